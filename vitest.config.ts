@@ -1,0 +1,32 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  // The examples import the package by name.
+  resolve: { tsconfigPaths: true },
+  test: {
+    expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: ["{test,examples}/**/*.test.ts"],
+          exclude: ["test/{system,package,cluster}/**"],
+          testTimeout: 30_000,
+        },
+      },
+      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 120_000 } },
+      { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 300_000 } },
+      {
+        extends: true,
+        test: {
+          name: "cluster",
+          include: ["test/cluster/*.test.ts"],
+          fileParallelism: false,
+          testTimeout: 300_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+  },
+});
