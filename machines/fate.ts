@@ -1,0 +1,38 @@
+/** Where a message is on its way. */
+const PENDING_FATES = ["received", "debouncing", "queued", "running", "replying"] as const;
+export type PendingFate = (typeof PENDING_FATES)[number];
+
+/** What became of a message. Each ends in exactly one. */
+export type FinalFate =
+  | "answered"
+  | "merged"
+  | "steered"
+  | "duplicate"
+  | "refused"
+  | "history"
+  | "dropped"
+  | "stopped"
+  | "silent"
+  | "withheld"
+  | "failed"
+  | "set_aside";
+
+export type Fate = PendingFate | FinalFate;
+
+export function isFinal(fate: Fate): fate is FinalFate {
+  return !PENDING_FATES.some((pending) => pending === fate);
+}
+
+/** Why something was decided, for an operator to read. */
+export interface Reason {
+  /** One clause in plain words. It never holds message text. */
+  reason: string;
+  /** The config key path that decided, where one did. */
+  key?: string;
+}
+
+export interface Verdict extends Reason {
+  fate: Fate;
+  /** The message whose turn a merged or steered one joined, or that a duplicate repeats. */
+  into?: number;
+}

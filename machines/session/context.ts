@@ -1,0 +1,128 @@
+import type { Deadlines } from "../deadlines.ts";
+import type { QueueSettings, VisibleReplies } from "../settings.ts";
+
+/** What a session knows of a message: IDs and the settings resolved for it. The text stays in storage. */
+export interface Input {
+  /** The newest of its messages, which the reply answers. */
+  id: number;
+  /** Several if debounce merged them, oldest first. */
+  messages: number[];
+  /** An `unaddressed` message lacks the mention that its room asks for. */
+  kind: "request" | "room_event" | "unaddressed" | "compact";
+  /** The conversation it came from. */
+  source: string;
+  inRoom: boolean;
+  /** Equal for inputs that may use the same tools. */
+  permissions: string;
+  visibleReplies: VisibleReplies;
+  /** The send policy denies its source. */
+  muted: boolean;
+  queue: QueueSettings;
+  limits: RunLimits;
+}
+
+export interface RunLimits {
+  /** 0 is unlimited. */
+  timeoutMs: number;
+  maxSteps: number;
+  /** How many models can be tried: the primary and its fallbacks. */
+  models: number;
+}
+
+/** Asks for a message to be held in case more of the same `group` follow. */
+export interface Hold {
+  group: string;
+  windowMs: number;
+  /** The config key that set the window. */
+  key?: string;
+}
+
+/** Messages of one sender that are being debounced. */
+export interface Batch {
+  sender: string;
+  group: string;
+  input: Input;
+  firstAt: number;
+  dueAt: number;
+}
+
+export interface Waiting extends Input {
+  /** It was already waiting when the current run began, so it is owed a turn of its own. */
+  heldOver?: true;
+}
+
+/** Messages that overflowed the queue under `summarize` and have not been mentioned to the model yet. */
+export interface Overflow {
+  source: string;
+  permissions: string;
+  /** Each is one summary line: the messages of one input. */
+  lines: number[][];
+  /** How many were dropped, including those whose lines no longer fit. */
+  count: number;
+}
+
+export interface ToolCall {
+  id: string;
+  effect: "readOnly" | "idempotent" | "unknown";
+}
+
+/** What the machine needs to know of the text that ends a run. */
+export interface Final {
+  /** `silent` says nothing on purpose; `empty` says nothing where an answer was due. */
+  kind: "text" | "silent" | "empty";
+  substantive: boolean;
+  /** Equal for equal texts. */
+  digest: string;
+}
+
+export interface Run {
+  /** The input that the run answers and takes its settings from. */
+  lead: Input;
+  /** A `recovery` asks the model to send a final that `message_tool` kept private. */
+  purpose: "turn" | "recovery" | "compact";
+  /** Everything the run has taken, steers included. */
+  inputs: Input[];
+  /** Model replies since the last thing a person said. */
+  steps: number;
+  /** Which candidate model is in use. */
+  model: number;
+  /** Failures in a row on that model, and when the first was. */
+  failures: number;
+  failingSince?: number;
+  /** How often history was compacted since that model last replied. */
+  compactions: number;
+  pendingCalls: ToolCall[];
+  runningCalls: ToolCall[];
+  /** Digests of what the message tool sent to the source. */
+  sourceReplies: string[];
+  /** Something of this run went to the outbox for its source. */
+  replied: boolean;
+  final?: Final;
+}
+
+export type SessionTimer = "debounce" | "quiet" | "run" | "retry" | "halt";
+
+export interface SessionContext {
+  batches: Batch[];
+  /** Past debounce and about to be placed. Empty between events. */
+  arrivals: Input[];
+  queue: Waiting[];
+  overflow: Overflow[];
+  run: Run | null;
+  /** Numbers the work that was last started. A result with another number is stale. */
+  step: number;
+  deadlines: Deadlines<SessionTimer>;
+}
+
+export function runOf({ run }: SessionContext): Run {
+  if (!run) throw new Error("The session has no run");
+  return run;
+}
+
+export function withRun(context: SessionContext, changes: Partial<Run>): Pick<SessionContext, "run"> {
+  return { run: { ...runOf(context), ...changes } };
+}
+
+export function messagesOf(inputs: readonly Input[]): number[] {
+  return inputs.flatMap((input) => input.messages);
+}

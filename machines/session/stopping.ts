@@ -1,0 +1,64 @@
+import { assertEvent } from "xstate";
+import { withDeadline } from "../deadlines.ts";
+import type { Verdict } from "../fate.ts";
+import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
+import { withBatches } from "./debounce.ts";
+import type { SessionEvent } from "./events.ts";
+import { decide } from "./queue.ts";
+import { type GuardArgs, type Guards, session } from "./setup.ts";
+import { closeCalls } from "./steps.ts";
+
+/** How long aborted work gets to end before the session moves on without it. */
+const HALT_GRACE_MS = 3000;
+
+function stopped(event: SessionEvent): Verdict {
+  if (event.type === "stop") return { fate: "stopped", reason: "the session was told to stop" };
+  if (event.type === "cancel") return { fate: "stopped", reason: "it was cancelled" };
+  return { fate: "stopped", reason: "a newer message interrupted", key: "messages.queue.mode" };
+}
+
+/** A stop takes the whole queue and its sender's held text; a cancel takes the one input that it names. */
+function cancelled({ context, event }: GuardArgs): Input[] {
+  assertEvent(event, ["stop", "cancel"]);
+  if (event.type === "cancel") {
+    const inputs = [...context.batches.map((batch) => batch.input), ...context.queue];
+    return inputs.filter((input) => input.messages.includes(event.messageId));
+  }
+  const batches = context.batches.filter((batch) => event.sender === undefined || batch.sender === event.sender);
+  return [...batches.map((batch) => batch.input), ...context.queue];
+}
+
+export const stopGuards = {
+  cancelsRun: ({ context, event }) =>
+    event.type === "cancel" && messagesOf(runOf(context).inputs).includes(event.messageId),
+} satisfies Guards;
+
+export const stopActions = {
+  noteCancelled: session.emit((args) => decide(cancelled(args), stopped(args.event))),
+  cancelWaiting: session.assign((args): Partial<SessionContext> => {
+    const { context, event } = args;
+    const gone = cancelled(args);
+    const batches = context.batches.filter((batch) => !gone.includes(batch.input));
+    return {
+      ...withBatches(context, batches),
+      queue: context.queue.filter((input) => !gone.includes(input)),
+      overflow: event.type === "stop" ? [] : context.overflow,
+    };
+  }),
+
+  /** Messages that were merged or steered keep that fate: a final one is never replaced. */
+  noteStopped: session.emit(({ context, event }) => decide(runOf(context).inputs, stopped(event))),
+  markStopped: session.emit(({ context }) => ({ type: "cutShort", lead: runOf(context).lead.id, why: "stopped" })),
+  closeOpenCalls: session.emit(({ context }) => {
+    const { runningCalls, pendingCalls } = runOf(context);
+    return closeCalls(context, [...runningCalls, ...pendingCalls], "aborted");
+  }),
+
+  halt: session.emit(({ context }) => ({ type: "halt", step: context.step })),
+  startGrace: session.assign(({ context, event }) => ({
+    deadlines: withDeadline(context.deadlines, "halt", event.at + HALT_GRACE_MS),
+  })),
+  endGrace: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "halt", undefined) })),
+  stopClock: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "run", undefined) })),
+  forgetRun: session.assign({ run: null }),
+};

@@ -1,0 +1,108 @@
+import { withDeadline } from "../deadlines.ts";
+import { type Input, messagesOf, type Run, runOf, type SessionContext, type Waiting, withRun } from "./context.ts";
+import type { WriteEffect } from "./events.ts";
+import { decide, sameAudience } from "./queue.ts";
+import { type Guards, session } from "./setup.ts";
+
+function compatible(a: Input, b: Input): boolean {
+  return sameAudience(a, b) && a.kind === b.kind && a.visibleReplies === b.visibleReplies;
+}
+
+/** The head of the queue, and in `collect` mode whatever may join it without overtaking its own conversation. */
+function nextTurn(queue: Waiting[]): Waiting[] {
+  const [head] = queue;
+  if (head?.queue.mode !== "collect" || head.kind === "compact") return queue.slice(0, 1);
+  const sameSource = queue.filter((input) => input.source === head.source);
+  const end = sameSource.findIndex((input) => input.queue.mode !== "collect" || !compatible(head, input));
+  return end === -1 ? sameSource : sameSource.slice(0, end);
+}
+
+/** Held-over messages steer only in the company of a newer one, which would otherwise overtake them. */
+function steersOf({ run, queue }: SessionContext): Waiting[] {
+  if (run?.purpose !== "turn" || run.lead.kind !== "request") return [];
+  const steers = queue.filter((input) => input.queue.mode === "steer" && compatible(run.lead, input));
+  return steers.some((input) => !input.heldOver) ? steers : [];
+}
+
+export function steerIsReady(context: SessionContext): boolean {
+  return context.deadlines.quiet === undefined && steersOf(context).length > 0;
+}
+
+export function newRun(lead: Input, purpose: Run["purpose"], inputs: Input[]): Run {
+  const progress = { steps: 0, model: 0, failures: 0, compactions: 0, replied: false };
+  return { lead, purpose, inputs, ...progress, pendingCalls: [], runningCalls: [], sourceReplies: [] };
+}
+
+function runFor(inputs: Input[]): Run | null {
+  const lead = inputs.at(-1);
+  return lead ? newRun(lead, lead.kind === "compact" ? "compact" : "turn", inputs) : null;
+}
+
+function recordInputs(context: SessionContext, as: "turn" | "steer", inputs: Input[]): WriteEffect {
+  const { lead } = runOf(context);
+  const overflow = context.overflow.find((entry) => sameAudience(entry, lead));
+  return { type: "recordInputs", lead: lead.id, as, inputs, ...(overflow && { overflow }) };
+}
+
+export const turnGuards = {
+  isTurn: ({ context }) => context.run?.purpose === "turn",
+  hasSteers: ({ context }) => steersOf(context).length > 0,
+  hasNoSteers: ({ context }) => steersOf(context).length === 0,
+  steerIsReady: ({ context }) => steerIsReady(context),
+} satisfies Guards;
+
+export const turnActions = {
+  takeArrival: session.assign(({ context }) => ({
+    run: runFor(context.arrivals.slice(0, 1)),
+    arrivals: context.arrivals.slice(1),
+  })),
+
+  takeNextTurn: session.assign(({ context }) => {
+    const inputs = nextTurn(context.queue);
+    const rest = context.queue.filter((input) => !inputs.includes(input));
+    return { run: runFor(inputs), queue: rest.map((input): Waiting => ({ ...input, heldOver: true })) };
+  }),
+
+  startClock: session.assign(({ context, event }) => {
+    const { timeoutMs } = runOf(context).lead.limits;
+    return { deadlines: withDeadline(context.deadlines, "run", timeoutMs > 0 ? event.at + timeoutMs : undefined) };
+  }),
+
+  recordTurn: session.emit(({ context }) => recordInputs(context, "turn", runOf(context).inputs)),
+  noteMerged: session.emit(({ context }) => {
+    const { lead, inputs } = runOf(context);
+    const messages = messagesOf(inputs).filter((id) => id !== lead.id);
+    return {
+      type: "decide",
+      messages,
+      verdict: { fate: "merged", reason: "joined a later message's turn", into: lead.id },
+    };
+  }),
+  noteRunning: session.emit(({ context }) => ({
+    type: "decide",
+    messages: [runOf(context).lead.id],
+    verdict: { fate: "running", reason: "its run began" },
+  })),
+
+  recordSteers: session.emit(({ context }) => recordInputs(context, "steer", steersOf(context))),
+  noteSteered: session.emit(({ context }) => {
+    const into = runOf(context).lead.id;
+    return decide(steersOf(context), {
+      fate: "steered",
+      reason: "joined the active run",
+      key: "messages.queue.mode",
+      into,
+    });
+  }),
+  takeSteers: session.assign(({ context }) => {
+    const steers = steersOf(context);
+    return {
+      ...withRun(context, { inputs: [...runOf(context).inputs, ...steers], steps: 0, pendingCalls: [] }),
+      queue: context.queue.filter((input) => !steers.includes(input)),
+    };
+  }),
+
+  forgetOverflow: session.assign(({ context }) => ({
+    overflow: context.overflow.filter((entry) => !sameAudience(entry, runOf(context).lead)),
+  })),
+};

@@ -1,0 +1,156 @@
+import type { Attachment, MediaKind } from "./message.ts";
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** Opaque data that a provider needs back with a part, such as the signature of a thinking block. */
+export type ProviderData = Record<string, Record<string, Json>>;
+
+export interface TextPart {
+  type: "text";
+  text: string;
+  providerData?: ProviderData;
+}
+
+export interface ImagePart {
+  type: "image";
+  /** Base64. */
+  data: string;
+  mimeType: string;
+}
+
+export interface ThinkingPart {
+  type: "thinking";
+  thinking: string;
+  providerData?: ProviderData;
+}
+
+export interface ToolCallPart {
+  type: "toolCall";
+  id: string;
+  name: string;
+  /** Parsed JSON, or the raw string if the model's arguments did not parse. */
+  arguments: Json;
+  providerData?: ProviderData;
+}
+
+export type ContentPart = TextPart | ImagePart;
+export type AssistantPart = TextPart | ThinkingPart | ToolCallPart;
+
+export interface Usage {
+  /** The whole prompt, cached tokens included. */
+  input: number;
+  /** Reasoning tokens included. */
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+export type StopReason = "stop" | "toolUse" | "length" | "refusal";
+
+/** A file on its way out. */
+export interface Media {
+  kind: MediaKind;
+  mimeType: string;
+  fileName?: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface ToolResult {
+  /** What the model reads. */
+  content: ContentPart[];
+  /** For the UI, diagnostics and plugins. The model never sees it. */
+  details?: Json;
+  isError: boolean;
+}
+
+export interface UserMessage {
+  role: "user";
+  content: ContentPart[];
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: AssistantPart[];
+  provider: string;
+  model: string;
+  usage: Usage;
+  stopReason: StopReason;
+}
+
+export interface ToolResultMessage extends ToolResult {
+  role: "toolResult";
+  toolCallId: string;
+  toolName: string;
+}
+
+/** What a model is shown. */
+export type ModelMessage = UserMessage | AssistantMessage | ToolResultMessage;
+
+/** One inbound message as its sender wrote it. */
+export interface Said {
+  messageId: number;
+  channel: string;
+  sender: string;
+  text: string;
+}
+
+export interface UserEntry {
+  role: "user";
+  /** The framed text for the model. */
+  content: ContentPart[];
+  /** The same messages without framing, for people to read. */
+  said: Said[];
+  /** A room event: context rather than a request. */
+  ambient?: boolean;
+  /** Attachments that are not in `content` yet. */
+  unfetched?: Attachment[];
+}
+
+export interface AssistantEntry extends AssistantMessage {
+  /** The final of a room event, which nobody saw and the model is not shown again. */
+  unspoken?: boolean;
+}
+
+export interface ToolResultEntry extends ToolResultMessage {
+  /** Files that go out with the final. */
+  media?: Media[];
+}
+
+/** The gateway tells the model something: a run was cut short, or a reply never arrived. */
+export interface MarkerEntry {
+  role: "marker";
+  /** Which side of the conversation it is shown on. A marker for a missing answer stands in the assistant's place. */
+  side: "user" | "assistant";
+  text: string;
+}
+
+/** The gateway told people something, such as a command's answer. The model does not see it. */
+export interface NoticeEntry {
+  role: "notice";
+  text: string;
+}
+
+export interface CompactionEntry {
+  role: "compaction";
+  summary: string;
+  /** The first entry that the model still sees beside the summary. */
+  firstKeptId: number;
+  tokensBefore: number;
+  /** What writing the summary cost. */
+  usage: Usage;
+}
+
+export interface ResetEntry {
+  role: "reset";
+  reason: string;
+}
+
+export type TranscriptEntry =
+  | UserEntry
+  | AssistantEntry
+  | ToolResultEntry
+  | MarkerEntry
+  | NoticeEntry
+  | CompactionEntry
+  | ResetEntry;
