@@ -1,0 +1,114 @@
+import type { Schema } from "../database.ts";
+
+const INITIAL = `
+  CREATE TABLE sessions (
+    key                 TEXT PRIMARY KEY,
+    state               TEXT NOT NULL DEFAULT 'idle',
+    snapshot            TEXT,
+    snapshot_version    INTEGER,
+    snapshot_checksum   INTEGER,
+    started_at          INTEGER NOT NULL,
+    last_interaction_at INTEGER NOT NULL,
+    origin              TEXT,
+    last_route          TEXT,
+    overrides           TEXT NOT NULL DEFAULT '{}',
+    -- The model sees the entries from window_start on, after the summary in entry summary_id.
+    window_start        INTEGER NOT NULL DEFAULT 0,
+    summary_id          INTEGER,
+    window_turns        INTEGER NOT NULL DEFAULT 0,
+    input_tokens        INTEGER NOT NULL DEFAULT 0,
+    output_tokens       INTEGER NOT NULL DEFAULT 0,
+    context_tokens      INTEGER NOT NULL DEFAULT 0,
+    compaction_count    INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX sessions_unfinished ON sessions (key) WHERE state <> 'idle';
+  CREATE INDEX sessions_recent ON sessions (last_interaction_at, key);
+
+  -- AUTOINCREMENT throughout: snapshots and other rows hold these IDs, so a deleted one must never come back.
+  CREATE TABLE messages (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_key TEXT NOT NULL,
+    source      TEXT NOT NULL,
+    platform_id TEXT,
+    received_at INTEGER NOT NULL,
+    message     TEXT NOT NULL,
+    prompt      TEXT,
+    fate        TEXT NOT NULL,
+    joined      INTEGER,
+    timeline    TEXT NOT NULL,
+    entry_id    INTEGER,
+    waits_for   TEXT
+  ) STRICT;
+  CREATE INDEX messages_dedupe ON messages (platform_id, source);
+  CREATE INDEX messages_by_session ON messages (session_key);
+  CREATE INDEX messages_pending ON messages (session_key)
+    WHERE fate IN ('received', 'debouncing', 'queued', 'running', 'replying');
+  CREATE INDEX messages_held ON messages (id) WHERE waits_for IS NOT NULL;
+
+  CREATE TABLE pending_history (
+    source     TEXT NOT NULL,
+    message_id INTEGER NOT NULL,
+    PRIMARY KEY (source, message_id)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE journal (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_key TEXT NOT NULL,
+    version     INTEGER NOT NULL,
+    event       TEXT NOT NULL,
+    -- The snapshot before the event, whenever the session was idle: a replay can start at any of these.
+    checkpoint  TEXT
+  ) STRICT;
+  CREATE INDEX journal_by_session ON journal (session_key);
+
+  CREATE TABLE transcript (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_key TEXT NOT NULL,
+    at          INTEGER NOT NULL,
+    turn        INTEGER,
+    role        TEXT NOT NULL,
+    entry       TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX transcript_by_session ON transcript (session_key, id, role);
+
+  CREATE TABLE outbox (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_key TEXT,
+    turn        INTEGER,
+    kind        TEXT NOT NULL,
+    call_key    TEXT,
+    address     TEXT NOT NULL,
+    letter      TEXT NOT NULL,
+    status      TEXT NOT NULL,
+    uncertain   INTEGER NOT NULL DEFAULT 0,
+    created_at  INTEGER NOT NULL,
+    settled_at  INTEGER,
+    platform_id TEXT,
+    error       TEXT
+  ) STRICT;
+  CREATE INDEX outbox_unsent ON outbox (id) WHERE status IN ('pending', 'sending');
+  CREATE INDEX outbox_by_turn ON outbox (turn);
+
+  -- What was imported from OpenClaw, so that it is never imported twice.
+  CREATE TABLE legacy_stores (file TEXT PRIMARY KEY, fingerprint TEXT NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE legacy_sessions (
+    key            TEXT PRIMARY KEY,
+    session_id     TEXT NOT NULL,
+    updated_at     INTEGER NOT NULL,
+    bytes          INTEGER NOT NULL,
+    -- Its rows in transcript and in legacy_entries.
+    first_id       INTEGER NOT NULL,
+    last_id        INTEGER NOT NULL,
+    first_aside_id INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  -- The lines of imported transcripts that are not part of the conversation, as they were written.
+  CREATE TABLE legacy_entries (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_key TEXT NOT NULL,
+    line        TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX legacy_entries_by_session ON legacy_entries (session_key);
+`;
+
+export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL] };

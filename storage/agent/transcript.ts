@@ -1,0 +1,63 @@
+import type { TranscriptEntry } from "../../machines/transcript.ts";
+import { type Database, fromJson } from "../database.ts";
+
+export interface StoredEntry {
+  id: number;
+  at: number;
+  /** The message whose run wrote it. */
+  turn: number | null;
+  entry: TranscriptEntry;
+}
+
+type Row = Omit<StoredEntry, "entry"> & { entry: string };
+
+const SELECT = "SELECT id, at, turn, entry FROM transcript";
+const toEntry = (row: Row): StoredEntry => ({ ...row, entry: fromJson(row.entry) });
+
+/** What was said in each session. It only ever grows: resets and compactions move the model's window instead. */
+export class Transcript {
+  constructor(private readonly db: Database) {}
+
+  append(sessionKey: string, { at, turn, entry }: Omit<StoredEntry, "id">): number {
+    const sql = "INSERT INTO transcript (id, session_key, at, turn, role, entry) VALUES (?, ?, ?, ?, ?, ?)";
+    return this.db.insert(sql, sessionKey, at, turn, entry.role, JSON.stringify(entry));
+  }
+
+  /** Fills in a user entry's attachments once they have been downloaded. */
+  complete(id: number, entry: TranscriptEntry): void {
+    this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", JSON.stringify(entry), id);
+  }
+
+  get(id: number): StoredEntry | undefined {
+    const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
+    return row && toEntry(row);
+  }
+
+  /** Up to `limit` entries from `firstId` on, in order. */
+  from(sessionKey: string, firstId: number, limit = -1): StoredEntry[] {
+    // The plus and the cast hide the values from SQLite's planner, which would prepare this anew on every turn.
+    const sql = `${SELECT} WHERE session_key = +? AND id >= ? ORDER BY id LIMIT CAST(? AS INTEGER)`;
+    return this.db.all<Row>(sql, sessionKey, firstId, limit).map(toEntry);
+  }
+
+  /** The last `limit` entries before `beforeId`, in order. */
+  latest(sessionKey: string, limit: number, beforeId = Number.MAX_SAFE_INTEGER): StoredEntry[] {
+    const sql = `${SELECT} WHERE session_key = ? AND id < ? ORDER BY id DESC LIMIT ?`;
+    return this.db.all<Row>(sql, sessionKey, beforeId, limit).map(toEntry).reverse();
+  }
+
+  lastWithRole(sessionKey: string, role: TranscriptEntry["role"]): StoredEntry | undefined {
+    const row = this.db.get<Row>(
+      `${SELECT} WHERE session_key = ? AND role = ? ORDER BY id DESC LIMIT 1`,
+      sessionKey,
+      role,
+    );
+    return row && toEntry(row);
+  }
+
+  /** The entry that opens the `count`th user turn from the end. Read from the index alone. */
+  userTurnFromEnd(sessionKey: string, count: number): number | undefined {
+    const sql = "SELECT id FROM transcript WHERE session_key = ? AND role = 'user' ORDER BY id DESC LIMIT 1 OFFSET ?";
+    return this.db.get<{ id: number }>(sql, sessionKey, count - 1)?.id;
+  }
+}

@@ -1,0 +1,187 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { type Connection, Sqlite, type Statement } from "./sqlite.ts";
+
+export interface Schema {
+  /** Stamped on the file, so that a database which something else created is never written to. */
+  applicationId: number;
+  /** Migration N takes version N - 1 to N. A released one is never edited. */
+  migrations: readonly string[];
+}
+
+/** `inspect` reads without needing today's tables, so it also opens an older format. */
+export type Access = "write" | "read" | "inspect";
+export type SqlValue = string | number | null;
+
+/** The state directory cannot be used as it is. The message says why. */
+export class StateError extends Error {
+  override readonly name = "StateError";
+}
+
+const OPEN_TIMEOUT_MS = 5000;
+
+/** The disk or a lock is at fault rather than the statement, so the same work may succeed later. */
+export function isStorageFailure(error: unknown): boolean {
+  const codes = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY|PROTOCOL|CORRUPT)/;
+  return error instanceof Sqlite.SqliteError && codes.test(error.code);
+}
+
+export function isBusy(error: unknown): boolean {
+  return error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
+}
+
+/** Opens a file that only its owner can read. SQLite gives its side files the same mode. */
+export function openPrivate(file: string, timeout: number): Connection {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    // Exclusive, because closing a second descriptor on an open database would drop this process's locks on it.
+    closeSync(openSync(file, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+  return new Sqlite(file, { timeout });
+}
+
+/** One SQLite file, with its statements prepared once. */
+export class Database {
+  /** With `null`, SQLite counts up. A cluster's gateways need IDs that do not collide. */
+  nextId: () => number | null = () => null;
+  readonly #db: Connection;
+  readonly #statements = new Map<string, Statement<SqlValue[]>>();
+
+  constructor(
+    readonly file: string,
+    schema: Schema,
+    access: Access,
+  ) {
+    this.#db = access === "write" ? openPrivate(file, OPEN_TIMEOUT_MS) : new Sqlite(file, { readonly: true });
+    // SQLite's own `lower` knows only ASCII.
+    this.#db.function("fold_case", { deterministic: true }, (text: unknown) => String(text).toLowerCase());
+    try {
+      const version = this.#checkedVersion(schema);
+      if (access === "write") this.#prepareForWriting(schema, version);
+      else if (access === "read" && version < schema.migrations.length)
+        throw new StateError(`${file} needs an upgrade: start the gateway once`);
+    } catch (error) {
+      this.#db.close();
+      throw error instanceof Sqlite.SqliteError ? new StateError(`Cannot open ${file}: ${error.message}`) : error;
+    }
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#statement(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#statement(sql).all(...values) as Row[];
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: SqlValue[]): number {
+    return this.#statement(sql).run(...values).changes;
+  }
+
+  /** The statement's first parameter is the new row's ID, which this chooses and returns. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#statement(sql).run(this.nextId(), ...values).lastInsertRowid);
+  }
+
+  /** Lets SQL call back, as from a trigger. */
+  define(name: string, callback: (value: unknown) => void): void {
+    this.#db.function(name, callback);
+  }
+
+  /** Runs `work` in a transaction, or in a savepoint if one is open. A throw undoes what it wrote. */
+  atomically<T>(work: () => T): T {
+    const nested = this.#db.inTransaction;
+    this.run(nested ? "SAVEPOINT work" : "BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.run(nested ? "RELEASE work" : "COMMIT");
+      return result;
+    } catch (error) {
+      // After some failures, such as a full disk, SQLite has already rolled everything back.
+      if (this.#db.inTransaction) this.#db.exec(nested ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
+      throw error;
+    }
+  }
+
+  /** Whatever `read` reads is of one moment, although another process may be writing. */
+  consistently<T>(read: () => T): T {
+    return this.#db.transaction(read).deferred();
+  }
+
+  /** Writes a compact copy as of one moment, without holding up the writer. */
+  copyTo(file: string): void {
+    openPrivate(file, 0).close();
+    this.run("VACUUM INTO ?", file);
+  }
+
+  /** What SQLite finds wrong with the file. */
+  damage(): string[] {
+    try {
+      const rows = this.all<{ integrity_check: string }>("PRAGMA integrity_check");
+      return rows.map((row) => row.integrity_check).filter((finding) => finding !== "ok");
+    } catch (error) {
+      if (error instanceof Sqlite.SqliteError) return [error.message];
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  #statement(sql: string): Statement<SqlValue[]> {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.#db.prepare<SqlValue[]>(sql)));
+    return statement;
+  }
+
+  #pragma(name: string): number {
+    return this.#db.pragma(name, { simple: true }) as number;
+  }
+
+  #checkedVersion({ applicationId, migrations }: Schema): number {
+    const isBlank = this.#pragma("schema_version") === 0 && this.#pragma("application_id") === 0;
+    if (!isBlank && this.#pragma("application_id") !== applicationId) {
+      throw new StateError(`${this.file} was not created by Chartroom, so it is left alone. Move it away.`);
+    }
+    const version = this.#pragma("user_version");
+    if (version > migrations.length) {
+      throw new StateError(`${this.file} was written by a newer Chartroom (format ${version}). Upgrade to open it.`);
+    }
+    return version;
+  }
+
+  #prepareForWriting({ applicationId, migrations }: Schema, version: number): void {
+    // Stamped first: a crash during the first open must not leave a file that looks foreign.
+    if (version === 0) this.#db.pragma(`application_id = ${applicationId}`);
+    this.#db.pragma("journal_mode = WAL");
+    this.#db.pragma("synchronous = FULL");
+    // Each job has a savepoint, whose undo pages would otherwise spill into a temporary file.
+    this.#db.pragma("temp_store = MEMORY");
+    if (version < migrations.length) {
+      this.atomically(() => {
+        // Read again under the write lock, in case another process has just migrated.
+        for (const migration of migrations.slice(this.#pragma("user_version"))) this.#db.exec(migration);
+        this.#db.pragma(`user_version = ${migrations.length}`);
+      });
+    }
+    // Waiting for a lock here would block the event loop. Callers wait and try again instead.
+    this.#db.pragma("busy_timeout = 0");
+  }
+}
+
+/** Reads a JSON column that this program wrote. */
+export function fromJson<T>(text: string): T {
+  return JSON.parse(text) as T;
+}
+
+export function fromOptionalJson<T>(text: string | null): T | undefined {
+  return text === null ? undefined : fromJson<T>(text);
+}
+
+export function toOptionalJson(value: unknown): string | null {
+  return value === undefined ? null : JSON.stringify(value);
+}

@@ -1,0 +1,84 @@
+import { type Database, fromJson, fromOptionalJson, type SqlValue, toOptionalJson } from "../database.ts";
+import { type Row, type RowChange, type Table, tablesOf } from "./tables.ts";
+
+/** A change, with the row that it replaced. */
+export interface Difference extends RowChange {
+  before: Row | null;
+}
+
+/** How far the copy of a scope has got. `run` is the host's own note. */
+export interface Mark<Run> {
+  version: number;
+  run?: Run;
+}
+
+export const nameOfRow = ({ table, key }: Pick<RowChange, "table" | "key">): string => JSON.stringify([table, ...key]);
+
+/** A database as a copy of what a cluster holds. It takes changes made elsewhere, and says what a transaction changed. */
+export class Copy<Run> {
+  readonly #tables: Map<string, Table>;
+  #touched: Set<string> | undefined;
+
+  constructor(readonly db: Database) {
+    db.run("CREATE TABLE IF NOT EXISTS replica_marks (scope TEXT PRIMARY KEY, version INTEGER NOT NULL, run TEXT)");
+    db.define("touched", (name) => void this.#touched?.add(String(name)));
+    this.#tables = tablesOf(db);
+    for (const { name, keyColumns } of this.#tables.values()) {
+      for (const [event, row] of Object.entries({ INSERT: "NEW", UPDATE: "NEW", DELETE: "OLD" })) {
+        const key = keyColumns.map((column) => `${row}.${column}`).join();
+        db.run(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON main.${name}
+                BEGIN SELECT touched(json_array('${name}', ${key})); END`);
+      }
+    }
+  }
+
+  mark(scope: string): Mark<Run> {
+    const sql = "SELECT version, run FROM replica_marks WHERE scope = ?";
+    const { version = 0, run = null } = this.db.get<{ version: number; run: string | null }>(sql, scope) ?? {};
+    return { version, run: fromOptionalJson(run) };
+  }
+
+  setMark(scope: string, { version, run }: Mark<Run>): void {
+    this.db.run("INSERT OR REPLACE INTO replica_marks VALUES (?, ?, ?)", scope, version, toOptionalJson(run));
+  }
+
+  /** The rows that `work` wrote, as they are when it ends. */
+  changedBy(work: () => void): RowChange[] {
+    const touched = (this.#touched = new Set());
+    try {
+      work();
+    } finally {
+      this.#touched = undefined;
+    }
+    return [...touched].map((name) => {
+      const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
+      return this.#table(table).read(key);
+    });
+  }
+
+  write(changes: Iterable<RowChange>): Difference[] {
+    return [...changes].map((change) => {
+      const table = this.#table(change.table);
+      const before = table.read(change.key).row;
+      table.write(change);
+      return { ...change, before };
+    });
+  }
+
+  addMissing(changes: readonly RowChange[]): void {
+    this.write(changes.filter(({ table, key }) => this.#table(table).read(key).row === null));
+  }
+
+  /** Leaves an owner with these rows and no others. */
+  replace(owner: string | null, rows: ReadonlyMap<string, RowChange>): Difference[] {
+    const present = [...this.#tables.values()].flatMap((table) => [...table.ownedBy(owner)]);
+    const gone = present.filter((change) => !rows.has(nameOfRow(change))).map((change) => ({ ...change, row: null }));
+    return this.write([...gone, ...rows.values()]);
+  }
+
+  #table(name: string): Table {
+    const table = this.#tables.get(name);
+    if (!table) throw new Error(`${this.db.file} has no table ${name}`);
+    return table;
+  }
+}

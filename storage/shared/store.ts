@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { type Access, Database, type Schema } from "../database.ts";
+import { Cursors } from "./cursors.ts";
+import { Pairing } from "./pairing.ts";
+
+const INITIAL = `
+  CREATE TABLE cursors (
+    channel    TEXT NOT NULL,
+    account_id TEXT NOT NULL,
+    cursor     TEXT NOT NULL,
+    PRIMARY KEY (channel, account_id)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE pairing_requests (
+    channel     TEXT NOT NULL,
+    account_id  TEXT NOT NULL,
+    sender_id   TEXT NOT NULL,
+    sender_name TEXT,
+    reply_to    TEXT NOT NULL,
+    message_id  TEXT,
+    code        TEXT NOT NULL,
+    expires_at  INTEGER NOT NULL,
+    PRIMARY KEY (channel, account_id, sender_id)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE paired_senders (
+    channel     TEXT NOT NULL,
+    account_id  TEXT NOT NULL,
+    sender_id   TEXT NOT NULL,
+    approved_at INTEGER NOT NULL,
+    PRIMARY KEY (channel, account_id, sender_id)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE owners (owner TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+`;
+
+export const sharedSchema: Schema = { applicationId: 0x43525f47, migrations: [INITIAL] };
+
+export function sharedDatabaseFile(stateDir: string): string {
+  return join(stateDir, "chartroom.sqlite");
+}
+
+/** What belongs to no agent. */
+export class SharedStore {
+  readonly db: Database;
+  readonly cursors: Cursors;
+  readonly pairing: Pairing;
+
+  constructor(stateDir: string, access: Access = "write") {
+    this.db = new Database(sharedDatabaseFile(stateDir), sharedSchema, access);
+    this.cursors = new Cursors(this.db);
+    this.pairing = new Pairing(this.db);
+  }
+}
