@@ -1,0 +1,162 @@
+import type { ZodObject } from "zod";
+import type { ChannelFailure } from "../machines/failure.ts";
+import type { Attachment, InboundMessage } from "../machines/message.ts";
+import type { Media } from "../machines/transcript.ts";
+import type { RichText } from "../machines/rich-text.ts";
+import { shareAcrossCopies } from "./shared-error.ts";
+import type { ChannelTraits } from "./traits.ts";
+
+/** A platform. The definition is small; `open` imports the client library, so an unused channel costs nothing. */
+export interface ChannelDefinition {
+  id: string;
+  /** Where the platform differs from the defaults. */
+  traits?: Partial<ChannelTraits>;
+  /** The platform's own keys, valid under `channels.<id>` and under each of its accounts. Changing one reconnects. */
+  settings: ZodObject;
+  /** Keys that say which account this is. At the channel's root they serve the account `default` and no other. */
+  ownKeys?: readonly string[];
+  /** Whether the environment alone holds credentials for the account `default`. */
+  configuredBy?(env: Environment): boolean;
+  /** The size of a chunk as the platform counts it once rendered. Defaults to the length of its text. */
+  measure?(chunk: RichText): number;
+  /** Turns what a person typed into a target and thread. Throws an error that says what is accepted. */
+  parseTarget?(target: string): Destination;
+  /** Makes no network call. Throws a `ChannelError` if the account cannot work as configured. */
+  open(account: AccountContext): Promise<ChannelAdapter>;
+  /** For a platform where a person links the account by scanning a code. Resolves with who it is linked to. */
+  login?(account: AccountContext, request: LoginRequest): Promise<string>;
+}
+
+export interface LoginRequest {
+  /** Replace a link that exists already. */
+  force: boolean;
+  /** Shows a QR code, in place of any earlier one. */
+  showCode(code: string, instructions: string): void;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface ChannelLog {
+  debug(message: string): void;
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+export interface AccountContext {
+  accountId: string;
+  /** The channel's keys with the account's laid over them, secrets resolved. Parse them with your own schema. */
+  settings: Readonly<Record<string, unknown>>;
+  /** Empty unless this is the account `default`. */
+  env: Environment;
+  /** The gateway's state directory, for a platform whose client keeps files. */
+  stateDir: string;
+  /** The chat commands, for platforms that show a menu. */
+  commands: readonly { name: string; description: string }[];
+  log: ChannelLog;
+}
+
+/** One account on a platform. Reconnecting, retrying, chunking and queueing are the gateway's job. */
+export interface ChannelAdapter {
+  /** Receives until `link.signal` aborts. Settles when the connection is lost, and is then called again. */
+  listen(link: Link): Promise<void>;
+  /** Makes exactly one platform request. */
+  send(request: SendRequest): Promise<SentMessage>;
+  edit?(request: EditRequest): Promise<void>;
+  delete?(request: MessageRequest): Promise<void>;
+  typing?(request: PlatformRequest): Promise<void>;
+  /** Where a platform has no typing indicator: the text of a message that stands in, and is edited into the reply. */
+  placeholder?: string;
+  download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
+  /** The connection counts as stalled after this long without `link.alive()`. Unset means never. */
+  stallMs?: number;
+  /** The platform calls a webhook, so on a cluster every gateway listens. Otherwise one does at a time. */
+  listensAnywhere?: boolean;
+}
+
+/** The gateway's end of one connection. */
+export interface Link {
+  signal: AbortSignal;
+  /** The account can now send. */
+  ready(): void;
+  /** The platform showed a sign of life. */
+  alive(): void;
+  /** Resolves once the messages are on disk. Acknowledge them to the platform only after that. */
+  receive(messages: InboundMessage[]): Promise<void>;
+  /** Where the last connection left off, also across restarts. */
+  cursor(): string | undefined;
+  /** Call it after `receive` has resolved. */
+  saveCursor(cursor: string): Promise<void>;
+  /** Answers POST requests to `path` on the gateway's port, for as long as this connection lasts. */
+  serve(path: string, handler: WebhookHandler): void;
+}
+
+export interface WebhookRequest {
+  headers: Headers;
+  /** The bytes as they came, which is what platforms sign. */
+  body: Uint8Array;
+  /** The body, parsed. If it throws, let it: the sender is told why. */
+  json(): unknown;
+}
+
+/** Nothing else authenticates the request. Answer 401 if it is not this account's, and 2xx only after `receive`. */
+export type WebhookHandler = (request: WebhookRequest) => Promise<Response>;
+
+export interface Destination {
+  to: string;
+  threadId?: string;
+}
+
+export interface PlatformRequest extends Destination {
+  signal: AbortSignal;
+}
+
+export interface SendRequest extends PlatformRequest {
+  /** The text, or with `media` its caption, which may be empty. */
+  content: RichText;
+  media?: Media;
+  /** The platform's ID of the message being answered. */
+  replyTo?: string;
+  /** The same on every attempt at this chunk, also after a restart. */
+  idempotencyKey: string;
+}
+
+export interface MessageRequest extends PlatformRequest {
+  messageId: string;
+}
+
+export interface EditRequest extends MessageRequest {
+  content: RichText;
+}
+
+export interface SentMessage {
+  messageId?: string;
+}
+
+/** What an adapter throws to say how a failure should be treated. Any other error counts as `transient`. */
+export class ChannelError extends Error {
+  static {
+    shareAcrossCopies(this, "ChannelError");
+  }
+
+  override readonly name = "ChannelError";
+
+  /** `message` is logged and stored, so it must hold no credential. */
+  constructor(
+    readonly failure: ChannelFailure,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A request may have reached the platform, but no answer came back, so nobody knows whether it took effect. */
+export class UnansweredError extends ChannelError {
+  static {
+    shareAcrossCopies(this, "UnansweredError");
+  }
+
+  constructor(message: string) {
+    super("transient", message);
+  }
+}

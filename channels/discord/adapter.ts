@@ -1,0 +1,35 @@
+import type { AccountContext, ChannelAdapter } from "../contract.ts";
+import { readCredential } from "../shared/credentials.ts";
+import { download, platformUrl } from "../shared/download.ts";
+import { encryptedUrl } from "../shared/encrypted.ts";
+import { rootOf } from "../shared/http.ts";
+import { parseSettings } from "../shared/settings.ts";
+import { DiscordClient } from "./client.ts";
+import { Directory } from "./directory.ts";
+import { outbound } from "./outbound.ts";
+import { receive } from "./receiving.ts";
+import { discordSettings } from "./settings.ts";
+
+const FILE_DOMAINS = ["cdn.discordapp.com", "media.discordapp.net"];
+const TOKEN = { platform: "Discord", name: "bot token", key: "token", variable: "DISCORD_BOT_TOKEN" };
+
+function apiRootOf(account: AccountContext): string {
+  const { apiRoot } = parseSettings("Discord", discordSettings, account);
+  const address = apiRoot ?? (account.env.DISCORD_API_URL || "https://discord.com");
+  const url = encryptedUrl(address, apiRoot ? "apiRoot" : "DISCORD_API_URL");
+  return url.pathname === "/" ? `${url.origin}/api/v10` : rootOf(address);
+}
+
+export async function openDiscord(account: AccountContext): Promise<ChannelAdapter> {
+  // People copy the token from an Authorization header too.
+  const token = (await readCredential(account, TOKEN)).replace(/^Bot\s+/i, "");
+  const client = new DiscordClient(token, apiRootOf(account));
+  const directory = new Directory(client);
+  return {
+    listen: (link) => receive({ account, token, client, directory }, link),
+    ...outbound(client, directory),
+    // The address carries its own signature, so the token stays here.
+    download: async ({ ref }, signal) =>
+      download("Discord", platformUrl(ref, FILE_DOMAINS, client.apiRoot), { signal }),
+  };
+}

@@ -1,0 +1,60 @@
+import { DiscordAPIError, HTTPError, RateLimitError, type RequestData, RequestMethod, REST } from "@discordjs/rest";
+import { ChannelError } from "../contract.ts";
+import { noAnswer, statusError } from "../shared/http.ts";
+
+/** The gateway sets each request's deadline, and this only has to lie beyond them all. */
+const BACKSTOP_MS = 180_000;
+
+export const TOKEN_ADVICE = "Copy the token again from the Bot page of the Developer Portal";
+
+const ADVICE = new Map<number | string, string>([
+  [50_001, "Invite the bot to that server and let it view the channel"],
+  [50_013, "Give the bot's role Send Messages, Send Messages in Threads and Attach Files there"],
+  [160_002, "Replying to a message needs the permission Read Message History"],
+]);
+
+/** Discord refused a request for good. */
+export class Refusal extends ChannelError {
+  constructor(
+    readonly code: number | string,
+    message: string,
+  ) {
+    super("permanent", message);
+  }
+}
+
+/** One bot's REST API. The library keeps count of the rate limits, and the gateway does the waiting and retrying. */
+export class DiscordClient {
+  readonly #rest: REST;
+
+  constructor(
+    token: string,
+    readonly apiRoot: string,
+  ) {
+    // Given as a header, because the library forgets a token of its own after one 401.
+    const headers = { Authorization: `Bot ${token}` };
+    this.#rest = new REST({ api: apiRoot, headers, retries: 0, rejectOnRateLimit: () => true, timeout: BACKSTOP_MS });
+  }
+
+  async call<T>(method: keyof typeof RequestMethod, route: `/${string}`, data: RequestData): Promise<T> {
+    const request = { ...data, method: RequestMethod[method], fullRoute: route, auth: false, versioned: false };
+    try {
+      return (await this.#rest.request(request)) as T;
+    } catch (error) {
+      throw toChannelError(error, `${request.method} ${route}`);
+    }
+  }
+}
+
+function toChannelError(error: unknown, action: string): ChannelError {
+  if (error instanceof RateLimitError) {
+    const waitMs = Math.max(error.retryAfter, error.timeToReset);
+    return new ChannelError("transient", `Discord's rate limit holds back ${action}`, waitMs);
+  }
+  if (!(error instanceof DiscordAPIError || error instanceof HTTPError)) return noAnswer(`Discord's ${action}`, error);
+  const refusal = `Discord refused ${action} (${error.status}: ${error.message})`;
+  if (error.status === 401) return new ChannelError("auth", `${refusal}. ${TOKEN_ADVICE}`);
+  const plain = statusError(error, refusal);
+  if (plain.failure !== "permanent" || error instanceof HTTPError) return plain;
+  return new Refusal(error.code, [refusal, ADVICE.get(error.code)].filter(Boolean).join(". "));
+}

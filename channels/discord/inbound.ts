@@ -1,0 +1,103 @@
+import {
+  type APIAttachment,
+  type APIMessage,
+  type GatewayMessageCreateDispatchData,
+  MessageType,
+} from "discord-api-types/v10";
+import type { Attachment, InboundMessage, Mentions, Sender } from "../../machines/message.ts";
+import { mediaKindOf } from "../shared/content.ts";
+import type { Directory, Place } from "./directory.ts";
+import { bodyOf, nameOf, readable } from "./wording.ts";
+
+type Message = GatewayMessageCreateDispatchData;
+
+/** The other types are Discord's own notes, such as "Ana pinned a message". */
+const WRITTEN = new Set([
+  MessageType.Default,
+  MessageType.Reply,
+  MessageType.ChatInputCommand,
+  MessageType.ContextMenuCommand,
+]);
+
+export interface Reader {
+  accountId: string;
+  botId: string;
+  directory: Directory;
+}
+
+/** A Discord message in the gateway's terms, or undefined if nobody wrote it or the bot did. */
+export async function toInbound(
+  message: Message,
+  { accountId, botId, directory }: Reader,
+): Promise<InboundMessage | undefined> {
+  const { guild_id: guildId, member, author, referenced_message: original } = message;
+  if (!WRITTEN.has(message.type) || author.id === botId) return undefined;
+  const forwarded = message.message_snapshots?.[0]?.message;
+  const roles = guildId && message.mention_roles.length > 0 ? await directory.roles(guildId) : [];
+  const body = bodyOf(forwarded ?? message, roles);
+  const attachments = (forwarded ?? message).attachments.map(attachmentOf);
+  if (body === "" && attachments.length === 0) return undefined;
+
+  const where = conversationOf(message, await directory.place(message.channel_id));
+  if (where.peer.kind === "direct") directory.noteDirectChat(author.id, message.channel_id);
+  // Discord gives each bot a role of the same name, and people pick it from the list by mistake.
+  const ownRole = roles.find(({ tags }) => tags?.bot_id === botId);
+  const ownTags = [`<@${botId}>`, `<@!${botId}>`, ...(ownRole ? [`<@&${ownRole.id}>`] : [])];
+  const unaddressed = message.content.replace(
+    /^\s*(<@[!&]?\d+>)[,:]?\s*|(<@[!&]?\d+>)\s*$/g,
+    (whole, first?: string, last?: string) => (ownTags.includes(first ?? last ?? "") ? "" : whole),
+  );
+  return {
+    channel: "discord",
+    accountId,
+    id: message.id,
+    ...where,
+    guildId,
+    sender: {
+      ...senderOf(message, botId),
+      ...(member && { name: member.nick ?? nameOf(author), roles: member.roles }),
+    },
+    sentAt: Date.parse(message.timestamp),
+    Body: body,
+    BodyForCommands: readable({ ...message, content: unaddressed }, roles).trimEnd(),
+    ...(original && {
+      ReplyToId: original.id,
+      ReplyToBody: bodyOf(original, roles) || original.attachments.map(({ filename }) => `[${filename}]`).join(" "),
+      ReplyToSender: senderOf(original, botId),
+    }),
+    // Discord does not say who wrote a forwarded message.
+    ...(forwarded && { forwardedFrom: "an unnamed author" }),
+    ...(attachments.length > 0 && { attachments }),
+    mentions: { ...mentionsIn(message, ownTags), replyToBot: original?.author.id === botId },
+  };
+}
+
+function conversationOf(
+  { guild_id: guildId, channel_id: channelId, author }: Message,
+  { name, parentId, isGroupDm }: Place,
+): Pick<InboundMessage, "peer" | "to" | "threadId" | "roomName"> {
+  if (!guildId && !isGroupDm) return { peer: { kind: "direct", id: author.id }, to: `user:${author.id}` };
+  const id = parentId ?? channelId;
+  const peer = { kind: guildId ? "channel" : "group", id } as const;
+  return { peer, to: `channel:${id}`, threadId: parentId && channelId, roomName: name };
+}
+
+function senderOf({ author, webhook_id: webhook }: Pick<APIMessage, "author" | "webhook_id">, botId: string): Sender {
+  return {
+    id: author.id,
+    name: nameOf(author),
+    ...((author.bot || webhook !== undefined) && { isBot: true }),
+    ...(author.id === botId && { isSelf: true }),
+  };
+}
+
+/** `mentions` also lists the author of the message that a reply answers, so a name has to be in the text as well. */
+function mentionsIn({ content, mentions, mention_roles: roles }: Message, ownTags: readonly string[]): Mentions {
+  const tags = [...mentions.flatMap(({ id }) => [`<@${id}>`, `<@!${id}>`]), ...roles.map((id) => `<@&${id}>`)];
+  const named = tags.filter((tag) => content.includes(tag));
+  return { bot: named.some((tag) => ownTags.includes(tag)), someoneElse: named.some((tag) => !ownTags.includes(tag)) };
+}
+
+function attachmentOf({ url, content_type: mimeType, filename, size }: APIAttachment): Attachment {
+  return { kind: mediaKindOf(mimeType), ref: url, mimeType, fileName: filename, bytes: size };
+}

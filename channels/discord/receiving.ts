@@ -1,0 +1,98 @@
+import { WebSocketShardEvents } from "@discordjs/ws";
+import {
+  type APIGatewayBotInfo,
+  type APIUser,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  Routes,
+} from "discord-api-types/v10";
+import type { InboundMessage } from "../../machines/message.ts";
+import { type AccountContext, ChannelError, type Link } from "../contract.ts";
+import { encryptedUrl } from "../shared/encrypted.ts";
+import { unreadable } from "../shared/unreadable.ts";
+import type { DiscordClient } from "./client.ts";
+import type { Directory } from "./directory.ts";
+import { type Reader, toInbound } from "./inbound.ts";
+import { type Position, readPosition } from "./position.ts";
+import { GatewaySocket } from "./socket.ts";
+
+export interface Bot {
+  account: AccountContext;
+  token: string;
+  client: DiscordClient;
+  directory: Directory;
+}
+
+/** Receives over one connection. It resumes from the last event that is on disk, whichever process stored it. */
+export async function receive(bot: Bot, link: Link): Promise<void> {
+  const { signal } = link;
+  const [me, gateway] = await Promise.all([
+    bot.client.call<APIUser>("Get", Routes.user(), { signal }),
+    bot.client.call<APIGatewayBotInfo>("Get", Routes.gatewayBot(), { signal }),
+  ]);
+  let position = readPosition(link.cursor(), me.id);
+  encryptedUrl(position?.resumeURL ?? gateway.url, "The address of Discord's gateway");
+  if (!position) checkStartsLeft(gateway);
+  signal.throwIfAborted();
+
+  const socket = new GatewaySocket(bot.token, gateway, () => position);
+  signal.addEventListener("abort", () => void socket.destroy(), { once: true });
+  socket.on(WebSocketShardEvents.HeartbeatComplete, () => link.alive());
+  socket.on(WebSocketShardEvents.Resumed, () => link.ready());
+  socket.on(WebSocketShardEvents.Ready, ({ session_id: sessionId, resume_gateway_url: resumeURL }) => {
+    position = { botId: me.id, sessionId, resumeURL, sequence: 0 };
+    link.ready();
+  });
+  // It rejects only with what `ending` explains.
+  socket.connect().catch(() => {});
+
+  const save = async (next: Position | undefined): Promise<void> => {
+    signal.throwIfAborted();
+    await link.saveCursor(next ? JSON.stringify(next) : "");
+    position = next;
+  };
+  const reader = { accountId: bot.account.accountId, botId: me.id, directory: bot.directory };
+  for (let events; (events = await socket.nextEvents()).length > 0;) {
+    const messages = await convert(events, reader, bot.account);
+    if (messages.length > 0) await link.receive(messages);
+    if (position)
+      await save({ ...position, sequence: events.reduce((last, { s }) => Math.max(last, s), position.sequence) });
+    link.alive();
+  }
+
+  if (position && socket.ending?.session === "lost") {
+    await save(undefined);
+    bot.account.log.warn(
+      "Discord will not resume the session, so what was written since it broke off is not delivered",
+    );
+  } else if (position && socket.ending?.session === "unreached") {
+    // The session's own server may be gone, and the general address can resume it too.
+    await save({ ...position, resumeURL: gateway.url });
+  }
+  throw socket.ending?.error;
+}
+
+/** Discord resets the token of a bot that starts more sessions in a day than it may. */
+function checkStartsLeft({ session_start_limit: { remaining, reset_after: waitMs } }: APIGatewayBotInfo): void {
+  if (remaining < 1) throw new ChannelError("transient", "The bot has used up today's Discord sessions", waitMs);
+}
+
+/** A look-up that fails for now ends the connection, and the resume brings the message again. An unreadable one never would pass. */
+async function convert(
+  events: GatewayDispatchPayload[],
+  reader: Reader,
+  account: AccountContext,
+): Promise<InboundMessage[]> {
+  const messages: InboundMessage[] = [];
+  for (const event of events) {
+    if (event.t !== GatewayDispatchEvents.MessageCreate) continue;
+    try {
+      const message = await toInbound(event.d, reader);
+      if (message) messages.push(message);
+    } catch (error) {
+      if (error instanceof ChannelError) throw error;
+      messages.push(unreadable("discord", account, error, { id: event.d?.id, chat: event.d?.channel_id }));
+    }
+  }
+  return messages;
+}

@@ -1,0 +1,39 @@
+import { z } from "zod";
+
+export const INEXACT_NUMBER = "this number cannot be read exactly: put it in quotes";
+
+/** A platform ID. People write numeric ones without quotes, which is fine until JSON starts rounding them. */
+export const platformId = z
+  .union([z.string(), z.number()], { error: "expected an ID, as a string or a number" })
+  .refine((id) => typeof id === "string" || Number.isSafeInteger(id), { error: INEXACT_NUMBER })
+  .transform((id) => String(id).trim());
+
+export const count = z.int().min(0);
+export const positive = z.int().min(1);
+
+// A plugin may take `secret` from another copy of this package, so all copies share one registry.
+const SECRET_FIELDS = Symbol.for("chartroom.secretFields");
+const shared = globalThis as { [SECRET_FIELDS]?: z.core.$ZodRegistry<{ secret: true }> };
+
+/** Marks the schemas whose values are credentials. `get` also finds one derived from them, as by `.min(1)`. */
+export const secretFields = (shared[SECRET_FIELDS] ??= z.registry<{ secret: true }>());
+
+/** A credential. The config loader resolves `{source: "env", …}` references before this is checked. */
+export const secret = z.string().register(secretFields, { secret: true });
+
+const toolNames = z.array(z.string());
+
+export const toolPolicy = z.object({
+  profile: z.enum(["full", "messaging", "coding", "minimal"]).optional(),
+  allow: toolNames.optional(),
+  alsoAllow: toolNames.optional(),
+  deny: toolNames.optional(),
+});
+
+export const blockChunk = z
+  .object({ minChars: positive, maxChars: positive, breakPreference: z.enum(["paragraph", "newline", "sentence"]) })
+  .partial();
+
+export const blockCoalesce = z.object({ minChars: positive, maxChars: positive, idleMs: count }).partial();
+
+export type ToolPolicy = z.output<typeof toolPolicy>;

@@ -1,0 +1,51 @@
+import type { AccountContext, ChannelAdapter, Link, WebhookRequest } from "../contract.ts";
+import { parseSettings } from "../shared/settings.ts";
+import { readOrRefuse } from "../shared/unreadable.ts";
+import { holdWebhook, unauthorised } from "../shared/webhook.ts";
+import { ChatApi } from "./api.ts";
+import { tokenSource } from "./auth.ts";
+import { toInbound } from "./inbound.ts";
+import { googleChatSettings } from "./settings.ts";
+import { createVerifier } from "./verify.ts";
+
+/** Anyone can send requests, so only the first few different reasons for a refusal are worth a warning. */
+const WARNINGS = 5;
+
+export async function openGoogleChat(account: AccountContext): Promise<ChannelAdapter> {
+  const settings = parseSettings("Google Chat", googleChatSettings, account);
+  const token = await tokenSource(account, settings);
+  const verify = createVerifier(settings);
+  const api = new ChatApi(token, settings.apiRoot);
+  const path = settings.webhookPath ?? "/googlechat";
+  const reported = new Set<string>();
+
+  /** Chat tells its users only that the app is not responding, so the log is the one place that shows why. */
+  function refuse(reason: string): Response {
+    if (reported.size < WARNINGS && !reported.has(reason)) {
+      reported.add(reason);
+      account.log.warn(`Refused a request to ${path}: ${reason}. If it was for this account, check its audience`);
+    }
+    return unauthorised();
+  }
+
+  async function handle(link: Link, request: WebhookRequest): Promise<Response> {
+    const refusal = await verify(request.headers.get("authorization"));
+    if (refusal !== undefined) return refuse(refusal);
+    const event = request.json();
+    const message = readOrRefuse("googlechat", account, () => toInbound(event, account.accountId, settings.botUser));
+    if (message) await link.receive([message]);
+    // Anything but an empty object would be posted as the app's answer.
+    return Response.json({});
+  }
+
+  return {
+    listensAnywhere: true,
+    listen: (link) =>
+      holdWebhook(link, account.log, { path, handle: (request) => handle(link, request), check: token }),
+    send: (request) => api.send(request),
+    edit: (request) => api.edit(request),
+    delete: (request) => api.delete(request),
+    download: ({ ref }, signal) => api.download(ref, signal),
+    ...(settings.typingIndicator !== "none" && { placeholder: "Typing…" }),
+  };
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { platformId, secret } from "../fields.ts";
+import type { Credential } from "../shared/credentials.ts";
+import { httpUrl, webhookPath } from "../shared/settings.ts";
+
+export const googleChatSettings = z
+  .object({
+    serviceAccount: z.union([secret, z.record(z.string(), z.unknown())], {
+      error: "expected a service account's JSON key, as an object or a string",
+    }),
+    serviceAccountFile: z.string().min(1),
+    audienceType: z.enum(["app-url", "project-number"]),
+    audience: platformId,
+    appPrincipal: platformId,
+    botUser: z.string().regex(/^users\/\S+$/, { error: "expected users/<id>" }),
+    typingIndicator: z.enum(["message", "none"]),
+    webhookPath,
+    apiRoot: httpUrl,
+    authRoot: httpUrl,
+  })
+  .partial();
+
+export type GoogleChatSettings = z.output<typeof googleChatSettings>;
+
+export const SERVICE_ACCOUNT = {
+  platform: "Google Chat",
+  name: "service account key",
+  key: "serviceAccount",
+  fileKey: "serviceAccountFile",
+  variable: "GOOGLE_CHAT_SERVICE_ACCOUNT",
+  fileVariable: "GOOGLE_CHAT_SERVICE_ACCOUNT_FILE",
+  shape: { pattern: /^\{/, advice: "it should be the JSON that the Google Cloud console gave you" },
+} satisfies Credential;

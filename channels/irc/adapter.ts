@@ -1,0 +1,83 @@
+import { type AccountContext, type ChannelAdapter, ChannelError, type Link, type SendRequest } from "../contract.ts";
+import { Lifetime, unlessAborted } from "../shared/lifetime.ts";
+import { authorOf, toInbound } from "./inbound.ts";
+import { privmsg } from "./line.ts";
+import { parseTarget, ROOM } from "./names.ts";
+import { Pacer } from "./pacer.ts";
+import { type Profile, readProfile } from "./profile.ts";
+import { signOn } from "./sign-on.ts";
+import { inWords, Wire } from "./wire.ts";
+
+/** The library sends a PING after every 30 seconds. */
+const STALL_MS = 120_000;
+/** The numerics that ask for patience. */
+const TOO_FAST = ["263", "439", "707"];
+
+export async function openIrc(account: AccountContext): Promise<ChannelAdapter> {
+  return new IrcAdapter(account, await readProfile(account));
+}
+
+class IrcAdapter implements ChannelAdapter {
+  readonly stallMs = STALL_MS;
+  readonly #pacer: Pacer;
+  /** For each room, the message that was answered last. */
+  readonly #answered = new Map<string, string | undefined>();
+  #current: { wire: Wire; joined: Promise<void> } | undefined;
+
+  constructor(
+    private readonly account: AccountContext,
+    private readonly profile: Profile,
+  ) {
+    this.#pacer = new Pacer(profile.lineIntervalMs);
+  }
+
+  async listen(link: Link): Promise<void> {
+    const { account, profile } = this;
+    const lifetime = new Lifetime(link.signal);
+    const wire = new Wire(lifetime, account.log);
+    const { client } = wire;
+    for (const kind of ["privmsg", "action"] as const) {
+      client.on(kind, (said) => {
+        const message = toInbound(said, kind, { account, client, matchesNicks: profile.matchesNicks });
+        if (message) link.receive([message]).catch(lifetime.end);
+      });
+    }
+    wire.watch(({ command, params: [room, nick = ""] }) => {
+      if (command === "PING" || command === "PONG") link.alive();
+      if (command === "KICK" && client.caseCompare(nick, client.user.nick)) account.log.warn(`Kicked out of ${room}`);
+    });
+
+    await signOn(wire, profile, account.log).catch(lifetime.end);
+    lifetime.signal.throwIfAborted();
+    // Many rooms take longer to join than a connection may take to come up, so it is the sends that wait.
+    this.#current = { wire, joined: this.#join(wire).catch(lifetime.end) };
+    link.ready();
+    await lifetime.ended();
+  }
+
+  async send({ to: target, content, media, replyTo, signal }: SendRequest): Promise<object> {
+    if (media) throw new ChannelError("permanent", "IRC cannot carry files");
+    if (!this.#current) throw new ChannelError("transient", "IRC is not connected");
+    const { wire, joined } = this.#current;
+    const { to } = parseTarget(target);
+    const opensAnswer = replyTo !== undefined && ROOM.test(to) && this.#answered.get(to) !== replyTo;
+    const line = privmsg(wire.client.user.nick, to, content, opensAnswer ? authorOf(replyTo) : undefined);
+
+    await unlessAborted(signal, joined);
+    await this.#pacer.turn(signal);
+    const refusal = await unlessAborted(signal, wire.command(line));
+    if (refusal) {
+      const failure = TOO_FAST.includes(refusal.command) ? "transient" : "permanent";
+      throw new ChannelError(failure, `The IRC server refused a message to ${to} (${inWords(refusal)})`);
+    }
+    if (opensAnswer) this.#answered.set(to, replyTo);
+    return {};
+  }
+
+  async #join(wire: Wire): Promise<void> {
+    for (const entry of this.profile.rooms) {
+      const refusal = await wire.command(`JOIN ${entry}`);
+      if (refusal) this.account.log.warn(`Could not join ${entry.split(" ")[0]} (${inWords(refusal)})`);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import type { Client, Said } from "irc-framework";
+import type { InboundMessage, Sender } from "../../machines/message.ts";
+import type { AccountContext } from "../contract.ts";
+import { NICK } from "./names.ts";
+
+/** Colours with their numbers, and the switches for bold and the like. */
+// oxlint-disable-next-line no-control-regex
+const FORMATTING = /\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[\da-f]{6}(?:,[\da-f]{6})?)?|(?!\t)\p{Cc}/giu;
+const WORD = /[\p{L}\p{M}\p{N}[\]\\`_^{|}-]+/gu;
+const ADDRESS = /^@?([^\s:,]+)[:,]?\s+/;
+/** Servers and bouncers replay old lines on a join, which were answered when they were new. */
+const REPLAYS = ["chathistory", "znc.in/playback"];
+
+export interface Listener {
+  account: AccountContext;
+  client: Client;
+  matchesNicks: boolean;
+}
+
+/** The nick of whoever wrote the message with this ID. */
+export function authorOf(messageId: string): string | undefined {
+  const nick = /^[\da-f-]{36}:(.+)$/.exec(messageId)?.[1];
+  return nick !== undefined && NICK.test(nick) ? nick : undefined;
+}
+
+export function toInbound(said: Said, kind: "privmsg" | "action", listener: Listener): InboundMessage | undefined {
+  const { account, client } = listener;
+  const isMe = (name: string): boolean => client.caseCompare(name, client.user.nick);
+  const text = said.message.replace(FORMATTING, "").trim();
+  const inRoom = client.network.isChannelName(said.target);
+  if (text === "" || !said.nick || REPLAYS.includes(said.batch?.type ?? "")) return undefined;
+  // A broadcast to a whole server has no place for an answer, and one to a room's operators must get none in public.
+  if (inRoom ? said.group : !isMe(said.target)) return undefined;
+
+  const sender = senderOf(said, listener);
+  const body = kind === "action" ? `* ${said.nick} ${text}` : text;
+  return {
+    channel: "irc",
+    accountId: account.accountId,
+    id: `${randomUUID()}:${said.nick}`,
+    // Whoever takes a nick next must not inherit its conversation.
+    peer: inRoom ? { kind: "group", id: roomId(said.target, listener) } : { kind: "direct", id: sender.id },
+    to: inRoom ? undefined : said.nick,
+    sender,
+    sentAt: said.time,
+    Body: body,
+    BodyForCommands: body.replace(ADDRESS, (address, name: string) => (isMe(name) ? "" : address)),
+    mentions: { bot: (text.match(WORD) ?? []).some(isMe) },
+  };
+}
+
+function senderOf({ nick, ident, hostname, tags }: Said, { client, matchesNicks }: Listener): Sender {
+  const id = `${nick}!${ident}@${hostname}`;
+  return {
+    id,
+    name: nick,
+    aliases: [client.caseLower(id), ...(matchesNicks ? [nick, client.caseLower(nick)] : [])],
+    ...("bot" in tags && { isBot: true }),
+    ...(client.caseCompare(nick, client.user.nick) && { isSelf: true }),
+  };
+}
+
+/** Case means nothing in a room's name and differs from line to line, so the room is spelled as its settings are. */
+function roomId(room: string, { account, client }: Listener): string {
+  const listed = Object.keys(account.settings.groups ?? {});
+  return listed.find((name) => client.caseCompare(name, room)) ?? client.caseLower(room);
+}

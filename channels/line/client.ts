@@ -1,0 +1,64 @@
+import { HTTPFetchError, messagingApi } from "@line/bot-sdk";
+import { ChannelError } from "../contract.ts";
+import { download } from "../shared/download.ts";
+import { noAnswer, rootOf, statusError } from "../shared/http.ts";
+
+const DATA_ROOT = "https://api-data.line.me";
+
+type Sent = messagingApi.SentMessage | undefined;
+
+/** The Messaging API of one channel. Every failure is a `ChannelError`. */
+export class LineClient {
+  readonly #api: messagingApi.MessagingApiClient;
+  readonly #token: string;
+  readonly #dataRoot: string;
+
+  constructor(token: string, apiRoot: string | undefined) {
+    this.#api = new messagingApi.MessagingApiClient({ channelAccessToken: token, baseURL: apiRoot });
+    this.#token = token;
+    this.#dataRoot = rootOf(apiRoot ?? DATA_ROOT);
+  }
+
+  async call<T>(action: string, request: (api: messagingApi.MessagingApiClient) => Promise<T>): Promise<T> {
+    try {
+      return await request(this.#api);
+    } catch (error) {
+      throw toChannelError(error, action);
+    }
+  }
+
+  async push(to: string, message: messagingApi.Message, retryKey: string): Promise<Sent> {
+    const { sentMessages } = await this.call("a message", (api) =>
+      api.pushMessage({ to, messages: [message] }, retryKey).catch(unlessAcceptedBefore),
+    );
+    return sentMessages?.[0];
+  }
+
+  async reply(replyToken: string, message: messagingApi.Message): Promise<Sent> {
+    const { sentMessages } = await this.call("a reply", (api) => api.replyMessage({ replyToken, messages: [message] }));
+    return sentMessages[0];
+  }
+
+  /** The library's own download can be neither bounded nor aborted. */
+  async download(messageId: string, signal: AbortSignal): Promise<Uint8Array> {
+    const url = `${this.#dataRoot}/v2/bot/message/${encodeURIComponent(messageId)}/content`;
+    const bytes = await download("LINE", url, { signal, headers: { authorization: `Bearer ${this.#token}` } });
+    if (bytes.length === 0) throw new ChannelError("transient", "LINE is still preparing the file");
+    return bytes;
+  }
+}
+
+/** LINE answers a retry key that it has seen with 409, and with what the first request sent. */
+function unlessAcceptedBefore(error: unknown): Partial<messagingApi.PushMessageResponse> {
+  if (!(error instanceof HTTPFetchError) || error.status !== 409) throw error;
+  return JSON.parse(error.body) as Partial<messagingApi.PushMessageResponse>;
+}
+
+function toChannelError(error: unknown, action: string): ChannelError {
+  if (!(error instanceof HTTPFetchError)) return noAnswer(`The request to LINE for ${action}`, error);
+  const refusal = `LINE refused ${action} (${error.status}: ${error.body.slice(0, 300)})`;
+  if (error.status === 401) return new ChannelError("auth", `${refusal}. Check the channel access token`);
+  // It has the status of a rate limit, but lasts until the month ends.
+  if (error.body.includes("monthly limit")) return new ChannelError("permanent", refusal);
+  return statusError(error, refusal);
+}

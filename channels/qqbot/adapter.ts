@@ -1,0 +1,38 @@
+import { type AccountContext, type ChannelAdapter, ChannelError } from "../contract.ts";
+import { readCredential } from "../shared/credentials.ts";
+import { download, platformUrl } from "../shared/download.ts";
+import { Quotes } from "../shared/quotes.ts";
+import { parseSettings } from "../shared/settings.ts";
+import { QqClient } from "./client.ts";
+import { Invitations } from "./invitations.ts";
+import { send, showTyping } from "./outbound.ts";
+import { CLIENT_SECRET, qqSettings } from "./settings.ts";
+import { type Bot, QqSocket } from "./socket.ts";
+
+const FILE_DOMAINS = ["qq.com", "qq.com.cn", "qpic.cn"];
+/** The time for a heartbeat to be answered, and for the events ahead of the answer to be stored. */
+const HEARTBEAT_GRACE_MS = 15_000;
+
+export async function openQq(account: AccountContext): Promise<ChannelAdapter> {
+  const settings = parseSettings("QQ", qqSettings, account);
+  const { appId, markdownSupport = true } = settings;
+  if (!appId) throw new ChannelError("auth", "QQ needs an appId: set it to the bot's AppID");
+  const client = new QqClient(appId, await readCredential(account, CLIENT_SECRET), settings);
+  const bot: Bot = { account, appId, client, invitations: new Invitations(), quotes: new Quotes(), heartbeatMs: 0 };
+
+  return {
+    async listen(link) {
+      try {
+        await new QqSocket(bot, link).run();
+      } catch (error) {
+        if (!link.signal.aborted) throw error;
+      }
+    },
+    send: (request) => send(bot, request, markdownSupport),
+    typing: (request) => showTyping(bot, request),
+    download: async ({ ref }, signal) => download("QQ", platformUrl(ref, FILE_DOMAINS, client.apiRoot), { signal }),
+    get stallMs() {
+      return bot.heartbeatMs + HEARTBEAT_GRACE_MS;
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { InboundMessage } from "../../machines/message.ts";
+import { sceneOf } from "./target.ts";
+
+/** For how long a message may be answered, and how often. */
+const TERMS = {
+  c2c: { minutes: 60, answers: 4 },
+  group: { minutes: 5, answers: 5 },
+  channel: { minutes: 5, answers: Infinity },
+};
+const MARGIN_MS = 10_000;
+/** The newest are stored with each message, so that a restart can still answer them. */
+const STORED = 20;
+
+export const storedInvitations = z.array(z.object({ to: z.string(), messageId: z.string(), until: z.number() }));
+
+type Stored = z.output<typeof storedInvitations>;
+
+interface Invitation {
+  messageId: string;
+  until: number;
+  /** The keys of the sends that have used it. */
+  uses: Set<string>;
+}
+
+/** What makes a send an answer. QQ takes each pair only once, so it is also the send's idempotency key. */
+export interface Answering {
+  msg_id: string;
+  msg_seq: number;
+}
+
+/**
+ * QQ rations what a bot says unasked, and people can switch that off. So a send answers its chat's latest message
+ * for as long as QQ allows.
+ */
+export class Invitations {
+  readonly #byChat = new LRUCache<string, Invitation>({ max: 1000 });
+  /** A second attempt must answer what the first did, even if a newer message has come since. */
+  readonly #bySend = new LRUCache<string, Invitation>({ max: 1000 });
+
+  open({ to = "", id: messageId = "", sentAt = Date.now() }: InboundMessage): void {
+    const until = sentAt + TERMS[sceneOf(to).scene].minutes * 60_000 - MARGIN_MS;
+    this.restore([{ to, messageId, until }]);
+  }
+
+  /** One that is known, or older than the known one, changes nothing. */
+  restore(stored: Stored): void {
+    for (const { to, messageId, until } of stored) {
+      const known = this.#byChat.get(to);
+      if (known && (known.messageId === messageId || known.until > until)) continue;
+      this.#byChat.set(to, { messageId, until, uses: new Set() });
+    }
+  }
+
+  /** Oldest first. */
+  stored(): Stored {
+    const open = [...this.#byChat.entries()].filter(([, { until }]) => until > Date.now()).slice(0, STORED);
+    return open.reverse().map(([to, { messageId, until }]) => ({ to, messageId, until }));
+  }
+
+  /** Nothing, if the send has to go unasked. Its plain `form` must not pass for a repeat of Markdown that was refused. */
+  claim(to: string, key: string, form = "plain"): Answering | undefined {
+    const hasRoom = ({ until, uses }: Invitation): boolean =>
+      Date.now() < until && (uses.has(key) || uses.size < TERMS[sceneOf(to).scene].answers);
+    const invitation = [this.#bySend.get(key), this.#byChat.get(to)].find((found) => found && hasRoom(found));
+    if (!invitation) return undefined;
+    invitation.uses.add(key);
+    this.#bySend.set(key, invitation);
+    return {
+      msg_id: invitation.messageId,
+      msg_seq: createHash("sha256").update(key).update(form).digest().readUIntBE(0, 3) + 1,
+    };
+  }
+
+  /** Typing uses up an answer, so it is shown only while none is used. */
+  claimFirst(to: string): Answering | undefined {
+    const invitation = this.#byChat.get(to);
+    return invitation?.uses.size === 0 ? this.claim(to, `typing ${invitation.messageId}`) : undefined;
+  }
+
+  /** QQ refused a send as an answer. */
+  withdraw(key: string): void {
+    const invitation = this.#bySend.get(key);
+    if (invitation) invitation.until = 0;
+  }
+}

@@ -1,0 +1,42 @@
+import type { RichText } from "../../machines/rich-text.ts";
+import { spellOutLinks } from "../shared/links.ts";
+import { type Dialect, withMarkers } from "../shared/markers.ts";
+
+/** A backslash inside an address would become part of it. */
+const ADDRESS_OR_SYNTAX = /https?:\/\/[^\s[\]]+|[\\`*_~[\]]|^[#>]/gm;
+
+/** A run of backticks that `text` cannot close. */
+function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+const MARKDOWN: Dialect = {
+  bold: "**",
+  italic: "*",
+  strike: "~~",
+  quote: "> ",
+  escape: (text) => text.replace(ADDRESS_OR_SYNTAX, (found) => (found.length > 1 ? found : `\\${found}`)),
+  code(text) {
+    const fence = fenceFor(text, 1);
+    return fence === "`" ? `\`${text}\`` : `${fence} ${text} ${fence}`;
+  },
+  pre: (text, language = "") => `${fenceFor(text, 3)}${language}\n${text}\n${fenceFor(text, 3)}`,
+  link: ({ url, label }) => `[${label}](${url.replaceAll("(", "%28").replaceAll(")", "%29")})`,
+};
+
+/** QQ reads its tags for mentions and commands in any text. A zero-width space keeps a model from calling everyone. */
+function withoutTags(text: string): string {
+  return text.replace(/<(?=qqbot-|[@#])|@(?=everyone)/gi, "$&\u200B");
+}
+
+export function toMarkdown(content: RichText): string {
+  return withoutTags(withMarkers(content, MARKDOWN));
+}
+
+export function toText(content: RichText): string {
+  return withoutTags(spellOutLinks(content).text);
+}
+
+export function toChannelText(content: RichText): string {
+  return toText(content).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}

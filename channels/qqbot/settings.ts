@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { platformId, secret } from "../fields.ts";
+import { sharedSettings } from "../shared-settings.ts";
+import type { Credential } from "../shared/credentials.ts";
+import { httpUrl } from "../shared/settings.ts";
+
+export const qqSettings = z
+  .object({
+    appId: platformId,
+    clientSecret: secret,
+    clientSecretFile: z.string().min(1),
+    markdownSupport: z.boolean(),
+    apiRoot: httpUrl,
+    authRoot: httpUrl,
+    // Blocks follow `mode` alone.
+    streaming: sharedSettings.shape.streaming.unwrap().pick({ mode: true, chunkMode: true }),
+  })
+  .partial();
+
+export type QqSettings = z.output<typeof qqSettings>;
+
+export const CLIENT_SECRET: Credential = {
+  platform: "QQ",
+  name: "client secret",
+  key: "clientSecret",
+  fileKey: "clientSecretFile",
+  variable: "QQBOT_CLIENT_SECRET",
+};

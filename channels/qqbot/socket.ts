@@ -1,0 +1,152 @@
+import { on } from "node:events";
+import { WebSocket } from "ws";
+import { z } from "zod";
+import { type AccountContext, ChannelError, type Link } from "../contract.ts";
+import { MAX_REQUEST_BYTES, parseJson } from "../json.ts";
+import type { Quotes } from "../shared/quotes.ts";
+import { unreadable } from "../shared/unreadable.ts";
+import type { QqClient } from "./client.ts";
+import { toInbound } from "./inbound.ts";
+import { type Invitations, storedInvitations } from "./invitations.ts";
+
+const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalidSession: 9, hello: 10 };
+/** Direct and group messages, and mentions in guild channels. */
+const INTENTS = (1 << 25) | (1 << 30);
+const TOKEN_REFUSED = 4004;
+const TOO_FAST = 4008;
+const TIMED_OUT = 4009;
+
+const NO_INTENTS = "the bot may not receive direct and group messages: enable them on the QQ Open Platform";
+/** The close codes after which another try is of no use. */
+const FINAL = new Map([
+  [4013, NO_INTENTS],
+  [4014, NO_INTENTS],
+  [4914, "the bot is not published, so it may connect only to the sandbox"],
+  [4915, "the bot is banned"],
+]);
+
+const frameSchema = z.object({ op: z.int(), d: z.unknown().optional(), s: z.int().nullish(), t: z.string().nullish() });
+const hello = z.object({ heartbeat_interval: z.number().positive() });
+const ready = z.object({ session_id: z.string(), user: z.object({ id: z.string() }) });
+const session = z.object({ id: z.string(), botId: z.string(), seq: z.int() });
+const cursor = z.object({ appId: z.string(), session: session.optional(), invitations: storedInvitations });
+
+type Frame = z.output<typeof frameSchema>;
+
+export interface Bot {
+  account: AccountContext;
+  appId: string;
+  client: QqClient;
+  invitations: Invitations;
+  quotes: Quotes;
+  /** As QQ last asked for. */
+  heartbeatMs: number;
+}
+
+/** One WebSocket connection. It resumes after the last event that was stored, so QQ sends the others again. */
+export class QqSocket {
+  #session: z.output<typeof session> | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly bot: Bot,
+    private readonly link: Link,
+  ) {
+    const saved = cursor.safeParse(JSON.parse(link.cursor() ?? "null")).data;
+    if (saved?.appId !== bot.appId) return;
+    this.#session = saved.session;
+    bot.invitations.restore(saved.invitations);
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.link;
+    const address = await this.bot.client.call("the WebSocket's address", "/gateway", undefined, signal);
+    signal.throwIfAborted();
+    const socket = new WebSocket(z.object({ url: z.string() }).parse(address).url, { maxPayload: MAX_REQUEST_BYTES });
+    // An error ends the loop below. One that comes after it must not end the process.
+    socket.on("error", () => {});
+    const closed = new Promise<number>((resolve) => socket.once("close", resolve));
+    try {
+      const options = { signal, close: ["close"] };
+      for await (const [data] of on(socket, "message", options)) {
+        await this.#handle(frameSchema.parse(parseJson(String(data))), socket);
+      }
+      throw await this.#explain(await closed);
+    } finally {
+      clearInterval(this.#heartbeat);
+      // Without a closing handshake, so that the session stays open to be resumed.
+      socket.terminate();
+    }
+  }
+
+  async #handle(frame: Frame, socket: WebSocket): Promise<void> {
+    const send = (op: number, d: unknown): void => socket.send(JSON.stringify({ op, d }));
+    const beat = (): void => send(OP.heartbeat, this.#session?.seq ?? null);
+    switch (frame.op) {
+      case OP.hello: {
+        this.bot.heartbeatMs = hello.parse(frame.d).heartbeat_interval;
+        clearInterval(this.#heartbeat);
+        this.#heartbeat = setInterval(beat, this.bot.heartbeatMs);
+        const token = await this.bot.client.authorization(this.link.signal);
+        if (this.#session) send(OP.resume, { token, session_id: this.#session.id, seq: this.#session.seq });
+        else send(OP.identify, { token, intents: INTENTS, shard: [0, 1] });
+        return;
+      }
+      case OP.heartbeat:
+        return beat();
+      case OP.reconnect:
+        throw new ChannelError("transient", "QQ asked for a new connection");
+      case OP.invalidSession:
+        this.bot.client.forgetToken();
+        await this.#endSession();
+        throw new ChannelError("transient", "QQ refused the session");
+      case OP.dispatch:
+        await this.#dispatch(frame);
+    }
+    this.link.alive();
+  }
+
+  async #dispatch({ t: type, d: data, s: seq }: Frame): Promise<void> {
+    if (type === "READY") {
+      const { session_id: id, user } = ready.parse(data);
+      this.#session = { id, botId: user.id, seq: 0 };
+    } else await this.#store(type ?? "", data);
+    if (this.#session && seq) this.#session.seq = seq;
+    await this.#save();
+    if (type === "READY" || type === "RESUMED") this.link.ready();
+  }
+
+  async #store(type: string, data: unknown): Promise<void> {
+    const { account, invitations, quotes } = this.bot;
+    let message;
+    try {
+      message = toInbound(type, data, { accountId: account.accountId, botId: this.#session?.botId, quotes });
+      if (!message) return;
+      invitations.open(message);
+    } catch (error) {
+      message = unreadable("qqbot", account, error);
+    }
+    await this.link.receive([message]);
+  }
+
+  async #explain(code: number): Promise<ChannelError> {
+    const final = FINAL.get(code);
+    if (code === TOKEN_REFUSED) this.bot.client.forgetToken();
+    else if (code >= 4000 && code !== TOO_FAST && code !== TIMED_OUT) await this.#endSession();
+    const closed = `QQ closed the connection (${code})`;
+    if (final) return new ChannelError("auth", `${closed}: ${final}`);
+    return new ChannelError("transient", closed, code === TOO_FAST ? 60_000 : undefined);
+  }
+
+  async #endSession(): Promise<void> {
+    if (!this.#session) return;
+    this.bot.account.log.warn("QQ ended the session, so it will not deliver what it has not delivered yet");
+    this.#session = undefined;
+    await this.#save();
+  }
+
+  #save(): Promise<void> {
+    const { appId, invitations } = this.bot;
+    return this.link.saveCursor(JSON.stringify({ appId, session: this.#session, invitations: invitations.stored() }));
+  }
+}

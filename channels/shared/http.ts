@@ -1,0 +1,60 @@
+import type { ChannelFailure } from "../../machines/failure.ts";
+import { ChannelError, UnansweredError } from "../contract.ts";
+
+/** Whether the same request would be refused again. */
+export function isFinalStatus(status: number): boolean {
+  return status >= 400 && status < 500 && status !== 408 && status !== 429;
+}
+
+function failureOf(status: number): ChannelFailure {
+  if (status === 401) return "auth";
+  return isFinalStatus(status) ? "permanent" : "transient";
+}
+
+/** `Retry-After` holds seconds or a date. */
+function retryAfterMs(headers?: Headers): number | undefined {
+  const text = headers?.get("retry-after") ?? "";
+  const ms = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
+  return ms >= 0 ? ms : undefined;
+}
+
+/** The error for a refusal that means no more than its HTTP status says. */
+export function statusError({ status, headers }: { status: number; headers?: Headers }, message: string): ChannelError {
+  // A proxy passed the request on, and gave up waiting.
+  if (status === 504) return new UnansweredError(message);
+  return new ChannelError(failureOf(status), message, retryAfterMs(headers));
+}
+
+const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** The error for a request that failed on the network. Once a connection was made, it may have taken effect. */
+export function noAnswer(action: string, error: unknown): ChannelError {
+  // Whatever went wrong, fetch itself says only "fetch failed".
+  const cause = error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
+  const message = `${action} got no usable answer: ${String(cause)}`;
+  const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
+  return NEVER_CONNECTED.test(code) ? new ChannelError("transient", message) : new UnansweredError(message);
+}
+
+/** For a request that leads up to a send, such as for a token. Whatever became of it, the message has not gone out. */
+export async function beforeSending<T>(preparation: Promise<T>): Promise<T> {
+  try {
+    return await preparation;
+  } catch (error) {
+    throw error instanceof UnansweredError ? new ChannelError("transient", error.message) : error;
+  }
+}
+
+/** Like `fetch`, but a failure says what was being done and why it failed. It never holds the URL. */
+export async function request(action: string, url: string | URL, init: RequestInit): Promise<Response> {
+  try {
+    return await fetch(url, init);
+  } catch (error) {
+    throw noAnswer(action, error);
+  }
+}
+
+/** A configured `apiRoot` without its trailing slash, so that a path can be appended. */
+export function rootOf(url: string): string {
+  return new URL(url).href.replace(/\/+$/, "");
+}

@@ -1,0 +1,66 @@
+import type { IncomingMessage } from "node:http";
+import { pipeline, type Readable } from "node:stream";
+import { clientFor } from "./node-http.ts";
+
+export interface LeanRequest {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string | Readable;
+  signal?: AbortSignal;
+}
+
+/** As much of a `Response` as the client libraries read. */
+export class LeanResponse {
+  readonly status: number;
+  readonly statusText: string;
+  readonly ok: boolean;
+  #body: ReadableStream<Uint8Array> | undefined;
+
+  constructor(readonly incoming: IncomingMessage) {
+    this.status = incoming.statusCode ?? 0;
+    this.statusText = incoming.statusMessage ?? "";
+    this.ok = this.status >= 200 && this.status < 300;
+  }
+
+  get headers(): Map<string, string> {
+    return new Map(Object.entries(this.incoming.headers).map(([name, value]) => [name, String(value)]));
+  }
+
+  get body(): ReadableStream<Uint8Array> {
+    return (this.#body ??= ReadableStream.from(this.incoming));
+  }
+
+  text(): Promise<string> {
+    return new Promise((resolve, reject) => {
+      let text = "";
+      this.incoming.setEncoding("utf8").on("data", (piece: string) => (text += piece));
+      this.incoming.on("end", () => resolve(text)).on("error", reject);
+    });
+  }
+
+  async json(): Promise<unknown> {
+    return JSON.parse(await this.text());
+  }
+}
+
+/**
+ * A `fetch` for the requests that every turn makes, at a fraction of its CPU and memory. It has no timeout, follows no
+ * redirect and asks for no compression.
+ */
+export function leanFetch(url: string, { method, headers, body, signal }: LeanRequest): Promise<LeanResponse> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) throw new Error("The request was aborted");
+    const outgoing = clientFor(url).request(url, { method, headers }, (incoming) =>
+      resolve(new LeanResponse(incoming)),
+    );
+    const abort = (): void => {
+      reject(new Error("The request was aborted"));
+      // Given the error, a socket whose response is complete would emit it with nobody listening.
+      outgoing.destroy();
+    };
+    signal?.addEventListener("abort", abort);
+    outgoing.on("error", reject).on("close", () => signal?.removeEventListener("abort", abort));
+    if (typeof body === "object") pipeline(body, outgoing, (error) => error && reject(error));
+    else outgoing.end(body);
+  });
+}

@@ -1,0 +1,38 @@
+import type { RichText, Span } from "../../machines/rich-text.ts";
+
+export type Link = Extract<Span, { type: "link" }>;
+
+/** What has to follow a link's label for its address to be readable without markup. */
+export function addressNote(text: string, { start, end, url }: Link): string {
+  const label = text.slice(start, end);
+  return url === label || url === `mailto:${label}` ? "" : ` (${url})`;
+}
+
+/** Turns the chosen links into ordinary text, with the address after the label. */
+export function spellOutLinks(rich: RichText, choose: (link: Link) => boolean = () => true): RichText {
+  const links = new Set<Span>();
+  const notes = new Map<number, string>();
+  for (const span of rich.spans) {
+    if (span.type !== "link" || !choose(span)) continue;
+    links.add(span);
+    notes.set(span.end, addressNote(rich.text, span));
+  }
+  if (links.size === 0) return rich;
+
+  const shifts = new Uint32Array(rich.text.length + 1);
+  let text = "";
+  let copied = 0;
+  for (const [position, note] of notes) {
+    shifts.fill(text.length - copied, copied, position);
+    text += rich.text.slice(copied, position) + note;
+    copied = position;
+  }
+  shifts.fill(text.length - copied, copied);
+  const moved = (position: number): number => position + (shifts[position] ?? 0);
+  return {
+    text: text + rich.text.slice(copied),
+    spans: rich.spans
+      .filter((span) => !links.has(span))
+      .map((span) => ({ ...span, start: moved(span.start), end: moved(span.end) })),
+  };
+}

@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { type AccountContext, ChannelError } from "../contract.ts";
+
+export const httpUrl = z.url({ protocol: /^https?$/, error: "expected a URL that starts with https:// or http://" });
+
+export const webhookPath = z.string().regex(/^\/[^?#\s]*$/, { error: "expected a path such as /my-webhook" });
+
+/** An account's settings, read with its platform's schema. */
+export function parseSettings<T>(platform: string, schema: z.ZodType<T>, { settings }: AccountContext): T {
+  const parsed = schema.safeParse(settings);
+  if (parsed.success) return parsed.data;
+  throw new ChannelError("permanent", `Invalid ${platform} settings: ${z.prettifyError(parsed.error)}`);
+}

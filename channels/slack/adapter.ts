@@ -1,0 +1,76 @@
+import type { Attachment } from "../../machines/message.ts";
+import { type AccountContext, type ChannelAdapter, ChannelError, type Link } from "../contract.ts";
+import { readCredential } from "../shared/credentials.ts";
+import { download, platformUrl } from "../shared/download.ts";
+import { encryptedUrl } from "../shared/encrypted.ts";
+import { rootOf } from "../shared/http.ts";
+import { parseSettings } from "../shared/settings.ts";
+import { SlackClient } from "./client.ts";
+import { Directory } from "./directory.ts";
+import { outbound } from "./outbound.ts";
+import { type Receiver, receiverFor } from "./receiver.ts";
+import { slackSettings } from "./settings.ts";
+import { receiveOverHttp } from "./webhook.ts";
+
+const platform = "Slack";
+const BOT_TOKEN = { platform, name: "bot token", key: "botToken", variable: "SLACK_BOT_TOKEN" };
+const APP_TOKEN = { platform, name: "token for Socket Mode", key: "appToken", variable: "SLACK_APP_TOKEN" };
+const SIGNING_SECRET = { platform, name: "signing secret", key: "signingSecret" };
+const THREAD_HISTORY_LIMIT = 20;
+
+type Transport = (link: Link, receive: Receiver) => Promise<void>;
+
+export async function openSlack(account: AccountContext): Promise<ChannelAdapter> {
+  const { mode, webhookPath = "/slack/events", apiRoot, thread } = parseSettings(platform, slackSettings, account);
+  const client = new SlackClient(await readCredential(account, BOT_TOKEN), apiRootOf(apiRoot, account));
+  const directory = new Directory(client, thread?.initialHistoryLimit ?? THREAD_HISTORY_LIMIT, account.log);
+  const transport = await (mode === "http" ? overHttp(account, webhookPath) : overSocket(account, client));
+  return {
+    listensAnywhere: mode === "http",
+    async listen(link) {
+      const { user_id: userId = "", bot_id: botId } = await client.call("auth.test", link.signal, (api) =>
+        api.auth.test(),
+      );
+      await transport(
+        link,
+        receiverFor(link, account, { accountId: account.accountId, me: { userId, botId }, directory }),
+      );
+    },
+    ...outbound(client, directory),
+    download: (attachment, signal) => downloadFile(client, attachment, signal),
+  };
+}
+
+function apiRootOf(apiRoot: string | undefined, { env }: AccountContext): string {
+  const address = apiRoot ?? (env.SLACK_API_URL || "https://slack.com");
+  const url = encryptedUrl(address, apiRoot ? "apiRoot" : "SLACK_API_URL");
+  return url.pathname === "/" ? `${url.origin}/api` : rootOf(address);
+}
+
+async function overHttp(account: AccountContext, path: string): Promise<Transport> {
+  const signingSecret = await readCredential(account, SIGNING_SECRET);
+  return (link, receive) => receiveOverHttp({ path, signingSecret }, link, receive);
+}
+
+async function overSocket(account: AccountContext, client: SlackClient): Promise<Transport> {
+  const appToken = await readCredential(account, APP_TOKEN);
+  const { receiveOverSocket } = await import("./socket.ts");
+  return (link, receive) => receiveOverSocket({ appToken, client, log: account.log }, link, receive);
+}
+
+async function downloadFile(
+  { token, apiRoot }: SlackClient,
+  { ref, mimeType = "" }: Attachment,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const headers = { authorization: `Bearer ${token}` };
+  const bytes = await download(platform, platformUrl(ref, ["slack.com"], apiRoot), { headers, signal });
+  // A token that may not read files gets the sign-in page, with the status 200.
+  if (!mimeType.startsWith("text/") && /^<!doctype html/i.test(bytes.toString("latin1", 0, 20))) {
+    throw new ChannelError(
+      "permanent",
+      "Slack sent a web page in place of the file. Add the scope files:read and reinstall the app",
+    );
+  }
+  return bytes;
+}

@@ -1,0 +1,109 @@
+import type { WebClient } from "@slack/web-api";
+import { LRUCache } from "lru-cache";
+import type { ChannelLog } from "../contract.ts";
+import { Refusal, type SlackClient } from "./client.ts";
+import { type Identity, isOwn, isWritten, type SlackMessage, slackMessage } from "./events.ts";
+
+/** Slack wants its acknowledgement within three seconds. */
+const LOOKUP_TIMEOUT_MS = 2000;
+const KEPT = { max: 5000, ttl: 60 * 60_000 };
+const LONGEST_PAGE = 1000;
+
+export interface Conversation {
+  name?: string;
+  /** As in an event's `channel_type`. */
+  type?: string;
+}
+
+export interface Thread {
+  botHasPosted: boolean;
+  /** Its first message, then the latest from before the gateway saw it. Empty once the bot has answered in it. */
+  earlier: SlackMessage[];
+}
+
+type Cache<T> = LRUCache<string, Promise<T | undefined>>;
+
+/** What events leave out. Slack is asked once, and a look-up that fails leaves its fact unknown. */
+export class Directory {
+  readonly #names: Cache<string> = new LRUCache(KEPT);
+  readonly #conversations: Cache<Conversation> = new LRUCache(KEPT);
+  readonly #threads: Cache<Thread> = new LRUCache({ ...KEPT, max: 1000 });
+  readonly #directChats = new LRUCache<string, string>({ max: KEPT.max });
+  readonly #types = new LRUCache<string, string>({ max: KEPT.max });
+
+  constructor(
+    private readonly client: SlackClient,
+    private readonly historyLimit: number,
+    private readonly log: ChannelLog,
+  ) {}
+
+  name(userId: string): Promise<string | undefined> {
+    return this.#lookUp(this.#names, userId, "users.info", async (api) => {
+      const { user } = await api.users.info({ user: userId });
+      return user?.profile?.display_name || user?.real_name || user?.name;
+    });
+  }
+
+  /** `stated` is the event's `channel_type`. It is kept, because an `app_mention` has none. */
+  async conversation(channel: string, stated: string | undefined): Promise<Conversation> {
+    if (stated !== undefined) this.#types.set(channel, stated);
+    const known = await this.#lookUp(this.#conversations, channel, "conversations.info", async (api) => {
+      const { channel: found } = await api.conversations.info({ channel });
+      return { name: found?.name, type: found?.is_im ? "im" : found?.is_mpim ? "mpim" : "channel" };
+    });
+    return { name: known?.name, type: this.#types.get(channel) ?? known?.type };
+  }
+
+  /** `latest` is the message that made the gateway ask. */
+  thread(channel: string, ts: string, latest: string, me: Identity): Promise<Thread | undefined> {
+    return this.#lookUp(this.#threads, `${channel}/${ts}`, "conversations.replies", async (api) => {
+      const { messages = [] } = await api.conversations.replies({ channel, ts, latest, limit: LONGEST_PAGE });
+      const all = messages
+        .flatMap((message) => slackMessage.safeParse(message).data ?? [])
+        .filter((message) => message.ts !== latest && isWritten(message));
+      const earlier = all.filter((_, index) =>
+        index === 0 ? this.historyLimit > 0 : index > all.length - this.historyLimit,
+      );
+      return { botHasPosted: all.some((message) => isOwn(message, me)), earlier };
+    });
+  }
+
+  notePost(channel: string, threadTs: string): void {
+    this.#threads.set(`${channel}/${threadTs}`, Promise.resolve({ botHasPosted: true, earlier: [] }));
+  }
+
+  noteDirectChat(userId: string, channel: string): void {
+    this.#directChats.set(userId, channel);
+  }
+
+  async directChat(userId: string, signal: AbortSignal): Promise<string> {
+    const known = this.#directChats.get(userId);
+    if (known) return known;
+    const { channel } = await this.client.call("conversations.open", signal, (api) =>
+      api.conversations.open({ users: userId }),
+    );
+    const id = channel?.id ?? userId;
+    this.noteDirectChat(userId, id);
+    return id;
+  }
+
+  /** A refusal is remembered like an answer. Anything else is asked again with the next message. */
+  #lookUp<T>(
+    cache: Cache<T>,
+    key: string,
+    method: string,
+    request: (api: WebClient) => Promise<T | undefined>,
+  ): Promise<T | undefined> {
+    const known = cache.get(key);
+    if (known) return known;
+    const answer = this.client.call(method, AbortSignal.timeout(LOOKUP_TIMEOUT_MS), request).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) cache.delete(key);
+      this.log.warn(
+        `A Slack message goes on with less context: ${error instanceof Error ? error.message : String(error)}`,
+      );
+      return undefined;
+    });
+    cache.set(key, answer);
+    return answer;
+  }
+}

@@ -1,0 +1,54 @@
+import type { RichText } from "../../machines/rich-text.ts";
+import { type Dialect, withMarkers } from "../shared/markers.ts";
+
+const ZERO_WIDTH_SPACE = "\u200b";
+
+/** Every mention is written in angle brackets, so this also disarms `<!channel>`, `<!here>` and `<@U1>`. */
+const escape = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+const SLACK: Dialect = {
+  bold: "*",
+  italic: "_",
+  strike: "~",
+  quote: "> ",
+  escape,
+  // Slack has no way to put a backtick in inline code.
+  code: (text) => (text.includes("`") ? escape(text) : `\`${escape(text)}\``),
+  pre: (text) => `\`\`\`\n${escape(text).replace(/`{3,}/g, (run) => run.split("").join(ZERO_WIDTH_SPACE))}\n\`\`\``,
+  link({ url, text }) {
+    const address = escape(url).replaceAll("|", "%7C");
+    return text === url ? `<${address}>` : `<${address}|${escape(text).replaceAll("\n", " ")}>`;
+  },
+};
+
+export function toMrkdwn(content: RichText): string {
+  return withMarkers(content, SLACK);
+}
+
+const TAG = /<([^<>|]+)(?:\|([^<>]*))?>/g;
+const ENTITIES = new Map([
+  ["&amp;", "&"],
+  ["&lt;", "<"],
+  ["&gt;", ">"],
+]);
+
+/** The IDs of the people that a text mentions. */
+export function usersIn(text: string): string[] {
+  return [...new Set(Array.from(text.matchAll(/<@(\w+)(?:\|[^<>]*)?>/g), ([, id = ""]) => id))];
+}
+
+/** A message's text as its writer saw it, with links as Markdown. `names` are those of the people in it. */
+export function fromMrkdwn(text: string, names: ReadonlyMap<string, string | undefined>): string {
+  return text
+    .replace(TAG, (_, target: string, label?: string) => {
+      const id = target.slice(1);
+      if (target.startsWith("@")) return `@${escape(names.get(id) ?? "") || label || id}`;
+      if (target.startsWith("#")) return `#${label || id}`;
+      if (target.startsWith("!")) return label ?? `@${id}`;
+      // Slack links what only looks like an address, and keeps what was typed as the label.
+      if (label === undefined || target.replace(/^\w+:(?:\/\/)?/, "") === label || target === label)
+        return label ?? target;
+      return `[${label}](${target})`;
+    })
+    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES.get(entity) ?? entity);
+}

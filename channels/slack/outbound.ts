@@ -1,0 +1,101 @@
+import type { Media } from "../../machines/transcript.ts";
+import {
+  type ChannelAdapter,
+  ChannelError,
+  type PlatformRequest,
+  type SendRequest,
+  type SentMessage,
+} from "../contract.ts";
+import { fileNameOf } from "../shared/file-name.ts";
+import { beforeSending, request as fetchFrom, statusError } from "../shared/http.ts";
+import { Refusal, type SlackClient } from "./client.ts";
+import type { Directory } from "./directory.ts";
+import { toMrkdwn } from "./mrkdwn.ts";
+import { parseTarget, TIMESTAMP } from "./target.ts";
+
+/** Otherwise an edit would turn a plain `@here` into a mention. */
+const AS_WRITTEN = { parse: "none", link_names: false } as const;
+
+/** A thread is Slack's only way to answer a message. One that the model misnamed must not cost the reply. */
+function threadOf({ threadId, replyTo = "" }: SendRequest): string | undefined {
+  if (threadId === undefined) return TIMESTAMP.test(replyTo) ? replyTo : undefined;
+  if (TIMESTAMP.test(threadId)) return threadId;
+  throw new ChannelError("permanent", `${JSON.stringify(threadId)} is not a Slack thread: use its first message's ts`);
+}
+
+export function outbound(client: SlackClient, directory: Directory): Pick<ChannelAdapter, "send" | "edit" | "delete"> {
+  async function channelOf({ to, signal }: PlatformRequest): Promise<string> {
+    const [kind, id = ""] = parseTarget(to).to.split(":");
+    return kind === "user" ? beforeSending(directory.directChat(id, signal)) : id;
+  }
+
+  async function post({ content, signal }: SendRequest, channel: string, thread?: string): Promise<SentMessage> {
+    // Markers cannot be escaped, but a text without styles need not be read for any.
+    const message = {
+      channel,
+      thread_ts: thread,
+      text: toMrkdwn(content),
+      mrkdwn: content.spans.length > 0,
+      ...AS_WRITTEN,
+    };
+    const { ts } = await client.call("chat.postMessage", signal, (api) => api.chat.postMessage(message));
+    return { messageId: ts };
+  }
+
+  /** Nobody sees the file yet. Resolves with its ID. */
+  async function store(media: Media, signal: AbortSignal): Promise<string> {
+    const [filename, body] = [await fileNameOf(media), Buffer.from(media.data, "base64")];
+    const { file_id: id = "", upload_url: url = "" } = await client.call("files.getUploadURLExternal", signal, (api) =>
+      api.files.getUploadURLExternal({ filename, length: body.length }),
+    );
+    const response = await fetchFrom("Slack's file upload", url, { method: "POST", body, signal });
+    await response.body?.cancel();
+    if (!response.ok) throw statusError(response, `Slack refused a file upload (${response.status})`);
+    return id;
+  }
+
+  /** Slack does not name the message that it makes. */
+  async function upload(
+    { content, signal }: SendRequest,
+    media: Media,
+    channel: string,
+    thread?: string,
+  ): Promise<SentMessage> {
+    const files: [{ id: string }] = [{ id: await beforeSending(store(media, signal)) }];
+    const shared = { files, channel_id: channel, initial_comment: toMrkdwn(content) || undefined };
+    await client.call("files.completeUploadExternal", signal, (api) =>
+      api.files.completeUploadExternal(thread === undefined ? shared : { ...shared, thread_ts: thread }),
+    );
+    return {};
+  }
+
+  return {
+    async send(request) {
+      const [thread, channel] = [threadOf(request), await channelOf(request)];
+      const sent = await (request.media
+        ? upload(request, request.media, channel, thread)
+        : post(request, channel, thread));
+      if (thread !== undefined) directory.notePost(channel, thread);
+      return sent;
+    },
+
+    async edit(request) {
+      const edit = {
+        channel: await channelOf(request),
+        ts: request.messageId,
+        text: toMrkdwn(request.content),
+        ...AS_WRITTEN,
+      };
+      await client.call("chat.update", request.signal, (api) => api.chat.update(edit));
+    },
+
+    async delete(request) {
+      const message = { channel: await channelOf(request), ts: request.messageId };
+      await client
+        .call("chat.delete", request.signal, (api) => api.chat.delete(message))
+        .catch((error: unknown) => {
+          if (!(error instanceof Refusal && error.code === "message_not_found")) throw error;
+        });
+    },
+  };
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { count, secret } from "../fields.ts";
+import { httpUrl, webhookPath } from "../shared/settings.ts";
+
+export const slackSettings = z
+  .object({
+    mode: z.enum(["socket", "http"]),
+    botToken: secret,
+    appToken: secret,
+    signingSecret: secret,
+    webhookPath,
+    apiRoot: httpUrl,
+    thread: z.object({ initialHistoryLimit: count }).partial(),
+  })
+  .partial();

@@ -1,0 +1,53 @@
+import { SocketModeClient } from "@slack/socket-mode";
+import { ChannelError, type ChannelLog, type Link } from "../contract.ts";
+import { NO_LOG, Refusal, type SlackClient, toChannelError } from "./client.ts";
+import type { Receiver } from "./receiver.ts";
+
+/** The library pings three times in this span, and closes a connection that answers none. */
+const PONG_TIMEOUT_MS = 15_000;
+const APP_TOKEN = "appToken, which starts with xapp- and needs the scope connections:write";
+
+interface Envelope {
+  body: unknown;
+  ack(): Promise<void>;
+}
+
+export interface SocketMode {
+  appToken: string;
+  client: SlackClient;
+  log: ChannelLog;
+}
+
+/** Receives over one Socket Mode connection. Slack sends an event again unless it is acknowledged. */
+export async function receiveOverSocket(
+  { appToken, client, log }: SocketMode,
+  link: Link,
+  receive: Receiver,
+): Promise<void> {
+  link.signal.throwIfAborted();
+  const socket = new SocketModeClient({
+    appToken,
+    logger: NO_LOG,
+    autoReconnectEnabled: false,
+    clientPingTimeout: PONG_TIMEOUT_MS,
+    clientOptions: client.options(link.signal),
+  });
+  socket.on("slack_event", (envelope: Envelope) => {
+    receive(envelope.body)
+      .then(() => envelope.ack())
+      .catch((error: unknown) =>
+        log.warn(`A Slack event was not acknowledged, so Slack will send it again: ${String(error)}`),
+      );
+  });
+  const closed = new Promise((resolve) => socket.once("disconnected", resolve));
+  link.signal.addEventListener("abort", () => void socket.disconnect(), { once: true });
+
+  await socket.start().catch((error: unknown) => {
+    if (error === undefined) throw new ChannelError("transient", "Slack's socket closed before it said hello");
+    const failure = toChannelError(error, "apps.connections.open", APP_TOKEN);
+    throw failure instanceof Refusal ? new ChannelError("auth", `${failure.message}. Check ${APP_TOKEN}`) : failure;
+  });
+  link.ready();
+  link.alive();
+  await closed;
+}

@@ -1,0 +1,77 @@
+import type { RichText, Span } from "../../machines/rich-text.ts";
+
+interface Tag {
+  open: string;
+  close: string;
+}
+
+type Link = Extract<Span, { type: "link" }>;
+
+const tag = (name: string): Tag => ({ open: `<${name}>`, close: `</${name}>` });
+
+const QUOTE = tag("blockquote");
+const EMPHASIS: readonly { types: Span["type"][]; tag: Tag }[] = [
+  { types: ["bold", "heading"], tag: tag("b") },
+  { types: ["italic"], tag: tag("i") },
+  { types: ["strike"], tag: tag("s") },
+];
+
+/** Telegram's HTML for a text. It is cut wherever a span starts or ends, and each piece gets the tags it may have. */
+export function toHtml({ text, spans }: RichText): string {
+  const cuts = [...new Set([text.length, ...spans.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  let html = "";
+  let open: Tag[] = [];
+  let from = 0;
+  for (const to of cuts) {
+    if (to === from) continue;
+    const covering = spans.filter(({ start, end }) => start <= from && to <= end);
+    const wanted = tagsFor(covering);
+    html += changeTags(open, wanted) + escape(text.slice(from, to));
+    for (const span of covering) if (span.type === "link" && span.end === to) html += spelledOutAddress(span, text);
+    open = wanted;
+    from = to;
+  }
+  return html + changeTags(open, []);
+}
+
+/** Quotes do not nest, and code shares its text with nothing but a quote. Between code and a link, the link stays. */
+function tagsFor(spans: Span[]): Tag[] {
+  const quote = spans.some(({ type }) => type === "quote") ? [QUOTE] : [];
+  const link = spans.find((span): span is Link => span.type === "link" && isClickable(span));
+  const code = spans.find(({ type }) => type === "code" || type === "pre");
+  if (code && !link) return [...quote, codeTag(code)];
+  const anchor = link ? [{ open: `<a href="${escapeAttribute(link.url)}">`, close: "</a>" }] : [];
+  const emphasis = EMPHASIS.filter(({ types }) => spans.some(({ type }) => types.includes(type)));
+  return [...quote, ...anchor, ...emphasis.map((style) => style.tag)];
+}
+
+function codeTag(span: Span): Tag {
+  if (span.type !== "pre" || !span.language) return tag(span.type);
+  return { open: `<pre><code class="language-${escapeAttribute(span.language)}">`, close: "</code></pre>" };
+}
+
+function changeTags(open: Tag[], wanted: Tag[]): string {
+  const differs = open.findIndex((current, depth) => current.open !== wanted[depth]?.open);
+  const kept = differs === -1 ? open.length : differs;
+  const closing = open.slice(kept).map(({ close }) => close);
+  return [...closing.reverse(), ...wanted.slice(kept).map((next) => next.open)].join("");
+}
+
+function isClickable({ url }: Link): boolean {
+  return /^(?:https?|tg):\/\/\S/i.test(url);
+}
+
+/** Telegram cannot link to a file path or a mail address, so the reader is shown it instead. */
+function spelledOutAddress(link: Link, text: string): string {
+  const address = link.url.replace(/^(?:mailto|tel):/i, "");
+  const needless = isClickable(link) || text.slice(link.start, link.end).includes(address);
+  return needless ? "" : ` (${escape(address)})`;
+}
+
+function escape(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+function escapeAttribute(value: string): string {
+  return escape(value).replaceAll('"', "&quot;");
+}

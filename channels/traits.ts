@@ -1,0 +1,147 @@
+/** Facts about a platform that routing, gating and delivery need without loading its adapter. */
+export interface ChannelTraits {
+  /** Prefixes besides the channel's ID that name it in a target or an allowlist, such as `tg`. */
+  prefixes: readonly string[];
+  /** How a thread extends its room's session key. With `none` the room has one session. */
+  threads: "thread" | "topic" | "none";
+  /** Room IDs that differ only by case are different rooms. */
+  caseSensitiveRooms: boolean;
+  /** Each account has its own session for a room. Only for platforms without threads. */
+  roomsPerAccount?: boolean;
+  /** What a sender ID looks like, where an allowlist may also hold things that are not one, such as usernames. */
+  senderIdPattern?: RegExp;
+  nativeMentions: boolean;
+  /** Unmentioned messages can be submitted as room events. */
+  roomEvents: boolean;
+  /** `groupPolicy` also decides whether a room has to be listed. */
+  policyListsRooms: boolean;
+  /** Who may write in an allowlisted room that has no sender list: those in `allowFrom`, all its members or nobody. */
+  roomSenders: "allowFrom" | "members" | "nobody";
+  /** Without a policy, DMs and rooms are open until their sender list names someone, and then allowlisted. */
+  openUntilListed?: boolean;
+  /** A room listed by its own ID needs no mention unless it says so. */
+  listedRoomsAlwaysOn: boolean;
+  /** Broadcast replies open with the agent's name, and naming any participant is a mention. */
+  namedBroadcasts: boolean;
+  /** The default size of the pending history buffer. */
+  historyLimit: number;
+  /** How many recent DM messages join a prompt by default, and at most. */
+  dmWindow: { default: number; max: number };
+  /** The default chunk size, and the platform's cap on it. */
+  textLimit: { default: number; max: number };
+  /** With `false`, replies are sent as the model wrote them, Markdown and all. */
+  parsesMarkdown: boolean;
+  /** The preview mode when none is configured. Previews also need an adapter that can edit. */
+  preview: "off" | "partial" | "block" | "progress";
+  /** Replies stream as blocks unless `streaming.mode` is `off`, whatever the block settings say. */
+  streamsBlocks?: boolean;
+  replyToMode: "off" | "all";
+  /** `replyToMode: "off"` also overrules the model's reply tags. */
+  strictReplyToOff?: boolean;
+  /** To answer a message is to open a thread under it, whose ID is the message's. */
+  repliesOpenThreads?: boolean;
+  /** The default of `maxLinesPerMessage`, on a platform that has that key. */
+  linesPerMessage?: number;
+  /** The queue's quiet window when none is configured. */
+  queueDebounceMs: number;
+  /** The least that the block coalescer sends, if not the block minimum. */
+  coalesceMinChars?: number;
+  /** The first delay between attempts at a send. */
+  retryBaseMs: number;
+}
+
+const DEFAULTS: ChannelTraits = {
+  prefixes: [],
+  threads: "thread",
+  caseSensitiveRooms: false,
+  nativeMentions: true,
+  roomEvents: false,
+  policyListsRooms: false,
+  roomSenders: "allowFrom",
+  listedRoomsAlwaysOn: false,
+  namedBroadcasts: false,
+  historyLimit: 50,
+  dmWindow: { default: 0, max: 200 },
+  textLimit: { default: 4000, max: Infinity },
+  parsesMarkdown: true,
+  preview: "off",
+  replyToMode: "off",
+  queueDebounceMs: 500,
+  retryBaseMs: 400,
+};
+
+const WORKSPACE_CHAT = { roomEvents: true, namedBroadcasts: true };
+
+const PLATFORMS = new Map<string, Partial<ChannelTraits>>([
+  [
+    "telegram",
+    {
+      ...WORKSPACE_CHAT,
+      prefixes: ["tg"],
+      threads: "topic",
+      senderIdPattern: /^\d+$/,
+      dmWindow: { default: 10, max: 200 },
+      textLimit: { default: 4000, max: 4096 },
+      preview: "progress",
+    },
+  ],
+  [
+    "discord",
+    {
+      ...WORKSPACE_CHAT,
+      policyListsRooms: true,
+      roomSenders: "members",
+      historyLimit: 20,
+      textLimit: { default: 2000, max: 2000 },
+      linesPerMessage: 17,
+      coalesceMinChars: 1500,
+      retryBaseMs: 500,
+    },
+  ],
+  [
+    "slack",
+    {
+      ...WORKSPACE_CHAT,
+      policyListsRooms: true,
+      roomSenders: "members",
+      textLimit: { default: 8000, max: 8000 },
+      strictReplyToOff: true,
+      repliesOpenThreads: true,
+      preview: "progress",
+      coalesceMinChars: 1500,
+    },
+  ],
+  ["whatsapp", { threads: "none", roomsPerAccount: true }],
+  [
+    "signal",
+    {
+      threads: "none",
+      caseSensitiveRooms: true,
+      listedRoomsAlwaysOn: true,
+      replyToMode: "all",
+      coalesceMinChars: 1500,
+    },
+  ],
+  ["imessage", { threads: "none", nativeMentions: false }],
+  [
+    "irc",
+    {
+      threads: "none",
+      policyListsRooms: true,
+      roomSenders: "nobody",
+      // Bytes. It leaves room in a line of 512 for the sender, the target and the nick of whoever is answered.
+      textLimit: { default: 300, max: 300 },
+      replyToMode: "all",
+    },
+  ],
+  ["qqbot", { threads: "none", streamsBlocks: true, openUntilListed: true }],
+  ["googlechat", { prefixes: ["google-chat", "gchat"], threads: "none", caseSensitiveRooms: true }],
+  ["line", { threads: "none", textLimit: { default: 5000, max: 5000 } }],
+]);
+
+export const KNOWN_PLATFORMS: readonly string[] = [...PLATFORMS.keys()];
+
+/** The traits of a channel: the defaults, then what is known of the platform, then the definition's own. */
+export function traitsOf(channel: string, own?: Partial<ChannelTraits>): ChannelTraits {
+  return { ...DEFAULTS, ...PLATFORMS.get(channel), ...own };
+}

@@ -1,0 +1,30 @@
+import manifest from "../../package.json" with { type: "json" };
+import { type ChannelDefinition, ChannelError } from "../contract.ts";
+import { toMarkup } from "./markup.ts";
+import { whatsappSettings } from "./settings.ts";
+import { parseTarget } from "./target.ts";
+
+function explainMissingLibrary(error: NodeJS.ErrnoException): never {
+  if (error.code !== "ERR_MODULE_NOT_FOUND" || !error.message.includes("'baileys'")) throw error;
+  const install = `npm install baileys@${manifest.peerDependencies.baileys}`;
+  throw new ChannelError(
+    "auth",
+    `WhatsApp needs Baileys, which is not installed with Chartroom because its libsignal is under the GPL-3.0. Run "${install}" where Chartroom is installed (with -g if that is global), and start again`,
+  );
+}
+
+export const whatsapp: ChannelDefinition = {
+  id: "whatsapp",
+  settings: whatsappSettings,
+  ownKeys: ["authDir"],
+  measure: (chunk) => toMarkup(chunk).length,
+  parseTarget,
+  async open(account) {
+    const { WhatsAppAdapter } = await import("./adapter.ts").catch(explainMissingLibrary);
+    return new WhatsAppAdapter(account);
+  },
+  async login(account, request) {
+    const { login } = await import("./login.ts").catch(explainMissingLibrary);
+    return login(account, request);
+  },
+};

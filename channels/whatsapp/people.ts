@@ -1,0 +1,40 @@
+import { jidDecode } from "baileys";
+import type { Sender } from "../../machines/message.ts";
+import type { Device } from "./device.ts";
+
+type Jid = string | null | undefined;
+
+/** Tells who is who. WhatsApp addresses a person by phone number or by a hidden ID, and may give the other beside it. */
+export class People {
+  /** The account's own number. */
+  readonly selfId: string;
+
+  constructor(private readonly device: Device) {
+    this.selfId = `+${jidDecode(device.creds.me?.id)?.user}`;
+  }
+
+  /** The digits by which a text can name the account. */
+  get ownDigits(): string[] {
+    const { id, lid } = this.device.creds.me ?? {};
+    return [id, lid].flatMap((jid) => jidDecode(jid)?.user ?? []);
+  }
+
+  /** The ID is the phone number if that is known. */
+  sender(...jids: Jid[]): Sender | undefined {
+    const userAt = (server: string): string | undefined =>
+      jids.map((jid) => jidDecode(jid ?? undefined)).find((jid) => jid?.server === server)?.user;
+    const lid = userAt("lid");
+    const digits = userAt("s.whatsapp.net") ?? (lid && this.#numberBehind(lid));
+    const numbers = digits ? [`+${digits}`, digits, `${digits}@s.whatsapp.net`] : [];
+    const [id, ...aliases] = lid ? [...numbers, `${lid}@lid`] : numbers;
+    return id === undefined ? undefined : { id, aliases };
+  }
+
+  isSelf(jid: Jid): boolean {
+    return this.sender(jid)?.id === this.selfId;
+  }
+
+  #numberBehind(lid: string): string | undefined {
+    return lid === jidDecode(this.device.creds.me?.lid)?.user ? this.selfId.slice(1) : this.device.numberBehind(lid);
+  }
+}
