@@ -1,0 +1,24 @@
+import { DEFAULT_AGENT } from "./ids.ts";
+import type { AgentConfig, Config } from "./schema.ts";
+import { oncePer, own } from "./setting.ts";
+
+export function agentConfig(config: Config, agentId: string): AgentConfig {
+  return own(config.agents?.entries, agentId) ?? {};
+}
+
+export const defaultAgentId = oncePer((config: Config): string => {
+  const agents = Object.entries(config.agents?.entries ?? {});
+  return (agents.find(([, agent]) => agent.default) ?? agents[0])?.[0] ?? DEFAULT_AGENT;
+});
+
+/** The declared agents, or `main` alone if there are none. */
+export function agentIds(config: Config): string[] {
+  const declared = Object.keys(config.agents?.entries ?? {});
+  return declared.length > 0 ? declared : [DEFAULT_AGENT];
+}
+
+/** The name that people know an agent by. */
+export function agentName(config: Config, agentId: string): string {
+  const agent = agentConfig(config, agentId);
+  return agent.identity?.name ?? agent.name ?? agentId;
+}

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { ChannelDefinition } from "../../channels/contract.ts";
+import { platformId } from "../../channels/fields.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import { sharedSettingsOf } from "../../channels/room-layout.ts";
+import { type ChannelDefaults, channelDefaults } from "../../channels/shared-settings.ts";
+import { KNOWN_PLATFORMS } from "../../channels/traits.ts";
+import { assignCredentials } from "./credentials.ts";
+import { Findings } from "./findings.ts";
+import { normaliseAccountId } from "./ids.ts";
+import { type Block, blockOf, isBlock, type KeyPath } from "./key-path.ts";
+import { nearMiss } from "./near-miss.ts";
+import { normaliseKeys } from "./normalise.ts";
+import { Reader } from "./reader.ts";
+import { reportUnreadEntries, roomEntries } from "./room-entries.ts";
+import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
+
+/** Keys under `channels` that are not a channel to configure. */
+const NOT_CHANNELS = new Set(["modelByChannel", "webchat", "__proto__"]);
+
+const ROOT_KEYS = {
+  defaultAccount: platformId.transform(normaliseAccountId).optional(),
+  accounts: z.object({}).optional(),
+};
+
+/**
+ * The shared keys come out parsed. The platform's are checked but stay as written, because the adapter parses them
+ * once an account is laid over its channel, and a default filled in here would hide the channel's value. A platform
+ * may also declare a shared key, to allow less of it.
+ */
+function readSettings<T extends object>(
+  reader: Reader,
+  shared: z.ZodType<T> & { shape: z.ZodRawShape },
+  definition: ChannelDefinition | undefined,
+  value: unknown,
+  path: KeyPath,
+): (Block & T) | undefined {
+  const platform = z.object(definition?.settings.shape ?? {}).partial();
+  const resolved = reader.resolve(z.object({ ...shared.shape, ...platform.shape }), value, path);
+  if (isBlock(resolved)) reader.checkResolved(platform, resolved, path);
+  const settings = reader.check<z.ZodType<T>>(shared, resolved, path);
+  return settings && { ...blockOf(resolved), ...settings };
+}
+
+function readBlock(reader: Reader, id: string, value: unknown, definition?: ChannelDefinition): ChannelConfig {
+  const path = ["channels", id];
+  const { accounts: written } = blockOf(value);
+  const rootOnly = isBlock(written) ? { ...blockOf(value), accounts: undefined } : value;
+  const shared = sharedSettingsOf(id);
+  const root: ChannelConfig = readSettings(reader, shared.extend(ROOT_KEYS), definition, rootOnly, path) ?? {};
+  if (!isBlock(written)) return root;
+
+  const accounts = Object.entries(written).map(([name, account]): [string, AccountConfig] => [
+    name,
+    readSettings(reader, shared, definition, account, [...path, "accounts", name]) ?? {},
+  ]);
+  const byId = normaliseKeys(accounts, normaliseAccountId, [...path, "accounts"], reader.findings);
+  const block = { ...root, accounts: Object.fromEntries(byId) };
+  return definition ? assignCredentials(block, definition, reader.env) : block;
+}
+
+function checkRooms(id: string, block: ChannelConfig, defaults: ChannelDefaults, findings: Findings): void {
+  const accounts = Object.entries(block.accounts ?? {});
+  const entries = [
+    ...roomEntries(id, block, ["channels", id]),
+    ...accounts.flatMap(([name, account]) => roomEntries(id, account, ["channels", id, "accounts", name])),
+  ];
+  const policies = [block.groupPolicy ?? defaults.groupPolicy, ...accounts.map(([, account]) => account.groupPolicy)];
+  reportUnreadEntries(entries, policies.includes("open"), findings);
+}
+
+/** The channel that an unknown name under `channels` may be a slip for. */
+export function channelMeant(id: string, channels: ChannelRegistry): string | undefined {
+  const known = [...channels.all().map((definition) => definition.id), ...KNOWN_PLATFORMS, "defaults"];
+  return known.includes(id) ? undefined : nearMiss(id, known);
+}
+
+/** The shared keys still explain routes. The platform's own cannot be told from mistakes, and are left out. */
+function readWithoutAdapter(reader: Reader, id: string, value: unknown, channels: ChannelRegistry): ChannelConfig {
+  const aside = new Findings();
+  const block = readBlock(new Reader(reader.env, aside), id, value);
+  // A plugin's channel may give the shared names values of its own.
+  if (KNOWN_PLATFORMS.includes(id)) reader.findings.problems.push(...aside.problems);
+  const meant = channelMeant(id, channels);
+  if (blockOf(value).enabled !== false) {
+    const hint = meant ? ` (did you mean ${meant}?)` : "";
+    reader.findings.warn(["channels", id], `there is no adapter for this channel, so it will not connect${hint}`);
+  }
+  return block;
+}
+
+export function readChannels(
+  reader: Reader,
+  value: unknown,
+  registry: ChannelRegistry,
+): Pick<Config, "channels" | "channelDefaults"> {
+  const { defaults = {}, ...blocks } = blockOf(value);
+  const forAll = reader.read(channelDefaults, defaults, ["channels", "defaults"]) ?? {};
+  const channels = Object.entries(blocks).flatMap(([id, block]): [string, ChannelConfig][] => {
+    if (NOT_CHANNELS.has(id)) {
+      reader.findings.ignored.push({ path: ["channels", id], value: block });
+      return [];
+    }
+    const definition = registry.get(id);
+    if (!definition) return [[id, readWithoutAdapter(reader, id, block, registry)]];
+    const read = readBlock(reader, id, block, definition);
+    checkRooms(id, read, forAll, reader.findings);
+    return [[id, read]];
+  });
+  return { channels: Object.fromEntries(channels), channelDefaults: forAll };
+}

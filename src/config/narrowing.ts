@@ -1,0 +1,83 @@
+import type { IgnoredKey } from "./findings.ts";
+import { blockOf, isBlock, type KeyPath, listOf, valueAt } from "./key-path.ts";
+import { nearMiss } from "./near-miss.ts";
+
+// Tells whether a key that nothing reads was written to keep someone, or some tool, out.
+
+type Test = (value: unknown) => boolean;
+
+/** Names in a deny list that can reach the message tool or an MCP tool. Others name tools that do not exist here. */
+const OUR_TOOLS = /\*|__|\$\{|^(message|bundle-mcp|group:(messaging|plugins|openclaw))$/i;
+
+const isFalse: Test = (value) => value === false || value === "false";
+const notOpen: Test = (value) => value !== "open";
+const hasEntries: Test = (value) => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+const inAny =
+  (test: Test): Test =>
+  (value) =>
+    Object.values(blockOf(value)).some(test);
+
+const senderList: Test = (value) => (isBlock(value) ? inAny(senderList)(value) : ![value].flat().includes("*"));
+const allowList: Test = (value) => isFalse(value) || (value !== true && hasEntries(value) && senderList(value));
+const roomList: Test = (value) =>
+  Object.keys(blockOf(value)).length > 0 && (valueAt(value, ["*"]) === undefined || inAny(restricts)(value));
+
+const toolPolicy: Test = (value) => {
+  if (!isBlock(value)) return allowList(value);
+  const { deny = [], ...others } = value;
+  return [deny].flat().some((name) => OUR_TOOLS.test(String(name).trim())) || restricts(others);
+};
+
+const messageTool: Test = (value) => {
+  const actions = listOf(valueAt(value, ["actions", "allow"]));
+  const crossings = ["allowWithinProvider", "allowAcrossProviders"].map((key) => valueAt(value, ["crossContext", key]));
+  return crossings.some(isFalse) || (actions.length > 0 && !actions.includes("send"));
+};
+
+const each = (names: string, test: Test): [string, Test][] => names.split(" ").map((name) => [name, test]);
+
+const TESTS = new Map<string, Test>([
+  ...each("allowFrom groupAllowFrom ownerAllowFrom users roles", senderList),
+  ...each("allow allowlist include includeTools allowedTools", allowList),
+  ...each("deny denyFrom blockFrom blocklist denylist exclude excludeTools disabledTools", hasEntries),
+  ...each("disabled requireTopic bindings", hasEntries),
+  ...each("dmPolicy groupPolicy policy", notOpen),
+  ...each("enabled text sendMessage", isFalse),
+  ...each("groups guilds channels rooms", roomList),
+  ...each("agents defaults routing commands dm mcp toolFilter", restricts),
+  ...each("accounts entries servers topics direct dms", inAny(restricts)),
+  ...each("byProvider toolsBySender", inAny(toolPolicy)),
+  ["list", (value) => listOf(value).some(restricts)],
+  ["contextVisibility", (value) => value !== "all"],
+  ["tools", toolPolicy],
+  ["profile", (value) => value !== "full" && value !== "messaging"],
+  ["message", messageTool],
+  ["actions", (value) => ["sendMessage", "messages"].some((action) => isFalse(valueAt(value, [action])))],
+]);
+
+const COMMON_SLIPS = ["allowFrom", "dmPolicy", "groupPolicy", "policy", "enabled", "deny"];
+
+/** Whether any key of a block restricts, or any that it is a slip for. */
+export function restricts(block: unknown): boolean {
+  return Object.entries(blockOf(block)).some(([key, value]) =>
+    Boolean(TESTS.get(TESTS.has(key) ? key : (nearMiss(key, COMMON_SLIPS) ?? key))?.(value)),
+  );
+}
+
+/** The places that decide on access and tools. Elsewhere a name such as `enabled` or `tools` means something else. */
+function decidesAccess(path: KeyPath): boolean {
+  if (path.length === 1) return true;
+  if (path[0] === "channels") return !path.slice(2, -1).includes("streaming");
+  if (path[0] === "agents") return path.length <= (path[1] === "entries" ? 4 : 3) || path[3] === "tools";
+  return path[0] === "tools" || path[0] === "commands" || path[0] === "mcp";
+}
+
+export function narrows({ path, value, meant }: IgnoredKey): boolean {
+  // A rule that loses one of its conditions applies to more than it was written for.
+  const isRule = path[0] === "bindings" || path[1] === "sendPolicy";
+  if (isRule && (path.includes("match") || meant === "match")) return true;
+  if (meant === "sendPolicy" || (path[1] === "sendPolicy" && meant !== undefined)) return true;
+  if (path.at(-2) === "toolsBySender") return toolPolicy(value);
+  const test = TESTS.get(String(path.at(-1))) ?? TESTS.get(meant ?? "");
+  return decidesAccess(path) && test !== undefined && test(value);
+}

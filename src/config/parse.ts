@@ -1,0 +1,103 @@
+import { z } from "zod";
+import type { Environment } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import { advice } from "./advice.ts";
+import { readChannels } from "./channel-blocks.ts";
+import { Draft } from "./draft.ts";
+import { enabledAccounts } from "./enabled-accounts.ts";
+import { ConfigError, type Finding, Findings } from "./findings.ts";
+import { ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
+import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
+import { migrate } from "./migrations.ts";
+import { AgentReferences, normaliseAgents } from "./normalise.ts";
+import { Reader } from "./reader.ts";
+import { enforceRestrictions } from "./restrictions.ts";
+import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
+import { applyStandIns } from "./stand-ins.ts";
+import { credentialsIn, withConfigVars } from "./variables.ts";
+
+export interface ParseOptions {
+  channels: ChannelRegistry;
+  env?: Environment;
+  /** The file to name in errors. */
+  file?: string;
+  /** The file that a key came from, where that can be an included one. */
+  fileOf?: (path: KeyPath) => string;
+  /** The keys of `agents.entries` as the file orders them, which an object forgets for keys such as "7". */
+  agentOrder?: readonly string[];
+}
+
+export interface ParsedConfig {
+  config: Config;
+  /** The given variables, over those of `env.vars`. */
+  env: Environment;
+  warnings: string[];
+  /** The values of credentials, for the log to mask. */
+  secrets: string[];
+}
+
+const fileSchema = coreSchema.extend({ broadcast: broadcastSchema.optional(), channels: z.object({}).optional() });
+
+/** Keeps the sections that are valid, so that checks across sections still run beside a broken one. */
+function readSections(reader: Reader, root: Block): z.output<typeof fileSchema> {
+  const sections = isBlock(root.channels) ? { ...root, channels: undefined } : root;
+  const resolved = blockOf(reader.resolve(fileSchema, sections, []));
+  const parts = Object.entries(resolved).map(([key, value]) => reader.check(fileSchema, { [key]: value }, []));
+  return parts.reduce<z.output<typeof fileSchema>>((all, part) => ({ ...all, ...part }), {});
+}
+
+function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config {
+  const { broadcast: { strategy = "parallel", ...groups } = {}, ...core } = readSections(reader, draft.root);
+  const config: Config = {
+    ...core,
+    ...readChannels(reader, draft.root.channels, options.channels),
+    broadcast: groups,
+    broadcastStrategy: strategy,
+  };
+
+  const declared = Object.keys(blockOf(draft.get(["agents", "entries"])));
+  if (config.agents?.entries) {
+    config.agents.entries = normaliseAgents(config.agents.entries, options.agentOrder ?? declared, reader.findings);
+  }
+  const references = new AgentReferences(declared, reader.findings);
+  if (config.bindings) config.bindings = config.bindings.map((binding, index) => references.binding(binding, index));
+  for (const [peer, group] of Object.entries(config.broadcast)) {
+    config.broadcast[peer] = references.broadcastGroup(group, peer);
+  }
+  references.topics(config.channels);
+  return config;
+}
+
+function configError(problems: readonly Finding[], { file, fileOf }: ParseOptions): ConfigError {
+  const lines = problems.map(({ path, message }) =>
+    [fileOf?.(path) ?? file, formatPath(path), message].filter(Boolean).join(": "),
+  );
+  return new ConfigError([...new Set(lines)]);
+}
+
+/** Checks a config as a user wrote it. Throws a `ConfigError` with every problem. `raw` is left as it is. */
+export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
+  if (!isBlock(raw)) throw configError([{ path: [], message: "expected an object, in { and }" }], options);
+  const draft = new Draft(raw);
+  const findings = new Findings();
+  migrate(draft);
+  const env = withConfigVars(options.env ?? {}, draft.get(["env", "vars"]));
+  enforceRestrictions(draft, options.channels, env, findings);
+  applyStandIns(draft, options.channels, findings);
+
+  const config = readConfig(new Reader(env, findings), draft, options);
+  refuseNarrowingKeys(draft, findings, options.channels, env);
+
+  const asWritten = ({ path, message }: Finding): Finding => ({ path: draft.writtenAt(path), message });
+  const problems = [...draft.problems, ...findings.problems.map(asWritten)];
+  if (problems.length > 0) throw configError(problems, options);
+
+  const warnings = [
+    ...findings.warnings.map(asWritten).map(({ path, message }) => `${formatPath(path)}: ${message}`),
+    ...advice(config, enabledAccounts(config, options.channels, env)),
+    ...ignoredKeysWarning(draft, findings),
+  ];
+  const secrets = new Set([...findings.secrets, ...credentialsIn(env)]);
+  // Longest first, so that masking one never leaves the rest of a longer one in view.
+  return { config, env, warnings: [...new Set(warnings)], secrets: [...secrets].sort((a, b) => b.length - a.length) };
+}

@@ -1,0 +1,95 @@
+import { ANY_CHANNEL } from "./keys.ts";
+import type { Section } from "./section.ts";
+
+export const ROOMS = `${ANY_CHANNEL}.groups`;
+
+export const CHANNEL_SECTIONS: Section[] = [
+  {
+    title: "Channel defaults",
+    prefix: "channels",
+    keys: {
+      defaults: {
+        meaning: "`groupPolicy`, `contextVisibility`, `implicitMentions` and `botLoopProtection` for all channels",
+        like: ANY_CHANNEL,
+      },
+    },
+  },
+  {
+    title: "Every channel",
+    prefix: ANY_CHANNEL,
+    intro: "An account can set any of these but `accounts` and `defaultAccount`, and any of its platform's own keys.",
+    keys: {
+      enabled: ["`false` switches it off", "`true`"],
+      name: ["A label, for whoever reads the file"],
+      accounts: ["Several logins, by ID. Each inherits the channel's keys", "one account, `default`"],
+      defaultAccount: ["The account for a send that names none", "`default`, else the first in sort order"],
+      dmPolicy: [
+        'Who may write directly. `open` also needs `"*"` in `allowFrom`',
+        "`pairing`; on QQ, `open` until someone is listed",
+      ],
+      allowFrom: ['The senders admitted: IDs, `accessGroup:<name>` or `"*"`'],
+      groupPolicy: ["Who may write in rooms", "`allowlist`; on QQ, `open` until someone is listed"],
+      groupAllowFrom: ["The senders admitted in rooms", "`allowFrom` on most channels"],
+      groups: ['Rooms by ID, or `"*"`. Once it has an entry, unlisted rooms are refused'],
+      contextVisibility: ["Whose words the model sees in history and quotes", "`all`"],
+      implicitMentions: ["What else counts as a mention"],
+      "implicitMentions.replyToBot": ["A reply to the bot", "`true`"],
+      "implicitMentions.quotedBot": ["A quote of the bot", "`true`"],
+      "implicitMentions.threadParticipation": ["A message in a thread where the bot has posted", "`true`"],
+      selfChatMode: [
+        "The account is a person's own, so only names and patterns call the agent",
+        "whether its number is in `allowFrom`",
+      ],
+      allowBots: ["Whether other bots are heard", "`false`"],
+      botLoopProtection: ["Stops two bots from answering each other for ever"],
+      "botLoopProtection.enabled": ["`false` switches it off", "`true`"],
+      "botLoopProtection.maxEventsPerWindow": ["Messages allowed in a window, in both directions", "20"],
+      "botLoopProtection.windowSeconds": ["The sliding window", "60"],
+      "botLoopProtection.cooldownSeconds": ["How long the other bot is then ignored", "60"],
+      historyLimit: ["Unanswered room messages kept for the next turn", "`messages.groupChat.historyLimit`"],
+      dmHistoryLimit: ["How much of a direct chat the model is shown", "by channel"],
+      dms: ["Settings for one person's direct chat, by ID"],
+      "dms.*.historyLimit": ["Overrides `dmHistoryLimit`"],
+      textChunkLimit: ["The longest message sent, up to the platform's cap", "by channel"],
+      responsePrefix: ['Overrides `messages.responsePrefix`. `""` is none'],
+      replyToMode: ["Which messages of a reply quote what they answer", "by channel"],
+      replyToModeByChatType: ["Overrides `replyToMode` for a kind of conversation"],
+      "replyToModeByChatType.direct": ["In direct chats"],
+      "replyToModeByChatType.group": ["In groups"],
+      "replyToModeByChatType.channel": ["In channels"],
+      streaming: ["What shows while the model writes"],
+      "streaming.mode": ["A preview message that is edited: the text, the text in steps, or the tools", "by channel"],
+      "streaming.chunkMode": ["`newline` also starts a message at every blank line", "`length`"],
+      "streaming.block": ["Ordinary messages that are sent while the model writes"],
+      "streaming.block.enabled": ["Blocks instead of a preview", "`agents.defaults.blockStreamingDefault`"],
+      "streaming.block.coalesce": {
+        meaning: "How blocks are merged here",
+        like: "agents.defaults.blockStreamingCoalesce",
+      },
+      "streaming.preview": ["The preview message"],
+      "streaming.preview.chunk": ["The steps of a `block` preview"],
+      "streaming.preview.chunk.minChars": ["The smallest step", "200"],
+      "streaming.preview.chunk.maxChars": ["The largest step", "800"],
+      "streaming.preview.chunk.breakPreference": ["Where a step ends", "`paragraph`"],
+    },
+  },
+  {
+    title: "Rooms",
+    prefix: `${ROOMS}.*`,
+    intro:
+      "A topic's keys override its room's, and a room's those of `\"*\"`. Discord and Slack name their rooms elsewhere.",
+    keys: {
+      enabled: ["`false` refuses the room", "`true`"],
+      requireMention: ["Whether the agent answers only when it is mentioned", "`true`"],
+      groupPolicy: ["Who may write here", "the channel's"],
+      allowFrom: ["The senders admitted here", "`groupAllowFrom`"],
+      systemPrompt: ["Joins the system prompt for turns here"],
+      replyToMode: ["Which messages of a reply quote what they answer", "the channel's"],
+      tools: { meaning: "A further policy that tools have to pass here", like: "tools" },
+      toolsBySender: { meaning: 'Replaces the room\'s `tools`, by `id:<sender>` or `"*"`', like: "tools" },
+      botLoopProtection: { meaning: "Limits on other bots here", like: `${ANY_CHANNEL}.botLoopProtection` },
+      topics: { meaning: "The topics of a Telegram forum, by ID", like: ROOMS },
+      "topics.*.agentId": ["The agent for this topic, whatever the bindings say"],
+    },
+  },
+];

@@ -1,0 +1,42 @@
+import { AGENT_SECTIONS } from "./agent-keys.ts";
+import { CHANNEL_SECTIONS } from "./channel-keys.ts";
+import { GATEWAY_SECTIONS } from "./gateway-keys.ts";
+import { ANY_CHANNEL, pathTo } from "./keys.ts";
+import { MESSAGE_SECTIONS } from "./message-keys.ts";
+import { PLATFORM_SECTIONS } from "./platform-keys.ts";
+import type { Entry, Section } from "./section.ts";
+
+export interface Description {
+  meaning: string;
+  unset?: string;
+  like?: string;
+}
+
+export const SECTIONS: readonly Section[] = [
+  ...GATEWAY_SECTIONS,
+  ...AGENT_SECTIONS,
+  ...MESSAGE_SECTIONS,
+  ...CHANNEL_SECTIONS,
+  ...PLATFORM_SECTIONS,
+];
+
+const spelledOut = (entry: Entry): Description => ("like" in entry ? entry : { meaning: entry[0], unset: entry[1] });
+
+export const DESCRIPTIONS: ReadonlyMap<string, Description> = new Map(
+  SECTIONS.flatMap(({ prefix, keys }) =>
+    Object.entries(keys).map(([key, entry]) => [pathTo(prefix, key), spelledOut(entry)] as const),
+  ),
+);
+
+/** The longest first, since the nearest likeness counts. A platform may narrow a key that every channel has. */
+const LIKENESSES = [
+  ...[...DESCRIPTIONS].flatMap(([path, { like }]) => (like === undefined ? [] : [{ path, like }])),
+  ...PLATFORM_SECTIONS.map(({ prefix }) => ({ path: prefix, like: ANY_CHANNEL })),
+].sort((a, b) => b.path.length - a.path.length);
+
+export function describeKey(key: string): Description | undefined {
+  const likeness = LIKENESSES.find(({ path }) => key.startsWith(`${path}.`));
+  if (DESCRIPTIONS.has(key) || !likeness) return DESCRIPTIONS.get(key);
+  const below = key.slice(likeness.path.length);
+  return describeKey(likeness.like + below) ?? describeKey(likeness.like + below.replace(/^\.\*/, ""));
+}

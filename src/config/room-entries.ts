@@ -1,0 +1,49 @@
+import { entriesAt, ROOM_LAYOUTS, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
+import type { Findings } from "./findings.ts";
+import type { KeyPath } from "./key-path.ts";
+import { restricts } from "./narrowing.ts";
+
+const ANY_ID = /^/;
+const GROUPS: readonly RoomLevel[] = ["groups", "topics"].map((key) => ({ key, of: "room", idPattern: ANY_ID }));
+
+export interface WrittenEntry {
+  level: RoomLevel;
+  /** The IDs that lead to it, outermost first and its own last. */
+  ids: string[];
+  path: KeyPath;
+  settings: RoomEntry;
+}
+
+function within(holder: Omit<WrittenEntry, "level">, [level, ...deeper]: readonly RoomLevel[]): WrittenEntry[] {
+  if (!level) return [];
+  return Object.entries(entriesAt(holder.settings, level.key) ?? {}).flatMap(([id, settings]) => {
+    const entry = { level, ids: [...holder.ids, id], path: [...holder.path, level.key, id], settings };
+    return [entry, ...within(entry, deeper)];
+  });
+}
+
+/** Every entry for a guild, room or topic in a channel's or an account's settings. */
+export function roomEntries(channel: string, settings: object, path: KeyPath = []): WrittenEntry[] {
+  return within({ ids: [], path, settings }, ROOM_LAYOUTS.get(channel)?.levels ?? GROUPS);
+}
+
+/**
+ * Reports a channel's entries, and senders under `toolsBySender`, that are never looked up. An entry's limits are
+ * missed only if its room gets in some other way: through `"*"`, or because some policy `isOpen`.
+ */
+export function reportUnreadEntries(entries: readonly WrittenEntry[], isOpen: boolean, findings: Findings): void {
+  const admitsUnlisted =
+    isOpen || entries.some(({ ids, settings }) => ids.includes("*") || settings.groupPolicy === "open");
+  for (const { level, ids, path, settings } of entries) {
+    const id = ids.at(-1) ?? "*";
+    if (id !== "*" && !level.idPattern.test(id)) {
+      const message = `names never match, because they can change: use the ${level.of}'s ID`;
+      if (admitsUnlisted && restricts(settings)) findings.problem(path, message);
+      else findings.warn(path, message);
+    }
+    for (const [sender, value] of Object.entries(settings.toolsBySender ?? {})) {
+      if (sender === "*" || sender.startsWith("id:")) continue;
+      findings.ignored.push({ path: [...path, "toolsBySender", sender], value });
+    }
+  }
+}

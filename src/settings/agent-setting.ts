@@ -1,0 +1,22 @@
+import { agentConfig } from "../config/agents.ts";
+import type { AgentConfig, Config } from "../config/schema.ts";
+import { firstSet, type Setting } from "../config/setting.ts";
+
+type Behaviour = Pick<AgentConfig, "reasoningDefault" | "typingMode" | "humanDelay">;
+
+/** An agent's own setting, or else the one in `agents.defaults`. `name` is the dotted path that `pick` reads. */
+export function agentSetting<T>(
+  config: Config,
+  agentId: string,
+  name: string,
+  pick: (settings: Behaviour) => T | undefined,
+  fallback: T,
+): Setting<T> {
+  return firstSet(
+    [
+      [`agents.entries.${agentId}.${name}`, pick(agentConfig(config, agentId))],
+      [`agents.defaults.${name}`, pick(config.agents?.defaults ?? {})],
+    ],
+    fallback,
+  );
+}

@@ -1,0 +1,20 @@
+import type { Directives, ReasoningLevel, SessionOverrides, VerboseLevel } from "../../machines/settings.ts";
+import type { Config } from "../config/schema.ts";
+import { agentSetting } from "./agent-setting.ts";
+
+/** How much of the model's reasoning is shown. There is no key when a directive decides. */
+export function reasoningLevel(
+  config: Config,
+  agentId: string,
+  session: SessionOverrides,
+  inline: Directives,
+): { value: ReasoningLevel; key?: string } {
+  const chosen = inline.reasoning ?? session.reasoning;
+  if (chosen !== undefined) return { value: chosen };
+  return agentSetting<ReasoningLevel>(config, agentId, "reasoningDefault", (agent) => agent.reasoningDefault, "off");
+}
+
+/** How much of tool calls and errors is shown. */
+export function verboseLevel(session: SessionOverrides, inline: Directives): VerboseLevel {
+  return inline.verbose ?? session.verbose ?? "off";
+}

@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+import type { ToolPolicy } from "../../channels/fields.ts";
+import type { Reason } from "../../machines/fate.ts";
+import type { InboundMessage } from "../../machines/message.ts";
+import type { Tool } from "../agent/tools/tool.ts";
+import { Account } from "../config/accounts.ts";
+import { agentConfig } from "../config/agents.ts";
+import type { Config } from "../config/schema.ts";
+import { oncePer, own, type Setting } from "../config/setting.ts";
+import { matchesGlob } from "../glob.ts";
+import { Room } from "../routing/room.ts";
+
+type ToolFacts = Pick<Tool, "name" | "origin">;
+type Asker = Pick<InboundMessage, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "sender">;
+
+export interface ToolDecision extends Reason {
+  allowed: boolean;
+}
+
+export interface ToolFilter {
+  allows(tool: ToolFacts): ToolDecision;
+  /** Equal for filters made of the same policies, wherever those are written. It survives restarts and reloads. */
+  fingerprint: string;
+}
+
+export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
+
+const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly Tool["origin"][]> = {
+  full: ["message", "mcp", "plugin"],
+  messaging: ["message", "mcp"],
+  coding: ["mcp"],
+  minimal: [],
+};
+
+const GROUPS = new Map<string, readonly Tool["origin"][]>([
+  ["group:messaging", ["message"]],
+  ["group:openclaw", ["message"]],
+  ["group:plugins", ["mcp", "plugin"]],
+  ["bundle-mcp", ["mcp"]],
+]);
+
+interface Rules extends Required<ToolPolicy> {
+  /** Unset if the policy restricts nothing. */
+  digest?: string;
+}
+
+function tidy(patterns: readonly string[] = []): string[] {
+  return [...new Set(patterns.map((pattern) => pattern.trim().toLowerCase()))].sort();
+}
+
+const rulesOf = oncePer(({ profile = "full", allow, alsoAllow, deny }: ToolPolicy): Rules => {
+  const rules = { profile, allow: tidy(allow), alsoAllow: tidy(alsoAllow), deny: tidy(deny) };
+  if (profile === "full" && rules.allow.length === 0 && rules.deny.length === 0) return rules;
+  return { ...rules, digest: createHash("sha256").update(JSON.stringify(rules)).digest("base64url").slice(0, 11) };
+});
+
+function refusal(rules: Rules, path: string, tool: ToolFacts): Reason | undefined {
+  const matches = (pattern: string): boolean =>
+    GROUPS.get(pattern)?.includes(tool.origin) ?? matchesGlob(pattern, tool.name);
+  if (rules.deny.some(matches)) return { reason: "the tool is on a deny list", key: `${path}.deny` };
+  if (!PROFILES[rules.profile].includes(tool.origin) && !rules.alsoAllow.some(matches)) {
+    return { reason: `the ${rules.profile} profile leaves the tool out`, key: `${path}.profile` };
+  }
+  if (rules.allow.length > 0 && !rules.allow.some(matches)) {
+    return { reason: "the tool is not on an allow list", key: `${path}.allow` };
+  }
+  return undefined;
+}
+
+function roomPolicy(config: Config, message: Asker): Setting<ToolPolicy | undefined> {
+  const room = new Room(new Account(config, message.channel, message.accountId), message);
+  const bySender = room.get("toolsBySender");
+  const { id, aliases = [] } = message.sender;
+  for (const name of [...[id, ...aliases].map((senderId) => `id:${senderId}`), "*"]) {
+    const value = own(bySender.value, name);
+    if (value !== undefined) return { value, key: `${bySender.key}.${name}` };
+  }
+  return room.get("tools");
+}
+
+/** The tools of a turn: those that pass the global policy, the agent's and, for a message in a room, the room's. */
+export function toolFilter(config: Config, agentId: string, message?: Asker): ToolFilter {
+  const layers = [
+    { value: config.tools, key: "tools" },
+    { value: agentConfig(config, agentId).tools, key: `agents.entries.${agentId}.tools` },
+    ...(message && message.peer.kind !== "direct" ? [roomPolicy(config, message)] : []),
+  ].flatMap(({ value, key }) => (value ? [{ rules: rulesOf(value), path: key }] : []));
+  const digests = new Set(layers.flatMap(({ rules }) => rules.digest ?? []));
+
+  return {
+    fingerprint: [...digests].sort().join(".") || "all",
+    allows(tool) {
+      for (const { rules, path } of layers) {
+        const refused = refusal(rules, path, tool);
+        if (refused) return { allowed: false, ...refused };
+      }
+      return { allowed: true, reason: "no tool policy forbids it" };
+    },
+  };
+}
