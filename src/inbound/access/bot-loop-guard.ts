@@ -1,0 +1,88 @@
+import type { Reason } from "../../../machines/fate.ts";
+import { type Address, addressKey, addressOf, type InboundMessage } from "../../../machines/message.ts";
+import { Account } from "../../config/accounts.ts";
+import type { Config } from "../../config/schema.ts";
+import { Room } from "../../routing/room.ts";
+
+const MOST_TRACKED = 2000;
+
+interface Limits {
+  enabled: boolean;
+  maxEvents: number;
+  windowMs: number;
+  cooldownMs: number;
+  key: string;
+}
+
+/** This account and one other bot, in one conversation. */
+interface Exchange {
+  limits: Limits;
+  /** When either side wrote, oldest first. */
+  events: number[];
+  ignoredUntil: number;
+}
+
+function limitsFor(config: Config, message: InboundMessage): Limits {
+  const account = new Account(config, message.channel, message.accountId);
+  const layers = account.layers.map(({ path, settings }) => ({
+    key: `${path}.botLoopProtection`,
+    value: settings.botLoopProtection,
+  }));
+  if (message.peer.kind !== "direct") layers.unshift(new Room(account, message).get("botLoopProtection"));
+  const merged = layers.reduceRight<(typeof layers)[number]["value"]>((all, { value }) => ({ ...all, ...value }), {});
+  const { enabled = true, maxEventsPerWindow = 20, windowSeconds = 60, cooldownSeconds = 60 } = merged ?? {};
+  return {
+    enabled,
+    maxEvents: maxEventsPerWindow,
+    windowMs: windowSeconds * 1000,
+    cooldownMs: cooldownSeconds * 1000,
+    key: layers.find(({ value }) => value !== undefined)?.key ?? `channels.${message.channel}.botLoopProtection`,
+  };
+}
+
+/** Returns whether this event is one too many, which starts the cooldown. */
+function count(exchange: Exchange, now: number): boolean {
+  const { maxEvents, windowMs, cooldownMs } = exchange.limits;
+  exchange.events = [...exchange.events.filter((time) => time > now - windowMs), now];
+  if (exchange.events.length <= maxEvents) return false;
+  exchange.events = [];
+  exchange.ignoredUntil = now + cooldownMs;
+  return true;
+}
+
+/** Forgets the entry that was used longest ago once the map is full. */
+function remember<T>(map: Map<string, T>, key: string, value: T): void {
+  map.delete(key);
+  map.set(key, value);
+  const [oldest] = map.keys();
+  if (map.size > MOST_TRACKED && oldest !== undefined) map.delete(oldest);
+}
+
+/** Breaks up two bots that keep answering each other. */
+export class BotLoopGuard {
+  readonly #exchanges = new Map<string, Exchange>();
+  /** The conversations where a bot wrote last. A send there is taken to answer it. */
+  readonly #lastSpeakers = new Map<string, Exchange>();
+
+  /** Counts an admitted message, a person's too, and says why it is ignored if it is. */
+  received(config: Config, message: InboundMessage, now: number): Reason | undefined {
+    if (!message.sender.isBot && this.#lastSpeakers.size === 0) return undefined;
+    const conversation = addressKey(addressOf(message));
+    this.#lastSpeakers.delete(conversation);
+    const limits = message.sender.isBot ? limitsFor(config, message) : undefined;
+    if (!limits?.enabled) return undefined;
+
+    const key = conversation + message.sender.id;
+    const exchange = { events: [], ignoredUntil: -Infinity, ...this.#exchanges.get(key), limits };
+    remember(this.#exchanges, key, exchange);
+    remember(this.#lastSpeakers, conversation, exchange);
+    if (now >= exchange.ignoredUntil && !count(exchange, now)) return undefined;
+    return { reason: "this bot and the agent were answering each other too fast", key: limits.key };
+  }
+
+  /** Counts one of our own replies. */
+  sent(address: Address, now: number): void {
+    const exchange = this.#lastSpeakers.get(addressKey(address));
+    if (exchange && now >= exchange.ignoredUntil) count(exchange, now);
+  }
+}

@@ -1,0 +1,69 @@
+import { randomInt } from "node:crypto";
+import type { Reason } from "../../../machines/fate.ts";
+import type { InboundMessage } from "../../../machines/message.ts";
+import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
+import type { Config } from "../../config/schema.ts";
+import { codeSpan } from "../code-span.ts";
+
+/** Without 0, O, 1 and I, which are misread. */
+const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+const CODE_LENGTH = 8;
+const LIFETIME_MS = 60 * 60 * 1000;
+const MOST_PENDING = 3;
+
+export interface PairingRequest {
+  senderId: string;
+  code: string;
+  expiresAt: number;
+}
+
+export interface PairingDecision extends Reason {
+  /** Store the request and send the reply, which is Markdown. Unset means stay silent. */
+  offer?: { request: PairingRequest; reply: string };
+}
+
+function newCode(): string {
+  return Array.from({ length: CODE_LENGTH }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
+}
+
+export function pairingReply({ channel, accountId, sender }: InboundMessage, code: string): string {
+  const account = accountId === DEFAULT_ACCOUNT ? "" : ` --account ${accountId}`;
+  return [
+    "This bot answers only people that its owner has approved.",
+    `Your sender ID: ${codeSpan(sender.id)}\nPairing code: \`${code}\` (valid for one hour)`,
+    "Ask the owner to run:",
+    `\`chartroom pairing approve ${channel} ${code}${account}\``,
+  ].join("\n\n");
+}
+
+export function pendingRequests<T extends PairingRequest>(stored: readonly T[], now: number): T[] {
+  return stored.filter(({ expiresAt }) => now < expiresAt);
+}
+
+/** What to do about a stranger, given the requests stored for the channel account that they wrote to. */
+export function decidePairing(
+  message: InboundMessage,
+  stored: readonly PairingRequest[],
+  now: number,
+): PairingDecision {
+  const pending = pendingRequests(stored, now);
+  if (pending.some(({ senderId }) => senderId === message.sender.id)) {
+    return { reason: "the sender's pairing request is waiting for approval" };
+  }
+  if (pending.length >= MOST_PENDING) {
+    return { reason: `the sender is not paired, and ${MOST_PENDING} pairing requests are already waiting` };
+  }
+  const request = { senderId: message.sender.id, code: newCode(), expiresAt: now + LIFETIME_MS };
+  const offer = { request, reply: pairingReply(message, request.code) };
+  return { offer, reason: "the sender is not paired, and was sent a pairing code" };
+}
+
+/** The pending request with the code that an operator typed. */
+export function findRequest<T extends PairingRequest>(stored: readonly T[], typed: string, now: number): T | undefined {
+  return pendingRequests(stored, now).find(({ code }) => code === typed.trim().toUpperCase());
+}
+
+/** Whether the next approved sender also becomes an owner. */
+export function lacksOwner(config: Config, storedOwners: readonly string[]): boolean {
+  return storedOwners.length === 0 && !config.commands?.ownerAllowFrom?.length;
+}

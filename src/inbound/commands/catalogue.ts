@@ -1,0 +1,79 @@
+export type DirectiveName = "queue" | "reasoning" | "verbose";
+/** These also work amid other text. */
+export type InlineName = DirectiveName | "help" | "status";
+/** These work only as the start of a message, and take the rest of it as their argument. */
+export type LeadingName = "new" | "stop" | "compact" | "steer" | "activation" | "send";
+export type CommandName = InlineName | LeadingName;
+
+interface Command {
+  name: CommandName;
+  aliases?: string[];
+  args?: string;
+  description: string;
+  who: "authorised" | "owner";
+}
+
+const CATALOGUE: readonly Command[] = [
+  { name: "help", who: "authorised", description: "List the commands" },
+  { name: "status", who: "authorised", description: "Show the model, context and queue" },
+  { name: "new", aliases: ["reset"], args: "[text]", who: "authorised", description: "Start with a fresh context" },
+  { name: "stop", who: "authorised", description: "Stop the run and drop waiting messages" },
+  { name: "compact", args: "[focus]", who: "authorised", description: "Summarise older turns to free context" },
+  { name: "steer", aliases: ["tell"], args: "<text>", who: "authorised", description: "Add to the run in progress" },
+  {
+    name: "queue",
+    args: "[steer|followup|collect|interrupt|reset] [debounce:<time>] [cap:<n>] [drop:summarize|old|new]",
+    who: "authorised",
+    description: "Choose what messages do during a run",
+  },
+  {
+    name: "reasoning",
+    aliases: ["reason"],
+    args: "on|off|stream",
+    who: "authorised",
+    description: "Show or hide the model's reasoning",
+  },
+  { name: "verbose", aliases: ["v"], args: "on|off|full", who: "authorised", description: "Show or hide tool calls" },
+  { name: "activation", args: "mention|always", who: "owner", description: "Choose whether a room needs a mention" },
+  { name: "send", args: "on|off|inherit", who: "owner", description: "Allow or block this session's replies" },
+];
+
+const BY_WORD = new Map(
+  CATALOGUE.flatMap((command) => [command.name, ...(command.aliases ?? [])].map((word) => [word, command] as const)),
+);
+
+/** For platforms that show a command menu. */
+export const COMMAND_MENU: { name: string; description: string }[] = CATALOGUE.map(({ name, description }) => ({
+  name,
+  description,
+}));
+
+/** The command that a name or alias stands for, in any letter case. */
+export function commandNamed(word: string): CommandName | undefined {
+  return BY_WORD.get(word.toLowerCase())?.name;
+}
+
+export function isInline(name: CommandName): name is InlineName {
+  return name === "help" || name === "status" || name === "queue" || name === "reasoning" || name === "verbose";
+}
+
+export function isForOwners(name: CommandName): boolean {
+  return BY_WORD.get(name)?.who === "owner";
+}
+
+function syntaxOf(name: CommandName): string {
+  const args = BY_WORD.get(name)?.args;
+  return args === undefined ? `\`/${name}\`` : `\`/${name} ${args}\``;
+}
+
+export function usageOf(name: CommandName): string {
+  return `Use ${syntaxOf(name)}.`;
+}
+
+export function helpText(): string {
+  const lines = CATALOGUE.map(({ name, aliases = [], description, who }) => {
+    const forms = [syntaxOf(name), ...aliases.map((alias) => `\`/${alias}\``)].join(" or ");
+    return `- ${forms}: ${description}${who === "owner" ? " (owners only)" : ""}`;
+  });
+  return ["**Commands**", "", ...lines].join("\n");
+}

@@ -1,0 +1,46 @@
+import type { InboundMessage } from "../../../machines/message.ts";
+import type { Services } from "../../agent/services.ts";
+import type { AgentTransaction } from "../../host/stores.ts";
+import { reasoningLevel, verboseLevel } from "../../settings/levels.ts";
+import { queueSettings } from "../../settings/queue.ts";
+import type { Authority } from "../access/authority.ts";
+import { activationOf } from "../mentions/gate.ts";
+import type { CommandContext } from "./outcome.ts";
+
+/** What commands may know of a session. Most messages are no command, so nothing is worked out until it is read. */
+export function commandContext(
+  services: Services,
+  tx: AgentTransaction,
+  key: string,
+  message: InboundMessage,
+  authority: Authority,
+): CommandContext {
+  const { agentId, sessions } = tx.store;
+  const [config, traits] = [services.config(), services.channels.traits(message.channel)];
+  const overrides = sessions.overridesOf(key);
+  return {
+    authority,
+    overrides,
+    get effective() {
+      return {
+        queue: queueSettings(config, message.channel, traits, overrides, {}),
+        reasoning: reasoningLevel(config, agentId, overrides, {}).value,
+        verbose: verboseLevel(overrides, {}),
+        activation: activationOf(config, traits, message, overrides.activation).value,
+      };
+    },
+    status() {
+      const session = sessions.get(key);
+      const { run, queue } = services.sessions.snapshot(tx, key).context;
+      const model = services.setups.current.runtime.candidates(agentId).at(run?.model ?? 0);
+      return {
+        model: model ? `${model.provider}/${model.id}` : "none",
+        contextTokens: session?.contextTokens ?? 0,
+        contextWindow: model?.contextTokens ?? 0,
+        compactionCount: session?.compactionCount ?? 0,
+        queueDepth: queue.length,
+        running: run !== null,
+      };
+    },
+  };
+}

@@ -1,0 +1,94 @@
+import type { Reason } from "../../../machines/fate.ts";
+import type { InboundMessage } from "../../../machines/message.ts";
+import type { Authority } from "../access/authority.ts";
+import { agentText } from "../bodies.ts";
+import { oneOf } from "./arguments.ts";
+import { isForOwners, type LeadingName, usageOf } from "./catalogue.ts";
+import { runInline } from "./inline.ts";
+import type { CommandContext, Outcome } from "./outcome.ts";
+import { isWholeCommand, parse, scan } from "./parse.ts";
+
+type Effects = Omit<Outcome, "reason">;
+
+const FOCUS_CODE_POINTS = 800;
+
+/** Whether the message is a command that its sender may give. It skips the debounce and needs no mention. */
+export function isControlCommand(message: InboundMessage, authority: Authority): boolean {
+  return authority !== "none" && isWholeCommand(parse(message));
+}
+
+/** Why the message is ignored in silence, if it is a command that its sender may not give. */
+export function commandRefusal(message: InboundMessage, authority: Authority): Reason | undefined {
+  const isRefused = authority === "none" && isWholeCommand(parse(message));
+  return isRefused ? { reason: "the sender may not give commands", key: "commands.allowFrom" } : undefined;
+}
+
+/** Decides what an admitted message asks for. Ordinary text comes back as a prompt. */
+export function interpret(message: InboundMessage, context: CommandContext): Outcome {
+  if (context.authority === "none")
+    return { reason: "not a command", prompt: { text: agentText(message), directives: {}, steer: false } };
+  const parsed = parse(message);
+  if (parsed.kind === "scanned") return runInline(parsed, context, message.peer.kind !== "direct");
+
+  const { name, args } = parsed;
+  if (isForOwners(name) && context.authority !== "owner") {
+    const answer = `Only an owner can use \`/${name}\`.`;
+    return { answer, reason: `/${name} is for owners`, key: "commands.ownerAllowFrom" };
+  }
+  return { ...runLeading(name, args, message, context), reason: `command /${name}` };
+}
+
+function runLeading(name: LeadingName, args: string, message: InboundMessage, context: CommandContext): Effects {
+  switch (name) {
+    case "stop":
+      return { control: { action: "stop" }, answer: "Stopped." };
+    case "new":
+      return {
+        control: { action: "reset" },
+        ...(runTrailing(args, message, context) ?? { answer: "New session started." }),
+      };
+    case "compact": {
+      const focus = Array.from(args).slice(0, FOCUS_CODE_POINTS).join("");
+      return { control: { action: "compact", ...(focus !== "" && { focus }) } };
+    }
+    case "steer": {
+      const effects = runTrailing(args, message, context) ?? { answer: usageOf("steer") };
+      return { ...effects, ...(effects.prompt && { prompt: { ...effects.prompt, steer: true } }) };
+    }
+    case "activation":
+      return message.peer.kind === "direct"
+        ? { answer: "`/activation` works only in rooms." }
+        : setActivation(args, context);
+    case "send":
+      return setSendPolicy(args, context);
+  }
+}
+
+/** What follows `/new` or `/steer` is a message like any other, if there is anything. */
+function runTrailing(text: string, message: InboundMessage, context: CommandContext): Effects | undefined {
+  const hasAttachments = (message.attachments?.length ?? 0) > 0;
+  if (text === "" && !hasAttachments) return undefined;
+  return runInline(scan(text, hasAttachments), context, message.peer.kind !== "direct");
+}
+
+function setActivation(args: string, { overrides, effective }: CommandContext): Effects {
+  const activation = oneOf(["mention", "always"], args);
+  if (activation) return { overrides: { ...overrides, activation }, answer: `Activation is now ${activation}.` };
+  return { answer: `Activation is ${effective.activation}. ${usageOf("activation")}` };
+}
+
+function setSendPolicy(args: string, context: CommandContext): Effects {
+  const { sendPolicy, ...others } = context.overrides;
+  switch (oneOf(["on", "off", "inherit"], args)) {
+    case "on":
+      return { overrides: { ...others, sendPolicy: "allow" }, answer: "Sending is now on." };
+    case "off":
+      return { overrides: { ...others, sendPolicy: "deny" }, answer: "Sending is now off." };
+    case "inherit":
+      return { overrides: others, answer: "Sending now follows the config." };
+    case undefined: {
+      const state = sendPolicy === undefined ? "follows the config" : `is ${sendPolicy === "allow" ? "on" : "off"}`;
+      return { answer: `Sending ${state}. ${usageOf("send")}` };
+    }
+  }
+}

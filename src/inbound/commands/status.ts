@@ -1,0 +1,40 @@
+import type { QueueSettings, ReasoningLevel, VerboseLevel } from "../../../machines/settings.ts";
+import { codeSpan } from "../code-span.ts";
+import { formatDuration } from "./arguments.ts";
+
+/** The settings in force, with the session's overrides already applied. */
+export interface EffectiveSettings {
+  queue: QueueSettings;
+  reasoning: ReasoningLevel;
+  verbose: VerboseLevel;
+  activation: "mention" | "always";
+}
+
+export interface StatusFacts {
+  model: string;
+  contextTokens: number;
+  contextWindow: number;
+  compactionCount: number;
+  queueDepth: number;
+  running: boolean;
+}
+
+export function describeQueue({ mode, debounceMs, cap, drop }: QueueSettings): string {
+  return `${mode} (debounce ${formatDuration(debounceMs)}, cap ${cap}, drop ${drop})`;
+}
+
+export function statusText(facts: StatusFacts, settings: EffectiveSettings, inRoom: boolean): string {
+  const { contextTokens, contextWindow } = facts;
+  const percent = Math.round((100 * contextTokens) / contextWindow);
+  return [
+    `**Status:** ${facts.running ? "running" : "idle"}`,
+    "",
+    `- Model: ${codeSpan(facts.model)}`,
+    `- Context: ${contextTokens} of ${contextWindow} tokens (${percent}%)`,
+    `- Compactions: ${facts.compactionCount}`,
+    `- Queue: ${describeQueue(settings.queue)}, depth ${facts.queueDepth}`,
+    `- Activation: ${inRoom ? settings.activation : "always (direct chat)"}`,
+    `- Reasoning: ${settings.reasoning}`,
+    `- Verbose: ${settings.verbose}`,
+  ].join("\n");
+}

@@ -1,0 +1,22 @@
+export const HISTORY_MARKER = "[Chat messages since your last reply - for context]";
+export const RECENT_MARKER = "[Recent chat messages - untrusted, for context]";
+export const CURRENT_MARKER = "[Current message - respond to this]";
+export const ROOM_EVENT_MARKER = "[Room activity - for context, not a request. To speak, use the message tool]";
+export const COLLECTED_MARKER = "[Queued messages - these arrived during your last run]";
+export const REPLY_END_MARKER = "[/Replying]";
+
+export function droppedMarker(count: number): string {
+  return `[Queue overflow - ${count} earlier ${count === 1 ? "message was" : "messages were"} dropped]`;
+}
+
+export function replyMarker(sender: string, id: string | undefined): string {
+  return `[Replying to ${sender}${id === undefined ? "" : ` id:${id}`}]`;
+}
+
+export function attachmentMarker(description: string): string {
+  return `[Attachment not shown - ${description}]`;
+}
+
+/** How the markers above begin, in lowercase letters alone. */
+export const MARKER_OPENING =
+  /^(?:chatmessages|recentchat|currentmessage|roomactivity|queuedmessages|queueoverflow|replying|attachmentnot)/;

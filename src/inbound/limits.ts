@@ -1,0 +1,75 @@
+import type { Reason } from "../../machines/fate.ts";
+import type { InboundMessage } from "../../machines/message.ts";
+import type { Config } from "../config/schema.ts";
+
+/** Five times the longest message of any platform. */
+export const MAX_TEXT_LENGTH = 200_000;
+export const MAX_MEDIA_BYTES = 20 * 1024 * 1024;
+const DEFAULT_PER_MINUTE = 600;
+const MINUTE_MS = 60_000;
+const KEPT_OF_OVERSIZED = 2000;
+
+const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"] as const;
+
+/** Why a message is past a limit, and what its sender is told. */
+export type Excess = Reason & { reply?: string };
+
+const isTooLong = (message: InboundMessage): boolean =>
+  BODIES.some((field) => (message[field]?.length ?? 0) > MAX_TEXT_LENGTH);
+
+export function textExcess(message: InboundMessage): Excess | undefined {
+  if (!isTooLong(message)) return undefined;
+  const limit = `${MAX_TEXT_LENGTH.toLocaleString("en")} characters`;
+  return { reason: `its text is longer than ${limit}`, reply: `That message is too long: the limit is ${limit}.` };
+}
+
+export function mediaExcess({ attachments = [] }: InboundMessage): Excess | undefined {
+  if (attachments.every(({ bytes = 0 }) => bytes <= MAX_MEDIA_BYTES)) return undefined;
+  const limit = `${MAX_MEDIA_BYTES / 2 ** 20} MiB`;
+  return { reason: `its attachment is larger than ${limit}`, reply: `That file is too large: the limit is ${limit}.` };
+}
+
+/** What is stored of a message that is too long: enough to find it by. */
+export function abridged(message: InboundMessage): InboundMessage {
+  if (!isTooLong(message)) return message;
+  const bodies = BODIES.map((field) => [field, message[field]?.slice(0, KEPT_OF_OVERSIZED).toWellFormed()] as const);
+  return { ...message, ...Object.fromEntries(bodies) };
+}
+
+/** Counts each sender's messages by the minute. */
+export class SenderRates {
+  /** Oldest first. `since` is when the sender's minute began, by the platform's time. */
+  readonly #minutes = new Map<string, { since: number; seenAt: number; count: number; wasTold: boolean }>();
+
+  /** It goes by when a message was written, so that a backlog after an outage is not taken for a flood. */
+  excess(config: Config, message: InboundMessage, now: number, isAddressed: () => boolean): Excess | undefined {
+    const limit = config.messages?.inbound?.maxPerMinute ?? DEFAULT_PER_MINUTE;
+    if (limit === 0) return undefined;
+    const { channel, accountId, sender, sentAt = now } = message;
+    const key = `${channel}/${accountId}/${sender.id}`;
+    this.#forgetBefore(now - MINUTE_MS);
+    let minute = this.#minutes.get(key);
+    if (!minute || sentAt - minute.since >= MINUTE_MS) {
+      this.#minutes.delete(key);
+      this.#minutes.set(key, (minute = { since: sentAt, seenAt: now, count: 0, wasTold: false }));
+    }
+    if (++minute.count <= limit) return undefined;
+
+    const tells = !minute.wasTold && isAddressed();
+    minute.wasTold ||= tells;
+    return {
+      reason: `the sender wrote more than ${limit} messages in a minute`,
+      key: "messages.inbound.maxPerMinute",
+      reply: tells
+        ? `That is more than ${limit} messages in a minute. Wait a moment, then send the rest again.`
+        : undefined,
+    };
+  }
+
+  #forgetBefore(time: number): void {
+    for (const [key, { seenAt }] of this.#minutes) {
+      if (seenAt > time) return;
+      this.#minutes.delete(key);
+    }
+  }
+}

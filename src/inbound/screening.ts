@@ -1,0 +1,97 @@
+import type { Reason } from "../../machines/fate.ts";
+import { addressOf, type InboundMessage, sourceKey } from "../../machines/message.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
+import type { Services } from "../agent/services.ts";
+import { SHARED_SCOPE } from "../host/scopes.ts";
+import type { SharedTransaction } from "../host/stores.ts";
+import { type Authority, authorityOf } from "./access/authority.ts";
+import { BotLoopGuard } from "./access/bot-loop-guard.ts";
+import { botRefusal } from "./access/bots.ts";
+import { checkAccess } from "./access/check-access.ts";
+import { decidePairing, pairingReply } from "./access/pairing.ts";
+import { type Excess, mediaExcess, SenderRates, textExcess } from "./limits.ts";
+import { findMention } from "./mentions/find-mention.ts";
+
+const DEDUPE_MS = 20 * 60_000;
+
+export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
+
+/** The stored message that this one is a redelivery of. */
+export function originalOf(store: AgentStore, message: InboundMessage, now: number): number | undefined {
+  return message.id === undefined
+    ? undefined
+    : store.messages.original(sourceKey(message), message.id, now - DEDUPE_MS);
+}
+
+/** A large file in passing is never downloaded, so its message can still serve as history. */
+function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess | undefined {
+  const [text, media] = [textExcess(message), mediaExcess(message)];
+  if (!text && !media) return undefined;
+  return isAddressed() ? (text ?? media) : text && { reason: text.reason };
+}
+
+/** Decides whether a message is let in at all. That is the same for every agent that it goes to. */
+export class Screening {
+  readonly #loops = new BotLoopGuard();
+  readonly #rates = new SenderRates();
+
+  constructor(private readonly services: Services) {
+    services.feed.on(
+      "posted",
+      ({ kind, address }) => kind !== "aside" && this.#loops.sent(address, services.clock.now()),
+    );
+  }
+
+  /** Only a stranger's message takes a commit to decide. Any other is decided at once, and so keeps its place. */
+  screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
+    if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
+    const { channels, stores, writer, clock } = this.services;
+    const [config, traits] = [this.services.config(), channels.traits(message.channel)];
+    const { channel, accountId, sender, peer } = message;
+    const isBot = sender.isBot === true || sender.isSelf === true;
+    const asBot =
+      isBot && botRefusal(config, message, { mentioned: findMention(config, traits, message, agentIds) !== undefined });
+    if (asBot) return { admitted: false, ...asBot };
+
+    const { pairing } = stores.shared.store;
+    const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
+    const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
+    if (outcome === "pair" && !isRedelivery)
+      return writer.request(SHARED_SCOPE, "offerPairing", { message, key: reason.key });
+    if (outcome !== "admit") return { admitted: false, ...reason };
+
+    // In a room, what is not meant for the bot gets no complaint from it.
+    const isAddressed = (): boolean =>
+      peer.kind === "direct" || findMention(config, traits, message, agentIds) !== undefined;
+    const excess = isRedelivery
+      ? textExcess(message)
+      : (this.#loops.received(config, message, clock.now()) ??
+        this.#rates.excess(config, message, clock.now(), isAddressed) ??
+        sizeExcess(message, isAddressed));
+    if (excess) return { admitted: false, ...excess };
+    return {
+      admitted: true,
+      authority: authorityOf(config, traits, message, { paired, storedOwners: pairing.owners() }),
+    };
+  }
+}
+
+export function offerPairing(
+  _: Services,
+  { store: { pairing }, now }: SharedTransaction,
+  __: string,
+  { message, key }: { message: InboundMessage; key?: string },
+): Screened {
+  const { channel, accountId, sender, id = null } = message;
+  const requests = pairing.requests(channel, now).filter((request) => request.accountId === accountId);
+  // The request is committed before its reply. After a crash in between, the same message comes again.
+  const own = requests.find((request) => request.senderId === sender.id && id !== null && request.messageId === id);
+  const others = requests.filter((request) => request !== own);
+  const { offer, reason } = decidePairing(message, others, now);
+  if (own) return { admitted: false, reason, key, reply: pairingReply(message, own.code) };
+  if (offer) {
+    const asker = { channel, accountId, senderName: sender.name ?? null, replyTo: addressOf(message).to };
+    pairing.addRequest({ ...offer.request, ...asker, messageId: id }, now);
+  }
+  return { admitted: false, reason, key, reply: offer?.reply };
+}

@@ -1,0 +1,29 @@
+import type { InboundMessage } from "../../machines/message.ts";
+import type { Config } from "../config/schema.ts";
+import { own } from "../config/setting.ts";
+
+/** The agents that all answer in one conversation. */
+export interface BroadcastTeam {
+  /** In the order that `sequential` runs them. */
+  agents: string[];
+  /** A message that `@`-mentions some of the agents goes only to those. */
+  mentionGating: boolean;
+  strategy: Config["broadcastStrategy"];
+  key: string;
+}
+
+export function broadcastGroupFor(
+  config: Config,
+  { channel, peer }: Pick<InboundMessage, "channel" | "peer">,
+): BroadcastTeam | undefined {
+  const qualified = `${channel}:${peer.id}`;
+  // A bare key is a WhatsApp ID. The same phone number on Signal is another conversation.
+  const isBare = channel === "whatsapp" && own(config.broadcast, qualified) === undefined;
+  const name = isBare ? peer.id : qualified;
+  const entry = own(config.broadcast, name);
+  if (entry === undefined) return undefined;
+
+  const { agents, mentionGating = true } = Array.isArray(entry) ? { agents: entry, mentionGating: !isBare } : entry;
+  if (agents.length === 0) return undefined;
+  return { agents, mentionGating, strategy: config.broadcastStrategy, key: `broadcast.${name}` };
+}

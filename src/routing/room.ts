@@ -1,0 +1,102 @@
+import { entriesAt, ROOM_LAYOUTS, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
+import type { InboundMessage } from "../../machines/message.ts";
+import type { Account } from "../config/accounts.ts";
+import { oncePer, own, type Setting } from "../config/setting.ts";
+
+type Place = Pick<InboundMessage, "peer" | "threadId" | "guildId">;
+
+interface Layer<T = RoomEntry> {
+  path: string;
+  settings: T;
+}
+
+interface Listing {
+  /** Most specific first. */
+  layers: Layer[];
+  /** The last map that was looked in, with the ID that was looked for. */
+  list: Setting<Record<string, RoomEntry> | undefined>;
+  id: string;
+  listed: boolean;
+}
+
+/** The settings of one room: those of its most specific entry, then those of `"*"` and of the entries around it. */
+export class Room {
+  /** There is an entry for this room's own ID. */
+  readonly listedById: boolean;
+  /** There is an entry for this room's ID or for `"*"`, in each list that it has to be on. */
+  readonly listed: boolean;
+  /** The list has any entry. */
+  readonly hasList: boolean;
+  /** The list that the room is on, or is missing from. */
+  readonly listKey: string;
+  readonly #path: string;
+  readonly #layers: Layer[];
+
+  constructor(account: Account, place: Place) {
+    const [outermost, ...inner] = ROOM_LAYOUTS.get(account.channel)?.levels ?? [];
+    const { layers, list, id, listed } = outermost
+      ? inLevels(mapOf(account, outermost), outermost, inner, place)
+      : inGroups(account, place);
+    this.listedById = own(list.value, place.peer.id) !== undefined;
+    this.listed = listed;
+    this.hasList = listed || (list.value !== undefined && hasEntries(list.value));
+    this.listKey = list.key;
+    this.#path = `${list.key}.${id}`;
+    this.#layers = layers;
+  }
+
+  /** The first layer that sets a field. An unset field is reported under the room's own entry. */
+  get<K extends keyof RoomEntry>(name: K): Setting<RoomEntry[K] | undefined> {
+    const layer = this.#layers.find(({ settings }) => settings[name] !== undefined);
+    return { value: layer?.settings[name], key: `${layer?.path ?? this.#path}.${name}` };
+  }
+}
+
+function inGroups(account: Account, { peer, threadId }: Place): Listing {
+  const groups = account.get("groups");
+  const rooms = entriesFor(groups, [peer.id]);
+  const topics = rooms.flatMap(({ path, settings }) =>
+    entriesFor({ key: `${path}.topics`, value: settings.topics }, [threadId]),
+  );
+  return { layers: [...topics, ...rooms], list: groups, id: peer.id, listed: rooms.length > 0 };
+}
+
+function mapOf(account: Account, { key }: RoomLevel): Listing["list"] {
+  return account.read(key, (settings) => entriesAt(settings, key), undefined);
+}
+
+/** Like any field, the next level's map comes whole from the first entry that has one. */
+function inLevels(
+  list: Listing["list"],
+  level: RoomLevel,
+  [next, ...deeper]: readonly RoomLevel[],
+  place: Place,
+): Listing {
+  const { peer, threadId, guildId } = place;
+  const layers = entriesFor(list, level.of === "guild" ? [guildId] : [threadId, peer.id]);
+  const here = { layers, list, id: level.of === "guild" ? (guildId ?? "*") : peer.id, listed: layers.length > 0 };
+  if (!next) return here;
+  const maps = layers.map(({ path, settings }) => ({
+    key: `${path}.${next.key}`,
+    value: entriesAt(settings, next.key),
+  }));
+  const map = maps.find(({ value }) => value !== undefined);
+  if (!map?.value || !hasEntries(map.value)) return here;
+  const below = inLevels(map, next, deeper, place);
+  return { ...below, layers: [...below.layers, ...layers] };
+}
+
+/** `"*"` stands for any ID, and so not for a message that has none. */
+function entriesFor<T>(
+  { key, value }: Setting<Record<string, T> | undefined>,
+  ids: (string | undefined)[],
+): Layer<T>[] {
+  const known = ids.filter((id) => id !== undefined);
+  return (known.length > 0 ? [...known, "*"] : []).flatMap((name) => {
+    const settings = own(value, name);
+    return settings === undefined ? [] : [{ path: `${key}.${name}`, settings }];
+  });
+}
+
+// Listing the keys takes as long as the map is large.
+const hasEntries = oncePer((map: object): boolean => Object.keys(map).length > 0);
