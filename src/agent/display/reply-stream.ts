@@ -1,0 +1,125 @@
+import type { Letter } from "../../../machines/letter.ts";
+import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
+import type { Post } from "../../outbound/letters.ts";
+import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
+import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
+import type { Parted } from "../../outbound/text/tags.ts";
+import type { Model, ModelDelta } from "../models/model.ts";
+import { textIn } from "../prompt/messages.ts";
+import type { Step } from "../steps/step.ts";
+import { replyReference } from "./reply-reference.ts";
+
+/** Follows one model reply as it is written, and turns what may be seen of it into previews, blocks and a final. */
+export class ReplyStream {
+  /** What people may see of the reply so far. */
+  text = "";
+  #thinking = "";
+  #sawText = false;
+  #posts = 0;
+  readonly #filter = new StreamFilter();
+  readonly #blocks: BlockStream | undefined;
+
+  constructor(
+    private readonly step: Step,
+    private readonly model: Model,
+  ) {
+    const { display, services, run } = step;
+    display.restart();
+    if (display.streaming.kind !== "blocks") return;
+    // Only a whole text can be told from one that the message tool has sent already.
+    const settings =
+      run.sourceReplies.length > 0 ? { ...display.streaming, break: "message_end" as const } : display.streaming;
+    this.#blocks = new BlockStream(settings, services.clock, (block) => this.#reportBlock(block));
+  }
+
+  /** The reply was `NO_REPLY` and nothing else. */
+  get silent(): boolean {
+    return this.#filter.silent;
+  }
+
+  push(delta: ModelDelta): void {
+    if (this.step.signal.aborted) return;
+    if (delta.type === "thinking") return this.#show({ text: "", thinking: delta.text });
+    this.#sawText = true;
+    this.#show(this.#filter.push(delta.type === "text" ? delta.text : "\n\n"));
+    if (delta.type === "textEnd") this.#blocks?.textEnd();
+  }
+
+  /** A model that does not stream gives all its text here. */
+  end(reply: AssistantMessage): void {
+    this.step.signal.throwIfAborted();
+    if (!this.#sawText) this.push({ type: "text", text: textIn(reply.content) });
+    this.#show(this.#filter.end());
+  }
+
+  cancel(): void {
+    this.#blocks?.cancel();
+  }
+
+  /** The reply goes on to call tools. Its text is posted only if blocks are being streamed. */
+  flushBlocks(): void {
+    for (const block of this.#blocks?.end() ?? []) this.#reportBlock(block);
+  }
+
+  /** The reasoning that has not been posted yet, as a message of its own, for a session that asked to see it. */
+  reasoning(): Letter[] {
+    const thinking = this.#thinking.trim();
+    this.#thinking = "";
+    if (this.step.display.reasoning !== "on" || thinking === "") return [];
+    return this.step.turn.letters({ markdown: `Thinking\n\n${thinking}` });
+  }
+
+  /** What is left to send when the reply ends the run: nothing that a block or the message tool already carried. */
+  finalLetters(media: Media[], textWasSent: boolean): Promise<Letter[]> {
+    const texts = textWasSent || this.text === "" ? [] : (this.#blocks?.end() ?? [this.text]);
+    const posts = [
+      ...texts.map((markdown): Post => ({ markdown })),
+      ...(media.length > 0 ? [{ markdown: "", media }] : []),
+    ];
+    return this.step.display.replaceDrafts(posts.flatMap((post) => this.#letters(post)));
+  }
+
+  #show({ text, thinking }: Parted): void {
+    if (text === "" && thinking === "") return;
+    const { display, services, turn, number } = this.step;
+    services.feed.emit("delta", { sessionKey: turn.key, turn: turn.id, step: number, text, thinking });
+    if (thinking !== "") {
+      this.#thinking += thinking;
+      display.thinking(thinking);
+    }
+    if (text === "") return;
+    if (this.text === "" && display.streaming.kind !== "none") this.#postReasoning();
+    this.text += text;
+    display.text(text, () => ({ prefix: turn.prefix(this.model), replyTo: this.#reference(true)?.id }));
+    this.#blocks?.push(text);
+  }
+
+  /** Text that is streamed would otherwise stand above the reasoning that led to it. */
+  #postReasoning(): void {
+    this.step.postAside(this.reasoning());
+  }
+
+  #reference(opensReply: boolean): Post["replyTo"] {
+    const { turn, run } = this.step;
+    const tag = opensReply ? this.#filter.replyTo : undefined;
+    return replyReference(turn, run.inputs, { tag, isFirst: opensReply && !run.replied });
+  }
+
+  #reportBlock(markdown: string): void {
+    this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", letters: this.#letters({ markdown }) } });
+  }
+
+  #letters(post: Post): Letter[] {
+    const { turn, run, display, services } = this.step;
+    const opensReply = this.#posts++ === 0;
+    const isFirst = opensReply && !run.replied;
+    const delay =
+      display.streaming.kind === "blocks" && !isFirst && !post.media ? display.streaming.humanDelay : undefined;
+    return turn.letters({
+      ...post,
+      prefix: opensReply ? turn.prefix(this.model) : undefined,
+      replyTo: this.#reference(opensReply),
+      pauseMs: delay && humanDelayMs(delay, services.clock.random()),
+    });
+  }
+}

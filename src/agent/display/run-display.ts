@@ -1,0 +1,172 @@
+import { randomUUID } from "node:crypto";
+import type { Letter } from "../../../machines/letter.ts";
+import type { Input } from "../../../machines/session/context.ts";
+import { postsAutomatically } from "../../../machines/session/replies.ts";
+import type { ReasoningLevel } from "../../../machines/settings.ts";
+import { chunkOptions } from "../../outbound/letters.ts";
+import { blockDraft, type Draft, partialDraft, progressDraft, tailDraft } from "../../outbound/streaming/drafts.ts";
+import { Preview } from "../../outbound/streaming/preview.ts";
+import { type ChunkOptions, toChunks } from "../../outbound/text/chunks.ts";
+import { reasoningLevel } from "../../settings/levels.ts";
+import { type Streaming, streamingSettings } from "../../settings/streaming.ts";
+import type { Services } from "../services.ts";
+import type { Turn } from "../turn.ts";
+import type { Typing } from "./typing.ts";
+
+/** Leaves room in the reasoning bubble for its heading and for escaping. */
+const BUBBLE_SHARE = 0.5;
+
+interface Shown {
+  preview: Preview;
+  draft: Draft;
+  replyTo?: string;
+}
+
+/** How the first message of a reply begins, and which message it answers. */
+export interface Opening {
+  prefix: string;
+  replyTo?: string;
+}
+
+/** What a run shows its source before the final: typing, a preview and a reasoning bubble. None of it is stored. */
+export class RunDisplay {
+  readonly streaming: Streaming;
+  readonly reasoning: ReasoningLevel;
+  readonly #canPreview: boolean;
+  #answer: Shown | undefined;
+  #bubble: Shown | undefined;
+  #closed = false;
+  /** Drafts that were offered to a final. Whatever no stored letter takes over is deleted when the run ends. */
+  readonly #unclaimed = new Set<string>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly typing: Typing,
+    private readonly turn: Turn,
+    lead: Input,
+  ) {
+    const { config, traits, agentId, address, overrides, prompt } = turn;
+    this.#canPreview = prompt.participants === undefined && services.transmitter.canPreview(address);
+    this.streaming = streamingSettings(config, traits, agentId, address, { ...lead, canPreview: this.#canPreview });
+    this.reasoning = postsAutomatically(lead)
+      ? reasoningLevel(config, agentId, overrides, prompt.directives).value
+      : "off";
+    // A progress draft counts its quiet start from here.
+    if (this.#previewMode === "progress") this.#answerDraft();
+    this.#showPlaceholder();
+  }
+
+  get #previewMode(): "partial" | "block" | "progress" | undefined {
+    return this.streaming.kind === "preview" ? this.streaming.mode : undefined;
+  }
+
+  /** A model call begins, whose text replaces that of the last. */
+  restart(): void {
+    this.#answer?.draft.restart?.();
+    this.#bubble?.draft.restart?.();
+  }
+
+  text(delta: string, opening: () => Opening): void {
+    this.#activity("message");
+    this.#answerDraft(opening)?.text?.(delta);
+  }
+
+  thinking(delta: string): void {
+    this.#activity("thinking");
+    if (this.reasoning !== "stream" || !this.#canPreview) return;
+    this.#bubble ??= this.#show({ parsesMarkdown: false, prefix: "Thinking:" }, (preview, { limit }) =>
+      tailDraft(preview, Math.ceil(limit * BUBBLE_SHARE)),
+    );
+    this.#bubble.draft.text?.(delta);
+  }
+
+  toolStarted(name: string): void {
+    this.#activity("tool");
+    if (this.#previewMode === "progress") this.#answerDraft()?.status?.(`Running ${name}`);
+  }
+
+  /** Ends the drafts, and has the final's letters take their place: edited into the preview, or clearing it away. */
+  async replaceDrafts(letters: Letter[]): Promise<Letter[]> {
+    const shown = [this.#answer, this.#bubble];
+    const [first] = letters;
+    // An edit can add neither a file nor a reference.
+    const isEditable = this.#previewMode !== "progress" && !first?.media && first?.replyTo === this.#answer?.replyTo;
+    this.#answer = this.#bubble = undefined;
+    const [answer, bubble] = await Promise.all(shown.map(async (open) => open?.preview.close()));
+    const drafts = [answer, bubble].filter((id) => id !== undefined);
+    for (const id of drafts) this.#unclaimed.add(id);
+    if (this.#closed) this.close();
+
+    const replaces = isEditable ? answer : undefined;
+    const clears = drafts.filter((id) => id !== replaces);
+    return letters.map((letter, index) => ({
+      ...letter,
+      replaces: index === 0 ? replaces : undefined,
+      clears: index === letters.length - 1 && clears.length > 0 ? clears : undefined,
+    }));
+  }
+
+  /** These letters are in the outbox, which now sees to the drafts that they name. */
+  handOver(letters: readonly Letter[] = []): void {
+    for (const id of letters.flatMap(({ replaces = [], clears = [] }) => clears.concat(replaces)))
+      this.#unclaimed.delete(id);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const open of [this.#answer, this.#bubble]) void open?.preview.discard();
+    for (const id of this.#unclaimed) this.services.transmitter.discard(this.turn.address, id);
+    this.#unclaimed.clear();
+  }
+
+  #activity(kind: Parameters<Typing["activity"]>[2]): void {
+    this.typing.activity(this.turn.key, this.turn.id, kind);
+    this.#showPlaceholder();
+  }
+
+  /** A placeholder is a preview that never changes. Where text streams, that text is the sign of life. */
+  #showPlaceholder(): void {
+    if (this.#answer || this.#closed || !this.#canPreview || this.streaming.kind !== "none") return;
+    const text = this.services.transmitter.placeholder(this.turn.address);
+    if (text === undefined || !this.typing.isShownFor(this.turn.key, this.turn.id)) return;
+    this.#answer = this.#show({ parsesMarkdown: false }, () => ({}));
+    this.#answer.preview.show(text);
+  }
+
+  #answerDraft(opening?: () => Opening): Draft | undefined {
+    const { streaming } = this;
+    if (streaming.kind !== "preview") return undefined;
+    this.#answer ??=
+      streaming.mode === "progress"
+        ? this.#show({ parsesMarkdown: false }, (preview) => progressDraft(preview, this.services.clock))
+        : this.#show({ ...opening?.() }, (preview) =>
+            streaming.mode === "partial"
+              ? partialDraft(preview)
+              : blockDraft(preview, { ...streaming.chunk, breakPreference: "paragraph" }),
+          );
+    return this.#answer.draft;
+  }
+
+  #show(
+    { replyTo, ...overrides }: Partial<ChunkOptions & Opening>,
+    draftOn: (preview: Preview, options: ChunkOptions) => Draft,
+  ): Shown {
+    const { transmitter, channels, clock, log } = this.services;
+    const { address, config } = this.turn;
+    const options = { ...chunkOptions(config, channels, address), ...overrides };
+    const preview = new Preview({
+      clock,
+      log,
+      render: (markdown) => toChunks(markdown, options)[0],
+      target: {
+        send: async (content) => {
+          const letter = { content, replyTo, idempotencyKey: randomUUID() };
+          return (await transmitter.transmit(address, letter, "rich")).messageId;
+        },
+        edit: (messageId, content) => transmitter.edit(address, messageId, content),
+        delete: (messageId) => transmitter.delete(address, messageId),
+      },
+    });
+    return { preview, draft: draftOn(preview, options), replyTo };
+  }
+}

@@ -1,0 +1,21 @@
+import type { ToolCallPart, ToolResultMessage } from "../../../machines/transcript.ts";
+import { codeSpan } from "../../inbound/code-span.ts";
+import { textIn } from "../prompt/messages.ts";
+
+const ARGUMENTS_LENGTH = 200;
+const OUTPUT_LENGTH = 1000;
+
+function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+export function describeCall({ name, arguments: args }: ToolCallPart, withArguments: boolean): string {
+  const detail = withArguments ? ` ${codeSpan(shortened(JSON.stringify(args), ARGUMENTS_LENGTH))}` : "";
+  return `Running ${codeSpan(name)}${detail}`;
+}
+
+/** The output is indented into a code block, which nothing inside it can close. */
+export function describeResult({ toolName, content, isError }: ToolResultMessage): string {
+  const lines = shortened(textIn(content), OUTPUT_LENGTH).split(/\r\n?|\n/);
+  return `${codeSpan(toolName)} ${isError ? "failed" : "returned"}:\n\n${lines.map((line) => `    ${line}`).join("\n")}`;
+}

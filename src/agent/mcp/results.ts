@@ -1,0 +1,46 @@
+import { basename } from "node:path/posix";
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/sdk/types.js";
+import type { ContentPart, Json, Media } from "../../../machines/transcript.ts";
+import { mediaKindOf } from "../../../channels/shared/content.ts";
+import type { ToolOutput } from "../tools/tool.ts";
+
+/** Sorts a result into what the model reads, what it never sees, and files for the person. */
+export function toToolOutput({ content: blocks, structuredContent, isError = false }: CallToolResult): ToolOutput {
+  const media: Media[] = [];
+  const content = blocks.map((block) => toContent(block, media));
+  const output: ToolOutput = { content, isError };
+  if (media.length > 0) output.media = media;
+  if (structuredContent) {
+    output.details = structuredContent as Json;
+    const hasText = blocks.some((block) => block.type === "text" && block.text.trim() !== "");
+    if (!hasText) content.push(text(JSON.stringify(structuredContent)));
+  }
+  return output;
+}
+
+function toContent(block: ContentBlock, media: Media[]): ContentPart {
+  const attach = (data: string, mimeType: string, fileName?: string): ContentPart => {
+    media.push({ kind: mediaKindOf(mimeType), mimeType, data, ...(fileName && { fileName }) });
+    return text(`[The tool made a file for the user, which you cannot read: ${fileName || "unnamed"}, ${mimeType}]`);
+  };
+  switch (block.type) {
+    case "text":
+      return text(block.text);
+    case "image":
+      return { type: "image", data: block.data, mimeType: block.mimeType };
+    case "audio":
+      return attach(block.data, block.mimeType);
+    case "resource_link":
+      return text(`[Link: ${block.name}, ${block.uri}]${block.description ? ` ${block.description}` : ""}`);
+    case "resource": {
+      const { resource } = block;
+      if ("text" in resource) return text(`[Resource: ${resource.uri}]\n${resource.text}`);
+      const name = basename(resource.uri.replace(/[?#].*/s, ""));
+      return attach(resource.blob, resource.mimeType ?? "application/octet-stream", name);
+    }
+  }
+}
+
+function text(value: string): ContentPart {
+  return { type: "text", text: value };
+}

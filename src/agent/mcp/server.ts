@@ -1,0 +1,154 @@
+import type { CallToolResult, Tool as Listing } from "@modelcontextprotocol/sdk/types.js";
+import type { Clock } from "../../clock.ts";
+import type { McpServerConfig } from "../../config/schema.ts";
+import { messageOf } from "../../errors.ts";
+import type { Log } from "../../log.ts";
+import type { Connection } from "./connection.ts";
+
+const CONNECTION_TIMEOUT_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 60_000;
+const RETRY_MS = 30_000;
+
+/** One configured server, across however many connections it takes. */
+export class McpServer {
+  /** Kept while the server is down, so that the prompt stays the same and a call can bring it back. */
+  listings: readonly Listing[] = [];
+  /** Resolves when `listings` is worth reading: after the first attempt to connect, and after an announced change. */
+  listed: Promise<unknown> = Promise.resolve();
+
+  private connection: Connection | undefined;
+  private ready: Promise<Connection> | undefined;
+  private retryAt = Infinity;
+  private readonly closings = new Set<Promise<void>>();
+  private readonly lifetime = new AbortController();
+  private readonly connectionTimeoutMs: number;
+
+  constructor(
+    readonly name: string,
+    readonly config: McpServerConfig,
+    private readonly log: Log,
+    private readonly clock: Clock,
+    private readonly onListings: () => void,
+  ) {
+    this.connectionTimeoutMs = config.connectionTimeoutMs ?? CONNECTION_TIMEOUT_MS;
+  }
+
+  start(): void {
+    this.listed = this.connect().catch(() => {});
+  }
+
+  /** A server that never listed its tools gets no call to wake it, so it is tried again in the background. */
+  retryIfDue(): void {
+    if (this.clock.now() >= this.retryAt) this.connect().catch(() => {});
+  }
+
+  async call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    const timeout = this.config.requestTimeoutMs ?? REQUEST_TIMEOUT_MS;
+    const attempt = async (): Promise<CallToolResult | undefined> => {
+      const connection = await unlessAborted(this.connect(), signal);
+      const result = await connection.callTool({ name, arguments: args }, signal, timeout);
+      if (!result) this.drop(connection);
+      return result;
+    };
+    try {
+      signal.throwIfAborted();
+      const result = (await attempt()) ?? (await attempt());
+      if (!result) throw new Error("it refused the request, also in a new session");
+      return result;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw new Error(`The MCP server "${this.name}" failed: ${describe(error)}`, { cause: error });
+    }
+  }
+
+  async close(): Promise<void> {
+    this.lifetime.abort(new Error("it has been stopped"));
+    this.drop(this.connection);
+    await Promise.all(this.closings);
+  }
+
+  private connect(): Promise<Connection> {
+    if (this.ready) return this.ready;
+    this.retryAt = Infinity;
+    const ready: Promise<Connection> = this.open().catch((error: unknown) => {
+      // Unless a call has already begun a newer attempt.
+      if (this.ready === ready || !this.ready) this.giveUpForNow(error);
+      throw error;
+    });
+    return (this.ready = ready);
+  }
+
+  private giveUpForNow(error: unknown): void {
+    this.drop(this.connection);
+    this.ready = undefined;
+    if (this.lifetime.signal.aborted) return;
+    this.retryAt = this.clock.now() + RETRY_MS;
+    this.log.warn(`mcp.servers.${this.name} could not be reached, and is skipped for now: ${describe(error)}`);
+  }
+
+  private async open(): Promise<Connection> {
+    const { Connection } = await import("./connection.ts");
+    this.lifetime.signal.throwIfAborted();
+    const connection: Connection = new Connection(this.config, this.log, {
+      toolsChanged: () => void (this.listed = this.listed.then(() => this.refresh(connection))),
+      lost: () => {
+        if (this.connection === connection) this.log.warn(`mcp.servers.${this.name} disconnected`);
+        this.drop(connection);
+      },
+    });
+    this.connection = connection;
+    const timeout = this.connectionTimeoutMs;
+    this.setListings(await this.inTime(async () => connection.open(timeout).then(() => connection.listTools(timeout))));
+    this.log.info({ tools: this.listings.length }, `mcp.servers.${this.name} connected`);
+    return connection;
+  }
+
+  private async refresh(connection: Connection): Promise<void> {
+    try {
+      if ((await this.ready) !== connection) return;
+      this.setListings(await this.inTime(() => connection.listTools(this.connectionTimeoutMs)));
+    } catch (error) {
+      if (this.connection !== connection) return;
+      this.log.warn(`mcp.servers.${this.name} could not list its changed tools: ${describe(error)}`);
+    }
+  }
+
+  private setListings(listings: Listing[]): void {
+    this.listings = listings;
+    this.onListings();
+  }
+
+  /** Bounds a whole exchange, where the SDK's timeouts bound only single requests. */
+  private async inTime<T>(work: () => Promise<T>): Promise<T> {
+    const late = new AbortController();
+    const cancel = this.clock.at(this.clock.now() + this.connectionTimeoutMs, () =>
+      late.abort(new Error(`no answer within ${this.connectionTimeoutMs} ms (connectionTimeoutMs)`)),
+    );
+    return unlessAborted(unlessAborted(work(), late.signal), this.lifetime.signal).finally(cancel);
+  }
+
+  private drop(connection: Connection | undefined): void {
+    if (!connection || connection !== this.connection) return;
+    this.connection = undefined;
+    this.ready = undefined;
+    const closing: Promise<void> = connection
+      .close()
+      .catch((error: unknown) => this.log.debug({ error: describe(error) }, "MCP connection did not close cleanly"))
+      .finally(() => this.closings.delete(closing));
+    this.closings.add(closing);
+  }
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** Fetch keeps the reason for its failure in the cause. */
+function describe(error: unknown): string {
+  return error instanceof TypeError && error.cause ? `${error.message}: ${messageOf(error.cause)}` : messageOf(error);
+}

@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Tool as Listing } from "@modelcontextprotocol/sdk/types.js";
+import { type Clock, systemClock } from "../../clock.ts";
+import type { McpServerConfig } from "../../config/schema.ts";
+import { matchesGlob } from "../../glob.ts";
+import type { Log } from "../../log.ts";
+import type { Tool } from "../tools/tool.ts";
+import { exposedNames, serverPrefixes } from "./names.ts";
+import { toToolOutput } from "./results.ts";
+import { McpServer } from "./server.ts";
+
+/** A server, and the configs that have it. It runs for as long as any of them is open. */
+interface Shared {
+  server: McpServer;
+  users: Set<McpServers>;
+}
+
+/** The MCP servers of one config. */
+export class McpServers {
+  private readonly shared: Shared[];
+  private readonly servers: McpServer[];
+  private readonly unstarted: McpServer[] = [];
+  private readonly prefixes: Map<string, string>;
+  private catalogue: Tool[] | undefined;
+
+  /** A server whose settings are the same in `previous` is not started again. */
+  constructor(
+    configs: Record<string, McpServerConfig> | undefined,
+    log: Log,
+    clock: Clock = systemClock,
+    previous?: McpServers,
+  ) {
+    const create = (name: string, config: McpServerConfig): Shared => {
+      const users = new Set<McpServers>();
+      const forget = (): void => users.forEach((user) => (user.catalogue = undefined));
+      const server = new McpServer(name, config, log.child({ mcpServer: name }), clock, forget);
+      this.unstarted.push(server);
+      return { server, users };
+    };
+    const kept = (name: string, config: McpServerConfig): Shared | undefined =>
+      previous?.shared.find(({ server }) => server.name === name && isDeepStrictEqual(server.config, config));
+    this.prefixes = serverPrefixes(Object.keys(configs ?? {}));
+    this.shared = Object.entries(configs ?? {})
+      .filter(([, config]) => config.enabled !== false)
+      .map(([name, config]) => kept(name, config) ?? create(name, config));
+    for (const { users } of this.shared) users.add(this);
+    this.servers = this.shared.map(({ server }) => server);
+  }
+
+  /** Connects in the background. */
+  start(): void {
+    for (const server of this.unstarted.splice(0)) server.start();
+  }
+
+  /** Sorted by name, and the same array until some server lists its tools again. Never rejects. */
+  async tools(): Promise<Tool[]> {
+    this.start();
+    for (const server of this.servers) {
+      server.retryIfDue();
+      await server.listed;
+    }
+    return (this.catalogue ??= this.gather());
+  }
+
+  async close(): Promise<void> {
+    for (const { users } of this.shared) users.delete(this);
+    await Promise.all(this.shared.filter(({ users }) => users.size === 0).map(({ server }) => server.close()));
+  }
+
+  private gather(): Tool[] {
+    const offered = new Map<string, { server: McpServer; listing: Listing }>();
+    for (const server of this.servers) {
+      for (const listing of server.listings.filter((tool) => isOffered(tool, server.config))) {
+        let qualified = `${this.prefixes.get(server.name)}__${listing.name}`;
+        // Server "a" with tool "b__c" spells the same as server "a__b" with tool "c".
+        while ((offered.get(qualified)?.server ?? server) !== server) qualified += "_";
+        offered.set(qualified, { server, listing });
+      }
+    }
+    const names = exposedNames([...offered.keys()]);
+    return [...offered]
+      .map(([qualified, { server, listing }]) => toTool(names.get(qualified) ?? qualified, server, listing))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+}
+
+function isOffered({ name, execution }: Listing, { toolFilter = {} }: McpServerConfig): boolean {
+  const { include = [], exclude = [] } = toolFilter;
+  const matches = (pattern: string): boolean => matchesGlob(pattern, name);
+  // A tool that runs only as a background task refuses an ordinary call.
+  if (execution?.taskSupport === "required") return false;
+  return (include.length === 0 || include.some(matches)) && !exclude.some(matches);
+}
+
+function toTool(name: string, server: McpServer, listing: Listing): Tool {
+  const { readOnlyHint, idempotentHint } = listing.annotations ?? {};
+  return {
+    name,
+    description: listing.description ?? listing.title ?? listing.name,
+    // OpenAI refuses an object schema without `properties`.
+    inputSchema: { ...listing.inputSchema, properties: listing.inputSchema.properties ?? {} },
+    origin: "mcp",
+    effect: readOnlyHint ? "readOnly" : idempotentHint ? "idempotent" : "unknown",
+    execute: async (args, { signal }) => toToolOutput(await server.call(listing.name, args, signal)),
+  };
+}

@@ -1,0 +1,68 @@
+import { basename } from "node:path";
+import { unescape } from "node:querystring";
+import { fileURLToPath } from "node:url";
+import { mediaKindOf } from "../../../channels/shared/content.ts";
+import type { Media } from "../../../machines/transcript.ts";
+import { type Clock, systemClock } from "../../clock.ts";
+import { messageOf, UserError } from "../../errors.ts";
+import { isPublicAddress } from "./address.ts";
+import type { AddressCheck } from "./download.ts";
+import { readWorkspaceFile } from "./workspace-file.ts";
+
+export interface MediaOptions {
+  workspace: string;
+  signal: AbortSignal;
+  /** Which IP addresses may be fetched from. By default, the public ones. */
+  mayConnect?: AddressCheck;
+  clock?: Clock;
+}
+
+const DOWNLOAD_SECONDS = 60;
+const ANY_BYTES = "application/octet-stream";
+
+/** Reads a file in the workspace, or downloads a public URL. The message of a failure is written for the model. */
+export async function loadMedia(reference: string, options: MediaOptions): Promise<Media> {
+  try {
+    return await load(reference.trim(), options);
+  } catch (error) {
+    options.signal.throwIfAborted();
+    throw new UserError(`The media cannot be sent: ${messageOf(error) || "the connection failed"}.`, { cause: error });
+  }
+}
+
+async function load(reference: string, options: MediaOptions): Promise<Media> {
+  options.signal.throwIfAborted();
+  if (/^https?:/i.test(reference)) return fromWeb(new URL(reference), options);
+  const isFileUrl = /^file:/i.test(reference);
+  if (!isFileUrl && /^(?:data:|[a-z][a-z\d+.-]+:\/\/)/i.test(reference)) {
+    throw new UserError("give a path in the agent's workspace, or an http or https URL");
+  }
+  const path = isFileUrl ? fileURLToPath(reference) : reference;
+  return toMedia(await readWorkspaceFile(path, options.workspace, options.signal), basename(path));
+}
+
+async function fromWeb(
+  address: URL,
+  { signal, mayConnect = isPublicAddress, clock = systemClock }: MediaOptions,
+): Promise<Media> {
+  const { download } = await import("./download.ts");
+  const late = new AbortController();
+  const cancel = clock.at(clock.now() + DOWNLOAD_SECONDS * 1000, () =>
+    late.abort(new UserError(`the download took more than ${DOWNLOAD_SECONDS} s`)),
+  );
+  try {
+    const { bytes, url, contentType } = await download(address, mayConnect, AbortSignal.any([signal, late.signal]));
+    const name = basename(unescape(url.pathname)).replace(/[\p{Cc}\\]/gu, "_");
+    return await toMedia(bytes, name, contentType?.endsWith("/octet-stream") ? undefined : contentType);
+  } finally {
+    cancel();
+  }
+}
+
+async function toMedia(bytes: Buffer, name: string, declaredType?: string): Promise<Media> {
+  const { default: mime } = await import("mime");
+  const mimeType = declaredType || (mime.getType(name) ?? ANY_BYTES);
+  const extension = mime.getType(name) || mimeType === ANY_BYTES ? null : mime.getExtension(mimeType);
+  const fileName = `${name || "file"}${extension ? `.${extension}` : ""}`;
+  return { kind: mediaKindOf(mimeType), mimeType, fileName, data: bytes.toString("base64") };
+}

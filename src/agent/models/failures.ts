@@ -1,0 +1,112 @@
+import type { ModelFailure } from "../../../machines/failure.ts";
+import { redact } from "../../log.ts";
+import { ModelError } from "./model.ts";
+import type { Provider } from "./providers.ts";
+
+/** The fields of the SDKs' errors, and of the plain objects that providers send in mid-stream. */
+interface Reported {
+  name?: unknown;
+  message?: unknown;
+  code?: unknown;
+  type?: unknown;
+  status?: unknown;
+  statusCode?: unknown;
+  responseBody?: unknown;
+  responseHeaders?: Record<string, string | undefined>;
+}
+
+type Sign = readonly [ModelFailure, statuses: number[], words?: RegExp];
+
+const OVERFLOW =
+  /context[_ ](length|window|size|limit)|prompt (is )?too long|input is too long|input token count.{0,40}exceeds|maximum prompt length|request_too_large|reduce the length of the messages|exceeded model token limit/i;
+
+// The first match wins. Providers disagree about statuses, so the order matters: OpenAI reports an empty account
+// as 429, Google a bad key as 400, and a rate limit may well speak of too many tokens.
+const SIGNS: Sign[] = [
+  [
+    "billing",
+    [402],
+    /insufficient[_ ](quota|credits|balance|funds)|credit balance|billing_(error|hard_limit|not_active)/i,
+  ],
+  ["overloaded", [529], /overloaded/i],
+  ["rate_limit", [429]],
+  ["context_overflow", [413], OVERFLOW],
+  ["refusal", [], /content_(filter|policy)|content management policy|was flagged/i],
+  [
+    "auth",
+    [401, 403],
+    /api[_ ]key[_ ](not valid|invalid|expired)|invalid_api_key|authentication_error|permission_error/i,
+  ],
+  [
+    "model_not_found",
+    [404],
+    /model_not_found|not_found_error|model.{0,80}(not found|not exist)|(invalid|unknown) model|not a valid model/i,
+  ],
+  ["rate_limit", [], /rate[_ ]limit|resource_exhausted/i],
+  ["overloaded", [503]],
+  ["transient", [408, 409, 425]],
+];
+
+// With no status: reported in mid-stream, or refused by the SDK before it sent anything.
+const BAD_REQUEST = /invalid_request_error|^AI_(InvalidArgument|InvalidPrompt|UnsupportedFunctionality)Error/;
+
+const LONGEST_MESSAGE = 500;
+
+/** Says what kind of failure a provider's error is, in words that hold no credential. */
+export function toModelError(error: unknown, provider: Provider, modelId: string, now: number): ModelError {
+  const name = `${provider.id}/${modelId}`;
+  if (error instanceof ModelError) return new ModelError(error.failure, `${name}: ${error.message}`);
+  const reported: Reported = typeof error === "object" && error !== null ? error : { message: error };
+  const status = [reported.statusCode, reported.code].map(Number).find((code) => code >= 400 && code < 600);
+  const words = [reported.name, reported.message, reported.code, reported.type, reported.status, reported.responseBody]
+    .filter((field) => typeof field === "string")
+    .join(" ");
+  const failure = classify(status, words);
+  // A refusal of a key tends to quote part of it, which no search for the whole key would find.
+  const detail =
+    failure === "auth" && status !== 403
+      ? `the credentials were refused. Check ${provider.keySource}.`
+      : redact(detailOf(reported), secretsOf(provider)).replace(/\s+/g, " ").slice(0, LONGEST_MESSAGE);
+  const message = `${name}${status === undefined ? "" : ` (HTTP ${status})`}: ${detail}`;
+  return new ModelError(failure, message, retryAfterMs(reported.responseHeaders ?? {}, words, now));
+}
+
+function classify(status: number | undefined, words: string): ModelFailure {
+  const sign = SIGNS.find(([, statuses, pattern]) => statuses.includes(status ?? 0) || pattern?.test(words));
+  if (sign) return sign[0];
+  return (status !== undefined && status < 500) || BAD_REQUEST.test(words) ? "invalid" : "transient";
+}
+
+/** The SDK's message is only the status line if it could not read the body. */
+function detailOf({ message, responseBody }: Reported): string {
+  const said = typeof message === "string" ? message : "";
+  const body = typeof responseBody === "string" ? responseBody : "";
+  return (
+    (body.includes(JSON.stringify(said).slice(1, -1)) ? said || body : `${said} ${body}`.trim()) || "no reason given"
+  );
+}
+
+function secretsOf({ apiKey = "", settings }: Provider): string[] {
+  // The last word of "Bearer abc" is the secret.
+  const values = [apiKey, ...Object.values(settings.headers ?? {})].map(
+    (value) => value.trim().split(" ").at(-1) ?? "",
+  );
+  return values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]);
+}
+
+function retryAfterMs(headers: Record<string, string | undefined>, words: string, now: number): number | undefined {
+  const header = headers["retry-after"] ?? "";
+  // Google gives the delay only in the body, as does any error in mid-stream.
+  const [, amount, unit] = /(?:"retryDelay":\s*"|(?:try again|retry) in )([\d.]+)(ms|s)\b/i.exec(words) ?? [];
+  const delay = [
+    numberIn(headers["retry-after-ms"]),
+    numberIn(header) * 1000,
+    header.endsWith("GMT") ? Date.parse(header) - now : NaN,
+    numberIn(amount) * (unit === "ms" ? 1 : 1000),
+  ].find(Number.isFinite);
+  return delay === undefined ? undefined : Math.max(0, Math.ceil(delay));
+}
+
+function numberIn(text: string | undefined): number {
+  return text ? Number(text) : NaN;
+}

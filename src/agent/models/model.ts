@@ -1,0 +1,51 @@
+import { shareAcrossCopies } from "../../../channels/shared-error.ts";
+import type { ModelFailure } from "../../../machines/failure.ts";
+import type { AssistantMessage, ModelMessage } from "../../../machines/transcript.ts";
+import type { ToolSpec } from "../tools/tool.ts";
+
+export type ModelDelta =
+  | { type: "text"; text: string }
+  /** One block of text is complete. More may follow. */
+  | { type: "textEnd" }
+  | { type: "thinking"; text: string };
+
+export interface ModelRequest {
+  system: string;
+  /** Every tool call in it is followed by its result. */
+  messages: ModelMessage[];
+  tools: ToolSpec[];
+  /** Stays the same for a session, so that a provider can send its requests to a warm cache. */
+  cacheKey: string;
+  signal: AbortSignal;
+  onDelta(delta: ModelDelta): void;
+}
+
+/** One model of one provider. Retries, fallbacks and the tool loop are the gateway's job. */
+export interface Model {
+  provider: string;
+  id: string;
+  /** How many tokens of prompt it takes. */
+  contextTokens: number;
+  /** Set if it is asked to reason. */
+  thinkingLevel?: string;
+  /** Makes one request, with no retry. Rejects with a `ModelError`, or with the signal's reason. */
+  call(request: ModelRequest): Promise<AssistantMessage>;
+}
+
+/** What a model throws to say whether to retry, fall back or give up. Any other error counts as `invalid`. */
+export class ModelError extends Error {
+  static {
+    shareAcrossCopies(this, "ModelError");
+  }
+
+  override readonly name = "ModelError";
+
+  /** `message` is logged and stored, so it must hold no credential. */
+  constructor(
+    readonly failure: ModelFailure,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,160 @@
+import { isIP } from "node:net";
+import { type Config, MODEL_APIS, type ProviderConfig } from "../../config/schema.ts";
+import { own } from "../../config/setting.ts";
+import { isPublicAddress } from "../media/address.ts";
+import { ModelError } from "./model.ts";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+export type ApiKind = (typeof MODEL_APIS)[number];
+
+/** A provider's settings with the defaults filled in. */
+export interface Provider {
+  id: string;
+  api: ApiKind;
+  url: URL;
+  apiKey: string | undefined;
+  /** Where the key is set, for messages. */
+  keySource: string;
+  idleMs: number;
+  settings: ProviderConfig;
+}
+
+interface BuiltIn {
+  api: ApiKind;
+  baseUrl: string;
+  keyVariables: string[];
+  urlVariable?: string;
+}
+
+export const OPENAI_HOST = "api.openai.com";
+
+const BUILT_IN: Record<string, BuiltIn> = {
+  anthropic: {
+    api: "anthropic-messages",
+    baseUrl: "https://api.anthropic.com",
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    urlVariable: "ANTHROPIC_BASE_URL",
+  },
+  openai: {
+    api: "openai-completions",
+    baseUrl: `https://${OPENAI_HOST}/v1`,
+    keyVariables: ["OPENAI_API_KEY"],
+    urlVariable: "OPENAI_BASE_URL",
+  },
+  google: {
+    api: "google-generative-ai",
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta",
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+  },
+  ollama: { api: "ollama", baseUrl: "http://127.0.0.1:11434", keyVariables: ["OLLAMA_API_KEY"] },
+  openrouter: {
+    api: "openai-completions",
+    baseUrl: "https://openrouter.ai/api/v1",
+    keyVariables: ["OPENROUTER_API_KEY"],
+  },
+};
+
+const IDLE_SECONDS = { hosted: 120, selfHosted: 300 };
+const LOCAL_NAME = /^[^.]+$|\.(?:localhost|local|internal|lan|home\.arpa|ts\.net)$/;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_TEXT = /^[\t\x20-\x7e]*$/;
+
+export function providerIds({ models }: Config): string[] {
+  const builtIn = models?.mode === "replace" ? [] : Object.keys(BUILT_IN);
+  return [...new Set([...builtIn, ...Object.keys(models?.providers ?? {})])];
+}
+
+/** The variable from which a built-in provider takes its key. */
+export function keyVariableOf(id: string): string | undefined {
+  return own(BUILT_IN, id)?.keyVariables[0];
+}
+
+/** A listed model may have an API and an address of its own. */
+function settingsFor(config: Config, id: string, modelId: string | undefined): ProviderConfig {
+  const settings = own(config.models?.providers, id) ?? {};
+  const model = settings.models?.find((listed) => listed.id === modelId);
+  return { ...settings, api: model?.api ?? settings.api, baseUrl: model?.baseUrl || settings.baseUrl || undefined };
+}
+
+/** The provider, or the error that every call to it would end in. */
+export function findProvider(config: Config, env: Env, id: string, modelId?: string): Provider | ModelError {
+  const known = providerIds(config);
+  if (!known.includes(id)) {
+    const others = known.length > 0 ? `, or use one of: ${known.join(", ")}` : "";
+    return new ModelError("model_not_found", `There is no provider "${id}". Add models.providers.${id}${others}.`);
+  }
+  const settings = settingsFor(config, id, modelId);
+  const api = MODEL_APIS.find((kind) => kind === settings.api);
+  if (settings.api !== undefined && !api) {
+    const advice = `The supported ones are ${MODEL_APIS.join(", ")}.`;
+    return new ModelError("model_not_found", `The provider "${id}" uses the API "${settings.api}". ${advice}`);
+  }
+  const builtIn = own(BUILT_IN, id);
+  const url = findUrl(id, settings, builtIn, env);
+  if (url instanceof ModelError) return url;
+
+  const selfHosted = isSelfHosted(url);
+  // OpenAI's newer models need its own API, while servers that stand in for it mostly speak only the older one.
+  const usualApi = id === "openai" && url.hostname === OPENAI_HOST ? "openai-responses" : builtIn?.api;
+  const provider: Provider = {
+    id,
+    api: api ?? usualApi ?? "openai-completions",
+    url,
+    ...findKey(id, settings, builtIn, env),
+    idleMs: 1000 * (settings.timeoutSeconds ?? IDLE_SECONDS[selfHosted ? "selfHosted" : "hosted"]),
+    settings,
+  };
+  const needsKey = builtIn !== undefined && id !== "ollama" && !selfHosted && settings.headers === undefined;
+  const problem = credentialProblem(provider, needsKey);
+  return problem === undefined ? provider : new ModelError("auth", problem);
+}
+
+function findUrl(id: string, settings: ProviderConfig, builtIn: BuiltIn | undefined, env: Env): URL | ModelError {
+  const variable = settings.baseUrl === undefined ? builtIn?.urlVariable : undefined;
+  const fromEnv = variable && env[variable]?.trim();
+  const source = fromEnv ? variable : `models.providers.${id}.baseUrl`;
+  const text = fromEnv || (settings.baseUrl ?? builtIn?.baseUrl ?? "");
+  const unset = /\$\{(\w+)\}/.exec(text)?.[1];
+  if (unset) return new ModelError("model_not_found", `${source} needs the variable ${unset}, which is not set.`);
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+    return new ModelError("model_not_found", `${source} must be an http or https URL with no login and no query.`);
+  }
+  return url;
+}
+
+function findKey(
+  id: string,
+  { apiKey }: ProviderConfig,
+  builtIn: BuiltIn | undefined,
+  env: Env,
+): Pick<Provider, "apiKey" | "keySource"> {
+  const configKey = `models.providers.${id}.apiKey`;
+  const variables = builtIn?.keyVariables ?? [];
+  // OpenClaw's files may hold the bare name of the provider's own variable.
+  if (apiKey !== undefined && !variables.includes(apiKey)) return { apiKey: apiKey.trim(), keySource: configKey };
+  const variable = variables.find((name) => env[name]?.trim());
+  if (variable) return { apiKey: env[variable]?.trim(), keySource: variable };
+  return { apiKey: undefined, keySource: [...variables, configKey].join(" or ") };
+}
+
+function credentialProblem({ id, apiKey, keySource, settings }: Provider, needsKey: boolean): string | undefined {
+  if (apiKey === undefined && needsKey) return `The provider "${id}" has no API key. Set ${keySource}.`;
+  const badName = Object.keys(settings.headers ?? {}).find((name) => !HEADER_NAME.test(name));
+  if (badName !== undefined) return `"${badName}" in models.providers.${id}.headers is not a header name.`;
+  const credentials = Object.entries(settings.headers ?? {}).map(([name, value]) => ({
+    source: `models.providers.${id}.headers.${name}`,
+    value,
+  }));
+  if (apiKey !== undefined) credentials.push({ source: keySource, value: apiKey });
+  for (const { source, value } of credentials) {
+    if (value === "") return `${source} is empty. Set the variable that it names.`;
+    if (!HEADER_TEXT.test(value.trim())) return `${source} holds a character that cannot go in an HTTP header.`;
+  }
+  return undefined;
+}
+
+function isSelfHosted({ hostname }: URL): boolean {
+  const host = hostname.replace(/^\[|\]$/g, "");
+  return isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
+}

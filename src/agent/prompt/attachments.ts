@@ -1,0 +1,87 @@
+import { isUtf8 } from "node:buffer";
+import { filetypemime } from "magic-bytes.js";
+import type { Address, Attachment } from "../../../machines/message.ts";
+import type { ContentPart } from "../../../machines/transcript.ts";
+import { withTimeout } from "../../clock.ts";
+import { workspaceDir } from "../../config/paths.ts";
+import { messageOf } from "../../errors.ts";
+import { attachmentNote, documentBlock, type Unseen } from "../../inbound/framing/attachments.ts";
+import { MAX_MEDIA_BYTES } from "../../inbound/limits.ts";
+import { saveToInbox } from "../media/inbox.ts";
+import type { Step } from "../steps/step.ts";
+import { Turn } from "../turn.ts";
+import { estimateTextTokens } from "./tokens.ts";
+import type { Window } from "./window.ts";
+
+const DOWNLOAD_TIMEOUT_MS = 60_000;
+/** The most that every provider takes once it is in base64. A larger image would fail each later request too. */
+const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
+const MAX_DOCUMENT_BYTES = 100 * 1024;
+const IMAGE_TYPES = new Set(["image/jpeg", "image/png", "image/gif", "image/webp"]);
+const TEXT_TYPE = /^text\/|^application\/(?:json|xml|yaml|x-yaml)$/;
+
+const text = (content: string): ContentPart => ({ type: "text", text: content });
+const unseen = (attachment: Attachment, cause: Unseen["cause"], savedAs?: string): ContentPart =>
+  text(attachmentNote({ attachment, cause, savedAs }));
+
+/** What the model is given of a file, or why it is given nothing. */
+function toPart(attachment: Attachment, bytes: Buffer, room: number): ContentPart | Unseen["cause"] {
+  const { mimeType = "" } = attachment;
+  if (IMAGE_TYPES.has(mimeType)) {
+    if (bytes.length > MAX_IMAGE_BYTES) return "too_large";
+    // Platforms go by a file's name. A provider that finds another type inside refuses every request that holds it.
+    const [realType = mimeType] = filetypemime(bytes);
+    return IMAGE_TYPES.has(realType)
+      ? { type: "image", data: bytes.toString("base64"), mimeType: realType }
+      : "unsupported";
+  }
+  if (!TEXT_TYPE.test(mimeType)) return "unsupported";
+  if (bytes.length > MAX_DOCUMENT_BYTES) return "too_large";
+  if (!isUtf8(bytes)) return "not_utf8";
+  const block = documentBlock(attachment, new TextDecoder().decode(bytes));
+  return estimateTextTokens(block) <= room ? text(block) : "too_large";
+}
+
+async function fetchPart(
+  { services, turn, signal: run }: Step,
+  source: Address,
+  attachment: Attachment,
+  room: number,
+): Promise<ContentPart> {
+  if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
+  try {
+    const adapter = await services.connections.opened(source);
+    const expired = (): Error => new Error("the download timed out");
+    const bytes = await withTimeout(services.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
+      adapter.download?.(attachment, AbortSignal.any([signal, run])),
+    );
+    if (!bytes) return unseen(attachment, "unsupported");
+    const part = toPart(attachment, Buffer.from(bytes), room);
+    if (typeof part !== "string") return part;
+    const workspace = workspaceDir(turn.config, services.stateDir, turn.agentId);
+    return unseen(attachment, part, await saveToInbox(workspace, attachment, bytes));
+  } catch (error) {
+    run.throwIfAborted();
+    services.log.warn({ session: turn.key }, `could not fetch an attachment: ${messageOf(error)}`);
+    return unseen(attachment, "failed");
+  }
+}
+
+/**
+ * Downloads what came with the window's messages and stores it in their entries. This waits until the model needs it,
+ * so that a slow download holds up neither the channel nor a message that nobody was going to answer. The text files of
+ * one entry share `room` tokens.
+ */
+export async function fetchAttachments(step: Step, window: Window, room: number): Promise<void> {
+  const { services, turn } = step;
+  for (const stored of window.entries) {
+    if (stored.entry.role !== "user" || !stored.entry.unfetched) continue;
+    const { unfetched, ...entry } = stored.entry;
+    // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
+    const { address } = Turn.load(services, turn.store, stored.turn ?? turn.id);
+    const share = room / unfetched.filter(({ mimeType = "" }) => TEXT_TYPE.test(mimeType)).length;
+    const parts = await Promise.all(unfetched.map((attachment) => fetchPart(step, address, attachment, share)));
+    stored.entry = { ...entry, content: [...entry.content, ...parts] };
+    services.writer.submit(turn.key, "completeEntry", { id: stored.id, entry: stored.entry });
+  }
+}

@@ -1,0 +1,72 @@
+import type { ContextMessage } from "../../../machines/message.ts";
+import type { Run } from "../../../machines/session/context.ts";
+import type { ModelMessage, TranscriptEntry } from "../../../machines/transcript.ts";
+import type { Session } from "../../../storage/agent/sessions.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import { agentName } from "../../config/agents.ts";
+import { frameTurn } from "../../inbound/framing/frame-turn.ts";
+import { cleanFinal } from "../../outbound/text/final.ts";
+import { channelWindow } from "../../routing/dm-history.ts";
+import { callsIn } from "../tools/results.ts";
+import type { Turn } from "../turn.ts";
+import { textIn, toModelMessages } from "./messages.ts";
+import type { Window } from "./window.ts";
+
+/** Room for the tool calls and notices that lie between two chat messages. */
+const ENTRIES_PER_MESSAGE = 4;
+
+const aside = (text: string): TranscriptEntry => ({ role: "marker", side: "user", text });
+
+function isFinal(entry: TranscriptEntry): entry is Extract<TranscriptEntry, { role: "assistant" }> {
+  return entry.role === "assistant" && callsIn(entry.content).length === 0;
+}
+
+function chatMessagesIn(turn: Turn, { entry, turn: lead }: StoredEntry): ContextMessage[] {
+  const fate = lead === null ? undefined : turn.store.messages.fateOf(lead)?.fate;
+  if (fate === "stopped") return [];
+  if (isFinal(entry)) {
+    const sender = { id: turn.agentId, name: agentName(turn.config, turn.agentId), isSelf: true };
+    const { text } = cleanFinal(textIn(entry.content));
+    return text === "" || fate === "withheld" ? [] : [{ sender, text }];
+  }
+  if (entry.role !== "user") return [];
+  return entry.said.map(({ text }) => ({ sender: turn.message.sender, text }));
+}
+
+/** Where a platform has a window of its own, it adds the messages that the transcript's window has left out. */
+function trimmedRecent(turn: Turn, session: Session, window: Window, currentId: number): TranscriptEntry[] {
+  const applies = window.trimmed && turn.traits.dmWindow.default > 0;
+  const limit = applies ? channelWindow(turn.config, turn.traits, turn.message).value : 0;
+  if (limit === 0) return [];
+  const firstShown = window.entries[0]?.id ?? currentId;
+  const recent = turn.store.transcript
+    .latest(turn.key, limit * ENTRIES_PER_MESSAGE, currentId)
+    .filter(({ id }) => id >= session.windowStart)
+    .flatMap((stored) => chatMessagesIn(turn, stored).map((message) => ({ message, shown: stored.id >= firstShown })))
+    .slice(-limit)
+    .flatMap(({ message, shown }) => (shown ? [] : message));
+  return recent.length > 0 ? [aside(frameTurn({ inputs: [], recent, mayShow: () => true }))] : [];
+}
+
+/** Asks for the stranded final again. This prompt is never stored. */
+function withRecoveryPrompt(entries: TranscriptEntry[]): TranscriptEntry[] {
+  const final = entries.findLast(isFinal);
+  if (!final) return entries;
+  const prompt = [
+    "[Your last reply was not posted: here, people see only what you send with the message tool.",
+    'Send that same reply now by calling message with action "send". The reply was:]',
+    cleanFinal(textIn(final.content)).text,
+  ];
+  return entries.toSpliced(entries.lastIndexOf(final) + 1, 0, aside(prompt.join("\n")));
+}
+
+/** The messages of a model request. */
+export function conversationFor(turn: Turn, run: Run, session: Session, window: Window): ModelMessage[] {
+  const current = window.entries.find((stored) => stored.turn === turn.id && stored.entry.role === "user");
+  const entries = window.entries.flatMap((stored) =>
+    stored === current ? [...trimmedRecent(turn, session, window, stored.id), stored.entry] : stored.entry,
+  );
+  const summary =
+    window.summary === undefined ? [] : [aside(`[Summary of the conversation so far]\n${window.summary}`)];
+  return toModelMessages([...summary, ...(run.purpose === "recovery" ? withRecoveryPrompt(entries) : entries)]);
+}

@@ -1,0 +1,63 @@
+import type {
+  AssistantMessage,
+  AssistantPart,
+  ModelMessage,
+  ToolResultMessage,
+  TranscriptEntry,
+  UserMessage,
+} from "../../../machines/transcript.ts";
+import { callsIn, unfinishedResult } from "../tools/results.ts";
+
+export function userText(text: string): UserMessage {
+  return { role: "user", content: [{ type: "text", text }] };
+}
+
+export function assistantText(text: string, provider: string, model: string): AssistantMessage {
+  return {
+    role: "assistant",
+    content: [{ type: "text", text }],
+    provider,
+    model,
+    usage: { input: 0, output: 0 },
+    stopReason: "stop",
+  };
+}
+
+export function textIn(content: readonly (AssistantPart | UserMessage["content"][number])[]): string {
+  return content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
+}
+
+/** The results for the calls of `entries[index]`, in the order of the calls. One that is missing is made up for. */
+function resultsFor(
+  entries: readonly TranscriptEntry[],
+  index: number,
+  { content }: AssistantMessage,
+): ToolResultMessage[] {
+  const calls = callsIn(content);
+  const results = new Map<string, ToolResultMessage>();
+  for (let next = index + 1; results.size < calls.length; next++) {
+    const entry = entries[next];
+    if (entry === undefined || entry.role === "assistant") break;
+    if (entry.role === "toolResult") results.set(entry.toolCallId, entry);
+  }
+  return calls.map((call) => {
+    const { toolCallId, toolName, content: parts, isError } = results.get(call.id) ?? unfinishedResult(call, "unknown");
+    return { role: "toolResult", toolCallId, toolName, content: parts, isError };
+  });
+}
+
+/** What a provider is sent for a stretch of transcript: every call directly followed by its result, and no `details`. */
+export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessage[] {
+  return entries.flatMap((entry, index): ModelMessage[] => {
+    switch (entry.role) {
+      case "user":
+        return [entry.content.length > 0 ? { role: "user", content: entry.content } : userText("[An empty message]")];
+      case "assistant":
+        return entry.unspoken ? [] : [entry, ...resultsFor(entries, index, entry)];
+      case "marker":
+        return [entry.side === "user" ? userText(entry.text) : assistantText(entry.text, "gateway", "marker")];
+      default:
+        return [];
+    }
+  });
+}

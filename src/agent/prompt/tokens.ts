@@ -1,0 +1,38 @@
+import type { ModelMessage } from "../../../machines/transcript.ts";
+import { weightedLength } from "../../outbound/text/substantive.ts";
+import type { Model } from "../models/model.ts";
+
+const CHARS_PER_TOKEN = 4;
+const TOKENS_PER_IMAGE = 1000;
+const RESERVE_TOKENS = 20_000;
+
+export function estimateTextTokens(text: string): number {
+  return Math.ceil(weightedLength(text) / CHARS_PER_TOKEN);
+}
+
+export function estimateTokens(messages: readonly Pick<ModelMessage, "content">[]): number {
+  let tokens = 0;
+  for (const part of messages.flatMap((message): ModelMessage["content"][number][] => message.content)) {
+    if (part.type === "image") tokens += TOKENS_PER_IMAGE;
+    else if (part.type === "toolCall") tokens += estimateTextTokens(part.name + JSON.stringify(part.arguments));
+    else tokens += estimateTextTokens(part.type === "text" ? part.text : part.thinking);
+  }
+  return tokens;
+}
+
+/** As much of the start of `text` as fits in `tokens`, or a little less. It never ends inside a surrogate pair. */
+export function startWithin(text: string, tokens: number): string {
+  let start = text.slice(0, Math.max(0, tokens) * CHARS_PER_TOKEN);
+  while (start !== "" && estimateTextTokens(start) > tokens) start = start.slice(0, start.length * 0.9);
+  return start === text ? text : start.replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The size of prompt past which too little room is left for an answer. */
+export function compactionThreshold({ contextTokens }: Model): number {
+  return contextTokens - Math.min(RESERVE_TOKENS, contextTokens / 4);
+}
+
+/** What the newest part of a prompt may take, so that the system prompt and a summary of the rest fit beside it. */
+export function roomForRecent(model: Model): number {
+  return Math.floor(compactionThreshold(model) / 2);
+}

@@ -1,0 +1,76 @@
+import type { Environment } from "../../channels/contract.ts";
+import type { Cancel, Clock } from "../clock.ts";
+import type { Config } from "../config/schema.ts";
+import type { Stores } from "../host/stores.ts";
+import type { Log } from "../log.ts";
+import { McpServers } from "./mcp/servers.ts";
+import { ModelCatalog } from "./models/catalog.ts";
+import type { Runtime } from "./services.ts";
+import type { Tool } from "./tools/tool.ts";
+
+const RETIREMENT_CHECK_MS = 5000;
+
+/** One config, with the models and tools that it makes. */
+export interface Setup {
+  config: Config;
+  env: Environment;
+  runtime: Runtime;
+  mcp: McpServers;
+  /** Every tool but `message`, in a stable order. */
+  tools(): Promise<Tool[]>;
+}
+
+export interface SetupsOptions extends Pick<Setup, "config" | "env"> {
+  runtime?: Runtime;
+  tools?: readonly Tool[];
+  stores: Stores;
+  clock: Clock;
+  log: Log;
+}
+
+/** The setup in force, and the earlier ones under which messages were admitted that are still to be answered. */
+export class Setups {
+  current: Setup;
+  /** Oldest first, each with the last message that it admitted for each agent. */
+  #earlier: { setup: Setup; lastIds: Map<string, number> }[] = [];
+  #cancelCheck: Cancel | undefined;
+
+  constructor(private readonly options: SetupsOptions) {
+    this.current = this.#create(options.config, options.env);
+  }
+
+  of(agentId: string, messageId: number): Setup {
+    return this.#earlier.find(({ lastIds }) => messageId <= (lastIds.get(agentId) ?? 0))?.setup ?? this.current;
+  }
+
+  replace(config: Config, env: Environment): void {
+    const stores = this.options.stores.agents().map(({ store }) => store);
+    const lastIds = new Map(stores.map(({ agentId, messages }) => [agentId, messages.lastId()]));
+    this.#earlier.push({ setup: this.current, lastIds });
+    this.current = this.#create(config, env, this.current.mcp);
+    this.current.mcp.start();
+    this.#retire();
+  }
+
+  async close(): Promise<void> {
+    this.#cancelCheck?.();
+    await Promise.all([this.current, ...this.#earlier.map(({ setup }) => setup)].map(({ mcp }) => mcp.close()));
+  }
+
+  #create(config: Config, env: Environment, previous?: McpServers): Setup {
+    const { clock, log, tools = [], runtime = new ModelCatalog(config, env, clock) } = this.options;
+    const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
+    return { config, env, runtime, mcp, tools: async () => [...tools, ...(await mcp.tools())] };
+  }
+
+  #retire(): void {
+    const { stores, clock } = this.options;
+    const inUse = this.#earlier.filter(({ lastIds }) =>
+      [...lastIds].some(([agentId, lastId]) => stores.agent(agentId).store.messages.awaitsRunUpTo(lastId)),
+    );
+    for (const entry of this.#earlier) if (!inUse.includes(entry)) void entry.setup.mcp.close();
+    this.#earlier = inUse;
+    this.#cancelCheck?.();
+    if (inUse.length > 0) this.#cancelCheck = clock.at(clock.now() + RETIREMENT_CHECK_MS, () => this.#retire());
+  }
+}

@@ -1,0 +1,95 @@
+import { postsAutomatically } from "../../../machines/session/replies.ts";
+import type { ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
+import { messageOf } from "../../errors.ts";
+import { routeTo } from "../../routing/route.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
+import { describeCall, describeResult } from "../display/tool-summary.ts";
+import { roomForRecent } from "../prompt/tokens.ts";
+import { withMediaNote } from "../tools/media.ts";
+import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
+import { type OfferedTool, type TurnToolOutput, rejectionOf, toolsFor } from "../tools/toolbox.ts";
+import { digestOf } from "./digest.ts";
+import { modelFor } from "./model-for.ts";
+import type { StepPayload } from "./payload.ts";
+import type { Step } from "./step.ts";
+
+function policyKey({ turn }: Step): string {
+  const { config, traits, message, agentId, key } = turn;
+  return message.channel === WEBCHAT ? key : routeTo(config, traits, message, agentId).policyKey;
+}
+
+/** Arguments are the model's own text, so they are shown only where its text is. */
+function announceStart(step: Step, call: ToolCallPart): void {
+  const { turn, run, display } = step;
+  display.toolStarted(call.name);
+  if (turn.verbose === "off" || run.lead.muted || run.lead.kind === "room_event" || call.name === "message") return;
+  step.postAside(turn.letters({ markdown: describeCall(call, postsAutomatically(run.lead)) }));
+}
+
+async function execute(step: Step, call: ToolCallPart, tools: OfferedTool[]): Promise<TurnToolOutput> {
+  // Checked again, because a restart may have brought a stricter policy.
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool || !isJsonObject(call.arguments)) return errorResult(call, rejectionOf(call, tool) ?? "");
+  try {
+    step.signal.throwIfAborted();
+    announceStart(step, call);
+    const { agentId, key: sessionKey } = step.turn;
+    return await tool.execute(call.arguments, {
+      agentId,
+      sessionKey,
+      policyKey: policyKey(step),
+      callId: call.id,
+      signal: step.signal,
+    });
+  } catch (error) {
+    return errorResult(call, messageOf(error));
+  }
+}
+
+function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend: boolean): void {
+  const { turn, run } = step;
+  const { content, details, isError, media, announcement } = output;
+  const result: ToolResultEntry = {
+    role: "toolResult",
+    toolCallId: call.id,
+    toolName: call.name,
+    content,
+    isError,
+  };
+  if (details !== undefined) result.details = boundDetails(details);
+  if (media?.length) result.media = media;
+
+  const payload: StepPayload = { entries: [canSend ? withMediaNote(result) : result] };
+  if (turn.verbose === "full" && call.name !== "message")
+    payload.asides = turn.letters({ markdown: describeResult(result) });
+  let { sourceReply } = output;
+  if (announcement && run.lead.kind !== "room_event") {
+    const { text = "", media: files } = announcement;
+    payload.announcements = [{ text, letters: turn.letters({ markdown: text, media: files, prefix: turn.prefix() }) }];
+    sourceReply = digestOf(text, files);
+  }
+  step.report({ type: "tool.finished", callId: call.id, sourceReply }, payload);
+}
+
+/** Runs the calls that the statechart launched, side by side, and reports each as it ends. */
+export async function callTools(step: Step): Promise<void> {
+  const { turn, run, services } = step;
+  const offered = toolsFor(step);
+  const finish = async (id: string): Promise<void> => {
+    let call: ToolCallPart = { type: "toolCall", id, name: "unknown", arguments: {} };
+    try {
+      const tools = await offered;
+      const requested = requestedCalls(turn.store, turn.key);
+      call = requested.find((other) => other.id === id) ?? call;
+      // The results of one reply's calls are never parted, so they share the room.
+      const room = Math.floor(roomForRecent(modelFor(step)) / requested.length);
+      const output = await execute(step, call, tools);
+      const canSend = tools.some(({ origin }) => origin === "message");
+      report(step, call, { ...output, content: boundContent(output.content, room) }, canSend);
+    } catch (error) {
+      services.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
+      step.report({ type: "tool.finished", callId: id }, { entries: [errorResult(call, messageOf(error))] });
+    }
+  };
+  await Promise.all(run.runningCalls.map(({ id }) => finish(id)));
+}

@@ -1,0 +1,84 @@
+import type { CompactionEntry } from "../../../machines/transcript.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import { withTimeout } from "../../clock.ts";
+import { messageOf } from "../../errors.ts";
+import { toModelMessages } from "../prompt/messages.ts";
+import { summarise } from "../prompt/summarise.ts";
+import { estimateTextTokens, estimateTokens, roomForRecent } from "../prompt/tokens.ts";
+import { readWindow } from "../prompt/window.ts";
+import { modelFor } from "./model-for.ts";
+import type { Step } from "./step.ts";
+
+const DEFAULT_KEEP_TOKENS = 20_000;
+const DEFAULT_TIMEOUT_SECONDS = 180;
+
+const sizeOf = ({ entry }: StoredEntry): number => ("content" in entry ? estimateTokens([entry]) : 0);
+
+/**
+ * The index of the first entry to keep. The tail starts at a user turn if one is within `keepTokens` of the end, and
+ * otherwise at a model reply, so a tool call always stays with its result. Where everything would fit, only the last
+ * turn is kept: a compaction that was asked for, or that a provider forced, has to make the prompt smaller.
+ */
+function firstKept(entries: readonly StoredEntry[], keepTokens: number): number {
+  let start = entries.length;
+  for (let tokens = 0; start > 0; start--) {
+    tokens += entries.slice(start - 1, start).reduce((sum, stored) => sum + sizeOf(stored), 0);
+    if (tokens > keepTokens) break;
+  }
+  const indexesOf = (role: string): number[] =>
+    entries.flatMap(({ entry }, index) => (entry.role === role ? index : []));
+  const [turns, replies] = [indexesOf("user"), indexesOf("assistant")];
+  if (start <= (turns[0] ?? 0)) return turns.at(-1) ?? 0;
+  const inTail = (index: number): boolean => index >= start;
+  return turns.find(inTail) ?? replies.find(inTail) ?? Math.max(turns.at(-1) ?? 0, replies.at(-1) ?? 0);
+}
+
+async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
+  const { services, turn, run } = step;
+  const settings = turn.config.agents?.defaults?.compaction ?? {};
+  const sessionModel = modelFor(step);
+  // A history limit deletes nothing, so the turns that it hides are summarised too.
+  const { summary: earlier, entries } = readWindow(turn.store, turn.session());
+  const keepTokens = Math.min(settings.keepRecentTokens ?? DEFAULT_KEEP_TOKENS, roomForRecent(sessionModel));
+  // An overflow straight after a compaction shows that the model's real window has no room for that tail.
+  const cut = firstKept(entries, run.compactions > 0 ? 0 : keepTokens);
+  const olderThan = (index: number): ReturnType<typeof toModelMessages> =>
+    toModelMessages(entries.slice(0, index).map(({ entry }) => entry));
+  // Asked to compact a single turn, summarise that turn: no run is in the middle of it.
+  const takesAll = run.purpose === "compact" && olderThan(cut).length === 0;
+  const messages = olderThan(takesAll ? entries.length : cut);
+  if (messages.length === 0) return undefined;
+
+  const model =
+    (settings.model === undefined ? undefined : turn.setup.runtime.resolve?.(settings.model)) ?? sessionModel;
+  const seconds = settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const expired = (): Error =>
+    new Error(`it took longer than ${seconds} s (agents.defaults.compaction.timeoutSeconds)`);
+  const focus = run.purpose === "compact" ? turn.prompt.text : "";
+  const { summary, usage } = await withTimeout(services.clock, seconds * 1000, expired, (signal) =>
+    summarise(model, { earlier, messages, focus, cacheKey: turn.key, signal: AbortSignal.any([signal, step.signal]) }),
+  );
+  const firstKeptId = (takesAll ? undefined : entries[cut]?.id) ?? (entries.at(-1)?.id ?? 0) + 1;
+  const tokensBefore = entries.reduce((sum, stored) => sum + sizeOf(stored), estimateTextTokens(earlier ?? ""));
+  return { role: "compaction", summary, firstKeptId, tokensBefore, usage };
+}
+
+/** Summarises the older part of the window. If that fails, history stays as it was. */
+export async function compact(step: Step): Promise<void> {
+  const { turn, run, services } = step;
+  let entry: CompactionEntry | undefined;
+  let text: string;
+  try {
+    entry = await writeSummary(step);
+    text = entry
+      ? `Compacted the conversation, which was about ${entry.tokensBefore} tokens.`
+      : "There is nothing to compact yet.";
+  } catch (error) {
+    if (step.signal.aborted) return;
+    services.log.warn({ session: turn.key }, `compaction failed: ${messageOf(error)}`);
+    text = "Compaction failed, and the conversation is unchanged. Please try again.";
+  }
+  const notifies = run.purpose === "compact" || (entry && turn.config.agents?.defaults?.compaction?.notifyUser);
+  const announcements = notifies ? [{ text, letters: turn.letters({ markdown: text, prefix: turn.prefix() }) }] : [];
+  step.report({ type: "compaction.finished" }, { entries: entry ? [entry] : [], announcements });
+}

@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { platformId } from "../../../channels/fields.ts";
+import type { Letter } from "../../../machines/letter.ts";
+import { type Address, addressKey } from "../../../machines/message.ts";
+import type { Json, Media } from "../../../machines/transcript.ts";
+import type { SendSummary } from "../../../storage/agent/outbox.ts";
+import { workspaceDir } from "../../config/paths.ts";
+import { chunkOptions, lettersFor } from "../../outbound/letters.ts";
+import { cleanFinal } from "../../outbound/text/final.ts";
+import { sendPolicyFor } from "../../routing/send-policy.ts";
+import { resolveTarget } from "../../routing/targets.ts";
+import { replyReference } from "../display/reply-reference.ts";
+import { readWindow } from "../prompt/window.ts";
+import { digestOf } from "../steps/digest.ts";
+import { modelFor } from "../steps/model-for.ts";
+import type { Step } from "../steps/step.ts";
+import { findToolMedia, isToolMedia } from "./media.ts";
+import type { OfferedTool, TurnToolOutput } from "./toolbox.ts";
+
+const FIELDS = {
+  message: "The text to send, in Markdown.",
+  media: "A file to attach: a path in your workspace, a public URL, or a reference from a tool result.",
+  target: "Another chat to send to. Leave it out to send to this one.",
+  channel: "The target's channel, if it is not this one.",
+  accountId: "The account to send from.",
+  replyTo: "The ID of a message to reply to.",
+  threadId: "The thread or topic to send in.",
+};
+
+const SPEC = {
+  name: "message",
+  description: "Sends a chat message. Without a target it goes to the conversation that you are answering.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      action: { type: "string", enum: ["send"] },
+      ...Object.fromEntries(
+        Object.entries(FIELDS).map(([name, description]) => [name, { type: "string", description }]),
+      ),
+    },
+    required: ["action", "message"],
+  },
+  origin: "message",
+  // A repeated call finds its own rows in the outbox and adds none.
+  effect: "idempotent",
+} as const;
+
+/** Models fill unused fields with null or nothing at all, and write IDs as numbers. */
+const optional = platformId.nullish().transform((value) => value || undefined);
+
+const argumentsSchema = z
+  .object({
+    action: z.literal("send"),
+    message: z
+      .string()
+      .nullish()
+      .transform((text) => text ?? ""),
+    media: optional,
+    target: optional,
+    channel: optional,
+    accountId: optional,
+    replyTo: optional,
+    threadId: optional,
+  })
+  .refine(({ message, media }) => message.trim() !== "" || media !== undefined, "give a message or media");
+
+type Arguments = z.output<typeof argumentsSchema>;
+
+function destination({ services, turn }: Step, { target, channel, accountId, threadId }: Arguments): Address {
+  const source = turn.address;
+  const staysHere =
+    (channel ?? source.channel) === source.channel && (accountId ?? source.accountId) === source.accountId;
+  if (staysHere && (target ?? source.to) === source.to) return { ...source, threadId: threadId ?? source.threadId };
+  const request = { channel, to: target, accountId, threadId };
+  return resolveTarget(turn.config, services.channels, request, channel === "last" ? turn.session().lastRoute : source);
+}
+
+async function loadFile({ services, turn, signal }: Step, reference: string): Promise<Media> {
+  if (isToolMedia(reference)) return findToolMedia(readWindow(turn.store, turn.session()).entries, reference);
+  const { loadMedia } = await import("../media/load.ts");
+  return loadMedia(reference, {
+    workspace: workspaceDir(turn.config, services.stateDir, turn.agentId),
+    signal,
+    clock: services.clock,
+  });
+}
+
+async function compose(step: Step, args: Arguments, address: Address, toSource: boolean): Promise<Letter[]> {
+  const { turn, run, services } = step;
+  const { text, replyTo: tag } = cleanFinal(args.message);
+  const media = args.media === undefined ? [] : [await loadFile(step, args.media)];
+  const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
+  const post = { markdown: text, media, prefix: turn.prefix(modelFor(step), address) };
+  if (toSource)
+    return turn.letters({
+      ...post,
+      replyTo: asked ?? replyReference(turn, run.inputs, { tag, isFirst: !run.replied }),
+    });
+  return lettersFor({ ...post, replyTo: asked }, chunkOptions(turn.config, services.channels, address));
+}
+
+/** Names the parts that were lost if others arrived, so that the model does not send those again. */
+function whatWasLost(sends: SendSummary[]): string {
+  const lost = sends.flatMap(({ status }, index) => (status === "failed" || status === "withdrawn" ? index + 1 : []));
+  return lost.length === sends.length ? "Not sent" : `Part ${lost.join(", ")} of ${sends.length} was not sent`;
+}
+
+async function send(step: Step, args: Arguments, callId: string): Promise<TurnToolOutput> {
+  const { turn, run, services } = step;
+  const address = destination(step, args);
+  const toSource = addressKey(address) === addressKey(turn.address);
+  if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, services.channels, turn.agentId, address).allowed)) {
+    throw new Error("Not sent: the send policy denies it.");
+  }
+
+  // The reply that holds the call tells it from an earlier call with the same ID.
+  const callKey = `${turn.store.transcript.lastWithRole(turn.key, "assistant")?.id}/${callId}`;
+  const sends = (): SendSummary[] => turn.store.outbox.ofTurn(turn.id).filter((row) => row.callKey === callKey);
+  let ids = sends().map(({ id }) => id);
+  if (ids.length === 0) {
+    const letters = await compose(step, args, address, toSource);
+    if (letters.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+    ids = await step.post({ ...turn.envelope(toSource ? "tool" : "forward"), callKey, address }, letters);
+  }
+
+  const outcome = await services.courier.outcome(turn.agentId, address, ids);
+  if (outcome.status === "failed") throw new Error(`${whatWasLost(sends())}: ${outcome.error}`);
+  const text =
+    outcome.status === "sent"
+      ? "Sent."
+      : "Queued: the channel is not answering, and it will be delivered when it does. Do not send it again.";
+  const details: Json = { status: outcome.status, channel: address.channel, to: address.to };
+  const sourceReply = toSource ? digestOf(cleanFinal(args.message).text) : undefined;
+  return { content: [{ type: "text", text }], details, isError: false, sourceReply };
+}
+
+/** Lets the model send through the outbox: to its source, or to any target that the config can reach. */
+export function messageTool(step: Step): OfferedTool {
+  return {
+    ...SPEC,
+    check(args) {
+      const { error } = argumentsSchema.safeParse(args);
+      return error && `Invalid arguments:\n${z.prettifyError(error)}`;
+    },
+    execute: (args, { callId }) => send(step, argumentsSchema.parse(args), callId),
+  };
+}

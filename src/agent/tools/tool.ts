@@ -1,0 +1,38 @@
+import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
+
+/** What the model is told about a tool. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema of type `object`. */
+  inputSchema: Record<string, unknown>;
+}
+
+export interface ToolContext {
+  agentId: string;
+  sessionKey: string;
+  /** The key that policy should judge the turn by. For an external DM it is never the main session's. */
+  policyKey: string;
+  /** The same if a crash makes the call repeat. */
+  callId: string;
+  signal: AbortSignal;
+}
+
+export interface ToolOutput extends ToolResult {
+  /** Files for the person rather than the model, such as generated audio. */
+  media?: Media[];
+  /** Output that is posted as the gateway's own, even under `message_tool`, such as news that a job is done. */
+  announcement?: { text?: string; media?: Media[] };
+}
+
+export interface Tool extends ToolSpec {
+  /** Where it comes from, which tool profiles go by. */
+  origin: "message" | "mcp" | "plugin";
+  /**
+   * `readOnly` calls may run side by side. After a crash, `readOnly` and `idempotent` calls are made again,
+   * while the model is told that the outcome of any other is unknown.
+   */
+  effect: "readOnly" | "idempotent" | "unknown";
+  /** A thrown error reaches the model as a failed result. */
+  execute(args: Record<string, Json>, context: ToolContext): Promise<ToolOutput>;
+}

@@ -1,0 +1,160 @@
+import type { ChannelTraits } from "../../channels/traits.ts";
+import type { Letter, LetterKind } from "../../machines/letter.ts";
+import { type Address, addressOf, type InboundMessage } from "../../machines/message.ts";
+import type { Input } from "../../machines/session/context.ts";
+import type { SessionOverrides, VerboseLevel } from "../../machines/settings.ts";
+import type { MessageContent, Prompt } from "../../storage/agent/messages.ts";
+import type { Session } from "../../storage/agent/sessions.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
+import { agentName } from "../config/agents.ts";
+import type { Config } from "../config/schema.ts";
+import type { AgentTransaction } from "../host/stores.ts";
+import type { Envelope } from "../outbound/courier.ts";
+import { chunkOptions, lettersFor, type Post } from "../outbound/letters.ts";
+import { sendPolicy } from "../routing/send-policy.ts";
+import { verboseLevel } from "../settings/levels.ts";
+import { type ModelFacts, responsePrefix } from "../settings/prefix.ts";
+import { queueSettings, runTimeoutMs } from "../settings/queue.ts";
+import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../settings/tool-policy.ts";
+import { visibleReplies } from "../settings/visible-replies.ts";
+import type { Services } from "./services.ts";
+import type { Setup } from "./setups.ts";
+
+const DEFAULT_MAX_STEPS = 50;
+const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
+
+/** A stored message, and the settings that apply to answering it. */
+export class Turn {
+  readonly id: number;
+  readonly key: string;
+  readonly agentId: string;
+  readonly message: InboundMessage;
+  readonly prompt: Prompt;
+  /** Its source, where replies go. */
+  readonly address: Address;
+  /** As of its admission, whatever has been reloaded since. */
+  readonly setup: Setup;
+  readonly config: Config;
+  readonly traits: ChannelTraits;
+  readonly overrides: SessionOverrides;
+
+  constructor(
+    private readonly services: Services,
+    readonly store: AgentStore,
+    private readonly stored: MessageContent,
+  ) {
+    this.id = stored.id;
+    this.key = stored.sessionKey;
+    this.agentId = store.agentId;
+    this.message = stored.message;
+    this.prompt = stored.prompt ?? NO_PROMPT;
+    this.address = addressOf(stored.message);
+    this.setup = services.setups.of(store.agentId, stored.id);
+    this.config = this.setup.config;
+    this.traits = services.channels.traits(stored.message.channel);
+    this.overrides = store.sessions.overridesOf(this.key);
+  }
+
+  static load(services: Services, store: AgentStore, messageId: number): Turn {
+    return new Turn(services, store, store.messages.contentOf(messageId));
+  }
+
+  /** A debounced batch is answered at its newest message, with the claim and directives of its requests. */
+  static ofInput(services: Services, store: AgentStore, { id, messages }: Input): Turn {
+    const batch = messages.map((messageId) => store.messages.contentOf(messageId));
+    const newest = batch.at(-1) ?? store.messages.contentOf(id);
+    const requests = batch.flatMap(({ prompt }) => (prompt?.kind === "request" ? prompt : []));
+    const prompt = requests.reduce<Prompt | undefined>(
+      (older, newer) => ({ ...newer, directives: { ...older?.directives, ...newer.directives } }),
+      undefined,
+    );
+    return new Turn(services, store, { ...newest, prompt: prompt ?? newest.prompt });
+  }
+
+  get inRoom(): boolean {
+    return this.message.peer.kind !== "direct";
+  }
+
+  get verbose(): VerboseLevel {
+    return verboseLevel(this.overrides, this.prompt.directives);
+  }
+
+  get tools(): ToolFilter {
+    return toolFilter(this.config, this.agentId, this.message);
+  }
+
+  get muted(): boolean {
+    const { channel, peer } = this.message;
+    const facts = { sessionKey: this.key, channel, chatType: peer.kind, override: this.overrides.sendPolicy };
+    return !sendPolicy(this.config, facts).allowed;
+  }
+
+  /** The session's row as it is now. */
+  session(): Session {
+    const session = this.store.sessions.get(this.key);
+    if (!session) throw new Error(`The session ${this.key} is not stored`);
+    return session;
+  }
+
+  /** All that the session's statechart is told about the message. */
+  toInput(): Input {
+    const { config, message, prompt, tools } = this;
+    const { runtime } = this.setup;
+    const { mode } = visibleReplies(config, message, {
+      hasMessageTool: tools.allows(MESSAGE_TOOL).allowed,
+      roomEvent: prompt.kind === "room_event",
+      runtimeDefault: runtime.defaultVisibleReplies,
+    });
+    const claimed = prompt.claimedBy !== undefined;
+    return {
+      id: this.id,
+      messages: [this.id],
+      kind: prompt.kind,
+      source: this.stored.source,
+      inRoom: this.inRoom,
+      permissions: claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint,
+      visibleReplies: claimed ? "automatic" : mode,
+      muted: this.muted,
+      queue: queueSettings(config, message.channel, this.traits, this.overrides, prompt.directives),
+      limits: {
+        timeoutMs: runTimeoutMs(config).value,
+        maxSteps: config.agents?.defaults?.maxSteps ?? DEFAULT_MAX_STEPS,
+        models: claimed ? 1 : runtime.candidates(this.agentId).length,
+      },
+    };
+  }
+
+  /** A post to the source, as platform requests. Where several agents answer, each says who it is. */
+  letters(post: Post): Letter[] {
+    const isSigned =
+      (this.prompt.participants ?? 0) > 1 &&
+      this.traits.namedBroadcasts &&
+      post.prefix !== undefined &&
+      post.markdown !== "";
+    const name = agentName(this.config, this.agentId).replace(/[^\p{L}\p{N} ]/gu, (mark) =>
+      mark < "\x7f" ? `\\${mark}` : mark,
+    );
+    const markdown = isSigned ? `**${name}**\n${post.markdown}` : post.markdown;
+    return lettersFor({ ...post, markdown }, chunkOptions(this.config, this.services.channels, this.address));
+  }
+
+  /** Empty if there is none, or if it names a model that is not known. */
+  prefix(model?: ModelFacts, address: Address = this.address): string {
+    const { value, unresolved } = responsePrefix(this.config, this.agentId, address, model);
+    return unresolved ? "" : value;
+  }
+
+  envelope(kind: LetterKind): Envelope {
+    return { sessionKey: this.key, turn: this.id, kind, callKey: null, address: this.address };
+  }
+
+  post(tx: AgentTransaction, kind: LetterKind, letters: Letter[]): void {
+    this.services.courier.post(tx, this.envelope(kind), letters);
+  }
+
+  /** The gateway's own words to the source. Operators see them in the transcript; the model does not. */
+  postNotice(tx: AgentTransaction, text: string): void {
+    if (tx.store.sessions.get(this.key)) this.services.ledger.append(tx, this.key, this.id, { role: "notice", text });
+    this.post(tx, "notice", this.letters({ markdown: text, prefix: this.prefix() }));
+  }
+}

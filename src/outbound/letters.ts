@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Letter } from "../../machines/letter.ts";
+import type { Address } from "../../machines/message.ts";
+import type { RichText } from "../../machines/rich-text.ts";
+import type { Media } from "../../machines/transcript.ts";
+import { Account } from "../config/accounts.ts";
+import type { Config } from "../config/schema.ts";
+import { chunkMode, maxLines, textChunkLimit } from "../settings/chunking.ts";
+import { type ChunkOptions, toChunks } from "./text/chunks.ts";
+import { type Measure, textLength } from "./text/markdown.ts";
+
+/** One reply, before it is cut to a platform's size. */
+export interface Post {
+  markdown: string;
+  media?: Media[];
+  prefix?: string;
+  /** The platform message that it answers. Only its first letter says so, unless `always`. */
+  replyTo?: { id: string; always: boolean };
+  pauseMs?: number;
+}
+
+const NO_TEXT: RichText = { text: "", spans: [] };
+
+export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ChunkOptions {
+  const [account, traits, definition] = [
+    new Account(config, channel, accountId),
+    channels.traits(channel),
+    channels.get(channel),
+  ];
+  const [measure, lines] = [definition?.measure?.bind(definition), maxLines(account, traits)];
+  return {
+    limit: textChunkLimit(account, traits).value,
+    chunkMode: chunkMode(account).value,
+    parsesMarkdown: traits.parsesMarkdown,
+    measure: lines === undefined ? measure : withinLines(lines, measure),
+  };
+}
+
+/** A chunk with too many lines fits no limit, so it is split like any that is too long. */
+function withinLines(lines: number, measure: Measure = textLength): Measure {
+  return (chunk) => (chunk.text.split("\n", lines + 1).length > lines ? Infinity : measure(chunk));
+}
+
+/** The platform requests that carry a post: its text in chunks, then each file. */
+export function lettersFor({ markdown, media = [], prefix, replyTo, pauseMs }: Post, options: ChunkOptions): Letter[] {
+  const texts = toChunks(markdown, { ...options, prefix }).map((content) => ({ content }));
+  const files = media.map((file) => ({ content: NO_TEXT, media: file }));
+  return [...texts, ...files].map((part, index) => ({
+    ...part,
+    replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
+    pauseMs: index === 0 ? pauseMs : undefined,
+    idempotencyKey: randomUUID(),
+  }));
+}

@@ -1,0 +1,68 @@
+import type { RichText } from "../../../machines/rich-text.ts";
+import { paragraphBreaks } from "./breaks.ts";
+import { startsWithFence } from "./fences.ts";
+import { type Measure, parseMarkdown, textLength } from "./markdown.ts";
+import { maskSource } from "./source-mask.ts";
+import { type Room, splitRichText } from "./split-rich.ts";
+import { markdownOf, SourceSplitter } from "./split-source.ts";
+
+export interface ChunkOptions {
+  limit: number;
+  /** With `newline`, every paragraph starts a chunk. */
+  chunkMode: "length" | "newline";
+  /** With `false`, chunks hold the Markdown source and no spans. */
+  parsesMarkdown: boolean;
+  measure?: Measure;
+  /** Literal text to put before the first chunk, unless the reply starts with it already. */
+  prefix?: string;
+}
+
+const BLOCK_STYLES = new Set(["pre", "quote", "heading"]);
+/** A quote, a heading or a table in Markdown that was not parsed. */
+const BLOCK_MARK = /^(?:[>|]|#{1,6}\s)/;
+
+/** Turns a reply into the messages that carry it. Each fits the limit and none is blank, so a blank reply gives none. */
+export function toChunks(markdown: string, options: ChunkOptions): RichText[] {
+  const { limit, chunkMode, parsesMarkdown, measure = textLength } = options;
+  if (markdown.trim() === "") return [];
+  const prefix = options.prefix?.trim() ?? "";
+  const body = parsesMarkdown ? parseMarkdown(markdown) : { text: markdown.replace(/^\s*\n/, "").trimEnd(), spans: [] };
+  const needsPrefix = prefix !== "" && !startsWithWord(markdown, prefix) && !startsWithWord(body.text, prefix);
+  const whole = needsPrefix ? prefixed(body, prefix) : body;
+
+  const byParagraph = chunkMode === "newline";
+  if (!byParagraph && whole.text.length <= limit && measure(whole) <= limit) return [whole];
+  const room = { limit, measure, byParagraph, lead: whole.text.length - body.text.length };
+  return parsesMarkdown ? splitRichText(whole, room) : splitSource(whole.text, room);
+}
+
+function startsWithWord(text: string, word: string): boolean {
+  const trimmed = text.trimStart();
+  return trimmed.startsWith(word) && trimmed.charAt(word.length).trim() === "";
+}
+
+function prefixed({ text, spans }: RichText, prefix: string): RichText {
+  // Code, quotes and headings are only such at the start of a line.
+  const startsWithBlock =
+    spans.some(({ type, start }) => start === 0 && BLOCK_STYLES.has(type)) ||
+    startsWithFence(text) ||
+    BLOCK_MARK.test(text);
+  const lead = prefix + (startsWithBlock ? "\n" : " ");
+  return {
+    text: lead + text,
+    spans: spans.map((span) => ({ ...span, start: span.start + lead.length, end: span.end + lead.length })),
+  };
+}
+
+function splitSource(source: string, { limit, measure, byParagraph, lead }: Room): RichText[] {
+  const splitter = new SourceSplitter({
+    minChars: lead + 1,
+    maxChars: limit,
+    breakPreference: "paragraph",
+    fits: (text) => measure({ text, spans: [] }) <= limit,
+  });
+  const stops = [...(byParagraph ? paragraphBreaks(maskSource(source).mask) : []), source.length];
+  return stops
+    .flatMap((stop, index) => [...splitter.push(source.slice(stops[index - 1] ?? 0, stop)), ...splitter.flush()])
+    .map((piece) => ({ text: markdownOf(piece), spans: [] }));
+}

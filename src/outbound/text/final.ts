@@ -1,0 +1,17 @@
+import { StreamFilter } from "../streaming/stream-filter.ts";
+import type { ReplyTarget } from "./tags.ts";
+
+export interface CleanFinal {
+  /** Trimmed, and empty if nothing is left to post. */
+  text: string;
+  /** `NO_REPLY` was all there was. */
+  silent: boolean;
+  replyTo?: ReplyTarget;
+}
+
+/** What people may see of a model's finished text: no think spans, no reply tags and no trailing `NO_REPLY`. */
+export function cleanFinal(text: string): CleanFinal {
+  const filter = new StreamFilter();
+  const shown = filter.push(text).text + filter.end().text;
+  return { text: shown, silent: filter.silent, ...(filter.replyTo && { replyTo: filter.replyTo }) };
+}

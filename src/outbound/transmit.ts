@@ -1,0 +1,109 @@
+import { type ChannelAdapter, ChannelError, type SentMessage, UnansweredError } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Letter } from "../../machines/letter.ts";
+import type { Address } from "../../machines/message.ts";
+import type { RichText } from "../../machines/rich-text.ts";
+import { type Clock, withTimeout } from "../clock.ts";
+import type { Config } from "../config/schema.ts";
+import { messageOf } from "../errors.ts";
+import { asChannelError } from "../host/connection.ts";
+import type { Connections } from "../host/connections.ts";
+import type { Log } from "../log.ts";
+import { chunkOptions } from "./letters.ts";
+import { plainText } from "./text/markdown.ts";
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const UPLOAD_TIMEOUT_MS = 120_000;
+
+export interface TransmitterPorts {
+  connections: Connections;
+  channels: ChannelRegistry;
+  config(): Config;
+  clock: Clock;
+  log: Log;
+}
+
+type Call<T> = (
+  adapter: ChannelAdapter,
+  request: { to: string; threadId?: string; signal: AbortSignal },
+) => Promise<T> | undefined;
+
+/** Makes single requests to the platforms, each with a deadline. */
+export class Transmitter {
+  constructor(private readonly ports: TransmitterPorts) {}
+
+  isOnline(address: Address): boolean {
+    return this.ports.connections.online(address) !== undefined;
+  }
+
+  canPreview(address: Address): boolean {
+    const adapter = this.ports.connections.reachable(address);
+    return adapter?.edit !== undefined && adapter.delete !== undefined;
+  }
+
+  placeholder(address: Address): string | undefined {
+    return this.ports.connections.reachable(address)?.placeholder;
+  }
+
+  /** Delivers one letter, then tidies away the drafts that it makes stale. */
+  async transmit(address: Address, letter: Letter, format: "rich" | "plain"): Promise<SentMessage> {
+    const { media, replyTo, replaces, clears = [], idempotencyKey } = letter;
+    const content = format === "plain" ? this.#plain(address, letter.content) : letter.content;
+    const edited = replaces !== undefined && (await this.#editInto(address, replaces, content));
+    const send: Call<SentMessage> = (adapter, to) => adapter.send({ ...to, content, media, replyTo, idempotencyKey });
+    const sent = edited ? { messageId: replaces } : await this.#call(address, send, media && UPLOAD_TIMEOUT_MS);
+    for (const draft of edited || replaces === undefined ? clears : [replaces, ...clears]) this.discard(address, draft);
+    return sent ?? {};
+  }
+
+  async edit(address: Address, messageId: string, content: RichText): Promise<void> {
+    await this.#call(address, (adapter, to) => adapter.edit?.({ ...to, messageId, content }));
+  }
+
+  async delete(address: Address, messageId: string): Promise<void> {
+    await this.#call(address, (adapter, to) => adapter.delete?.({ ...to, messageId }));
+  }
+
+  discard(address: Address, messageId: string): void {
+    this.#inBackground("delete a draft", address, this.delete(address, messageId));
+  }
+
+  showTyping(address: Address): void {
+    this.#inBackground(
+      "show typing",
+      address,
+      this.#call(address, (adapter, to) => adapter.typing?.(to)),
+    );
+  }
+
+  /** Returns false if the letter should be sent as a new message instead. A `retry_after` is passed on and obeyed. */
+  async #editInto(address: Address, messageId: string, content: RichText): Promise<boolean> {
+    try {
+      await this.edit(address, messageId, content);
+      return true;
+    } catch (error) {
+      if (asChannelError(error).retryAfterMs !== undefined) throw error;
+      return false;
+    }
+  }
+
+  #plain(address: Address, content: RichText): RichText {
+    const { limit, measure } = chunkOptions(this.ports.config(), this.ports.channels, address);
+    return plainText(content, limit, measure);
+  }
+
+  /** For requests that nothing depends on. */
+  #inBackground(what: string, address: Address, request: Promise<unknown>): void {
+    request.catch((error: unknown) => {
+      this.ports.log.debug({ channel: address.channel }, `could not ${what}: ${messageOf(error)}`);
+    });
+  }
+
+  async #call<T>(address: Address, call: Call<T>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<T | undefined> {
+    const adapter = this.ports.connections.reachable(address);
+    if (!adapter) throw new ChannelError("transient", "the channel is not connected");
+    const { to, threadId } = address;
+    const expired = (): Error => new UnansweredError(`the platform did not answer within ${timeoutMs / 1000} s`);
+    return withTimeout(this.ports.clock, timeoutMs, expired, async (signal) => call(adapter, { to, threadId, signal }));
+  }
+}

@@ -1,0 +1,29 @@
+// A stdio server that pages its tools one at a time, and changes, hangs or dies on request.
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+
+const names = ["pid", "grow", "hang", "die", "dotted.name"];
+const server = new Server({ name: "scripted", version: "1" }, { capabilities: { tools: { listChanged: true } } });
+
+server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
+  const index = Number(params?.cursor ?? 0);
+  const nextCursor = index + 1 < names.length ? String(index + 1) : undefined;
+  return { tools: [{ name: names[index], inputSchema: { type: "object" } }], nextCursor };
+});
+
+server.setRequestHandler(CallToolRequestSchema, async ({ params: { name } }, { signal }) => {
+  if (name === "die") process.exit(1);
+  if (name === "hang") {
+    console.error("hanging");
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    console.error("cancelled");
+  }
+  if (name === "grow") {
+    names.push("added");
+    await server.sendToolListChanged();
+  }
+  return { content: [{ type: "text", text: name === "pid" ? String(process.pid) : name }] };
+});
+
+await server.connect(new StdioServerTransport());

@@ -1,0 +1,89 @@
+import { describe, expect, test } from "vitest";
+import { APIS, assistant, image, sentTo, text, toolCall, toolResult, user } from "./support.ts";
+
+const ANTHROPIC = { api: "anthropic-messages" };
+const wire = async (provider, messages) => JSON.stringify((await sentTo(provider, { messages })).body);
+const afterCall = (content, fields) => [user("go"), assistant([toolCall("c1")]), toolResult("c1", content, fields)];
+
+describe.each(APIS)("%s", (api) => {
+  test("is never sent a result's details or media", async () => {
+    const sent = await wire({ api }, afterCall([text("shown")], { details: "hidden", media: [{ data: "hidden" }] }));
+    expect(sent).toContain("shown");
+    expect(sent).not.toContain("hidden");
+  });
+
+  test("is sent a user's image, or a note if the model takes only text", async () => {
+    expect(await wire({ api }, [user("look", image)])).toContain(image.data);
+    const blind = await wire({ api, models: [{ id: "m", input: ["text"] }] }, [user("look", image)]);
+    expect(blind).toContain("An image was left out");
+    expect(blind).not.toContain(image.data);
+  });
+
+  test("is sent a tool's image only if the API has a place for one", async () => {
+    const hasPlace = api !== "openai-completions" && api !== "ollama";
+    const sent = await wire({ api }, afterCall([text("a chart"), image]));
+    expect([sent.includes(image.data), sent.includes("An image was left out")]).toEqual([hasPlace, !hasPlace]);
+  });
+
+  test.each([
+    ["other", "m"],
+    ["p", "other"],
+  ])("is not sent the thoughts or signatures of %s/%s", async (provider, model) => {
+    const providerData = {
+      anthropic: { signature: "private" },
+      google: { thoughtSignature: "private" },
+      openai: { itemId: "private", reasoningEncryptedContent: "private" },
+    };
+    const parts = [{ type: "thinking", thinking: "private" }, text("said"), toolCall("c1")];
+    const signed = parts.map((part) => ({ ...part, providerData }));
+    const sent = await wire({ api }, [user("go"), assistant(signed, provider, model), toolResult("c1", [text("x")])]);
+    expect(sent).toContain("said");
+    expect(sent).not.toContain("private");
+  });
+});
+
+test("an image of a type or size that would be refused becomes a note", async () => {
+  const odd = [
+    { ...image, mimeType: "image/svg+xml" },
+    { ...image, data: "A".repeat(6 * 2 ** 20) },
+  ];
+  const { body } = await sentTo(ANTHROPIC, { messages: [user(...odd)] });
+  expect(body.messages[0].content.map(({ type }) => type)).toEqual(["text", "text"]);
+});
+
+test("nothing blank or malformed is sent", async () => {
+  const thought = { type: "thinking", thinking: "hm", providerData: { anthropic: { signature: "s" } } };
+  const messages = [
+    user(" "),
+    assistant([]),
+    assistant([thought, text("\n")]),
+    user("", "cut \ud83d"),
+    assistant([text(""), toolCall("c1", '{"a":')]),
+    toolResult("c1", [text("")], { isError: true }),
+  ];
+  const { body } = await sentTo(ANTHROPIC, { system: "", messages });
+  expect(body.system).toBeUndefined();
+  expect(body.messages).toMatchObject([
+    { role: "user", content: [text("[empty message]"), text("cut \ufffd")] },
+    { role: "assistant", content: [{ type: "tool_use", id: "c1", input: { invalidArguments: '{"a":' } }] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "c1", content: "[no output]", is_error: true }] },
+  ]);
+});
+
+test("another provider's call IDs become short, plain and distinct, and stay so as the talk grows", async () => {
+  const ids = ["functions.weather:0", "functions.weather:0", `call|${"x".repeat(400)}`];
+  const turns = ids.flatMap((id) => [assistant([toolCall(id)], "other"), toolResult(id, [text("ok")])]);
+  const sent = async (messages) => (await sentTo({}, { messages: [user("go"), ...messages] })).body.messages;
+  const all = await sent(turns);
+  const calls = all.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+  expect([...new Set(calls)]).toEqual(ids.map(() => expect.stringMatching(/^[a-zA-Z0-9]{9}$/)));
+  expect(all.flatMap(({ tool_call_id = [] }) => tool_call_id)).toEqual(calls);
+  expect(all.slice(0, -2)).toEqual(await sent(turns.slice(0, -2)));
+});
+
+test("the results of one turn's calls reach Gemini together", async () => {
+  const results = ["a", "b"].map((id) => toolResult(id, [text(id)]));
+  const messages = [user("go"), assistant([toolCall("a"), toolCall("b")]), ...results];
+  const { body } = await sentTo({ api: "google-generative-ai" }, { messages });
+  expect(body.contents.map(({ parts }) => parts.length)).toEqual([1, 2, 2]);
+});
