@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { Committer } from "../../../src/host/committer.ts";
+import { silentLog } from "../../../src/log.ts";
+import { Database } from "../../../storage/database.ts";
+import { scratchDir } from "../../support/scratch.ts";
+import { createVirtualClock } from "../../support/virtual-clock.ts";
+
+/** How many jobs each transaction took, when every job costs `jobMs`. */
+async function batches(jobs, jobMs) {
+  const db = new Database(join(scratchDir(), "test.sqlite"), { applicationId: 1, migrations: [] }, "write");
+  onTestFinished(() => db.close());
+  let now = 0;
+  const committer = new Committer({ db }, { ...createVirtualClock(), now: () => now }, silentLog);
+  const sizes = new Map();
+  const work = (tx) => {
+    now += jobMs;
+    sizes.set(tx, (sizes.get(tx) ?? 0) + 1);
+  };
+  await Promise.all(Array.from({ length: jobs }, () => committer.request(work)));
+  return [...sizes.values()];
+}
+
+describe("work that arrives together", () => {
+  it.each([
+    ["shares a transaction, 32 jobs at most", 70, 0, [32, 32, 6]],
+    ["lets the event loop in after 15 ms", 7, 5, [3, 3, 1]],
+    ["goes on when one job takes longer than that", 2, 100, [1, 1]],
+  ])("%s", async (_, jobs, jobMs, expected) => {
+    expect(await batches(jobs, jobMs)).toEqual(expected);
+  });
+});
