@@ -1,0 +1,79 @@
+import type { AnyMachineSnapshot, StateValue } from "xstate";
+import type { ConnectionContext } from "../../../machines/connection.ts";
+import type { DeliveryContext } from "../../../machines/delivery.ts";
+import type { RouterContext } from "../../../machines/router.ts";
+import { transitionsTaken } from "../../../visualizations/chart/taken.ts";
+import type { ActorRow, Position, WatchedMachine } from "../../../visualizations/console/protocol.ts";
+import type { Services } from "../../agent/services.ts";
+import type { Transition } from "../../host/feed.ts";
+import type { View } from "./watch.ts";
+
+const MOST_ACTORS = 50;
+
+interface Kind<Context> {
+  running(services: Services): Iterable<readonly [string, AnyMachineSnapshot]>;
+  facts(context: Context): ActorRow["facts"];
+  /** It has nothing left to do, so it may make room for another. */
+  isDone?(context: Context): boolean;
+}
+
+const router: Kind<RouterContext> = {
+  running: ({ sessions }) => [["router", sessions.router]],
+  facts: ({ slots, running, waiting, resting }) => ({
+    "Run slots in use": `${running.length} of ${slots}`,
+    "Waiting for a slot": waiting.length,
+    "Idle and in memory": resting.length,
+  }),
+};
+
+const delivery: Kind<DeliveryContext> = {
+  running: ({ courier }) => courier.snapshots(),
+  facts: ({ parcels, failures, format }) => ({ Unsent: parcels.length, "Failed attempts": failures, Format: format }),
+  isDone: ({ parcels }) => parcels.length === 0,
+};
+
+const connection: Kind<ConnectionContext> = {
+  running: ({ connections }) => connections.snapshots(),
+  facts: ({ attempt, failures }) => ({ "Connections tried": attempt, "Failures in a row": failures }),
+};
+
+const KINDS: Record<WatchedMachine, Kind<unknown>> = { router, delivery, connection };
+
+export function positionAfter({ before, event, after }: Omit<Transition, "actorId">): Position {
+  const [previous, value] = [before.value as StateValue, after.value as StateValue];
+  return { value, previous, event: event.type, taken: transitionsTaken(before, event) };
+}
+
+/** The actors of a machine that is not stored. Only the last transition of each is kept. */
+export function machineView(services: Services, machine: WatchedMachine): View<{ actors: ActorRow[] }> {
+  const kind = KINDS[machine];
+  const actors = new Map<string, Transition | { after: AnyMachineSnapshot }>();
+  for (const [id, after] of kind.running(services)) if (actors.size < MOST_ACTORS) actors.set(id, { after });
+
+  function makeRoom(): boolean {
+    if (actors.size < MOST_ACTORS) return true;
+    for (const [id, { after }] of actors) if (kind.isDone?.(after.context)) return actors.delete(id);
+    return false;
+  }
+
+  return {
+    subscribe(changed) {
+      const remember = (transition: Transition): void => {
+        const { actorId, after } = transition;
+        if (after.machine.id !== machine || !(actors.has(actorId) || makeRoom())) return;
+        actors.set(actorId, transition);
+        changed();
+      };
+      services.feed.on("transition", remember);
+      return () => void services.feed.off("transition", remember);
+    },
+    read: () => ({
+      actors: [...actors].map(([id, last]) => ({
+        id,
+        ...("event" in last ? positionAfter(last) : { value: last.after.value as StateValue }),
+        facts: kind.facts(last.after.context),
+        deadlines: (last.after.context as Pick<ActorRow, "deadlines">).deadlines,
+      })),
+    }),
+  };
+}

@@ -1,0 +1,89 @@
+import { type SessionSnapshot, stateOf } from "../../../machines/session/machine.ts";
+import type { AgentStore } from "../../../storage/agent/store.ts";
+import type { JournalStep, MessagePage, MessageRow, SessionView } from "../../../visualizations/console/protocol.ts";
+import type { Services } from "../../agent/services.ts";
+import type { Cancel } from "../../clock.ts";
+import type { Transition } from "../../host/feed.ts";
+import { decodeSnapshot, idleSnapshot, serialise } from "../../host/snapshots.ts";
+import { agentText } from "../../inbound/bodies.ts";
+import { adviceFor } from "../../operator/advice.ts";
+import { journalPage, stepOf } from "./journal.ts";
+import { onSessionChange, rowOf } from "./session-list.ts";
+import type { View } from "./watch.ts";
+
+const PAGE_SIZE = 50;
+const LONGEST_TEXT = 500;
+
+function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
+  const stored = messages.get(id);
+  const { message, receivedAt, entryId, timeline } = stored;
+  // What an adapter got wrong is stored as it came.
+  const text = String(agentText(message)) || `[${message.attachments?.[0]?.kind ?? "no text"}]`;
+  return {
+    id,
+    receivedAt,
+    channel: message.channel,
+    sender: message.sender.name ?? message.sender.id,
+    text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).replace(/\p{Surrogate}$/u, "")}…` : text,
+    inTranscript: entryId !== null,
+    timeline,
+    advice: adviceFor(agentId, stored),
+  };
+}
+
+/** The newest first. */
+export function messagePage(store: AgentStore, key: string, before?: number): MessagePage {
+  const ids = store.browsing.messageIds(key, PAGE_SIZE + 1, before);
+  return { messages: ids.slice(0, PAGE_SIZE).map((id) => messageRow(store, id)), more: ids.length > PAGE_SIZE };
+}
+
+/** One session as last committed. It follows the feed, since a replay grows for as long as a session stays busy. */
+export class LiveSession implements View<SessionView> {
+  #latest: JournalStep | undefined;
+  #seen: Transition | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly store: AgentStore,
+    private readonly key: string,
+  ) {}
+
+  subscribe(changed: () => void): Cancel {
+    const { feed } = this.services;
+    const remember = (transition: Transition): void => {
+      if (transition.actorId === this.key) this.#seen = transition;
+    };
+    feed.on("transition", remember);
+    const cancel = onSessionChange(this.services, (key) => key === this.key && changed());
+    return () => {
+      feed.off("transition", remember);
+      cancel();
+    };
+  }
+
+  read(): SessionView {
+    const { store, key } = this;
+    const id = store.browsing.lastJournalId(key);
+    if (id !== this.#latest?.id) this.#latest = this.#stepAt(id);
+    const session = store.sessions.get(key);
+    return {
+      sessionKey: key,
+      agentId: store.agentId,
+      row: session && rowOf(store, session),
+      latest: this.#latest,
+      ...messagePage(store, key),
+    };
+  }
+
+  #stepAt(id: number): JournalStep {
+    const { store, key } = this;
+    const stored = store.sessions.snapshot(key);
+    const seen = this.#seen;
+    // A rebuild replaces the snapshot without a transition.
+    if (seen && serialise(seen.after as SessionSnapshot) === stored?.json) return stepOf(id, seen);
+    const [replayed] = journalPage(store, key, 1).steps;
+    if (replayed) return replayed;
+    const snapshot = stored ? decodeSnapshot(stored) : idleSnapshot();
+    return { id, at: 0, state: stateOf(snapshot), value: snapshot.value, context: snapshot.context };
+  }
+}

@@ -1,0 +1,80 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+import { BEARER_PREFIX } from "../../visualizations/chat/protocol.ts";
+import type { Clock } from "../clock.ts";
+import { isLoopback, type ListenerSettings } from "../config/listener.ts";
+import { LoginThrottle } from "./throttle.ts";
+
+export interface Refusal {
+  status: 401 | 403 | 429;
+  error: string;
+}
+
+const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+const parsed = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
+
+function offeredSecret({ headers }: IncomingMessage): string | undefined {
+  // Node reads header bytes as Latin-1, and a password need not be ASCII.
+  const bearer = /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];
+  if (bearer !== undefined) return Buffer.from(bearer, "latin1").toString();
+  const protocols = headers["sec-websocket-protocol"]?.split(",").map((protocol) => protocol.trim());
+  const encoded = protocols?.find((protocol) => protocol.startsWith(BEARER_PREFIX))?.slice(BEARER_PREFIX.length);
+  return encoded && Buffer.from(encoded, "base64url").toString();
+}
+
+/** Decides who may use the port, for HTTP and WebSocket alike. */
+export class Guard {
+  readonly #origins: URL[];
+  readonly #throttle: LoginThrottle;
+
+  constructor(
+    private readonly listener: ListenerSettings,
+    allowedOrigins: readonly string[],
+    clock: Clock,
+  ) {
+    this.#origins = allowedOrigins.flatMap((origin) => parsed(origin) ?? []);
+    this.#throttle = new LoginThrottle(clock);
+  }
+
+  /** Keeps out other sites' pages, including one whose own name has been pointed at this machine. */
+  checkPlace({ headers: { host = "", origin } }: IncomingMessage): Refusal | undefined {
+    const own = parsed(`http://${host}`);
+    const fix = "If it is yours, add its origin to gateway.controlUi.allowedOrigins.";
+    if (!own || !this.#isOwnName(own.hostname))
+      return { status: 403, error: `This gateway does not answer to that Host. ${fix}` };
+    const from = origin === undefined ? own : parsed(origin);
+    const isAllowed = from?.host === own.host || this.#origins.some((allowed) => allowed.origin === from?.origin);
+    return isAllowed ? undefined : { status: 403, error: `This gateway does not answer to that Origin. ${fix}` };
+  }
+
+  async checkSecret(request: IncomingMessage): Promise<Refusal | undefined> {
+    const { auth } = this.listener;
+    if (auth.mode === "none") return undefined;
+    const refusal = { status: 401, error: `Send the gateway's ${auth.mode} as "Authorization: Bearer".` } as const;
+    const offered = offeredSecret(request);
+    if (!offered) return refusal;
+
+    const client = request.socket.remoteAddress ?? "";
+    const turn = this.#throttle.turnFor(client);
+    if (turn === "refused") return { status: 429, error: "There were too many failed logins. Try again shortly." };
+    if (turn !== "now") await turn;
+    if (timingSafeEqual(digest(offered), digest(auth.secret))) return undefined;
+    this.#throttle.failed(client);
+    return refusal;
+  }
+
+  #isOwnName(bracketed: string): boolean {
+    const name = bracketed.replace(/^\[|\]$/g, "");
+    const { host } = this.listener;
+    if (
+      isLoopback(name) ||
+      name === host.toLowerCase() ||
+      this.#origins.some((origin) => origin.hostname === bracketed)
+    )
+      return true;
+    // Beyond loopback the gateway may be behind NAT, and an address cannot be rebound as a name can.
+    return !isLoopback(host) && (isIP(name) !== 0 || name.replace(/\.local$/, "") === hostname().toLowerCase());
+  }
+}

@@ -1,0 +1,126 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import type { Registry } from "prom-client";
+import { z } from "zod";
+import { MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
+import { readBounded } from "../../channels/shared/download.ts";
+import { storedAgentIds } from "../../storage/agent/store.ts";
+import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
+import type { Gateway } from "../gateway.ts";
+import { isWorking } from "../host/live-view.ts";
+import { type Operation, OPERATIONS } from "../operator/operations.ts";
+import { mostRecent } from "../operator/sessions.ts";
+import { liveStatus } from "../operator/status.ts";
+import type { Guard } from "./guard.ts";
+import { describeProblem } from "./problems.ts";
+
+const ASSETS = {
+  "/": ["index.html", "text/html"],
+  "/main.js": ["main.js", "text/javascript"],
+  "/style.css": ["style.css", "text/css"],
+  "/inspector.js": ["inspector.js", "text/javascript"],
+  "/inspector.css": ["inspector.css", "text/css"],
+} as const;
+
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+const STATUS = { invalid: 400, unavailable: 503, internal: 500 } as const;
+
+const sessionsQuery = z.object({ limit: z.coerce.number().int().min(1).max(1000).default(100) });
+
+type Env = { Bindings: HttpBindings };
+type App = Hono<Env>;
+
+const jsonOf = (body: Buffer): unknown => parseJson(new TextDecoder().decode(body));
+
+/** Hono's own limit fails on a chunked request, unless its `Request` may replace the global one. */
+async function withBody(c: Context<Env>, handle: (body: Buffer) => Promise<Response>): Promise<Response> {
+  const body = await readBounded(c.env.incoming.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
+  return body ? handle(body) : c.json({ error: `A request may hold at most ${MAX_REQUEST_BYTES} bytes.` }, 413);
+}
+
+/** A platform calls by a public name and signs its requests, so these come before the checks of Host and token. */
+function addWebhooks(app: App, { webhooks }: Gateway): void {
+  app.post("*", async (c, next) => {
+    const { path, raw } = c.req;
+    if (!webhooks.has(path)) return next();
+    return withBody(c, (body) => webhooks.handle(path, { headers: raw.headers, body, json: () => jsonOf(body) }));
+  });
+}
+
+/** Nothing is loaded or measured until the first scrape. */
+function addMetrics(app: App, gateway: Gateway): void {
+  let metrics: Promise<Registry> | undefined;
+  app.get("/metrics", async (c) => {
+    const registry = await (metrics ??= import("./metrics.ts").then(({ createMetrics }) => createMetrics(gateway)));
+    return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
+  });
+}
+
+function addApi(app: App, gateway: Gateway): void {
+  const { stores, stateDir } = gateway.services;
+  app.get("/api/status", (c) => c.json(liveStatus(gateway)));
+  app.get("/api/sessions", (c) => {
+    const { limit } = sessionsQuery.parse(c.req.query());
+    const found = storedAgentIds(stateDir).flatMap((agentId) => stores.agent(agentId).store.sessions.list(limit));
+    return c.json({ sessions: mostRecent(found, limit) });
+  });
+  for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
+    app.post(`/api/${path}`, (c) =>
+      withBody(c, async (body) => c.json(await operation.run(gateway, operation.input.parse(jsonOf(body))))),
+    );
+  }
+}
+
+/** The one page whose policy lets in another site, and then only as a frame. */
+function addInspector(app: App, assetsDir: string, url: string): void {
+  app.get(`/${PAGE_PATH}`, async (c) => {
+    c.header("content-security-policy", `${HEADERS["content-security-policy"]}; frame-src ${new URL(url).origin}`);
+    return c.html((await readFile(join(assetsDir, "inspector.html"), "utf8")).replace("INSPECTOR_URL", url));
+  });
+}
+
+export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, inspectorUrl: string): App {
+  const app: App = new Hono();
+  addWebhooks(app, gateway);
+  app.use(async (c, next) => {
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    const refusal = guard.checkPlace(c.env.incoming);
+    return refusal ? c.json({ error: refusal.error }, refusal.status) : next();
+  });
+
+  app.get("/healthz", (c) => c.text("ok"));
+  app.get("/readyz", (c) => {
+    const channels = Object.values(gateway.live.getSnapshot().context.channels);
+    const isConnected = channels.length > 0 && channels.every(isWorking);
+    return isConnected && !gateway.services.writer.isFailing ? c.text("ready") : c.text("not ready", 503);
+  });
+  for (const [path, [file, type]] of Object.entries(ASSETS)) {
+    app.get(path, async (c) =>
+      c.body(await readFile(join(assetsDir, file), "utf8"), 200, { "content-type": `${type}; charset=utf-8` }),
+    );
+  }
+  addInspector(app, assetsDir, inspectorUrl);
+  app.on("ALL", ["/api/*", "/metrics", "/ws"], async (c, next) => {
+    const refusal = await guard.checkSecret(c.env.incoming);
+    return refusal ? c.json({ error: refusal.error }, refusal.status, { "www-authenticate": "Bearer" }) : next();
+  });
+  app.get("/ws", (c) => c.json({ error: "Connect with a WebSocket." }, 426));
+  addApi(app, gateway);
+  addMetrics(app, gateway);
+
+  app.notFound((c) => c.json({ error: "There is no such route." }, 404));
+  app.onError((error, c) => {
+    const { code, message } = describeProblem(error, gateway.services.log);
+    return c.json({ error: message }, STATUS[code]);
+  });
+  return app;
+}

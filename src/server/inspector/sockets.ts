@@ -1,0 +1,51 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { type WebSocket, WebSocketServer } from "ws";
+import { PROTOCOL } from "../../../visualizations/chat/protocol.ts";
+import { fromParams, type InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
+import type { Services } from "../../agent/services.ts";
+import { NoSuchSessionError } from "../../operator/sessions.ts";
+import { chosenSession } from "../webchat/choice.ts";
+
+/** A reader that falls this far behind is cut off. */
+const MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
+
+/** The Stately inspector is attached for as long as one of these sockets is open. */
+export class InspectorSockets {
+  readonly #server = new WebSocketServer({
+    noServer: true,
+    maxPayload: 1024,
+    handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
+  });
+
+  constructor(private readonly services: Services) {}
+
+  accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    const choice = fromParams(new URL(request.url ?? "", "ws://gateway").searchParams);
+    this.#server.handleUpgrade(request, stream, head, (socket) => {
+      socket.on("error", (error) => this.services.log.debug(`an inspector's connection failed: ${error.message}`));
+      this.#attach(socket, choice).catch((error: unknown) => {
+        // A closing frame has no room for a session key.
+        if (error instanceof NoSuchSessionError) return socket.close(4404, "There is no such session.");
+        this.services.log.error({ err: error }, "an inspector could not attach");
+        socket.close(1011, "The inspector could not be attached. The gateway's log says why.");
+      });
+    });
+  }
+
+  close(): void {
+    for (const socket of this.#server.clients) socket.terminate();
+    this.#server.close();
+  }
+
+  async #attach(socket: WebSocket, { sessionKey: typed, reveal }: InspectionChoice): Promise<void> {
+    const { Inspection } = await import("./stream.ts");
+    if (socket.readyState !== socket.OPEN) return;
+    const sessionKey = typed === undefined ? undefined : chosenSession(this.services, { sessionKey: typed }).key;
+    const inspection = new Inspection(this.services, { sessionKey, reveal }, (event) =>
+      socket.bufferedAmount > MAX_BUFFERED_BYTES ? socket.terminate() : socket.send(JSON.stringify(event)),
+    );
+    socket.on("close", () => inspection.detach());
+    this.services.log.info({ session: sessionKey, reveal }, "an inspector attached");
+  }
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { BadJsonError } from "../../channels/json.ts";
+import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
+import { UserError } from "../errors.ts";
+import { StorageUnavailableError } from "../host/committer.ts";
+import type { Log } from "../log.ts";
+
+/** What a client is told about an error. The detail of one that is not theirs goes only to the log. */
+export function describeProblem(error: unknown, log: Log): ProtocolError {
+  if (error instanceof z.ZodError) return { code: "invalid", message: z.prettifyError(error) };
+  if (error instanceof UserError || error instanceof BadJsonError) return { code: "invalid", message: error.message };
+  if (error instanceof StorageUnavailableError) return { code: "unavailable", message: error.message };
+  log.error({ err: error }, "a request failed");
+  return { code: "internal", message: "The gateway failed to handle that. Its log says why." };
+}

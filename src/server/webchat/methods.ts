@@ -1,0 +1,100 @@
+import { z } from "zod";
+import type { ChatMethods } from "../../../visualizations/chat/protocol.ts";
+import { agentIds, agentName, defaultAgentId } from "../../config/agents.ts";
+import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
+import { UserError } from "../../errors.ts";
+import type { Gateway } from "../../gateway.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
+import { chosenSession, sessionChoice } from "./choice.ts";
+import { statusOf, toChatEntry } from "./view.ts";
+
+const OPERATOR = { id: "operator", name: "Operator" };
+
+const rowId = z.int().min(0).optional();
+const historyParams = sessionChoice.extend({
+  after: rowId,
+  before: rowId,
+  limit: z.int().min(1).max(500).default(100),
+});
+const sendParams = sessionChoice.extend({
+  message: z.string().refine((text) => text.trim() !== "", "the message is empty"),
+  idempotencyKey: z.string().min(1).max(200).optional(),
+});
+const abortParams = sessionChoice.extend({ runId: rowId });
+
+type Result<Name extends keyof ChatMethods> = ChatMethods[Name]["result"];
+
+/** What a WebChat client can ask for. */
+export class ChatMethodTable {
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly usesDemo: (agentId: string) => boolean,
+  ) {}
+
+  /** `chat.history` answers at once, so that no entry can fall between the answer and the subscription. */
+  call(method: string, params: unknown, subscribe: (sessionKey: string) => void): object | Promise<object> {
+    switch (method) {
+      case "agents.list":
+        return this.#agents();
+      case "chat.history":
+        return this.#history(historyParams.parse(params), subscribe);
+      case "chat.send":
+        return this.#send(sendParams.parse(params), subscribe);
+      case "chat.abort":
+        return this.#abort(abortParams.parse(params));
+      default:
+        throw new UserError(`There is no method "${method}". Use chat.history, chat.send, chat.abort or agents.list.`);
+    }
+  }
+
+  #agents(): Result<"agents.list"> {
+    const config = this.gateway.services.config();
+    const agents = agentIds(config).map((id) => ({
+      id,
+      name: agentName(config, id),
+      default: id === defaultAgentId(config),
+      demo: this.usesDemo(id),
+    }));
+    return { agents };
+  }
+
+  #history(
+    { after, before, limit, ...session }: z.output<typeof historyParams>,
+    subscribe: (key: string) => void,
+  ): Result<"chat.history"> {
+    const { agentId, key } = chosenSession(this.gateway.services, session);
+    const { store } = this.gateway.services.stores.agent(agentId);
+    const found =
+      after === undefined
+        ? store.transcript.latest(key, limit + 1, before)
+        : store.transcript.from(key, after + 1, limit + 1);
+    const more = found.length > limit;
+    const page = after === undefined ? found.slice(-limit) : found.slice(0, limit);
+    const reachesEnd = after === undefined ? before === undefined : !more;
+    if (reachesEnd) subscribe(key);
+    return { sessionKey: key, entries: page.map(toChatEntry), more, ...statusOf(store, key) };
+  }
+
+  async #send(
+    { message, idempotencyKey, ...session }: z.output<typeof sendParams>,
+    subscribe: (key: string) => void,
+  ): Promise<Result<"chat.send">> {
+    const { key } = chosenSession(this.gateway.services, session);
+    subscribe(key);
+    const source = { channel: WEBCHAT, accountId: DEFAULT_ACCOUNT, peer: { kind: "direct", id: key } } as const;
+    const { id, duplicate } = await this.gateway.intake.receiveInto(key, {
+      ...source,
+      id: idempotencyKey,
+      sender: OPERATOR,
+      Body: message,
+    });
+    return { sessionKey: key, runId: id, duplicate };
+  }
+
+  async #abort({ runId, ...session }: z.output<typeof abortParams>): Promise<Result<"chat.abort">> {
+    const { services } = this.gateway;
+    const { key } = chosenSession(services, session);
+    await services.writer.request(key, "abort", { messageId: runId });
+    return { sessionKey: key };
+  }
+}

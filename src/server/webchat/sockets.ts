@@ -1,0 +1,139 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { type WebSocket, WebSocketServer } from "ws";
+import { z } from "zod";
+import { MAX_REQUEST_BYTES, parseJson } from "../../../channels/json.ts";
+import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualizations/chat/protocol.ts";
+import type { Cancel } from "../../clock.ts";
+import type { Gateway } from "../../gateway.ts";
+import { agentOfSession } from "../../host/session-ref.ts";
+import { ConsoleMethodTable } from "../console/methods.ts";
+import { describeProblem } from "../problems.ts";
+import type { ChatMethodTable } from "./methods.ts";
+import { statusOf, toChatEntry } from "./view.ts";
+
+/** A reader that falls this far behind is cut off. It loses nothing, since it catches up from the transcript. */
+const MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
+const PING_MS = 30_000;
+
+const requestId = z.looseObject({ id: z.union([z.string(), z.number()]) });
+const requestFrame = z.object({ type: z.literal("req"), method: z.string(), params: z.unknown().default({}) });
+
+interface Client {
+  socket: WebSocket;
+  /** The sessions that it hears about. */
+  sessions: Set<string>;
+  console: ConsoleMethodTable;
+  answeredPing: boolean;
+}
+
+/** WebChat's connections: takes their requests, and tells each what happens in the sessions that it follows. */
+export class ChatSockets {
+  readonly #clients = new Set<Client>();
+  readonly #server = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_REQUEST_BYTES,
+    handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
+  });
+  #cancelPing: Cancel;
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly methods: ChatMethodTable,
+  ) {
+    const { feed, stores } = gateway.services;
+    // Each view that a console watches listens too, and any number may be open.
+    feed.setMaxListeners(0);
+    feed.on("entry", ({ sessionKey, entry }) =>
+      this.#publish(sessionKey, "chat.entry", () => ({ entry: toChatEntry(entry) })),
+    );
+    feed.on("delta", ({ sessionKey, turn, ...delta }) =>
+      this.#publish(sessionKey, "chat.delta", () => ({ runId: turn, ...delta })),
+    );
+    feed.on("fate", ({ sessionKey, messageId, verdict }) =>
+      this.#publish(sessionKey, "chat.fate", () => ({ runId: messageId, ...verdict })),
+    );
+    feed.on("snapshot", ({ sessionKey }) =>
+      this.#publish(sessionKey, "chat.state", () =>
+        statusOf(stores.agent(agentOfSession(sessionKey)).store, sessionKey),
+      ),
+    );
+    feed.on("reply", ({ sessionKey, text, media }) =>
+      this.#publish(sessionKey, "chat.reply", () => ({
+        text,
+        media: media && { mimeType: media.mimeType, fileName: media.fileName },
+      })),
+    );
+    this.#cancelPing = this.#schedulePing();
+  }
+
+  accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    this.#server.handleUpgrade(request, stream, head, (socket) => {
+      const console = new ConsoleMethodTable(this.gateway, (payload) =>
+        this.#write(client, JSON.stringify({ type: "event", event: "console.view", payload })),
+      );
+      const client: Client = { socket, sessions: new Set(), console, answeredPing: true };
+      this.#clients.add(client);
+      socket.on("close", () => {
+        this.#clients.delete(client);
+        console.close();
+      });
+      socket.on("error", (error) => this.gateway.services.log.debug(`a WebChat connection failed: ${error.message}`));
+      socket.on("pong", () => (client.answeredPing = true));
+      socket.on("message", (data: Buffer) => void this.#answer(client, data.toString()));
+    });
+  }
+
+  close(): void {
+    this.#cancelPing();
+    this.#server.close();
+    for (const { socket, console } of this.#clients) {
+      console.close();
+      socket.terminate();
+    }
+  }
+
+  async #answer(client: Client, text: string): Promise<void> {
+    let response: ResponseFrame;
+    let id: ResponseFrame["id"] = null;
+    try {
+      const frame = requestId.parse(parseJson(text));
+      ({ id } = frame);
+      const { method, params } = requestFrame.parse(frame);
+      const result = method.startsWith("console.")
+        ? client.console.call(method, params)
+        : this.methods.call(method, params, (key) => client.sessions.add(key));
+      response = { type: "res", id, ok: true, payload: result instanceof Promise ? await result : result };
+    } catch (error) {
+      response = { type: "res", id, ok: false, error: describeProblem(error, this.gateway.services.log) };
+    }
+    this.#write(client, JSON.stringify(response));
+  }
+
+  /** The payload is worked out only if someone is listening. */
+  #publish<Name extends keyof ChatEvents>(sessionKey: string, event: Name, payload: () => ChatEvents[Name]): void {
+    let frame: string | undefined;
+    for (const client of this.#clients) {
+      if (!client.sessions.has(sessionKey)) continue;
+      frame ??= JSON.stringify({ type: "event", event, payload: { sessionKey, ...payload() } });
+      this.#write(client, frame);
+    }
+  }
+
+  #write({ socket }: Client, frame: string): void {
+    if (socket.bufferedAmount > MAX_BUFFERED_BYTES) socket.terminate();
+    else socket.send(frame);
+  }
+
+  #schedulePing(): Cancel {
+    const { clock } = this.gateway.services;
+    return clock.at(clock.now() + PING_MS, () => {
+      for (const client of this.#clients) {
+        if (client.answeredPing) client.socket.ping();
+        else client.socket.terminate();
+        client.answeredPing = false;
+      }
+      this.#cancelPing = this.#schedulePing();
+    });
+  }
+}

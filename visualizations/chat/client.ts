@@ -1,0 +1,74 @@
+import { Link, type Socket } from "./link.ts";
+import type { ChatEntry, ChatHistory, ChatMethods, EventFrame, SessionChoice } from "./protocol.ts";
+
+export interface ChatListener {
+  /** Each entry of the session comes exactly once and in order, however often the connection is lost. */
+  event(frame: EventFrame): void;
+  /** The client has caught up, at first or after a reconnect. */
+  attached(sessionKey: string): void;
+  disconnected(): void;
+  /** The session cannot be opened. */
+  failed(error: Error): void;
+}
+
+/** Follows one session over WebChat, for the page and the terminal alike. */
+export class ChatClient {
+  /** The transcript goes further back than the entries that the client began with. */
+  beganMidway = false;
+  readonly #link: Link<ChatMethods, EventFrame>;
+  #lastEntry: number | undefined;
+
+  constructor(
+    connect: () => Socket,
+    private readonly session: SessionChoice,
+    private readonly listener: ChatListener,
+  ) {
+    this.#link = new Link(connect, {
+      opened: () => this.#catchUp(),
+      event: (frame) => this.#receive(frame),
+      disconnected: () => listener.disconnected(),
+    });
+  }
+
+  /** Resolves once the message is on the gateway's disk. Until then it is sent again under the same key. */
+  send(message: string, idempotencyKey: string): Promise<ChatMethods["chat.send"]["result"]> {
+    return this.#link.call("chat.send", { ...this.session, message, idempotencyKey }, "repeat");
+  }
+
+  /** It is not repeated after a reconnect, where it could hit a later run. */
+  async abort(runId?: number): Promise<void> {
+    await this.#link.call("chat.abort", { ...this.session, runId }, "fail");
+  }
+
+  entriesBefore(before: number): Promise<ChatHistory> {
+    return this.#link.call("chat.history", { ...this.session, before }, "repeat");
+  }
+
+  close(): void {
+    this.#link.close();
+  }
+
+  /** The answer is handled in the same turn that it arrives in, so no live entry can slip in ahead of it. */
+  #catchUp(): void {
+    const after = this.#lastEntry;
+    this.#link.request("chat.history", { ...this.session, after }, "fail", (response) => {
+      if (!response.ok) return this.#link.isOpen ? this.listener.failed(new Error(response.error.message)) : undefined;
+      const { sessionKey, entries, more, state, waiting } = response.payload as ChatHistory;
+      this.#lastEntry ??= 0;
+      for (const entry of entries) this.#show(sessionKey, entry);
+      if (after === undefined) this.beganMidway = more;
+      else if (more) return this.#catchUp();
+      this.listener.event({ type: "event", event: "chat.state", payload: { sessionKey, state, waiting } });
+      this.listener.attached(sessionKey);
+    });
+  }
+
+  #show(sessionKey: string, entry: ChatEntry): void {
+    this.#receive({ type: "event", event: "chat.entry", payload: { sessionKey, entry } });
+  }
+
+  #receive(frame: EventFrame): void {
+    if (frame.event === "chat.entry") this.#lastEntry = frame.payload.entry.id;
+    this.listener.event(frame);
+  }
+}

@@ -1,0 +1,152 @@
+import { createAtom } from "@xstate/store";
+import { ChatClient } from "../../chat/client.ts";
+import { type ChatEntry, type ChatStatus, type EventFrame, isRunning } from "../../chat/protocol.ts";
+import { describeFile } from "../../chat/replies.ts";
+import { openSocket } from "../secret.ts";
+
+/** How many entries are kept while a conversation grows. Earlier ones can be fetched again. */
+const MOST_KEPT = 500;
+
+export interface ConversationState extends ChatStatus {
+  isAttached: boolean;
+  entries: ChatEntry[];
+  hasEarlier: boolean;
+  /** What the model is writing. Deltas are not stored, so one that was joined midway has no beginning. */
+  draft?: { step: number; text: string; thinking: string };
+  joinedMidway: boolean;
+  /** Not on the gateway's disk yet. */
+  sending: { key: string; text: string }[];
+  /** What is in the message box. */
+  typed: string;
+  problem?: string;
+}
+
+/** `randomUUID` is missing from pages served over plain HTTP on a LAN. */
+const newKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+
+function changesFor(now: ConversationState, { event, payload }: EventFrame): Partial<ConversationState> {
+  switch (event) {
+    case "chat.entry": {
+      const isFull = now.entries.length >= MOST_KEPT;
+      return {
+        entries: [...now.entries.slice(isFull ? 1 : 0), payload.entry],
+        hasEarlier: now.hasEarlier || isFull,
+        ...(payload.entry.role === "assistant" && { draft: undefined, joinedMidway: false }),
+      };
+    }
+    case "chat.delta": {
+      const { step, text, thinking } = payload;
+      const before = now.draft?.step === step ? now.draft : { text: now.joinedMidway ? "… " : "", thinking: "" };
+      return { draft: { step, text: before.text + text, thinking: before.thinking + thinking }, joinedMidway: false };
+    }
+    case "chat.state":
+      return {
+        state: payload.state,
+        waiting: payload.waiting,
+        ...(!isRunning(payload) && { draft: undefined, joinedMidway: false }),
+      };
+    case "chat.reply":
+      return payload.media ? { problem: describeFile(payload.media) } : {};
+    default:
+      return {};
+  }
+}
+
+/** One session's chat. It outlives its pane for as long as it holds words that the gateway does not have. */
+export class Conversation {
+  static readonly #all = new Map<string, Conversation>();
+
+  readonly state = createAtom<ConversationState>({
+    isAttached: false,
+    state: "idle",
+    waiting: [],
+    entries: [],
+    hasEarlier: false,
+    joinedMidway: false,
+    sending: [],
+    typed: "",
+  });
+  readonly #client: ChatClient;
+  #isShown = true;
+
+  static show(sessionKey: string): Conversation {
+    const conversation = this.#all.get(sessionKey) ?? new Conversation(sessionKey);
+    this.#all.set(sessionKey, conversation);
+    conversation.#isShown = true;
+    return conversation;
+  }
+
+  static {
+    addEventListener("beforeunload", (event) => {
+      if ([...Conversation.#all.values()].some(({ state }) => state.get().sending.length > 0)) event.preventDefault();
+    });
+  }
+
+  private constructor(private readonly sessionKey: string) {
+    this.#client = new ChatClient(
+      openSocket,
+      { sessionKey },
+      {
+        event: (frame) => this.#change((now) => changesFor(now, frame)),
+        attached: () =>
+          this.#change((now) => ({
+            isAttached: true,
+            hasEarlier: now.isAttached ? now.hasEarlier : this.#client.beganMidway,
+            joinedMidway: isRunning(now),
+            problem: undefined,
+          })),
+        disconnected: () => this.#change(() => ({ draft: undefined })),
+        failed: this.#complain,
+      },
+    );
+  }
+
+  hide(): void {
+    this.#isShown = false;
+    this.#closeIfDone();
+  }
+
+  type(typed: string): void {
+    this.#change(() => ({ typed }));
+  }
+
+  async send(text: string): Promise<void> {
+    const key = newKey();
+    this.#change(({ sending }) => ({ sending: [...sending, { key, text }], problem: undefined }));
+    try {
+      await this.#client.send(text, key);
+    } catch (error) {
+      this.#change(({ typed }) => ({ typed: typed ? `${text}\n${typed}` : text }));
+      this.#complain(error as Error);
+    }
+    this.#change(({ sending }) => ({ sending: sending.filter((message) => message.key !== key) }));
+    this.#closeIfDone();
+  }
+
+  /** Stops the run and everything that waits, or only the message `runId`. */
+  stop(runId?: number): void {
+    this.#client.abort(runId).catch(this.#complain);
+  }
+
+  loadEarlier(): void {
+    const first = this.state.get().entries[0];
+    this.#client.entriesBefore(first?.id ?? 0).then(({ entries, more }) => {
+      this.#change((now) =>
+        now.entries[0] === first ? { entries: [...entries, ...now.entries], hasEarlier: more } : {},
+      );
+    }, this.#complain);
+  }
+
+  readonly #complain = ({ message }: Error): void => this.#change(() => ({ problem: message }));
+
+  #change(changes: (now: ConversationState) => Partial<ConversationState>): void {
+    this.state.set((now) => ({ ...now, ...changes(now) }));
+  }
+
+  #closeIfDone(): void {
+    const { sending, typed } = this.state.get();
+    if (this.#isShown || sending.length > 0 || typed !== "") return;
+    this.#client.close();
+    Conversation.#all.delete(this.sessionKey);
+  }
+}

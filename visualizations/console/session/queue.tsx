@@ -1,0 +1,33 @@
+import type { VNode } from "preact";
+import type { Input, SessionContext } from "../../../machines/session/context.ts";
+import { plural } from "../format.ts";
+import { Empty, Panel } from "../parts.tsx";
+import type { MessageRow } from "../protocol.ts";
+
+export function Queue({ context, messages }: { context: SessionContext; messages: MessageRow[] }): VNode {
+  const { run, queue, batches, overflow } = context;
+  const dropped = overflow.reduce((sum, { count }) => sum + count, 0);
+  const places: (readonly [string, Input])[] = [
+    ...(run?.inputs ?? []).map((input) => ["in the run", input] as const),
+    ...queue.map((input) => [`waits to ${input.queue.mode}`.replace("to followup", "its turn"), input] as const),
+    ...batches.map(({ input }) => ["debouncing", input] as const),
+  ];
+  const textOf = (id: number): string => messages.find((message) => message.id === id)?.text ?? `Message ${id}`;
+
+  return (
+    <Panel title="Queue" class="queue" tools={<span class="muted">{queue.length + batches.length} waiting</span>}>
+      <div class="scroll">
+        {places.length === 0 && <Empty>Nothing waits and nothing runs.</Empty>}
+        <ul class="rows">
+          {places.map(([place, input]) => (
+            <li key={input.id}>
+              <bdi class="grow clip">{input.messages.map(textOf).join(" · ")}</bdi>
+              <span class="figure muted">{place}</span>
+            </li>
+          ))}
+          {dropped > 0 && <li class="muted">{plural(dropped, "message")} overflowed, to be summarised</li>}
+        </ul>
+      </div>
+    </Panel>
+  );
+}
