@@ -1,0 +1,63 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Account } from "../config/accounts.ts";
+import { DEFAULT_ACCOUNT } from "../config/ids.ts";
+import { readTextFile } from "../config/text-file.ts";
+import { messageOf } from "../errors.ts";
+import type { Installation } from "../installation.ts";
+import { type Finding, shellWord } from "./finding.ts";
+
+/** Opening an adapter reads and checks its credentials, and makes no network call. */
+export async function checkAccount({ registry, env, stateDir }: Installation, account: Account): Promise<Finding[]> {
+  const { channel, id: accountId, layers } = account;
+  const path = layers[0]?.path ?? channel;
+  const findings: Finding[] = [];
+  const warn = (message: string): void => {
+    findings.push({
+      severity: "warning",
+      check: "credentials",
+      problem: `${path}: ${message}`,
+      fix: `Correct ${path}.`,
+    });
+  };
+  try {
+    await registry.get(channel)?.open({
+      accountId,
+      settings: account.merged(),
+      env: accountId === DEFAULT_ACCOUNT ? env : {},
+      stateDir,
+      commands: [],
+      log: { debug() {}, info() {}, warn },
+    });
+  } catch (error) {
+    const fix = `Correct that, or set ${path}.enabled to false.`;
+    findings.push({
+      severity: "error",
+      check: "credentials",
+      problem: `${path} cannot connect. ${messageOf(error)}`,
+      fix,
+    });
+  }
+  return findings;
+}
+
+function othersCanReach(dir: string): boolean {
+  return (statSync(dir).mode & 0o001) !== 0 && (dirname(dir) === dir || othersCanReach(dirname(dir)));
+}
+
+/** Windows has no such modes. A group is taken to be the owner's choice. */
+export function checkSecretFiles({ watched, stateDir, secrets }: Installation): Finding[] {
+  if (process.platform === "win32") return [];
+  const token = join(stateDir, "gateway.token");
+  return [...watched, token]
+    .filter(
+      (file) => existsSync(file) && (statSync(file).mode & 0o004) !== 0 && othersCanReach(dirname(realpathSync(file))),
+    )
+    .filter((file) => file === token || secrets.some((secret) => readTextFile(file).includes(secret)))
+    .map((file) => ({
+      severity: "warning",
+      check: "credentials",
+      problem: `${file} holds a credential, and every user of this machine can read it.`,
+      fix: `Run: chmod 600 ${shellWord(file)}`,
+    }));
+}

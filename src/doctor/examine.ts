@@ -1,0 +1,72 @@
+import { enabledAccounts } from "../config/enabled-accounts.ts";
+import { ConfigError } from "../config/findings.ts";
+import type { LoadOptions } from "../config/load.ts";
+import { resolveStateDir } from "../config/paths.ts";
+import { type Installation, loadInstallation } from "../installation.ts";
+import { redact } from "../log.ts";
+import { checkListener, checkOpenPolicies } from "./access.ts";
+import { checkBindings } from "./bindings.ts";
+import { checkAccount, checkSecretFiles } from "./credentials.ts";
+import { type Finding, type Outcome, SEVERITIES, type Treatment } from "./finding.ts";
+import { treatSessions } from "./sessions.ts";
+import { checkSettings } from "./settings.ts";
+import { treatSpellings } from "./spellings.ts";
+import { checkStorage, pairedSenders, whyUnwritable } from "./storage.ts";
+
+export interface Diagnosis extends Outcome {
+  stateDir: string;
+  /** Unset if there is none, or it cannot be loaded. */
+  configFile?: string;
+}
+
+async function checkInstallation(installation: Installation): Promise<Finding[]> {
+  const { config, registry, env, stateDir } = installation;
+  const accounts = enabledAccounts(config, registry, env);
+  const credentials = await Promise.all(accounts.map((account) => checkAccount(installation, account)));
+  return [
+    ...checkSettings(installation, (channel, accountId) => pairedSenders(stateDir, channel, accountId)),
+    ...credentials.flat(),
+    ...checkSecretFiles(installation),
+    ...accounts.flatMap((account) => checkOpenPolicies(installation, account)),
+    ...checkListener(config),
+    ...checkBindings(installation, accounts),
+  ];
+}
+
+/** The gravest first, each once, and without credentials. */
+function tidy(findings: readonly Finding[], secrets: readonly string[]): Finding[] {
+  const byProblem = new Map(findings.map((finding) => [finding.problem, finding]));
+  return [...byProblem.values()]
+    .map((finding) => ({ ...finding, problem: redact(finding.problem, secrets), fix: redact(finding.fix, secrets) }))
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** Makes every check. With `fix` it mends what it safely can, and reports what is left. */
+export async function examine(source: Omit<LoadOptions, "channels">, treatment: Treatment): Promise<Diagnosis> {
+  const stateDir = resolveStateDir(source.stateDirFlag, source.env);
+  const storage = checkStorage(stateDir, treatment.onProgress);
+  let installation: Installation;
+  try {
+    installation = await loadInstallation(source);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const fix = "Correct it there. Until then the gateway does not start, and --fix changes nothing.";
+    const invalid = error.problems.map((problem): Finding => ({ severity: "error", check: "config", problem, fix }));
+    return { stateDir, findings: [...invalid, ...storage], fixed: [] };
+  }
+  const spellings = treatSpellings(installation, treatment);
+  if (spellings.fixed.length > 0) installation = await loadInstallation(source);
+  const sessions = await treatSessions(installation, { ...treatment, fix: treatment.fix && !whyUnwritable(stateDir) });
+  const findings = [
+    ...(await checkInstallation(installation)),
+    ...storage,
+    ...sessions.findings,
+    ...spellings.findings,
+  ];
+  return {
+    stateDir,
+    configFile: installation.file,
+    findings: tidy(findings, installation.secrets),
+    fixed: [...spellings.fixed, ...sessions.fixed],
+  };
+}

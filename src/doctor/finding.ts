@@ -1,0 +1,32 @@
+export const SEVERITIES = ["error", "warning", "note"] as const;
+
+export interface Finding {
+  /** An `error` does not work. A `warning` works, but is risky or not what it looks like. A `note` is harmless. */
+  severity: (typeof SEVERITIES)[number];
+  check: "config" | "credentials" | "access" | "routing" | "storage" | "import";
+  problem: string;
+  fix: string;
+}
+
+/** For a message from elsewhere in the gateway, which may have its fix as its later sentences. */
+export function withFix(message: string, otherwise: string): Pick<Finding, "problem" | "fix"> {
+  const [, problem = message, fix = otherwise] = /^(.+?\.) ([A-Z].*)$/s.exec(message) ?? [];
+  return { problem, fix };
+}
+
+/** A word for a command that is meant to be pasted into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export interface Treatment {
+  /** Without it, nothing is written. */
+  fix: boolean;
+  onProgress: (message: string) => void;
+}
+
+export interface Outcome {
+  findings: Finding[];
+  /** What was changed, in words. */
+  fixed: string[];
+}

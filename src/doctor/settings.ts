@@ -1,0 +1,82 @@
+import { ModelCatalog } from "../agent/models/catalog.ts";
+import { systemClock } from "../clock.ts";
+import { accountIds, defaultAccountId } from "../config/accounts.ts";
+import { agentIds } from "../config/agents.ts";
+import { DEFAULT_ACCOUNT } from "../config/ids.ts";
+import { listenerProblem } from "../config/listener.ts";
+import type { Config } from "../config/schema.ts";
+import type { Installation } from "../installation.ts";
+import { configWarnings } from "../warnings.ts";
+import { type Finding, withFix } from "./finding.ts";
+
+type Advice = Partial<Omit<Finding, "problem">>;
+
+/** What to do about each kind of start-up warning that does not say so itself. The first match counts. */
+const ADVICE: readonly [RegExp, Advice][] = [
+  [/^These keys are ignored.*did you mean/s, { fix: "Correct the misspelt keys. The others do no harm." }],
+  [/^These keys are ignored/, { severity: "note", fix: "None is needed, unless you rely on one of them." }],
+  [
+    /the variable .* is not set/,
+    { check: "credentials", fix: "Set it in the environment, or in .env in the state directory." },
+  ],
+  [/credential is unavailable/, { check: "credentials", fix: 'Put it in a variable, and write "${NAME}" here.' }],
+  [/share one context/, { check: "access" }],
+  [
+    /every direct message is refused/,
+    { check: "access", fix: 'List the senders there, or set dmPolicy to "pairing".' },
+  ],
+  [/lacks "\*"/, { check: "access", fix: 'Set dmPolicy to "allowlist", or add "*" to let everyone in.' }],
+  [/^bindings\[/, { check: "routing" }],
+  [/is "message_tool"/, { fix: 'Allow the tool "message" there, or set visibleReplies to "automatic".' }],
+  [/defaultAccount: /, { check: "routing", fix: "Name one of the channel's accounts." }],
+  [/there is no adapter/, { fix: "Correct the name, add a plugin for that channel, or remove the block." }],
+  [/switches the channel/, { fix: "To use the channel, change that key." }],
+  [/names never match/, { check: "access", fix: "Put the ID in place of the name." }],
+  [/mentionPatterns/, { fix: "Write the pattern in another way, or remove it." }],
+];
+
+function fromWarning(message: string): Finding {
+  const { fix = "Change or remove that key.", ...advice } = ADVICE.find(([kind]) => kind.test(message))?.[1] ?? {};
+  return { severity: "warning", check: "config", ...advice, ...withFix(message, fix) };
+}
+
+function fromModel(message: string): Finding {
+  const severity = /^\S+\.fallbacks: /.test(message) ? "warning" : "error";
+  return { severity, check: "credentials", ...withFix(message, "Correct that, or choose another model.") };
+}
+
+function unclearDefaults(config: Config): Finding[] {
+  return Object.entries(config.channels).flatMap(([channel, { defaultAccount, enabled }]): Finding[] => {
+    const ids = accountIds(config, channel);
+    if (enabled === false || ids.length < 2 || ids.includes(DEFAULT_ACCOUNT) || defaultAccount !== undefined) return [];
+    const first = defaultAccountId(config, channel);
+    const problem = `channels.${channel} has several accounts and no default, so a send that names none goes from ${first}, the first by name.`;
+    const fix = `Set channels.${channel}.defaultAccount to one of ${ids.join(", ")}.`;
+    return [{ severity: "warning", check: "routing", problem, fix }];
+  });
+}
+
+/** All that start-up would refuse or warn of, and what it passes over in silence. */
+export function checkSettings(installation: Installation, paired: Parameters<typeof configWarnings>[2]): Finding[] {
+  const { config, env } = installation;
+  const catalog = new ModelCatalog(config, env, systemClock);
+  const aboutModels = catalog.warnings();
+  const findings = [
+    ...configWarnings(installation, catalog, paired).map((message) =>
+      aboutModels.includes(message) ? fromModel(message) : fromWarning(message),
+    ),
+    ...unclearDefaults(config),
+  ];
+  const refusal = listenerProblem(installation);
+  if (refusal !== undefined) {
+    const fix = "Correct that under gateway, or in its variable. Until then the gateway does not start.";
+    findings.push({ severity: "error", check: "config", problem: refusal, fix });
+  }
+  const onDemo = agentIds(config).filter((agentId) => catalog.usesDemo(agentId));
+  if (onDemo.length > 0) {
+    const problem = `The built-in demo, which is not an AI, answers for ${onDemo.join(", ")}.`;
+    const fix = "Set agents.defaults.model, or ANTHROPIC_API_KEY or OPENAI_API_KEY.";
+    findings.push({ severity: "note", check: "credentials", problem, fix });
+  }
+  return findings;
+}

@@ -1,0 +1,57 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { type DatabaseFault, databaseFaults } from "../../storage/integrity.ts";
+import { SharedStore } from "../../storage/shared/store.ts";
+import { messageOf } from "../errors.ts";
+import { type Finding, withFix } from "./finding.ts";
+
+const LARGE_BYTES = 200e6;
+
+const fault = (advice: Pick<Finding, "problem" | "fix">): Finding => ({
+  severity: "error",
+  check: "storage",
+  ...advice,
+});
+
+function inWords({ file, kind, detail }: DatabaseFault): Finding {
+  if (kind === "refused") return fault(withFix(detail, "Give the gateway's user the right to read and write it."));
+  const fix =
+    "Stop the gateway and run chartroom restore with a backup. Without one, move the file away to start it afresh.";
+  return fault({ problem: `${file} is damaged: ${detail.replace(/\s+/g, " ")}`, fix });
+}
+
+/** A directory that does not exist yet is judged by the one that it will be made in. */
+export function whyUnwritable(dir: string): string | undefined {
+  if (!existsSync(dir)) return whyUnwritable(dirname(dir));
+  if (!statSync(dir).isDirectory()) return `${dir} is not a directory`;
+  try {
+    accessSync(dir, constants.R_OK | constants.W_OK | constants.X_OK);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export function checkStorage(stateDir: string, onProgress: (message: string) => void): Finding[] {
+  const why = whyUnwritable(stateDir);
+  if (why !== undefined) {
+    const fix = "Run this as the directory's owner, or choose another with --state-dir.";
+    return [fault({ problem: `The state cannot be kept in ${stateDir}: ${why}.`, fix })];
+  }
+  return databaseFaults(stateDir, (file, bytes) => {
+    if (bytes > LARGE_BYTES) onProgress(`Checking ${file} (${Math.round(bytes / 1e6)} MB)`);
+  }).map(inWords);
+}
+
+/** Nobody, if the database is not there yet. One that cannot be read has a finding of its own. */
+export function pairedSenders(stateDir: string, channel: string, accountId: string): string[] {
+  let store: SharedStore | undefined;
+  try {
+    store = new SharedStore(stateDir, "read");
+    return store.pairing.approved(channel, accountId);
+  } catch {
+    return [];
+  } finally {
+    store?.db.close();
+  }
+}

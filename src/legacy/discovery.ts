@@ -1,0 +1,81 @@
+import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
+import { agentIds, defaultAgentId } from "../config/agents.ts";
+import { normaliseAgentId } from "../config/ids.ts";
+import { isInside, resolvePath } from "../config/paths.ts";
+import type { Config } from "../config/schema.ts";
+
+const PLACEHOLDER = "{agentId}";
+const STORE_NAME = "sessions.json";
+
+/** An OpenClaw `sessions.json`. */
+export interface LegacyStore {
+  file: string;
+  /** The agent that its keys belong to, unless they name another. */
+  agentId: string;
+  /** Nothing outside this directory is read on the store's behalf. */
+  root: string;
+  /** Its path names no agent, so it holds the sessions of all. */
+  isShared?: boolean;
+}
+
+/** `absent`, or why a file may not be read, or nothing if it may. */
+export function obstacleTo(file: string, root: string): string | undefined {
+  try {
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) return "is a symbolic link";
+    if (!stats.isFile()) return "is not a regular file";
+    return isInside(realpathSync(root), realpathSync(file)) ? undefined : `leads outside ${root}`;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return code === "ENOENT" || code === "ENOTDIR" ? "absent" : `cannot be reached (${code})`;
+  }
+}
+
+/** What stands for the agent in the names in `root`. One that cannot be listed is reported for its configured agents. */
+function namesIn(root: string, pattern: string): string[] {
+  const [before = "", after = ""] = pattern.split(PLACEHOLDER);
+  try {
+    return readdirSync(root).map((name) => name.slice(before.length, name.length - after.length));
+  } catch {
+    return [];
+  }
+}
+
+function candidatesFor(template: string, config: Config): LegacyStore[] {
+  const steps = template.split(sep);
+  const varying = steps.findIndex((step) => step.includes(PLACEHOLDER));
+  if (varying < 0)
+    return [{ file: template, agentId: defaultAgentId(config), root: dirname(template), isShared: true }];
+  const root = steps.slice(0, varying).join(sep) || sep;
+  // Under a template such as `{agentId}.json`, any file at all would pass for a former agent's store.
+  const onDisk = basename(template) === STORE_NAME ? namesIn(root, steps[varying] ?? "") : [];
+  return [...new Set([...agentIds(config), ...onDisk.filter(Boolean).sort()])].map((name) => ({
+    file: template.replaceAll(PLACEHOLDER, () => name),
+    agentId: normaliseAgentId(name),
+    root,
+  }));
+}
+
+/** The stores under `agents/` and where `session.store` points, also those of agents that have left the config. */
+export function findLegacyStores(config: Config, stateDir: string): { stores: LegacyStore[]; ignored: string[] } {
+  const custom = config.session?.store?.trim();
+  const templates = [
+    ...(custom ? [resolvePath(custom, stateDir)] : []),
+    join(stateDir, "agents", PLACEHOLDER, "sessions", STORE_NAME),
+  ];
+  const stores = new Map<string, LegacyStore>();
+  const ignored = new Set<string>();
+  for (const store of templates.flatMap((template) => candidatesFor(template, config))) {
+    const obstacle = obstacleTo(store.file, store.root);
+    if (obstacle !== undefined && obstacle !== "absent") ignored.add(`${store.file} ${obstacle}, so it is ignored`);
+    if (obstacle === undefined && !stores.has(realpathSync(store.file))) stores.set(realpathSync(store.file), store);
+  }
+  return { stores: [...stores.values()], ignored: [...ignored] };
+}
+
+/** OpenClaw rewrites the store on every turn, so this changes whenever one of its transcripts does. */
+export function fingerprintOf({ file }: LegacyStore): string {
+  const { size, mtimeMs } = statSync(file);
+  return `${size}:${mtimeMs}`;
+}

@@ -1,0 +1,38 @@
+import { AgentStore } from "../../storage/agent/store.ts";
+import { Imports } from "../../storage/legacy/imports.ts";
+import type { Log } from "../log.ts";
+import { findLegacyStores, fingerprintOf, type LegacyStore } from "./discovery.ts";
+import type { ImportOptions } from "./importer.ts";
+import { importSummary } from "./report.ts";
+
+/** Whether a store is new, or has changed since it was imported. It is not opened to find out. */
+export function isPending(store: LegacyStore, stateDir: string): boolean {
+  let agent: AgentStore | undefined;
+  try {
+    agent = new AgentStore(stateDir, store.agentId, "read");
+    return !new Imports(agent).isDone(store.file, fingerprintOf(store));
+  } catch {
+    // The import creates a database that is missing, and reports one that cannot be opened.
+    return true;
+  } finally {
+    agent?.db.close();
+  }
+}
+
+/** For start-up, under the state directory's lock. A failure is logged, and tried again at the next start. */
+export async function importPending(
+  { config, registry, stateDir }: Omit<ImportOptions, "onProgress">,
+  log: Log,
+): Promise<void> {
+  const { stores, ignored } = findLegacyStores(config, stateDir);
+  for (const warning of ignored) log.warn(warning);
+  const pending = stores.filter((store) => isPending(store, stateDir));
+  if (pending.length === 0) return;
+  const { runImportStep } = await import("./importer.ts");
+  const onProgress = (message: string): void => log.info(`Importing ${message}`);
+  for (const report of await runImportStep("import", pending, { config, registry, stateDir, onProgress })) {
+    log.info(importSummary(report));
+    for (const warning of report.warnings.lines()) log.warn(warning);
+    for (const error of report.errors.lines()) log.error(`Not imported: ${error}`);
+  }
+}

@@ -1,0 +1,127 @@
+import { statSync } from "node:fs";
+import { dirname, join, resolve, win32 } from "node:path";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Address } from "../../machines/message.ts";
+import type { SessionOverrides } from "../../machines/settings.ts";
+import type { Origin } from "../../storage/agent/sessions.ts";
+import type { LegacySession } from "../../storage/legacy/imports.ts";
+import { normaliseAccountId } from "../config/ids.ts";
+import type { Config } from "../config/schema.ts";
+import { messageOf } from "../errors.ts";
+import { idOnChannel } from "../inbound/access/sender-list.ts";
+import { WEBCHAT } from "../routing/subject.ts";
+import { resolveTarget } from "../routing/targets.ts";
+import { type LegacyStore, obstacleTo } from "./discovery.ts";
+import { channelOf, placeKey, type Placement } from "./keys.ts";
+import { type LegacyRow, readRow } from "./row.ts";
+
+const ARCHIVE = /\.(?:reset|deleted|bak)\.\d/;
+const WITHOUT_COUNTERPART = ["providerOverride", "modelOverride", "thinkingLevel"] as const;
+
+export interface Reading {
+  config: Config;
+  registry: ChannelRegistry;
+  store: LegacyStore;
+  /** The time of a row that has none. */
+  at: number;
+  onProblem(message: string): void;
+}
+
+export interface Found extends LegacySession {
+  agentId: string;
+  transcript?: { file: string; bytes: number };
+  /** What will not come along, to be said when it is imported. */
+  losses: string[];
+}
+
+function lastRouteOf({ config, registry }: Reading, row: LegacyRow, losses: string[]): Address | undefined {
+  const older = { channel: row.lastChannel, to: row.lastTo, accountId: row.lastAccountId, threadId: row.lastThreadId };
+  const newer = row.deliveryContext ?? {};
+  // The older fields fill in only for the same chat: another's account or thread would misdirect the route.
+  const isSameChat = (["channel", "to"] as const).every((field) => (newer[field] ?? older[field]) === older[field]);
+  const route = isSameChat ? { ...older, ...newer } : newer;
+  if (route.channel === undefined || route.to === undefined || route.channel === WEBCHAT) return undefined;
+  try {
+    return resolveTarget(config, registry, route);
+  } catch (error) {
+    losses.push(`its last route is left out. ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+function originOf({ registry }: Reading, row: LegacyRow, { room }: Placement, route?: Address): Origin | undefined {
+  const { origin = {} } = row;
+  const channel = room?.channel ?? origin.provider?.toLowerCase() ?? channelOf(row);
+  if (channel === undefined || channel === WEBCHAT) return undefined;
+  const last = route?.channel === channel ? route : undefined;
+  const from = (origin.chatType ?? row.chatType ?? "direct") === "direct" ? (origin.from ?? last?.to) : undefined;
+  const id = from && (idOnChannel(from, channel, registry.traits(channel)) ?? from).replace(/^user:/, "");
+  const peer = room?.peer ?? (id ? { kind: "direct" as const, id } : undefined);
+  const accountId = normaliseAccountId(origin.accountId ?? last?.accountId ?? "");
+  const label = row.label ?? row.subject ?? row.displayName;
+  return peer && { channel, accountId, peer, threadId: origin.threadId ?? last?.threadId, label };
+}
+
+function overridesOf(row: LegacyRow): SessionOverrides {
+  const queue = { mode: row.queueMode, debounceMs: row.queueDebounceMs, cap: row.queueCap, drop: row.queueDrop };
+  return {
+    queue: Object.values(queue).some((value) => value !== undefined) ? queue : undefined,
+    reasoning: row.reasoningLevel,
+    verbose: row.verboseLevel,
+    activation: row.groupActivation,
+    sendPolicy: row.sendPolicy,
+  };
+}
+
+function transcriptOf(store: LegacyStore, row: LegacyRow, key: string, losses: string[]): Found["transcript"] {
+  const dir = dirname(store.file);
+  const { sessionId, sessionFile } = row;
+  const topic = /:(?:topic|thread):([^:]+)$/.exec(key)?.[1];
+  const candidates = [
+    // The path is absolute, so in a state directory that has been moved, perhaps from Windows, only its name holds.
+    ...(sessionFile ? [resolve(dir, sessionFile), join(dir, win32.basename(sessionFile))] : []),
+    ...(topic ? [join(dir, `${sessionId}-topic-${encodeURIComponent(topic)}.jsonl`)] : []),
+    join(dir, `${sessionId}.jsonl`),
+  ].filter((file) => file.endsWith(".jsonl") && !ARCHIVE.test(win32.basename(file)));
+  const file = candidates.find((candidate) => obstacleTo(candidate, store.root) === undefined);
+  if (file) return { file, bytes: statSync(file).size };
+  for (const candidate of new Set(candidates)) {
+    const obstacle = obstacleTo(candidate, store.root);
+    if (obstacle !== "absent") losses.push(`its transcript ${candidate} ${obstacle}, so it is ignored`);
+  }
+  return undefined;
+}
+
+/** A row of `sessions.json` as a session of ours. */
+export function toSession(reading: Reading, written: string, value: unknown): Found | undefined {
+  const { config, registry, store } = reading;
+  const losses: string[] = [];
+  const row = readRow(value, (problem) => losses.push(problem));
+  const { sessionId, updatedAt = 0 } = row;
+  if (sessionId === undefined) {
+    reading.onProblem(`${store.file}: ${JSON.stringify(written)} has no sessionId, and is skipped`);
+    return undefined;
+  }
+  const placement = placeKey(config, registry, store.agentId, written, row);
+  const lastRoute = lastRouteOf(reading, row, losses);
+  const unused = WITHOUT_COUNTERPART.filter((field) => row[field] !== undefined && row[field] !== "off");
+  if (unused.length > 0) losses.push(`${unused.join(", ")}: not applied, since the config decides on the model here`);
+  return {
+    agentId: placement.agentId,
+    key: placement.key,
+    sessionId,
+    updatedAt,
+    startedAt: row.sessionStartedAt,
+    lastInteractionAt: row.lastInteractionAt ?? row.updatedAt ?? reading.at,
+    origin: originOf(reading, row, placement, lastRoute),
+    lastRoute,
+    overrides: overridesOf(row),
+    inputTokens: row.inputTokens ?? 0,
+    outputTokens: row.outputTokens ?? 0,
+    // OpenClaw's own `contextTokens` is the size of the model's window.
+    contextTokens: row.totalTokens ?? 0,
+    compactionCount: row.compactionCount ?? 0,
+    transcript: transcriptOf(store, row, placement.key, losses),
+    losses,
+  };
+}
