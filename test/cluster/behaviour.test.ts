@@ -1,0 +1,10 @@
+import { afterAll, beforeAll } from "vitest";
+import { describeBehaviour } from "../hosts/behaviour.ts";
+import { clusterBlocks } from "./support/balancer.ts";
+import { startRestate } from "./support/restate.ts";
+
+let restate;
+beforeAll(async () => void (restate = await startRestate(1, { streams: 2 })));
+afterAll(() => restate?.close());
+
+describeBehaviour(() => clusterBlocks(restate, 2));

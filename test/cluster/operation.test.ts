@@ -1,0 +1,201 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:http2";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { AgentStore } from "../../storage/agent/store.ts";
+import { createHold, newText, textOf } from "../support/fake-model.ts";
+import { TOKEN, user } from "../support/fake-telegram.ts";
+import { freePort } from "../support/http.ts";
+import { connectChat } from "../support/server.ts";
+import { unhealthy } from "./support/balancer.ts";
+import { createPair, patiently } from "./support/processes.ts";
+import { startRestate } from "./support/restate.ts";
+
+let restate;
+beforeAll(async () => void (restate = await startRestate(1)));
+afterAll(() => restate?.close());
+
+const answered = (pair, chat, text) => {
+  pair.telegram.dm(user(chat), text);
+  return patiently(() => expect(pair.texts(chat)).toContain(`re: ${text}`));
+};
+
+/** Every row of the tables that a conversation leaves. */
+function rowsIn(stateDir) {
+  const { db } = new AgentStore(stateDir, "main", "read");
+  const tables = ["sessions", "messages", "transcript", "journal", "outbox"];
+  const rows = Object.fromEntries(tables.map((table) => [table, db.all(`SELECT * FROM ${table} ORDER BY 1`)]));
+  db.close();
+  return rows;
+}
+
+it("refuses a call that Restate has not signed", async () => {
+  const { members } = await createPair(restate);
+  const [{ start, cluster }] = members;
+  await start();
+  const client = connect(`http://127.0.0.1:${cluster.port}`);
+  for (const path of ["/discover", `/invoke/${cluster.name}Session/apply`]) {
+    const [headers] = await once(client.request({ ":method": "POST", ":path": path }).end().resume(), "response");
+    expect(headers[":status"]).toBe(401);
+  }
+  client.destroy();
+});
+
+it("says what is wrong when its key is not Restate's", async () => {
+  const [{ install, alone, cluster }] = (await createPair(restate)).members;
+  const identityKeys = ["publickeyv1_w7YHemBctH5Ck2nQRQ47iBBqhNHy4FV7t2Usbye2A6f"];
+  install.writeConfig({ ...alone, cluster: { ...cluster, identityKeys } });
+  const running = install.launch(["gateway", "--port", "0"]);
+  await patiently(() => expect(running.stderr).toContain("cluster.identityKeys"));
+});
+
+it("is not ready before it has joined, stops at a signal, and answers what was written meanwhile", async () => {
+  const port = await freePort();
+  const token = "a-token-for-the-test";
+  const { members, model } = await createPair(restate, { gateway: { port, auth: { token } } });
+  const [{ install, cluster }] = members;
+  const url = `http://127.0.0.1:${port}`;
+  const statusOf = async (path) => (await fetch(url + path)).status;
+  const waiting = async () => {
+    const running = install.launch(["gateway"]);
+    await patiently(() => expect(running.stderr).toContain("waiting for Restate"));
+    expect([await statusOf("/healthz"), await statusOf("/readyz")]).toEqual([200, 503]);
+    return running;
+  };
+  unhealthy.add(cluster.port);
+  expect(await (await waiting()).kill("SIGTERM")).toBe(0);
+
+  await waiting();
+  const chat = await connectChat(url, { headers: { authorization: `Bearer ${token}` } });
+  const sending = chat.call("chat.send", { message: "early" });
+  unhealthy.clear();
+  const { runId } = await sending;
+  await patiently(() =>
+    expect(chat.events("chat.fate")).toContainEqual(expect.objectContaining({ runId, fate: "answered" })),
+  );
+  expect([model.requests.length, await statusOf("/readyz")]).toEqual([1, 200]);
+});
+
+it("imports none of OpenClaw's sessions into its copy", async () => {
+  const [{ install, start }] = (await createPair(restate)).members;
+  await (await start()).kill("SIGTERM");
+  const folder = join(install.stateDir, "agents/main/sessions");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "sessions.json"), JSON.stringify({ "agent:main:main": { sessionId: "a", updatedAt: 1 } }));
+  expect((await install.run(["doctor", "--session-sqlite", "import"])).stdout).toContain("copy of a cluster's data");
+  expect((await install.run(["doctor", "--fix"])).stdout).toContain("before the move to a cluster");
+  expect(rowsIn(install.stateDir).sessions).toEqual([]);
+});
+
+describe("a move from SQLite", () => {
+  it("brings every row, the pairing, the cursor and the run that was under way", async () => {
+    const pair = await createPair(restate);
+    const [first, second] = pair.members;
+    const telegram = { botToken: TOKEN, apiRoot: pair.telegram.url, dmPolicy: "pairing", streaming: { mode: "off" } };
+    first.install.writeConfig({ ...first.alone, channels: { telegram } });
+    await first.start();
+    pair.telegram.dm(user(1), "knock");
+    await patiently(() => expect(pair.texts(1)).toHaveLength(1));
+    const [, code] = /approve telegram (\w+)/.exec(pair.texts(1)[0]);
+    await first.install.run(["pairing", "approve", "telegram", code]);
+    await answered(pair, 1, "before");
+    pair.model.script = () => createHold().promise;
+    pair.telegram.dm(user(1), "during");
+    await patiently(() => expect([pair.model.requests.length, pair.telegram.unconfirmed()]).toEqual([2, 0]));
+    await first.process.kill();
+    pair.model.script = pair.echo;
+    const { transcript, outbox } = rowsIn(first.install.stateDir);
+
+    for (const { install, alone, cluster } of pair.members)
+      install.writeConfig({ ...alone, channels: { telegram }, cluster });
+    expect((await first.install.run(["gateway"])).stderr).toContain("chartroom cluster import");
+    const { sessions, keptIn } = await first.install.json(["cluster", "import"]);
+    expect([sessions, rowsIn(keptIn).transcript]).toEqual([1, transcript]);
+
+    await second.start();
+    await patiently(() => expect(pair.texts(1)).toContain("re: during"));
+    await answered(pair, 1, "after");
+    expect(pair.texts(1).slice(1)).toEqual(["re: before", "re: during", "re: after"]);
+    const { messages } = pair.model.requests.at(-1).body;
+    expect(messages.slice(1).map(textOf)).toEqual(["before", "re: before", "during", "re: during", "after"]);
+    const copy = rowsIn(second.install.stateDir);
+    expect([copy.transcript.slice(0, transcript.length), copy.outbox.slice(0, outbox.length)]).toEqual([
+      transcript,
+      outbox,
+    ]);
+  });
+
+  it("brings a message that waits at the end of a long session, through a balancer that checks /healthz", async () => {
+    const port = await freePort();
+    const pair = await createPair(restate, { gateway: { port } });
+    const [first, second] = pair.members;
+    const { install, alone, cluster } = first;
+    install.writeConfig({ ...alone, agents: { defaults: { ...alone.agents.defaults, maxConcurrent: 1 } } });
+    await first.start();
+    await answered(pair, 2, "before");
+    pair.model.script = () => createHold().promise;
+    pair.telegram.dm(user(1), "holding");
+    pair.telegram.dm(user(2), "waiting");
+    await patiently(() => expect([pair.model.requests.length, pair.telegram.unconfirmed()]).toEqual([2, 0]));
+    await first.process.kill();
+    pair.model.script = pair.echo;
+    const { db } = new AgentStore(install.stateDir, "main");
+    db.run(`WITH RECURSIVE earlier (number) AS (VALUES (-1) UNION ALL SELECT number - 1 FROM earlier LIMIT 3000)
+            INSERT INTO messages (id, session_key, source, received_at, message, fate, timeline)
+            SELECT number, session_key, source, received_at, message, fate, timeline
+            FROM earlier, (SELECT * FROM messages ORDER BY id LIMIT 1)`);
+    db.close();
+
+    install.writeConfig({ ...alone, cluster });
+    unhealthy.add(cluster.port);
+    const importing = install.json(["cluster", "import"]);
+    await patiently(async () => expect((await fetch(`http://127.0.0.1:${port}/healthz`)).status).toBe(200));
+    unhealthy.clear();
+    expect(await importing).toMatchObject({ sessions: 2 });
+    await second.start();
+    await patiently(() => expect(pair.texts(2)).toEqual(["re: before", "re: waiting"]));
+  });
+
+  it("is refused by a cluster that holds data, and leaves the gateway as it was", async () => {
+    const pair = await createPair(restate);
+    const [first, second] = pair.members;
+    first.install.writeConfig(first.alone);
+    await first.start();
+    await answered(pair, 1, "alone");
+    await first.process.kill("SIGTERM");
+    await second.start();
+    await answered(pair, 2, "together");
+    const before = rowsIn(first.install.stateDir);
+
+    first.install.writeConfig({ ...first.alone, cluster: first.cluster });
+    expect((await first.install.run(["cluster", "import"])).stderr).toContain("holds data already");
+    expect([rowsIn(first.install.stateDir), readdirSync(first.install.stateDir)]).toEqual([
+      before,
+      expect.not.arrayContaining(["importing", "cluster.json"]),
+    ]);
+  });
+
+  it("can be undone from any gateway's copy, but not by accident", async () => {
+    const pair = await createPair(restate);
+    const [{ install, alone, start }] = pair.members;
+    const clustered = await start();
+    await answered(pair, 1, "together");
+    await clustered.kill("SIGTERM");
+    expect((await install.run(["send", "--channel", "telegram", "--to", "1", "hi"])).stderr).toContain(
+      "running gateway",
+    );
+
+    install.writeConfig(alone);
+    const marker = join(install.stateDir, "cluster.json");
+    expect([(await install.run(["gateway"])).stderr, existsSync(marker)]).toEqual([
+      expect.stringContaining(marker),
+      true,
+    ]);
+    rmSync(marker);
+    await start();
+    await answered(pair, 1, "alone");
+    const { body } = pair.model.requests.at(-1);
+    expect([body.messages.length, newText(body), pair.texts(1)]).toEqual([4, "alone", ["re: together", "re: alone"]]);
+  });
+});

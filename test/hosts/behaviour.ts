@@ -1,0 +1,285 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { ChannelError } from "../../channels/contract.ts";
+import { ModelError } from "../../src/agent/models/model.ts";
+import { failuresIn } from "../../src/operator/failures.ts";
+import { recordingOf, replay } from "../../src/operator/replay.ts";
+import { Transcript } from "../../storage/agent/transcript.ts";
+import { OPEN } from "../support/harness.ts";
+import { newTexts, textOf } from "../support/scripted-model.ts";
+import { calling, createTool, sending } from "../support/tools.ts";
+import { deploy, eventually } from "./deployment.ts";
+
+const alphabetically = (a, b) => a.localeCompare(b);
+const PER_PEER = { session: { dmScope: "per-channel-peer" } };
+const queueing = (queue) => ({ messages: { queue: { debounceMsByChannel: { test: 0 }, ...queue } } });
+
+/** What must hold on either host. `blocksFor` gives the `cluster` block of each gateway, or one `undefined`. */
+export function describeBehaviour(blocksFor) {
+  const start = async (config, options) => deploy(await blocksFor(), config, options);
+  const asked = (d, times) => eventually(() => expect(d.model.requests).toHaveLength(times));
+  const ended = (d, messages, fates) => eventually(() => expect(d.fates(...messages)).toEqual(fates));
+
+  /** A run whose model call is open. */
+  async function running(config, options) {
+    const d = await start(config, options);
+    const hold = d.model.hold();
+    const first = await d.dm("first");
+    await asked(d, 1);
+    return { d, hold, first };
+  }
+
+  describe("a conversation", () => {
+    it("is answered, and remembered from turn to turn", async () => {
+      const d = await start();
+      await ended(d, [await d.dm("one")], ["answered"]);
+      await ended(d, [await d.dm("two")], ["answered"]);
+      expect(d.channel.texts()).toEqual(["re: one", "re: two"]);
+      expect(d.model.requests[1].messages.map(textOf)).toEqual(["one", "re: one", "two"]);
+    });
+
+    it("takes a redelivery for a duplicate, also if both copies come at once", async () => {
+      const d = await start();
+      const [message] = await Promise.all([d.dm("hello", { id: "same" }), d.dm("hello", { id: "same" })]);
+      await eventually(() => expect(d.fates(message).sort(alphabetically)).toEqual(["answered", "duplicate"]));
+      expect(d.channel.texts()).toEqual(["re: hello"]);
+    });
+
+    it("merges what comes within the debounce window", async () => {
+      const d = await start({ messages: { inbound: { debounceMs: 3000 } } });
+      const both = await Promise.all([d.dm("one"), d.dm("one")]);
+      await eventually(() => expect(d.fates(...both).sort(alphabetically)).toEqual(["answered", "merged"]));
+      expect(d.channel.texts()).toEqual(["re: one\none"]);
+    });
+
+    it("shows a room's chatter with the next mention", async () => {
+      const d = await start();
+      const messages = [await d.inRoom("the deploy is at noon"), await d.inRoom("when is it?", { mention: true })];
+      await ended(d, messages, ["history", "answered"]);
+      expect(newTexts(d.model.requests[0]).join()).toContain("the deploy is at noon");
+    });
+
+    it("begins afresh after a reset", async () => {
+      const d = await start();
+      await ended(d, [await d.dm("one")], ["answered"]);
+      await d.operate("sessions/reset", { key: "agent:main:main" });
+      await ended(d, [await d.dm("two")], ["answered"]);
+      expect(d.model.requests[1].messages.map(textOf)).toEqual(["two"]);
+    });
+
+    it("has a journal that replays to its snapshot", async () => {
+      const { d, hold, first } = await running(queueing({ mode: "steer" }));
+      const steer = await d.dm("also this");
+      hold.release("done");
+      await ended(d, [first, steer], ["answered", "steered"]);
+      for (const { services } of d.running()) {
+        const { steps, mismatch } = replay(recordingOf(services.stores.agent("main").store, "agent:main:main"));
+        expect([steps.length > 3, steps.at(-1).value, mismatch]).toEqual([true, "idle", undefined]);
+      }
+    });
+  });
+
+  describe("a run", () => {
+    it("takes a steer at a tool boundary", async () => {
+      const tool = createTool("look");
+      const d = await start(queueing({ mode: "steer" }), { tools: [tool] });
+      const hold = tool.hold();
+      d.model.queue(calling("look"));
+      const first = await d.dm("first");
+      await eventually(() => expect(tool.calls).toHaveLength(1));
+      const steer = await d.dm("and this");
+      hold.release();
+      await ended(d, [first, steer], ["answered", "steered"]);
+      expect(d.channel.texts()).toEqual(["re: look is done | and this"]);
+    });
+
+    it("is followed by those that waited, in order", async () => {
+      const { d, hold, first } = await running(queueing({ mode: "followup" }));
+      const later = [await d.dm("second"), await d.dm("third")];
+      hold.release("re: first");
+      await ended(d, [first, ...later], ["answered", "answered", "answered"]);
+      expect(d.channel.texts()).toEqual(["re: first", "re: second", "re: third"]);
+    });
+
+    it("turns away what overflows its queue", async () => {
+      const { d, hold, first } = await running(queueing({ mode: "followup", cap: 1, drop: "new" }));
+      const later = [await d.dm("second"), await d.dm("third")];
+      hold.release("re: first");
+      await ended(d, [first, ...later], ["answered", "answered", "dropped"]);
+      expect(d.model.requests).toHaveLength(2);
+    });
+
+    it("is aborted by /stop, and nothing of it follows", async () => {
+      const { d, hold, first } = await running();
+      const stop = await d.dm("/stop");
+      await eventually(() => expect(d.model.requests[0].signal.aborted).toBe(true));
+      hold.release("too late");
+      await ended(d, [first, stop, await d.dm("next")], ["stopped", "answered", "answered"]);
+      expect(d.channel.texts()).toEqual([expect.stringMatching(/stop/i), "re: next"]);
+    });
+
+    it("waits for aborted work to end, but not for ever", async () => {
+      const tool = { ...createTool("stubborn"), execute: vi.fn(() => new Promise(() => {})) };
+      const d = await start({}, { tools: [tool] });
+      d.model.queue(calling("stubborn"));
+      await d.dm("first");
+      await eventually(() => expect(tool.execute).toHaveBeenCalled());
+      await d.dm("/stop");
+      await ended(d, [await d.dm("next")], ["answered"]);
+      const { db } = d.running()[0].services.stores.agent("main").store;
+      const ends = db.all("SELECT event ->> 'type' AS type FROM journal WHERE type LIKE '%halt%'");
+      expect(ends).toEqual([{ type: "timer.halt" }]);
+    });
+
+    it("that cannot begin is set aside, and the next one gets the slot", async () => {
+      const { d, hold, first } = await running(queueing({ mode: "followup" }));
+      const { append } = Transcript.prototype;
+      const spy = vi.spyOn(Transcript.prototype, "append").mockImplementation(function (key, stored) {
+        if (JSON.stringify(stored).includes("poison")) throw new Error("it cannot be written");
+        return append.call(this, key, stored);
+      });
+      onTestFinished(() => spy.mockRestore());
+      const later = [await d.dm("poison"), await d.dm("third")];
+      hold.release("re: first");
+      await ended(d, [first, ...later], ["answered", "set_aside", "answered"]);
+      expect(d.model.requests).toHaveLength(2);
+    });
+
+    it("ends at its deadline if the model hangs", async () => {
+      const { d, first } = await running({ agents: { defaults: { timeoutSeconds: 2 } } });
+      await ended(d, [first], ["failed"]);
+      expect(d.model.requests[0].signal.aborted).toBe(true);
+    });
+
+    it("tries the model again after a passing failure", async () => {
+      const d = await start();
+      d.model.queue(() => Promise.reject(new ModelError("overloaded", "busy")));
+      await ended(d, [await d.dm("hello")], ["answered"]);
+      expect([d.model.requests.length, d.channel.texts()]).toEqual([2, ["re: hello"]]);
+    });
+
+    it("waits for a slot", async () => {
+      const { d, hold, first } = await running({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+      const other = await d.dm("other", { from: "2" });
+      await eventually(() => expect(d.running()[0].services.sessions.router.context.waiting).toHaveLength(1));
+      expect(d.model.requests).toHaveLength(1);
+      hold.release("re: first");
+      await ended(d, [first, other], ["answered", "answered"]);
+    });
+
+    it("hears that its message tool has sent", async () => {
+      const d = await start({ messages: { visibleReplies: "message_tool" } });
+      d.model.queue(sending("by tool"), "private");
+      await ended(d, [await d.dm("hello")], ["answered"]);
+      expect([d.channel.texts(), newTexts(d.model.requests[1])]).toEqual([["by tool"], ["Sent."]]);
+    });
+
+    it("goes from agent to agent in a sequential broadcast", async () => {
+      const agents = { entries: { ann: {}, bob: {} } };
+      const { d, hold, first } = await running({
+        agents,
+        broadcast: { strategy: "sequential", "test:1": ["ann", "bob"] },
+      });
+      await eventually(() => expect(d.fates(first).sort(alphabetically)).toEqual(["received", "running"]));
+      hold.release("from ann");
+      await ended(d, [first], ["answered", "answered"]);
+      expect(d.model.requests.map(({ cacheKey }) => cacheKey)).toEqual(["agent:ann:main", "agent:bob:main"]);
+    });
+  });
+
+  describe("the outbox", () => {
+    it("sends a long reply's chunks in order, through a failure", async () => {
+      const d = await start({ channels: { test: { ...OPEN, textChunkLimit: 12 } } });
+      const words = ["aaaaaaaaaa", "bbbbbbbbbb", "cccccccccc", "dddddddddd"];
+      const flaky = new Set([words[1]]);
+      d.channel.intercept = (_, { content }) => flaky.delete(content?.text) && Promise.reject(new Error("reset"));
+      d.model.queue(words.join("\n\n"));
+      await ended(d, [await d.dm("hello")], ["answered"]);
+      expect([d.channel.texts(), flaky.size]).toEqual([words, 0]);
+    });
+
+    it("lists a reply that was refused, and sends it again when asked", async () => {
+      const d = await start();
+      d.channel.intercept = (call) => call === "send" && Promise.reject(new ChannelError("permanent", "blocked"));
+      const message = await d.dm("hello");
+      await ended(d, [message], ["failed"]);
+      d.channel.intercept = () => {};
+      const [failure] = failuresIn([d.running()[0].services.stores.agent("main").store], 10);
+      await d.operate("failed/retry", { id: failure.id });
+      await ended(d, [message], ["answered"]);
+      expect(d.channel.texts()).toEqual(["re: hello"]);
+    });
+
+    it("carries an operator's text", async () => {
+      const d = await start();
+      for (const text of ["one", "two"])
+        expect(await d.operate("send", { channel: "test", to: "7", text })).toMatchObject({ status: "sent" });
+      expect(d.channel.texts("7")).toEqual(["one", "two"]);
+    });
+  });
+
+  it("connects an account again that has left the config and come back", async () => {
+    const d = await start();
+    const { signal } = await eventually(() => d.channel.link());
+    for (const member of d.members) member.reload({ channels: {} });
+    await eventually(() => expect(signal.aborted).toBe(true));
+    // On a cluster, the reader's end is stored by the time that this is.
+    await d.running()[0].services.writer.request("agent:main:main", "abort", {});
+    for (const member of d.members) member.reload({});
+    await ended(d, [await d.dm("hello")], ["answered"]);
+  });
+
+  it("lets a stranger in once the pairing code is approved", async () => {
+    const d = await start({ channels: { test: { dmPolicy: "pairing" } } });
+    const knock = await d.dm("hello");
+    await eventually(() => expect(d.channel.texts()).toHaveLength(1));
+    const [, code] = /approve test (\w+)/.exec(d.channel.texts()[0]);
+    await d.operate("pairing/approve", { channel: "test", code });
+    for (const { services } of d.running())
+      await eventually(() => expect(services.stores.shared.store.pairing.approved("test", "default")).toEqual(["1"]));
+    await ended(d, [knock, await d.dm("again")], ["refused", "answered"]);
+  });
+
+  describe("after a crash of every gateway", () => {
+    it("the model is asked again, and those who waited are answered", async () => {
+      const { d, first } = await running(queueing({ mode: "followup" }));
+      const second = await d.dm("second");
+      await d.restart();
+      await ended(d, [first, second], ["answered", "answered"]);
+      expect(d.channel.texts()).toEqual(["re: first", "re: second"]);
+    });
+
+    it("a tool with effects is not called twice", async () => {
+      const tool = createTool("pay");
+      const d = await start({}, { tools: [tool] });
+      tool.hold();
+      d.model.queue(calling("pay"));
+      const message = await d.dm("pay it");
+      await eventually(() => expect(tool.calls).toHaveLength(1));
+      await d.restart();
+      await ended(d, [message], ["answered"]);
+      expect([tool.calls.length, newTexts(d.model.requests[1])]).toEqual([1, [expect.stringMatching(/unknown/)]]);
+    });
+
+    it("a send that was in flight is repeated, and the fate says so", async () => {
+      const d = await start();
+      d.channel.intercept = (call) => call === "send" && new Promise(() => {});
+      const message = await d.dm("hello");
+      await eventually(() => expect(d.channel.calls.map(({ call }) => call)).toContain("send"));
+      await d.restart(() => (d.channel.intercept = () => {}));
+      await eventually(() =>
+        expect(d.why(message)).toMatchObject([{ reason: expect.stringContaining("perhaps twice") }]),
+      );
+      expect(d.channel.texts()).toEqual(["re: hello"]);
+    });
+
+    it("a timer still rings, and the channel goes on from its cursor", async () => {
+      const d = await start({ messages: { inbound: { debounceMs: 1000 } } });
+      const link = await eventually(() => d.channel.link());
+      await link.saveCursor("42");
+      const message = await d.dm("hello");
+      await d.restart();
+      await ended(d, [message], ["answered"]);
+      expect([d.channel.link() === link, d.channel.link().cursor()]).toEqual([false, "42"]);
+    });
+  });
+}
