@@ -1,0 +1,65 @@
+import { describeFile, sentBy } from "../../../visualizations/chat/replies.ts";
+import { describeFate } from "../../../visualizations/chat/fates.ts";
+import { type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
+import type { Screen } from "./screen.ts";
+
+/** Writes a session's events as text. A reply that was streamed is not written again when it is stored. */
+export class Printer {
+  #streamed = "";
+  #step: number | undefined;
+  #isRunning = false;
+  #joinedMidway = false;
+
+  constructor(
+    private readonly screen: Screen,
+    /** Whether to show what people said, as well as the answers. */
+    private readonly showsPeople: boolean,
+  ) {}
+
+  print({ event, payload }: EventFrame): void {
+    if (event === "chat.entry") this.#entry(payload.entry);
+    else if (event === "chat.fate") this.line(describeFate(payload));
+    else if (event === "chat.reply") this.line(payload.media && `[${describeFile(payload.media)}]`);
+    else if (event === "chat.state") {
+      this.#isRunning = isRunning(payload);
+      this.#joinedMidway &&= this.#isRunning;
+    } else if (event === "chat.delta" && !this.#joinedMidway) {
+      if (payload.step !== this.#step) this.#endStream();
+      this.#step = payload.step;
+      this.#streamed += payload.text;
+      this.screen.write(payload.text);
+    }
+  }
+
+  /** An answer that is under way has lost its first words, so it is written whole once it is stored. */
+  caughtUp(): void {
+    this.#joinedMidway = this.#isRunning;
+  }
+
+  line(text: string | undefined): void {
+    if (!text) return;
+    this.#endStream();
+    this.screen.write(`${text}\n`);
+  }
+
+  #endStream(): void {
+    if (this.#streamed !== "") this.screen.write("\n");
+    this.#streamed = "";
+  }
+
+  #entry(entry: ChatEntry): void {
+    if (entry.role === "notice") this.line(entry.text);
+    else if (entry.role === "tool") this.line(entry.isError ? `[${entry.name} failed]` : undefined);
+    else if (entry.role === "assistant") {
+      this.#joinedMidway = false;
+      const wasStreamed = this.#streamed === entry.text;
+      this.#endStream();
+      if (!wasStreamed) this.line(entry.text);
+      for (const call of entry.calls)
+        this.line(sentBy(call) ?? `[calls ${call.name} ${JSON.stringify(call.arguments)}]`);
+    } else if (this.showsPeople) {
+      for (const { channel, sender, text } of entry.said)
+        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${text}`);
+    }
+  }
+}

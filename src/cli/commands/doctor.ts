@@ -1,0 +1,44 @@
+import { type Diagnosis, examine } from "../../doctor/examine.ts";
+import { type Finding, SEVERITIES } from "../../doctor/finding.ts";
+import { UsageError } from "../../errors.ts";
+import { counted } from "../../legacy/report.ts";
+import { EXIT } from "../exit.ts";
+import { printProgress, report } from "../output.ts";
+import { sourceOf } from "../state.ts";
+import type { SessionSqliteOptions } from "./session-sqlite.ts";
+
+type Options = SessionSqliteOptions & { fix?: boolean; strict?: boolean };
+
+/** Findings in a row that have one fix say it once. */
+function findingInWords({ severity, check, problem, fix }: Finding, index: number, all: readonly Finding[]): string {
+  const line = `${severity} (${check}): ${problem}`;
+  return all[index + 1]?.fix === fix ? line : `${line}\n  Fix: ${fix}\n`;
+}
+
+function inWords({ configFile, stateDir, findings, fixed }: Diagnosis): string {
+  const counts = SEVERITIES.map((severity) =>
+    counted(findings.filter((each) => each.severity === severity).length, severity),
+  );
+  return [
+    ...(configFile === undefined ? [] : [`Config: ${configFile}`]),
+    `State:  ${stateDir}\n`,
+    ...(fixed.length > 0 ? [...fixed, ""] : []),
+    ...findings.map(findingInWords),
+    findings.length === 0 ? "Nothing is wrong." : `${counts.join(", ")}.`,
+  ].join("\n");
+}
+
+function exitCodeFor({ findings }: Diagnosis, { strict }: Options): number {
+  const errors = findings.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) return errors.some(({ check }) => check === "config") ? EXIT.misused : EXIT.failed;
+  return strict && findings.some(({ severity }) => severity === "warning") ? EXIT.failed : EXIT.ok;
+}
+
+export async function doctor(options: Options): Promise<void> {
+  if (options.sessionSqlite) return (await import("./session-sqlite.ts")).sessionSqlite(options.sessionSqlite, options);
+  if ((options.sessionSqliteAgent ?? options.sessionSqliteAllAgents ?? options.sessionSqliteStore) !== undefined)
+    throw new UsageError("Say which step to take with --session-sqlite: inspect, dry-run, import or validate.");
+  const diagnosis = await examine(sourceOf(options), { fix: options.fix === true, onProgress: printProgress });
+  process.exitCode = exitCodeFor(diagnosis, options);
+  report(options, { ok: process.exitCode === EXIT.ok, ...diagnosis }, inWords);
+}

@@ -1,0 +1,36 @@
+import { resolveStateDir } from "../../config/paths.ts";
+import { failuresIn } from "../../operator/failures.ts";
+import { operate } from "../operate.ts";
+import { excerpt, type OutputOptions, print, report, table, timestamp } from "../output.ts";
+import { readingAgents } from "../reading.ts";
+import type { StateOptions } from "../state.ts";
+
+type Options = StateOptions & OutputOptions;
+
+export async function list(options: Options & { limit: number }): Promise<void> {
+  const failures = await readingAgents(options, (stores) => failuresIn(stores, options.limit));
+  report(options, failures, () => {
+    if (failures.length === 0)
+      return `Nothing in ${resolveStateDir(options.stateDir, process.env)} has failed or been set aside.`;
+    const rows = failures.map(({ id, kind, at, channel, to, text, reason }) => [
+      id,
+      kind,
+      timestamp(at),
+      `${channel}:${to}`,
+      excerpt(text, 30),
+      reason,
+    ]);
+    return table([["ID", "WHAT", "TIME", "CHAT", "TEXT", "WHY"], ...rows]);
+  });
+}
+
+/** Each is reported as it is taken, so that a wrong ID does not hide which ones went before it. */
+export async function retry(ids: string[], options: Options): Promise<void> {
+  const retried = [];
+  for (const id of ids) {
+    const result = await operate(options, "failed/retry", { id });
+    retried.push(result);
+    if (!options.json) print(`${id} is back in line${result.id === id ? "" : ` as ${result.id}`}.`);
+  }
+  report(options, retried, () => "A running gateway takes that up now, and a stopped one when it starts.");
+}

@@ -1,0 +1,26 @@
+import { text as readText } from "node:stream/consumers";
+import { UserError } from "../../errors.ts";
+import { operate } from "../operate.ts";
+import { type OutputOptions, report } from "../output.ts";
+import type { StateOptions } from "../state.ts";
+
+export interface SendOptions extends StateOptions, OutputOptions {
+  channel?: string;
+  to?: string;
+  account?: string;
+  thread?: string;
+  agent?: string;
+}
+
+export async function send(words: string[], options: SendOptions): Promise<void> {
+  const text = words.join(" ") === "-" ? await readText(process.stdin) : words.join(" ");
+  const { channel, to, account: accountId, thread: threadId, agent: agentId } = options;
+  const result = await operate(options, "send", { text, channel, to, accountId, threadId, agentId });
+  const where = `${result.address.to} on ${result.address.channel}`;
+  if (result.status === "failed") throw new UserError(`Could not send to ${where}: ${result.error}`);
+  report(options, result, ({ status }) =>
+    status === "sent"
+      ? `Sent to ${where}.`
+      : `Queued for ${where}. It goes out once the gateway is running and the channel answers.`,
+  );
+}

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { normaliseAgentId } from "../../config/ids.ts";
+import { resolveStateDir } from "../../config/paths.ts";
+import { mostRecent, summaryOf } from "../../operator/sessions.ts";
+import { operate } from "../operate.ts";
+import { type OutputOptions, report, table, timestamp } from "../output.ts";
+import { readingAgents, readingSession } from "../reading.ts";
+import type { StateOptions } from "../state.ts";
+import { describeEntry } from "../transcript-text.ts";
+
+type Options = StateOptions & OutputOptions;
+
+const EXPORT_PAGE = 500;
+
+export async function list(options: Options & { agent?: string; limit: number }): Promise<void> {
+  const stateDir = resolveStateDir(options.stateDir, process.env);
+  const found = await readingAgents(options, (stores) =>
+    stores
+      .filter(({ agentId }) => agentId === normaliseAgentId(options.agent ?? agentId))
+      .flatMap(({ sessions }) => sessions.list(options.limit)),
+  );
+  report(options, mostRecent(found, options.limit), (rows) => {
+    const whose = options.agent === undefined ? "" : ` of the agent "${options.agent}"`;
+    if (rows.length === 0) return `There are no sessions${whose} in ${stateDir} yet.`;
+    const lines = rows.map((row) => [row.key, row.state, timestamp(row.lastInteractionAt), row.origin?.label ?? ""]);
+    return table([["KEY", "STATE", "LAST MESSAGE", "WITH"], ...lines]);
+  });
+}
+
+export function show(key: string, options: Options & { limit: number }): Promise<void> {
+  return readingSession(options, key, (store, session) => {
+    const entries = store.transcript.latest(session.key, options.limit);
+    const { lastRoute: route, overrides } = session;
+    const facts = table([
+      ["Key", session.key],
+      ["State", session.state],
+      ["Context since", timestamp(session.startedAt)],
+      ["Last message", timestamp(session.lastInteractionAt)],
+      [
+        "Last route",
+        route
+          ? `${route.channel} account "${route.accountId}" to ${route.to}${route.threadId ? ` thread ${route.threadId}` : ""}`
+          : "none",
+      ],
+      ["Overrides", Object.keys(overrides).length > 0 ? JSON.stringify(overrides) : "none"],
+      ["Tokens", `${session.inputTokens} in, ${session.outputTokens} out, ${session.contextTokens} in context`],
+      ["Compactions", String(session.compactionCount)],
+    ]);
+    report(options, { ...summaryOf(session), entries }, () => [facts, "", ...entries.map(describeEntry)].join("\n"));
+  });
+}
+
+/** Writes JSON lines a page at a time, so that a transcript of any length fits in memory. */
+export function exportSession(key: string, options: Options): Promise<void> {
+  const writeLine = async (value: object): Promise<void> => {
+    if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
+  };
+  return readingSession(options, key, async (store, session) => {
+    await writeLine({ format: 1, session: summaryOf(session) });
+    for (let next = 0, more = true; more;) {
+      const page = store.transcript.from(session.key, next, EXPORT_PAGE);
+      for (const stored of page) await writeLine(stored);
+      more = page.length === EXPORT_PAGE;
+      next = (page.at(-1)?.id ?? 0) + 1;
+    }
+  });
+}
+
+export async function reset(key: string, options: Options): Promise<void> {
+  report(
+    options,
+    await operate(options, "sessions/reset", { key }),
+    (result) => `Reset ${result.key}. Its transcript is kept.`,
+  );
+}

@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import module from "node:module";
+import { CommanderError } from "commander";
+import { EXIT } from "./exit.ts";
+import { printable } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+/** Errors whose message says all there is to say. They are told by name, so that none of their modules loads here. */
+const EXPLAINED = /^(?:User|Usage|Config|SqliteMissing|State|StateInUse|StorageUnavailable)Error$/;
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.misused;
+  // A system call's error names the path and the cause, such as a state directory that cannot be written.
+  const isExplained = error instanceof Error && (EXPLAINED.test(error.name) || "syscall" in error);
+  console.error(isExplained ? `chartroom: ${printable(error.message)}` : error);
+  return isExplained && /^(?:Usage|Config)Error$/.test(error.name) ? EXIT.misused : EXIT.failed;
+}
+
+// From Node 22 on, this spares each later start the compiling of the command's code.
+(module as { enableCompileCache?: () => void }).enableCompileCache?.();
+
+// A reader such as `head` has seen all that it wants. Neither that nor a full disk is a reason for a gateway to stop.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exitCode = exitCodeFor(error);
+});
+
+const exitCode = await createProgram()
+  .parseAsync()
+  .then(() => process.exitCode ?? EXIT.ok, exitCodeFor);
+// Connections that a library keeps alive would hold the process open.
+process.stdout.write("", () => setImmediate(() => process.exit(exitCode || process.exitCode)));

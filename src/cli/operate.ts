@@ -1,0 +1,50 @@
+import { UserError } from "../errors.ts";
+import { Gateway, StateInUseError } from "../gateway.ts";
+import { loadInstallation } from "../installation.ts";
+import { type InputOf, type Operation, type OperationName, OPERATIONS, type ResultOf } from "../operator/operations.ts";
+import { authorization, findGateway, secretRefused } from "./client.ts";
+import { sourceOf, type StateOptions } from "./state.ts";
+
+async function overHttp(options: StateOptions, name: OperationName, input: unknown): Promise<unknown> {
+  const gateway = findGateway(options);
+  const { url } = gateway;
+  const headers = { "content-type": "application/json", ...authorization(gateway) };
+  const response = await fetch(`${url}/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(
+    () => {
+      throw new UserError(
+        `A gateway has the state directory, but does not answer at ${url}. If it is starting, try again.`,
+      );
+    },
+  );
+  if (response.status === 401) throw secretRefused(gateway);
+  const body: unknown = await response.json();
+  if (!response.ok)
+    throw new UserError((body as { error?: string }).error ?? `The gateway answered ${response.status}.`);
+  return body;
+}
+
+function needsGateway(): never {
+  throw new UserError("On a cluster, only a running gateway can change anything. Run this where one is.");
+}
+
+/** Asks the running gateway, since it alone may write. If none is running, this process takes its place for a moment. */
+export async function operate<Name extends OperationName>(
+  options: StateOptions,
+  name: Name,
+  input: InputOf<Name>,
+): Promise<ResultOf<Name>> {
+  const installation = await loadInstallation(sourceOf(options));
+  let gateway: Gateway;
+  try {
+    gateway = new Gateway({ ...installation, host: installation.config.cluster && needsGateway });
+  } catch (error) {
+    if (error instanceof StateInUseError) return (await overHttp(options, name, input)) as ResultOf<Name>;
+    throw error;
+  }
+  try {
+    const operation: Operation<unknown, unknown> = OPERATIONS[name];
+    return (await operation.run(gateway, operation.input.parse(input))) as ResultOf<Name>;
+  } finally {
+    await gateway.close();
+  }
+}

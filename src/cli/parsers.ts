@@ -1,0 +1,41 @@
+import { InvalidArgumentError } from "commander";
+import type { Peer, PeerKind } from "../../machines/message.ts";
+
+const PEER_KINDS = new Map<string, PeerKind>([
+  ["direct", "direct"],
+  ["dm", "direct"],
+  ["group", "group"],
+  ["channel", "channel"],
+]);
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function peer(text: string): Peer {
+  const [name = "", ...rest] = text.split(":");
+  const [kind, id] = [PEER_KINDS.get(name.toLowerCase()), rest.join(":").trim()];
+  if (kind && id) return { kind, id };
+  throw new InvalidArgumentError("Expected KIND:ID, where KIND is direct, group or channel, such as group:-10077.");
+}
+
+/** A list that may be comma-separated, repeated or both. */
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
+/** `KEY=VALUE`, as often as there are keys. */
+export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value] = /^(\w+)=(.*)$/.exec(text) ?? [];
+  if (key === undefined || value === undefined) throw new InvalidArgumentError("Expected KEY=VALUE.");
+  return { ...earlier, [key]: value };
+}

@@ -1,0 +1,105 @@
+import { z } from "zod";
+import type { Environment } from "../channels/contract.ts";
+import type { Runtime } from "./agent/services.ts";
+import type { Clock } from "./clock.ts";
+import { ConfigError } from "./config/findings.ts";
+import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
+import { UserError } from "./errors.ts";
+import { OPERATIONS } from "./operator/operations.ts";
+import type { SendResult } from "./operator/send.ts";
+import { explain, type Explanation } from "./operator/why.ts";
+import { method, type Plugin, slipsIn } from "./plugins.ts";
+import { canonicalKey } from "./routing/parse-key.ts";
+import { Service } from "./serve.ts";
+
+/** Whatever is left out is as for `chartroom gateway`. */
+export interface ChartroomOptions extends Plugin {
+  /** What a config file would hold. No file is then read. */
+  config?: object;
+  /** The config file, which is watched for changes. */
+  configFile?: string;
+  /** Where the databases are. One gateway at a time can use it. */
+  stateDir?: string;
+  /** The variables to use in place of the process's. */
+  env?: Environment;
+  /** With 0, any free port. With `false`, nothing listens, so there is no console, API or webhook. */
+  port?: number | false;
+  /** Replaces the models of the config. */
+  runtime?: Runtime;
+  clock?: Clock;
+  /** Takes the log, a line of JSON at a time, in place of stderr. */
+  logTo?: { write(line: string): void };
+}
+
+/** What is left out comes from the last route of the agent's main session. */
+export interface SendOptions {
+  /** Markdown. */
+  text: string;
+  channel?: string;
+  to?: string;
+  accountId?: string;
+  threadId?: string;
+  agentId?: string;
+}
+
+/** A running gateway. */
+export interface Chartroom {
+  /** The origin of the console, the API and webhooks. Unset with `port: false`. */
+  readonly url: string | undefined;
+  /** Stores a text in the outbox, and resolves once it is sent, has failed, or waits for its channel. */
+  send(options: SendOptions): Promise<SendResult>;
+  /** What became of the newest messages with this ID or text, or of any, oldest first. The default `limit` is 10. */
+  why(about?: string, options?: { sessionKey?: string; limit?: number }): Promise<Explanation[]>;
+  /** Reads the config again, or puts `config` in its place from now on. If it rejects, the last good one stays. */
+  reload(config?: object): Promise<void>;
+  /** Gives runs and sends a few seconds to finish. The rest goes on at the next start. */
+  stop(): Promise<void>;
+}
+
+// A misspelt `stateDir` would otherwise start a gateway on the user's real state.
+const optionsShape = z
+  .strictObject({
+    config: z.unknown(),
+    configFile: z.string().min(1),
+    stateDir: z.string().min(1),
+    env: z.object({}),
+    port: z.union([z.literal(false), z.int().min(0).max(65_535)], { error: "expected 0 to 65535, or false" }),
+    runtime: z.object({ candidates: method }),
+    clock: z.object({ now: method, at: method, soon: method, random: method }),
+    logTo: z.object({ write: method }),
+    channels: z.unknown(),
+    tools: z.unknown(),
+    owners: z.unknown(),
+  } satisfies Record<keyof ChartroomOptions, z.ZodType>)
+  .partial()
+  .refine(({ config, configFile }) => config === undefined || !configFile, "give config or configFile, not both");
+
+export async function embed(options: ChartroomOptions): Promise<Chartroom> {
+  const slips = slipsIn(options, optionsShape, "options");
+  if (slips.length > 0) throw new ConfigError(slips);
+  const { config, configFile, stateDir, env = process.env, ...rest } = options;
+  // Resolved now, since the program may change its working directory before a reload.
+  const paths = {
+    configFlag: configFile && resolveUserPath(configFile, env),
+    stateDirFlag: resolveStateDir(stateDir, env),
+  };
+  const service = await Service.start({ ...rest, source: { ...paths, raw: config, env } });
+
+  return {
+    url: service.url,
+    async send(request) {
+      const { data, error } = OPERATIONS.send.input.safeParse(request);
+      if (error) throw new UserError(z.prettifyError(error));
+      return OPERATIONS.send.run(service.running(), data);
+    },
+    async why(about, { sessionKey, limit = 10 } = {}) {
+      const stores = service
+        .running()
+        .services.stores.agents()
+        .map(({ store }) => store);
+      return explain(stores, { about, sessionKey: sessionKey && canonicalKey(sessionKey), limit });
+    },
+    reload: async (next) => service.reload(next),
+    stop: () => service.stop(),
+  };
+}

@@ -1,0 +1,58 @@
+import type { StoredMessage } from "../../storage/agent/messages.ts";
+import type { StoredSend } from "../../storage/agent/outbox.ts";
+import { type AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import { UserError } from "../errors.ts";
+import type { Gateway } from "../gateway.ts";
+import { scopeOfRow } from "../host/scopes.ts";
+import { agentText } from "../inbound/bodies.ts";
+import { messageRef, parseRef, sendRef } from "./refs.ts";
+
+/** A message whose turn failed or that was set aside, or a send that was given up. */
+export interface Failure {
+  id: string;
+  kind: "failed" | "set_aside" | "undelivered";
+  at: number;
+  channel: string;
+  to: string;
+  text: string;
+  reason: string;
+}
+
+function ofMessage(agentId: string, { id, fate, receivedAt: at, message, timeline }: StoredMessage): Failure {
+  const [kind, reason] = [fate === "failed" ? fate : ("set_aside" as const), timeline.at(-1)?.reason ?? ""];
+  const { channel, peer } = message;
+  return { id: messageRef(agentId, id), kind, at, channel, to: peer.id, text: String(agentText(message)), reason };
+}
+
+function ofSend(agentId: string, { id, createdAt: at, address, letter, error }: StoredSend): Failure {
+  const text = letter.content.text || `[${letter.media?.kind}]`;
+  const { channel, to } = address;
+  return { id: sendRef(agentId, id), kind: "undelivered", at, channel, to, text, reason: error ?? "" };
+}
+
+/** The newest `limit`, oldest first, which is the order to retry them in. */
+export function failuresIn(stores: readonly AgentStore[], limit: number): Failure[] {
+  return stores
+    .flatMap(({ agentId, messages, outbox }) => [
+      ...messages.unanswered(limit).map((stored) => ofMessage(agentId, stored)),
+      ...outbox.undelivered(limit).map((send) => ofSend(agentId, send)),
+    ])
+    .reverse()
+    .sort((a, b) => a.at - b.at)
+    .slice(-limit);
+}
+
+/** A message is admitted afresh, as a copy. If its reply was written and only the sending failed, that is repeated. */
+export async function retryFailure({ services, intake }: Gateway, ref: string): Promise<{ id: string }> {
+  const { agentId, kind, id } = parseRef(ref);
+  const nothingThere = new UserError(`${ref} is not among the failures. \`chartroom failed list\` shows them.`);
+  if (!storedAgentIds(services.stateDir).includes(agentId)) throw nothingThere;
+  const { messages, outbox } = services.stores.agent(agentId).store;
+  const unanswered = kind === "message" ? messages.findUnanswered(id) : undefined;
+  if (unanswered) return { id: messageRef(agentId, (await intake.retry(unanswered)).id) };
+
+  const row = kind === "send" ? outbox.find(id) : messages.find(id);
+  const ids = kind === "send" ? [id] : outbox.ofTurn(id).map((send) => send.id);
+  if (!row || (await services.writer.request(scopeOfRow(agentId, row), "resend", { ids })) === 0) throw nothingThere;
+  return { id: ref.trim() };
+}

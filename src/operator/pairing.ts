@@ -1,0 +1,59 @@
+import type { PairingRequest } from "../../storage/shared/pairing.ts";
+import type { Services } from "../agent/services.ts";
+import { defaultAgentId } from "../config/agents.ts";
+import { normaliseAccountId } from "../config/ids.ts";
+import { UserError } from "../errors.ts";
+import { SHARED_SCOPE } from "../host/scopes.ts";
+import type { SharedTransaction } from "../host/stores.ts";
+import { findRequest, lacksOwner } from "../inbound/access/pairing.ts";
+import type { Outcome } from "../outbound/courier.ts";
+import { sendTo } from "./send.ts";
+
+export interface ApprovalRequest {
+  channel: string;
+  code: string;
+  accountId?: string;
+  notify?: boolean;
+}
+
+export interface Approval {
+  channel: string;
+  accountId: string;
+  senderId: string;
+  senderName: string | null;
+  /** There was no owner, so this sender became one. */
+  owner: boolean;
+  notified?: Outcome["status"];
+}
+
+export function approve(
+  services: Services,
+  { store: { pairing }, now }: SharedTransaction,
+  _: string,
+  { code, ...where }: ApprovalRequest,
+): { request: PairingRequest; owner: boolean } {
+  const channel = where.channel.trim().toLowerCase();
+  const onlyAccount = where.accountId === undefined ? undefined : normaliseAccountId(where.accountId);
+  const pending = pairing.requests(channel, now).filter(({ accountId }) => accountId === (onlyAccount ?? accountId));
+  const request = findRequest(pending, code, now);
+  if (!request) {
+    const hint = `Codes last one hour; \`chartroom pairing list ${channel}\` shows those that are waiting.`;
+    throw new UserError(
+      `No pairing request on ${channel}${onlyAccount ? ` account "${onlyAccount}"` : ""} has the code "${code}". ${hint}`,
+    );
+  }
+  pairing.approve(request, now);
+  const owner = lacksOwner(services.config(), pairing.owners());
+  if (owner) pairing.addOwner(`${channel}:${request.senderId}`);
+  return { request, owner };
+}
+
+export async function approvePairing(services: Services, { notify, ...asked }: ApprovalRequest): Promise<Approval> {
+  const { request, owner } = await services.writer.request(SHARED_SCOPE, "approve", asked);
+  const { channel, accountId, senderId, senderName, replyTo } = request;
+  const text = "You have been approved. Send a message to begin.";
+  const sent = notify
+    ? await sendTo(services, defaultAgentId(services.config()), { channel, accountId, to: replyTo }, text)
+    : undefined;
+  return { channel, accountId, senderId, senderName, owner, notified: sent?.status };
+}

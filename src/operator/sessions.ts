@@ -1,0 +1,55 @@
+import type { Session } from "../../storage/agent/sessions.ts";
+import { storedAgentIds } from "../../storage/agent/store.ts";
+import type { Services } from "../agent/services.ts";
+import { agentIds, defaultAgentId } from "../config/agents.ts";
+import { normaliseAgentId } from "../config/ids.ts";
+import type { Config } from "../config/schema.ts";
+import { UserError } from "../errors.ts";
+import { agentIdOfKey, canonicalKey } from "../routing/parse-key.ts";
+
+export class NoSuchSessionError extends UserError {
+  constructor(key: string) {
+    super(`There is no session "${key}". \`chartroom sessions list\` shows their keys.`);
+  }
+}
+
+/** A session without the bookkeeping that only the store needs. */
+export type SessionSummary = Omit<Session, "windowStart" | "summaryId" | "windowTurns">;
+
+export function summaryOf({
+  windowStart: _start,
+  summaryId: _id,
+  windowTurns: _turns,
+  ...session
+}: Session): SessionSummary {
+  return session;
+}
+
+export function mostRecent(sessions: readonly Session[], limit: number): SessionSummary[] {
+  return sessions
+    .toSorted((a, b) => b.lastInteractionAt - a.lastInteractionAt)
+    .slice(0, limit)
+    .map(summaryOf);
+}
+
+/** The agent that an operator named, or the default one. */
+export function chosenAgent(config: Config, typed: string | undefined): string {
+  const agentId = typed === undefined ? defaultAgentId(config) : normaliseAgentId(typed);
+  if (agentIds(config).includes(agentId)) return agentId;
+  throw new UserError(`There is no agent "${typed}". The agents are: ${agentIds(config).join(", ")}.`);
+}
+
+/** The session that a typed key names, and the agent whose store to look in. It never names a store that is not there. */
+export function locateSession(stateDir: string, typed: string): { agentId: string; key: string } {
+  const key = canonicalKey(typed.trim());
+  const agentId = agentIdOfKey(key);
+  if (agentId === undefined || !storedAgentIds(stateDir).includes(agentId)) throw new NoSuchSessionError(typed);
+  return { agentId, key };
+}
+
+export async function resetByKey(services: Services, typed: string): Promise<{ key: string }> {
+  const { key } = locateSession(services.stateDir, typed);
+  if (!(await services.writer.request(key, "reset", { reason: "an operator reset it" })))
+    throw new NoSuchSessionError(typed);
+  return { key };
+}

@@ -1,0 +1,65 @@
+import manifest from "../../package.json" with { type: "json" };
+import type { AgentStore } from "../../storage/agent/store.ts";
+import type { Runtime } from "../agent/services.ts";
+import { agentIds, defaultAgentId } from "../config/agents.ts";
+import type { Config } from "../config/schema.ts";
+import type { Gateway } from "../gateway.ts";
+import type { ChannelHealth, LiveState } from "../host/live-view.ts";
+
+export interface AgentStatus {
+  id: string;
+  isDefault: boolean;
+  /** Its model, then the fallbacks. */
+  models: string[];
+}
+
+/** What only the running gateway knows. */
+export interface LiveStatus {
+  version: string;
+  pid: number;
+  storageFailing: boolean;
+  channels: ChannelHealth[];
+  agents: AgentStatus[];
+  fates: LiveState["fates"];
+}
+
+/** What the agents' stores hold that is not settled. */
+export interface Backlog {
+  /** How many sessions are in each state but `idle`. */
+  busySessions: Record<string, number>;
+  unsentReplies: number;
+  failures: number;
+}
+
+export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
+  return agentIds(config).map((id) => ({
+    id,
+    isDefault: id === defaultAgentId(config),
+    models: runtime.candidates(id).map((model) => `${model.provider}/${model.id}`),
+  }));
+}
+
+export function liveStatus({ live, services }: Gateway): LiveStatus {
+  const { channels, fates } = live.getSnapshot().context;
+  const { config, runtime } = services.setups.current;
+  return {
+    version: manifest.version,
+    pid: process.pid,
+    storageFailing: services.writer.isFailing,
+    channels: Object.values(channels),
+    agents: agentStatuses(config, runtime),
+    fates,
+  };
+}
+
+export function backlogIn(stores: readonly AgentStore[]): Backlog {
+  const backlog: Backlog = { busySessions: {}, unsentReplies: 0, failures: 0 };
+  for (const { sessions, messages, outbox } of stores) {
+    for (const { state, count } of sessions.countBusy()) {
+      backlog.busySessions[state] = (backlog.busySessions[state] ?? 0) + count;
+    }
+    backlog.unsentReplies += outbox.unsentCount();
+    backlog.failures += messages.unansweredCount() + outbox.undeliveredCount();
+  }
+  return backlog;
+}

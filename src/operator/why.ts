@@ -1,0 +1,90 @@
+import type { Fate } from "../../machines/fate.ts";
+import type { Peer } from "../../machines/message.ts";
+import type { StoredMessage, TimelineStep } from "../../storage/agent/messages.ts";
+import type { SendSummary } from "../../storage/agent/outbox.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
+import { agentText } from "../inbound/bodies.ts";
+import { adviceFor } from "./advice.ts";
+import { messageRef } from "./refs.ts";
+
+/** What became of one message, and why. */
+export interface Explanation {
+  /** The gateway's own name for it, such as `main/12`. */
+  id: string;
+  platformId?: string;
+  sessionKey: string;
+  channel: string;
+  accountId: string;
+  peer: Peer;
+  sender: { id: string; name?: string };
+  text: string;
+  receivedAt: number;
+  fate: Fate;
+  reason: string;
+  /** The config key that decided. */
+  key?: string;
+  /** What to change for another outcome. */
+  advice?: string;
+  timeline: TimelineStep[];
+  sends: (Pick<SendSummary, "kind" | "status" | "error"> & { uncertain: boolean })[];
+  /** The message whose turn it joined, that it repeats, or that it was retried as. */
+  joined?: Explanation;
+}
+
+export function explainMessage(store: AgentStore, stored: StoredMessage): Explanation {
+  const { id, sessionKey, receivedAt, fate, timeline, message } = stored;
+  const { channel, accountId, peer, sender } = message;
+  const { reason = "", key } = timeline.at(-1) ?? {};
+  const joined = stored.joined === null ? undefined : store.messages.find(stored.joined);
+  return {
+    id: messageRef(store.agentId, id),
+    platformId: message.id,
+    sessionKey,
+    channel,
+    accountId,
+    peer,
+    sender: { id: sender.id, name: sender.name },
+    // What an adapter got wrong is stored as it came, and may be the very thing that is asked about.
+    text: String(agentText(message)),
+    receivedAt,
+    fate,
+    reason,
+    key,
+    advice: adviceFor(store.agentId, stored),
+    timeline,
+    sends: store.outbox
+      .ofTurn(id)
+      .map(({ kind, status, error, uncertain }) => ({ kind, status, error, uncertain: uncertain === 1 })),
+    joined: joined && explainMessage(store, joined),
+  };
+}
+
+export interface WhyQuery {
+  /** The gateway's ID of a message, the platform's, or some of its text. */
+  about?: string;
+  sessionKey?: string;
+  limit: number;
+}
+
+/** The newest messages that a query means, oldest first. An ID wins over text that happens to contain it. */
+export function explain(stores: readonly AgentStore[], { about, sessionKey, limit }: WhyQuery): Explanation[] {
+  const byOwnId = (store: AgentStore): StoredMessage[] => {
+    const id = Number(about?.replace(`${store.agentId}/`, ""));
+    const found = Number.isSafeInteger(id) ? store.messages.find(id) : undefined;
+    return found && found.sessionKey === (sessionKey ?? found.sessionKey) ? [found] : [];
+  };
+  const searches = [
+    (store: AgentStore) => store.messages.newest({ sessionKey, platformId: about }, limit),
+    byOwnId,
+    (store: AgentStore) => store.messages.newest({ sessionKey, text: about }, limit),
+  ];
+  for (const search of searches) {
+    const found = stores.flatMap((store) => search(store).map((stored) => explainMessage(store, stored)));
+    if (found.length > 0)
+      return found
+        .reverse()
+        .sort((a, b) => a.receivedAt - b.receivedAt)
+        .slice(-limit);
+  }
+  return [];
+}

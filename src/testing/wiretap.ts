@@ -1,0 +1,61 @@
+import type { ChannelAdapter, ChannelDefinition, Link } from "../../channels/contract.ts";
+import type { ChannelFailure } from "../../machines/failure.ts";
+import { asChannelError } from "../host/connection.ts";
+
+export interface SendAttempt {
+  at: number;
+  failure?: ChannelFailure;
+}
+
+/** Watches what passes between an adapter and the gateway, and can stop a message short of the disk. */
+export class Wiretap {
+  readonly sends: SendAttempt[] = [];
+  /** How many connections have become ready. */
+  connections = 0;
+  /** While it is set, `receive` stores nothing and never settles, as in a process that is about to die. */
+  isHolding = false;
+  held = 0;
+
+  around(definition: ChannelDefinition): ChannelDefinition {
+    return { ...definition, open: async (account) => this.#adapter(await definition.open(account)) };
+  }
+
+  #adapter(adapter: ChannelAdapter): ChannelAdapter {
+    return {
+      listen: (link) => adapter.listen(this.#link(link)),
+      send: async (request) => {
+        const attempt: SendAttempt = { at: Date.now() };
+        this.sends.push(attempt);
+        try {
+          return await adapter.send(request);
+        } catch (error) {
+          attempt.failure = asChannelError(error).failure;
+          throw error;
+        }
+      },
+      edit: adapter.edit?.bind(adapter),
+      delete: adapter.delete?.bind(adapter),
+      typing: adapter.typing?.bind(adapter),
+      placeholder: adapter.placeholder,
+      download: adapter.download?.bind(adapter),
+      get stallMs() {
+        return adapter.stallMs;
+      },
+    };
+  }
+
+  #link(link: Link): Link {
+    return {
+      ...link,
+      ready: () => {
+        this.connections++;
+        link.ready();
+      },
+      receive: (messages) => {
+        if (!this.isHolding || messages.length === 0) return link.receive(messages);
+        this.held++;
+        return new Promise(() => {});
+      },
+    };
+  }
+}

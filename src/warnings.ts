@@ -1,0 +1,23 @@
+import { ModelCatalog } from "./agent/models/catalog.ts";
+import type { Runtime } from "./agent/services.ts";
+import type { ParsedConfig } from "./config/parse.ts";
+import { patternWarnings } from "./inbound/mentions/patterns.ts";
+import { bindingWarnings } from "./routing/explain.ts";
+import { sharedContextWarnings } from "./routing/shared-context.ts";
+import { visibleRepliesWarnings } from "./settings/visible-replies.ts";
+
+/** Everything in a valid config that is unlikely to be what its author meant. */
+export function configWarnings(
+  { config, warnings }: Pick<ParsedConfig, "config" | "warnings">,
+  runtime: Runtime,
+  pairedSenders: (channel: string, accountId: string) => string[],
+): string[] {
+  return [
+    ...warnings,
+    ...(runtime instanceof ModelCatalog ? runtime.warnings() : []),
+    ...patternWarnings(config),
+    ...bindingWarnings(config),
+    ...visibleRepliesWarnings(config),
+    ...sharedContextWarnings(config, pairedSenders),
+  ];
+}

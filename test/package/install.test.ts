@@ -1,0 +1,137 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { sendJson, serve } from "../support/http.ts";
+import { createInstall, manifest, until } from "../support/process.ts";
+
+const INSTALL_MS = 20 * 60_000;
+const SNIPPETS = [...readFileSync("docs/library.md", "utf8").matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
+
+async function run(program, args, options) {
+  // Some of these report their errors on stdout.
+  const explained = (error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`));
+  return (await promisify(execFile)(program, args, options).catch(explained)).stdout;
+}
+
+const SOURCES = [
+  {
+    title: `from npm pack, on Node ${process.versions.node}`,
+    node: process.execPath,
+    async specifier(folder) {
+      await run("npm", ["pack", "--pack-destination", folder]);
+      return `./${manifest.name}-${manifest.version}.tgz`;
+    },
+  },
+  {
+    title: "from a git URL, on Node 24 without a compiler",
+    node: resolve(".ci/cache/node24/bin/node"),
+    variables: { CC: "false", CXX: "false" },
+    // This installs the last commit, whatever has been edited since.
+    specifier: () => `git+${pathToFileURL(resolve()).href}`,
+  },
+];
+
+describe.each(SOURCES)("the package $title", ({ node, variables, specifier }) => {
+  const project = mkdtempSync(join(tmpdir(), "chartroom-consumer-"));
+  const installed = (...path) => join(project, "node_modules", ...path);
+  const PATH = [dirname(node), process.env.PATH].join(delimiter);
+  // The variables of `npm run` and of vitest describe this checkout. SQLite's download is no part of the package.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST)/.test(name));
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH,
+    npm_config_build_from_source: "true",
+    JOBS: "max",
+    ...variables,
+  };
+  const inProject = (program, ...args) => run(program, args, { cwd: project, env });
+
+  beforeAll(async () => {
+    if (!existsSync(node)) throw new Error(`${node} is missing. Run .ci/tools first.`);
+    const versions = { ...manifest.dependencies, ...manifest.devDependencies };
+    const own = ["zod", "xstate", "vitest", "@types/node"].map((name) => `${name}@${versions[name]}`);
+    writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+    await inProject("npm", "install", "--prefer-offline", await specifier(project), ...own);
+    cpSync(installed("chartroom/examples"), join(project, "examples"), { recursive: true });
+    SNIPPETS.forEach((code, index) => writeFileSync(join(project, `manual-${index}.js`), code));
+  }, INSTALL_MS);
+  afterAll(() => rmSync(project, { recursive: true, force: true }), INSTALL_MS);
+
+  it("holds the build, the manual and the examples", () => {
+    const files = readdirSync(installed("chartroom")).filter((name) => name !== "node_modules");
+    expect(new Set(files)).toEqual(new Set(["LICENSE", "README.md", "package.json", ...manifest.files]));
+  });
+
+  it("answers a message and serves the console", async () => {
+    const install = createInstall(undefined, { PATH }, [installed(".bin/chartroom")]);
+    const { url } = await install.gateway();
+    expect(await install.run(["chat"], "is anybody there\n")).toMatchObject({ code: 0 });
+    expect(JSON.stringify(await install.json(["why", "anybody"]))).toContain('"fate":"answered"');
+
+    const page = await (await fetch(url)).text();
+    const assets = [...page.matchAll(/(?:src|href)="([\w.]+)"/g)].map(([, name]) => name);
+    expect(assets).toEqual(expect.arrayContaining(["main.js", "style.css"]));
+    for (const name of assets) {
+      const served = await (await fetch(`${url}/${name}`)).text();
+      expect(served).toBe(readFileSync(installed("chartroom/dist/console", name), "utf8"));
+    }
+  });
+
+  it("runs inside a program, which ends by itself once the gateway has stopped", async () => {
+    const replies = [];
+    const desk = await serve((_, response, body) => sendJson(response, 200, replies.push(JSON.parse(body))));
+    onTestFinished(desk.close);
+    const variables = { HELPDESK_TOKEN: "loopback-only", HELPDESK_REPLY_URL: desk.url, CHARTROOM_GATEWAY_PORT: "0" };
+    const program = createInstall(undefined, variables, [
+      node,
+      join(project, "examples/custom-channel/main.js"),
+    ]).launch([]);
+    await until(() => program.stdout || program.child.exitCode !== null);
+    expect(program.stdout || program.stderr).toContain("webhook is http://");
+
+    const [webhook] = /http:\S+/.exec(program.stdout);
+    const body = JSON.stringify({ id: "1", customer: "c1", text: "my order is late" });
+    const post = (token) => fetch(webhook, { method: "POST", headers: { authorization: `Bearer ${token}` }, body });
+    await until(async () => (await post("wrong")).status === 401);
+    expect((await post("loopback-only")).status).toBe(204);
+    await until(() => replies.length > 0);
+    expect(replies).toEqual([{ customer: "c1", text: expect.stringContaining("my order is late") }]);
+    expect(await program.kill("SIGTERM")).toBe(0);
+  });
+
+  it("passes the examples' tests", async () => {
+    const report = JSON.parse(await inProject(installed(".bin/vitest"), "run", "--reporter=json"));
+    expect(report.testResults.map(({ status }) => status)).toEqual(["passed", "passed", "passed", "passed"]);
+  });
+
+  it("passes the manual's test", async () => {
+    const file = `manual-${SNIPPETS.findIndex((code) => code.includes("node:assert"))}.js`;
+    await expect(inProject(node, file)).resolves.toBe("");
+  });
+
+  it("has types that check, and that catch a mistake", async () => {
+    const strict = { module: "nodenext", types: ["node"], strict: true, noEmit: true };
+    const check = (include, options) => {
+      const tsconfig = { include, compilerOptions: { ...strict, ...options } };
+      writeFileSync(join(project, "tsconfig.json"), JSON.stringify(tsconfig));
+      return inProject(resolve("node_modules/.bin/tsc"));
+    };
+    const examples = { checkJs: true, allowImportingTsExtensions: true, skipLibCheck: true };
+    await expect(check(["examples", "manual-*.js"], examples)).resolves.toBe("");
+
+    const source = `
+      import { createGateway } from "chartroom";
+      import { sessionMachine } from "chartroom/machines";
+      import { createTestChannel } from "chartroom/testing";
+      // @ts-expect-error
+      await createGateway({ channels: [createTestChannel()] });
+      // @ts-expect-error
+      sessionMachine.resolveState({ value: "idle", context: { step: "one" } });`;
+    writeFileSync(join(project, "mistakes.ts"), source);
+    await expect(check(["mistakes.ts"], { skipLibCheck: false })).resolves.toBe("");
+  });
+});
