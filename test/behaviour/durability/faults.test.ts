@@ -1,0 +1,266 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Sqlite } from "../../../storage/sqlite.ts";
+import { MAX_RESTING } from "../../../machines/router.ts";
+import { agentDatabaseFile } from "../../../storage/agent/store.ts";
+import { startGateway } from "../../support/harness.ts";
+import { dm } from "../../support/messages.ts";
+import { heard, textOf } from "../../support/scripted-model.ts";
+import { calling, createTool } from "../../support/tools.ts";
+
+const message = (text, from = "1") => dm(from, text, { channel: "test" });
+const PER_PEER = { session: { dmScope: "per-peer" } };
+
+/** Records the statements that write, and fails those that `fails` picks as a full disk would. */
+function watchWrites(h, fails = () => false) {
+  const { db } = h.store();
+  const [statements, run] = [[], db.run.bind(db)];
+  vi.spyOn(db, "run").mockImplementation((sql, ...values) => {
+    if (fails(sql)) throw new Sqlite.SqliteError("database or disk is full", "SQLITE_FULL");
+    statements.push(sql);
+    return run(sql, ...values);
+  });
+  return { commits: () => statements.filter((sql) => sql === "COMMIT").length };
+}
+
+function otherConnection(h) {
+  const db = new Sqlite(agentDatabaseFile(h.stateDir, "main"));
+  onTestFinished(() => void db.close());
+  return db;
+}
+
+describe("commits", () => {
+  it("come before the acknowledgement and before the model call", async () => {
+    const h = await startGateway();
+    const onDisk = () => otherConnection(h).prepare("SELECT count(*) FROM messages").pluck().get();
+    h.model.script = () => `${Number(onDisk())} on disk`;
+    await h.channel.link().receive([message("a")]);
+    expect(onDisk()).toBe(1);
+    await h.settle();
+    expect(h.channel.texts()).toEqual(["1 on disk"]);
+  });
+
+  it.each([1, 8])("number three for %i turn(s) that arrive together", async (count) => {
+    const h = await startGateway(PER_PEER);
+    const { commits } = watchWrites(h);
+    await h.channel.link().receive(Array.from({ length: count }, (_, index) => message("a", `u${index}`)));
+    await h.settle();
+    expect([h.channel.sent.length, commits()]).toEqual([count, 3]);
+  });
+});
+
+describe("when the disk is full", () => {
+  it.each(["COMMIT", "UPDATE sessions SET state", "UPDATE messages SET fate"])(
+    "at %s, nothing is acknowledged or started until it mends",
+    async (statement) => {
+      const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+      let isFull = true;
+      watchWrites(h, (sql) => isFull && sql.startsWith(statement));
+      const acknowledged = vi.fn();
+      void h.channel
+        .link()
+        .receive([message("a"), message("b", "2")])
+        .then(acknowledged);
+      await h.advance(5000);
+      expect([acknowledged.mock.calls, h.model.requests, h.channel.calls]).toEqual([[], [], []]);
+
+      isFull = false;
+      await h.advance(1000);
+      expect([acknowledged.mock.calls.length, heard(h.model), h.fates()]).toEqual([
+        1,
+        ["a", "b"],
+        ["answered", "answered"],
+      ]);
+    },
+  );
+
+  it("just as a run slot changes hands, the next session still gets it", async () => {
+    const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+    const hold = h.model.hold();
+    await h.dm("a");
+    await h.dm("b", { from: "2" });
+    let saves = 0;
+    watchWrites(h, (sql) => sql.startsWith("UPDATE sessions SET state") && ++saves === 2);
+    hold.release("done");
+    await h.advance(1000);
+    expect(h.channel.texts()).toContain("re: b");
+  });
+
+  it("for long, a message is turned away unremembered, while an answer waits to be stored", async () => {
+    const h = await startGateway();
+    const hold = h.model.hold();
+    await h.dm("a");
+    let isFull = true;
+    watchWrites(h, (sql) => isFull && sql === "COMMIT");
+    hold.release("done");
+    const second = message("b");
+    const refusal = h.channel
+      .link()
+      .receive([second])
+      .catch((error) => error.message);
+    await h.advance(31_000);
+    expect(await refusal).toContain("disk is full");
+
+    isFull = false;
+    await h.advance(1000);
+    await h.receive(second);
+    expect([h.channel.texts(), heard(h.model)]).toEqual([
+      ["done", "re: b"],
+      ["a", "b"],
+    ]);
+  });
+
+  it.each([1, 2, 3, 4, 5, 6])(
+    "from commit %i of a turn with a tool until a restart, the message is still answered",
+    async (failsFrom) => {
+      const h = await startGateway({}, { tools: [createTool("a", { effect: "idempotent" })] });
+      h.model.script = ({ messages }) => (messages.at(-1).role === "user" ? calling("a") : "done");
+      const { commits } = watchWrites(h, (sql) => sql === "COMMIT" && commits() + 1 >= failsFrom);
+      const sent = message("go");
+      const receipt = h.channel
+        .link()
+        .receive([sent])
+        .then(
+          () => "acknowledged",
+          () => "refused",
+        );
+      await h.settle();
+      await h.restart();
+      if ((await receipt) === "refused") await h.receive(sent);
+      // The fifth commit is the record of the send.
+      expect([h.channel.texts(), h.fate(sent)]).toEqual([failsFrom === 5 ? ["done", "done"] : ["done"], "answered"]);
+    },
+  );
+});
+
+it("while another process holds the write lock, the event loop stays free and nothing is lost", async () => {
+  const h = await startGateway();
+  const other = otherConnection(h).exec("BEGIN IMMEDIATE");
+  const acknowledged = h.channel.link().receive([message("a")]);
+  await h.advance(10_000);
+  expect(h.model.requests).toEqual([]);
+  other.exec("COMMIT");
+  await h.advance(600);
+  await acknowledged;
+  expect(h.channel.texts()).toEqual(["re: a"]);
+});
+
+describe("a message that always crashes its session", () => {
+  const poisons = {
+    "as it is admitted": { ...message("poison"), mentions: null, Body: 42 },
+    "as its run begins": { ...message("poison"), recent: "not a list" },
+  };
+
+  it.each(Object.entries(poisons))(
+    "%s is set aside, and the next is answered, also after a restart",
+    async (_, poison) => {
+      const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
+      await h.channel.link().receive([poison, message("next")].map((each) => ({ ...each, channel: "telegram" })));
+      await h.advance(500);
+      await h.restart();
+      await h.dm("later");
+      expect([h.fates(), h.channel.texts()]).toEqual([
+        ["set_aside", "answered", "answered"],
+        ["re: next", "re: later"],
+      ]);
+    },
+  );
+
+  it("only once is tried again and answered", async () => {
+    const h = await startGateway();
+    vi.spyOn(h.store().journal, "append").mockImplementationOnce(() => {
+      throw new Error("a passing fault");
+    });
+    await h.dm("a");
+    expect(h.channel.texts()).toEqual(["re: a"]);
+  });
+});
+
+it("a damaged snapshot is rebuilt from the messages, each of which reaches the model once", async () => {
+  const h = await startGateway({ ...PER_PEER, messages: { queue: { mode: "followup" } } });
+  h.model.hold();
+  await h.dm("a");
+  await h.dm("b");
+  await h.restart({
+    meanwhile: () => otherConnection(h).exec("UPDATE sessions SET snapshot = replace(snapshot, 'followup', 'collect')"),
+  });
+  await h.advance(500);
+  expect(h.model.requests.at(-1).messages.map(textOf)).toEqual(["a", "re: a", "b"]);
+  expect([h.fates(), h.state("agent:main:direct:1")]).toEqual([["answered", "answered"], "idle"]);
+});
+
+it("a rebuilt session goes on with its open turn at once, so that no other chat can overtake it", async () => {
+  const h = await startGateway({ messages: { inbound: { debounceMs: 1000 } } });
+  h.model.hold();
+  await h.dm("a");
+  await h.advance(1000);
+  await h.restart({
+    meanwhile() {
+      otherConnection(h).exec("UPDATE sessions SET snapshot_checksum = 0");
+    },
+  });
+  expect(h.channel.texts()).toEqual(["re: a"]);
+});
+
+it("a message that a rebuilt session cannot take is set aside, and the others are answered", async () => {
+  const h = await startGateway({ messages: { queue: { mode: "followup" } } });
+  h.model.hold();
+  for (const text of ["a", "b", "c"]) await h.dm(text);
+  const damage = `UPDATE sessions SET snapshot_checksum = 0;
+    UPDATE messages SET message = json_remove(message, '$.sender') WHERE message ->> 'Body' = 'b'`;
+  await h.restart({ meanwhile: () => otherConnection(h).exec(damage) });
+  await h.advance(1000);
+  expect([h.fates(), h.channel.texts()]).toEqual([
+    ["answered", "set_aside", "answered"],
+    ["re: a", "re: c"],
+  ]);
+});
+
+it("a session that is damaged beyond rebuilding stops no other, and takes no slot", async () => {
+  const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+  h.model.hold();
+  await h.dm("a");
+  const damage = "UPDATE sessions SET snapshot_checksum = 0; UPDATE messages SET message = 'not JSON'";
+  await h.restart({ meanwhile: () => otherConnection(h).exec(damage) });
+  await h.dm("b", { from: "2" });
+  expect(h.channel.texts()).toEqual(["re: b"]);
+});
+
+describe("idle sessions", () => {
+  it("leave memory, past a bound at once and the rest after a minute, and wake with their history", async () => {
+    const h = await startGateway(PER_PEER);
+    const ownTimers = h.clock.pending();
+    await h.channel.link().receive(Array.from({ length: MAX_RESTING + 50 }, (_, index) => message("a", `u${index}`)));
+    await h.settle();
+    expect(h.gateway.services.sessions.awake).toBe(MAX_RESTING);
+    await h.advance(60_000);
+    expect([h.gateway.services.sessions.awake, h.clock.pending()]).toEqual([0, ownTimers]);
+    await h.dm("b", { from: "u0" });
+    expect(h.model.requests.at(-1).messages.map(textOf)).toEqual(["a", "re: a", "b"]);
+  });
+
+  it("are not read at start-up, and no query of a start or a turn scans a table", async () => {
+    const h = await startGateway(PER_PEER);
+    await h.dm("a");
+    const prepare = vi.spyOn(Sqlite.prototype, "prepare");
+    await h.restart();
+    expect(h.gateway.services.sessions.awake).toBe(0);
+    await h.dm("b");
+    await h.inRoom("overheard");
+    await h.inRoom("/new hello", { mention: true });
+    const queries = prepare.mock.calls
+      .map(([sql]) => sql)
+      .filter((sql) => /(FROM|UPDATE) (sessions|messages|transcript|outbox|pending_history)/.test(sql));
+    prepare.mockRestore();
+
+    const db = otherConnection(h);
+    const planOf = (sql) => db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(...Array.from(sql.matchAll(/\?/g), () => 1));
+    const scans = queries
+      .flatMap(planOf)
+      .map(({ detail }) => detail)
+      .filter((detail) => detail.startsWith("SCAN"));
+    // These indexes are partial: they hold only unfinished work.
+    expect(new Set(scans.map((detail) => detail.split(" ").at(-1)))).toEqual(
+      new Set(["sessions_unfinished", "outbox_unsent", "messages_held"]),
+    );
+  });
+});

@@ -1,0 +1,216 @@
+import { isFinal } from "../../machines/fate.ts";
+import { recordingOf, replay } from "../../src/operator/replay.ts";
+import { AgentStore } from "../../storage/agent/store.ts";
+import { AGENTS, GUEST } from "./scenario.ts";
+
+const WAS_QUEUED_TO_STEER = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%in steer mode%'";
+const textOf = ({ content }) => content.map((part) => part.text ?? "").join(" ");
+const wordsIn = (text) => text.match(/\bw\d+\b/g) ?? [];
+
+/** Judges a simulation by what people, platforms and providers see of it, and by what is on disk. */
+export function createChecks(world, rules, stateDir) {
+  const stores = AGENTS.map((agentId) => new AgentStore(stateDir, agentId));
+  const seen = new Map(stores.map((store) => [store, { messages: 0, transcript: 0, outbox: 0 }]));
+  const [written, words, turns, working] = [new Map(), new Map(), new Map(), new Map()];
+  const [stored, consumed, executed, shown] = [new Set(), new Set(), new Set(), new Set()];
+  const [letters, arrivals, latest] = [new Map(), new Map(), new Map()];
+  let hasNews = false;
+
+  function expect(holds, rule, detail) {
+    if (!holds) checks.violated(rule, detail);
+  }
+
+  function inOrder(line, serial, rule) {
+    expect(serial > (latest.get(line) ?? 0), rule, `${serial} came after ${latest.get(line)} in ${line}`);
+    latest.set(line, serial);
+  }
+
+  const ROWS = {
+    messages({ agentId }, { platform_id: id, fate }) {
+      if (fate === "duplicate") return;
+      expect(!stored.has(`${agentId}/${id}`), "no message is consumed twice", `${id} was admitted again`);
+      stored.add(`${agentId}/${id}`);
+      written.get(id).epoch ??= checks.epoch;
+    },
+
+    transcript({ agentId, db }, { session_key: key, role, entry: json }) {
+      if (role !== "user") return;
+      const entry = JSON.parse(json);
+      const said = entry.said.map(({ text }) => written.get(text));
+      const [{ chat }] = said;
+      const strays = textOf(entry)
+        .match(/\bm\d+\b/g)
+        .filter((id) => written.get(id).chat !== chat);
+      expect(strays.length === 0, "no turn mixes conversations", `${strays} are not of chat ${chat.index}`);
+      for (const { id, serial, sender } of said) {
+        // Messages that were debounced together are queued under the config of the newest.
+        const { epoch } = said.findLast((other) => other.sender.id === sender.id);
+        expect(!consumed.has(`${agentId}/${id}`), "no message is consumed twice", `${id} is in two turns`);
+        consumed.add(`${agentId}/${id}`);
+        // A steer may pass a room event, or a message that an earlier config queued in another mode.
+        // A copy that waited for another agent is queued under the config of its release.
+        const isRelayed = agentId !== AGENTS[0] && rules.strategy === "sequential";
+        const steers = isRelayed && db.get(WAS_QUEUED_TO_STEER, id) !== undefined;
+        inOrder([key, chat.index, sender.id, epoch, entry.ambient, steers].join(), serial, "messages keep their order");
+      }
+      const isPrivate = entry.ambient || (chat.peer.kind !== "direct" && rules.roomReplies === "message_tool");
+      turns.set(key, { key, chat, isPrivate, hasGuest: said.at(-1).sender.id === GUEST });
+    },
+
+    outbox: (store, { id, letter }) => void letters.set(JSON.parse(letter).idempotencyKey, { store, id }),
+  };
+
+  function beginWork(process, key, work) {
+    const others = (working.get(key) ?? []).filter((other) => other.process === process && !other.signal.aborted);
+    const mayOverlap = [work, ...others].every(({ effect }) => effect === "readOnly");
+    expect(others.length === 0 || mayOverlap, "one run per session", key);
+    const entry = { ...work, process };
+    working.set(key, [...others, entry]);
+    return () =>
+      void working.set(
+        key,
+        working.get(key).filter((other) => other !== entry),
+      );
+  }
+
+  function checkPairing(messages) {
+    let open = [];
+    for (const message of messages) {
+      const isResult = message.role === "toolResult";
+      expect(isResult ? open.includes(message.toolCallId) : open.length === 0, "tool calls are paired", `${open}`);
+      const calls = message.content.filter(({ type }) => type === "toolCall").map(({ id }) => id);
+      open = isResult ? open.filter((id) => id !== message.toolCallId) : calls;
+    }
+    expect(open.length === 0, "tool calls are paired", `${open}`);
+  }
+
+  function checkAnswered(store, id) {
+    const rows = store.db.all("SELECT entry FROM transcript WHERE turn = ? AND role = 'assistant'", id);
+    const finals = rows.map(({ entry }) => JSON.parse(entry)).filter(({ content }) => content.length === 1);
+    const owed = finals.flatMap((entry) => wordsIn(textOf(entry))).filter((word) => !words.get(word).turn.isPrivate);
+    expect(
+      owed.every((word) => shown.has(word)),
+      "an answered message got its whole answer",
+      `${store.agentId}/${id}`,
+    );
+  }
+
+  function checkAtRest(store) {
+    const unfinished = [...store.sessions.unfinished(), ...store.outbox.unsent().map(({ id }) => `send ${id}`)];
+    expect(unfinished.length === 0, "everything is idle in the end", unfinished.join());
+    for (const { id, fate, timeline, message, entryId } of store.messages.newest({}, -1)) {
+      const finals = timeline.filter((step) => isFinal(step.fate));
+      expect(isFinal(fate) && finals.length === 1, "every message has one fate", `${message.id} is ${fate}`);
+      const wasHeard = entryId !== null || message.Body.startsWith("/");
+      expect(wasHeard || !["answered", "merged", "steered"].includes(fate), "fates are true", `${message.id} ${fate}`);
+      if (fate === "answered") checkAnswered(store, id);
+      checks.fates[fate] = (checks.fates[fate] ?? 0) + 1;
+    }
+    for (const { key } of store.sessions.list(-1)) {
+      const { mismatch } = replay(recordingOf(store, key));
+      expect(!mismatch, "the journal replays to the snapshot", `${key}: ${mismatch}`);
+    }
+  }
+
+  const checks = {
+    violation: undefined,
+    /** Counts changes of config. */
+    epoch: 0,
+    fates: {},
+    lastTypingAt: 0,
+    stores,
+
+    violated(rule, detail) {
+      checks.violation ??= { rule, detail };
+    },
+    wrote: (message, serial, chat) => void written.set(message.id, { ...message, serial, chat }),
+    committed: () => void (hasNews = true),
+    typed: () => void (checks.lastTypingAt = world.now()),
+
+    /** Checks the rows that were committed since it last looked. */
+    catchUp() {
+      if (!hasNews) return;
+      hasNews = false;
+      for (const [store, lastIds] of seen) {
+        for (const [table, check] of Object.entries(ROWS)) {
+          for (const row of store.db.all(`SELECT * FROM ${table} WHERE id > ?`, lastIds[table])) {
+            lastIds[table] = row.id;
+            check(store, row);
+          }
+        }
+      }
+    },
+
+    acknowledged({ id }) {
+      checks.catchUp();
+      const isStored = written.get(id).chat.agents.every((agentId) => stored.has(`${agentId}/${id}`));
+      expect(isStored, "nothing is acknowledged before it is stored", id);
+    },
+
+    modelCalled(process, request) {
+      checks.catchUp();
+      checkPairing(request.messages);
+      const names = request.tools.map(({ name }) => name);
+      const turn = turns.get(request.cacheKey);
+      if (names.length > 0) turns.set(request, { ...turn, isRecovery: names.length === 1 });
+      expect(!(turn?.hasGuest && names.includes("write")), "a guest never has an owner's tools", request.cacheKey);
+      const quoted = names.length === 1 && request.messages.map(textOf).findLast((text) => /was not posted/.test(text));
+      const isSecond = quoted && wordsIn(quoted).some((word) => words.get(word).turn.isRecovery);
+      expect(!isSecond, "at most one recovery retry", request.cacheKey);
+      return beginWork(process, request.cacheKey, request);
+    },
+    /** Nothing for a request for a summary. */
+    turnOf: (request) => turns.get(request),
+
+    toolCalled(process, effect, { callId, sessionKey, signal }) {
+      expect(effect === "readOnly" || !executed.has(callId), "no tool with effects is repeated", callId);
+      executed.add(callId);
+      return beginWork(process, sessionKey, { effect, signal });
+    },
+
+    words: (turn, kind, count) =>
+      Array.from({ length: count }, () => {
+        const serial = words.size + 1;
+        words.set(`w${serial}`, { turn, kind, serial });
+        return `w${serial}`;
+      }),
+
+    requested({ channel, accountId, to, threadId, content }) {
+      for (const word of wordsIn(content.text)) {
+        const { turn, kind } = words.get(word);
+        if (kind === "stale") return checks.violated("no stale result is sent", word);
+        const { chat } = turn;
+        const isRight =
+          [chat.channel, chat.accountId, chat.peer.id, chat.threadId].join() ===
+          [channel, accountId, to, threadId].join();
+        expect(isRight, "no reply goes to the wrong place", `${word} of chat ${chat.index} went to ${accountId}/${to}`);
+        expect(kind === "tool" || !turn.isPrivate, "no private text is sent", word);
+      }
+    },
+
+    delivered(call, { idempotencyKey, content }) {
+      checks.catchUp();
+      for (const word of wordsIn(content.text)) shown.add(word);
+      // Previews are sent past the outbox.
+      const letter = call === "send" && letters.get(idempotencyKey);
+      if (!letter) return;
+      arrivals.set(letter, (arrivals.get(letter) ?? 0) + 1);
+      if (arrivals.get(letter) > 1) return;
+      for (const { turn, serial } of wordsIn(content.text).map((word) => words.get(word)))
+        inOrder(`${turn.key} to ${turn.chat?.index}`, serial, "replies keep their order and come once");
+    },
+
+    atRest(gateway) {
+      stores.forEach(checkAtRest);
+      for (const [{ store, id }, count] of arrivals) {
+        const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;
+        expect(count === 1 || mayRepeat, "only an uncertain send is repeated", `send ${id}`);
+      }
+      const { awake, router } = gateway.services.sessions;
+      const held = awake + router.context.running.length + router.context.waiting.length;
+      expect(held === 0, "everything is idle in the end", `${awake} awake, ${JSON.stringify(router.context)}`);
+      expect(world.now() - checks.lastTypingAt > 60_000, "everything is idle in the end", "typing goes on");
+    },
+  };
+  return checks;
+}

@@ -1,0 +1,24 @@
+import { randomInt } from "node:crypto";
+import { parseArgs } from "node:util";
+import { addCounts, describeViolation, simulate } from "./simulate.ts";
+
+const string = { type: "string" } as const;
+const { values } = parseArgs({ options: { seed: string, from: string, events: string } });
+const first = Number(values.seed ?? values.from ?? randomInt(2 ** 30));
+const wanted = values.seed === undefined ? Number(values.events ?? 1_000_000) : 1;
+if (!Number.isInteger(first) || !(wanted > 0)) throw new Error("--seed, --from and --events take whole numbers");
+
+const [total, fates, faults] = [{ seeds: 0, steps: 0, events: 0 }, {}, {}];
+for (let seed = first; total.events < wanted; seed++) {
+  const result = await simulate(seed);
+  if (result.violation) {
+    console.error(describeViolation(result));
+    process.exit(1);
+  }
+  addCounts(total, { seeds: 1, steps: result.steps, events: result.events });
+  addCounts(fates, result.fates);
+  addCounts(faults, result.faults);
+  if (total.seeds % 100 === 0) console.log(`${total.events} session events so far`);
+}
+console.log({ firstSeed: first, ...total, fates, faults });
+console.log("Every rule held.");

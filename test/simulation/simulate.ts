@@ -1,0 +1,99 @@
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createAgent } from "./agent.ts";
+import { createChecks } from "./checks.ts";
+import { createPlatform } from "./platform.ts";
+import { startProcess } from "./process.ts";
+import { CHATS, chooseConfig, chooseMessage, chooseRules } from "./scenario.ts";
+import { createWorld } from "./world.ts";
+
+const MESSAGES = 120;
+/** How long a healthy world gets to finish what the faults left behind. */
+const SETTLE_MS = 30 * 60_000;
+// The crashes are simulated, so waiting for a real disk would only slow them down.
+const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+
+/** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
+export async function simulate(seed) {
+  const stateDir = mkdtempSync(join(SCRATCH, "chartroom-simulation-"));
+  const world = createWorld(seed);
+  const rules = chooseRules(world);
+  const checks = createChecks(world, rules, stateDir);
+  const [platform, agentFor] = [createPlatform(world, checks), createAgent(world, checks)];
+  let rawConfig = chooseConfig(world, rules);
+  let process;
+
+  function changeConfig() {
+    rawConfig = chooseConfig(world, rules);
+    checks.catchUp();
+    checks.epoch++;
+  }
+
+  function boot() {
+    if (world.fault("config change by restart", 0.3)) changeConfig();
+    if (world.fault("damaged snapshot", 0.1)) {
+      const sql =
+        "UPDATE sessions SET snapshot_checksum = 0 WHERE key = (SELECT min(key) FROM sessions WHERE state <> 'idle')";
+      checks.stores[0].db.run(sql);
+    }
+    const died = () => world.after(world.pick([0, 1000, 20_000]), boot);
+    process = startProcess({ world, checks, stateDir, rawConfig, platform, agentFor, died });
+  }
+
+  function operate() {
+    if (!process.isStarted || process.isDead || process.isStopping) return;
+    if (world.fault("config change by reload", 0.02)) {
+      changeConfig();
+      process.reload(rawConfig);
+    } else if (world.fault("kill", 0.01)) process.kill();
+    else if (world.fault("graceful stop", 0.01)) {
+      process.isStopping = true;
+      process.stopGracefully();
+    }
+  }
+
+  let endsAt = Infinity;
+  function write(serial, chat) {
+    const message = chooseMessage(world, serial, chat);
+    checks.wrote(message, serial, chat);
+    platform.post(message);
+    world.after(world.below(2000), operate);
+    const next = world.random() < 0.6 ? chat : world.pick(CHATS);
+    if (serial < MESSAGES) return world.after(world.below(world.pick([20, 1000, 6000])), () => write(serial + 1, next));
+    return world.after(10_000, () => {
+      world.hasFaults = false;
+      world.at((endsAt = world.now() + SETTLE_MS), () => {});
+    });
+  }
+
+  let steps = 0;
+  try {
+    boot();
+    write(1, CHATS[0]);
+    for (; world.now() < endsAt && !checks.violation; steps++) {
+      await world.step();
+      checks.catchUp();
+    }
+    if (!platform.isDrained()) checks.violated("everything is idle in the end", "messages are unacknowledged");
+    if (!checks.violation) checks.atRest(process.gateway);
+    const events = checks.stores.reduce((sum, { db }) => sum + db.get("SELECT count(*) AS n FROM journal").n, 0);
+    return { seed, steps, events, fates: checks.fates, faults: world.faults, violation: checks.violation };
+  } finally {
+    process.isDead = true;
+    await process.gateway.close();
+    for (const { db } of checks.stores) db.close();
+    rmSync(stateDir, { recursive: true, force: true });
+  }
+}
+
+export function describeViolation({ seed, steps, violation }) {
+  return (
+    violation &&
+    `"${violation.rule}" broke at step ${steps}: ${violation.detail}\nTo see it again: npm run simulate -- --seed ${seed}`
+  );
+}
+
+export function addCounts(total, counts) {
+  for (const [name, count] of Object.entries(counts)) total[name] = (total[name] ?? 0) + count;
+}

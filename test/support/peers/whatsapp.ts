@@ -1,0 +1,187 @@
+// WhatsApp's server and one person's phone, as far as Baileys' source shows what it expects of them.
+// What the bot sends is really decrypted. What it receives comes in the protocol's unencrypted form.
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as wa from "baileys";
+import pino from "pino";
+import { WebSocketServer } from "ws";
+import { linkDevice } from "./whatsapp-device.ts";
+import { acceptNoise } from "./whatsapp-noise.ts";
+
+const { Curve, proto, getBinaryNodeChild: child, getBinaryNodeChildren: children } = wa;
+
+const person = (digits, lid) => ({ number: `+${digits}`, jid: `${digits}@s.whatsapp.net`, lid: `${lid}@lid` });
+export const BOT = person("15550000000", "900000");
+export const ANA = person("15550001111", "900111");
+export const GROUP = "120363000000000001@g.us";
+
+const DEVICE = { id: BOT.jid.replace("@", ":7@"), lid: BOT.lid.replace("@", ":7@") };
+const node = (tag, attrs = {}, content) => ({ tag, attrs, content });
+
+function createPhone() {
+  const [creds, stored, logger] = [wa.initAuthCreds(), {}, pino({ level: "silent" })];
+  const store = {
+    get: (type, ids) => Object.fromEntries(ids.map((id) => [id, stored[type]?.[id]])),
+    set: (data) => Object.entries(data).forEach(([type, keys]) => Object.assign((stored[type] ??= {}), keys)),
+  };
+  const keys = wa.addTransactionCapability(store, logger, { maxCommitRetries: 1, delayBetweenTriesMs: 0 });
+  const signal = wa.DEFAULT_CONNECTION_CONFIG.makeSignalRepository({ creds, keys }, logger);
+  const decode = (bytes) => proto.Message.decode(wa.unpadRandomMax16(bytes));
+  function newPreKey() {
+    const [id, pair] = [creds.nextPreKeyId++, Curve.generateKeyPair()];
+    store.set({ "pre-key": { [id]: pair } });
+    return wa.xmppPreKey(pair, id);
+  }
+  return {
+    bundle: () => [
+      node("registration", {}, wa.encodeBigEndian(creds.registrationId)),
+      node("identity", {}, creds.signedIdentityKey.public),
+      wa.xmppSignedPreKey(creds.signedPreKey),
+      newPreKey(),
+    ],
+    async read(stanza) {
+      const copies = children(child(stanza, "participants"), "to");
+      const own = child(copies.find(({ attrs }) => [ANA.jid, ANA.lid].includes(attrs.jid)) ?? copies[0], "enc");
+      const direct =
+        own && decode(await signal.decryptMessage({ jid: DEVICE.id, type: own.attrs.type, ciphertext: own.content }));
+      const shared = child(stanza, "enc");
+      if (!shared) return direct.deviceSentMessage?.message ?? direct;
+      const item = direct?.senderKeyDistributionMessage;
+      if (item) await signal.processSenderKeyDistributionMessage({ item, authorJid: DEVICE.id });
+      return decode(
+        await signal.decryptGroupMessage({ group: stanza.attrs.to, authorJid: DEVICE.id, msg: shared.content }),
+      );
+    },
+  };
+}
+
+/** What a phone answers to the text of a QR code. */
+function pairSuccess(code) {
+  const [, , identityKey, secret] = code
+    .split("#")[1]
+    .split(",")
+    .map((part) => Buffer.from(part, "base64"));
+  const account = Curve.generateKeyPair();
+  const device = proto.ADVDeviceIdentity.encode({ keyIndex: 1 }).finish();
+  const accountSignature = Curve.sign(
+    account.private,
+    Buffer.concat([wa.WA_ADV_ACCOUNT_SIG_PREFIX, device, identityKey]),
+  );
+  const signed = { details: device, accountSignatureKey: account.public, accountSignature };
+  const details = proto.ADVSignedDeviceIdentity.encode(signed).finish();
+  const identity = proto.ADVSignedDeviceIdentityHMAC.encode({ details, hmac: wa.hmacSign(details, secret) }).finish();
+  const parts = [node("device-identity", {}, identity), node("device", { jid: DEVICE.id, lid: DEVICE.lid })];
+  return node("iq", { id: "paired", type: "set" }, [node("pair-success", {}, parts)]);
+}
+
+/** Each of `refusals` is the error code for one send, or `"silence"`. `failure` is the code that refuses a login. */
+export async function startWhatsApp() {
+  const authDir = mkdtempSync(join(tmpdir(), "chartroom-whatsapp-"));
+  linkDevice(authDir, DEVICE);
+  const peer = {
+    sent: [],
+    nodes: [],
+    logins: [],
+    refusals: [],
+    waiting: [],
+    files: {},
+    failure: undefined,
+    mediaHost: undefined,
+  };
+  const phone = createPhone();
+  let send;
+  let serial = 0;
+
+  function devices(jid) {
+    const { lid } = [BOT, ANA].find((known) => [known.jid, known.lid].includes(jid));
+    return [node("devices", {}, [node("device-list", {}, [node("device", { id: "0" })])]), node("lid", { val: lid })];
+  }
+  const users = (list, describe) => [
+    node(
+      "list",
+      {},
+      children(list, "user").map(({ attrs: { jid } }) => node("user", { jid }, describe(jid))),
+    ),
+  ];
+  const queries = {
+    count: () => [node("count", { value: "50" })],
+    digest: () => [node("digest")],
+    key: (query) => users(query, phone.bundle),
+    usync: (query) => [node("usync", {}, users(child(query, "list"), devices))],
+    privacy: () => [node("privacy", {}, [node("category", { name: "readreceipts", value: "all" })])],
+    query: () => [node("group", { id: GROUP, addressing_mode: "pn" }, [node("participant", { jid: ANA.jid })])],
+    media_conn: () => [
+      node("media_conn", { auth: "a", ttl: "60" }, peer.mediaHost && [node("host", { hostname: peer.mediaHost })]),
+    ],
+  };
+
+  async function handle(stanza, reply) {
+    const { tag, attrs, content } = stanza;
+    peer.nodes.push(stanza);
+    if (attrs.id === "paired") return reply(node("stream:error", { code: "515" }));
+    if (tag === "iq" && attrs.type !== "result") {
+      const isForbidden = attrs.xmlns === "w:g2" && attrs.to !== GROUP;
+      const answer = isForbidden
+        ? [node("error", { code: "403", text: "forbidden" })]
+        : queries[content?.[0]?.tag]?.(content[0]);
+      return reply(node("iq", { id: attrs.id, type: isForbidden ? "error" : "result" }, answer));
+    }
+    if (tag !== "message") return;
+    const [message, error] = [await phone.read(stanza), peer.refusals.shift()];
+    if (!error) peer.sent.push({ to: attrs.to, id: attrs.id, message });
+    if (error !== "silence")
+      reply(node("ack", { class: "message", id: attrs.id, from: attrs.to, ...(error && { error: String(error) }) }));
+  }
+
+  const server = createServer((request, response) =>
+    response.writeHead(peer.files[request.url] ? 200 : 404).end(peer.files[request.url]),
+  );
+  const sockets = new WebSocketServer({ server });
+  sockets.on("connection", (socket) =>
+    acceptNoise(socket, (payload, reply) => {
+      peer.logins.push(payload);
+      send = reply;
+      socket.on("close", () => send === reply && (send = undefined));
+      if (peer.failure) reply(node("failure", { reason: String(peer.failure) }));
+      else if (payload.devicePairingData)
+        reply(
+          node("iq", { id: "pair", type: "set" }, [node("pair-device", {}, [node("ref", {}, Buffer.from("ref-1"))])]),
+        );
+      else
+        [node("success", { lid: DEVICE.lid }), ...peer.waiting.splice(0), node("ib", {}, [node("offline")])].forEach(
+          reply,
+        );
+      return (stanza) => handle(stanza, reply);
+    }),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  const disconnect = () => (sockets.clients.forEach((socket) => socket.terminate()), (send = undefined));
+  const deliver = (stanza) =>
+    send ? send(stanza) : peer.waiting.push({ ...stanza, attrs: { ...stanza.attrs, offline: "1" } });
+
+  return Object.assign(peer, {
+    authDir,
+    url: `http://127.0.0.1:${port}`,
+    settings: { authDir, socketUrl: `ws://127.0.0.1:${port}/ws/chat` },
+    deliver,
+    disconnect,
+    scan: (code) => send(pairSuccess(code)),
+    endStream: (code) => send(node("stream:error", { code: String(code) })),
+    sendBytes: (bytes) => sockets.clients.forEach((socket) => socket.send(bytes)),
+    write(message, attrs = {}) {
+      const bytes = proto.Message.encode(typeof message === "string" ? { conversation: message } : message).finish();
+      const usual = { id: `ANA${++serial}`, from: ANA.jid, notify: "Ana", t: "1700000000", type: "text" };
+      deliver((peer.last = node("message", { ...usual, ...attrs }, [node("plaintext", {}, bytes)])));
+      return peer.last.attrs.id;
+    },
+    texts: () => peer.sent.map(({ message }) => message.extendedTextMessage?.text),
+    async close() {
+      await new Promise((resolve) => (server.close(resolve), disconnect(), server.closeAllConnections()));
+      rmSync(authDir, { recursive: true, force: true, maxRetries: 3 });
+    },
+  });
+}

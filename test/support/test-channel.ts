@@ -1,0 +1,1 @@
+export { createTestChannel } from "../../src/testing/test-channel.ts";

@@ -1,0 +1,1 @@
+export { createVirtualClock } from "../../src/testing/virtual-clock.ts";

@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { irc } from "../../../channels/irc/definition.ts";
+import { failureOf, open } from "../../channels/account.ts";
+import { describeContract } from "../../support/contract.ts";
+import { startNgircd } from "../../support/peers/ngircd.ts";
+import { installWith, outputOf } from "./install.ts";
+
+describeContract("IRC against ngIRCd", {
+  definition: irc,
+  cannot: {
+    redelivery: "IRC delivers a line once or not at all",
+    rateLimit: "ngIRCd slows a client down and refuses nothing",
+    permanentError: "ngIRCd cannot be told to refuse just one line",
+  },
+  losesOnCrash: "IRC has no acknowledgements",
+  patienceMs: 30_000,
+  async startPeer() {
+    const server = await startNgircd();
+    const ana = await server.person("ana");
+    return {
+      settings: { ...server.settings, lineIntervalMs: 0 },
+      badCredentials: { password: "not-the-password" },
+      write: (text) => ana.write(`PRIVMSG bot :${text}`),
+      replies: ana.texts,
+      disconnect: () => ["OPER operator operator", "KILL bot :Testing"].forEach(ana.write),
+      close() {},
+    };
+  },
+});
+
+test("over TLS, and paced for a server that throttles, a long reply reaches a room whole and gives no command", async () => {
+  const server = await startNgircd({ throttles: true });
+  const [nick, asker, room] = ["b".repeat(30), "a".repeat(30), `#${"r".repeat(49)}`];
+  const person = await server.person(asker);
+  person.write(`JOIN ${room}`);
+  await person.sees(/ JOIN /);
+  const groups = { [room]: { allowFrom: [`${asker}!~${asker.slice(0, 18)}@127.0.0.1`] } };
+  const settings = { ...server.settings, tls: undefined, port: server.tlsPort, nick, channels: [room], groups };
+  const install = await installWith({ irc: settings }, { NODE_EXTRA_CA_CERTS: server.certificate });
+  const text = Array.from({ length: 1000 }, (_, index) => String.fromCodePoint(0x4e00 + index)).join("");
+  install.model.script = () => `${text}\r\nQUIT :bye\nend`;
+  await install.gateway();
+
+  await person.sees(new RegExp(`^:${nick}!\\S+ JOIN `));
+  person.write(`PRIVMSG ${room} :${nick}: at length`);
+  await person.sees(/ :end$/);
+  expect(person.texts().join("")).toBe(`${asker}: ${text}QUIT :byeend`);
+  expect(Math.max(...person.messages().map((line) => Buffer.byteLength(`${line}\r\n`)))).toBeLessThanOrEqual(512);
+});
+
+test("a certificate that nobody vouches for is refused", async () => {
+  const server = await startNgircd();
+  const { connect } = await open(irc, { ...server.settings, tls: true, port: server.tlsPort });
+  await expect(connect()).rejects.toThrow(/self.signed certificate/);
+});
+
+test("a line to nobody, or to a room where the bot may not speak, fails for good", async () => {
+  const server = await startNgircd();
+  const ana = await server.person("ana");
+  ["JOIN #quiet", "MODE #quiet +m"].forEach(ana.write);
+  await ana.sees(/ MODE #quiet \+m/);
+  const { connect, send } = await open(irc, { ...server.settings, channels: ["#quiet"] });
+  await connect();
+  expect([await failureOf(send("nobody", "hello")), await failureOf(send("#quiet", "hello"))]).toMatchObject([
+    { failure: "permanent", message: expect.stringContaining("401") },
+    { failure: "permanent", message: expect.stringContaining("404") },
+  ]);
+});
+
+test("from environment variables alone, a stranger pairs and is answered", async () => {
+  const server = await startNgircd();
+  const { host, port, password } = server.settings;
+  const env = { IRC_HOST: host, IRC_PORT: String(port), IRC_TLS: "false", IRC_NICK: "bot", IRC_PASSWORD: password };
+  const install = await installWith({}, { ...env, IRC_CHANNELS: "#lobby" });
+  const ana = await server.person("ana");
+  ana.write("JOIN #lobby");
+  await ana.sees(/ JOIN /);
+  const gateway = await install.gateway();
+  await ana.sees(/^:bot!\S+ JOIN /);
+  ana.write("PRIVMSG bot :hello");
+  const code = /pairing approve irc (\w+)/.exec(await ana.sees(/pairing approve irc/))[1];
+  expect(await install.run(["pairing", "approve", "irc", code])).toMatchObject({ code: 0 });
+  ana.write("PRIVMSG bot :ping");
+  await ana.sees(/ :pong$/);
+  expect(outputOf(gateway)).not.toContain(password);
+});

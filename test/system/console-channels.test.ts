@@ -1,0 +1,116 @@
+import { expect, it } from "vitest";
+import { texts, useBrowser } from "../support/browser.ts";
+import { newText } from "../support/fake-model.ts";
+import { user } from "../support/fake-telegram.ts";
+import { createTelegramInstall, until } from "../support/process.ts";
+
+const openConsole = useBrowser();
+
+const NAME = `<img src=x onerror=alert(1)>`;
+const TEXT = `</p><script>alert(2)</script><b style="color:red">**not bold**</b>`;
+const ANSWER = `<think>${NAME}</think>**Bold** ${TEXT.replaceAll("*", "")}
+
+[run](javascript:alert(3)) [open](https://example.invalid/) ![pixel](https://example.invalid/p.png)
+
+1. first
+
+| a | b |
+| - | -: |
+| 1 | 2 |
+
+\`\`\`html
+${NAME}
+\`\`\``;
+
+it("approves a stranger, and shows what they and the model write as text", async () => {
+  const script = ({ messages }) =>
+    messages.at(-1).role === "tool" ? ANSWER : { toolCalls: [{ name: "lookup", args: { query: NAME } }] };
+  const {
+    telegram,
+    texts: sentTo,
+    ...install
+  } = await createTelegramInstall({ telegram: { dmPolicy: "pairing" } }, script);
+  const { page, complaints, goTo, panel, button } = await openConsole((await install.gateway()).link);
+  const stranger = { ...user(7), first_name: NAME };
+
+  await goTo("Channels");
+  await texts(panel("Channel health").locator(".pill")).toEqual(["connected", "connected"]);
+  telegram.dm(stranger, "let me in");
+  await texts(panel("Pairing requests").locator(".name")).toEqual([NAME]);
+  await button("Approve").click();
+  await texts(page.getByRole("status")).toEqual(["Approved telegram:7, who is now the owner."]);
+  await page.getByText("Nobody is waiting").waitFor();
+  await until(() => sentTo(7).some((text) => text.includes("approved")));
+
+  await goTo("Sessions");
+  await page.getByText("No sessions yet").waitFor();
+  telegram.dm(stranger, TEXT);
+  await page.getByRole("link", { name: NAME }).click();
+  const log = page.getByRole("log");
+  await texts(log.locator(".answer strong")).toEqual(["Bold"]);
+  await texts(log.locator(".said > p")).toEqual(["let me in", TEXT]);
+  await texts(log.locator(".said bdi")).toEqual([NAME, NAME]);
+  await texts(log.locator(".answer")).toEqual([expect.stringMatching(/<script>alert\(2\)[^]*\[run\]\(javascript:/)]);
+  await texts(log.locator(".answer pre")).toEqual([`${NAME}\n`]);
+  expect(await log.getByRole("link").evaluateAll((all) => all.map(({ href }) => href))).toEqual([
+    "https://example.invalid/",
+    "https://example.invalid/p.png",
+  ]);
+  expect(await log.getByRole("cell", { name: "2" }).evaluate((cell) => cell.style.textAlign)).toBe("right");
+  expect(await log.getByRole("list").evaluate((list) => list.start)).toBe(1);
+
+  await texts(log.locator("details")).toEqual(["Called lookup", "lookup failed", "Reasoning"]);
+  await log.getByText("Reasoning").click();
+  await texts(log.locator("details[open] pre")).toEqual([NAME]);
+  await texts(panel("Message fates").locator("summary .key")).toContain("channels.telegram.dmPolicy");
+  expect(await page.locator("body").locator("img, script, b").count()).toBe(0);
+  expect(complaints).toEqual([]);
+});
+
+it("pages and searches the sessions, and finds the list as it was left", async () => {
+  const { telegram, ...install } = await createTelegramInstall({}, newText);
+  const { page, complaints, goTo, button, transcript } = await openConsole((await install.gateway()).link);
+  await goTo("Sessions");
+  for (let id = 1; id <= 55; id++) telegram.dm(user(id, id === 3 ? "Zoë" : undefined), `from ${id}`);
+  await until(() => telegram.sent.length === 55);
+
+  const rows = page.locator("tbody tr");
+  await texts(rows).toHaveLength(50);
+  await button("Older").click();
+  await texts(rows).toHaveLength(5);
+  await page.getByRole("searchbox").fill("nobody");
+  await page.getByText("No session matches").waitFor();
+  await page.getByRole("searchbox").fill("zoe");
+  await texts(rows).toEqual([expect.stringMatching(/Zoë[^]*idle[^]*telegram/)]);
+  await rows.getByRole("link").press("Enter");
+  await texts(transcript).toEqual(["from 3", "from 3"]);
+  await page.goBack();
+  await texts(rows).toHaveLength(1);
+
+  await page.evaluate(() => location.assign("#/sessions?key=agent:main:nobody"));
+  await page.getByText("This session cannot be opened").waitFor();
+  expect(complaints).toEqual([]);
+});
+
+it("shows the router, a delivery and a connection as they move", async () => {
+  const { telegram, ...install } = await createTelegramInstall();
+  const { page, complaints, goTo, lit } = await openConsole((await install.gateway()).link);
+  await goTo("Machines");
+  await lit().toContain("serving.open");
+
+  await page.getByRole("link", { name: "Delivery" }).click();
+  await page.getByText("Nothing is being sent").waitFor();
+  telegram.fail("sendMessage", { hang: "before" });
+  telegram.dm(user(7), "ping");
+  await lit().toContain("outbox.sending");
+
+  await page.getByRole("link", { name: "Connection" }).click();
+  await page.getByRole("link", { name: "telegram/default" }).click();
+  await lit().toContain("up.connected");
+  telegram.fail("getUpdates", { status: 401 });
+  telegram.expirePoll();
+  await lit().toEqual(expect.arrayContaining([expect.stringMatching(/refused$/)]));
+  await goTo("Channels");
+  await texts(page.locator(".badge")).toEqual(["1"]);
+  expect(complaints).toEqual([]);
+});
