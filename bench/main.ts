@@ -1,0 +1,19 @@
+// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [soak]
+// OPENCLAW_BIN adds OpenClaw to `speed`. BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { flood, runs, soak } from "./growth/load.ts";
+import { sessions, transcript } from "./growth/stored.ts";
+import { speed } from "./speed.ts";
+
+const BENCHMARKS = { speed, sessions, transcript, runs, flood, soak };
+const options = { repeats: { type: "string", default: "3" }, quick: { type: "boolean", default: false } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) throw new Error(`There is no benchmark "${unknown}". They are: ${Object.keys(BENCHMARKS).join(", ")}.`);
+
+console.log(
+  `Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}, load ${loadavg()[0]}`,
+);
+for (const name of names) await BENCHMARKS[name]({ repeats: Number(values.repeats), quick: values.quick });

@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { freePort } from "../../test/support/http.ts";
+import { now } from "./figures.ts";
+
+const MS_PER_TICK = 10;
+const OFFLINE = ["NO_RESPAWN", "NO_AUTO_UPDATE", "DISABLE_BONJOUR", "OFFLINE"].map((name) => [`OPENCLAW_${name}`, "1"]);
+
+const LAUNCHERS = {
+  chartroom: ({ configFile, stateDir, port }) => ({
+    args: [resolve("dist/cli.js"), "gateway", "--config", configFile, "--state-dir", stateDir, "--port", port],
+  }),
+  relay: ({ configFile }) => ({ args: [resolve("bench/rig/relay.mjs"), "--config", configFile] }),
+  openclaw: ({ configFile, stateDir, port }) => ({
+    args: [process.env.OPENCLAW_BIN, "gateway", "--port", port],
+    env: {
+      ...Object.fromEntries(OFFLINE),
+      OPENCLAW_STATE_DIR: stateDir,
+      OPENCLAW_CONFIG_PATH: configFile,
+      OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
+      OPENCLAW_TRAJECTORY: "0",
+    },
+  }),
+};
+
+/** CPU time and resident memory of a process and those under it. */
+function usageOf(pid) {
+  const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+  const ticks = read("stat")
+    .replace(/^.*\) /, "")
+    .split(" ")
+    .slice(11, 15)
+    .map(Number);
+  const own = {
+    cpuMs: ticks.reduce((sum, count) => sum + count) * MS_PER_TICK,
+    rssMb: Number(/VmRSS:\s+(\d+)/.exec(read("status"))?.[1] ?? 0) / 1024,
+  };
+  const children = read(`task/${pid}/children`).split(" ").filter(Boolean).map(usageOf);
+  return children.reduce((sum, child) => ({ cpuMs: sum.cpuMs + child.cpuMs, rssMb: sum.rssMb + child.rssMb }), own);
+}
+
+/** One gateway as a child process. With `probed` it can be asked about its heap and its event loop. */
+export function createTarget(name, { home, configFile, stateDir, probed }) {
+  // It outlives the run, so that a compile cache stays warm.
+  const scratch = join(tmpdir(), `chartroom-bench-${name}`);
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const flags = [
+    ...(probed ? ["--expose-gc", "--require", resolve("bench/rig/probe.cjs")] : []),
+    ...(process.env.BENCH_PROFILE && name === "chartroom"
+      ? ["--cpu-prof", "--cpu-prof-dir", resolve(process.env.BENCH_PROFILE)]
+      : []),
+  ];
+  let child, ended;
+  return {
+    /** Returns when it was spawned. */
+    async start() {
+      const { args, env } = LAUNCHERS[name]({ configFile, stateDir, port: String(await freePort()) });
+      const variables = { PATH: process.env.PATH, HOME: home, TMPDIR: scratch, TZ: "UTC", DO_NOT_TRACK: "1", ...env };
+      const stderr = process.env.BENCH_LOG ? "inherit" : "ignore";
+      const spawnedAt = now();
+      child = spawn(process.execPath, [...flags, ...args], {
+        env: variables,
+        stdio: ["ignore", "ignore", stderr, ...(probed ? ["ipc"] : [])],
+      });
+      ended = once(child, "exit");
+      return spawnedAt;
+    },
+    usage: () => usageOf(child.pid),
+    async probe({ collect = true } = {}) {
+      child.send({ collect });
+      return (await once(child, "message"))[0];
+    },
+    async stop() {
+      child?.kill("SIGTERM");
+      await ended;
+    },
+  };
+}
