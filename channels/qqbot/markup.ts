@@ -1,4 +1,5 @@
 import type { RichText } from "../../machines/rich-text.ts";
+import { escapeEntities } from "../shared/entities.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { type Dialect, withMarkers } from "../shared/markers.ts";
 
@@ -38,5 +39,5 @@ export function toText(content: RichText): string {
 }
 
 export function toChannelText(content: RichText): string {
-  return toText(content).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return escapeEntities(toText(content));
 }

@@ -1,23 +1,23 @@
 import type { RichText } from "../../machines/rich-text.ts";
+import { escapeEntities } from "../shared/entities.ts";
 import { type Dialect, withMarkers } from "../shared/markers.ts";
 
 const ZERO_WIDTH_SPACE = "\u200b";
-
-/** Every mention is written in angle brackets, so this also disarms `<!channel>`, `<!here>` and `<@U1>`. */
-const escape = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 const SLACK: Dialect = {
   bold: "*",
   italic: "_",
   strike: "~",
   quote: "> ",
-  escape,
+  // Every mention is written in angle brackets, so this also disarms `<!channel>`, `<!here>` and `<@U1>`.
+  escape: escapeEntities,
   // Slack has no way to put a backtick in inline code.
-  code: (text) => (text.includes("`") ? escape(text) : `\`${escape(text)}\``),
-  pre: (text) => `\`\`\`\n${escape(text).replace(/`{3,}/g, (run) => run.split("").join(ZERO_WIDTH_SPACE))}\n\`\`\``,
+  code: (text) => (text.includes("`") ? escapeEntities(text) : `\`${escapeEntities(text)}\``),
+  pre: (text) =>
+    `\`\`\`\n${escapeEntities(text).replace(/`{3,}/g, (run) => run.split("").join(ZERO_WIDTH_SPACE))}\n\`\`\``,
   link({ url, text }) {
-    const address = escape(url).replaceAll("|", "%7C");
-    return text === url ? `<${address}>` : `<${address}|${escape(text).replaceAll("\n", " ")}>`;
+    const address = escapeEntities(url).replaceAll("|", "%7C");
+    return text === url ? `<${address}>` : `<${address}|${escapeEntities(text).replaceAll("\n", " ")}>`;
   },
 };
 
@@ -42,7 +42,7 @@ export function fromMrkdwn(text: string, names: ReadonlyMap<string, string | und
   return text
     .replace(TAG, (_, target: string, label?: string) => {
       const id = target.slice(1);
-      if (target.startsWith("@")) return `@${escape(names.get(id) ?? "") || label || id}`;
+      if (target.startsWith("@")) return `@${escapeEntities(names.get(id) ?? "") || label || id}`;
       if (target.startsWith("#")) return `#${label || id}`;
       if (target.startsWith("!")) return label ?? `@${id}`;
       // Slack links what only looks like an address, and keeps what was typed as the label.

@@ -1,4 +1,5 @@
 import type { RichText, Span } from "../../machines/rich-text.ts";
+import { escapeEntities } from "../shared/entities.ts";
 
 interface Tag {
   open: string;
@@ -26,7 +27,7 @@ export function toHtml({ text, spans }: RichText): string {
     if (to === from) continue;
     const covering = spans.filter(({ start, end }) => start <= from && to <= end);
     const wanted = tagsFor(covering);
-    html += changeTags(open, wanted) + escape(text.slice(from, to));
+    html += changeTags(open, wanted) + escapeEntities(text.slice(from, to));
     for (const span of covering) if (span.type === "link" && span.end === to) html += spelledOutAddress(span, text);
     open = wanted;
     from = to;
@@ -65,13 +66,9 @@ function isClickable({ url }: Link): boolean {
 function spelledOutAddress(link: Link, text: string): string {
   const address = link.url.replace(/^(?:mailto|tel):/i, "");
   const needless = isClickable(link) || text.slice(link.start, link.end).includes(address);
-  return needless ? "" : ` (${escape(address)})`;
-}
-
-function escape(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return needless ? "" : ` (${escapeEntities(address)})`;
 }
 
 function escapeAttribute(value: string): string {
-  return escape(value).replaceAll('"', "&quot;");
+  return escapeEntities(value).replaceAll('"', "&quot;");
 }

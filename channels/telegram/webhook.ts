@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage, Server } from "node:http";
 import type { Update } from "grammy/types";
@@ -6,6 +5,7 @@ import { ChannelError } from "../contract.ts";
 import { MAX_REQUEST_BYTES, parseJson } from "../json.ts";
 import { readBounded } from "../shared/download.ts";
 import { http } from "../shared/node-http.ts";
+import { isSecret } from "../shared/secret.ts";
 import { type Connection, store, WANTED_UPDATES } from "./connection.ts";
 import type { TelegramSettings } from "./settings.ts";
 
@@ -72,12 +72,6 @@ async function statusFor(request: IncomingMessage, webhook: Webhook, connection:
   connection.link.alive();
   await store([update], connection);
   return 200;
-}
-
-/** Compares digests, so that the time taken shows neither the secret nor its length. */
-function isSecret(offered: unknown, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return typeof offered === "string" && timingSafeEqual(digest(offered), digest(secret));
 }
 
 function parseUpdate(body: Buffer): Update | undefined {

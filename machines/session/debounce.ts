@@ -1,6 +1,7 @@
 import { assertEvent } from "xstate";
 import { withDeadline } from "../deadlines.ts";
-import { type Batch, type Input, messagesOf, type SessionContext } from "./context.ts";
+import { type Batch, type Input, type SessionContext } from "./context.ts";
+import { decide } from "./queue.ts";
 import { type Guards, session } from "./setup.ts";
 
 /** A sender who never pauses is still heard this many windows after their first message. */
@@ -64,7 +65,7 @@ export const debounceActions = {
       reason: "held in case more follow",
       key: event.hold?.key,
     } as const;
-    return { type: "decide", messages: messagesOf([event.input]), verdict };
+    return decide([event.input], verdict);
   }),
 
   flushDue: session.assign(({ context, event }) => {

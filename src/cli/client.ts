@@ -1,7 +1,8 @@
 import { listenerSettings } from "../config/listener.ts";
+import { loadConfig } from "../config/load.ts";
 import { UserError } from "../errors.ts";
 import { localUrl, publishedAddress } from "../server/address-file.ts";
-import { loadState, type StateOptions } from "./state.ts";
+import { channels, sourceOf, type StateOptions } from "./state.ts";
 
 export interface GatewayAddress {
   url: string;
@@ -26,7 +27,7 @@ export function gatewayAbsent({ url }: GatewayAddress): UserError {
 /** Where the gateway of a state directory listens, if it is running, and what it asks for. */
 export function findGateway(options: StateOptions & { port?: number }): GatewayAddress {
   // The gateway may be running on its last good config, or with channels that only its plugins know.
-  const loaded = loadState(options, "gateway");
+  const loaded = loadConfig({ ...sourceOf(options), channels, only: "gateway" });
   const { host, port, auth } = listenerSettings(loaded, options.port, { createToken: false });
   const published = options.port === undefined ? publishedAddress(loaded.stateDir) : undefined;
   const login = auth.mode === "none" ? undefined : auth;

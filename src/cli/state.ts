@@ -1,6 +1,6 @@
 import { BUILT_IN_CHANNELS } from "../../channels/built-in.ts";
 import { ChannelRegistry } from "../../channels/registry.ts";
-import { type LoadedConfig, loadConfig, type LoadOptions } from "../config/load.ts";
+import type { LoadOptions } from "../config/load.ts";
 
 /** The flags that every command takes. */
 export interface StateOptions {
@@ -12,9 +12,4 @@ export const channels = new ChannelRegistry(BUILT_IN_CHANNELS);
 
 export function sourceOf({ config, stateDir }: StateOptions): Omit<LoadOptions, "channels"> {
   return { configFlag: config, stateDirFlag: stateDir, env: process.env };
-}
-
-/** The config without its plugins. A command that deals with channels or tools needs `loadInstallation`. */
-export function loadState(options: StateOptions, only?: LoadOptions["only"]): LoadedConfig {
-  return loadConfig({ ...sourceOf(options), channels, only });
 }

@@ -1,11 +1,11 @@
 import { type Clock, sleep } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
+import { forEachScope } from "./each-scope.ts";
 import { HUB_KEY, type LogPage, type RouterData } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
 
-const SCOPES_AT_ONCE = 16;
 const RETRY_MS = 1000;
 
 export interface FollowerPorts {
@@ -58,11 +58,7 @@ export class Follower {
     for (let done = 0; ;) {
       const page = await restate.read<{ scopes: string[]; total: number }>("hub", HUB_KEY, "scopes", { after: done });
       if (page.scopes.length === 0) return;
-      const waiting = page.scopes.values();
-      const copy = async (): Promise<void> => {
-        for (const scope of waiting) await replica.refresh(scope);
-      };
-      await Promise.all(Array.from({ length: SCOPES_AT_ONCE }, copy));
+      await forEachScope(page.scopes, (scope) => replica.refresh(scope));
       done += page.scopes.length;
       log.info(`copied ${done} of ${page.total} sessions from the cluster`);
     }

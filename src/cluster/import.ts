@@ -13,12 +13,12 @@ import { listenerSettings } from "../config/listener.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Gateway, type GatewayOptions, StateInUseError } from "../gateway.ts";
 import { outboxScope, ownerOfScope, SHARED_SCOPE } from "../host/scopes.ts";
+import { forEachScope } from "./each-scope.ts";
 import { ClusterHost } from "./host.ts";
 import { PAGE_BYTES, sizeOf } from "./protocol.ts";
 import { clusterSettings } from "./settings.ts";
 
 const ROWS_PER_COMMIT = 500;
-const SCOPES_AT_ONCE = 16;
 
 export interface Imported {
   sessions: number;
@@ -45,20 +45,17 @@ function* pagesOf(tables: Map<string, Table>, scope: string): Generator<RowChang
 
 /** Returns how many rows there were. One that is there already stays as it is, so an import that broke off can be repeated. */
 async function upload({ writer }: ClusterHost, db: Database, scopes: string[], done: () => void): Promise<number> {
-  const [tables, waiting] = [tablesOf(db), scopes.values()];
+  const tables = tablesOf(db);
   let rows = 0;
-  const work = async (): Promise<void> => {
-    for (const scope of waiting) {
-      for (const input of pagesOf(tables, scope)) {
-        await writer.run(scope, { name: "adopt", input }).catch((error: unknown) => {
-          throw new UserError(`Cannot import ${scope}: ${messageOf(error)}`);
-        });
-        rows += input.length;
-      }
-      done();
+  await forEachScope(scopes, async (scope) => {
+    for (const input of pagesOf(tables, scope)) {
+      await writer.run(scope, { name: "adopt", input }).catch((error: unknown) => {
+        throw new UserError(`Cannot import ${scope}: ${messageOf(error)}`);
+      });
+      rows += input.length;
     }
-  };
-  await Promise.all(Array.from({ length: SCOPES_AT_ONCE }, work));
+    done();
+  });
   return rows;
 }
 

@@ -1,3 +1,4 @@
+import type { Environment } from "../../channels/contract.ts";
 import { DEFAULT_ACCOUNT } from "./ids.ts";
 import type { AccountConfig, Config } from "./schema.ts";
 import { type Candidate, firstSet, own, type Setting } from "./setting.ts";
@@ -35,6 +36,11 @@ export class Account {
   /** All the keys at once, as an adapter gets them. */
   merged(): AccountConfig {
     return this.layers.reduceRight<AccountConfig>((merged, { settings }) => ({ ...merged, ...settings }), {});
+  }
+
+  /** A variable holds one credential, so only the default account may read them. */
+  variables(env: Environment): Environment {
+    return this.id === DEFAULT_ACCOUNT ? env : {};
   }
 }
 

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Account } from "../config/accounts.ts";
-import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { messageOf } from "../errors.ts";
 import type { Installation } from "../installation.ts";
@@ -24,7 +23,7 @@ export async function checkAccount({ registry, env, stateDir }: Installation, ac
     await registry.get(channel)?.open({
       accountId,
       settings: account.merged(),
-      env: accountId === DEFAULT_ACCOUNT ? env : {},
+      env: account.variables(env),
       stateDir,
       commands: [],
       log: { debug() {}, info() {}, warn },

@@ -3,7 +3,6 @@ import type { ChannelAdapter, ChannelDefinition, Environment } from "../../chann
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { accountKey, type Address } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
-import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { NotedEnvironment } from "./noted-environment.ts";
 
@@ -45,7 +44,7 @@ export class Connections {
     }
     for (const account of accounts) {
       const definition = this.options.channels.get(account.channel);
-      if (definition) this.#connect(definition, account, account.id === DEFAULT_ACCOUNT ? env : {});
+      if (definition) this.#connect(definition, account, account.variables(env));
     }
   }
 

@@ -1,5 +1,6 @@
 import { createStore } from "@xstate/store";
 import type { Fate } from "../../machines/fate.ts";
+import { accountKey } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
 
 export interface ChannelHealth {
@@ -30,13 +31,13 @@ export function createLiveView(config: Config) {
     context,
     on: {
       configChanged: (state, changed: { config: Config }) => ({ ...state, config: changed.config }),
-      channelRemoved: (state, { channel, accountId }: Pick<ChannelHealth, "channel" | "accountId">) => {
-        const { [`${channel}/${accountId}`]: _removed, ...channels } = state.channels;
+      channelRemoved: (state, account: Pick<ChannelHealth, "channel" | "accountId">) => {
+        const { [accountKey(account)]: _removed, ...channels } = state.channels;
         return { ...state, channels };
       },
       channelChanged: (state, { health }: { health: ChannelHealth }) => ({
         ...state,
-        channels: { ...state.channels, [`${health.channel}/${health.accountId}`]: health },
+        channels: { ...state.channels, [accountKey(health)]: health },
       }),
       fateReached: (state, { fate }: { fate: Fate }) => ({
         ...state,

@@ -1,7 +1,7 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
+import { isSecret } from "../../channels/shared/secret.ts";
 import { BEARER_PREFIX } from "../../visualizations/chat/protocol.ts";
 import type { Clock } from "../clock.ts";
 import { isLoopback, type ListenerSettings } from "../config/listener.ts";
@@ -12,7 +12,6 @@ export interface Refusal {
   error: string;
 }
 
-const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 const parsed = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
 function offeredSecret({ headers }: IncomingMessage): string | undefined {
@@ -60,7 +59,7 @@ export class Guard {
     const turn = this.#throttle.turnFor(client);
     if (turn === "refused") return { status: 429, error: "There were too many failed logins. Try again shortly." };
     if (turn !== "now") await turn;
-    if (timingSafeEqual(digest(offered), digest(auth.secret))) return undefined;
+    if (isSecret(offered, auth.secret)) return undefined;
     this.#throttle.failed(client);
     return refusal;
   }

@@ -12,6 +12,7 @@ import type { ChannelHealth } from "../host/live-view.ts";
 import { createLog } from "../log.ts";
 import { type Server, startServer } from "../server/server.ts";
 import type { ContractPeer, ContractSubject } from "./peer.ts";
+import { createScriptedModel } from "./scripted-model.ts";
 import { Wiretap } from "./wiretap.ts";
 
 const ADMIT_EVERYONE = { dmPolicy: "open", allowFrom: ["*"], streaming: { mode: "off" } };
@@ -99,18 +100,11 @@ export class Rig {
   }
 
   #model(): Model {
-    const [provider, id] = ["contract", "prepared"];
-    return {
-      provider,
-      id,
-      contextTokens: 1_000_000,
-      call: async (request) => {
-        const serial = this.prompts.push(JSON.stringify(request.messages.at(-1)));
-        const text = this.answers.shift() ?? `answer ${serial}`;
-        request.onDelta({ type: "text", text });
-        const usage = { input: 0, output: 0 };
-        return { role: "assistant", content: [{ type: "text", text }], provider, model: id, usage, stopReason: "stop" };
-      },
+    const model = createScriptedModel({ provider: "contract", id: "prepared", contextTokens: 1_000_000 });
+    model.script = ({ messages }) => {
+      const serial = this.prompts.push(JSON.stringify(messages.at(-1)));
+      return this.answers.shift() ?? `answer ${serial}`;
     };
+    return model;
   }
 }

@@ -1,4 +1,5 @@
 import type { Database } from "../database.ts";
+import { IS_PENDING } from "./messages.ts";
 
 const NEWEST = Number.MAX_SAFE_INTEGER;
 
@@ -26,10 +27,9 @@ export class Browsing {
 
   /** How many of a session's messages no run has taken yet. */
   countWaiting(sessionKey: string): number {
-    // The first list repeats the index's own condition, or SQLite would not use it.
+    // The query repeats the index's own condition, or SQLite would not use it.
     const sql = `SELECT count(*) AS count FROM messages INDEXED BY messages_pending
-                 WHERE session_key = ? AND fate IN ('received', 'debouncing', 'queued', 'running', 'replying')
-                   AND fate NOT IN ('running', 'replying')`;
+                 WHERE session_key = ? AND ${IS_PENDING} AND fate NOT IN ('running', 'replying')`;
     return this.db.get<{ count: number }>(sql, sessionKey)?.count ?? 0;
   }
 

@@ -1,5 +1,6 @@
 import type { CallToolResult, Tool as Listing } from "@modelcontextprotocol/sdk/types.js";
-import type { Clock } from "../../clock.ts";
+import { unlessAborted } from "../../../channels/shared/lifetime.ts";
+import { type Clock, withTimeout } from "../../clock.ts";
 import type { McpServerConfig } from "../../config/schema.ts";
 import { messageOf } from "../../errors.ts";
 import type { Log } from "../../log.ts";
@@ -45,7 +46,7 @@ export class McpServer {
   async call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
     const timeout = this.config.requestTimeoutMs ?? REQUEST_TIMEOUT_MS;
     const attempt = async (): Promise<CallToolResult | undefined> => {
-      const connection = await unlessAborted(this.connect(), signal);
+      const connection = await unlessAborted(signal, this.connect());
       const result = await connection.callTool({ name, arguments: args }, signal, timeout);
       if (!result) this.drop(connection);
       return result;
@@ -120,11 +121,9 @@ export class McpServer {
 
   /** Bounds a whole exchange, where the SDK's timeouts bound only single requests. */
   private async inTime<T>(work: () => Promise<T>): Promise<T> {
-    const late = new AbortController();
-    const cancel = this.clock.at(this.clock.now() + this.connectionTimeoutMs, () =>
-      late.abort(new Error(`no answer within ${this.connectionTimeoutMs} ms (connectionTimeoutMs)`)),
-    );
-    return unlessAborted(unlessAborted(work(), late.signal), this.lifetime.signal).finally(cancel);
+    const ms = this.connectionTimeoutMs;
+    const expired = (): Error => new Error(`no answer within ${ms} ms (connectionTimeoutMs)`);
+    return withTimeout(this.clock, ms, expired, () => unlessAborted(this.lifetime.signal, work()));
   }
 
   private drop(connection: Connection | undefined): void {
@@ -137,15 +136,6 @@ export class McpServer {
       .finally(() => this.closings.delete(closing));
     this.closings.add(closing);
   }
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }
 
 /** Fetch keeps the reason for its failure in the cause. */

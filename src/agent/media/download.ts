@@ -2,7 +2,7 @@ import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import { Agent, buildConnector, fetch } from "undici";
 import { UserError } from "../../errors.ts";
-import { readBounded } from "./read-bounded.ts";
+import { readMedia } from "./read-media.ts";
 
 export type AddressCheck = (address: string) => boolean;
 
@@ -19,7 +19,7 @@ export async function download(url: URL, mayConnect: AddressCheck, signal: Abort
     const response = await fetch(url, { dispatcher, signal, headers: { "user-agent": "chartroom" } });
     if (!response.ok || !response.body) throw new UserError(`the server answered HTTP ${response.status}`);
     const contentType = response.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase();
-    return { bytes: await readBounded(response.body), url: new URL(response.url), contentType };
+    return { bytes: await readMedia(response.body), url: new URL(response.url), contentType };
   } catch (error) {
     // Whatever went wrong, fetch itself says only "fetch failed".
     throw error instanceof TypeError && error.cause instanceof Error ? error.cause : error;

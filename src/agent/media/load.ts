@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { mediaKindOf } from "../../../channels/shared/content.ts";
 import type { Media } from "../../../machines/transcript.ts";
-import { type Clock, systemClock } from "../../clock.ts";
+import { type Clock, systemClock, withTimeout } from "../../clock.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { isPublicAddress } from "./address.ts";
 import type { AddressCheck } from "./download.ts";
@@ -46,17 +46,12 @@ async function fromWeb(
   { signal, mayConnect = isPublicAddress, clock = systemClock }: MediaOptions,
 ): Promise<Media> {
   const { download } = await import("./download.ts");
-  const late = new AbortController();
-  const cancel = clock.at(clock.now() + DOWNLOAD_SECONDS * 1000, () =>
-    late.abort(new UserError(`the download took more than ${DOWNLOAD_SECONDS} s`)),
+  const expired = (): Error => new UserError(`the download took more than ${DOWNLOAD_SECONDS} s`);
+  const { bytes, url, contentType } = await withTimeout(clock, DOWNLOAD_SECONDS * 1000, expired, (late) =>
+    download(address, mayConnect, AbortSignal.any([signal, late])),
   );
-  try {
-    const { bytes, url, contentType } = await download(address, mayConnect, AbortSignal.any([signal, late.signal]));
-    const name = basename(unescape(url.pathname)).replace(/[\p{Cc}\\]/gu, "_");
-    return await toMedia(bytes, name, contentType?.endsWith("/octet-stream") ? undefined : contentType);
-  } finally {
-    cancel();
-  }
+  const name = basename(unescape(url.pathname)).replace(/[\p{Cc}\\]/gu, "_");
+  return toMedia(bytes, name, contentType?.endsWith("/octet-stream") ? undefined : contentType);
 }
 
 async function toMedia(bytes: Buffer, name: string, declaredType?: string): Promise<Media> {

@@ -2,7 +2,7 @@ import { constants, createReadStream } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { UserError } from "../../errors.ts";
-import { readBounded } from "./read-bounded.ts";
+import { readMedia } from "./read-media.ts";
 
 export async function readWorkspaceFile(path: string, workspace: string, signal: AbortSignal): Promise<Buffer> {
   const [root, real] = await Promise.all([workspace, resolve(workspace, path)].map(realPathIfAny));
@@ -11,7 +11,7 @@ export async function readWorkspaceFile(path: string, workspace: string, signal:
   if (!(await stat(real)).isFile()) throw new UserError("it is not a regular file");
   // In case it has been swapped for a link or a pipe since the checks.
   const fd = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  return readBounded(createReadStream(real, { fd, signal }));
+  return readMedia(createReadStream(real, { fd, signal }));
 }
 
 function realPathIfAny(path: string): Promise<string | undefined> {

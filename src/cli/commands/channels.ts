@@ -2,7 +2,7 @@ import { renderUnicodeCompact } from "uqr";
 import { ChannelError } from "../../../channels/contract.ts";
 import { tryLockState } from "../../../storage/lock.ts";
 import { Account, accountIds, defaultAccountId } from "../../config/accounts.ts";
-import { DEFAULT_ACCOUNT, normaliseAccountId } from "../../config/ids.ts";
+import { normaliseAccountId } from "../../config/ids.ts";
 import { own } from "../../config/setting.ts";
 import { UserError } from "../../errors.ts";
 import { loadInstallation } from "../../installation.ts";
@@ -43,8 +43,9 @@ export async function login(
   const lock = force ? tryLockState(stateDir) : undefined;
   if (force && !lock) throw new UserError("Stop the gateway before you replace a link.");
   try {
-    const settings = new Account(config, channel, accountId).merged();
-    const variables = accountId === DEFAULT_ACCOUNT ? env : {};
+    const configured = new Account(config, channel, accountId);
+    const settings = configured.merged();
+    const variables = configured.variables(env);
     const account = { accountId, settings, env: variables, stateDir, commands: [], log: silentLog };
     print(`Linked to ${await definition.login(account, { force, showCode })}.`);
   } catch (error) {
