@@ -28,6 +28,8 @@ export interface StoredSend extends NewSend {
 
 export type SendSummary = Pick<StoredSend, "id" | "kind" | "callKey" | "status" | "error"> & { uncertain: 0 | 1 };
 
+type Unsent = Pick<StoredSend, "id" | "sessionKey" | "address" | "status" | "createdAt">;
+
 type Row = Omit<StoredSend, "address" | "letter" | "uncertain"> & {
   address: string;
   letter: string;
@@ -76,8 +78,11 @@ export class Outbox {
     return send;
   }
 
-  unsent(): StoredSend[] {
-    return this.db.all<Row>(`${SELECT} WHERE status IN ('pending', 'sending') ORDER BY id`).map(toSend);
+  /** Without their letters, which can hold whole files. */
+  unsent(): Unsent[] {
+    const sql = `SELECT id, session_key AS sessionKey, address, status, created_at AS createdAt
+                 FROM outbox WHERE status IN ('pending', 'sending') ORDER BY id`;
+    return this.db.all<Pick<Row, keyof Unsent>>(sql).map((row) => ({ ...row, address: fromJson(row.address) }));
   }
 
   /** The newest first. */

@@ -38,6 +38,9 @@ function answerTo(
 /** Alone, directives are stored on the session. Amid other text they go with that one prompt. */
 export function runInline({ commands, rest }: Scanned, context: CommandContext, inRoom: boolean): Outcome {
   const alone = rest === undefined;
+  // Before the settings are read, which is work that most messages do not need.
+  if (!alone && commands.length === 0)
+    return { reason: "not a command", prompt: { text: rest, directives: {}, steer: false } };
   let { effective } = context;
   let overrides: SessionOverrides | undefined;
   let directives: Directives = {};
@@ -61,7 +64,7 @@ export function runInline({ commands, rest }: Scanned, context: CommandContext, 
 
   const names = [...new Set(commands.map(({ name }) => `/${name}`))].join(", ");
   return {
-    reason: names === "" ? "not a command" : `${alone ? "" : "inline "}command ${names}`,
+    reason: `${alone ? "" : "inline "}command ${names}`,
     ...(overrides && { overrides }),
     ...(answers.size > 0 && { answer: [...answers].join("\n\n") }),
     ...(!alone && { prompt: { text: rest, directives, steer: false } }),

@@ -5,6 +5,7 @@ import type { RouterContext } from "../../../machines/router.ts";
 import { transitionsTaken } from "../../../visualizations/chart/taken.ts";
 import type { ActorRow, Position, WatchedMachine } from "../../../visualizations/console/protocol.ts";
 import type { Services } from "../../agent/services.ts";
+import { oncePer } from "../../config/setting.ts";
 import type { Transition } from "../../host/feed.ts";
 import type { View } from "./watch.ts";
 
@@ -44,6 +45,9 @@ export function positionAfter({ before, event, after }: Omit<Transition, "actorI
   return { value, previous, event: event.type, taken: transitionsTaken(before, event) };
 }
 
+/** Finding the transitions that were taken runs the machine, and most actors have not moved since the last read. */
+const positionOf = oncePer(positionAfter);
+
 /** The actors of a machine that is not stored. Only the last transition of each is kept. */
 export function machineView(services: Services, machine: WatchedMachine): View<{ actors: ActorRow[] }> {
   const kind = KINDS[machine];
@@ -70,7 +74,7 @@ export function machineView(services: Services, machine: WatchedMachine): View<{
     read: () => ({
       actors: [...actors].map(([id, last]) => ({
         id,
-        ...("event" in last ? positionAfter(last) : { value: last.after.value as StateValue }),
+        ...("event" in last ? positionOf(last) : { value: last.after.value as StateValue }),
         facts: kind.facts(last.after.context),
         deadlines: (last.after.context as Pick<ActorRow, "deadlines">).deadlines,
       })),
