@@ -100,6 +100,16 @@ describe("chartroom inspect", () => {
     expect(stdout).toContain("stately.ai");
 
     const policyOf = async (path) => (await fetch(url + path)).headers.get("content-security-policy");
+    expect((await policyOf("/")).split("; ")).toEqual([
+      "default-src 'none'",
+      "script-src 'self'",
+      "style-src 'self'",
+      "connect-src 'self'",
+      "img-src data:",
+      "base-uri 'none'",
+      "form-action 'none'",
+      "frame-ancestors 'none'",
+    ]);
     expect(await policyOf("/inspector")).toBe(`${await policyOf("/")}; frame-src https://stately.ai`);
   });
 

@@ -113,6 +113,19 @@ describe("a room event", () => {
     expect([lastPrompt(h).join().includes("private thought"), h.channel.sent.length]).toEqual([false, 1]);
   });
 
+  it.each(["steer", "interrupt"])("waits for a run to end, also in %s mode", async (mode) => {
+    const messages = { queue: { mode }, groupChat: { unmentionedInbound: "room_event" } };
+    const h = await on("telegram", { groups: { "*": {}, room: { requireMention: false } } }, { messages });
+    const hold = h.model.hold();
+    const request = await h.inRoom("hello", { mention: true });
+    const event = await h.inRoom("nice day");
+    await h.advance(10_000);
+    expect([h.fate(request), h.fate(event), h.model.requests.length]).toEqual(["running", "queued", 1]);
+    hold.release("hi");
+    await h.advance(10_000);
+    expect([h.fate(request), h.fate(event), h.channel.texts()]).toEqual(["answered", "silent", ["hi"]]);
+  });
+
   it("speaks through the message tool, and gives no directive", async () => {
     const h = await listening("telegram", undefined, { tools: [createTool("look")] });
     h.model.queue(calling("look"), sending("It is."), "done");

@@ -86,6 +86,17 @@ describe("/compact", () => {
     expect(headsOf(h.model.requests.at(-1))).toEqual(["turn1", "ok", "turn2", "ok", "next"]);
   });
 
+  it("waits for the model as long as timeoutSeconds says", async () => {
+    const h = await start({ timeoutSeconds: 5 });
+    await h.fill(2);
+    h.model.hold();
+    await h.dm("/compact");
+    await h.advance(4999);
+    expect(h.channel.texts()).toEqual(["ok", "ok"]);
+    await h.advance(1);
+    expect(h.channel.texts().at(-1)).toContain("Compaction failed");
+  });
+
   it("is done once if a restart interrupts it", async () => {
     const h = await start();
     await h.fill(2);

@@ -111,6 +111,12 @@ test("each form of target becomes the selector that imsg wants", async () => {
   );
 });
 
+test("the configured service applies unless the target names one", async () => {
+  const { peer, send } = await online(imessage, startImsg(), { service: "sms" });
+  for (const to of [ANA, `imessage:${ANA}`]) await send(to, "hello");
+  expect(peer.sent.map(({ service }) => service)).toEqual(["sms", "imessage"]);
+});
+
 test.each(["", "Ana", "chat_id:x", "sms:"])("%j is no target", (target) => {
   expect(() => imessage.parseTarget(target)).toThrow("is not an iMessage target");
 });

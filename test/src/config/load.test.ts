@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { defaultAgentId } from "../../../src/config/agents.ts";
 import { directoryWith, load, problemsFrom } from "./support.ts";
 
@@ -30,6 +30,13 @@ describe("finding the file", () => {
     const dir = directoryWith();
     expect(() => load(dir, {}, join(dir, "gone"))).toThrow("gone: does not exist (named by --config)");
     expect(() => load(dir, {}, dir)).toThrow("this is a directory");
+  });
+
+  it("does not read a .env in the working directory", () => {
+    const before = process.cwd();
+    onTestFinished(() => process.chdir(before));
+    process.chdir(directoryWith({ ".env": "A=here" }));
+    expect(load(directoryWith({ ".env": "B=state" })).env).toEqual({ B: "state" });
   });
 
   it("takes variables from the process, then .env, then the config", () => {

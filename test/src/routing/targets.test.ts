@@ -11,6 +11,7 @@ const channels = new ChannelRegistry([
   define("telegram", { parseTarget }),
   define("slack"),
   define("imessage"),
+  define("googlechat"),
   define("pager", { traits: { prefixes: ["pg", "user"] } }),
 ]);
 const onSlack = { channel: "slack", accountId: "work", to: "C1", threadId: "1.5" };
@@ -28,6 +29,8 @@ test.each([
   [{ channel: "telegram", to: "tg:55" }, undefined, ["telegram", "default", "55"]],
   [{ channel: "TG", to: "-5:topic:3" }, undefined, ["telegram", "default", "-5", "3"]],
   [{ channel: "telegram", to: "-5:topic:3", threadId: "4" }, undefined, ["telegram", "default", "-5", "4"]],
+  [{ to: "gchat:spaces/Ab" }, undefined, ["googlechat", "default", "spaces/Ab"]],
+  [{ to: "google-chat:spaces/Ab" }, undefined, ["googlechat", "default", "spaces/Ab"]],
   [{ to: "pg:Ab" }, undefined, ["pager", "default", "Ab"]],
   [{ channel: "last", to: "user:U1" }, onSlack, ["slack", "work", "user:U1"]],
   [{ to: "imessage:+1" }, onSlack, ["slack", "work", "imessage:+1"]],

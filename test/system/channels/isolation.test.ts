@@ -99,3 +99,18 @@ test("channels and accounts that fail, at the start or later, leave the others a
   await until(() => discord.sent.length > 0);
   expect([slack.sent, discord.sent]).toMatchObject([[{ text: "pong" }], [{ content: "pong" }]]);
 });
+
+test("two accounts of one channel each answer what they received", async () => {
+  const [home, work] = await Promise.all([started(Discord.startDiscord()), started(Discord.startDiscord())]);
+  await startWith({
+    discord: { allowFrom: [Discord.ANA.id], accounts: { home: home.settings, work: work.settings } },
+  });
+  await until(() => [home, work].every(({ gateway }) => gateway.frames.some(({ op }) => op === 2)));
+
+  work.dm(Discord.ANA, "ping");
+  await until(() => work.sent.length > 0);
+  expect(home.sent).toEqual([]);
+  home.dm(Discord.ANA, "ping");
+  await until(() => home.sent.length > 0);
+  expect([home.sent, work.sent]).toMatchObject([[{ content: "pong" }], [{ content: "pong" }]]);
+});
