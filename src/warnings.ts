@@ -4,8 +4,8 @@ import type { ParsedConfig } from "./config/parse.ts";
 import { patternWarnings } from "./inbound/mentions/patterns.ts";
 import { bindingWarnings } from "./routing/explain.ts";
 import { sharedContextWarnings } from "./routing/shared-context.ts";
-import { thinkingWarnings } from "./settings/thinking.ts";
-import { visibleRepliesWarnings } from "./settings/visible-replies.ts";
+import { thinkingWarnings } from "./rules/thinking.ts";
+import { visibleRepliesWarnings } from "./rules/visible-replies.ts";
 
 /** Everything in a valid config that is unlikely to be what its author meant. */
 export function configWarnings(

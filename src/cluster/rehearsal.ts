@@ -6,7 +6,7 @@ import { ownerOfScope } from "../host/scopes.ts";
 import { phaseOf } from "../host/session-host.ts";
 import type { AgentTransaction } from "../host/stores.ts";
 import { type Store, Transaction } from "../host/transaction.ts";
-import { slotsFor } from "../settings/queue.ts";
+import { slotsFor } from "../rules/queue.ts";
 import { perform } from "../transactions.ts";
 import { type ClusterJob, type Head, type JobOutcome, MAX_COMMIT_BYTES, sizeOf } from "./protocol.ts";
 import type { Replica } from "./replica.ts";

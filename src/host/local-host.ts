@@ -4,7 +4,7 @@ import type { Services } from "../agent/services.ts";
 import { atMost } from "../clock.ts";
 import { UserError } from "../errors.ts";
 import { Courier } from "../outbound/courier.ts";
-import { slotsFor } from "../settings/queue.ts";
+import { slotsFor } from "../rules/queue.ts";
 import { perform } from "../transactions.ts";
 import { type Host, RUN_GRACE_MS, SEND_GRACE_MS, type Stages } from "./host.ts";
 import { LocalSessions } from "./local-sessions.ts";

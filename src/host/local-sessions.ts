@@ -5,7 +5,7 @@ import { sessionMachine, type SessionSnapshot } from "../../machines/session/mac
 import type { AgentStore } from "../../storage/agent/store.ts";
 import type { Runs } from "../agent/runs.ts";
 import type { Services } from "../agent/services.ts";
-import { slotsFor } from "../settings/queue.ts";
+import { slotsFor } from "../rules/queue.ts";
 import { Alarm } from "./alarm.ts";
 import { StorageUnavailableError } from "./committer.ts";
 import { Driver } from "./driver.ts";

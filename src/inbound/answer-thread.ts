@@ -4,7 +4,7 @@ import { ModelChoices } from "../agent/model-choices.ts";
 import type { Services } from "../agent/services.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
 import { routeMessage } from "../routing/route.ts";
-import { replyToSettings } from "../settings/reply-to.ts";
+import { replyToSettings } from "../rules/reply-to.ts";
 import { isWholeCommand, parse } from "./commands/parse.ts";
 import { gateMention } from "./mentions/gate.ts";
 import { originalOf } from "./screening.ts";

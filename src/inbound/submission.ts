@@ -3,7 +3,7 @@ import type { InboundMessage } from "../../machines/message.ts";
 import type { Hold } from "../../machines/session/context.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import type { Turn } from "../agent/turn.ts";
-import { inboundDebounce } from "../settings/queue.ts";
+import { inboundDebounce } from "../rules/queue.ts";
 
 /** The parts of an album arrive as separate messages, a few milliseconds apart. */
 const ALBUM_WINDOW_MS = 500;

@@ -6,7 +6,7 @@ import type { RichText } from "../../machines/rich-text.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
-import { chunkMode, maxLines, textChunkLimit } from "../settings/chunking.ts";
+import { chunkMode, maxLines, textChunkLimit } from "../rules/chunking.ts";
 import { type ChunkOptions, toChunks } from "./text/chunks.ts";
 import { type Measure, textLength } from "./text/markdown.ts";
 

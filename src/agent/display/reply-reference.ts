@@ -1,7 +1,7 @@
 import { type Input, messagesOf } from "../../../machines/session/context.ts";
 import type { Post } from "../../outbound/letters.ts";
 import type { ReplyTarget } from "../../outbound/text/tags.ts";
-import { replyToSettings } from "../../settings/reply-to.ts";
+import { replyToSettings } from "../../rules/reply-to.ts";
 import type { Turn } from "../turn.ts";
 
 /** The message that a post to the source should be shown as a reply to. */

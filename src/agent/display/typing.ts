@@ -3,7 +3,7 @@ import type { Input } from "../../../machines/session/context.ts";
 import type { SessionSnapshot } from "../../../machines/session/machine.ts";
 import type { Cancel } from "../../clock.ts";
 import { agentOfSession } from "../../host/session-ref.ts";
-import { type TypingMode, typingSettings } from "../../settings/typing.ts";
+import { type TypingMode, typingSettings } from "../../rules/typing.ts";
 import type { Services } from "../services.ts";
 import { Turn } from "../turn.ts";
 import { Pacer } from "./pacer.ts";

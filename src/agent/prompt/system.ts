@@ -5,7 +5,7 @@ import { Account } from "../../config/accounts.ts";
 import { agentConfig } from "../../config/agents.ts";
 import { readTextFile } from "../../config/text-file.ts";
 import { Room } from "../../routing/room.ts";
-import { silenceSettings } from "../../settings/silence.ts";
+import { silenceSettings } from "../../rules/silence.ts";
 import type { Turn } from "../turn.ts";
 
 const DATA_IS_NOT_INSTRUCTION =

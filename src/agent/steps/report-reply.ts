@@ -2,7 +2,7 @@ import type { Final, ToolCall } from "../../../machines/session/context.ts";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { AssistantEntry, AssistantMessage, MarkerEntry, ToolResultEntry } from "../../../machines/transcript.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
-import { silenceSettings } from "../../settings/silence.ts";
+import { silenceSettings } from "../../rules/silence.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
 import { withWholeTurn } from "../prompt/window.ts";
 import { pendingMedia } from "../tools/media.ts";

@@ -14,8 +14,8 @@ import { agentIds } from "../../config/agents.ts";
 import { messageOf } from "../../errors.ts";
 import type { Installation } from "../../installation.ts";
 import { counted } from "../../legacy/report.ts";
-import { thinkingDefault } from "../../settings/thinking.ts";
-import { toolFilter } from "../../settings/tool-policy.ts";
+import { thinkingDefault } from "../../rules/thinking.ts";
+import { toolFilter } from "../../rules/tool-policy.ts";
 import { type Finding, withFix } from "../finding.ts";
 import { NETWORK_FIX, type Probe, type Probed, together } from "./result.ts";
 

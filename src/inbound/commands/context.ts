@@ -2,8 +2,8 @@ import type { InboundMessage } from "../../../machines/message.ts";
 import { refOf } from "../../agent/model-choices.ts";
 import type { Services } from "../../agent/services.ts";
 import type { AgentTransaction } from "../../host/stores.ts";
-import { reasoningLevel, verboseLevel } from "../../settings/levels.ts";
-import { queueSettings } from "../../settings/queue.ts";
+import { reasoningLevel, verboseLevel } from "../../rules/levels.ts";
+import { queueSettings } from "../../rules/queue.ts";
 import { activationOf } from "../mentions/gate.ts";
 import type { CommandContext } from "./outcome.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { visibleRepliesWarnings } from "../../../src/settings/visible-replies.ts";
+import { visibleRepliesWarnings } from "../../../src/rules/visible-replies.ts";
 
 const registry = new ChannelRegistry(BUILT_IN_CHANNELS);
 const parse = (channels, more) => parseConfig({ channels, ...more }, { channels: registry });

@@ -1,4 +1,4 @@
-import { MESSAGE_TOOL } from "../../../settings/tool-policy.ts";
+import { MESSAGE_TOOL } from "../../../rules/tool-policy.ts";
 import { hasImages } from "../shape/images.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 import type { Facts } from "./facts.ts";

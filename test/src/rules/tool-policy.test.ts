@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { toolFilter } from "../../../src/settings/tool-policy.ts";
+import { toolFilter } from "../../../src/rules/tool-policy.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";
 

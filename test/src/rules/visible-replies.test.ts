@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { visibleReplies, visibleRepliesWarnings } from "../../../src/settings/visible-replies.ts";
+import { visibleReplies, visibleRepliesWarnings } from "../../../src/rules/visible-replies.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reasoningLevel, verboseLevel } from "../../../src/settings/levels.ts";
+import { reasoningLevel, verboseLevel } from "../../../src/rules/levels.ts";
 import { configOf } from "../../support/config.ts";
 
 test("reasoning goes by the directive, the session, the agent and the defaults, and is otherwise off", () => {

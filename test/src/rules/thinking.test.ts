@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { thinkingDefault, thinkingWarnings } from "../../../src/settings/thinking.ts";
+import { thinkingDefault, thinkingWarnings } from "../../../src/rules/thinking.ts";
 import { configOf } from "../../support/config.ts";
 
 test("a model's params.thinking that is no level loads, is ignored and is warned of", () => {

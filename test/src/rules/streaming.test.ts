@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { traitsOf } from "../../../channels/traits.ts";
-import { streamingSettings } from "../../../src/settings/streaming.ts";
+import { streamingSettings } from "../../../src/rules/streaming.ts";
 import { configOf } from "../../support/config.ts";
 
 const ON = { blockStreamingDefault: "on" };

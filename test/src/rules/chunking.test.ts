@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { traitsOf } from "../../../channels/traits.ts";
 import { Account } from "../../../src/config/accounts.ts";
-import { chunkMode, textChunkLimit } from "../../../src/settings/chunking.ts";
+import { chunkMode, textChunkLimit } from "../../../src/rules/chunking.ts";
 import { configOf } from "../../support/config.ts";
 
 const accountOf = (channel, block) => new Account(configOf({ channels: { [channel]: block } }), channel, "default");

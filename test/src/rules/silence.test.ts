@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { silenceSettings } from "../../../src/settings/silence.ts";
+import { silenceSettings } from "../../../src/rules/silence.ts";
 import { configOf } from "../../support/config.ts";
 
 test.each([

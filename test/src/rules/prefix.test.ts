@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { responsePrefix } from "../../../src/settings/prefix.ts";
+import { responsePrefix } from "../../../src/rules/prefix.ts";
 import { configOf } from "../../support/config.ts";
 
 const MODEL = { provider: "acme", id: "m1", thinkingLevel: "high" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { typingSettings } from "../../../src/settings/typing.ts";
+import { typingSettings } from "../../../src/rules/typing.ts";
 import { configOf } from "../../support/config.ts";
 
 const settings = (agents, facts, agentId = "main") =>

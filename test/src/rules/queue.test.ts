@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { traitsOf } from "../../../channels/traits.ts";
-import { inboundDebounce, maxConcurrent, queueSettings, runTimeoutMs } from "../../../src/settings/queue.ts";
+import { inboundDebounce, maxConcurrent, queueSettings, runTimeoutMs } from "../../../src/rules/queue.ts";
 import { configOf } from "../../support/config.ts";
 
 const settings = (queue, session, inline, traits = traitsOf("slack")) =>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { traitsOf } from "../../../channels/traits.ts";
-import { replyToSettings } from "../../../src/settings/reply-to.ts";
+import { replyToSettings } from "../../../src/rules/reply-to.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";
 
