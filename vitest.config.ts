@@ -13,6 +13,10 @@ export default defineConfig({
           include: ["{test,examples}/**/*.test.ts"],
           exclude: ["test/{system,package,cluster}/**"],
           testTimeout: 30_000,
+          // A worker loads the source once for all its files, so a test has to undo what it does to the process.
+          isolate: false,
+          setupFiles: "test/support/after-file.ts",
+          globalSetup: "test/support/memory-tmpdir.ts",
         },
       },
       { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 120_000 } },
