@@ -1,5 +1,17 @@
+import { BUILT_IN_CHANNELS } from "./built-in.ts";
 import type { ChannelDefinition } from "./contract.ts";
-import { type ChannelTraits, traitsOf } from "./traits.ts";
+import type { Platform } from "./platform.ts";
+import { type ChannelTraits, DEFAULT_TRAITS } from "./traits.ts";
+
+/** The built-in platforms by ID, whether or not a registry has their adapters. */
+export const PLATFORMS: ReadonlyMap<string, Platform> = new Map(
+  BUILT_IN_CHANNELS.map(({ id, platform }) => [id, platform]),
+);
+
+/** The traits of a channel: the defaults, then what is known of the platform, then the definition's own. */
+export function traitsOf(channel: string, own?: Partial<ChannelTraits>): ChannelTraits {
+  return { ...DEFAULT_TRAITS, ...PLATFORMS.get(channel)?.traits, ...own };
+}
 
 /** The channels that this gateway has an adapter for. */
 export class ChannelRegistry {

@@ -21,20 +21,6 @@ export interface RoomLayout {
   roles?: boolean;
 }
 
-export const ROOM_LAYOUTS: ReadonlyMap<string, RoomLayout> = new Map<string, RoomLayout>([
-  [
-    "discord",
-    {
-      levels: [
-        { key: "guilds", of: "guild", idPattern: /^\d+$/ },
-        { key: "channels", of: "room", idPattern: /^\d+$/ },
-      ],
-      roles: true,
-    },
-  ],
-  ["slack", { levels: [{ key: "channels", of: "room", idPattern: /^[CG][A-Z0-9]+$/ }] }],
-]);
-
 export type RoomEntry = TopicSettings & { users?: string[]; roles?: string[] };
 
 export interface GroupDmSettings {
@@ -55,8 +41,7 @@ export function layoutKeys({ levels, roles }: RoomLayout): z.ZodRawShape {
 }
 
 /** The keys of a channel that the gateway reads itself. */
-export function sharedSettingsOf(channel: string): z.ZodObject & z.ZodType<SharedSettings> {
-  const layout = ROOM_LAYOUTS.get(channel);
+export function sharedSettingsOf(layout: RoomLayout | undefined): z.ZodObject & z.ZodType<SharedSettings> {
   return layout ? sharedSettings.omit({ groups: true }).extend(layoutKeys(layout)) : sharedSettings;
 }
 

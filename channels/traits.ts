@@ -50,7 +50,7 @@ export interface ChannelTraits {
   retryBaseMs: number;
 }
 
-const DEFAULTS: ChannelTraits = {
+export const DEFAULT_TRAITS: ChannelTraits = {
   prefixes: [],
   threads: "thread",
   caseSensitiveRooms: false,
@@ -69,79 +69,3 @@ const DEFAULTS: ChannelTraits = {
   queueDebounceMs: 500,
   retryBaseMs: 400,
 };
-
-const WORKSPACE_CHAT = { roomEvents: true, namedBroadcasts: true };
-
-const PLATFORMS = new Map<string, Partial<ChannelTraits>>([
-  [
-    "telegram",
-    {
-      ...WORKSPACE_CHAT,
-      prefixes: ["tg"],
-      threads: "topic",
-      senderIdPattern: /^\d+$/,
-      dmWindow: { default: 10, max: 200 },
-      textLimit: { default: 4000, max: 4096 },
-      preview: "progress",
-    },
-  ],
-  [
-    "discord",
-    {
-      ...WORKSPACE_CHAT,
-      policyListsRooms: true,
-      roomSenders: "members",
-      historyLimit: 20,
-      textLimit: { default: 2000, max: 2000 },
-      linesPerMessage: 17,
-      coalesceMinChars: 1500,
-      retryBaseMs: 500,
-    },
-  ],
-  [
-    "slack",
-    {
-      ...WORKSPACE_CHAT,
-      policyListsRooms: true,
-      roomSenders: "members",
-      textLimit: { default: 8000, max: 8000 },
-      strictReplyToOff: true,
-      repliesOpenThreads: true,
-      preview: "progress",
-      coalesceMinChars: 1500,
-    },
-  ],
-  ["whatsapp", { threads: "none", roomsPerAccount: true }],
-  [
-    "signal",
-    {
-      threads: "none",
-      caseSensitiveRooms: true,
-      listedRoomsAlwaysOn: true,
-      replyToMode: "all",
-      coalesceMinChars: 1500,
-    },
-  ],
-  ["imessage", { threads: "none", nativeMentions: false }],
-  [
-    "irc",
-    {
-      threads: "none",
-      policyListsRooms: true,
-      roomSenders: "nobody",
-      // Bytes. It leaves room in a line of 512 for the sender, the target and the nick of whoever is answered.
-      textLimit: { default: 300, max: 300 },
-      replyToMode: "all",
-    },
-  ],
-  ["qqbot", { threads: "none", streamsBlocks: true, openUntilListed: true }],
-  ["googlechat", { prefixes: ["google-chat", "gchat"], threads: "none", caseSensitiveRooms: true }],
-  ["line", { threads: "none", textLimit: { default: 5000, max: 5000 } }],
-]);
-
-export const KNOWN_PLATFORMS: readonly string[] = [...PLATFORMS.keys()];
-
-/** The traits of a channel: the defaults, then what is known of the platform, then the definition's own. */
-export function traitsOf(channel: string, own?: Partial<ChannelTraits>): ChannelTraits {
-  return { ...DEFAULTS, ...PLATFORMS.get(channel), ...own };
-}

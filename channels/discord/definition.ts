@@ -1,10 +1,33 @@
-import type { ChannelDefinition } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { toMarkdown } from "./markdown.ts";
 import { discordSettings } from "./settings.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
 
-export const discord: ChannelDefinition = {
+export const discord: BuiltInChannel = {
   id: "discord",
+  platform: {
+    traits: {
+      roomEvents: true,
+      namedBroadcasts: true,
+      policyListsRooms: true,
+      roomSenders: "members",
+      historyLimit: 20,
+      textLimit: { default: 2000, max: 2000 },
+      linesPerMessage: 17,
+      coalesceMinChars: 1500,
+      retryBaseMs: 500,
+    },
+    rooms: {
+      levels: [
+        { key: "guilds", of: "guild", idPattern: /^\d+$/ },
+        { key: "channels", of: "room", idPattern: /^\d+$/ },
+      ],
+      roles: true,
+    },
+    roomIdPattern: /^\d+$/,
+    bindingFields: { guildId: "inRooms", roles: "inRooms" },
+  },
+  manual: () => import("./manual.ts"),
   traits: { senderIdPattern: SNOWFLAKE },
   settings: discordSettings,
   configuredBy: (env) => Boolean(env.DISCORD_BOT_TOKEN?.trim()),

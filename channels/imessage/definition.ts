@@ -1,10 +1,12 @@
-import type { ChannelDefinition } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { imessageSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
-export const imessage: ChannelDefinition = {
+export const imessage: BuiltInChannel = {
   id: "imessage",
+  platform: { traits: { threads: "none", nativeMentions: false }, targetPrefixes: ["imessage", "sms"] },
+  manual: () => import("./manual.ts"),
   settings: imessageSettings,
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,

@@ -1,10 +1,21 @@
-import type { ChannelDefinition } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { measure } from "./line.ts";
 import { parseTarget } from "./names.ts";
 import { ircSettings } from "./settings.ts";
 
-export const irc: ChannelDefinition = {
+export const irc: BuiltInChannel = {
   id: "irc",
+  platform: {
+    traits: {
+      threads: "none",
+      policyListsRooms: true,
+      roomSenders: "nobody",
+      // Bytes. It leaves room in a line of 512 for the sender, the target and the nick of whoever is answered.
+      textLimit: { default: 300, max: 300 },
+      replyToMode: "all",
+    },
+  },
+  manual: () => import("./manual.ts"),
   settings: ircSettings,
   configuredBy: (env) => Boolean(env.IRC_HOST?.trim() && env.IRC_NICK?.trim()),
   measure,

@@ -1,10 +1,20 @@
-import type { ChannelDefinition } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { signalSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
-export const signal: ChannelDefinition = {
+export const signal: BuiltInChannel = {
   id: "signal",
+  platform: {
+    traits: {
+      threads: "none",
+      caseSensitiveRooms: true,
+      listedRoomsAlwaysOn: true,
+      replyToMode: "all",
+      coalesceMinChars: 1500,
+    },
+  },
+  manual: () => import("./manual.ts"),
   settings: signalSettings,
   ownKeys: ["account", "accountUuid", "transport"],
   measure: (chunk) => spellOutLinks(chunk).text.length,

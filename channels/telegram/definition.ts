@@ -1,10 +1,25 @@
-import type { ChannelDefinition } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { toHtml } from "./html.ts";
 import { telegramSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
-export const telegram: ChannelDefinition = {
+export const telegram: BuiltInChannel = {
   id: "telegram",
+  platform: {
+    traits: {
+      roomEvents: true,
+      namedBroadcasts: true,
+      prefixes: ["tg"],
+      threads: "topic",
+      senderIdPattern: /^\d+$/,
+      dmWindow: { default: 10, max: 200 },
+      textLimit: { default: 4000, max: 4096 },
+      preview: "progress",
+    },
+    roomIdPattern: /^-\d+(?::topic:\d+)?$/,
+    standIns: [{ key: "webhookPort", values: [0], actsAs: 8787, effect: "a proxy has to know the port" }],
+  },
+  manual: () => import("./manual.ts"),
   settings: telegramSettings,
   configuredBy: (env) => Boolean(env.TELEGRAM_BOT_TOKEN?.trim()),
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.

@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
-import { type ChannelDefinition, ChannelError } from "../contract.ts";
+import { ChannelError } from "../contract.ts";
+import type { BuiltInChannel } from "../platform.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { toMarkup } from "./markup.ts";
 import { whatsappSettings } from "./settings.ts";
@@ -14,8 +15,10 @@ function explainMissingLibrary(error: NodeJS.ErrnoException): never {
   );
 }
 
-export const whatsapp: ChannelDefinition = {
+export const whatsapp: BuiltInChannel = {
   id: "whatsapp",
+  platform: { traits: { threads: "none", roomsPerAccount: true }, ownsBareBroadcastKeys: true },
+  manual: () => import("./manual.ts"),
   settings: whatsappSettings,
   ownKeys: ["authDir"],
   measure: (chunk) => toMarkup(chunk).length,

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { ChannelDefinition } from "../../channels/contract.ts";
 import { platformId } from "../../channels/fields.ts";
-import type { ChannelRegistry } from "../../channels/registry.ts";
+import { type ChannelRegistry, PLATFORMS } from "../../channels/registry.ts";
 import { sharedSettingsOf } from "../../channels/room-layout.ts";
 import { type ChannelDefaults, channelDefaults } from "../../channels/shared-settings.ts";
-import { KNOWN_PLATFORMS } from "../../channels/traits.ts";
 import { assignCredentials } from "./credentials.ts";
 import { Findings } from "./findings.ts";
 import { normaliseAccountId } from "./ids.ts";
@@ -46,7 +45,7 @@ function readBlock(reader: Reader, id: string, value: unknown, definition?: Chan
   const path = ["channels", id];
   const { accounts: written } = blockOf(value);
   const rootOnly = isBlock(written) ? { ...blockOf(value), accounts: undefined } : value;
-  const shared = sharedSettingsOf(id);
+  const shared = sharedSettingsOf(PLATFORMS.get(id)?.rooms);
   const root: ChannelConfig = readSettings(reader, shared.extend(ROOT_KEYS), definition, rootOnly, path) ?? {};
   if (!isBlock(written)) return root;
 
@@ -71,7 +70,7 @@ function checkRooms(id: string, block: ChannelConfig, defaults: ChannelDefaults,
 
 /** The channel that an unknown name under `channels` may be a slip for. */
 export function channelMeant(id: string, channels: ChannelRegistry): string | undefined {
-  const known = [...channels.all().map((definition) => definition.id), ...KNOWN_PLATFORMS, "defaults"];
+  const known = [...channels.all().map((definition) => definition.id), ...PLATFORMS.keys(), "defaults"];
   return known.includes(id) ? undefined : nearMiss(id, known);
 }
 
@@ -80,7 +79,7 @@ function readWithoutAdapter(reader: Reader, id: string, value: unknown, channels
   const aside = new Findings();
   const block = readBlock(new Reader(reader.env, aside), id, value);
   // A plugin's channel may give the shared names values of its own.
-  if (KNOWN_PLATFORMS.includes(id)) reader.findings.problems.push(...aside.problems);
+  if (PLATFORMS.has(id)) reader.findings.problems.push(...aside.problems);
   const meant = channelMeant(id, channels);
   if (blockOf(value).enabled !== false) {
     const hint = meant ? ` (did you mean ${meant}?)` : "";

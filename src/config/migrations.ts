@@ -1,4 +1,5 @@
 import { platformId } from "../../channels/fields.ts";
+import { PLATFORMS } from "../../channels/registry.ts";
 import { entriesKeepingDefault } from "./agent-order.ts";
 import type { Draft } from "./draft.ts";
 import { type Block, blockOf, isBlock, type KeyPath } from "./key-path.ts";
@@ -18,13 +19,18 @@ export const inAccounts = (key: string, channel = "*"): string[] => [
   `channels.${channel}.accounts.*.${key}`,
 ];
 
-export const inRooms = (key: string): string[] => [
-  ...inAccounts(`groups.*.${key}`),
-  ...inAccounts(`groups.*.topics.*.${key}`),
-  ...inAccounts(`guilds.*.${key}`, "discord"),
-  ...inAccounts(`guilds.*.channels.*.${key}`, "discord"),
-  ...inAccounts(`channels.*.${key}`, "slack"),
+/** The patterns of the entries in nested maps, such as `guilds.*` and `guilds.*.channels.*`. */
+const entryPatterns = (maps: readonly string[]): string[] =>
+  maps.map((_, depth) => `${maps.slice(0, depth + 1).join(".*.")}.*`);
+
+const ROOM_ENTRIES = [
+  ...entryPatterns(["groups", "topics"]).flatMap((entry) => inAccounts(entry)),
+  ...[...PLATFORMS].flatMap(([id, { rooms }]) =>
+    entryPatterns(rooms?.levels.map(({ key }) => key) ?? []).flatMap((entry) => inAccounts(entry, id)),
+  ),
 ];
+
+export const inRooms = (key: string): string[] => ROOM_ENTRIES.map((entry) => `${entry}.${key}`);
 
 /** Replaces the last `levels` keys of the path with `target`. */
 function moveTo(target: string, convert: Convert = (value) => value, levels = 1): Apply {

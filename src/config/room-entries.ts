@@ -1,4 +1,5 @@
-import { entriesAt, ROOM_LAYOUTS, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
+import { PLATFORMS } from "../../channels/registry.ts";
+import { entriesAt, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
 import type { Findings } from "./findings.ts";
 import type { KeyPath } from "./key-path.ts";
 import { restricts } from "./narrowing.ts";
@@ -24,7 +25,7 @@ function within(holder: Omit<WrittenEntry, "level">, [level, ...deeper]: readonl
 
 /** Every entry for a guild, room or topic in a channel's or an account's settings. */
 export function roomEntries(channel: string, settings: object, path: KeyPath = []): WrittenEntry[] {
-  return within({ ids: [], path, settings }, ROOM_LAYOUTS.get(channel)?.levels ?? GROUPS);
+  return within({ ids: [], path, settings }, PLATFORMS.get(channel)?.rooms?.levels ?? GROUPS);
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { ChannelRegistry } from "../../channels/registry.ts";
+import { type ChannelRegistry, PLATFORMS } from "../../channels/registry.ts";
 import type { Draft } from "./draft.ts";
 import type { Findings } from "./findings.ts";
 import { blockOf, type KeyPath } from "./key-path.ts";
@@ -43,24 +43,11 @@ export const STAND_INS: readonly StandIn[] = [
     // A token left over from before the proxy has opened nothing since.
     also: (draft, auth) => draft.remove([...auth, "token"]),
   },
-  {
-    keys: inAccounts("mode", "slack"),
-    values: ["relay"],
-    actsAs: "socket",
-    effect: "there is no relay, so it needs an appToken of its own",
-  },
-  {
-    keys: inAccounts("typingIndicator", "googlechat"),
-    values: ["reaction"],
-    actsAs: "message",
-    effect: "a placeholder stands in for typing",
-  },
-  {
-    keys: inAccounts("webhookPort", "telegram"),
-    values: [0],
-    actsAs: 8787,
-    effect: "a proxy has to know the port",
-  },
+  ...[...PLATFORMS]
+    .flatMap(([id, { standIns = [] }]) =>
+      standIns.map((standIn) => ({ ...standIn, keys: inAccounts(standIn.key, id) })),
+    )
+    .sort((a, b) => (a.key < b.key ? -1 : 1)),
 ];
 
 function replaceValues(draft: Draft, findings: Findings): void {

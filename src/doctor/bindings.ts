@@ -1,4 +1,4 @@
-import { KNOWN_PLATFORMS } from "../../channels/traits.ts";
+import { PLATFORMS } from "../../channels/registry.ts";
 import type { Peer } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
 import { channelMeant } from "../config/channel-blocks.ts";
@@ -15,16 +15,6 @@ import type { Finding } from "./finding.ts";
 
 type Obstacle = [why: string, fix: string];
 type Match = Binding["match"];
-
-/** The built-in platforms whose messages have these fields. A plugin's may have any. */
-const PLATFORMS_WITH = { guildId: ["discord", "qqbot"], roles: ["discord", "qqbot"], teamId: ["slack"] };
-
-/** What a binding may call a room, or a thread or topic in one. */
-const ROOM_IDS = new Map([
-  ["telegram", /^-\d+(?::topic:\d+)?$/],
-  ["discord", /^\d+$/],
-  ["slack", /^(?:[CG][A-Z0-9]+|\d+\.\d+)$/],
-]);
 
 const ANY_PEER: Peer[] = [
   { kind: "direct", id: STRANGER },
@@ -54,11 +44,13 @@ function missingAccount({ channel, accountId }: Match, enabled: readonly string[
 
 function impossibleField({ registry }: Installation, match: Match): Obstacle | undefined {
   const { channel, peer } = match;
+  const platform = PLATFORMS.get(channel);
   for (const field of ["guildId", "roles", "teamId"] as const) {
-    if (!match[field]?.length || !KNOWN_PLATFORMS.includes(channel)) continue;
-    if (!PLATFORMS_WITH[field].includes(channel))
-      return [`messages on ${channel} have no ${field}`, `Remove match.${field}.`];
-    if (channel === "discord" && peer?.kind === "direct")
+    // A plugin's messages may have any field.
+    if (!match[field]?.length || !platform) continue;
+    const where = platform.bindingFields?.[field];
+    if (!where) return [`messages on ${channel} have no ${field}`, `Remove match.${field}.`];
+    if (where === "inRooms" && peer?.kind === "direct")
       return [`a direct message has no ${field}`, `Remove match.${field}.`];
   }
   if (!peer || peer.id === "*") return undefined;
@@ -66,7 +58,7 @@ function impossibleField({ registry }: Installation, match: Match): Obstacle | u
   const bare = idOnChannel(peer.id, channel, traits);
   if (bare !== undefined) return ["a peer's ID has no prefix", `Set match.peer.id to ${JSON.stringify(bare)}.`];
   const isDirect = peer.kind === "direct";
-  if (isDirect ? isSenderId(traits, peer.id) : (ROOM_IDS.get(channel)?.test(peer.id) ?? true)) return undefined;
+  if (isDirect ? isSenderId(traits, peer.id) : (platform?.roomIdPattern?.test(peer.id) ?? true)) return undefined;
   const fix = 'Use the ID, not the name, and the kind "direct" for a person only. chartroom sessions list shows IDs.';
   return [`${JSON.stringify(peer.id)} is not the ID of a ${isDirect ? "person" : "room"} on ${channel}`, fix];
 }

@@ -1,3 +1,4 @@
+import { PLATFORMS } from "../../channels/registry.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
 import { own } from "../config/setting.ts";
@@ -17,8 +18,8 @@ export function broadcastGroupFor(
   { channel, peer }: Pick<InboundMessage, "channel" | "peer">,
 ): BroadcastTeam | undefined {
   const qualified = `${channel}:${peer.id}`;
-  // A bare key is a WhatsApp ID. The same phone number on Signal is another conversation.
-  const isBare = channel === "whatsapp" && own(config.broadcast, qualified) === undefined;
+  // Bare keys belong to one platform, since the same phone number on another is a different conversation.
+  const isBare = PLATFORMS.get(channel)?.ownsBareBroadcastKeys && own(config.broadcast, qualified) === undefined;
   const name = isBare ? peer.id : qualified;
   const entry = own(config.broadcast, name);
   if (entry === undefined) return undefined;

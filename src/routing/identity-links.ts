@@ -1,4 +1,4 @@
-import { KNOWN_PLATFORMS, traitsOf } from "../../channels/traits.ts";
+import { PLATFORMS, traitsOf } from "../../channels/registry.ts";
 import type { Config } from "../config/schema.ts";
 import { oncePer } from "../config/setting.ts";
 
@@ -20,7 +20,7 @@ export function foldId(id: string): string {
 }
 
 function channelsByPrefix(config: Config): Map<string, string> {
-  const channels = [...KNOWN_PLATFORMS, ...Object.keys(config.channels)];
+  const channels = [...PLATFORMS.keys(), ...Object.keys(config.channels)];
   return new Map(channels.flatMap((id) => [id, ...traitsOf(id).prefixes].map((prefix) => [prefix, id] as const)));
 }
 

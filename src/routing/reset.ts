@@ -1,4 +1,5 @@
-import { type ChannelTraits, traitsOf } from "../../channels/traits.ts";
+import { traitsOf } from "../../channels/registry.ts";
+import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { Config } from "../config/schema.ts";
 import { firstSet, own, type Setting } from "../config/setting.ts";

@@ -1,4 +1,5 @@
-import { entriesAt, ROOM_LAYOUTS, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
+import { PLATFORMS } from "../../channels/registry.ts";
+import { entriesAt, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
 import { oncePer, own, type Setting } from "../config/setting.ts";
@@ -33,7 +34,7 @@ export class Room {
   readonly #layers: Layer[];
 
   constructor(account: Account, place: Place) {
-    const [outermost, ...inner] = ROOM_LAYOUTS.get(account.channel)?.levels ?? [];
+    const [outermost, ...inner] = PLATFORMS.get(account.channel)?.rooms?.levels ?? [];
     const { layers, list, id, listed } = outermost
       ? inLevels(mapOf(account, outermost), outermost, inner, place)
       : inGroups(account, place);

@@ -1,4 +1,4 @@
-import { traitsOf } from "../../channels/traits.ts";
+import { traitsOf } from "../../channels/registry.ts";
 import { Account, accountIds } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { directPolicy, isOpenByDefault, senderList } from "../inbound/access/sender-list.ts";

@@ -1,6 +1,5 @@
 import type { ChannelDefinition, Destination } from "../../channels/contract.ts";
-import type { ChannelRegistry } from "../../channels/registry.ts";
-import { KNOWN_PLATFORMS } from "../../channels/traits.ts";
+import { type ChannelRegistry, PLATFORMS } from "../../channels/registry.ts";
 import type { Address } from "../../machines/message.ts";
 import { Account, accountIds, defaultAccountId } from "../config/accounts.ts";
 import { normaliseAccountId } from "../config/ids.ts";
@@ -19,7 +18,13 @@ export interface TargetRequest {
 }
 
 /** Prefixes of the channels' own grammars. They never select a channel, though one is also a channel's ID. */
-const GRAMMAR = new Set(["channel", "user", "room", "thread", "imessage", "sms"]);
+const GRAMMAR = new Set([
+  "channel",
+  "user",
+  "room",
+  "thread",
+  ...[...PLATFORMS.values()].flatMap(({ targetPrefixes = [] }) => targetPrefixes),
+]);
 
 function given(text: string | undefined): string | undefined {
   return text?.trim() || undefined;
@@ -27,7 +32,7 @@ function given(text: string | undefined): string | undefined {
 
 /** Platforms without an adapter count too, so that a target meant for one is refused and not sent elsewhere. */
 function channelNamed(channels: ChannelRegistry, name: string): string | undefined {
-  const ids = [...channels.all().map(({ id }) => id), ...KNOWN_PLATFORMS, WEBCHAT];
+  const ids = [...channels.all().map(({ id }) => id), ...PLATFORMS.keys(), WEBCHAT];
   return ids.includes(name) ? name : ids.find((id) => channels.traits(id).prefixes.includes(name));
 }
 

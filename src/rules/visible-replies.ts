@@ -1,4 +1,4 @@
-import { ROOM_LAYOUTS } from "../../channels/room-layout.ts";
+import { PLATFORMS } from "../../channels/registry.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { VisibleReplies } from "../../machines/settings.ts";
@@ -48,7 +48,7 @@ function inListedRooms(config: Config): ToolDecision[] {
     accountIds(config, channel).flatMap((accountId) =>
       roomEntries(channel, new Account(config, channel, accountId).merged()).map(({ ids }) => {
         const [guildId, id = "*", threadId] =
-          ROOM_LAYOUTS.get(channel)?.levels[0].of === "guild" ? ids : [undefined, ...ids];
+          PLATFORMS.get(channel)?.rooms?.levels[0].of === "guild" ? ids : [undefined, ...ids];
         const anyMember = {
           channel,
           accountId,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { traitsOf } from "../../channels/traits.ts";
+import { traitsOf } from "../../channels/registry.ts";
 import type { CheckId, ContractPeer } from "./peer.ts";
 import type { Rig } from "./rig.ts";
 

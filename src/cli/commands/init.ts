@@ -2,12 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { DEMO } from "../../agent/models/demo.ts";
 import { resolveStateDir, resolveUserPath } from "../../config/paths.ts";
-import { own } from "../../config/setting.ts";
 import { UserError } from "../../errors.ts";
 import { type Asker, nobody, person } from "../init/asker.ts";
 import { configText, saveConfig, savedVariables, saveVariables } from "../init/files.ts";
 import { type InitFlags, Interview } from "../init/interview.ts";
-import { type Answers, CHANNEL_PLANS } from "../init/plan.ts";
+import { type Answers, MANUALS } from "../init/plan.ts";
 import { print } from "../output.ts";
 import type { StateOptions } from "../state.ts";
 
@@ -55,7 +54,7 @@ async function wantsProbe(answers: Answers, asker: Asker): Promise<boolean> {
 }
 
 function nextSteps({ channel = "", missing }: Answers, envFile: string, suggestsProbe: boolean): string[] {
-  const plan = own(CHANNEL_PLANS, channel);
+  const plan = MANUALS.find(({ id }) => id === channel);
   return [
     ...missing.map((name) => `Add a line ${name}=… to ${envFile}`),
     ...(plan?.next ? [plan.next] : []),

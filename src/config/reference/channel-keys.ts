@@ -1,7 +1,6 @@
+import { ROOMS } from "../../../channels/manual.ts";
 import { ANY_CHANNEL } from "./keys.ts";
 import type { Section } from "./section.ts";
-
-export const ROOMS = `${ANY_CHANNEL}.groups`;
 
 export const CHANNEL_SECTIONS: Section[] = [
   {

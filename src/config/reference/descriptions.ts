@@ -1,16 +1,23 @@
+import { loadManuals } from "../../../channels/built-in.ts";
+import type { Entry } from "../../../channels/manual.ts";
 import { AGENT_SECTIONS } from "./agent-keys.ts";
 import { CHANNEL_SECTIONS } from "./channel-keys.ts";
 import { GATEWAY_SECTIONS } from "./gateway-keys.ts";
 import { ANY_CHANNEL, pathTo } from "./keys.ts";
 import { MESSAGE_SECTIONS } from "./message-keys.ts";
-import { PLATFORM_SECTIONS } from "./platform-keys.ts";
-import type { Entry, Section } from "./section.ts";
+import type { Section } from "./section.ts";
 
 export interface Description {
   meaning: string;
   unset?: string;
   like?: string;
 }
+
+const PLATFORM_SECTIONS = (await loadManuals()).map(({ id, name, keys }) => ({
+  title: name,
+  prefix: `channels.${id}`,
+  keys,
+}));
 
 export const SECTIONS: readonly Section[] = [
   ...GATEWAY_SECTIONS,

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { ChannelDefinition } from "../../../channels/contract.ts";
 import { platformId } from "../../../channels/fields.ts";
-import { layoutKeys, ROOM_LAYOUTS } from "../../../channels/room-layout.ts";
+import { PLATFORMS } from "../../../channels/registry.ts";
+import { layoutKeys } from "../../../channels/room-layout.ts";
 import { channelDefaults, sharedSettings } from "../../../channels/shared-settings.ts";
 import { isSecret } from "../schema-shapes.ts";
 import { broadcastSchema, coreSchema } from "../schema.ts";
@@ -43,7 +44,7 @@ export function partsOf(channels: readonly ChannelDefinition[]): Parts {
     shared: convert(sharedSettings),
     root: convert(z.object({ defaultAccount: platformId, accounts: z.object({}) }).partial()),
     platforms: channels.map(({ id, settings }) => {
-      const layout = ROOM_LAYOUTS.get(id);
+      const layout = PLATFORMS.get(id)?.rooms;
       return [id, convert(settings.partial().extend(layout ? layoutKeys(layout) : {}))];
     }),
   };

@@ -1,5 +1,5 @@
 import type { ChannelDefinition } from "../../../channels/contract.ts";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { DESCRIPTIONS, SECTIONS } from "./descriptions.ts";
 import { allKeys, isNode, type Node, partsOf, pathTo } from "./keys.ts";
 import type { Section } from "./section.ts";

@@ -1,8 +1,4 @@
-/**
- * What a key means and what holds when it is unset, each without a full stop. With `like`, the keys below it (or
- * below each of its entries) are described below that other key.
- */
-export type Entry = readonly [meaning: string, unset?: string] | { meaning: string; unset?: string; like: string };
+import type { Entry } from "../../../channels/manual.ts";
 
 /**
  * The descriptions stay out of the zod schemas, so that the gateway never loads them. After adding a key to a schema,

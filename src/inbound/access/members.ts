@@ -1,4 +1,5 @@
-import { type GroupDmSettings, ROOM_LAYOUTS } from "../../../channels/room-layout.ts";
+import { PLATFORMS } from "../../../channels/registry.ts";
+import type { GroupDmSettings } from "../../../channels/room-layout.ts";
 import type { ChannelTraits } from "../../../channels/traits.ts";
 import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
@@ -34,7 +35,7 @@ export function checkMember(
 }
 
 export function isGroupDm({ channel, peer }: InboundMessage): boolean {
-  return peer.kind === "group" && ROOM_LAYOUTS.has(channel);
+  return peer.kind === "group" && PLATFORMS.get(channel)?.rooms !== undefined;
 }
 
 /** Undefined if group DMs are on and no list of them is kept. */

@@ -5,7 +5,7 @@ import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { nobody } from "../../../src/cli/init/asker.ts";
 import { configText, savedVariables, saveVariables } from "../../../src/cli/init/files.ts";
 import { Interview } from "../../../src/cli/init/interview.ts";
-import { CHANNEL_PLANS } from "../../../src/cli/init/plan.ts";
+import { MANUALS } from "../../../src/cli/init/plan.ts";
 import { loadInstallation } from "../../../src/installation.ts";
 import { directoryWith } from "../config/support.ts";
 
@@ -37,7 +37,7 @@ it.each(BUILT_IN_CHANNELS.map(({ id }) => id))("writes a config for %s that load
   expect(warnings).toEqual([]);
   expect(config.models.providers.anthropic.apiKey).toBe("a secret");
   expect(config.channels[id].dmPolicy).toBe("pairing");
-  for (const { key, variable, isList } of CHANNEL_PLANS[id].fields) {
+  for (const { key, variable, isList } of MANUALS.find((manual) => manual.id === id).fields) {
     expect(config.channels[id][key]).toEqual(variable ? "a secret" : isList ? ["#one", "#two"] : TYPED[key]);
   }
 });

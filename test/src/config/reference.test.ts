@@ -13,7 +13,7 @@ const root = new URL("../../../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), "utf8");
 const keys = allKeys(partsOf(BUILT_IN_CHANNELS));
 
-it("has a description in src/config/reference/ for every key", () => {
+it("has a description, in src/config/reference/ or a channel's manual.ts, for every key", () => {
   expect([...keys.keys()].filter((key) => !describeKey(key)?.meaning)).toEqual([]);
 });
 

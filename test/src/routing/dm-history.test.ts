@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { channelWindow, transcriptWindow, turnsToKeep } from "../../../src/routing/dm-history.ts";
 import { configOf } from "../../support/config.ts";
 import { dm } from "../../support/messages.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { bindingWarnings, explainRoute } from "../../../src/routing/explain.ts";
 import { configOf } from "../../support/config.ts";
 import { from } from "./subjects.ts";

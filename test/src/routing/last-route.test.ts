@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { updatesLastRoute } from "../../../src/routing/last-route.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";

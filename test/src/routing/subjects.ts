@@ -1,4 +1,4 @@
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { routeMessage } from "../../../src/routing/route.ts";
 
 /** What routing reads of a message. `peer` is `<kind>:<id>`. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { Account } from "../../../src/config/accounts.ts";
 import { chunkMode, textChunkLimit } from "../../../src/rules/chunking.ts";
 import { configOf } from "../../support/config.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { inboundDebounce, maxConcurrent, queueSettings, runTimeoutMs } from "../../../src/rules/queue.ts";
 import { configOf } from "../../support/config.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { replyToSettings } from "../../../src/rules/reply-to.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traitsOf } from "../../../channels/traits.ts";
+import { traitsOf } from "../../../channels/registry.ts";
 import { streamingSettings } from "../../../src/rules/streaming.ts";
 import { configOf } from "../../support/config.ts";
 

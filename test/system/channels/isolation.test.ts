@@ -64,6 +64,12 @@ test("a gateway with no cluster block loads nothing of Restate or of the cluster
   expect(urls.filter((url) => url.includes("@restatedev"))).toEqual([]);
 });
 
+test("a gateway loads no text of the config reference or of init", async () => {
+  const { code } = await scriptsWith({});
+  expect(code).toContain("// channels/telegram/definition.ts");
+  expect(code.match(/^\/\/ (?:channels\/.*manual\.ts|src\/config\/reference\/.*)/gm)).toBeNull();
+});
+
 test("a gateway with one channel loads the code of that one alone", async () => {
   const peer = await started(Discord.startDiscord());
   const connected = () => until(() => peer.gateway.frames.length > 0);

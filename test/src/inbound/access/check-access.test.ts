@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { traitsOf } from "../../../../channels/traits.ts";
+import { traitsOf } from "../../../../channels/registry.ts";
 import { authorityOf } from "../../../../src/inbound/access/authority.ts";
 import { checkAccess } from "../../../../src/inbound/access/check-access.ts";
 import { contextFilter } from "../../../../src/inbound/access/visibility.ts";

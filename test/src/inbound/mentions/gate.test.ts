@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { traitsOf } from "../../../../channels/traits.ts";
+import { traitsOf } from "../../../../channels/registry.ts";
 import { gateMention } from "../../../../src/inbound/mentions/gate.ts";
 import { historyLimit } from "../../../../src/inbound/mentions/history-limit.ts";
 import { configOf } from "../../../support/config.ts";

@@ -1,0 +1,25 @@
+import { apiRoot, type Manual, proxy, webhookPath } from "../manual.ts";
+
+export const manual: Manual = {
+  name: "Google Chat",
+  position: 9,
+  keys: {
+    serviceAccount: ["The service account's JSON key", "`GOOGLE_CHAT_SERVICE_ACCOUNT`"],
+    serviceAccountFile: ["A file that holds the key", "`GOOGLE_CHAT_SERVICE_ACCOUNT_FILE`"],
+    audienceType: ["What Google's requests are addressed to. Required"],
+    audience: ["The project's number, or the app's exact address. Required"],
+    appPrincipal: ["An add-on's service account, by email or ID"],
+    botUser: ["The app's own `users/<id>`. Without it, a mention of any app counts"],
+    typingIndicator: ["`message` posts a placeholder that is edited into the reply", "`message`"],
+    webhookPath: webhookPath("/googlechat"),
+    apiRoot: apiRoot("`https://chat.googleapis.com`"),
+    proxy: proxy("that of `HTTPS_PROXY`"),
+    authRoot: ["Another server for access tokens and certificates", "Google's"],
+  },
+  fields: [
+    { key: "serviceAccountFile", question: "Absolute path of the service account's JSON key" },
+    { key: "audience", question: "The Cloud project's number" },
+  ],
+  fixed: { audienceType: "project-number" },
+  next: "Give the Chat app a public https address that leads to /googlechat on the gateway.",
+};

@@ -1,0 +1,27 @@
+import type { ChannelDefinition } from "./contract.ts";
+import type { Manual } from "./manual.ts";
+import type { RoomLayout } from "./room-layout.ts";
+import type { ChannelTraits } from "./traits.ts";
+
+export interface BuiltInChannel extends ChannelDefinition {
+  platform: Platform;
+  /** Imported on demand, so that the gateway never loads its text. */
+  manual(): Promise<{ manual: Manual }>;
+}
+
+/** What holds for a built-in channel's ID, also when a plugin or a test replaces the definition. */
+export interface Platform {
+  traits: Partial<ChannelTraits>;
+  /** Unset if its rooms are configured under `groups`. */
+  rooms?: RoomLayout;
+  /** What a binding may call a room, or a thread or topic in one. */
+  roomIdPattern?: RegExp;
+  /** The optional fields of a binding that its messages have, and whether direct messages have them too. */
+  bindingFields?: Partial<Record<"guildId" | "roles" | "teamId", "everywhere" | "inRooms">>;
+  /** A key of `broadcast` that names no channel is one of its IDs. */
+  ownsBareBroadcastKeys?: boolean;
+  /** Prefixes that belong to its targets. They never select a channel. */
+  targetPrefixes?: readonly string[];
+  /** Values that OpenClaw allows for its keys, and what each acts as here. `effect` ends the warning. */
+  standIns?: readonly { key: string; values: readonly (string | number)[]; actsAs: string | number; effect: string }[];
+}

@@ -1,0 +1,27 @@
+import { apiRoot, GROUP_DMS, type Manual, proxy, ROOMS, secretField, webhookPath } from "../manual.ts";
+
+export const manual: Manual = {
+  name: "Slack",
+  position: 3,
+  keys: {
+    mode: ["Socket Mode, or events over HTTP", "`socket`"],
+    botToken: ["The bot's token, `xoxb-…`", "`SLACK_BOT_TOKEN`"],
+    appToken: ["The app-level token for `socket`, `xapp-…`", "`SLACK_APP_TOKEN`"],
+    signingSecret: ["Checks requests under `http`"],
+    webhookPath: webhookPath("/slack/events"),
+    apiRoot: apiRoot("`SLACK_API_URL`, else Slack's"),
+    proxy: proxy("that of `HTTPS_PROXY`"),
+    thread: ["Threads"],
+    "thread.initialHistoryLimit": ["Earlier messages that a thread's new session is shown", "20"],
+    channels: {
+      meaning: 'Channels by ID or `"*"`, in the place of `groups`, with `users` for `allowFrom`',
+      like: ROOMS,
+    },
+    "channels.*.users": ["The senders admitted", "all members"],
+    ...GROUP_DMS,
+  },
+  fields: [
+    secretField("botToken", "SLACK_BOT_TOKEN", "Bot token (xoxb-…)"),
+    secretField("appToken", "SLACK_APP_TOKEN", "App-level token for Socket Mode (xapp-…)"),
+  ],
+};

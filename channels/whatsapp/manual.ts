@@ -1,0 +1,15 @@
+import { type Manual, proxy } from "../manual.ts";
+
+export const manual: Manual = {
+  name: "WhatsApp",
+  position: 4,
+  keys: {
+    authDir: ["Where the linked device's keys are kept", "`<state>/credentials/whatsapp/<account>`"],
+    sendReadReceipts: ["Marks messages as read", "`true`"],
+    socketUrl: ["Another server for the WebSocket", "WhatsApp's"],
+    proxy: proxy("that of `HTTPS_PROXY`"),
+    webVersion: ["The version of WhatsApp Web to announce, as three numbers", "that of `baileys`"],
+  },
+  fields: [],
+  next: "Link your phone: chartroom channels login whatsapp",
+};
