@@ -9,7 +9,7 @@ import {
 } from "@discordjs/rest";
 import { ChannelError } from "../contract.ts";
 import { noAnswer, statusError } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 
 /** The gateway sets each request's deadline, and this only has to lie beyond them all. */
 const BACKSTOP_MS = 180_000;

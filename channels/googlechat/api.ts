@@ -9,7 +9,7 @@ import {
 } from "../contract.ts";
 import { download } from "../shared/download.ts";
 import { beforeSending, noAnswer, request, rootOf, statusError } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { toChatText } from "./markup.ts";
 
 const named = z.object({ name: z.string() });

@@ -5,7 +5,7 @@ import { type AccountContext, ChannelError } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
 import { readCredential } from "../shared/credentials.ts";
 import { isFinalStatus, rootOf } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { type GoogleChatSettings, SERVICE_ACCOUNT } from "./settings.ts";
 
 const SCOPE = "https://www.googleapis.com/auth/chat.bot";

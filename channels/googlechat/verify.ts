@@ -1,6 +1,6 @@
 import { OAuth2Client, type TokenPayload } from "google-auth-library";
 import { ChannelError } from "../contract.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { transportTo } from "./auth.ts";
 import type { GoogleChatSettings } from "./settings.ts";
 

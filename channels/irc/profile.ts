@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type AccountContext, ChannelError, type Environment } from "../contract.ts";
 import { readOptionalCredential } from "../shared/credentials.ts";
-import { type Route, routeOf } from "../shared/proxy/route.ts";
+import { routeOf } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { ircSettings } from "./settings.ts";
 

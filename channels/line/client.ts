@@ -2,7 +2,7 @@ import { HTTPFetchError, messagingApi } from "@line/bot-sdk";
 import { ChannelError } from "../contract.ts";
 import { download } from "../shared/download.ts";
 import { noAnswer, rootOf, statusError } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 
 const DATA_ROOT = "https://api-data.line.me";
 

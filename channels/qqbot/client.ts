@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ChannelError, UnansweredError } from "../contract.ts";
 import { beforeSending, noAnswer, request, rootOf, statusError } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import type { QqSettings } from "./settings.ts";
 
 /** QQ hands out the same token again until its last minute. */

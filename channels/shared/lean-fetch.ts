@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { clientFor } from "./node-http.ts";
-import { commonRoute, type Route } from "./proxy/route.ts";
+import { commonRoute } from "./proxy/route.ts";
+import type { Route } from "./proxy/rules.ts";
 
 export interface LeanRequest {
   method?: string;

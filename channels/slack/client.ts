@@ -10,7 +10,7 @@ import {
 } from "@slack/web-api";
 import { ChannelError, UnansweredError } from "../contract.ts";
 import { noAnswer, statusError } from "../shared/http.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 
 const BAD_TOKEN = new Set([
   "invalid_auth",

@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
 import { Agent, buildConnector } from "undici";
-import type { Route } from "../shared/proxy/route.ts";
-import { targetOf } from "../shared/proxy/rules.ts";
+import { type Route, targetOf } from "../shared/proxy/rules.ts";
 
 /** Connects one WebSocket along a route. It keeps why that failed, which the library does not tell. */
 export class Dialler {

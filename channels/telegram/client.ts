@@ -4,7 +4,7 @@ import { ChannelError } from "../contract.ts";
 import { download } from "../shared/download.ts";
 import { rootOf } from "../shared/http.ts";
 import { leanFetch, type LeanRequest, type LeanResponse } from "../shared/lean-fetch.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { toChannelError } from "./errors.ts";
 
 const DEFAULT_API_ROOT = "https://api.telegram.org";

@@ -10,7 +10,7 @@ import {
   type SentMessage,
 } from "../contract.ts";
 import { Lifetime } from "../shared/lifetime.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { readOrRefuse } from "../shared/unreadable.ts";
 import { Chats } from "./chats.ts";

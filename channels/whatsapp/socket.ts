@@ -4,7 +4,7 @@ import { z } from "zod";
 import { type AccountContext, ChannelError, type ChannelLog } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
-import type { Route } from "../shared/proxy/route.ts";
+import type { Route } from "../shared/proxy/rules.ts";
 import type { Device } from "./device.ts";
 import type { WhatsAppSettings } from "./settings.ts";
 

@@ -8,7 +8,7 @@ import type { LegacySession } from "../../storage/legacy/imports.ts";
 import { normaliseAccountId } from "../config/ids.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
-import { idOnChannel } from "../inbound/access/sender-list.ts";
+import { idOnChannel } from "../routing/sender-list.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { resolveTarget } from "../routing/targets.ts";
 import { type LegacyStore, obstacleTo } from "./discovery.ts";

@@ -3,8 +3,8 @@ import type { Reason } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
-import { senderList } from "../inbound/access/sender-list.ts";
 import type { Route } from "./route.ts";
+import { senderList } from "./sender-list.ts";
 import { WEBCHAT } from "./subject.ts";
 
 export interface LastRouteDecision extends Reason {

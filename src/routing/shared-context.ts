@@ -1,10 +1,10 @@
 import { traitsOf } from "../../channels/registry.ts";
 import { Account, accountIds } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
-import { directPolicy, isOpenByDefault, senderList } from "../inbound/access/sender-list.ts";
 import { linkedName } from "./identity-links.ts";
 import { isSenderId } from "./last-route.ts";
 import { routeMessage } from "./route.ts";
+import { directPolicy, isOpenByDefault, senderList } from "./sender-list.ts";
 
 const ANYONE = "*";
 

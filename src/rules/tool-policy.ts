@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import type { ToolPolicy } from "../../channels/fields.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
-import type { Tool } from "../agent/tools/tool.ts";
 import { Account } from "../config/accounts.ts";
 import { agentConfig } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
@@ -10,7 +9,8 @@ import { oncePer, own, type Setting } from "../config/setting.ts";
 import { matchesGlob } from "../glob.ts";
 import { Room } from "../routing/room.ts";
 
-type ToolFacts = Pick<Tool, "name" | "origin">;
+export type ToolOrigin = "message" | "mcp" | "plugin";
+type ToolFacts = { name: string; origin: ToolOrigin };
 type Asker = Pick<InboundMessage, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "sender">;
 
 export interface ToolDecision extends Reason {
@@ -25,14 +25,14 @@ export interface ToolFilter {
 
 export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
 
-const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly Tool["origin"][]> = {
+const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
   full: ["message", "mcp", "plugin"],
   messaging: ["message", "mcp"],
   coding: ["mcp"],
   minimal: [],
 };
 
-const GROUPS = new Map<string, readonly Tool["origin"][]>([
+const GROUPS = new Map<string, readonly ToolOrigin[]>([
   ["group:messaging", ["message"]],
   ["group:openclaw", ["message"]],
   ["group:plugins", ["mcp", "plugin"]],

@@ -6,8 +6,7 @@ import { Agent as BaseAgent, type AgentConnectOpts } from "agent-base";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { Agent, type Dispatcher, getGlobalDispatcher, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
 import type { ProxyAddress } from "./address.ts";
-import type { Route } from "./route.ts";
-import { type ProxyRules, type Target, targetOf } from "./rules.ts";
+import { type ProxyRules, type Route, type Target, targetOf } from "./rules.ts";
 import { connectThrough, loginHeader, ProxyError } from "./tunnel.ts";
 
 /** Many HTTP proxies open tunnels to port 443 only, so a request without TLS is handed to them to pass on. */

@@ -1,21 +1,6 @@
-import type { Agent } from "node:http";
-import type { Socket } from "node:net";
 import { type AccountContext, ChannelError } from "../../contract.ts";
 import { notAProxy, parseProxy } from "./address.ts";
-import { type ProxyRules, rulesFor, type Target } from "./rules.ts";
-
-/** How connections leave this machine, in the form that each kind of client takes. With no proxy it is empty. */
-export interface Route {
-  proxyFor?: ProxyRules;
-  /** For `node:http` and `ws`. */
-  agent?: Agent;
-  /** For `fetch`. */
-  dispatcher?: RequestInit["dispatcher"];
-  /** A socket to the target through its proxy, or undefined if it has none. */
-  tunnel?(target: Target): Promise<Socket> | undefined;
-  /** For a library that calls the global `fetch` and takes no dispatcher. */
-  during?<T>(work: () => Promise<T>): Promise<T>;
-}
+import { type Route, rulesFor } from "./rules.ts";
 
 let common: Route = {};
 

@@ -1,4 +1,5 @@
-import { BlockList, isIP } from "node:net";
+import type { Agent } from "node:http";
+import { BlockList, isIP, type Socket } from "node:net";
 import type { Environment } from "../../contract.ts";
 import { notAProxy, parseProxy, type ProxyAddress, unbracketed } from "./address.ts";
 import { isLoopback } from "./loopback.ts";
@@ -72,4 +73,17 @@ export function rulesFromEnvironment(env: Environment): ProxyRules | undefined {
 /** The rules of an account's own proxy, to which `NO_PROXY` does not apply. */
 export function rulesFor(proxy: ProxyAddress): ProxyRules {
   return ({ host }) => (isLoopback(host) ? undefined : proxy);
+}
+
+/** How connections leave this machine, in the form that each kind of client takes. With no proxy it is empty. */
+export interface Route {
+  proxyFor?: ProxyRules;
+  /** For `node:http` and `ws`. */
+  agent?: Agent;
+  /** For `fetch`. */
+  dispatcher?: RequestInit["dispatcher"];
+  /** A socket to the target through its proxy, or undefined if it has none. */
+  tunnel?(target: Target): Promise<Socket> | undefined;
+  /** For a library that calls the global `fetch` and takes no dispatcher. */
+  during?<T>(work: () => Promise<T>): Promise<T>;
 }

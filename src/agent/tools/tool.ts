@@ -1,4 +1,5 @@
 import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
+import type { ToolOrigin } from "../../rules/tool-policy.ts";
 
 /** What the model is told about a tool. */
 export interface ToolSpec {
@@ -27,7 +28,7 @@ export interface ToolOutput extends ToolResult {
 
 export interface Tool extends ToolSpec {
   /** Where it comes from, which tool profiles go by. */
-  origin: "message" | "mcp" | "plugin";
+  origin: ToolOrigin;
   /**
    * `readOnly` calls may run side by side. After a crash, `readOnly` and `idempotent` calls are made again,
    * while the model is told that the outcome of any other is unknown.

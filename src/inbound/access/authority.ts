@@ -4,9 +4,9 @@ import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
+import { idOnChannel, senderList } from "../../routing/sender-list.ts";
 import { isWebChat, roomAllowlist } from "./check-access.ts";
 import { checkMember } from "./members.ts";
-import { idOnChannel, senderList } from "./sender-list.ts";
 
 /** Which chat commands someone may give. A `wildcard` sender is authorised, but only as one of everybody. */
 export type Authority = "none" | "wildcard" | "authorised" | "owner";

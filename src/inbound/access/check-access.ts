@@ -5,8 +5,8 @@ import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Setting } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
+import { directPolicy, isOpenByDefault, senderList } from "../../routing/sender-list.ts";
 import { checkGroupDm, checkMember, isGroupDm } from "./members.ts";
-import { directPolicy, isOpenByDefault, senderList } from "./sender-list.ts";
 
 export interface Access extends Reason {
   /** With `pair`, the message is not processed, and its sender may be offered a pairing code. */

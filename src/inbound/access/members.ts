@@ -6,7 +6,7 @@ import type { InboundMessage } from "../../../machines/message.ts";
 import type { Account } from "../../config/accounts.ts";
 import type { AccountConfig, Config } from "../../config/schema.ts";
 import type { Room } from "../../routing/room.ts";
-import { senderList } from "./sender-list.ts";
+import { senderList } from "../../routing/sender-list.ts";
 
 // The checks of a platform that has a room layout of its own.
 

@@ -3,7 +3,7 @@ import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
 import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
-import { senderList } from "../access/sender-list.ts";
+import { senderList } from "../../routing/sender-list.ts";
 import { commandText } from "../bodies.ts";
 import { normaliseText } from "./names.ts";
 import { explicitlyMentioned, mentionMatchers } from "./patterns.ts";

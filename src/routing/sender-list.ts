@@ -1,8 +1,8 @@
-import type { SharedSettings } from "../../../channels/shared-settings.ts";
-import type { ChannelTraits } from "../../../channels/traits.ts";
-import type { Sender } from "../../../machines/message.ts";
-import type { Config } from "../../config/schema.ts";
-import { oncePer, own } from "../../config/setting.ts";
+import type { SharedSettings } from "../../channels/shared-settings.ts";
+import type { ChannelTraits } from "../../channels/traits.ts";
+import type { Sender } from "../../machines/message.ts";
+import type { Config } from "../config/schema.ts";
+import { oncePer, own } from "../config/setting.ts";
 
 const ACCESS_GROUP = "accessGroup:";
 
