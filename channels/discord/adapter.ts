@@ -2,8 +2,7 @@ import { type APIUser, Routes } from "discord-api-types/v10";
 import type { AccountContext, ChannelAdapter } from "../contract.ts";
 import { readCredential } from "../shared/credentials.ts";
 import { download, platformUrl } from "../shared/download.ts";
-import { encryptedUrl } from "../shared/encrypted.ts";
-import { rootOf } from "../shared/http.ts";
+import { apiRootOf } from "../shared/http.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { DiscordClient } from "./client.ts";
@@ -15,18 +14,13 @@ import { discordSettings } from "./settings.ts";
 const FILE_DOMAINS = ["cdn.discordapp.com", "media.discordapp.net"];
 const TOKEN = { platform: "Discord", name: "bot token", key: "token", variable: "DISCORD_BOT_TOKEN" };
 
-function apiRootOf(account: AccountContext): string {
-  const { apiRoot } = parseSettings("Discord", discordSettings, account);
-  const address = apiRoot ?? (account.env.DISCORD_API_URL || "https://discord.com");
-  const url = encryptedUrl(address, apiRoot ? "apiRoot" : "DISCORD_API_URL");
-  return url.pathname === "/" ? `${url.origin}/api/v10` : rootOf(address);
-}
-
 export async function openDiscord(account: AccountContext): Promise<ChannelAdapter> {
   // People copy the token from an Authorization header too.
   const token = (await readCredential(account, TOKEN)).replace(/^Bot\s+/i, "");
   const route = await routeOf(account);
-  const client = new DiscordClient(token, apiRootOf(account), route);
+  const { apiRoot } = parseSettings("Discord", discordSettings, account);
+  const root = apiRootOf(apiRoot, account.env, "DISCORD_API_URL", "https://discord.com/api/v10");
+  const client = new DiscordClient(token, root, route);
   const directory = new Directory(client);
   return {
     listen: (link) => receive({ account, token, client, directory }, link),

@@ -11,7 +11,7 @@ import { ChannelError } from "../contract.ts";
 import { noAnswer, statusError } from "../shared/http.ts";
 import type { Route } from "../shared/proxy/rules.ts";
 
-/** The gateway sets each request's deadline, and this only has to lie beyond them all. */
+/** The gateway sets each request's deadline, so this only has to be longer than any of them. */
 const BACKSTOP_MS = 180_000;
 
 export const TOKEN_ADVICE = "Copy the token again from the Bot page of the Developer Portal";

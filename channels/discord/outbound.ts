@@ -6,7 +6,7 @@ import {
   Routes,
 } from "discord-api-types/v10";
 import { type ChannelAdapter, ChannelError, type PlatformRequest } from "../contract.ts";
-import { fileNameOf } from "../shared/file-name.ts";
+import { fileNameOf } from "../shared/content.ts";
 import { beforeSending, noAnswer } from "../shared/http.ts";
 import { type DiscordClient, Refusal } from "./client.ts";
 import type { Directory } from "./directory.ts";

@@ -8,15 +8,14 @@ import {
 } from "discord-api-types/v10";
 import type { InboundMessage } from "../../machines/message.ts";
 import { type AccountContext, ChannelError, type Link } from "../contract.ts";
-import { encryptedUrl } from "../shared/encrypted.ts";
+import { encryptedUrl } from "../shared/http.ts";
 import { targetOf } from "../shared/proxy/rules.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import type { DiscordClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
 import { type Reader, toInbound } from "./inbound.ts";
-import { type Position, readPosition } from "./position.ts";
 import { relayTo } from "./relay.ts";
-import { GatewaySocket } from "./socket.ts";
+import { GatewaySocket, type Position, readPosition } from "./socket.ts";
 
 export interface Bot {
   account: AccountContext;
@@ -49,7 +48,7 @@ export async function receive(bot: Bot, link: Link): Promise<void> {
     position = { botId: me.id, sessionId, resumeURL, sequence: 0 };
     link.ready();
   });
-  // It rejects only with what `ending` explains.
+  // The rejection is ignored, since `ending` gives the reason.
   socket.connect().catch(() => {});
 
   const save = async (next: Position | undefined): Promise<void> => {
@@ -83,7 +82,7 @@ function checkStartsLeft({ session_start_limit: { remaining, reset_after: waitMs
   if (remaining < 1) throw new ChannelError("transient", "The bot has used up today's Discord sessions", waitMs);
 }
 
-/** A look-up that fails for now ends the connection, and the resume brings the message again. An unreadable one never would pass. */
+/** A transient look-up failure ends the connection, so the resume redelivers. An unreadable message is not retried. */
 async function convert(
   events: GatewayDispatchPayload[],
   reader: Reader,

@@ -12,10 +12,25 @@ import {
   GatewayIntentBits,
 } from "discord-api-types/v10";
 import type { WebSocket } from "ws";
+import { z } from "zod";
 import { ChannelError } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
 import { TOKEN_ADVICE } from "./client.ts";
-import type { Position } from "./position.ts";
+
+const stored = z.object({ botId: z.string(), sessionId: z.string(), resumeURL: z.string(), sequence: z.int() });
+
+/** A gateway session, and the last of its events that is on disk. */
+export type Position = z.output<typeof stored>;
+
+/** The saved position, unless it is unreadable or another bot's. */
+export function readPosition(cursor: string | undefined, botId: string): Position | undefined {
+  try {
+    const position = stored.parse(JSON.parse(cursor ?? ""));
+    return position.botId === botId ? position : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 const INTENTS =
   GatewayIntentBits.Guilds |
@@ -52,7 +67,7 @@ export class GatewaySocket extends WebSocketShard {
   #wasGreeted = false;
   #networkError: string | undefined;
 
-  /** `position` is read for the resume and for every heartbeat, so neither ever claims more than is stored. */
+  /** `position` is read for the resume and for every heartbeat, so neither acknowledges an event that is not stored. */
   constructor(token: string, gatewayInformation: APIGatewayBotInfo, position: () => Position | undefined) {
     const options = { ...DefaultWebSocketManagerOptions, token, intents: INTENTS, gatewayInformation, shardCount: 1 };
     super(

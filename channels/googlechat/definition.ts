@@ -1,7 +1,17 @@
+import { ChannelError, type Destination } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { toChatText } from "./markup.ts";
 import { googleChatSettings } from "./settings.ts";
-import { parseTarget } from "./target.ts";
+
+const TARGET = /^(?:(users\/\d+)|(spaces\/[\w-]+)(\/threads\/[\w-]+)?)$/;
+
+function parseTarget(target: string): Destination {
+  const [, user, space, thread] = TARGET.exec(target.trim()) ?? [];
+  if (user !== undefined) return { to: user };
+  if (space !== undefined) return { to: space, ...(thread !== undefined && { threadId: space + thread }) };
+  const advice = "use spaces/<id>, spaces/<id>/threads/<id> or users/<number>";
+  throw new ChannelError("permanent", `${JSON.stringify(target)} is not a Google Chat target: ${advice}`);
+}
 
 /** The environment alone never configures it, since the audience has no variable. */
 export const googlechat: BuiltInChannel = {

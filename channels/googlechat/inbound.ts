@@ -50,7 +50,8 @@ export function toInbound(body: unknown, accountId: string, botUser: string | un
     ? event
     : (event.chat?.messagePayload ?? event.chat?.appCommandPayload);
   if (found?.message === undefined) return undefined;
-  const [room, message] = [space.parse(found.space), chatMessage.parse(found.message)];
+  const room = space.parse(found.space);
+  const message = chatMessage.parse(found.message);
   const { sender, quotedMessageMetadata: quote } = message;
   const isDirect = room.spaceType ? room.spaceType === "DIRECT_MESSAGE" : room.type === "DM";
   const isNamed = room.spaceType ? room.spaceType === "SPACE" : !isDirect;

@@ -111,7 +111,7 @@ export function openIMessage(account: AccountContext): ChannelAdapter {
     async identify(signal) {
       const lifetime = new Lifetime(signal);
       const imsg = new Imsg(settings, lifetime, account.log, () => {});
-      // If imsg ends, its own last words say more than the call's failure.
+      // If imsg ends, its exit message explains more than the call's failure.
       await lifetime.during(imsg.call("chats.list", { limit: 1 })).finally(() => lifetime.end(null));
       return "imsg reads the Messages database";
     },

@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { promisify } from "node:util";
 import type { Media } from "../../machines/transcript.ts";
 import { ChannelError } from "../contract.ts";
+import { fileNameOf } from "../shared/content.ts";
 import { DOWNLOAD_LIMIT_MB } from "../shared/download.ts";
-import { fileNameOf } from "../shared/file-name.ts";
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 

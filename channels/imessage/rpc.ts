@@ -4,10 +4,13 @@ import { z } from "zod";
 import { ChannelError, type ChannelLog, UnansweredError } from "../contract.ts";
 import { startChild } from "../shared/child.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
-import { expandHome } from "../shared/paths.ts";
+import { expandHome } from "../shared/settings.ts";
 import type { IMessageSettings } from "./settings.ts";
 
-const [BUSY, OUTCOME_UNKNOWN, NO_DATABASE, SENDS_BLOCKED] = [-32_000, -32_001, -32_002, -32_004];
+const BUSY = -32_000;
+const OUTCOME_UNKNOWN = -32_001;
+const NO_DATABASE = -32_002;
+const SENDS_BLOCKED = -32_004;
 
 const frame = z.looseObject({ method: z.string().optional(), params: z.unknown().optional() });
 const delivery = z.object({ retry_safe: z.boolean(), detail: z.string().optional() });

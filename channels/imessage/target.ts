@@ -19,7 +19,8 @@ export function parseTarget(target: string): Destination {
 /** The parameters by which imsg knows a chat or a person. */
 export function selectorOf(to: string, defaultService: string): Record<string, string | number> {
   if (CHAT.test(to)) {
-    const [key, value] = [to.slice(0, to.indexOf(":")), to.slice(to.indexOf(":") + 1)];
+    const key = to.slice(0, to.indexOf(":"));
+    const value = to.slice(to.indexOf(":") + 1);
     return { [key]: key === "chat_id" ? Number(value) : value };
   }
   return { to: to.replace(SERVICE, ""), service: SERVICE.exec(to)?.[1] ?? defaultService };

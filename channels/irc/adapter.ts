@@ -1,16 +1,37 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type AccountContext, type ChannelAdapter, ChannelError, type Link, type SendRequest } from "../contract.ts";
 import { Lifetime, unlessAborted } from "../shared/lifetime.ts";
 import { authorOf, toInbound } from "./inbound.ts";
 import { privmsg } from "./line.ts";
 import { parseTarget, ROOM } from "./names.ts";
-import { Pacer } from "./pacer.ts";
 import { type Profile, readProfile } from "./profile.ts";
 import { signOn } from "./sign-on.ts";
 import { inWords, Wire } from "./wire.ts";
 
+const BURST = 5;
+/** Well under the gateway's deadline for a send. */
+const LONGEST_WAIT_MS = 10_000;
+
+/** Keeps all conversations of one connection together under the rate at which servers throw a client out. */
+export class Pacer {
+  /** When the lines sent so far no longer count against the rate. */
+  #clearAt = 0;
+
+  constructor(private readonly intervalMs: number) {}
+
+  async turn(signal: AbortSignal): Promise<void> {
+    const now = performance.now();
+    const clearAt = Math.max(this.#clearAt, now) + this.intervalMs;
+    const waitMs = Math.ceil(clearAt - BURST * this.intervalMs - now);
+    if (waitMs > LONGEST_WAIT_MS) throw new ChannelError("transient", "Too many IRC lines are waiting", waitMs);
+    this.#clearAt = clearAt;
+    if (waitMs > 0) await sleep(waitMs, undefined, { signal });
+  }
+}
+
 /** The library sends a PING after every 30 seconds. */
 const STALL_MS = 120_000;
-/** The numerics that ask for patience. */
+/** The numerics that mean "try again later". */
 const TOO_FAST = ["263", "439", "707"];
 
 export async function openIrc(account: AccountContext): Promise<ChannelAdapter> {

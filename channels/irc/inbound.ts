@@ -30,7 +30,7 @@ export function toInbound(said: Said, kind: "privmsg" | "action", listener: List
   const text = said.message.replace(FORMATTING, "").trim();
   const inRoom = client.network.isChannelName(said.target);
   if (text === "" || !said.nick || REPLAYS.includes(said.batch?.type ?? "")) return undefined;
-  // A broadcast to a whole server has no place for an answer, and one to a room's operators must get none in public.
+  // A server-wide broadcast cannot be answered, and a message to a room's operators must not be answered in public.
   if (inRoom ? said.group : !isMe(said.target)) return undefined;
 
   const sender = senderOf(said, listener);

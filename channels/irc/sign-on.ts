@@ -4,11 +4,15 @@ import { ChannelError, type ChannelLog } from "../contract.ts";
 import type { Profile } from "./profile.ts";
 import { inWords, type Wire } from "./wire.ts";
 
-const [NO_SUCH_NICK, END_OF_MOTD, NO_MOTD, NICK_IN_USE, LOGGED_IN] = ["401", "376", "422", "433", "900"];
+const NO_SUCH_NICK = "401";
+const END_OF_MOTD = "376";
+const NO_MOTD = "422";
+const NICK_IN_USE = "433";
+const LOGGED_IN = "900";
 const SPARE_NICKS = 3;
 const NICKSERV_PATIENCE_MS = 10_000;
 
-/** The numerics that another attempt would meet again, and what to do about each. */
+/** The numerics of permanent failures, and what to do about each. */
 const FINAL = new Map([
   ["432", "Choose another nick"],
   ["464", "Check password"],
@@ -17,11 +21,11 @@ const FINAL = new Map([
   ["904", "Check nickserv.password"],
 ]);
 
-// Services have no numerics of their own, so their verdict is read from their words.
+// Services have no numerics of their own, so success or failure is read from their text.
 const ACCEPTED = /\b(?:now|already) (?:identified|logged in|recogni[sz]ed)|password accepted/i;
 const REJECTED = /\b(?:invalid|incorrect) password|password incorrect|not (?:a )?registered|isn't registered|failed/i;
 
-/** Resolves once the server has taken the client in, and services know who it is. */
+/** Resolves once the client is registered with the server and identified to services. */
 export async function signOn(wire: Wire, profile: Profile, log: ChannelLog): Promise<void> {
   const seen = new Set<string>();
   wire.watch((line) => {
@@ -44,7 +48,7 @@ function problemIn(line: Line, isRegistered: boolean): ChannelError | undefined 
   return new ChannelError(failure, `The IRC server closed the connection (${inWords(line)})`);
 }
 
-/** After a broken connection the nick is often still held by its ghost. A spare serves until that has gone. */
+/** After a broken connection the old session often still holds the nick. A spare is used until it is free. */
 function keepNick(wire: Wire, wanted: string, log: ChannelLog): void {
   const { client } = wire;
   let spares = 0;

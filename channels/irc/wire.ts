@@ -1,15 +1,32 @@
+import { isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
 import { Client, type Line } from "irc-framework";
+// oxlint-disable-next-line no-restricted-imports -- the library's src/, not ours
+import NetTransport from "irc-framework/src/transports/net.js";
 import { ChannelError, type ChannelLog, UnansweredError } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
 import type { Profile } from "./profile.ts";
-import { transportOver } from "./tunnelled.ts";
 
 /** Error numerics, and the three outside their range that also turn a message away. A taken nick is not about one. */
 const REFUSAL = /^(?!433)(?:[45]\d\d|263|707|716)$/;
 
 export function inWords({ command, params }: Line): string {
   return `${command}: ${params.at(-1) ?? ""}`;
+}
+
+/** The library's own transport, over a socket that is connected already. It knows no HTTP proxy itself. */
+function transportOver(tunnel: Socket): typeof NetTransport {
+  return class extends NetTransport {
+    override connect(): void {
+      const { host, tls } = this.options;
+      this.socket = tls ? connectTls({ socket: tunnel, host, servername: isIP(host) ? undefined : host }) : tunnel;
+      this.incoming_buffer = Buffer.alloc(0);
+      this._onSocketCreate(this.options, this.socket);
+      // What the server said along with the proxy's answer is waiting in a paused socket.
+      this.socket.resume();
+    }
+  };
 }
 
 /** One connection to a server. */

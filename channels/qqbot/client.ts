@@ -79,7 +79,8 @@ export class QqClient {
   }
 
   async #newToken(signal: AbortSignal): Promise<z.output<typeof grant>> {
-    const [action, url] = ["an access token", `${this.#authRoot}/app/getAppAccessToken`];
+    const action = "an access token";
+    const url = `${this.#authRoot}/app/getAppAccessToken`;
     const via = { signal, dispatcher: this.route.dispatcher };
     const { response, answer } = await exchange(action, url, this.#credentials, {}, via);
     const granted = grant.safeParse(answer);

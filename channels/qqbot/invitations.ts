@@ -32,7 +32,7 @@ export interface Answering {
 }
 
 /**
- * QQ rations what a bot says unasked, and people can switch that off. So a send answers its chat's latest message
+ * QQ limits the messages that are not replies, and people can switch that off. So a send answers its chat's latest message
  * for as long as QQ allows.
  */
 export class Invitations {
@@ -60,7 +60,7 @@ export class Invitations {
     return open.reverse().map(([to, { messageId, until }]) => ({ to, messageId, until }));
   }
 
-  /** Nothing, if the send has to go unasked. Its plain `form` must not pass for a repeat of Markdown that was refused. */
+  /** Undefined if no message can be answered. `form` keeps a plain retry from counting as a repeat of refused Markdown. */
   claim(to: string, key: string, form = "plain"): Answering | undefined {
     const hasRoom = ({ until, uses }: Invitation): boolean =>
       Date.now() < until && (uses.has(key) || uses.size < TERMS[sceneOf(to).scene].answers);

@@ -1,7 +1,6 @@
 import type { RichText } from "../../machines/rich-text.ts";
-import { escapeEntities } from "../shared/entities.ts";
 import { spellOutLinks } from "../shared/links.ts";
-import { type Dialect, withMarkers } from "../shared/markers.ts";
+import { type Dialect, escapeEntities, withMarkers } from "../shared/markers.ts";
 
 /** A backslash inside an address would become part of it. */
 const ADDRESS_OR_SYNTAX = /https?:\/\/[^\s[\]]+|[\\`*_~[\]]|^[#>]/gm;

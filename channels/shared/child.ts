@@ -17,7 +17,7 @@ export function startChild(
   const child = spawn(command, args, { detached: true });
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
-  // A write to a program that has gone fails too, but its exit says more.
+  // A write fails once the program has exited. The exit is what gets reported.
   child.stdin.on("error", () => {});
   child.on("error", (error) => {
     lifetime.end(new ChannelError("transient", `Cannot run ${name}: ${error.message}. Install it, or set cliPath`));

@@ -1,11 +1,19 @@
 import type { MediaKind } from "../../machines/message.ts";
+import type { Media } from "../../machines/transcript.ts";
 
 const PLAYABLE = ["image", "audio", "video"] as const;
 
 export function mediaKindOf(mimeType = ""): MediaKind {
-  // Chat platforms do not take a drawing as a photo.
+  // Chat platforms do not accept SVG as a photo.
   if (mimeType === "image/svg+xml") return "document";
   return PLAYABLE.find((kind) => mimeType.startsWith(`${kind}/`)) ?? "document";
+}
+
+/** A name to upload a file under. Platforms take its type from it, and clients write it into a header. */
+export async function fileNameOf({ fileName, kind, mimeType }: Media): Promise<string> {
+  if (fileName) return fileName.replace(/[\p{Cc}";\\/]/gu, "_");
+  const { default: mime } = await import("mime/lite");
+  return `${kind}.${mime.getExtension(mimeType) ?? "bin"}`;
 }
 
 /** Words for content that is neither typed nor a file, such as `[Location: Oslo; 59.9, 10.7]`. */

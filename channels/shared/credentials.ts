@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { type AccountContext, ChannelError } from "../contract.ts";
-import { expandHome } from "./paths.ts";
+import { expandHome } from "./settings.ts";
 
 /** Where one of an account's credentials may come from. */
 export interface Credential {
@@ -48,7 +48,8 @@ export async function readOptionalCredential(account: Account, credential: Crede
 
 async function find({ settings, env, log }: Account, credential: Credential): Promise<Found | undefined> {
   const { platform, key, fileKey = "", variable = "", fileVariable = "" } = credential;
-  const [value, path] = [settings[key], settings[fileKey]];
+  const value = settings[key];
+  const path = settings[fileKey];
   if (typeof path === "string") {
     if (value) log.warn(`Both ${fileKey} and ${key} apply to this ${platform} account; ${fileKey} is used`);
     return fromFile(platform, fileKey, path);

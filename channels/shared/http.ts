@@ -1,5 +1,5 @@
 import type { ChannelFailure } from "../../machines/failure.ts";
-import { ChannelError, UnansweredError } from "../contract.ts";
+import { ChannelError, type Environment, UnansweredError } from "../contract.ts";
 import { withCauses } from "./causes.ts";
 
 /** Whether the same request would be refused again. */
@@ -61,7 +61,24 @@ export async function request(action: string, url: string | URL, init: RequestIn
   }
 }
 
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+
+/** Checks an address that a credential will be sent to. `source` says where it came from. */
+export function encryptedUrl(address: string, source: string): URL {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url && /^(?:https|wss):$/.test(url.protocol)) return url;
+  if (url && /^(?:http|ws):$/.test(url.protocol) && LOOPBACK.test(url.hostname)) return url;
+  throw new ChannelError("permanent", `${source} must be a URL with TLS, unless it is on loopback`);
+}
+
 /** A configured `apiRoot` without its trailing slash, so that a path can be appended. */
 export function rootOf(url: string): string {
   return new URL(url).href.replace(/\/+$/, "");
+}
+
+/** An API's address: `apiRoot`, else the variable, else the platform's own. A bare origin gets the usual path. */
+export function apiRootOf(apiRoot: string | undefined, env: Environment, variable: string, usual: string): string {
+  const address = apiRoot ?? (env[variable] || usual);
+  const url = encryptedUrl(address, apiRoot ? "apiRoot" : variable);
+  return url.pathname === "/" ? url.origin + new URL(usual).pathname : rootOf(address);
 }

@@ -48,3 +48,7 @@ export function withMarkers({ text, spans }: RichText, dialect: Dialect): string
 function onEachLine(text: string, marker: string): string {
   return text.replace(/\S(?:.*\S)?/g, (words) => marker + words + marker);
 }
+
+export function escapeEntities(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}

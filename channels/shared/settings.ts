@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { z } from "zod";
 import { type AccountContext, ChannelError } from "../contract.ts";
 
@@ -13,4 +14,8 @@ export function parseSettings<T>(platform: string, schema: z.ZodType<T>, { setti
   const parsed = schema.safeParse(settings);
   if (parsed.success) return parsed.data;
   throw new ChannelError("permanent", `Invalid ${platform} settings: ${z.prettifyError(parsed.error)}`);
+}
+
+export function expandHome(path: string): string {
+  return path.startsWith("~/") ? homedir() + path.slice(1) : path;
 }

@@ -20,7 +20,8 @@ export function unreadable(
   error: unknown,
   clues: Clues = {},
 ): InboundMessage {
-  const [id, chat = "unknown"] = [asId(clues.id), asId(clues.chat)];
+  const id = asId(clues.id);
+  const chat = asId(clues.chat) ?? "unknown";
   log.warn(`Message ${id ?? "unknown"} in chat ${chat} could not be read, so it is refused: ${String(error)}`);
   return { channel, accountId, id, peer: { kind: "direct", id: chat }, sender: { id: "unknown" }, unreadable: true };
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ChannelError } from "../contract.ts";
 import { startChild } from "../shared/child.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
-import { expandHome } from "../shared/paths.ts";
+import { expandHome } from "../shared/settings.ts";
 import { NativeTransport } from "./native.ts";
 import type { TransportSettings } from "./settings.ts";
 import type { Events } from "./transport.ts";

@@ -3,9 +3,11 @@ import { ChannelError, UnansweredError } from "../contract.ts";
 import { readBounded } from "../shared/download.ts";
 import { noAnswer, request, statusError } from "../shared/http.ts";
 
-/** The largest attachment that is downloaded, in base64, and then some. */
+/** The largest attachment that is downloaded, in base64, plus a margin. */
 const LARGEST_ANSWER_BYTES = 28 * 1024 * 1024;
-const [IO_ERROR, RATE_LIMIT, INTERNAL_ERROR] = [-3, -5, -32_603];
+const IO_ERROR = -3;
+const RATE_LIMIT = -5;
+const INTERNAL_ERROR = -32_603;
 
 /** How a send went for each recipient. */
 const outcomes = z.array(z.object({ type: z.string(), retryAfterSeconds: z.number().nullish() })).default([]);
@@ -31,7 +33,7 @@ type Answer = z.output<typeof answer>;
 function undelivered(results: z.output<typeof outcomes>): ChannelError | undefined {
   const outcome = (wanted: string): (typeof results)[number] | undefined => results.find(({ type }) => type === wanted);
   if (results.length === 0 || outcome("SUCCESS")) return undefined;
-  // This is also what a timeout is called, after which Signal may have the message.
+  // A timeout is reported the same way, and then Signal may have the message.
   if (outcome("NETWORK_FAILURE")) return new UnansweredError("Signal did not confirm the message (NETWORK_FAILURE)");
   const limited = outcome("RATE_LIMIT_FAILURE");
   const message = `Signal did not take the message (${(limited ?? results[0])?.type})`;

@@ -2,8 +2,7 @@ import type { Attachment } from "../../machines/message.ts";
 import { type AccountContext, type ChannelAdapter, ChannelError, type Link } from "../contract.ts";
 import { readCredential } from "../shared/credentials.ts";
 import { download, platformUrl } from "../shared/download.ts";
-import { encryptedUrl } from "../shared/encrypted.ts";
-import { rootOf } from "../shared/http.ts";
+import { apiRootOf } from "../shared/http.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { SlackClient } from "./client.ts";
@@ -28,7 +27,8 @@ interface Transport {
 export async function openSlack(account: AccountContext): Promise<ChannelAdapter> {
   const { mode, webhookPath = "/slack/events", apiRoot, thread } = parseSettings(platform, slackSettings, account);
   const token = await readCredential(account, BOT_TOKEN);
-  const client = new SlackClient(token, apiRootOf(apiRoot, account), await routeOf(account));
+  const root = apiRootOf(apiRoot, account.env, "SLACK_API_URL", "https://slack.com/api");
+  const client = new SlackClient(token, root, await routeOf(account));
   const directory = new Directory(client, thread?.initialHistoryLimit ?? THREAD_HISTORY_LIMIT, account.log);
   const transport = await (mode === "http" ? overHttp(account, webhookPath) : overSocket(account, client));
   return {
@@ -55,12 +55,6 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
     ...outbound(client, directory),
     download: (attachment, signal) => downloadFile(client, attachment, signal),
   };
-}
-
-function apiRootOf(apiRoot: string | undefined, { env }: AccountContext): string {
-  const address = apiRoot ?? (env.SLACK_API_URL || "https://slack.com");
-  const url = encryptedUrl(address, apiRoot ? "apiRoot" : "SLACK_API_URL");
-  return url.pathname === "/" ? `${url.origin}/api` : rootOf(address);
 }
 
 async function overHttp(account: AccountContext, path: string): Promise<Transport> {

@@ -1,6 +1,5 @@
 import type { RichText } from "../../machines/rich-text.ts";
-import { escapeEntities } from "../shared/entities.ts";
-import { type Dialect, withMarkers } from "../shared/markers.ts";
+import { type Dialect, escapeEntities, withMarkers } from "../shared/markers.ts";
 
 const ZERO_WIDTH_SPACE = "\u200b";
 

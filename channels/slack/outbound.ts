@@ -6,7 +6,7 @@ import {
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
-import { fileNameOf } from "../shared/file-name.ts";
+import { fileNameOf } from "../shared/content.ts";
 import { beforeSending, request as fetchFrom, statusError } from "../shared/http.ts";
 import { Refusal, type SlackClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
@@ -44,7 +44,8 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
 
   /** Nobody sees the file yet. Resolves with its ID. */
   async function store(media: Media, signal: AbortSignal): Promise<string> {
-    const [filename, body] = [await fileNameOf(media), Buffer.from(media.data, "base64")];
+    const filename = await fileNameOf(media);
+    const body = Buffer.from(media.data, "base64");
     const { file_id: id = "", upload_url: url = "" } = await client.call("files.getUploadURLExternal", signal, (api) =>
       api.files.getUploadURLExternal({ filename, length: body.length }),
     );
@@ -72,7 +73,8 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
 
   return {
     async send(request) {
-      const [thread, channel] = [threadOf(request), await channelOf(request)];
+      const thread = threadOf(request);
+      const channel = await channelOf(request);
       const sent = await (request.media
         ? upload(request, request.media, channel, thread)
         : post(request, channel, thread));

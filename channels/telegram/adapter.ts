@@ -1,5 +1,5 @@
 import type { AccountContext, ChannelAdapter, Link } from "../contract.ts";
-import { readCredential } from "../shared/credentials.ts";
+import { type Credential, readCredential } from "../shared/credentials.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { TelegramClient } from "./client.ts";
@@ -7,8 +7,17 @@ import type { Connection } from "./connection.ts";
 import { deleteMessage, editMessage, sendMessage, sendTyping } from "./outbound.ts";
 import { poll, POLL_STALL_MS } from "./polling.ts";
 import { telegramSettings } from "./settings.ts";
-import { BOT_TOKEN } from "./token.ts";
 import { serveWebhook, webhookOf } from "./webhook.ts";
+
+const BOT_TOKEN: Credential = {
+  platform: "Telegram",
+  name: "bot token",
+  key: "botToken",
+  fileKey: "tokenFile",
+  variable: "TELEGRAM_BOT_TOKEN",
+  // The token becomes part of every URL, so it may hold nothing that a URL would read as syntax.
+  shape: { pattern: /^[\w:-]+$/, advice: "it should be just the token from @BotFather, like 123456:ABC-def" },
+};
 
 const MENU_NAME = /^[a-z0-9_]{1,32}$/;
 const MENU_DESCRIPTION_LIMIT = 256;

@@ -28,7 +28,7 @@ function convert(update: Update, { account, me }: Connection): InboundMessage | 
     if (!message) account.log.debug(`Telegram update ${update.update_id} holds no new message`);
     return message;
   } catch (error) {
-    // Read as loosely as it may be written.
+    // The update may be malformed, so no field is assumed.
     const { chat, message_id: id } = (update.message ?? {}) as Partial<Message>;
     return unreadable("telegram", account, error, { id, chat: chat?.id });
   }

@@ -1,5 +1,5 @@
 import type { RichText, Span } from "../../machines/rich-text.ts";
-import { escapeEntities } from "../shared/entities.ts";
+import { escapeEntities } from "../shared/markers.ts";
 
 interface Tag {
   open: string;

@@ -11,7 +11,7 @@ import {
   type SentMessage,
 } from "../contract.ts";
 import type { RichText } from "../../machines/rich-text.ts";
-import { fileNameOf } from "../shared/file-name.ts";
+import { fileNameOf } from "../shared/content.ts";
 import type { TelegramClient } from "./client.ts";
 import { failedBecause } from "./errors.ts";
 import { toHtml } from "./html.ts";

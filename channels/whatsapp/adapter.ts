@@ -108,7 +108,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
     await link.receive([inbound]);
   }
 
-  /** A chat is marked as read only when the gateway turns to it, so people who are kept out see nothing. */
+  /** A chat is marked as read only when the gateway responds in it, so refused senders get no receipt. */
   #attend(to: string): Online {
     if (!this.#current || this.#current.lifetime.signal.aborted) {
       throw new ChannelError("transient", "WhatsApp is not connected");

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { join, resolve } from "node:path";
 import { type AuthenticationCreds, type AuthenticationState, BufferJSON, initAuthCreds, proto } from "baileys";
 import { type AccountContext, ChannelError } from "../contract.ts";
-import { expandHome } from "../shared/paths.ts";
+import { expandHome } from "../shared/settings.ts";
 import type { WhatsAppSettings } from "./settings.ts";
 
 const CREDENTIALS = "creds.json";

@@ -43,7 +43,8 @@ function replyOf(
 ): Partial<InboundMessage> {
   if (!stanzaId) return {};
   const quoted = normalizeMessageContent(quotedMessage);
-  const [author, file] = [people.sender(participant), quoted && attachmentOf(quoted)];
+  const author = people.sender(participant);
+  const file = quoted && attachmentOf(quoted);
   return {
     ReplyToId: stanzaId,
     ReplyToBody: (quoted && bodyOf(quoted)) || (file && note(file.kind)),
@@ -61,7 +62,8 @@ export function toInbound(message: WAMessage, { accountId, people, isSelfChat }:
   const { id, fromMe, remoteJid: chat, remoteJidAlt, participant, participantAlt } = message.key;
   const content = normalizeMessageContent(message.message);
   if (!content || !chat || chat === "status@broadcast") return undefined;
-  const [body, attachment] = [bodyOf(content), attachmentOf(content)];
+  const body = bodyOf(content);
+  const attachment = attachmentOf(content);
   if (body === "" && !attachment) return undefined;
 
   const inGroup = isJidGroup(chat);

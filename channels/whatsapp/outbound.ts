@@ -27,7 +27,9 @@ export async function sendMessage(
   { to, content, media, idempotencyKey, signal }: SendRequest,
   options: MiscMessageGenerationOptions,
 ): Promise<SentMessage> {
-  const [jid, text, messageId] = [jidOf(to), toMarkup(content), messageIdFor(idempotencyKey)];
+  const jid = jidOf(to);
+  const text = toMarkup(content);
+  const messageId = messageIdFor(idempotencyKey);
   // For a link preview, Baileys would fetch whatever address the model wrote.
   const message = media ? mediaContent(media, text) : { text, linkPreview: null };
   let listener: (node: BinaryNode) => void = () => {};

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import module from "node:module";
 import { CommanderError } from "commander";
-import { EXIT } from "./exit.ts";
-import { printable } from "./output.ts";
+import { EXIT, printable } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 /** Errors whose message says all there is to say. They are told by name, so that none of their modules loads here. */
@@ -19,7 +18,7 @@ function exitCodeFor(error: unknown): number {
 // From Node 22 on, this spares each later start the compiling of the command's code.
 (module as { enableCompileCache?: () => void }).enableCompileCache?.();
 
-// A reader such as `head` has seen all that it wants. Neither that nor a full disk is a reason for a gateway to stop.
+// EPIPE means that a reader such as `head` has exited. No error on stdout may stop a gateway.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") process.exitCode = exitCodeFor(error);
 });

@@ -17,7 +17,8 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
 
 export function peer(text: string): Peer {
   const [name = "", ...rest] = text.split(":");
-  const [kind, id] = [PEER_KINDS.get(name.toLowerCase()), rest.join(":").trim()];
+  const kind = PEER_KINDS.get(name.toLowerCase());
+  const id = rest.join(":").trim();
   if (kind && id) return { kind, id };
   throw new InvalidArgumentError("Expected KIND:ID, where KIND is direct, group or channel, such as group:-10077.");
 }

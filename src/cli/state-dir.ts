@@ -3,7 +3,7 @@ import { resolveStateDir } from "../config/paths.ts";
 import { UsageError } from "../errors.ts";
 import type { StateOptions } from "./state.ts";
 
-/** A command that only reads would take a file for an empty state. */
+/** Refuses a file, which read-only commands would treat as an empty state directory. */
 export function checkStateDir(options: StateOptions): void {
   const stateDir = resolveStateDir(options.stateDir, process.env);
   if (statSync(stateDir, { throwIfNoEntry: false })?.isDirectory() === false)

@@ -27,7 +27,7 @@ export function assignCredentials(
   const atRoot = credentials.filter((keys) => sets(block, keys));
   const ownAtRoot = (definition.ownKeys ?? []).filter((key) => block[key] !== undefined);
 
-  // Unset in so many words, or an inherited `botToken` would outrank the account's own `tokenFile`.
+  // Set to undefined explicitly, or an inherited `botToken` would outrank the account's own `tokenFile`.
   const accounts = named.map(([id, account]): [string, AccountConfig] => {
     const replaced = atRoot.filter((keys) => sets(account, keys)).flat();
     const withheld = [...replaced, ...(id === DEFAULT_ACCOUNT ? [] : ownAtRoot)];

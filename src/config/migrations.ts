@@ -1,6 +1,6 @@
 import { platformId } from "../../channels/fields.ts";
 import { PLATFORMS } from "../../channels/registry.ts";
-import { entriesKeepingDefault } from "./agent-order.ts";
+import { entriesKeepingDefault } from "./agents.ts";
 import type { Draft } from "./draft.ts";
 import { type Block, blockOf, isBlock, type KeyPath } from "./key-path.ts";
 

@@ -1,4 +1,4 @@
-import { entriesKeepingDefault } from "./agent-order.ts";
+import { entriesKeepingDefault } from "./agents.ts";
 import type { Findings } from "./findings.ts";
 import { DEFAULT_AGENT, normaliseAccountId, normaliseAgentId } from "./ids.ts";
 import type { KeyPath } from "./key-path.ts";

@@ -19,7 +19,7 @@ const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Numbe
 function describe(issue: z.core.$ZodIssue, base: KeyPath): Finding[] {
   const path = [...base, ...issue.path.map((key) => (typeof key === "number" ? key : String(key)))];
   if (issue.code === "invalid_union") {
-    // The alternative whose outer type fits knows best what is wrong.
+    // Report the issues of the alternative whose outer type matches.
     const fitting = issue.errors.find((issues) => issues.every((inner) => inner.path.length > 0));
     if (fitting) return fitting.flatMap((inner) => describe(inner, path));
   }

@@ -161,7 +161,7 @@ export const MODEL_APIS = [
   "ollama",
 ] as const;
 
-/** OpenClaw speaks more. One of those costs a config only that provider. */
+/** OpenClaw supports more APIs. Naming one disables only that provider. */
 const modelApi = z.union([z.enum(MODEL_APIS), z.string()], { error: `expected one of ${MODEL_APIS.join(", ")}` });
 
 const model = z.object({

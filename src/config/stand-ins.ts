@@ -40,7 +40,7 @@ export const STAND_INS: readonly StandIn[] = [
     values: ["trusted-proxy"],
     actsAs: "token",
     effect: "a proxy's headers are not trusted, and only CHARTROOM_GATEWAY_TOKEN or a generated token lets anyone in",
-    // A token left over from before the proxy has opened nothing since.
+    // A token in the file was unused in this mode, and must not start to work.
     also: (draft, auth) => draft.remove([...auth, "token"]),
   },
   ...[...PLATFORMS]
@@ -64,10 +64,8 @@ function replaceValues(draft: Draft, findings: Findings): void {
 
 /** Without TLS, the secret would cross the network in the clear. */
 function keepToLoopback(draft: Draft, findings: Findings): void {
-  const [tls, bind] = [
-    ["gateway", "tls", "enabled"],
-    ["gateway", "bind"],
-  ];
+  const tls = ["gateway", "tls", "enabled"];
+  const bind = ["gateway", "bind"];
   if (draft.get(tls) !== true || (draft.get(bind) !== "lan" && draft.get(bind) !== "custom")) return;
   draft.set(bind, "loopback");
   findings.warn(tls, "the gateway has no TLS, so it listens on loopback only: put a reverse proxy in front of it");

@@ -47,7 +47,7 @@ export class ConfigWatch {
       this.#problem = undefined;
     } catch (error) {
       if (messageOf(error) !== this.#problem) this.refused((this.#problem = messageOf(error)));
-      // It may be mended in a file that only the refused config includes, which is not watched.
+      // The fix may be made in a file that only the refused config includes, which is not watched.
       this.#readIn(2 * POLL_MS);
     }
   }

@@ -18,7 +18,8 @@ export function checkOpenPolicies({ config, registry }: Installation, { channel,
     const { outcome, key } = checkAccess(config, registry.traits(channel), message, { paired: false });
     return outcome === "admit" ? key : undefined;
   };
-  const [direct, inRooms] = [keyThatAdmits("direct"), keyThatAdmits("channel", { guildId: STRANGER })];
+  const direct = keyThatAdmits("direct");
+  const inRooms = keyThatAdmits("channel", { guildId: STRANGER });
   const findings: Finding[] = [];
   if (direct !== undefined) {
     const problem = `${direct} lets anyone on ${channel} send direct messages, and so use your model and its tools.`;

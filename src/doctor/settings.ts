@@ -56,7 +56,7 @@ function unclearDefaults(config: Config): Finding[] {
   });
 }
 
-/** All that start-up would refuse or warn of, and what it passes over in silence. */
+/** The errors and warnings of start-up, and the problems that it does not report. */
 export function checkSettings(installation: Installation, paired: Parameters<typeof configWarnings>[2]): Finding[] {
   const { config, env } = installation;
   const catalog = new ModelCatalog(config, env, systemClock);

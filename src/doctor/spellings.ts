@@ -1,17 +1,17 @@
-import { existsSync, realpathSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { formatPath } from "../config/key-path.ts";
 import { messageOf } from "../errors.ts";
 import type { Installation } from "../installation.ts";
 import type { Finding, Outcome, Treatment } from "./finding.ts";
 import { type Edit, planRepair } from "./repair/plan.ts";
-import { saveTexts } from "./repair/save.ts";
 
 const BY_HAND = "Make this edit by hand: --fix cannot make it safely, as when it crosses an $include.";
 
 /** Names keys only, since a value may be a credential. */
 function inWords({ from, to, superseded, isCopy }: Edit): { problem: string; done: string } {
-  const [older, newer] = [formatPath(from), to && formatPath(to)];
+  const older = formatPath(from);
+  const newer = to && formatPath(to);
   if (isCopy) return { problem: `${newer} is unset, and falls back on ${older}.`, done: `Copied ${older} to ${newer}` };
   if (newer === undefined) return { problem: `${older} has no effect any more.`, done: `Removed ${older}` };
   if (superseded)
@@ -27,6 +27,20 @@ const note = (edit: Edit, fix: string): Finding => ({
   problem: inWords(edit).problem,
   fix,
 });
+
+const BYTE_ORDER_MARK = "\uFEFF";
+
+/** Copies every file, and only then changes any. Returns the copies. */
+function saveTexts(texts: ReadonlyMap<string, string>): string[] {
+  const suffix = `.${new Date().toISOString().replaceAll(":", "-")}.bak`;
+  const files = [...texts].map(([file, text]) => ({ file, text, before: readFileSync(file, "utf8") }));
+  for (const { file } of files) accessSync(file, constants.W_OK);
+  for (const { file, before } of files) writeFileSync(file + suffix, before, { mode: 0o600, flag: "wx", flush: true });
+  // In place, which keeps the owner, the mode and links, and works on a file that is mounted into a container.
+  for (const { file, text, before } of files)
+    writeFileSync(file, before.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK + text : text, { flush: true });
+  return files.map(({ file }) => file + suffix);
+}
 
 /** Reports the older spellings in a config, or rewrites them. */
 export function treatSpellings({ file, watched, registry }: Installation, { fix }: Treatment): Outcome {

@@ -54,7 +54,7 @@ class StoreImport {
       this.#total = this.#scratch.countRows();
       for (const session of this.#scratch.rows<Found>()) {
         await this.#take(session).catch((error) => errors.add(`${session.key}: ${messageOf(error)}`));
-        // Sessions without a transcript wait for nothing, and would keep a signal from being heard.
+        // Sessions without a transcript do no I/O, so yield to let process signals be handled.
         await setImmediate();
       }
       if (this.step === "import") {
@@ -84,7 +84,9 @@ class StoreImport {
   }
 
   async #take(session: Found): Promise<void> {
-    const [report, { step }, bytes] = [this.#report, this, session.transcript?.bytes ?? 0];
+    const report = this.#report;
+    const { step } = this;
+    const bytes = session.transcript?.bytes ?? 0;
     report.sessions++;
     report.transcripts += session.transcript ? 1 : 0;
     report.bytes += bytes;
@@ -153,7 +155,7 @@ class StoreImport {
   }
 }
 
-/** Never rejects: whatever goes wrong is in the report of the store that it befell. */
+/** Never rejects: a failure is recorded in its store's report. */
 export async function runImportStep(
   step: ImportStep,
   stores: readonly LegacyStore[],

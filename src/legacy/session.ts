@@ -29,7 +29,7 @@ export interface Reading {
 export interface Found extends LegacySession {
   agentId: string;
   transcript?: { file: string; bytes: number };
-  /** What will not come along, to be said when it is imported. */
+  /** What the import leaves out, for its report. */
   losses: string[];
 }
 

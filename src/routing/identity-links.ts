@@ -10,7 +10,7 @@ interface Link {
 
 interface Links {
   names: Set<string>;
-  /** By `<channel>:<id>`. Kept apart from bare IDs, so that calling oneself `telegram:55` elsewhere earns nothing. */
+  /** By `<channel>:<id>`. Kept apart from bare IDs, so that the ID `telegram:55` on another channel does not match. */
   qualified: Map<string, Link>;
   bare: Map<string, Link>;
 }

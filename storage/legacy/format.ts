@@ -96,7 +96,7 @@ function assistantEntry({ content = [], provider, model, usage, stopReason }: Me
   return {
     role: "assistant",
     content: content.flatMap(assistantParts),
-    // No model may take this for its own: its call IDs are OpenClaw's, and its thoughts have lost their signatures.
+    // It must not be attributed to a configured model: its call IDs are OpenClaw's, and its thoughts have lost their signatures.
     provider: `imported:${provider ?? "unknown"}`,
     model: model ?? "unknown",
     usage: { input: input + cacheRead + cacheWrite, output, cacheRead, cacheWrite },

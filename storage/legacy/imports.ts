@@ -60,7 +60,8 @@ export class Imports {
     const { key, sessionId, updatedAt } = session;
     return this.#inTransaction(async () => {
       this.#makeRoom(session);
-      const [firstId, firstAsideId] = [this.#nextId("transcript"), this.#nextId("legacy_entries")];
+      const firstId = this.#nextId("transcript");
+      const firstAsideId = this.#nextId("legacy_entries");
       let window: { start: number; summaryId: number | null } = { start: firstId, summaryId: null };
       let { startedAt } = session;
       let count = 0;
@@ -119,7 +120,7 @@ export class Imports {
     this.store.db.run("INSERT OR REPLACE INTO legacy_stores VALUES (?, ?)", file, fingerprint);
   }
 
-  /** Unlike `atomically` this may wait, so that a signal is heard. Nothing else uses the import's connection. */
+  /** Unlike `atomically` this may wait, so that process signals are handled. Nothing else uses the import's connection. */
   async #inTransaction<T>(work: () => Promise<T>): Promise<T> {
     const { db } = this.store;
     db.run("BEGIN IMMEDIATE");

@@ -63,7 +63,8 @@ export class Table {
 
   /** In the order of their keys, a page at a time. */
   *ownedBy(owner: string | null): Generator<RowChange> {
-    const [test = "FALSE", keys] = [OWNED_ROWS[this.name], this.keyColumns.join()];
+    const test = OWNED_ROWS[this.name] ?? "FALSE";
+    const keys = this.keyColumns.join();
     for (let after: SqlValue[] = []; ;) {
       const rest = after.length > 0 ? `AND ${this.#keyIs(">")}` : "";
       const sql = `SELECT * FROM ${this.name} WHERE ${test.replace("owner", "?")} ${rest} ORDER BY ${keys} LIMIT ?`;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
-import { Cursors } from "./cursors.ts";
 import { Pairing } from "./pairing.ts";
 
 const INITIAL = `
@@ -38,6 +37,25 @@ export const sharedSchema: Schema = { applicationId: 0x43525f47, migrations: [IN
 
 export function sharedDatabaseFile(stateDir: string): string {
   return join(stateDir, "chartroom.sqlite");
+}
+
+/** Where each channel account has read up to. Only its adapter knows what a cursor means. */
+class Cursors {
+  constructor(private readonly db: Database) {}
+
+  get(channel: string, accountId: string): string | undefined {
+    const sql = "SELECT cursor FROM cursors WHERE channel = ? AND account_id = ?";
+    return this.db.get<{ cursor: string }>(sql, channel, accountId)?.cursor;
+  }
+
+  save(channel: string, accountId: string, cursor: string): void {
+    this.db.run(
+      "INSERT OR REPLACE INTO cursors (channel, account_id, cursor) VALUES (?, ?, ?)",
+      channel,
+      accountId,
+      cursor,
+    );
+  }
 }
 
 /** What belongs to no agent. */

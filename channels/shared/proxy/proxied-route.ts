@@ -27,7 +27,7 @@ class ForwardingAgent extends HttpProxyAgent<string> {
 
 class RoutingAgent extends BaseAgent {
   constructor(private readonly proxyFor: ProxyRules) {
-    // As Node's own agent has it.
+    // The same options as Node's global agent.
     super({ keepAlive: true, timeout: 5000 });
   }
 

@@ -2,7 +2,6 @@ import type { Agent } from "node:http";
 import { BlockList, isIP, type Socket } from "node:net";
 import type { Environment } from "../../contract.ts";
 import { notAProxy, parseProxy, type ProxyAddress, unbracketed } from "./address.ts";
-import { isLoopback } from "./loopback.ts";
 
 /** `http` and `https` stand for WebSockets too. `tcp` is any other protocol. */
 export type Traffic = "http" | "https" | "tcp";
@@ -31,6 +30,13 @@ export function targetOf({ protocol, hostname, port }: URL): Target {
   const isSecure = protocol === "https:" || protocol === "wss:";
   const host = unbracketed(hostname);
   return { traffic: isSecure ? "https" : "http", host, port: Number(port || (isSecure ? 443 : 80)) };
+}
+
+const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|(?:::ffff:)?127(?:\.\d+){3}|::ffff:7f\w\w:\w+|0\.0\.0\.0|::1?)$/i;
+
+/** Whether a host means this machine. A proxy would take it to mean its own. */
+function isLoopback(host: string): boolean {
+  return LOOPBACK.test(host);
 }
 
 /** Whether an address is the given one, or in the given range such as `10.0.0.0/8`. */

@@ -7,7 +7,7 @@ import { type Clock, systemClock, withTimeout } from "../../clock.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { isPublicAddress } from "./address.ts";
 import type { AddressCheck } from "./download.ts";
-import { readWorkspaceFile } from "./workspace-file.ts";
+import { readWorkspaceFile } from "./read-media.ts";
 
 export interface MediaOptions {
   workspace: string;

@@ -69,7 +69,8 @@ export class Answer {
       throw new ModelError("refusal", "the model declined to answer");
     }
     // What belongs to the whole answer is kept with its last part, which is never dropped as an unfinished thought.
-    const [last, record] = [content.at(-1), finish.providerMetadata?.[OPENROUTER]];
+    const last = content.at(-1);
+    const record = finish.providerMetadata?.[OPENROUTER];
     if (last && record) remember(last, { [OPENROUTER]: record });
     this.endText();
     return { role: "assistant", content, provider, model, usage: usageOf(finish), stopReason };

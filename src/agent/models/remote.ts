@@ -4,8 +4,7 @@ import type { Cancel, Clock } from "../../clock.ts";
 import { Answer } from "./answer.ts";
 import type { Api } from "./apis/api.ts";
 import type { ApiKind } from "./built-in.ts";
-import { costOf } from "./facts/cost.ts";
-import { type Facts, layered } from "./facts/facts.ts";
+import { costOf, type Facts, layered } from "./facts/facts.ts";
 import { Knowledge } from "./facts/knowledge.ts";
 import { type Lesson, lessonIn, windowIn } from "./facts/lessons.ts";
 import { levelsIn, thinkingFor } from "./facts/thinking.ts";
@@ -160,7 +159,7 @@ function inOwnTerms(message: AssistantMessage, { tools }: ShapedRequest, { price
   return message;
 }
 
-/** Hearing something only notes the time: setting a timer for every token would cost far more. */
+/** Activity only records the time: setting a timer for every token would cost far more. */
 function watchSilence(clock: Clock, ms: number, onSilence: () => void): { heard: () => void; cancel: Cancel } {
   let deadline = clock.now() + ms;
   const check = (): void => {

@@ -6,7 +6,8 @@ import type { StateOptions } from "../state.ts";
 type Options = StateOptions & OutputOptions;
 
 export async function backup(dir: string, options: Options): Promise<void> {
-  const [stateDir, to] = [resolveStateDir(options.stateDir, process.env), resolveUserPath(dir, process.env)];
+  const stateDir = resolveStateDir(options.stateDir, process.env);
+  const to = resolveUserPath(dir, process.env);
   const { databases } = await backUp(stateDir, to);
   report(options, { dir: to, databases }, () => `Backed up ${stateDir} to ${to}. It holds secrets: keep it private.`);
 }

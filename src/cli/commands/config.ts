@@ -5,8 +5,7 @@ import { listenerProblem } from "../../config/listener.ts";
 import { loadInstallation } from "../../installation.ts";
 import { readProxyVariables } from "../../network.ts";
 import { configWarnings } from "../../warnings.ts";
-import { EXIT } from "../exit.ts";
-import { type OutputOptions, report } from "../output.ts";
+import { EXIT, type OutputOptions, report } from "../output.ts";
 import { channels, sourceOf, type StateOptions } from "../state.ts";
 
 interface Verdict {

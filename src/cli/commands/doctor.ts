@@ -2,8 +2,7 @@ import { type Diagnosis, examine } from "../../doctor/examine.ts";
 import { type Finding, SEVERITIES } from "../../doctor/finding.ts";
 import { UsageError } from "../../errors.ts";
 import { counted } from "../../legacy/report.ts";
-import { EXIT } from "../exit.ts";
-import { printProgress, report, table } from "../output.ts";
+import { EXIT, printProgress, report, table } from "../output.ts";
 import { sourceOf } from "../state.ts";
 import type { SessionSqliteOptions } from "./session-sqlite.ts";
 

@@ -5,8 +5,7 @@ import { loadInstallation } from "../../installation.ts";
 import { runImportStep } from "../../legacy/importer.ts";
 import { counted, type ImportStep, importSummary, type StoreReport } from "../../legacy/report.ts";
 import { chooseStores } from "../../legacy/scope.ts";
-import { EXIT } from "../exit.ts";
-import { type OutputOptions, printProgress, report } from "../output.ts";
+import { EXIT, type OutputOptions, printProgress, report } from "../output.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 
 export interface SessionSqliteOptions extends StateOptions, OutputOptions {

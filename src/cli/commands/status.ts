@@ -8,8 +8,7 @@ import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../o
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
-import { EXIT } from "../exit.ts";
-import { type OutputOptions, report, table } from "../output.ts";
+import { EXIT, type OutputOptions, report, table } from "../output.ts";
 import { pendingRequests, readingAgents } from "../reading.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 

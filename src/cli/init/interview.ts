@@ -30,7 +30,8 @@ export class Interview {
   ) {}
 
   async run(): Promise<Answers> {
-    const [model, channel] = [await this.#model(), await this.#channel()];
+    const model = await this.#model();
+    const channel = await this.#channel();
     return { ...model, ...channel, secrets: this.#secrets, missing: this.#missing };
   }
 
@@ -102,7 +103,8 @@ export class Interview {
 
   /** Says whether the config is to refer to the variable. Only a typed value replaces a saved one. */
   async #secret(variable: string, name: string, isOptional: boolean): Promise<boolean> {
-    const [isSaved, fromEnv] = [Boolean(this.saved[variable]), this.env[variable]?.trim()];
+    const isSaved = Boolean(this.saved[variable]);
+    const fromEnv = this.env[variable]?.trim();
     const otherwise = isOptional ? "if there is none" : "to add it later";
     const hint = isSaved ? "keeps the saved one" : fromEnv ? `takes ${variable}` : otherwise;
     const value = (await this.asker.secret(`${name} (Enter ${hint})`)) || (isSaved ? undefined : fromEnv);

@@ -1,6 +1,5 @@
 import { ROOMS } from "../../../channels/manual.ts";
-import { ANY_CHANNEL } from "./keys.ts";
-import type { Section } from "./section.ts";
+import { ANY_CHANNEL, type Section } from "./keys.ts";
 
 export const CHANNEL_SECTIONS: Section[] = [
   {

@@ -3,9 +3,8 @@ import type { Entry } from "../../../channels/manual.ts";
 import { AGENT_SECTIONS } from "./agent-keys.ts";
 import { CHANNEL_SECTIONS } from "./channel-keys.ts";
 import { GATEWAY_SECTIONS } from "./gateway-keys.ts";
-import { ANY_CHANNEL, pathTo } from "./keys.ts";
+import { ANY_CHANNEL, pathTo, type Section } from "./keys.ts";
 import { MESSAGE_SECTIONS } from "./message-keys.ts";
-import type { Section } from "./section.ts";
 
 export interface Description {
   meaning: string;
@@ -35,7 +34,7 @@ export const DESCRIPTIONS: ReadonlyMap<string, Description> = new Map(
   ),
 );
 
-/** The longest first, since the nearest likeness counts. A platform may narrow a key that every channel has. */
+/** The longest first, so that the most specific `like` wins. A platform may narrow a key that every channel has. */
 const LIKENESSES = [
   ...[...DESCRIPTIONS].flatMap(([path, { like }]) => (like === undefined ? [] : [{ path, like }])),
   ...PLATFORM_SECTIONS.map(({ prefix }) => ({ path: prefix, like: ANY_CHANNEL })),

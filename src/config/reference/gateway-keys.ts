@@ -1,4 +1,4 @@
-import type { Section } from "./section.ts";
+import type { Section } from "./keys.ts";
 
 const CLUSTER: Section = {
   title: "Cluster",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ChannelDefinition } from "../../../channels/contract.ts";
 import { platformId } from "../../../channels/fields.ts";
+import type { Entry } from "../../../channels/manual.ts";
 import { PLATFORMS } from "../../../channels/registry.ts";
 import { layoutKeys } from "../../../channels/room-layout.ts";
 import { channelDefaults, sharedSettings } from "../../../channels/shared-settings.ts";
@@ -8,6 +9,18 @@ import { isSecret } from "../schema-shapes.ts";
 import { broadcastSchema, coreSchema } from "../schema.ts";
 
 export type Node = z.core.JSONSchema.JSONSchema;
+
+/**
+ * The descriptions stay out of the zod schemas, so that the gateway never loads them. After adding a key to a schema,
+ * describe it in a section and run `npm run reference`.
+ */
+export interface Section {
+  title: string;
+  /** What the path of each key starts with. In a path, `*` is any name in a map and `[]` any entry of a list. */
+  prefix: string;
+  intro?: string;
+  keys: Record<string, Entry>;
+}
 
 /** Stands for the channel's ID in the path of a key that every channel has. */
 export const ANY_CHANNEL = "channels.*";

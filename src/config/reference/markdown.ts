@@ -1,8 +1,7 @@
 import type { ChannelDefinition } from "../../../channels/contract.ts";
 import { traitsOf } from "../../../channels/registry.ts";
 import { DESCRIPTIONS, SECTIONS } from "./descriptions.ts";
-import { allKeys, isNode, type Node, partsOf, pathTo } from "./keys.ts";
-import type { Section } from "./section.ts";
+import { allKeys, isNode, type Node, partsOf, pathTo, type Section } from "./keys.ts";
 
 const HEAD = `<!-- Made by \`npm run reference\`. Edit src/config/reference/ instead. -->
 
@@ -41,7 +40,8 @@ function table(heads: string[], rows: string[][]): string {
 function sectionText({ title, prefix, intro, keys }: Section, nodes: Map<string, Node>): string {
   const rows = Object.keys(keys).map((key) => {
     const path = pathTo(prefix, key);
-    const [node, { meaning, unset = "", like } = { meaning: "" }] = [nodes.get(path), DESCRIPTIONS.get(path)];
+    const node = nodes.get(path);
+    const { meaning, unset = "", like } = DESCRIPTIONS.get(path) ?? { meaning: "" };
     return [`\`${key}\``, node ? typeOf(node) : "", unset, like ? `${meaning}. Keys as in \`${like}\`` : meaning];
   });
   const heads = [prefix === "" ? "Key" : `\`${prefix}.\``, "Type", "Default", "Meaning"];

@@ -97,7 +97,7 @@ class Planner {
     return draft;
   }
 
-  /** Without the removal of what a move has emptied, which goes without saying. */
+  /** Leaves out the removal of a block that a move has emptied. */
   #outstanding(): Edit[] {
     const { changes } = this.#meaning(this.#read());
     return changes.filter((edit) => edit.to || !changes.some(({ from, to }) => to && startsWith(from, edit.from)));

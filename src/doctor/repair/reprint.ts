@@ -45,8 +45,10 @@ class Printer {
 
   /** `indent` is that of the line where the value will start. */
   value(path: KeyPath, indent: string): string {
-    const [value, origin] = [this.draft.get(path), this.#origin(path)];
-    const [written, node] = [valueAt(this.#written, origin), this.source.slotAt(origin)?.value];
+    const value = this.draft.get(path);
+    const origin = this.#origin(path);
+    const written = valueAt(this.#written, origin);
+    const node = this.source.slotAt(origin)?.value;
     if (node && isDeepStrictEqual(written, value)) {
       const span = spanOf(node);
       return shift(this.source.textOf(span), this.source.indentAt(span.start), indent);

@@ -80,7 +80,8 @@ export class Source {
   #withComments(container: Span, slots: Slot[]): Slot[] {
     const comments = this.commentsIn(container);
     for (const [index, slot] of slots.entries()) {
-      const [previous, next] = [slots[index - 1]?.end ?? container.start, slots[index + 1]?.start ?? container.end];
+      const previous = slots[index - 1]?.end ?? container.start;
+      const next = slots[index + 1]?.start ?? container.end;
       const isInline = this.breaksIn(previous, slot.start) === 0;
       for (const { start, end } of comments.filter(({ start }) => start >= previous && start < slot.start).reverse())
         if (isInline || (this.breaksIn(end, slot.start) < 2 && this.breaksIn(previous, start) > 0)) slot.start = start;

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Pacer } from "../../../channels/irc/adapter.ts";
 import { irc } from "../../../channels/irc/definition.ts";
 import { privmsg } from "../../../channels/irc/line.ts";
-import { Pacer } from "../../../channels/irc/pacer.ts";
 import { OPEN } from "../../support/harness.ts";
 import { startIrc } from "../../support/peers/irc.ts";
 import { failureOf, signal, soon, started, startGatewayOn } from "../account.ts";

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { Facts } from "../facts/facts.ts";
 import type { Thinking } from "../facts/thinking.ts";
@@ -24,4 +25,9 @@ export type TakePart = (part: LanguageModelV3StreamPart) => void;
 export interface Api {
   /** Makes one request, and resolves when its answer has ended. */
   stream(call: ApiCall, take: TakePart): Promise<void>;
+}
+
+/** A session's key names people and chats, so a provider gets only its hash. */
+export function opaqueCacheKey(cacheKey: string): string {
+  return createHash("sha256").update(cacheKey).digest("base64url");
 }

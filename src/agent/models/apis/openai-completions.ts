@@ -1,8 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { OPENAI_HOST } from "../built-in.ts";
-import type { ApiCall, TakePart } from "./api.ts";
-import { opaqueCacheKey } from "./cache-key.ts";
+import { type ApiCall, opaqueCacheKey, type TakePart } from "./api.ts";
 import { type Chunk, CompletionChunks } from "./completion-chunks.ts";
 import { completionMessages, functionTools } from "./completion-messages.ts";
 import { jsonIn, notAnAnswer, readText, refusalIn, send, withDefaults } from "./http.ts";

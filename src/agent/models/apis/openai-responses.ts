@@ -1,8 +1,7 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { OPENAI_HOST } from "../built-in.ts";
 import { ModelError } from "../model.ts";
-import type { ApiCall, TakePart } from "./api.ts";
-import { opaqueCacheKey } from "./cache-key.ts";
+import { type ApiCall, opaqueCacheKey, type TakePart } from "./api.ts";
 import { streamWithSdk } from "./sdk.ts";
 
 export function stream(call: ApiCall, take: TakePart): Promise<void> {

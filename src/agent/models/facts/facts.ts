@@ -1,4 +1,5 @@
 import type { ThinkingLevel } from "../../../../machines/settings.ts";
+import type { Usage } from "../../../../machines/transcript.ts";
 
 /** In US dollars for a million tokens. */
 export interface Price {
@@ -69,4 +70,12 @@ export const DEFAULT_CONTEXT_TOKENS = 200_000;
 export function layered(base: Facts, ...layers: (Partial<Facts> | undefined)[]): Facts {
   const known = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => value !== undefined);
   return { ...base, ...Object.fromEntries(known) };
+}
+
+/** In US dollars. Cached tokens with no price of their own cost as much as any other input. */
+export function costOf({ input, output, cacheRead = 0, cacheWrite = 0 }: Usage, usual: Price): number {
+  const price = usual.tiers?.findLast(({ above }) => input > above) ?? usual;
+  const inputPrice = price.input ?? 0;
+  const cached = cacheRead * (price.cacheRead ?? inputPrice) + cacheWrite * (price.cacheWrite ?? inputPrice);
+  return ((input - cacheRead - cacheWrite) * inputPrice + cached + output * (price.output ?? 0)) / 1_000_000;
 }

@@ -27,7 +27,7 @@ function isWhole(image: Sharp): Promise<boolean> {
 export async function fitImage(bytes: Buffer, types: readonly string[]): Promise<ImagePart> {
   const { default: sharp } = await import("sharp");
   const { format, width, height, pages = 1, orientation = 1 } = await sharp(bytes).metadata();
-  // A drawing is a document that can name other files, so it is not rendered.
+  // An SVG can refer to other files, so it is not rendered.
   if (format === "svg") throw new Error("it is a drawing, not a picture");
   const fits = Math.max(width, height) <= LONGEST_SIDE && bytes.length <= MOST_IMAGE_BYTES;
   if (fits && types.includes(`image/${format}`) && pages === 1 && orientation === 1 && (await isWhole(sharp(bytes)))) {

@@ -1,18 +1,39 @@
 /// <reference lib="es2024.string" />
 import type { ModelMessage } from "../../../../machines/transcript.ts";
-import { userText } from "../../prompt/messages.ts";
+import { assistantText, userText } from "../../prompt/messages.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { ModelRequest } from "../model.ts";
 import { hasImages, shapeImages } from "./images.ts";
 import { isBlank, type Reader, shapeParts } from "./parts.ts";
 import { withCallsAsText } from "./plain.ts";
-import { shapeRoles } from "./roles.ts";
 import { type ShapedTool, shapeTools } from "./tools.ts";
 
 export interface ShapedRequest {
   system: string | undefined;
   messages: ModelMessage[];
   tools: ShapedTool[];
+}
+
+const OPENING = userText("[Earlier messages are not shown.]");
+const BRIDGE = assistantText("[A new message came before I had answered.]", "gateway", "marker");
+const CLOSING = userText("[Go on.]");
+
+/** Makes roles alternate, start with the user and not end with the assistant, as many chat templates require. */
+function shapeRoles(messages: readonly ModelMessage[], userAfterTool: boolean): ModelMessage[] {
+  const shaped: ModelMessage[] = messages[0]?.role === "user" ? [] : [OPENING];
+  for (const message of messages) {
+    const last = shaped.at(-1);
+    if (message.role === "user" && last?.role === "user") {
+      shaped[shaped.length - 1] = { role: "user", content: [...last.content, ...message.content] };
+    } else if (message.role === "assistant" && last?.role === "assistant") {
+      shaped[shaped.length - 1] = { ...message, content: [...last.content, ...message.content] };
+    } else {
+      if (message.role === "user" && last?.role === "toolResult" && !userAfterTool) shaped.push(BRIDGE);
+      shaped.push(message);
+    }
+  }
+  if (shaped.at(-1)?.role === "assistant") shaped.push(CLOSING);
+  return shaped;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { costOf } from "../../../../src/agent/models/facts/cost.ts";
+import { costOf } from "../../../../src/agent/models/facts/facts.ts";
 import { createVirtualClock } from "../../../support/virtual-clock.ts";
 import {
   assistant,
