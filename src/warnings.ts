@@ -4,7 +4,6 @@ import type { ParsedConfig } from "./config/parse.ts";
 import { patternWarnings } from "./inbound/mentions/patterns.ts";
 import { bindingWarnings } from "./routing/explain.ts";
 import { sharedContextWarnings } from "./routing/shared-context.ts";
-import { thinkingWarnings } from "./rules/thinking.ts";
 import { visibleRepliesWarnings } from "./rules/visible-replies.ts";
 
 /** Everything in a valid config that is unlikely to be what its author meant. */
@@ -16,7 +15,6 @@ export function configWarnings(
   return [
     ...warnings,
     ...(runtime instanceof ModelCatalog ? runtime.warnings() : []),
-    ...thinkingWarnings(config),
     ...patternWarnings(config),
     ...bindingWarnings(config),
     ...visibleRepliesWarnings(config),

@@ -33,8 +33,5 @@ export const discord: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.DISCORD_BOT_TOKEN?.trim()),
   measure: (chunk) => toMarkdown(chunk).length,
   parseTarget,
-  async open(account) {
-    const { openDiscord } = await import("./adapter.ts");
-    return openDiscord(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openDiscord(account),
 };

@@ -26,8 +26,5 @@ export const googlechat: BuiltInChannel = {
   settings: googleChatSettings,
   measure: (chunk) => toChatText(chunk).length,
   parseTarget,
-  async open(account) {
-    const { openGoogleChat } = await import("./adapter.ts");
-    return openGoogleChat(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openGoogleChat(account),
 };

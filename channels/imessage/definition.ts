@@ -10,8 +10,5 @@ export const imessage: BuiltInChannel = {
   settings: imessageSettings,
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
-  async open(account) {
-    const { openIMessage } = await import("./adapter.ts");
-    return openIMessage(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openIMessage(account),
 };

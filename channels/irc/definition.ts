@@ -20,8 +20,5 @@ export const irc: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.IRC_HOST?.trim() && env.IRC_NICK?.trim()),
   measure,
   parseTarget,
-  async open(account) {
-    const { openIrc } = await import("./adapter.ts");
-    return openIrc(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openIrc(account),
 };

@@ -20,8 +20,5 @@ export const line: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.LINE_CHANNEL_ACCESS_TOKEN?.trim()),
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
-  async open(account) {
-    const { openLine } = await import("./adapter.ts");
-    return openLine(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openLine(account),
 };

@@ -14,8 +14,5 @@ export const qqbot: BuiltInChannel = {
   settings: qqSettings,
   measure: (chunk) => Math.max(toText(chunk).length, chunk.spans.length > 0 ? toMarkdown(chunk).length : 0),
   parseTarget,
-  async open(account) {
-    const { openQq } = await import("./adapter.ts");
-    return openQq(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openQq(account),
 };

@@ -19,8 +19,5 @@ export const signal: BuiltInChannel = {
   ownKeys: ["account", "accountUuid", "transport"],
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
-  async open(account) {
-    const { openSignal } = await import("./adapter.ts");
-    return openSignal(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openSignal(account),
 };

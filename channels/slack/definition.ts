@@ -35,8 +35,5 @@ export const slack: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.SLACK_BOT_TOKEN?.trim() && env.SLACK_APP_TOKEN?.trim()),
   measure: (chunk) => toMrkdwn(chunk).length,
   parseTarget,
-  async open(account) {
-    const { openSlack } = await import("./adapter.ts");
-    return openSlack(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openSlack(account),
 };

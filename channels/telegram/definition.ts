@@ -25,8 +25,5 @@ export const telegram: BuiltInChannel = {
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.
   measure: (chunk) => (chunk.spans.length === 0 ? chunk.text : toHtml(chunk)).length,
   parseTarget,
-  async open(account) {
-    const { openTelegram } = await import("./adapter.ts");
-    return openTelegram(account);
-  },
+  open: async (account) => (await import("./adapter.ts")).openTelegram(account),
 };

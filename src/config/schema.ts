@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { blockChunk, blockCoalesce, count, platformId, positive, secret, toolPolicy } from "../../channels/fields.ts";
 import type { ChannelDefaults, SharedSettings } from "../../channels/shared-settings.ts";
-import { DROP_POLICIES, QUEUE_MODES, REASONING_LEVELS, THINKING_LEVELS } from "../../machines/settings.ts";
+import {
+  DROP_POLICIES,
+  QUEUE_MODES,
+  REASONING_LEVELS,
+  THINKING_LEVELS,
+  type ThinkingLevel,
+} from "../../machines/settings.ts";
 import { lenient } from "./schema-shapes.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
@@ -30,9 +36,29 @@ const secretText = z.union([secret, z.number().transform(String), z.boolean().tr
   error: "expected a string",
 });
 
+const OTHER_WORDS: Record<ThinkingLevel, string[]> = {
+  off: ["none", "disabled"],
+  minimal: ["min", "think"],
+  low: ["on", "enable", "enabled", "thinkhard"],
+  medium: ["mid", "med", "harder", "thinkharder"],
+  adaptive: ["auto"],
+  high: ["highest", "ultrathink", "thinkhardest"],
+  xhigh: ["extrahigh"],
+  max: ["ultra"],
+};
+
+/** The level that a word stands for, in any of OpenClaw's spellings. */
+export function thinkingLevelNamed(value: unknown): ThinkingLevel | undefined {
+  if (value === false) return "off";
+  if (typeof value !== "string") return undefined;
+  const word = value.toLowerCase().replace(/(?<=[a-z])[ _-](?=[a-z])/g, "");
+  return THINKING_LEVELS.find((level) => level === word || OTHER_WORDS[level].includes(word));
+}
+
 const requestParams = z.object({ cacheRetention: lenient(z.enum(["none", "short", "long"])) }).partial();
 // `thinking` is a level, but OpenClaw's files may hold a provider's own block there, and must still load.
-const modelParams = requestParams.extend({ thinking: z.unknown() }).partial();
+const thinking = z.unknown().refine(thinkingLevelNamed, `expected one of ${THINKING_LEVELS.join(", ")}`);
+const modelParams = requestParams.extend({ thinking: lenient(thinking) }).partial();
 const modelSettings = z.object({ alias: lenient(z.string()), params: lenient(modelParams) }).partial();
 
 const timeZone = z.string().refine(

@@ -9,7 +9,7 @@ import {
 import { legacyCount, legacyId, legacyTime } from "../../storage/legacy/format.ts";
 import { blockOf, isBlock } from "../config/key-path.ts";
 import { queueMode } from "../config/migrations.ts";
-import { thinkingLevelNamed } from "../rules/thinking.ts";
+import { thinkingLevelNamed } from "../config/schema.ts";
 
 const fold = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 const oneOf = <const T extends string>(values: readonly T[], convert = fold): z.ZodType<T> =>

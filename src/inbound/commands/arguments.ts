@@ -6,7 +6,7 @@ import {
   REASONING_LEVELS,
   VERBOSE_LEVELS,
 } from "../../../machines/settings.ts";
-import { thinkingLevelNamed } from "../../rules/thinking.ts";
+import { thinkingLevelNamed } from "../../config/schema.ts";
 import type { DirectiveName } from "./catalogue.ts";
 
 /** What a directive's arguments ask for. */

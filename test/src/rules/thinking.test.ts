@@ -1,15 +1,17 @@
 import { expect, test } from "vitest";
-import { thinkingDefault, thinkingWarnings } from "../../../src/rules/thinking.ts";
-import { configOf } from "../../support/config.ts";
+import { ChannelRegistry } from "../../../channels/registry.ts";
+import { parseConfig } from "../../../src/config/parse.ts";
+import { thinkingDefault } from "../../../src/rules/thinking.ts";
 
 test("a model's params.thinking that is no level loads, is ignored and is warned of", () => {
   const models = {
     "a/block": { params: { thinking: { type: "enabled" } } },
     "a/word": { params: { thinking: "X_High" } },
   };
-  const config = configOf({ agents: { defaults: { models, thinkingDefault: "low" } } });
+  const written = { agents: { defaults: { models, thinkingDefault: "low" } } };
+  const { config, warnings } = parseConfig(written, { channels: new ChannelRegistry([]) });
   expect(["a/block", "a/word"].map((ref) => thinkingDefault(config, "main", ref))).toEqual(["low", "xhigh"]);
-  expect(thinkingWarnings(config)).toEqual([
-    expect.stringMatching(/^agents.defaults.models.a\/block.params.thinking: is ignored/),
+  expect(warnings).toEqual([
+    expect.stringMatching(/^agents.defaults.models."a\/block".params.thinking: expected one of off, .* is ignored$/),
   ]);
 });
