@@ -71,5 +71,4 @@ export const sharedSettings = channelDefaults
 
 export type SharedSettings = z.output<typeof sharedSettings>;
 export type TopicSettings = z.output<typeof topic>;
-export type RoomSettings = z.output<typeof room>;
 export type ChannelDefaults = z.output<typeof channelDefaults>;

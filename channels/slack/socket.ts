@@ -1,9 +1,11 @@
+import type { Socket } from "node:net";
 import { SocketModeClient } from "@slack/socket-mode";
 import { WebClient } from "@slack/web-api";
+import { Agent, buildConnector } from "undici";
 import { ChannelError, type ChannelLog, type Link } from "../contract.ts";
 import { noAnswer } from "../shared/http.ts";
+import { type Route, targetOf } from "../shared/proxy/rules.ts";
 import { NO_LOG, Refusal, type SlackClient, toChannelError } from "./client.ts";
-import { Dialler } from "./dialler.ts";
 import type { Receiver } from "./receiver.ts";
 
 /** The library pings three times in this span, and closes a connection that answers none. */
@@ -24,6 +26,31 @@ export interface SocketMode {
 function whyNoSocket(error: unknown): ChannelError {
   const failure = toChannelError(error, "apps.connections.open", APP_TOKEN);
   return failure instanceof Refusal ? new ChannelError("auth", `${failure.message}. Check ${APP_TOKEN}`) : failure;
+}
+
+/** Connects one WebSocket along a route. It keeps why that failed, which the library does not tell. */
+class Dialler {
+  readonly dispatcher: Agent;
+  failure: Error | undefined;
+  #socket: Socket | undefined;
+
+  constructor(route: Route) {
+    const direct = buildConnector({});
+    this.dispatcher = new Agent({
+      connect: (options, done) => {
+        const connected = (socket: Socket): void => done(null, (this.#socket = socket));
+        const failed = (error: Error): void => done((this.failure = error), null);
+        const tunnel = route.tunnel?.(targetOf(new URL(`${options.protocol}//${options.host}`)));
+        if (tunnel) tunnel.then(connected, failed);
+        else direct(options, (error, socket) => (error ? failed(error) : connected(socket)));
+      },
+    });
+  }
+
+  /** Given a dispatcher, the library no longer cuts a socket that has stalled. */
+  cut(): void {
+    this.#socket?.destroy();
+  }
 }
 
 /** Asks for a socket's address and does not use it, so no event is taken from a running gateway. */

@@ -1,5 +1,9 @@
 import { unwatchFile, watchFile } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { PROXY_VARIABLES } from "../../channels/shared/proxy/rules.ts";
 import { messageOf } from "../errors.ts";
+import { valueAt } from "./key-path.ts";
+import type { ParsedConfig } from "./parse.ts";
 
 const POLL_MS = 500;
 /** Editors write a file in several steps, and a half-written one would only be reported as invalid. */
@@ -51,4 +55,17 @@ export class ConfigWatch {
       this.#readIn(2 * POLL_MS);
     }
   }
+}
+
+const VARIABLES = ["CHARTROOM_GATEWAY_PORT", "CHARTROOM_GATEWAY_TOKEN", "CHARTROOM_GATEWAY_PASSWORD"];
+
+/** The keys and variables that are read only at start-up, and have changed since. */
+export function changesNeedingRestart(atStart: ParsedConfig, now: ParsedConfig): string[] {
+  const differs = (path: string[]): boolean => !isDeepStrictEqual(valueAt(atStart, path), valueAt(now, path));
+  const listener = Object.keys({ ...atStart.config.gateway, ...now.config.gateway }).filter((key) => key !== "reload");
+  const keys = [...listener.map((key) => `gateway.${key}`), "logging.level", "plugins", "cluster"];
+  return [
+    ...keys.filter((key) => differs(["config", ...key.split(".")])),
+    ...[...VARIABLES, ...PROXY_VARIABLES].filter((name) => atStart.env[name] !== now.env[name]),
+  ];
 }

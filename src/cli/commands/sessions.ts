@@ -1,4 +1,8 @@
 import { once } from "node:events";
+import type { TranscriptEntry } from "../../../machines/transcript.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import { textIn } from "../../agent/prompt/messages.ts";
+import { callsIn } from "../../agent/tools/results.ts";
 import { normaliseAgentId } from "../../config/ids.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { mostRecent, summaryOf } from "../../operator/sessions.ts";
@@ -6,7 +10,34 @@ import { operate } from "../operate.ts";
 import { type OutputOptions, report, table, timestamp } from "../output.ts";
 import { readingAgents, readingSession } from "../reading.ts";
 import type { StateOptions } from "../state.ts";
-import { describeEntry } from "../transcript-text.ts";
+
+function linesOf(entry: TranscriptEntry): string[] {
+  switch (entry.role) {
+    case "user":
+      return entry.said.map(({ sender, channel, text }) => `${sender} (${channel}): ${text}`);
+    case "assistant": {
+      const calls = callsIn(entry.content).map((call) => `agent calls ${call.name} ${JSON.stringify(call.arguments)}`);
+      const text = textIn(entry.content);
+      return text === "" && calls.length > 0 ? calls : [`agent: ${text}`, ...calls];
+    }
+    case "toolResult":
+      return [`${entry.toolName} ${entry.isError ? "failed" : "returned"}: ${textIn(entry.content)}`];
+    case "marker":
+    case "notice":
+      return [`gateway: ${entry.text}`];
+    case "compaction":
+      return [`compacted: ${entry.summary}`];
+    case "reset":
+      return [`reset: ${entry.reason}`];
+  }
+}
+
+/** Only a real entry starts at the margin, so nobody's text can pass for one. */
+function describeEntry({ at, entry }: StoredEntry): string {
+  return linesOf(entry)
+    .map((line) => `${timestamp(at)}  ${line.replaceAll("\n", "\n    ")}`)
+    .join("\n");
+}
 
 type Options = StateOptions & OutputOptions;
 

@@ -1,7 +1,7 @@
-import { BreakWatcher } from "./break-watcher.ts";
 import {
   type Bounds,
   type BreakPreference,
+  BreakWatcher,
   farthestFit,
   findCut,
   findPreferredCut,

@@ -1,12 +1,13 @@
 import type { Clock } from "../../../clock.ts";
+import type { ProviderConfig } from "../../../config/schema.ts";
 import { own } from "../../../config/setting.ts";
 import { builtInAt } from "../built-in.ts";
 import type { Provider } from "../providers.ts";
-import { configuredFacts, type Listing } from "./configured.ts";
-import { type Facts, layered } from "./facts.ts";
+import { type Facts, layered, type Levels } from "./facts.ts";
 import published from "./published.json" with { type: "json" };
 import { rulesOf } from "./rules.ts";
 import { askServer, type Told } from "./server.ts";
+import { USUAL_LEVELS } from "./thinking.ts";
 
 const MODELS = published.models as Record<string, Partial<Facts>>;
 
@@ -24,6 +25,34 @@ const MINUTE = 60_000;
 const ASK_AGAIN_MS = { selfHosted: MINUTE, hosted: 10 * MINUTE };
 /** What a server refused once, it may accept after an upgrade. */
 const LESSON_MS = 10 * MINUTE;
+
+type Listing = NonNullable<ProviderConfig["models"]>[number];
+
+function levelsOf(reasoning: boolean | undefined, known: Levels = {}): Levels | undefined {
+  if (reasoning === undefined) return undefined;
+  if (!reasoning) return {};
+  return Object.keys(known).length > 0 ? known : USUAL_LEVELS;
+}
+
+/** What the config says of a model. `levels` are those that it is known to have. */
+function configuredFacts({ api, settings }: Provider, listing?: Listing, levels?: Levels): Partial<Facts> {
+  const { compat = {}, cost, input, params } = listing ?? {};
+  const numCtx = api === "ollama" ? params?.num_ctx : undefined;
+  const window = listing?.contextTokens ?? listing?.contextWindow;
+  return {
+    contextTokens: numCtx === undefined ? window : Math.min(numCtx, window ?? numCtx),
+    numCtx,
+    maxTokens: listing?.maxTokens ?? settings.maxTokens,
+    price: cost,
+    images: input?.includes("image"),
+    levels: levelsOf(listing?.reasoning, levels),
+    tools: compat.supportsTools,
+    takesEffort: compat.supportsReasoningEffort,
+    streamUsage: compat.supportsUsageInStreaming,
+    maxTokensField: compat.maxTokensField,
+    thinkingFormat: compat.thinkingFormat,
+  };
+}
 
 /** What is known of one model: its API's rules, the catalogue, its server, the config and refusals, the later winning. */
 export class Knowledge {
