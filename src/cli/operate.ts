@@ -9,13 +9,12 @@ async function overHttp(options: StateOptions, name: OperationName, input: unkno
   const gateway = findGateway(options);
   const { url } = gateway;
   const headers = { "content-type": "application/json", ...authorization(gateway) };
-  const response = await fetch(`${url}/api/${name}`, { method: "POST", headers, body: JSON.stringify(input) }).catch(
-    () => {
-      throw new UserError(
-        `A gateway has the state directory, but does not answer at ${url}. If it is starting, try again.`,
-      );
-    },
-  );
+  const request = { method: "POST", headers, body: JSON.stringify(input) };
+  const response = await fetch(`${url}/api/${name}`, request).catch(() => {
+    throw new UserError(
+      `A gateway has the state directory, but does not answer at ${url}. If it is starting, try again.`,
+    );
+  });
   if (response.status === 401) throw secretRefused(gateway);
   const body: unknown = await response.json();
   if (!response.ok)

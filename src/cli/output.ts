@@ -1,7 +1,10 @@
+import type { StateOptions } from "./state.ts";
+
 /** `stopped` is what service managers use for a program that is not running. */
 export const EXIT = { ok: 0, failed: 1, misused: 2, stopped: 3 };
 
-export interface OutputOptions {
+/** The flags of a command that prints a result. */
+export interface ReportOptions extends StateOptions {
   json?: boolean;
 }
 
@@ -20,7 +23,7 @@ export function printProgress(text: string): void {
 }
 
 /** Prints a result as JSON if that was asked for, and otherwise in words. */
-export function report<T>({ json }: OutputOptions, result: T, inWords: (result: T) => string): void {
+export function report<T>({ json }: ReportOptions, result: T, inWords: (result: T) => string): void {
   if (json) process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);
   else print(inWords(result));
 }
@@ -29,14 +32,8 @@ export function table(rows: readonly (readonly string[])[]): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
   const width = (column: number): number => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
   const widths = cells[0]?.map((_, column) => width(column)) ?? [];
-  return cells
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  const padded = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)));
+  return padded.map((row) => row.join("  ").trimEnd()).join("\n");
 }
 
 /** Local time, in an order that sorts. */

@@ -25,13 +25,7 @@ export function peer(text: string): Peer {
 
 /** A list that may be comma-separated, repeated or both. */
 export function commaList(text: string, earlier: string[] = []): string[] {
-  return [
-    ...earlier,
-    ...text
-      .split(",")
-      .map((item) => item.trim())
-      .filter(Boolean),
-  ];
+  return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
 /** `KEY=VALUE`, as often as there are keys. */

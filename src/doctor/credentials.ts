@@ -27,24 +27,13 @@ export async function checkAccount(installation: Installation, account: Account)
   const { channel, layers } = account;
   const path = layers[0]?.path ?? channel;
   const findings: Finding[] = [];
-  const warn = (message: string): void => {
-    findings.push({
-      severity: "warning",
-      check: "credentials",
-      problem: `${path}: ${message}`,
-      fix: `Correct ${path}.`,
-    });
+  const add = (severity: Finding["severity"], problem: string, fix: string): void => {
+    findings.push({ severity, check: "credentials", problem, fix });
   };
   try {
-    await openAccount(installation, account, warn);
+    await openAccount(installation, account, (message) => add("warning", `${path}: ${message}`, `Correct ${path}.`));
   } catch (error) {
-    const fix = `Correct that, or set ${path}.enabled to false.`;
-    findings.push({
-      severity: "error",
-      check: "credentials",
-      problem: `${path} cannot connect. ${messageOf(error)}`,
-      fix,
-    });
+    add("error", `${path} cannot connect. ${messageOf(error)}`, `Correct that, or set ${path}.enabled to false.`);
   }
   return findings;
 }

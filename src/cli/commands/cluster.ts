@@ -2,17 +2,14 @@ import { importIntoCluster } from "../../cluster/import.ts";
 import { loadInstallation } from "../../installation.ts";
 import { createLog, stderrDestination } from "../../log.ts";
 import { setUpNetwork } from "../../network.ts";
-import { type OutputOptions, report } from "../output.ts";
-import { sourceOf, type StateOptions } from "../state.ts";
+import { report, type ReportOptions } from "../output.ts";
+import { sourceOf } from "../state.ts";
 
-export async function clusterImport(options: StateOptions & OutputOptions): Promise<void> {
+export async function clusterImport(options: ReportOptions): Promise<void> {
   const installation = await loadInstallation(sourceOf(options));
   await setUpNetwork(installation.env);
   const log = createLog({ level: "info", secrets: installation.secrets, destination: await stderrDestination() });
-  report(
-    options,
-    await importIntoCluster({ ...installation, log }),
-    ({ sessions, rows, keptIn }) =>
-      `Imported ${sessions} sessions, in ${rows} rows. The old databases are in ${keptIn}. Now start the gateways.`,
-  );
+  const result = await importIntoCluster({ ...installation, log });
+  const imported = `Imported ${result.sessions} sessions, in ${result.rows} rows.`;
+  report(options, result, () => `${imported} The old databases are in ${result.keptIn}. Now start the gateways.`);
 }

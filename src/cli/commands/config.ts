@@ -5,7 +5,7 @@ import { listenerProblem } from "../../config/listener.ts";
 import { loadInstallation } from "../../installation.ts";
 import { readProxyVariables } from "../../network.ts";
 import { configWarnings } from "../../warnings.ts";
-import { EXIT, type OutputOptions, report } from "../output.ts";
+import { EXIT, report, type ReportOptions } from "../output.ts";
 import { channels, sourceOf, type StateOptions } from "../state.ts";
 
 interface Verdict {
@@ -35,10 +35,7 @@ function inWords({ file, problems, warnings }: Verdict): string {
   return [verdict, ...warnings.map((warning) => `Warning: ${warning}`)].join("\n");
 }
 
-export async function validate(
-  file: string | undefined,
-  options: StateOptions & OutputOptions & { strict?: boolean },
-): Promise<void> {
+export async function validate(file: string | undefined, options: ReportOptions & { strict?: boolean }): Promise<void> {
   const verdict = await examine({ ...options, config: file ?? options.config });
   const valid = verdict.problems.length === 0;
   report(options, { valid, ...verdict }, inWords);

@@ -1,13 +1,10 @@
 import { resolveStateDir } from "../../config/paths.ts";
 import { failuresIn } from "../../operator/failures.ts";
 import { operate } from "../operate.ts";
-import { excerpt, type OutputOptions, print, report, table, timestamp } from "../output.ts";
+import { excerpt, print, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents } from "../reading.ts";
-import type { StateOptions } from "../state.ts";
 
-type Options = StateOptions & OutputOptions;
-
-export async function list(options: Options & { limit: number }): Promise<void> {
+export async function list(options: ReportOptions & { limit: number }): Promise<void> {
   const failures = await readingAgents(options, (stores) => failuresIn(stores, options.limit));
   report(options, failures, () => {
     if (failures.length === 0)
@@ -25,7 +22,7 @@ export async function list(options: Options & { limit: number }): Promise<void> 
 }
 
 /** Each is reported as it is taken, so that a wrong ID does not hide which ones went before it. */
-export async function retry(ids: string[], options: Options): Promise<void> {
+export async function retry(ids: string[], options: ReportOptions): Promise<void> {
   const retried = [];
   for (const id of ids) {
     const result = await operate(options, "failed/retry", { id });

@@ -3,10 +3,9 @@ import { WebSocket } from "ws";
 import { PAGE_PATH, SOCKET_PATH, toParams } from "../../../visualizations/inspector/protocol.ts";
 import { UserError } from "../../errors.ts";
 import { authorization, findGateway, gatewayAbsent, secretRefused } from "../client.ts";
-import { type OutputOptions, print } from "../output.ts";
-import type { StateOptions } from "../state.ts";
+import { print, type ReportOptions } from "../output.ts";
 
-interface InspectOptions extends StateOptions, OutputOptions {
+interface InspectOptions extends ReportOptions {
   port?: number;
   reveal?: boolean;
 }

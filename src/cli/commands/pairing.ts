@@ -3,13 +3,11 @@ import { loadInstallation } from "../../installation.ts";
 import type { Approval } from "../../operator/pairing.ts";
 import { checkChannel } from "../known-channel.ts";
 import { operate } from "../operate.ts";
-import { type OutputOptions, report, table, timestamp } from "../output.ts";
+import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { pendingRequests } from "../reading.ts";
-import { channels, sourceOf, type StateOptions } from "../state.ts";
+import { channels, sourceOf } from "../state.ts";
 
-type Options = StateOptions & OutputOptions;
-
-export async function list(channel: string, options: Options): Promise<void> {
+export async function list(channel: string, options: ReportOptions): Promise<void> {
   const id = channel.trim().toLowerCase();
   // Only a plugin's channel needs the config.
   if (!channels.get(id)) checkChannel(await loadInstallation(sourceOf(options)), id);
@@ -42,19 +40,15 @@ const NOTIFIED = {
 
 function inWords({ channel, accountId, senderId, owner, notified }: Approval): string {
   const approved = `Approved ${senderId} on ${channel} account "${accountId}".`;
-  return [approved, owner && "There was no owner, so they are now one.", notified && NOTIFIED[notified]]
-    .filter(Boolean)
-    .join(" ");
+  const madeOwner = owner && "There was no owner, so they are now one.";
+  return [approved, madeOwner, notified && NOTIFIED[notified]].filter(Boolean).join(" ");
 }
 
 export async function approve(
   channel: string,
   code: string,
-  options: Options & { account?: string; notify?: boolean },
+  options: ReportOptions & { account?: string; notify?: boolean },
 ): Promise<void> {
-  report(
-    options,
-    await operate(options, "pairing/approve", { channel, code, accountId: options.account, notify: options.notify }),
-    inWords,
-  );
+  const input = { channel, code, accountId: options.account, notify: options.notify };
+  report(options, await operate(options, "pairing/approve", input), inWords);
 }

@@ -2,9 +2,8 @@ import { writeFile } from "node:fs/promises";
 import type { StateValue } from "xstate";
 import { UserError } from "../../errors.ts";
 import { anonymised, recordingOf, type Replay, replay } from "../../operator/replay.ts";
-import { type OutputOptions, report, table, timestamp } from "../output.ts";
+import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingSession } from "../reading.ts";
-import type { StateOptions } from "../state.ts";
 
 function leaves(value: StateValue | undefined): string[] {
   return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(leaves);
@@ -25,7 +24,7 @@ function inWords({ steps, mismatch }: Replay): string {
 
 export async function replayCommand(
   key: string,
-  options: StateOptions & OutputOptions & { last?: number; export?: string | true },
+  options: ReportOptions & { last?: number; export?: string | true },
 ): Promise<void> {
   const recording = await readingSession(options, key, (store, session) =>
     recordingOf(store, session.key, options.last),

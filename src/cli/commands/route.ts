@@ -4,10 +4,10 @@ import { normaliseAccountId } from "../../config/ids.ts";
 import { loadInstallation } from "../../installation.ts";
 import { explainRoute, type RouteExplanation } from "../../routing/explain.ts";
 import { checkChannel } from "../known-channel.ts";
-import { type OutputOptions, report, table } from "../output.ts";
-import { sourceOf, type StateOptions } from "../state.ts";
+import { report, type ReportOptions, table } from "../output.ts";
+import { sourceOf } from "../state.ts";
 
-export interface RouteOptions extends StateOptions, OutputOptions {
+export interface RouteOptions extends ReportOptions {
   channel: string;
   account?: string;
   peer: Peer;

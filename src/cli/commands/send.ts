@@ -1,10 +1,9 @@
 import { text as readText } from "node:stream/consumers";
 import { UserError } from "../../errors.ts";
 import { operate } from "../operate.ts";
-import { type OutputOptions, report } from "../output.ts";
-import type { StateOptions } from "../state.ts";
+import { report, type ReportOptions } from "../output.ts";
 
-export interface SendOptions extends StateOptions, OutputOptions {
+export interface SendOptions extends ReportOptions {
   channel?: string;
   to?: string;
   account?: string;

@@ -5,10 +5,10 @@ import { loadInstallation } from "../../installation.ts";
 import { runImportStep } from "../../legacy/importer.ts";
 import { counted, type ImportStep, importSummary, type StoreReport } from "../../legacy/report.ts";
 import { chooseStores } from "../../legacy/scope.ts";
-import { EXIT, type OutputOptions, printProgress, report } from "../output.ts";
-import { sourceOf, type StateOptions } from "../state.ts";
+import { EXIT, printProgress, report, type ReportOptions } from "../output.ts";
+import { sourceOf } from "../state.ts";
 
-export interface SessionSqliteOptions extends StateOptions, OutputOptions {
+export interface SessionSqliteOptions extends ReportOptions {
   sessionSqlite?: ImportStep;
   sessionSqliteAgent?: string;
   sessionSqliteAllAgents?: boolean;

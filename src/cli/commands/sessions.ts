@@ -7,9 +7,8 @@ import { normaliseAgentId } from "../../config/ids.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { mostRecent, summaryOf } from "../../operator/sessions.ts";
 import { operate } from "../operate.ts";
-import { type OutputOptions, report, table, timestamp } from "../output.ts";
+import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents, readingSession } from "../reading.ts";
-import type { StateOptions } from "../state.ts";
 
 function linesOf(entry: TranscriptEntry): string[] {
   switch (entry.role) {
@@ -39,11 +38,9 @@ function describeEntry({ at, entry }: StoredEntry): string {
     .join("\n");
 }
 
-type Options = StateOptions & OutputOptions;
-
 const EXPORT_PAGE = 500;
 
-export async function list(options: Options & { agent?: string; limit: number }): Promise<void> {
+export async function list(options: ReportOptions & { agent?: string; limit: number }): Promise<void> {
   const stateDir = resolveStateDir(options.stateDir, process.env);
   const found = await readingAgents(options, (stores) =>
     stores
@@ -58,21 +55,17 @@ export async function list(options: Options & { agent?: string; limit: number })
   });
 }
 
-export function show(key: string, options: Options & { limit: number }): Promise<void> {
+export function show(key: string, options: ReportOptions & { limit: number }): Promise<void> {
   return readingSession(options, key, (store, session) => {
     const entries = store.transcript.latest(session.key, options.limit);
     const { lastRoute: route, overrides } = session;
+    const thread = route?.threadId ? ` thread ${route.threadId}` : "";
     const facts = table([
       ["Key", session.key],
       ["State", session.state],
       ["Context since", timestamp(session.startedAt)],
       ["Last message", timestamp(session.lastInteractionAt)],
-      [
-        "Last route",
-        route
-          ? `${route.channel} account "${route.accountId}" to ${route.to}${route.threadId ? ` thread ${route.threadId}` : ""}`
-          : "none",
-      ],
+      ["Last route", route ? `${route.channel} account "${route.accountId}" to ${route.to}${thread}` : "none"],
       ["Overrides", Object.keys(overrides).length > 0 ? JSON.stringify(overrides) : "none"],
       ["Tokens", `${session.inputTokens} in, ${session.outputTokens} out, ${session.contextTokens} in context`],
       ["Compactions", String(session.compactionCount)],
@@ -82,7 +75,7 @@ export function show(key: string, options: Options & { limit: number }): Promise
 }
 
 /** Writes JSON lines a page at a time, so that a transcript of any length fits in memory. */
-export function exportSession(key: string, options: Options): Promise<void> {
+export function exportSession(key: string, options: ReportOptions): Promise<void> {
   const writeLine = async (value: object): Promise<void> => {
     if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
   };
@@ -97,10 +90,7 @@ export function exportSession(key: string, options: Options): Promise<void> {
   });
 }
 
-export async function reset(key: string, options: Options): Promise<void> {
-  report(
-    options,
-    await operate(options, "sessions/reset", { key }),
-    (result) => `Reset ${result.key}. Its transcript is kept.`,
-  );
+export async function reset(key: string, options: ReportOptions): Promise<void> {
+  const result = await operate(options, "sessions/reset", { key });
+  report(options, result, () => `Reset ${result.key}. Its transcript is kept.`);
 }

@@ -8,7 +8,7 @@ import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../o
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
-import { EXIT, type OutputOptions, report, table } from "../output.ts";
+import { EXIT, report, type ReportOptions, table } from "../output.ts";
 import { pendingRequests, readingAgents } from "../reading.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 
@@ -122,7 +122,7 @@ function inWords(status: Status): string {
   ]);
 }
 
-export async function status(options: StateOptions & OutputOptions): Promise<void> {
+export async function status(options: ReportOptions): Promise<void> {
   const result = await gather(options);
   report(options, result, inWords);
   process.exitCode = EXIT_CODES[result.state];

@@ -2,9 +2,8 @@ import { resolveStateDir } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
 import { type Explanation, explain } from "../../operator/why.ts";
 import { canonicalKey } from "../../routing/parse-key.ts";
-import { excerpt, type OutputOptions, report, table, timestamp } from "../output.ts";
+import { excerpt, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents } from "../reading.ts";
-import type { StateOptions } from "../state.ts";
 
 const NOT_FOUND = `If it is recent, it never reached the gateway: check that the gateway runs, that its log says the channel
 is connected, and that the platform lets the bot see such messages. Fates older than retention.fateDays are deleted.`;
@@ -40,7 +39,7 @@ function inWords(message: Explanation): string {
 
 export async function why(
   words: string[],
-  options: StateOptions & OutputOptions & { session?: string; limit: number },
+  options: ReportOptions & { session?: string; limit: number },
 ): Promise<void> {
   const about = words.length > 0 ? words.join(" ") : undefined;
   const sessionKey = options.session && canonicalKey(options.session.trim());

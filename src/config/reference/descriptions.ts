@@ -12,11 +12,8 @@ export interface Description {
   like?: string;
 }
 
-const PLATFORM_SECTIONS = (await loadManuals()).map(({ id, name, keys }) => ({
-  title: name,
-  prefix: `channels.${id}`,
-  keys,
-}));
+const manuals = await loadManuals();
+const PLATFORM_SECTIONS = manuals.map(({ id, name, keys }) => ({ title: name, prefix: `channels.${id}`, keys }));
 
 export const SECTIONS: readonly Section[] = [
   ...GATEWAY_SECTIONS,
