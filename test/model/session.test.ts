@@ -2,14 +2,21 @@ import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/host/snapshots.ts";
-import { changesNothing, counterexample, deadEnds, explore, same, take, uncovered } from "./explore.ts";
+import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
+import { oracle } from "./session-oracle.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";
 
-const walks = Object.entries(SCENARIOS).map(([name, scenario]) => [
-  name,
-  explore(sessionMachine, { events: eventsOf(scenario), abstract }),
-]);
-const steps = walks.flatMap(([, walk]) => walk);
+const NAMES = Object.keys(SCENARIOS);
+const walks = {};
+
+function walkOf(name) {
+  const scenario = SCENARIOS[name];
+  walks[name] ??= explore(sessionMachine, {
+    events: eventsOf(scenario),
+    abstract: (snapshot) => abstract(snapshot, scenario),
+  });
+  return walks[name];
+}
 
 const asStored = (value) => JSON.parse(JSON.stringify(value));
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
@@ -86,6 +93,8 @@ const RULES = {
   "nothing leaves the queue for a run before the quiet window has passed": ({ before, event, after }) =>
     before.context.deadlines.quiet === undefined ||
     event.type === "timer.quiet" ||
+    // An arrival whose window is 0 ends the wait for the others too.
+    [...before.context.batches, event].some(({ input }) => input?.queue.debounceMs === 0) ||
     before.context.queue.every(({ id }) => !after.context.run?.inputs.some((input) => input.id === id)),
 
   "work starts only in a run that holds a slot, one piece at a time": (step) => {
@@ -153,29 +162,38 @@ const RULES = {
   "a stop leaves nothing waiting and starts nothing": ({ event, after }) =>
     event.type !== "stop" || (after.context.queue.length === 0 && after.context.run === null),
 
-  "a stale result, alarm or grant changes nothing": (step) => !step.event.stale || changesNothing(step),
-
   "an idle session holds no message and no timer": ({ after }) =>
     !after.matches("idle") || (inputsIn(after.context).length === 0 && same(after.context.deadlines, {})),
 };
 
+describe.each(NAMES)("the session machine in the %s scenario", (name) => {
+  it("agrees with the reference model", () => {
+    expect(disagreement(walkOf(name), oracle)).toBeUndefined();
+  });
+
+  it("ignores a stale result, alarm or grant", () => {
+    expect(counterexample(walkOf(name), (step) => !step.event.stale || changesNothing(step))).toBeUndefined();
+  });
+
+  it("keeps every rule", () => {
+    const steps = walkOf(name).filter(({ event }) => !event.stale);
+    for (const [rule, holds] of Object.entries(RULES)) expect(counterexample(steps, holds), rule).toBeUndefined();
+  });
+
+  it("always gets back to idle with no further message", () => {
+    const helpful = ({ event }) => !["message", "stop", "cancel", "resume", "timer.run"].includes(event.type);
+    expect(deadEnds(walkOf(name), { helpful, goal: (snapshot) => snapshot.matches("idle") })).toEqual([]);
+  });
+});
+
 describe("the session machine", () => {
   it("has every state and transition covered", () => {
-    expect(uncovered(sessionMachine, steps)).toEqual([]);
+    expect(uncovered(sessionMachine, NAMES.flatMap(walkOf))).toEqual([]);
   });
 
   it("would have a transition that was left out named", () => {
-    const withoutOne = steps.filter(({ event }) => event.input?.queue.drop !== "old");
+    const withoutOne = NAMES.flatMap(walkOf).filter(({ event }) => event.input?.queue.drop !== "old");
     expect(uncovered(sessionMachine, withoutOne)).toEqual(["session: always [overflowOld]"]);
-  });
-
-  it.each(Object.entries(RULES))("%s", (_, holds) => {
-    expect(counterexample(steps, holds)).toBeUndefined();
-  });
-
-  it.each(walks)("in the %s scenario always gets back to idle with no further message", (_, walk) => {
-    const helpful = ({ event }) => !["message", "stop", "cancel", "resume", "timer.run"].includes(event.type);
-    expect(deadEnds(walk, { helpful, goal: (snapshot) => snapshot.matches("idle") })).toEqual([]);
   });
 
   it.each(["tools", "failures", "debounce"])("takes each %s step alike after being stored and restored", (name) => {
@@ -186,6 +204,6 @@ describe("the session machine", () => {
         asStored([after.value, after.context, effects]),
       );
     };
-    expect(counterexample(new Map(walks).get(name), behavesAlike)).toBeUndefined();
+    expect(counterexample(walkOf(name), behavesAlike)).toBeUndefined();
   });
 });

@@ -1,0 +1,101 @@
+import { stateOf } from "../../machines/session/machine.ts";
+import { same } from "./explore.ts";
+import { ReferenceQueue } from "./reference-queue.ts";
+
+const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
+
+/** Retries, tools and the judging of a final are not modelled, so the step says where they took the run. */
+function followRun(queue, { before, after, transitions }) {
+  if (!before.matches("active")) return;
+  const reached = (key) => transitions.some(({ target }) => target?.some((node) => node.key === key));
+  if (reached("answered")) return queue.answer();
+  if (reached("boundary")) queue.boundary();
+  if (after.matches("active")) return;
+  if (after.context.run?.purpose === "recovery") queue.recover();
+  else queue.endRun();
+}
+
+function next(before, step) {
+  const { event } = step;
+  const queue = before.at(event.at);
+  if (event.stale) return queue;
+
+  if (event.type === "message") queue.receive(event);
+  else if (event.type === "stop") queue.stop(event.sender);
+  else if (event.type === "cancel") queue.cancel(event.messageId);
+  else if (event.type === "slot.granted") queue.grantSlot();
+  else if (event.type === "timer.debounce") queue.release(({ dueAt }) => dueAt <= event.due);
+  else if (event.type === "timer.quiet") queue.endQuiet();
+  else if (event.type === "timer.run") queue.abort("ended");
+  else if (queue.state() === "aborting") queue.endAbort();
+  else followRun(queue, step);
+  return queue;
+}
+
+const RUN_OUTCOMES = ["replying", "silent", "withheld", "failed"];
+
+/** The last fate that a step gives each message. The store keeps a final fate, so `settled` messages are left out. */
+function fatesIn({ effects }, settled) {
+  const fates = {};
+  for (const { type, messages, verdict } of effects) {
+    if (type !== "decide" && type !== "keepAsHistory") continue;
+    const { fate, into } = verdict ?? { fate: "history" };
+    const word = RUN_OUTCOMES.includes(fate) ? "ended" : into ? `${fate} into ${into}` : fate;
+    for (const id of messages) if (!settled.includes(id)) fates[id] = word;
+  }
+  return fates;
+}
+
+function viewOfMachine(step, settled) {
+  const { batches, queue, overflow, run, deadlines } = step.after.context;
+  return {
+    state: stateOf(step.after),
+    fates: fatesIn(step, settled),
+    prompts: step.emitted("recordInputs").map(({ as, lead, inputs, overflow: summary }) => ({
+      as,
+      lead,
+      inputs: inputs.map(({ messages }) => messages),
+      summary,
+    })),
+    held: batches.map(({ sender, input, firstAt }) => [sender, input.messages, firstAt]),
+    waiting: queue.map(({ id, messages, heldOver }) => [id, messages, heldOver]),
+    summaries: overflow,
+    run: run ? [run.lead.id, idsOf(run.inputs)] : undefined,
+    deadlines: {
+      debounce: deadlines.debounce,
+      // The window means nothing while no message waits.
+      quiet: queue.length > 0 ? deadlines.quiet : undefined,
+      run: deadlines.run,
+      halt: deadlines.halt,
+    },
+  };
+}
+
+function viewOfReference(queue) {
+  const { fates, prompts, held, waiting, summaries, run } = queue;
+  return {
+    state: queue.state(),
+    fates,
+    prompts,
+    held: held.map(({ sender, parts, firstAt }) => [sender, idsOf(parts), firstAt]),
+    waiting: waiting.map(({ id, messages, missedRun }) => [id, messages, missedRun]),
+    summaries,
+    run: run && [run.lead.id, idsOf(run.inputs)],
+    deadlines: queue.deadlines(),
+  };
+}
+
+function compare(step, before, after) {
+  const settled = idsOf(before.run?.inputs ?? []).filter((id) => !before.undecidedInRun().includes(id));
+  const machine = viewOfMachine(step, settled);
+  const reference = viewOfReference(after);
+  return same(machine, reference)
+    ? undefined
+    : { machine: JSON.stringify(machine), reference: JSON.stringify(reference) };
+}
+
+/**
+ * Holds the session machine to the reference queue. All that the reference remembers is compared after every step, so
+ * two paths that meet in the machine have met in the reference too.
+ */
+export const oracle = { initial: new ReferenceQueue(), next, compare };
