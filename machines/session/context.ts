@@ -53,7 +53,7 @@ export interface Batch {
 }
 
 export interface Waiting extends Input {
-  /** It was already waiting when the current run began, so it is owed a turn of its own. */
+  /** It was already waiting when the current run began, so it gets a turn of its own. */
   heldOver?: true;
 }
 
@@ -92,7 +92,7 @@ export interface Run {
   purpose: "turn" | "recovery" | "compact";
   /** Everything the run has taken, steers included. */
   inputs: Input[];
-  /** Model replies since the last thing a person said. */
+  /** Model replies since the run began or last took a steer. */
   steps: number;
   /** Which candidate model is in use. */
   model: number;

@@ -4,7 +4,7 @@ import { type Batch, type Input, type SessionContext } from "./context.ts";
 import { decide } from "./queue.ts";
 import { type Guards, session } from "./setup.ts";
 
-/** A sender who never pauses is still heard this many windows after their first message. */
+/** A batch is released at most this many windows after its first message. */
 const MAX_WINDOWS = 5;
 
 /** The reply answers the newest message. One mention addresses the whole batch, so the newest request's settings win. */
@@ -37,7 +37,7 @@ export const debounceGuards = {
 } satisfies Guards;
 
 export const debounceActions = {
-  /** Whatever the sender wrote before goes first, unless the new message joins it. */
+  /** Releases the sender's open batch ahead of a message that does not join it. */
   flushSender: session.assign(({ context, event }) => {
     assertEvent(event, "message");
     return release(context, (batch) => batch.sender === event.sender && batch.group !== event.hold?.group);

@@ -88,7 +88,8 @@ export const queueActions = {
   forgetArrival: session.assign(({ context }) => ({ arrivals: context.arrivals.slice(1) })),
   forgetOldest: session.assign(({ context }) => ({ queue: context.queue.slice(1) })),
   summarizeOldest: session.assign(({ context }) => {
-    const [input, cap] = [context.queue[0], context.arrivals[0]?.queue.cap ?? 1];
+    const input = context.queue[0];
+    const cap = context.arrivals[0]?.queue.cap ?? 1;
     return input ? { overflow: summarize(context.overflow, input, cap) } : {};
   }),
   endQuiet: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "quiet", undefined) })),

@@ -11,12 +11,12 @@ export function postsAutomatically(lead: Input): boolean {
   return lead.kind === "request" && lead.visibleReplies === "automatic" && !lead.muted;
 }
 
-const NOTHING: Final = { kind: "silent", substantive: false, digest: "" };
-const finalOf = (run: Run): Final => run.final ?? NOTHING;
-const ofRun =
-  (holds: (run: Run) => boolean) =>
-  ({ context }: GuardArgs): boolean =>
-    holds(runOf(context));
+const NO_FINAL: Final = { kind: "silent", substantive: false, digest: "" };
+const finalOf = (run: Run): Final => run.final ?? NO_FINAL;
+
+function runGuard(holds: (run: Run) => boolean): (args: GuardArgs) => boolean {
+  return ({ context }) => holds(runOf(context));
+}
 
 export const CUT_SHORT: Reason = {
   reason: "the reply was cut short at the model's output limit",
@@ -75,19 +75,19 @@ function decideLead(context: SessionContext, verdict: Verdict): WriteEffect {
 
 export const replyGuards = {
   blockIsVisible: (args) => isCurrent(args) && postsAutomatically(runOf(args.context).lead),
-  finalIsVisible: ofRun((run) => {
+  finalIsVisible: runGuard((run) => {
     const { kind, digest } = finalOf(run);
     return postsAutomatically(run.lead) && kind === "text" && !run.sourceReplies.includes(digest);
   }),
-  finalIsMissing: ofRun(finalIsMissing),
-  mayAskAgain: ofRun((run) => finalIsMissing(run) && finalOf(run).mayAskAgain === true && !run.emptyFinals),
-  finalIsStranded: ofRun((run) => {
+  finalIsMissing: runGuard(finalIsMissing),
+  mayAskAgain: runGuard((run) => finalIsMissing(run) && finalOf(run).mayAskAgain === true && !run.emptyFinals),
+  finalIsStranded: runGuard((run) => {
     const { kind, visibleReplies, muted } = run.lead;
     const isPrivate = kind === "request" && visibleReplies === "message_tool" && !muted;
     return run.purpose === "turn" && isPrivate && finalOf(run).substantive && !run.replied;
   }),
   recoveryHasReplied: (args) => isCurrent(args) && args.context.run?.purpose === "recovery" && args.context.run.replied,
-  recoverySentNothing: ofRun((run) => run.purpose === "recovery" && !run.replied),
+  recoverySentNothing: runGuard((run) => run.purpose === "recovery" && !run.replied),
 } satisfies Guards;
 
 export const replyActions = {
@@ -121,7 +121,7 @@ export const replyActions = {
   noteFailure: session.emit(({ context, event }) =>
     decideLead(context, { fate: "failed", ...FAILURES[failureOf(runOf(context), event)] }),
   ),
-  /** However a recovery fails, what the person needs to hear is that their reply is stranded. */
+  /** A recovery that fails before it has sent anything posts the stranded notice, whatever the failure. */
   postFailureNotice: session.emit(({ context, event }) => {
     const run = runOf(context);
     const notice = run.purpose === "recovery" && !run.replied ? "stranded" : failureOf(run, event);

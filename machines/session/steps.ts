@@ -12,16 +12,16 @@ const TRANSIENT_RETRIES = 8;
 const TRANSIENT_WINDOW_MS = 90_000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
-/** Asked to wait longer than this, a run prefers its fallback. */
+/** If the provider asks for a longer wait, the run uses its fallback model instead. */
 const LONGEST_WAIT_MS = 60_000;
-/** One that keeps the recent turns, then one that keeps only the last. A third would have nothing left to take. */
+/** The first keeps the recent turns and the second only the last, so a third could remove nothing. */
 const COMPACTIONS_IN_A_ROW = 2;
 
 const RETRIED: readonly ModelFailure[] = ["rate_limit", "overloaded", "transient"];
 const FALLS_BACK: readonly ModelFailure[] = [...RETRIED, "auth", "billing", "model_not_found"];
 
 const hasFallback = (run: Run): boolean => run.model + 1 < run.lead.limits.models;
-const healthy = { failures: 0, failingSince: undefined, compactions: 0, history: undefined };
+const NO_FAILURES = { failures: 0, failingSince: undefined, compactions: 0, history: undefined };
 
 export function isCurrent({ context, event }: GuardArgs): boolean {
   return "step" in event && event.step === context.step;
@@ -52,7 +52,7 @@ function mayRetry(args: GuardArgs): boolean {
 }
 
 /** A ready steer is taken before anything else is started. */
-function atFreeBoundary(holds: (run: Run) => boolean): (args: GuardArgs) => boolean {
+function unlessSteerIsReady(holds: (run: Run) => boolean): (args: GuardArgs) => boolean {
   return ({ context }) => !steerIsReady(context) && holds(runOf(context));
 }
 
@@ -69,9 +69,9 @@ export const stepGuards = {
     failedWith(args, ["context_overflow"]) && runOf(args.context).compactions < COMPACTIONS_IN_A_ROW,
   isCompactCommand: ({ context }) => context.run?.purpose === "compact",
   endsCompactCommand: (args) => isCurrent(args) && args.context.run?.purpose === "compact",
-  hasPendingCalls: atFreeBoundary((run) => run.pendingCalls.length > 0),
-  isOutOfSteps: atFreeBoundary((run) => run.steps >= run.lead.limits.maxSteps),
-  noSteerIsReady: atFreeBoundary(() => true),
+  hasPendingCalls: unlessSteerIsReady((run) => run.pendingCalls.length > 0),
+  isOutOfSteps: unlessSteerIsReady((run) => run.steps >= run.lead.limits.maxSteps),
+  noSteerIsReady: ({ context }) => !steerIsReady(context),
   isRunningCall: (args) => {
     const { context, event } = args;
     return isCurrent(args) && runOf(context).runningCalls.some(({ id }) => "callId" in event && id === event.callId);
@@ -89,7 +89,7 @@ export const stepActions = {
 
   takeReply: session.assign(({ context, event }) =>
     withRun(context, {
-      ...healthy,
+      ...NO_FAILURES,
       steps: runOf(context).steps + 1,
       pendingCalls: event.type === "model.calledTools" ? event.calls : [],
       final: event.type === "model.answered" ? event.final : undefined,
@@ -105,7 +105,7 @@ export const stepActions = {
     };
   }),
   cancelRetry: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "retry", undefined) })),
-  fallBack: session.assign(({ context }) => withRun(context, { ...healthy, model: runOf(context).model + 1 })),
+  fallBack: session.assign(({ context }) => withRun(context, { ...NO_FAILURES, model: runOf(context).model + 1 })),
   shortenHistory: session.assign(({ context, event }) => {
     assertEvent(event, "model.failed");
     return withRun(context, { history: event.shorter });

@@ -14,14 +14,14 @@ function nextTurn(queue: Waiting[]): Waiting[] {
   const [head] = queue;
   if (head?.queue.mode !== "collect" || head.kind === "compact") return queue.slice(0, 1);
   const sameSource = queue.filter((input) => input.source === head.source);
-  // The last of them leads the turn, so it must suit the head as well.
+  // The newest input gives the turn its settings, so compatibility is checked both ways.
   const end = sameSource.findIndex(
     (input) => input.queue.mode !== "collect" || !compatible(head, input) || !compatible(input, head),
   );
   return end === -1 ? sameSource : sameSource.slice(0, end);
 }
 
-/** Held-over messages steer only in the company of a newer one, which would otherwise overtake them. */
+/** A held-over message waits for its own turn, unless a newer steer would overtake it. Then both steer. */
 function steersOf({ run, queue }: SessionContext): Waiting[] {
   if (run?.purpose !== "turn" || run.lead.kind !== "request") return [];
   const steers = queue.filter((input) => input.queue.mode === "steer" && compatible(run.lead, input));
