@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { accessSync, chmodSync, constants, mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const MEMORY = "/dev/shm";
@@ -17,6 +17,8 @@ export default function setup() {
   let dir;
   try {
     dir = mkdtempSync(join(MEMORY, "chartroom-"));
+    // Open like /tmp, since the doctor asks whether other users can reach a file.
+    chmodSync(dir, 0o755);
     if (isUsable(dir)) process.env.TMPDIR = dir;
   } catch {
     // The usual folder works too, only more slowly.
