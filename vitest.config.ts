@@ -15,6 +15,8 @@ export default defineConfig({
           testTimeout: 30_000,
           // A worker loads the source once for all its files, so a test has to undo what it does to the process.
           isolate: false,
+          // The tests make much short-lived garbage.
+          execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=64"],
           setupFiles: "test/support/after-file.ts",
           globalSetup: "test/support/memory-tmpdir.ts",
         },
