@@ -1,6 +1,6 @@
 import type { ZodObject } from "zod";
 import type { ChannelFailure } from "../machines/failure.ts";
-import type { Attachment, InboundMessage } from "../machines/message.ts";
+import type { Attachment, InboundEvent } from "../machines/message.ts";
 import type { Media } from "../machines/transcript.ts";
 import type { RichText } from "../machines/rich-text.ts";
 import { shareAcrossCopies } from "./shared-error.ts";
@@ -82,8 +82,8 @@ export interface Link {
   ready(): void;
   /** The platform showed a sign of life. */
   alive(): void;
-  /** Resolves once the messages are on disk. Acknowledge them to the platform only after that. */
-  receive(messages: InboundMessage[]): Promise<void>;
+  /** Resolves once the events are on disk. Acknowledge them to the platform only after that. */
+  receive(events: InboundEvent[]): Promise<void>;
   /** Where the last connection left off, also across restarts. */
   cursor(): string | undefined;
   /** Call it after `receive` has resolved. */

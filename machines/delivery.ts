@@ -9,8 +9,8 @@ const FIRST_REST_MS = 5000;
 const LONGEST_REST_MS = 60_000;
 const GIVE_UP_AFTER_MS = 24 * 60 * 60 * 1000;
 
-/** One platform request in the outbox. */
-export interface Parcel {
+/** Names an entry of the outbox. Events, effects and the context have it as `parcel`, a name that is public. */
+export interface OutboxRef {
   agentId: string;
   id: number;
   createdAt: number;
@@ -21,10 +21,10 @@ export interface Parcel {
 export interface DeliveryContext {
   retryBaseMs: number;
   /** In order. Only the first is ever in flight. */
-  parcels: Parcel[];
+  parcels: OutboxRef[];
   /** Failed attempts at the first. */
   failures: number;
-  /** `plain` once the platform has rejected the first parcel's markup. */
+  /** `plain` once the platform has rejected the first entry's markup. */
   format: "rich" | "plain";
   /** Numbers the request in flight. A result with another number is stale. */
   request: number;
@@ -32,7 +32,7 @@ export interface DeliveryContext {
 }
 
 export type DeliverySignal =
-  | { type: "enqueued"; parcels: Parcel[] }
+  | { type: "enqueued"; parcels: OutboxRef[] }
   | { type: "withdrawn"; agentId: string; ids: number[] }
   | { type: "online" }
   | { type: "offline" }
@@ -43,15 +43,15 @@ export type DeliverySignal =
   | TimerEvent<"wait">;
 
 export type DeliveryEffect =
-  | { type: "send"; parcel: Parcel; request: number; format: DeliveryContext["format"] }
-  | { type: "giveUp"; parcel: Parcel };
+  | { type: "send"; parcel: OutboxRef; request: number; format: DeliveryContext["format"] }
+  | { type: "giveUp"; parcel: OutboxRef };
 
 interface Args {
   context: DeliveryContext;
   event: Timed<DeliverySignal>;
 }
 
-function head({ parcels: [parcel] }: DeliveryContext): Parcel {
+function head({ parcels: [parcel] }: DeliveryContext): OutboxRef {
   if (!parcel) throw new Error("The outbox is empty");
   return parcel;
 }
@@ -69,7 +69,7 @@ function waitAfterFailure({ context, event }: Args, delayMs: (chance: number) =>
   return { failures: context.failures + 1, deadlines: { wait: event.at + delayMs(event.chance) } };
 }
 
-function isWithdrawn({ agentId, id }: Parcel, event: DeliverySignal): boolean {
+function isWithdrawn({ agentId, id }: OutboxRef, event: DeliverySignal): boolean {
   return event.type === "withdrawn" && event.agentId === agentId && event.ids.includes(id);
 }
 

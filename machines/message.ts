@@ -55,11 +55,11 @@ export interface ContextMessage {
   sentAt?: number;
 }
 
-/** One platform message, as an adapter hands it over. It is plain JSON. */
-export interface InboundMessage {
+/** What every event from a platform says: where it happened and who caused it. */
+export interface EventBase {
   channel: string;
   accountId: string;
-  /** The platform's message ID. Without one, a redelivery cannot be recognised. */
+  /** The platform's ID of the message, or of the event. Without one, a redelivery cannot be recognised. */
   id?: string;
   /** For a thread or topic, the room that holds it. */
   peer: Peer;
@@ -73,7 +73,10 @@ export interface InboundMessage {
   /** The account's own sender ID. Set it only where the account can be a person's own number, as on WhatsApp. */
   selfId?: string;
   sentAt?: number;
+}
 
+/** One platform message, as an adapter hands it over. It is plain JSON. */
+export interface InboundMessage extends EventBase {
   /** The current text for the model. Falls back to `CommandBody`, `RawBody`, then `Body`. */
   BodyForAgent?: string;
   /** The text searched for commands and directives, with the same fallbacks. */
@@ -101,7 +104,34 @@ export interface InboundMessage {
   unreadable?: true;
 }
 
-export function addressOf({ channel, accountId, to, peer, threadId }: InboundMessage): Address {
+/** Something that was done to the earlier message `messageId`. */
+type AboutMessage<Type, Fields = object> = EventBase & { type: Type; messageId: string } & Fields;
+
+/** What an adapter hands over. One without a `type` is a message. */
+export type InboundEvent =
+  | (InboundMessage & { type?: "message" })
+  | AboutMessage<"edit", { Body: string }>
+  | AboutMessage<"deletion">
+  | AboutMessage<"reaction", { emoji: string; removed?: boolean }>
+  | AboutMessage<"button", { value: string }>;
+
+/** Who or what asked for a turn. */
+export type TurnOrigin = "chat" | "schedule" | "webhook" | "operator";
+
+/** A message as it is stored. Nobody sends that of a schedule or a webhook. */
+export type Incoming = Omit<InboundMessage, "sender"> & { sender?: Sender };
+
+export const hasSender = (message: Incoming): message is InboundMessage => Boolean(message.sender);
+
+const fallbackText = (message: Incoming): string => message.CommandBody ?? message.RawBody ?? message.Body ?? "";
+
+/** The current text for the model. */
+export const agentText = (message: Incoming): string => message.BodyForAgent ?? fallbackText(message);
+
+/** The text that is searched for commands and directives. */
+export const commandText = (message: Incoming): string => message.BodyForCommands ?? fallbackText(message);
+
+export function addressOf({ channel, accountId, to, peer, threadId }: Incoming): Address {
   return { channel, accountId, to: to ?? peer.id, ...(threadId !== undefined && { threadId }) };
 }
 
@@ -115,6 +145,6 @@ export function accountKey({ channel, accountId }: Pick<Address, "channel" | "ac
 }
 
 /** Identifies the conversation that a message came from. */
-export function sourceKey({ channel, accountId, peer, threadId }: InboundMessage): string {
+export function sourceKey({ channel, accountId, peer, threadId }: Incoming): string {
   return JSON.stringify([channel, accountId, peer.kind, peer.id, threadId ?? null]);
 }

@@ -1,5 +1,7 @@
 import { assertEvent, assign, emit, setup } from "xstate";
 import { type Deadlines, isDue, type Timed, type TimerEvent, withDeadline } from "./deadlines.ts";
+import { hasKey, withKey } from "./key-list.ts";
+import type { SessionSignal } from "./session/events.ts";
 
 /** How many idle actors stay in memory, and for how long. */
 export const MAX_RESTING = 256;
@@ -15,6 +17,10 @@ export interface RouterContext {
   waiting: string[];
   /** Idle sessions whose actors are still in memory, longest idle first. */
   resting: { key: string; since: number }[];
+  /** Session keys whose actors are in memory. A cluster stores its router without this and `crashes`. */
+  awake?: string[];
+  /** How often the latest event has crashed its actor. */
+  crashes?: number;
   deadlines: Deadlines<"sweep" | "shutdown">;
 }
 
@@ -23,10 +29,14 @@ export type SessionPhase = "idle" | "busy" | "wantsSlot" | "holdsSlot";
 
 export type RouterSignal =
   | { type: "recovered" }
-  /** An event has come for a session that has no actor. */
+  | { type: "session.event"; key: string; event: SessionSignal }
+  /** A decision asks for the state of a session that has no actor. */
   | { type: "session.needed"; key: string }
   | { type: "session.changed"; key: string; phase: SessionPhase }
-  | { type: "session.crashed"; key: string; crashes: number }
+  /** `crashes` is for a host that keeps the count itself. */
+  | { type: "session.crashed"; key: string; crashes?: number }
+  /** What these actors did was not committed, so they are gone. */
+  | { type: "sessions.dropped"; keys: string[] }
   | { type: "resized"; slots: number }
   | { type: "shutdown"; graceMs: number }
   | TimerEvent<"sweep" | "shutdown">;
@@ -34,9 +44,12 @@ export type RouterSignal =
 export type RouterEffect =
   /** Start the actor from its last stored snapshot. */
   | { type: "wake"; key: string }
+  | { type: "deliver"; key: string; event: SessionSignal }
   | { type: "sleep"; keys: string[] }
   | { type: "grant"; key: string }
+  /** Wake the actor, and deliver the event that crashed it again. */
   | { type: "restart"; key: string }
+  /** Give that event up, with a fate for the messages that it concerns. */
   | { type: "setAside"; key: string };
 
 function withResting(context: RouterContext, resting: RouterContext["resting"]): Partial<RouterContext> {
@@ -44,12 +57,13 @@ function withResting(context: RouterContext, resting: RouterContext["resting"]):
   return { resting, deadlines: withDeadline(context.deadlines, "sweep", due) };
 }
 
-/** Puts `key` in or out of a list without disturbing its place. */
-function listing(keys: string[], key: string, belongs: boolean): string[] {
-  // A session that has just been seated is at the end, and the list may be thousands long.
-  const index = keys.lastIndexOf(key);
-  if (index === -1) return belongs ? [...keys, key] : keys;
-  return belongs ? keys : keys.toSpliced(index, 1);
+function asleep({ awake = [] }: RouterContext, keys: string[]): Partial<RouterContext> {
+  return { awake: keys.reduce((list, key) => withKey(list, key, false), awake) };
+}
+
+function crashesWith({ crashes = 0 }: RouterContext, event: RouterSignal): number {
+  assertEvent(event, "session.crashed");
+  return event.crashes ?? crashes + 1;
 }
 
 function sleepers({ resting }: RouterContext, at: number): string[] {
@@ -58,13 +72,13 @@ function sleepers({ resting }: RouterContext, at: number): string[] {
 }
 
 function keyOf(event: RouterSignal): string {
-  assertEvent(event, ["session.needed", "session.crashed"]);
+  assertEvent(event, ["session.event", "session.needed", "session.crashed"]);
   return event.key;
 }
 
 /**
- * Wakes, supervises and retires session actors, and shares the run slots among them. The actors themselves are
- * independent rather than children: spawning is linear in live children, and one child's error would stop them all.
+ * Takes every event that is meant for a session. It wakes, supervises and retires their actors, and shares the run slots.
+ * They are not its children: spawning is linear in live children, and one child's error would stop them all.
  */
 export const routerMachine = setup({
   types: {
@@ -75,7 +89,8 @@ export const routerMachine = setup({
   },
   guards: {
     isDue: ({ context, event }) => isDue(context.deadlines, event),
-    keepsCrashing: ({ event }) => event.type === "session.crashed" && event.crashes >= MAX_CRASHES,
+    isAwake: ({ context: { awake = [] }, event }) => hasKey(awake, keyOf(event)),
+    keepsCrashing: ({ context, event }) => crashesWith(context, event) >= MAX_CRASHES,
     tooManyResting: ({ context }) => context.resting.length > MAX_RESTING,
     slotsAreFull: ({ context }) => context.running.length >= context.slots,
     slotIsFree: ({ context }) => context.running.length < context.slots,
@@ -84,6 +99,17 @@ export const routerMachine = setup({
   },
   actions: {
     wake: emit(({ event }) => ({ type: "wake", key: keyOf(event) })),
+    markAwake: assign(({ context: { awake = [] }, event }) => ({ awake: withKey(awake, keyOf(event), true) })),
+    markDropped: assign(({ context, event }) => {
+      assertEvent(event, "sessions.dropped");
+      return asleep(context, event.keys);
+    }),
+    deliver: emit(({ event }) => {
+      assertEvent(event, "session.event");
+      return { type: "deliver", key: event.key, event: event.event };
+    }),
+    countCrash: assign(({ context, event }) => ({ crashes: crashesWith(context, event) })),
+    forgetCrashes: assign({ crashes: 0 }),
     restart: emit(({ event }) => ({ type: "restart", key: keyOf(event) })),
     setAside: emit(({ event }) => ({ type: "setAside", key: keyOf(event) })),
     track: assign(({ context, event }) => {
@@ -91,8 +117,8 @@ export const routerMachine = setup({
       const { key, phase, at } = event;
       const others = context.resting.filter((entry) => entry.key !== key);
       return {
-        running: listing(context.running, key, phase === "holdsSlot"),
-        waiting: listing(context.waiting, key, phase === "wantsSlot"),
+        running: withKey(context.running, key, phase === "holdsSlot"),
+        waiting: withKey(context.waiting, key, phase === "wantsSlot"),
         ...withResting(context, phase === "idle" ? [...others, { key, since: at }] : others),
       };
     }),
@@ -101,14 +127,15 @@ export const routerMachine = setup({
       return { slots: event.slots };
     }),
     grant: emit(({ context }) => ({ type: "grant", key: context.waiting[0] ?? "" })),
-    seat: assign(({ context: { running, waiting } }) => ({
-      running: [...running, ...waiting.slice(0, 1)],
-      waiting: waiting.slice(1),
-    })),
+    seat: assign(({ context: { running, waiting } }) => {
+      const key = waiting[0] ?? "";
+      return { running: withKey(running, key, true), waiting: withKey(waiting, key, false) };
+    }),
     sleep: emit(({ context, event }) => ({ type: "sleep", keys: sleepers(context, event.at) })),
-    forgetSleepers: assign(({ context, event }) =>
-      withResting(context, context.resting.slice(sleepers(context, event.at).length)),
-    ),
+    forgetSleepers: assign(({ context, event }) => {
+      const keys = sleepers(context, event.at);
+      return { ...asleep(context, keys), ...withResting(context, context.resting.slice(keys.length)) };
+    }),
     startGrace: assign(({ context, event }) => {
       assertEvent(event, "shutdown");
       return { deadlines: withDeadline(context.deadlines, "shutdown", event.at + event.graceMs) };
@@ -120,9 +147,17 @@ export const routerMachine = setup({
   initial: "recovering",
   context: ({ input }) => ({ slots: input.slots, running: [], waiting: [], resting: [], deadlines: {} }),
   on: {
-    "session.needed": { actions: "wake" },
+    "session.event": [
+      { description: "deliver", guard: "isAwake", actions: ["forgetCrashes", "deliver"] },
+      { description: "wake and deliver", actions: ["wake", "markAwake", "forgetCrashes", "deliver"] },
+    ],
+    "session.needed": { actions: ["wake", "markAwake"] },
     "session.changed": { actions: "track" },
-    "session.crashed": [{ guard: "keepsCrashing", actions: "setAside" }, { actions: "restart" }],
+    "session.crashed": [
+      { description: "set aside", guard: "keepsCrashing", actions: "setAside" },
+      { description: "restart", actions: ["countCrash", "restart", "markAwake"] },
+    ],
+    "sessions.dropped": { actions: "markDropped" },
     resized: { actions: "resize" },
     "timer.sweep": { guard: "isDue", actions: ["sleep", "forgetSleepers"] },
   },

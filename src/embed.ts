@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Environment } from "../channels/contract.ts";
-import type { Runtime } from "./agent/services.ts";
+import type { Runtime } from "./agent/runtime.ts";
 import type { Clock } from "./clock.ts";
 import { ConfigError } from "./config/findings.ts";
 import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
@@ -90,13 +90,10 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
     async send(request) {
       const { data, error } = OPERATIONS.send.input.safeParse(request);
       if (error) throw new UserError(z.prettifyError(error));
-      return OPERATIONS.send.run(service.running(), data);
+      return OPERATIONS.send.run(service.running().operator, data);
     },
     async why(about, { sessionKey, limit = 10 } = {}) {
-      const stores = service
-        .running()
-        .services.stores.agents()
-        .map(({ store }) => store);
+      const stores = service.running().stores.agents();
       return explain(stores, { about, sessionKey: sessionKey && canonicalKey(sessionKey), limit });
     },
     reload: async (next) => service.reload(next),

@@ -2,9 +2,11 @@ import type { ChannelDefinition, Environment } from "../channels/contract.ts";
 import { ChannelRegistry } from "../channels/registry.ts";
 import { webchat } from "../channels/webchat/definition.ts";
 import { type StateLock, tryLockState } from "../storage/lock.ts";
+import { Feed } from "./actors/feed.ts";
+import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
 import { Runs } from "./agent/runs.ts";
-import type { ConversationOwner, Runtime, Services } from "./agent/services.ts";
+import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
 import type { Tool } from "./agent/tools/tool.ts";
 import { type Clock, systemClock } from "./clock.ts";
@@ -13,20 +15,21 @@ import { agentIds } from "./config/agents.ts";
 import { enabledAccounts } from "./config/enabled-accounts.ts";
 import { DEFAULT_ACCOUNT } from "./config/ids.ts";
 import type { Config } from "./config/schema.ts";
+import { Connections } from "./connections/connections.ts";
+import { Webhooks } from "./connections/webhooks.ts";
+import { Stores } from "./decisions/stores.ts";
 import { UserError } from "./errors.ts";
-import { Connections } from "./host/connections.ts";
-import { Feed } from "./host/feed.ts";
+import { type EffectPorts, performEffects } from "./host/effects.ts";
 import type { Host, HostFactory } from "./host/host.ts";
-import { Ledger } from "./host/ledger.ts";
-import { createLiveView, type LiveView } from "./host/live-view.ts";
-import { localHost } from "./host/local-host.ts";
-import { Pruner } from "./host/pruner.ts";
-import { Stores } from "./host/stores.ts";
-import { Webhooks } from "./host/webhooks.ts";
+import { LocalHost } from "./host/local-host.ts";
 import { COMMAND_MENU } from "./inbound/commands/catalogue.ts";
 import { Intake } from "./inbound/intake.ts";
-import { Relay } from "./inbound/relay.ts";
+import { Screening } from "./inbound/screening.ts";
+import { SequentialBroadcasts } from "./inbound/sequential-broadcasts.ts";
 import { type Log, silentLog } from "./log.ts";
+import { createLiveView, type LiveView } from "./operator/live-view.ts";
+import type { OperationPorts } from "./operator/operations.ts";
+import { Pruner } from "./operator/retention.ts";
 import { Transmitter } from "./outbound/transmit.ts";
 import { WEBCHAT } from "./routing/subject.ts";
 
@@ -59,49 +62,89 @@ export class StateInUseError extends UserError {
  * runs until `start`, so a command can also use it to change the stores of a gateway that is not running.
  */
 export class Gateway {
-  readonly services: Services;
+  readonly stores: Stores;
+  readonly setups: Setups;
+  readonly connections: Connections;
   readonly host: Host;
   readonly intake: Intake;
   readonly live: LiveView;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly feed = new Feed();
   readonly webhooks = new Webhooks();
+  /** What an operator's changes are made with. */
+  readonly operator: OperationPorts;
   readonly #lock: StateLock;
-  readonly #typing: Typing;
-  readonly #runs: Runs;
+  readonly #stages: EffectPorts;
   readonly #pruner: Pruner;
 
   constructor(private readonly options: GatewayOptions) {
-    const { config, stateDir, clock = systemClock, log = silentLog, host = localHost } = options;
+    const { stateDir, owners = [], clock = systemClock, log = silentLog } = options;
     const lock = tryLockState(stateDir);
     if (!lock) throw new StateInUseError(stateDir);
     this.#lock = lock;
+    this.clock = clock;
+    this.log = log;
     try {
-      this.live = createLiveView(config);
-      const services = (this.services = this.#wire(clock, log));
-      const relay = new Relay(services);
-      this.#typing = new Typing(services);
-      this.#runs = new Runs(services, this.#typing);
-      this.#pruner = new Pruner(services);
-      this.intake = new Intake(services, relay);
-      this.host = host({ services, runs: this.#runs, relay });
+      const { feed } = this;
+      this.live = createLiveView(options.config);
+      feed.on("fate", ({ verdict }) => this.live.trigger.fateReached(verdict));
+      const toOperator = webchat(({ to, content, media }) =>
+        feed.emit("reply", { sessionKey: to, text: content.text, media }),
+      );
+      const channels = new ChannelRegistry([...options.channels, toOperator]);
+      const stores = (this.stores = new Stores(stateDir));
+      const setups = (this.setups = new Setups({ ...options, channels, owners, stores, clock, log }));
+      const config = (): Config => setups.current.config;
+      const connections = (this.connections = this.#createConnections(channels));
+      const transmitter = new Transmitter({ connections, channels, config, clock, log });
+      const sending = { config, channels, stores, transmitter, feed, clock, log };
+
+      const { host: createHost = (ports) => new LocalHost(ports) } = options;
+      const { writer, deliveries } = (this.host = createHost({
+        ...sending,
+        connections,
+        decisions: { config, setups, log },
+        perform: (key, decision) => performEffects(key, decision, this.#stages),
+      }));
+
+      const screening = new Screening({ pairing: stores.shared.pairing, writer, clock });
+      const broadcasts = new SequentialBroadcasts({ config, stores, writer });
+      const typing = new Typing({ stores, setups, transmitter, deliveries, clock });
+      const runs = new Runs({
+        stores,
+        setups,
+        steps: { writer, deliveries, connections, clock, log },
+        openDisplay: (turn, lead) => new RunDisplay({ transmitter, typing, feed, clock, log }, turn, lead),
+      });
+      this.#stages = { runs, typing, deliveries, broadcasts, screening, feed, log };
+      this.intake = new Intake({ setups, stores, writer, screening, clock, log });
+      this.operator = { config, channels, stores, writer, deliveries, intake: this.intake };
+      this.#pruner = new Pruner({ config, stores, writer, clock, log });
     } catch (error) {
       lock.release();
       throw error;
     }
   }
 
+  /** The config in force. A turn has the one that it was admitted under. */
+  get config(): Config {
+    return this.setups.current.config;
+  }
+
   /** Picks up what the last process left unfinished, and then connects the channels. */
   async start(): Promise<void> {
-    const { stores, setups } = this.services;
-    stores.openAll(agentIds(this.services.config()));
-    setups.current.mcp.start();
+    this.stores.openAll(agentIds(this.config));
+    this.setups.current.mcp.start();
     await this.host.start();
+    this.#stages.broadcasts.recover();
     this.#pruner.start();
     this.#connect();
   }
 
   /** Puts another config in force. Messages that were admitted before keep the one that they had. */
   reload(next: Config, env: Environment): void {
-    const { stores, setups } = this.services;
+    const { stores, setups } = this;
     // The host is chosen at start-up.
     const config = { ...next, cluster: this.options.config.cluster };
     stores.openAll(agentIds(config));
@@ -118,67 +161,38 @@ export class Gateway {
 
   /** Stops at once. This is as safe as `stop`, but a send in flight will be repeated. */
   async close(): Promise<void> {
-    this.services.connections.stop();
+    this.connections.stop();
     this.#pruner.stop();
     this.host.close();
-    this.#runs.close();
-    this.#typing.close();
+    this.#stages.runs.close();
+    this.#stages.typing.close();
     this.#lock.release();
-    await this.services.setups.close();
+    await this.setups.close();
   }
 
   #connect(): void {
-    const { channels, setups } = this.services;
-    const { config, env } = setups.current;
+    const { config, env, channels } = this.setups.current;
     this.host.connect([new Account(config, WEBCHAT, DEFAULT_ACCOUNT), ...enabledAccounts(config, channels, env)], env);
   }
 
-  #wire(clock: Clock, log: Log): Services {
-    const { options, live } = this;
-    const { stateDir, owners = [] } = options;
-    const config = (): Config => live.getSnapshot().context.config;
-    const host = (): Host => this.host;
-    const feed = new Feed();
-    feed.on("fate", ({ verdict }) => live.trigger.fateReached(verdict));
-    const toOperator = webchat(({ to, content, media }) =>
-      feed.emit("reply", { sessionKey: to, text: content.text, media }),
-    );
-    const channels = new ChannelRegistry([...options.channels, toOperator]);
-    const stores = new Stores(stateDir, clock, log);
-    const ledger = new Ledger(feed);
-    const base = { config, channels, stores, ledger, feed, clock, log };
-
-    const connections = new Connections({
-      ...base,
-      stateDir,
-      writer: () => host().writer,
-      webhooks: this.webhooks,
+  #createConnections(channels: ChannelRegistry): Connections {
+    const { stores, webhooks, feed, live, clock, log } = this;
+    return new Connections({
+      channels,
+      webhooks,
+      feed,
+      clock,
+      log,
+      stateDir: stores.stateDir,
+      cursors: stores.shared.cursors,
       commands: COMMAND_MENU,
-      receive: (messages) => this.intake.receive(messages),
+      writer: { request: (key, decide, input) => this.host.writer.request(key, decide, input) },
+      receive: (events, account) => this.intake.receive(events, account),
       removed: (account) => live.trigger.channelRemoved(account),
       healthChanged: (health) => {
         live.trigger.channelChanged({ health });
-        host().courier.connectionChanged(health.channel, health.accountId);
+        this.host.deliveries.connectionChanged(health.channel, health.accountId);
       },
     });
-    const transmitter = new Transmitter({ ...base, connections });
-    const setups = new Setups({ ...options, stores, clock, log });
-    return {
-      ...base,
-      stateDir,
-      connections,
-      transmitter,
-      setups,
-      owners,
-      get writer() {
-        return host().writer;
-      },
-      get sessions() {
-        return host().sessions;
-      },
-      get courier() {
-        return host().courier;
-      },
-    };
   }
 }

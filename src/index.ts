@@ -15,11 +15,11 @@ export type {
   WebhookHandler,
 } from "../channels/contract.ts";
 export type { Fate } from "../machines/fate.ts";
-export type { InboundMessage } from "../machines/message.ts";
+export type { InboundEvent, InboundMessage, TurnOrigin } from "../machines/message.ts";
 export type { RichText } from "../machines/rich-text.ts";
 export type { AssistantMessage, ModelMessage } from "../machines/transcript.ts";
 export type { Model, ModelRequest } from "./agent/models/model.ts";
-export type { ConversationOwner, Runtime } from "./agent/services.ts";
+export type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 export type { ToolContext, ToolOutput } from "./agent/tools/tool.ts";
 export type { Clock } from "./clock.ts";
 export type { Chartroom, ChartroomOptions, SendOptions } from "./embed.ts";

@@ -4,7 +4,7 @@ import { types } from "node:util";
 import { z } from "zod";
 import type { ChannelDefinition } from "../channels/contract.ts";
 import type { Json } from "../machines/transcript.ts";
-import type { ConversationOwner } from "./agent/services.ts";
+import type { ConversationOwner } from "./agent/runtime.ts";
 import type { Tool, ToolContext, ToolOutput, ToolSpec } from "./agent/tools/tool.ts";
 import { ConfigError } from "./config/findings.ts";
 import type { LoadedConfig } from "./config/load.ts";

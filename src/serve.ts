@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { ModelCatalog } from "./agent/models/catalog.ts";
-import type { Runtime } from "./agent/services.ts";
+import type { Runtime } from "./agent/runtime.ts";
 import type { Clock } from "./clock.ts";
 import { ConfigError } from "./config/findings.ts";
 import { type ListenerSettings, listenerSettings } from "./config/listener.ts";
@@ -74,7 +74,7 @@ export class Service {
   }
 
   usesDemo(agentId: string): boolean {
-    const { runtime } = this.gateway.services.setups.current;
+    const { runtime } = this.gateway.setups.current;
     return runtime instanceof ModelCatalog && runtime.usesDemo(agentId);
   }
 
@@ -118,7 +118,7 @@ export class Service {
   }
 
   #preload(): void {
-    const { runtime } = this.gateway.services.setups.current;
+    const { runtime } = this.gateway.setups.current;
     if (runtime instanceof ModelCatalog) void runtime.preload();
   }
 
@@ -160,9 +160,8 @@ export class Service {
 
   /** Says only what is new since the last config. */
   #warn(): void {
-    const { setups, stores } = this.gateway.services;
-    const paired = (channel: string, account: string): string[] =>
-      stores.shared.store.pairing.approved(channel, account);
+    const { setups, stores } = this.gateway;
+    const paired = (channel: string, account: string): string[] => stores.shared.pairing.approved(channel, account);
     const warnings = configWarnings(this.#loaded, setups.current.runtime, paired);
     for (const warning of warnings) if (!this.#warned.includes(warning)) this.log.warn(warning);
     this.#warned = warnings;

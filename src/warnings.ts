@@ -1,5 +1,5 @@
 import { ModelCatalog } from "./agent/models/catalog.ts";
-import type { Runtime } from "./agent/services.ts";
+import type { Runtime } from "./agent/runtime.ts";
 import type { ParsedConfig } from "./config/parse.ts";
 import { patternWarnings } from "./inbound/mentions/patterns.ts";
 import { bindingWarnings } from "./routing/explain.ts";

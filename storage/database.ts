@@ -44,8 +44,6 @@ export function openPrivate(file: string, timeout: number): Connection {
 
 /** One SQLite file, with its statements prepared once. */
 export class Database {
-  /** With `null`, SQLite counts up. A cluster's gateways need IDs that do not collide. */
-  nextId: () => number | null = () => null;
   readonly #db: Connection;
   readonly #statements = new Map<string, Statement<SqlValue[]>>();
 
@@ -81,9 +79,9 @@ export class Database {
     return this.#statement(sql).run(...values).changes;
   }
 
-  /** The statement's first parameter is the new row's ID, which this chooses and returns. */
-  insert(sql: string, ...values: SqlValue[]): number {
-    return Number(this.#statement(sql).run(this.nextId(), ...values).lastInsertRowid);
+  /** The highest ID that a table has ever had. */
+  lastId(table: string): number {
+    return this.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = ?", table)?.seq ?? 0;
   }
 
   /** Lets SQL call back, as from a trigger. */

@@ -2,6 +2,7 @@ import { ChannelError } from "../contract.ts";
 import { isFinalStatus, request } from "./http.ts";
 
 export const DOWNLOAD_LIMIT_MB = 20;
+export const MAX_MEDIA_BYTES = DOWNLOAD_LIMIT_MB * 1024 * 1024;
 
 /** The bytes of a stream, or undefined as soon as there are more than `limit`. */
 export async function readBounded(stream: AsyncIterable<Uint8Array>, limit: number): Promise<Buffer | undefined> {
@@ -17,7 +18,7 @@ export async function readBounded(stream: AsyncIterable<Uint8Array>, limit: numb
 
 /** An attachment's bytes. Reading stops as soon as there are too many. */
 export async function readAttachment(stream: AsyncIterable<Uint8Array>): Promise<Buffer> {
-  const bytes = await readBounded(stream, DOWNLOAD_LIMIT_MB * 1024 * 1024);
+  const bytes = await readBounded(stream, MAX_MEDIA_BYTES);
   if (!bytes) throw new ChannelError("permanent", `The file is larger than ${DOWNLOAD_LIMIT_MB} MB`);
   return bytes;
 }

@@ -7,7 +7,7 @@ import { thinkingDefault } from "../rules/thinking.ts";
 import { thinkingFor } from "./models/facts/thinking.ts";
 import type { Model } from "./models/model.ts";
 import { providerIds } from "./models/providers.ts";
-import type { Runtime } from "./services.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** Why a model cannot be chosen. */
 export interface Obstacle {

@@ -1,8 +1,8 @@
 import type { RunFailure } from "../../machines/failure.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { VerboseLevel } from "../../machines/settings.ts";
-import { codeSpan } from "../inbound/code-span.ts";
-import type { StepPayload } from "./steps/payload.ts";
+import type { StepPayload } from "../decisions/scope.ts";
+import { codeSpan } from "../outbound/text/code-span.ts";
 
 export type Notice = RunFailure | "stranded";
 

@@ -1,36 +1,49 @@
-import { type ContextMessage, sourceKey } from "../../machines/message.ts";
+import type { ChannelTraits } from "../../channels/traits.ts";
+import { type ContextMessage, type Incoming, sourceKey } from "../../machines/message.ts";
 import { messagesOf } from "../../machines/session/context.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
-import type { StoredMessage } from "../../storage/agent/messages.ts";
-import type { AgentTransaction } from "../host/stores.ts";
-import { contextFilter } from "../inbound/access/visibility.ts";
-import { historySource } from "../inbound/answer-thread.ts";
-import { historyEntry } from "../inbound/framing/attachments.ts";
-import { frameTurn } from "../inbound/framing/frame-turn.ts";
-import { messageHeader } from "../inbound/framing/header.ts";
-import { historyLimit } from "../inbound/mentions/history-limit.ts";
+import type { MessageContent } from "../../storage/agent/messages.ts";
+import { takeHistory } from "../decisions/history.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { appendEntry } from "../decisions/session.ts";
 import { channelWindow } from "../routing/dm-history.ts";
-import type { Services } from "./services.ts";
-import { Turn } from "./turn.ts";
+import { contextFilter } from "../rules/access/visibility.ts";
+import { historyLimit } from "../rules/history-limit.ts";
+import { historyEntry } from "./framing/attachments.ts";
+import { frameTurn } from "./framing/frame-turn.ts";
+import { messageHeader } from "./framing/header.ts";
+import type { Setups } from "./setups.ts";
+import { originOf, Turn } from "./turn.ts";
 
 type RecordInputs = Extract<WriteEffect, { type: "recordInputs" }>;
 
-const textOf = ({ prompt }: StoredMessage): string => prompt?.text ?? "";
+const textOf = ({ prompt }: MessageContent): string => prompt?.text ?? "";
 
-function toSaid(stored: StoredMessage): Said {
+function toSaid(stored: MessageContent): Said {
   const { channel, sender } = stored.message;
-  return { messageId: stored.id, channel, sender: sender.name ?? sender.id, text: textOf(stored) };
+  return {
+    messageId: stored.id,
+    channel,
+    sender: sender?.name ?? sender?.id ?? originOf(stored),
+    text: textOf(stored),
+  };
+}
+
+/** Whose pending history a turn is shown. A message that opens a thread was written in the room, after its chatter. */
+export function historySource(traits: ChannelTraits, message: Incoming): string {
+  const opensThread = traits.repliesOpenThreads === true && message.threadId === message.id;
+  return sourceKey(opensThread ? { ...message, threadId: undefined } : message);
 }
 
 /** What the platform supplied that the gateway never saw itself, and that is newer than the last turn and reset. */
-function unseenRecent({ config, traits, message, store, key, inRoom }: Turn, windowStart: number): ContextMessage[] {
+function unseenRecent(scope: Scope, { config, traits, message, inRoom }: Turn): ContextMessage[] {
   if (!message.recent) return [];
   const limit = (inRoom ? historyLimit : channelWindow)(config, traits, message).value;
-  const lastTurn = store.transcript.lastWithRole(key, "user");
-  const since = Math.max(lastTurn?.at ?? 0, store.transcript.get(windowStart)?.at ?? 0);
+  const lastTurn = scope.lastEntry("user");
+  const since = Math.max(lastTurn?.at ?? 0, scope.entry(scope.session()?.windowStart ?? 0)?.at ?? 0);
   const isStored = (id: string | undefined): boolean =>
-    id !== undefined && store.messages.original(sourceKey(message), id, 0) !== undefined;
+    id !== undefined && scope.stored.messages.original(sourceKey(message), id, 0) !== undefined;
   const isOwnAnswer = (earlier: ContextMessage): boolean => earlier.sender.isSelf === true && lastTurn !== undefined;
   return message.recent
     .slice(Math.max(0, message.recent.length - limit))
@@ -38,37 +51,33 @@ function unseenRecent({ config, traits, message, store, key, inRoom }: Turn, win
 }
 
 /** Writes a turn's messages, or those that steer it, into the transcript with the context that they are due. */
-export function recordInputs(
-  services: Services,
-  tx: AgentTransaction,
-  { lead, as, inputs, overflow }: RecordInputs,
-): void {
-  const { messages, history } = tx.store;
+export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: RecordInputs, setups: Setups): void {
   // A rebuilt session takes its run again, and the transcript already has that run's messages.
-  const groups = inputs.map((input) =>
-    input.messages.map((id) => messages.get(id)).filter(({ entryId }) => entryId === null),
-  );
+  const isNew = (id: number): boolean => !scope.messageState(id)?.entryId;
+  const groups = inputs.map((input) => input.messages.filter(isNew).map((id) => scope.contentOf(id)));
   const all = groups.flat();
   const newest = all.at(-1);
   if (!newest) return;
 
-  const turn = new Turn(services, tx.store, newest);
+  const turn = Turn.inScope(setups, scope, newest.id);
   const roomEvent = inputs.every((input) => input.kind === "room_event");
   const earlier = turn.inRoom
-    ? history.take(historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)))
+    ? takeHistory(scope, historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)))
     : [];
   // The limit may have been lowered while they waited.
   if (earlier.length > 0)
     earlier.splice(0, earlier.length - historyLimit(turn.config, turn.traits, turn.message).value);
+  // A dropped message has its final fate, so it may have been pruned.
+  const textIfKept = (id: number): string => (scope.messageState(id) ? textOf(scope.contentOf(id)) : "");
   const text = frameTurn({
     inputs: groups.map((group) => group.map((stored) => ({ message: stored.message, text: textOf(stored) }))),
     collected: as === "turn" && inputs.length > 1,
     roomEvent,
-    history: earlier.map((id) => historyEntry(messages.get(id).message)),
-    recent: as === "turn" && turn.message.recent ? unseenRecent(turn, turn.session().windowStart) : [],
+    history: earlier.map((id) => historyEntry(scope.contentOf(id).message)),
+    recent: as === "turn" ? unseenRecent(scope, turn) : [],
     dropped: overflow && {
       count: overflow.count,
-      texts: overflow.lines.map((line) => line.map((id) => messages.find(id)?.prompt?.text ?? "").join("\n")),
+      texts: overflow.lines.map((line) => line.map(textIfKept).join("\n")),
     },
     mayShow: contextFilter(turn.config, turn.traits, turn.message),
   });
@@ -76,12 +85,12 @@ export function recordInputs(
   const attachments = all.flatMap(({ message }) => message.attachments ?? []);
   const entry: UserEntry = {
     role: "user",
-    header: messageHeader(turn.message, tx.now, turn.config.agents?.defaults?.userTimezone),
+    header: messageHeader(turn.message, scope.now, turn.config.agents?.defaults?.userTimezone),
     content: text === "" ? [] : [{ type: "text", text }],
     said: all.map(toSaid),
     ...(roomEvent && { ambient: true }),
     ...(attachments.length > 0 && { unfetched: attachments }),
   };
-  const entryId = services.ledger.append(tx, turn.key, lead, entry);
-  for (const { id } of all) messages.linkEntry(id, entryId);
+  const entryId = appendEntry(scope, lead, entry);
+  for (const state of all.flatMap(({ id }) => scope.messageState(id) ?? [])) scope.updateMessage(state, { entryId });
 }

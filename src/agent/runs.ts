@@ -1,95 +1,86 @@
-import type { SessionEffect, WorkEffect } from "../../machines/session/events.ts";
-import { agentOfSession } from "../host/session-ref.ts";
-import type { AgentTransaction } from "../host/stores.ts";
-import { RunDisplay } from "./display/run-display.ts";
-import type { Typing } from "./display/typing.ts";
-import type { Services } from "./services.ts";
+import type { Chunk } from "../../machines/chunk.ts";
+import type { Input } from "../../machines/session/context.ts";
+import type { WorkEffect } from "../../machines/session/events.ts";
+import { setAside, submitSignal } from "../decisions/session.ts";
+import type { Stores } from "../decisions/stores.ts";
+import { messageOf } from "../errors.ts";
+import type { RunDisplay } from "./display/run-display.ts";
+import type { Setups } from "./setups.ts";
 import { callModel } from "./steps/call-model.ts";
 import { callTools } from "./steps/call-tools.ts";
 import { compact } from "./steps/compact.ts";
 import { continueAnswer } from "./steps/continue-answer.ts";
-import type { StepPayload } from "./steps/payload.ts";
-import { Step } from "./steps/step.ts";
+import { Step, type StepPorts } from "./steps/step.ts";
 import { Turn } from "./turn.ts";
-import { SessionWrites } from "./writes.ts";
 
 const STEPS = { callModel, continueAnswer, callTools, compact };
 /** Made once: every run ends by aborting its signal, and an error is costly to construct. */
 const RUN_ENDED = new DOMException("The run has ended", "AbortError");
 
+export interface RunsPorts {
+  stores: Stores;
+  setups: Setups;
+  steps: StepPorts;
+  openDisplay(turn: Turn, lead: Input): RunDisplay;
+}
+
 /** What a run has in this process: nothing here survives a restart, and nothing needs to. */
-interface Scope {
+interface OpenRun {
   controller: AbortController;
   display: RunDisplay;
   /** The latest step. It never rejects. */
   work: Promise<void>;
 }
 
-/** Performs the effects of every session: its writes at once, and its work after the commit. */
+/** Does the work that sessions ask for. */
 export class Runs {
-  readonly #scopes = new Map<string, Scope>();
+  readonly #open = new Map<string, OpenRun>();
 
-  constructor(
-    private readonly services: Services,
-    private readonly typing: Typing,
-  ) {
-    services.feed.on("snapshot", ({ sessionKey, snapshot }) => {
-      // While it is aborting, `halt` ends the run and waits for its work.
-      if (!snapshot.hasTag("holdsSlot")) this.end(sessionKey);
-    });
-    services.feed.on("posted", ({ sessionKey, letters }) =>
-      this.#scopes.get(sessionKey ?? "")?.display.handOver(letters),
-    );
-  }
+  constructor(private readonly ports: RunsPorts) {}
 
-  perform(tx: AgentTransaction, key: string, effect: SessionEffect, payload: StepPayload = {}): void {
-    switch (effect.type) {
-      case "callModel":
-      case "continueAnswer":
-      case "callTools":
-      case "compact": {
-        const turn = Turn.ofInput(this.services, tx.store, effect.run.lead);
-        return tx.afterCommit(() => this.#start(turn, effect));
-      }
-      case "halt":
-        return tx.afterCommit(() => void this.#halt(key, effect.step));
-      default:
-        return new SessionWrites(this.services, tx, key, payload).perform(effect);
+  begin(key: string, work: WorkEffect): void {
+    if (work.type === "halt") return void this.#halt(key, work.step);
+    try {
+      this.#start(key, work);
+    } catch (error) {
+      const { log, writer } = this.ports.steps;
+      log.error({ err: error, session: key }, "a step could not be started");
+      writer.submit(key, setAside, { signal: { type: "run.halted", step: work.step }, problem: messageOf(error) });
     }
   }
 
-  /** Starts work that a committed transaction asked for, on this gateway or another. */
-  begin(key: string, effect: WorkEffect): void {
-    if (effect.type === "halt") return void this.#halt(key, effect.step);
-    const { store } = this.services.stores.agent(agentOfSession(key));
-    this.#start(Turn.ofInput(this.services, store, effect.run.lead), effect);
+  /** These chunks are in the outbox, which now sees to the drafts that they name. */
+  handOver(key: string, chunks: readonly Chunk[]): void {
+    this.#open.get(key)?.display.handOver(chunks);
   }
 
   end(key: string): void {
-    const scope = this.#scopes.get(key);
-    this.#scopes.delete(key);
-    scope?.controller.abort(RUN_ENDED);
-    scope?.display.close();
+    const open = this.#open.get(key);
+    this.#open.delete(key);
+    open?.controller.abort(RUN_ENDED);
+    open?.display.close();
   }
 
   close(): void {
-    for (const key of this.#scopes.keys()) this.end(key);
+    for (const key of this.#open.keys()) this.end(key);
   }
 
-  #start(turn: Turn, { type, run, step }: Exclude<WorkEffect, { type: "halt" }>): void {
-    const scope = this.#scopes.get(turn.key) ?? {
+  #start(key: string, { type, run, step }: Exclude<WorkEffect, { type: "halt" }>): void {
+    const store = this.ports.stores.ofSession(key);
+    const turn = Turn.ofInput(this.ports.setups, store, run.lead);
+    const open = this.#open.get(key) ?? {
       controller: new AbortController(),
-      display: new RunDisplay(this.services, this.typing, turn, run.lead),
+      display: this.ports.openDisplay(turn, run.lead),
       work: Promise.resolve(),
     };
-    this.#scopes.set(turn.key, scope);
-    scope.work = STEPS[type](new Step(this.services, turn, run, step, scope.controller.signal, scope.display));
+    this.#open.set(key, open);
+    open.work = STEPS[type](new Step(this.ports.steps, store, turn, run, step, open.controller.signal, open.display));
   }
 
   async #halt(key: string, step: number): Promise<void> {
-    const work = this.#scopes.get(key)?.work;
+    const work = this.#open.get(key)?.work;
     this.end(key);
     await work;
-    this.services.sessions.submit(key, { type: "run.halted", step });
+    submitSignal(this.ports.steps.writer, key, { type: "run.halted", step });
   }
 }

@@ -1,26 +1,31 @@
 import type { Environment } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Cancel, Clock } from "../clock.ts";
+import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
-import type { Stores } from "../host/stores.ts";
+import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { McpServers } from "./mcp/servers.ts";
 import { ModelCatalog } from "./models/catalog.ts";
-import type { Runtime } from "./services.ts";
+import type { ConversationOwner, Runtime } from "./runtime.ts";
 import type { Tool } from "./tools/tool.ts";
 
 const RETIREMENT_CHECK_MS = 5000;
 
-/** One config, with the models and tools that it makes. */
+/** One config, with the channels, models and tools that go with it. */
 export interface Setup {
   config: Config;
   env: Environment;
+  channels: ChannelRegistry;
+  owners: readonly ConversationOwner[];
   runtime: Runtime;
   mcp: McpServers;
   /** Every tool but `message`, in a stable order. */
   tools(): Promise<Tool[]>;
+  workspaceOf(agentId: string): string;
 }
 
-export interface SetupsOptions extends Pick<Setup, "config" | "env"> {
+export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels" | "owners"> {
   runtime?: Runtime;
   tools?: readonly Tool[];
   stores: Stores;
@@ -44,8 +49,7 @@ export class Setups {
   }
 
   replace(config: Config, env: Environment): void {
-    const stores = this.options.stores.agents().map(({ store }) => store);
-    const lastIds = new Map(stores.map(({ agentId, messages }) => [agentId, messages.lastId()]));
+    const lastIds = new Map(this.options.stores.agents().map(({ agentId, db }) => [agentId, db.lastId("messages")]));
     this.#earlier.push({ setup: this.current, lastIds });
     this.current = this.#create(config, env, this.current.mcp);
     this.current.mcp.start();
@@ -58,15 +62,25 @@ export class Setups {
   }
 
   #create(config: Config, env: Environment, previous?: McpServers): Setup {
-    const { clock, log, tools = [], runtime = new ModelCatalog(config, env, clock) } = this.options;
+    const {
+      channels,
+      owners,
+      stores,
+      clock,
+      log,
+      tools = [],
+      runtime = new ModelCatalog(config, env, clock),
+    } = this.options;
     const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
-    return { config, env, runtime, mcp, tools: async () => [...tools, ...(await mcp.tools())] };
+    const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
+    const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
+    return { config, env, channels, owners, runtime, mcp, tools: allTools, workspaceOf };
   }
 
   #retire(): void {
     const { stores, clock } = this.options;
     const inUse = this.#earlier.filter(({ lastIds }) =>
-      [...lastIds].some(([agentId, lastId]) => stores.agent(agentId).store.messages.awaitsRunUpTo(lastId)),
+      [...lastIds].some(([agentId, lastId]) => stores.agent(agentId).messages.awaitsRunUpTo(lastId)),
     );
     for (const entry of this.#earlier) if (!inUse.includes(entry)) void entry.setup.mcp.close();
     this.#earlier = inUse;

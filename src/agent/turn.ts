@@ -1,71 +1,86 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Letter, LetterKind } from "../../machines/letter.ts";
-import { type Address, addressOf, type InboundMessage } from "../../machines/message.ts";
-import type { Input } from "../../machines/session/context.ts";
+import type { Chunk, Reply, ReplyKind } from "../../machines/chunk.ts";
+import {
+  type Address,
+  addressKey,
+  addressOf,
+  type Incoming,
+  sourceKey,
+  type TurnOrigin,
+} from "../../machines/message.ts";
+import type { Hold, Input } from "../../machines/session/context.ts";
+import type { SessionSignal } from "../../machines/session/events.ts";
 import type { SessionOverrides, ThinkingLevel, VerboseLevel, VisibleReplies } from "../../machines/settings.ts";
 import type { MessageContent, Prompt } from "../../storage/agent/messages.ts";
-import type { Session } from "../../storage/agent/sessions.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { agentName } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import type { AgentTransaction } from "../host/stores.ts";
-import type { Envelope } from "../outbound/courier.ts";
-import { chunkOptions, lettersFor, type Post } from "../outbound/letters.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { appendEntry } from "../decisions/session.ts";
+import { post } from "../outbound/outbox.ts";
+import { chunkOptions, chunksOf, type ReplyContent } from "../outbound/reply-chunks.ts";
 import { sendPolicy } from "../routing/send-policy.ts";
+import { WEBCHAT } from "../routing/subject.ts";
 import { verboseLevel } from "../rules/levels.ts";
 import { responsePrefix } from "../rules/prefix.ts";
-import { queueSettings, runTimeoutMs } from "../rules/queue.ts";
+import { inboundDebounce, queueSettings, runTimeoutMs } from "../rules/queue.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
 import { visibleReplies } from "../rules/visible-replies.ts";
 import { ModelChoices, type Thinker } from "./model-choices.ts";
 import type { Model } from "./models/model.ts";
-import type { Services } from "./services.ts";
-import type { Setup } from "./setups.ts";
+import type { Setup, Setups } from "./setups.ts";
 
 const DEFAULT_MAX_STEPS = 50;
+/** The parts of an album arrive as separate messages, a few milliseconds apart. */
+const ALBUM_WINDOW_MS = 500;
 const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
+
+export const originOf = ({ message, prompt }: MessageContent): TurnOrigin =>
+  prompt?.origin ?? (message.channel === WEBCHAT ? "operator" : "chat");
+
+/** One person in one conversation, which is what a debounce gathers. */
+export const senderKey = (message: Incoming): string => sourceKey(message) + (message.sender?.id ?? "");
 
 /** A stored message, and the settings that apply to answering it. */
 export class Turn {
   readonly id: number;
   readonly key: string;
-  readonly agentId: string;
-  readonly message: InboundMessage;
+  readonly origin: TurnOrigin;
+  readonly message: Incoming;
   readonly prompt: Prompt;
-  /** Its source, where replies go. */
+  /** Where its replies go. */
   readonly address: Address;
   /** As of its admission, whatever has been reloaded since. */
   readonly setup: Setup;
   readonly config: Config;
   readonly traits: ChannelTraits;
-  readonly overrides: SessionOverrides;
   readonly #choices: ModelChoices;
 
-  constructor(
-    private readonly services: Services,
-    readonly store: AgentStore,
+  private constructor(
+    setups: Setups,
+    readonly agentId: string,
     private readonly stored: MessageContent,
-    chosen?: Pick<SessionOverrides, "model" | "thinking">,
+    readonly overrides: SessionOverrides,
   ) {
     this.id = stored.id;
     this.key = stored.sessionKey;
-    this.agentId = store.agentId;
+    this.origin = originOf(stored);
     this.message = stored.message;
     this.prompt = stored.prompt ?? NO_PROMPT;
-    this.address = addressOf(stored.message);
-    this.setup = services.setups.of(store.agentId, stored.id);
+    this.address = this.prompt.address ?? addressOf(stored.message);
+    this.setup = setups.of(agentId, stored.id);
     this.config = this.setup.config;
-    this.traits = services.channels.traits(stored.message.channel);
-    this.overrides = { ...store.sessions.overridesOf(this.key), ...chosen };
-    this.#choices = new ModelChoices(this.config, this.setup.runtime, this.agentId);
+    this.traits = this.setup.channels.traits(this.address.channel);
+    this.#choices = new ModelChoices(this.config, this.setup.runtime, agentId);
   }
 
-  static load(services: Services, store: AgentStore, messageId: number): Turn {
-    return new Turn(services, store, store.messages.contentOf(messageId));
+  /** A message as a decision sees it. */
+  static inScope(setups: Setups, scope: Scope, messageId: number): Turn {
+    return new Turn(setups, scope.agentId, scope.contentOf(messageId), scope.session()?.overrides ?? {});
   }
 
   /** A debounced batch is answered at its newest message, with the claim and directives of its requests. */
-  static ofInput(services: Services, store: AgentStore, { id, messages, model, thinking }: Input): Turn {
+  static ofInput(setups: Setups, store: AgentStore, { id, messages, model, thinking }: Input): Turn {
     const batch = messages.map((messageId) => store.messages.contentOf(messageId));
     const newest = batch.at(-1) ?? store.messages.contentOf(id);
     const requests = batch.flatMap(({ prompt }) => (prompt?.kind === "request" ? prompt : []));
@@ -73,7 +88,12 @@ export class Turn {
       (older, newer) => ({ ...newer, directives: { ...older?.directives, ...newer.directives } }),
       undefined,
     );
-    return new Turn(services, store, { ...newest, prompt: prompt ?? newest.prompt }, { model, thinking });
+    const overrides = { ...store.sessions.overridesOf(newest.sessionKey), model, thinking };
+    return new Turn(setups, store.agentId, { ...newest, prompt: prompt ?? newest.prompt }, overrides);
+  }
+
+  get workspace(): string {
+    return this.setup.workspaceOf(this.agentId);
   }
 
   get inRoom(): boolean {
@@ -119,15 +139,23 @@ export class Turn {
     return visibleReplies(this.config, this.message, { hasMessageTool, roomEvent, runtimeDefault }).mode;
   }
 
-  /** The session's row as it is now. */
-  session(): Session {
-    const session = this.store.sessions.get(this.key);
-    if (!session) throw new Error(`The session ${this.key} is not stored`);
-    return session;
+  /** The event that hands the message to its session. */
+  toSignal(mayWait = true): SessionSignal {
+    const hold = mayWait ? this.#hold() : undefined;
+    return { type: "message", input: this.#input(), sender: senderKey(this.message), hold };
+  }
+
+  /** Only a person's plain text waits, and the parts of an album for each other. */
+  #hold(): Hold | undefined {
+    const { config, message, prompt } = this;
+    if (message.albumId !== undefined) return { group: `album:${message.albumId}`, windowMs: ALBUM_WINDOW_MS };
+    const { value: windowMs, key } = inboundDebounce(config, message.channel);
+    const isPlainText = !message.attachments?.length && !prompt.fromCommand && !prompt.origin;
+    return isPlainText && windowMs > 0 ? { group: "text", windowMs, key } : undefined;
   }
 
   /** All that the session's statechart is told about the message. */
-  toInput(): Input {
+  #input(): Input {
     const { config, message, prompt, tools } = this;
     const { model, thinking } = this.overrides;
     const mode = this.#visibleReplies(tools, prompt.kind === "room_event");
@@ -136,7 +164,8 @@ export class Turn {
       id: this.id,
       messages: [this.id],
       kind: prompt.kind,
-      source: this.stored.source,
+      // Inputs share a turn only if they share a source, so one with another origin or address has its own.
+      source: prompt.origin ? this.stored.source + prompt.origin + addressKey(this.address) : this.stored.source,
       inRoom: this.inRoom,
       permissions: claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint,
       visibleReplies: claimed ? "automatic" : mode,
@@ -153,18 +182,18 @@ export class Turn {
     };
   }
 
-  /** A post to the source, as platform requests. Where several agents answer, each says who it is. */
-  letters(post: Post): Letter[] {
+  /** A reply, as platform requests. Where several agents answer, each says who it is. */
+  chunks(content: ReplyContent): Chunk[] {
     const isSigned =
       (this.prompt.participants ?? 0) > 1 &&
       this.traits.namedBroadcasts &&
-      post.prefix !== undefined &&
-      post.markdown !== "";
+      content.prefix !== undefined &&
+      content.markdown !== "";
     const name = agentName(this.config, this.agentId).replace(/[^\p{L}\p{N} ]/gu, (mark) =>
       mark < "\x7f" ? `\\${mark}` : mark,
     );
-    const markdown = isSigned ? `**${name}**\n${post.markdown}` : post.markdown;
-    return lettersFor({ ...post, markdown }, chunkOptions(this.config, this.services.channels, this.address));
+    const markdown = isSigned ? `**${name}**\n${content.markdown}` : content.markdown;
+    return chunksOf({ ...content, markdown }, chunkOptions(this.config, this.setup.channels, this.address));
   }
 
   /** Empty if there is none, or if it names a model that is not known. */
@@ -178,17 +207,13 @@ export class Turn {
     return unresolved ? "" : value;
   }
 
-  envelope(kind: LetterKind): Envelope {
-    return { sessionKey: this.key, turn: this.id, kind, callKey: null, address: this.address };
+  reply(kind: ReplyKind, chunks: Chunk[]): Reply {
+    return { kind, address: this.address, turn: this.id, callKey: null, chunks };
   }
 
-  post(tx: AgentTransaction, kind: LetterKind, letters: Letter[]): void {
-    this.services.courier.post(tx, this.envelope(kind), letters);
-  }
-
-  /** The gateway's own words to the source. Operators see them in the transcript; the model does not. */
-  postNotice(tx: AgentTransaction, text: string): void {
-    if (tx.store.sessions.get(this.key)) this.services.ledger.append(tx, this.key, this.id, { role: "notice", text });
-    this.post(tx, "notice", this.letters({ markdown: text, prefix: this.prefix() }));
+  /** The gateway's own words. Operators see them in the transcript; the model does not. */
+  postNotice(scope: Scope, text: string): void {
+    if (scope.session()) appendEntry(scope, this.id, { role: "notice", text });
+    post(scope, this.reply("notice", this.chunks({ markdown: text, prefix: this.prefix() })));
   }
 }

@@ -42,7 +42,7 @@ export async function operate<Name extends OperationName>(
   }
   try {
     const operation: Operation<unknown, unknown> = OPERATIONS[name];
-    return (await operation.run(gateway, operation.input.parse(input))) as ResultOf<Name>;
+    return (await operation.run(gateway.operator, operation.input.parse(input))) as ResultOf<Name>;
   } finally {
     await gateway.close();
   }

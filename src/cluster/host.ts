@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { initialTransition } from "xstate";
 import type { Environment } from "../../channels/contract.ts";
 import { accountKey } from "../../machines/message.ts";
 import { routerMachine } from "../../machines/router.ts";
@@ -7,9 +8,10 @@ import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
-import { type Host, type HostFactory, RUN_GRACE_MS, SEND_GRACE_MS, type Stages } from "../host/host.ts";
+import { type Host, type HostFactory, type HostPorts, RUN_GRACE_MS, SEND_GRACE_MS } from "../host/host.ts";
+import type { RouterSnapshot } from "../host/router.ts";
 import { Announcer } from "./announcer.ts";
-import { ClusterCourier } from "./courier.ts";
+import { ClusterDeliveries } from "./deliveries.ts";
 import { type Endpoint, serveEndpoint, WARN_AGAIN_MS } from "./endpoint.ts";
 import { Follower } from "./follower.ts";
 import { checkMayJoin, introduce } from "./join.ts";
@@ -23,15 +25,15 @@ import { Replica } from "./replica.ts";
 import { Restate } from "./restate.ts";
 import { RowIds } from "./row-ids.ts";
 import { Runner } from "./runner.ts";
-import { ClusterSessions } from "./sessions.ts";
 import { type ClusterSettings, clusterSettings } from "./settings.ts";
 import { ClusterWriter } from "./writer.ts";
 
 /** The host that runs the statecharts on Restate. This gateway is one of any number that serve its virtual objects. */
 export class ClusterHost implements Host {
   readonly writer: ClusterWriter;
-  readonly sessions: ClusterSessions;
-  readonly courier: ClusterCourier;
+  /** The hub's, as last seen. */
+  router: RouterSnapshot = initialTransition(routerMachine, { slots: 0 })[0];
+  readonly deliveries: ClusterDeliveries;
   readonly replica: Replica;
   readonly #closed = new AbortController();
   readonly #restate: Restate;
@@ -45,67 +47,66 @@ export class ClusterHost implements Host {
 
   constructor(
     private readonly settings: ClusterSettings,
-    private readonly stages: Stages,
+    private readonly ports: HostPorts,
   ) {
-    const { services, runs } = stages;
-    const { clock, log } = services;
+    const { stores, connections, perform, clock, log } = ports;
     const { signal } = this.#closed;
     setMaxListeners(0, signal);
     const restate = (this.#restate = new Restate(settings, { clock, log, signal }));
-    const replica = (this.replica = new Replica(services.stores, restate));
-    const courier = (this.courier = new ClusterCourier(services, replica));
+    const replica = (this.replica = new Replica(stores, restate));
     const routerChanged = (router: RouterData): void => this.#routerChanged(router);
     const follower = (this.#follower = new Follower({ restate, replica, clock, log, signal, routerChanged }));
-    this.writer = new ClusterWriter({ restate, replica, clock, log, signal });
-    this.sessions = new ClusterSessions(services, runs);
-    this.#runner = new Runner({ restate, replica, runs });
-    this.#readers = new Readers({ services, restate, replica, follower, courier });
-    services.connections.share();
+    const writer = (this.writer = new ClusterWriter({ restate, replica, clock, log, signal }));
+    const deliveries = (this.deliveries = new ClusterDeliveries({ ...ports, writer }, replica));
+    this.#runner = new Runner({ restate, replica, perform });
+    this.#readers = new Readers({ connections, clock, log, restate, replica, follower, deliveries });
+    connections.share();
+  }
+
+  get isFailing(): boolean {
+    return this.writer.isFailing;
   }
 
   /** Opens the port and meets the cluster, but changes nothing in the state directory. */
   async introduce(): ReturnType<typeof introduce> {
-    const { services } = this.stages;
-    const endpoint = (this.#endpoint = await serveEndpoint(this.settings, this.#objects(), services));
+    const endpoint = (this.#endpoint = await serveEndpoint(this.settings, this.#objects(), this.ports));
     this.#closed.signal.addEventListener("abort", () => endpoint.close());
-    return introduce(this.#restate, services.stateDir, this.replica.position);
+    return introduce(this.#restate, this.ports.stores.stateDir, this.replica.position);
   }
 
-  /** From now on it runs transactions, though it takes no run and reads no account. Returns its number. */
+  /** From now on it makes decisions, though it takes no run and reads no account. Returns its number. */
   async join(): Promise<number> {
-    const { services } = this.stages;
     const { clusterId, gateway } = await this.introduce();
-    if (!readMembership(services.stateDir)) saveMembership(services.stateDir, { clusterId });
-    this.#rehearsal = new Rehearsal(services, this.sessions, this.replica, new RowIds(gateway, services.clock));
+    if (!readMembership(this.ports.stores.stateDir)) saveMembership(this.ports.stores.stateDir, { clusterId });
+    this.#rehearsal = new Rehearsal(this.ports, this.replica, new RowIds(gateway, this.ports.clock));
     return gateway;
   }
 
   async start(): Promise<void> {
-    const { services, relay } = this.stages;
     const gateway = await this.join();
     await this.#follower.catchUp();
-    const announcer = new Announcer(services, this.courier, relay);
+    const announcer = new Announcer(this.ports, this.deliveries);
+    // First, because a run's display must hear that the outbox has its drafts before the runner ends the run.
     this.replica.prependListener("changed", (scope, differences) => announcer.announce(scope, differences));
     this.writer.open();
-    relay.recover(services.stores.agents().map(({ store }) => store));
     void this.#follower.follow(gateway);
-    services.log.info(`joined the cluster as gateway ${gateway}`);
+    this.ports.log.info(`joined the cluster as gateway ${gateway}`);
   }
 
   connect(accounts: readonly Account[], env: Environment): void {
-    this.stages.services.connections.update(accounts, env);
+    this.ports.connections.update(accounts, env);
     if (this.#closed.signal.aborted) return;
     this.#takesDuties = true;
     this.#readers.want(accounts.map(({ channel, id }) => accountKey({ channel, accountId: id })));
   }
 
   async drain(): Promise<void> {
-    const { clock } = this.stages.services;
+    const { clock } = this.ports;
     this.#takesDuties = false;
     await atMost(clock, RUN_GRACE_MS, () => this.#runner.drain());
     await atMost(clock, SEND_GRACE_MS, async () => {
-      await this.courier.drain();
-      this.courier.close();
+      await this.deliveries.drain();
+      this.deliveries.close();
       await this.writer.flush();
     });
   }
@@ -116,13 +117,13 @@ export class ClusterHost implements Host {
     // What waits for the start is now turned away.
     this.writer.open();
     this.#readers.stop();
-    this.courier.close();
-    this.stages.services.stores.close();
+    this.deliveries.close();
+    this.ports.stores.close();
   }
 
   #objects(): Parameters<typeof serveEndpoint>[1] {
     const { names } = this.#restate;
-    const { log } = this.stages.services;
+    const { log } = this.ports;
     const checkWilling = (): void => {
       if (!this.#takesDuties) this.#passOn(new Error("This gateway is starting or stopping"));
     };
@@ -141,7 +142,7 @@ export class ClusterHost implements Host {
   }
 
   async #rehearse(...asked: Parameters<Rehearsal["of"]>): ReturnType<Rehearsal["of"]> {
-    const { clock, log } = this.stages.services;
+    const { clock, log } = this.ports;
     if (!this.#rehearsal) this.#passOn(new Error("This gateway has not joined yet"));
     return this.#rehearsal.of(...asked).catch((error: unknown) => {
       if (!this.#closed.signal.aborted && clock.now() >= this.#warnedAt + WARN_AGAIN_MS) {
@@ -159,9 +160,9 @@ export class ClusterHost implements Host {
   }
 
   #routerChanged(router: RouterData): void {
-    const { feed, clock } = this.stages.services;
-    const [before, after] = [this.sessions.router, routerMachine.resolveState(router)];
-    this.sessions.router = after;
+    const { feed, clock } = this.ports;
+    const before = this.router;
+    const after = (this.router = routerMachine.resolveState(router));
     if (!feed.isWatched || JSON.stringify(before.context) === JSON.stringify(after.context)) return;
     feed.emit("transition", { actorId: "router", before, event: { type: "session.changed", at: clock.now() }, after });
   }
@@ -170,5 +171,5 @@ export class ClusterHost implements Host {
 export function clusterHost({ config, stateDir }: { config: Config; stateDir: string }): HostFactory {
   const settings = clusterSettings(config);
   checkMayJoin(stateDir);
-  return (stages) => new ClusterHost(settings, stages);
+  return (ports) => new ClusterHost(settings, ports);
 }

@@ -3,7 +3,7 @@ import type { RouterContext, SessionPhase } from "../../machines/router.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
-import type { Job } from "../host/writer.ts";
+import type { Job } from "./jobs.ts";
 
 // What gateways say to each other through Restate, and keep in it.
 

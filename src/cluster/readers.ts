@@ -1,21 +1,20 @@
 import { once } from "node:events";
-import type { Services } from "../agent/services.ts";
 import type { Cancel } from "../clock.ts";
+import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
-import { SHARED_SCOPE } from "../host/scopes.ts";
-import type { ClusterCourier } from "./courier.ts";
+import type { HostPorts } from "../host/host.ts";
+import type { ClusterDeliveries } from "./deliveries.ts";
 import type { Follower } from "./follower.ts";
 import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
 
 const ASK_AGAIN_MS = 10_000;
 
-export interface ReadersPorts {
-  services: Services;
+export interface ReadersPorts extends Pick<HostPorts, "connections" | "clock" | "log"> {
   restate: Restate;
   replica: Replica;
   follower: Follower;
-  courier: ClusterCourier;
+  deliveries: ClusterDeliveries;
 }
 
 /** Has one gateway at a time read from each channel account and send its outbox. */
@@ -28,16 +27,16 @@ export class Readers {
 
   /** Asks Restate for a reader of each account, and lets go of any that has left the config. */
   want(accounts: readonly string[]): void {
-    const { restate, services } = this.ports;
+    const { restate, clock, log } = this.ports;
     this.#accounts = accounts;
     for (const [account, held] of this.#held) if (!accounts.includes(account)) held.abort();
     const asked = Promise.all(accounts.map((account) => restate.ensure("reader", account, "hold")));
     // A gateway whose config lacks the account ends the duty, so it is asked for again and again.
     void asked
-      .catch((error: unknown) => services.log.debug(`could not ask for a reader: ${messageOf(error)}`))
+      .catch((error: unknown) => log.debug(`could not ask for a reader: ${messageOf(error)}`))
       .then(() => {
         if (this.#accounts !== accounts || accounts.length === 0) return;
-        this.#cancel = services.clock.at(services.clock.now() + ASK_AGAIN_MS, () => this.want(accounts));
+        this.#cancel = clock.at(clock.now() + ASK_AGAIN_MS, () => this.want(accounts));
       });
     this.#cancel?.();
   }
@@ -49,7 +48,7 @@ export class Readers {
 
   /** Resolves when the account leaves the config, and rejects when Restate is lost. */
   async hold(account: string, signal: AbortSignal): Promise<void> {
-    const { services, follower, replica, courier } = this.ports;
+    const { connections, log, follower, replica, deliveries } = this.ports;
     if (!this.#accounts.includes(account)) return;
     // The last reader's cursor and unsent replies have to be here first.
     await Promise.all([follower.catchUp(), replica.refresh(SHARED_SCOPE)]);
@@ -59,9 +58,9 @@ export class Readers {
     // An earlier attempt on this gateway may not have heard yet that it is over.
     if (this.#held.has(account)) this.#release(account);
     this.#held.set(account, held);
-    services.log.info(`this gateway now serves ${account}`);
-    services.connections.lead(account);
-    courier.adopt(account);
+    log.info(`this gateway now serves ${account}`);
+    connections.lead(account);
+    deliveries.adopt(account);
     try {
       await once(held.signal, "abort", { signal });
     } finally {
@@ -71,7 +70,7 @@ export class Readers {
 
   #release(account: string): void {
     this.#held.delete(account);
-    this.ports.courier.abandon(account);
-    this.ports.services.connections.standBy(account);
+    this.ports.deliveries.abandon(account);
+    this.ports.connections.standBy(account);
   }
 }

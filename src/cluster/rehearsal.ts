@@ -1,37 +1,38 @@
 import { isStorageFailure } from "../../storage/database.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
-import type { Services } from "../agent/services.ts";
+import { decideIn, writeRecords } from "../decisions/decide.ts";
+import type { Decision, HistoryTaken } from "../decisions/decision.ts";
+import { ownerOfScope } from "../decisions/scope-keys.ts";
+import type { Scope, ScopeHost } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { ownerOfScope } from "../host/scopes.ts";
-import { phaseOf } from "../host/session-host.ts";
-import type { AgentTransaction } from "../host/stores.ts";
-import { type Store, Transaction } from "../host/transaction.ts";
+import type { HostPorts } from "../host/host.ts";
+import { phaseOf, Router } from "../host/router.ts";
 import { slotsFor } from "../rules/queue.ts";
-import { perform } from "../transactions.ts";
+import { DECISIONS, inputOf, type Job } from "./jobs.ts";
 import { type ClusterJob, type Head, type JobOutcome, MAX_COMMIT_BYTES, sizeOf } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { RowIds } from "./row-ids.ts";
-import type { ClusterSessions } from "./sessions.ts";
 
 /** What some jobs would do to a scope. */
 export interface Rehearsed extends Pick<Head, "phase" | "deadlines"> {
   outcomes: JobOutcome[];
   rows: RowChange[];
+  /** Unset in what an older gateway left in a journal. */
+  messages?: HistoryTaken[];
   work?: NonNullable<Head["run"]>["work"];
   at: number;
   slots: number;
 }
 
-const UNDO = Symbol("undo");
+/** A timer or a grant has no sender who could give it up, and its run would wait for ever. */
+function settingAside({ input }: Job, problem: string): Job {
+  return { name: "setAside", input: { signal: (input as { signal: unknown }).signal, problem } };
+}
 
-/**
- * Runs the pipeline's own transactions on the replica, notes the rows that they change, and undoes them. The changes
- * become real only when Restate has stored them, so both hosts share all the code that decides anything.
- */
+/** Makes decisions on the replica, and turns their records into rows. Those count only once Restate has stored them. */
 export class Rehearsal {
   constructor(
-    private readonly services: Services,
-    private readonly sessions: ClusterSessions,
+    private readonly ports: Pick<HostPorts, "stores" | "decisions" | "clock">,
     private readonly replica: Replica,
     private readonly ids: RowIds,
   ) {}
@@ -44,51 +45,52 @@ export class Rehearsal {
     const rehearsed = this.#run(scope, head, jobs);
     if (sizeOf(rehearsed) <= MAX_COMMIT_BYTES) return rehearsed;
     if (jobs.length > 1) return this.of(scope, head, jobs.slice(0, 1));
-    const [job, problem] = [jobs[0], "It changes more than a cluster can store at a time."];
-    // A timer or a grant has no sender who could do this for it.
-    if (job?.name === "signal")
-      return this.of(scope, head, [{ name: "setAside", input: { signal: job.input.signal, problem } }]);
+    const [job] = jobs;
+    const problem = "It changes more than a cluster can store at a time.";
+    if (job?.name === "signal") return this.of(scope, head, [settingAside(job, problem)]);
     return { ...this.#run(scope, head, []), outcomes: [{ problem, isUsers: true }] };
   }
 
-  #run(scope: string, head: Head, jobs: readonly ClusterJob[]): Rehearsed {
-    const { stores, clock } = this.services;
-    const tx = new Transaction(stores.ofScope(scope).store, clock.now());
-    const { phase, deadlines } = head;
-    const slots = slotsFor(this.services.config());
-    const rehearsed: Rehearsed = { outcomes: [], rows: [], phase, deadlines, at: tx.now, slots };
-    tx.store.db.nextId = () => this.ids.next();
-    try {
-      tx.atomically(() => {
-        rehearsed.rows = this.replica.copyOf(scope).changedBy(() => {
-          rehearsed.outcomes = jobs.map((job) => this.#outcomeOf(tx, scope, job));
-          if (ownerOfScope(scope) !== null) Object.assign(rehearsed, this.#sessionAfter(tx as AgentTransaction, scope));
-        });
-        throw UNDO;
-      });
-    } catch (error) {
-      if (error !== UNDO) throw error;
-    }
+  #run(key: string, { phase, deadlines }: Head, jobs: readonly ClusterJob[]): Rehearsed {
+    const { stores, decisions, clock } = this.ports;
+    const store = stores.ofScope(key);
+    const slots = slotsFor(decisions.config());
+    const now = clock.now();
+    const rehearsed: Rehearsed = { outcomes: [], rows: [], messages: [], phase, deadlines, at: now, slots };
+    // The next event may come to another gateway, so no actor is kept. This router grants no slot: the hub's does.
+    const router = new Router(slots, decisions);
+    // The gateway that stores a chunk need not be the one that sends it.
+    const host: ScopeHost = { now, router, newId: () => this.ids.next(), leavesAtOnce: () => false };
+
+    const decide = <Result>(work: (scope: never) => Result): Result => {
+      const decision: Decision<Result> = decideIn(key, store, host, work);
+      writeRecords(key, store, decision);
+      rehearsed.work = decision.effects.findLast((effect) => effect.type === "work")?.work ?? rehearsed.work;
+      rehearsed.messages?.push(...decision.messages);
+      return decision.result;
+    };
+    const run = (job: ClusterJob): unknown => {
+      if (job.name === "adopt") return this.replica.copyOf(key).addMissing(job.input);
+      return decide((scope) => DECISIONS[job.name](scope, inputOf(job) as never, decisions));
+    };
+    const outcomeOf = (job: ClusterJob): JobOutcome => {
+      if (now > (job.until ?? Infinity))
+        return { problem: "It reached the cluster too late. Do the gateways' clocks agree?", isUsers: false };
+      try {
+        return { result: router.atomically(now, () => store.db.atomically(() => run(job))) };
+      } catch (error) {
+        if (isStorageFailure(error)) throw error;
+        if (job.name === "signal") return outcomeOf(settingAside(job, messageOf(error)));
+        return { problem: messageOf(error), isUsers: error instanceof UserError };
+      }
+    };
+
+    rehearsed.rows = this.replica.copyOf(key).wouldChange(() => {
+      rehearsed.outcomes = jobs.map(outcomeOf);
+      if (ownerOfScope(key) === null) return;
+      const snapshot = decide((scope: Scope) => router.snapshotOf(scope));
+      Object.assign(rehearsed, { phase: phaseOf(snapshot), deadlines: snapshot.context.deadlines });
+    });
     return rehearsed;
-  }
-
-  #sessionAfter(tx: AgentTransaction, key: string): Pick<Rehearsed, "phase" | "deadlines" | "work"> {
-    const snapshot = this.sessions.snapshot(tx, key);
-    return { phase: phaseOf(snapshot), deadlines: snapshot.context.deadlines, work: this.sessions.work };
-  }
-
-  #outcomeOf(tx: Transaction<Store>, scope: string, job: ClusterJob): JobOutcome {
-    if (tx.now > (job.until ?? Infinity))
-      return { problem: "It reached the cluster too late. Do the gateways' clocks agree?", isUsers: false };
-    try {
-      return tx.atomically(() => {
-        if (job.name !== "adopt") return { result: perform(this.services, tx, scope, job) };
-        this.replica.copyOf(scope).addMissing(job.input);
-        return {};
-      });
-    } catch (error) {
-      if (isStorageFailure(error)) throw error;
-      return { problem: messageOf(error), isUsers: error instanceof UserError };
-    }
   }
 }

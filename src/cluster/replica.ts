@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
+import type { Database } from "../../storage/database.ts";
 import { Copy, type Difference, type Mark, nameOfRow } from "../../storage/replica/copy.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
-import { ownerOfScope, SHARED_SCOPE } from "../host/scopes.ts";
-import type { Stores } from "../host/stores.ts";
-import type { Store } from "../host/transaction.ts";
+import { ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import type { Stores } from "../decisions/stores.ts";
 import type { Changes, Commit, RunClaim } from "./protocol.ts";
 import type { Restate } from "./restate.ts";
 
@@ -16,7 +16,7 @@ const LOG_POSITION = "log";
  * reads them as it would on one machine. Nothing writes to them but the commits that Restate has stored.
  */
 export class Replica extends EventEmitter<{ changed: [scope: string, differences: Difference[]] }> {
-  readonly #copies = new Map<Store, Copy<RunClaim>>();
+  readonly #copies = new Map<Database, Copy<RunClaim>>();
   readonly #pulls = new Map<string, Promise<number>>();
 
   constructor(
@@ -29,9 +29,9 @@ export class Replica extends EventEmitter<{ changed: [scope: string, differences
   }
 
   copyOf(scope: string): Copy<RunClaim> {
-    const { store } = this.stores.ofScope(scope);
-    const copy = this.#copies.get(store) ?? new Copy<RunClaim>(store.db);
-    this.#copies.set(store, copy);
+    const { db } = this.stores.ofScope(scope);
+    const copy = this.#copies.get(db) ?? new Copy<RunClaim>(db);
+    this.#copies.set(db, copy);
     return copy;
   }
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { Runs } from "../agent/runs.ts";
+import type { HostPorts } from "../host/host.ts";
 import type { Applied, RunClaim } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
@@ -8,7 +8,7 @@ import type { Restate } from "./restate.ts";
 export class Runner {
   readonly #active = new Set<Promise<unknown>>();
 
-  constructor(private readonly ports: { restate: Restate; replica: Replica; runs: Runs }) {}
+  constructor(private readonly ports: { restate: Restate; replica: Replica } & Pick<HostPorts, "perform">) {}
 
   /** Resolves when the run is over. Rejects if Restate or the claim is lost first. */
   work(key: string, granted: number, isTakeover: boolean, signal: AbortSignal): Promise<void> {
@@ -35,12 +35,12 @@ export class Runner {
 
   /** Starts each step as the session asks for it. Events may be taken on any gateway, so it watches the replica. */
   async #follow(key: string, { granted, claim }: RunClaim, signal: AbortSignal): Promise<void> {
-    const { replica, runs } = this.ports;
+    const { replica, perform } = this.ports;
     const over = new AbortController();
     let begun: string | undefined;
     // Only once, and at once: by a later moment, the run may be another attempt's on this gateway.
     const end = (): void => {
-      if (!over.signal.aborted) runs.end(key);
+      if (!over.signal.aborted) perform(key, { effects: [{ type: "endRun" }] });
       over.abort();
     };
     const look = (scope: string): void => {
@@ -48,7 +48,7 @@ export class Runner {
       const { run } = replica.mark(key);
       if (run?.claim !== claim) return end();
       const asked = run.work && `${run.work.type} ${run.work.step}`;
-      if (run.work && asked !== begun) runs.begin(key, run.work);
+      if (run.work && asked !== begun) perform(key, { effects: [{ type: "work", work: run.work }] });
       begun = asked;
     };
     const ended = once(over.signal, "abort", { signal });

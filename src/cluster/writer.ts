@@ -1,8 +1,10 @@
 import { type Clock, sleep, withTimeout } from "../clock.ts";
+import { StorageUnavailableError, type Writer } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { PATIENCE_MS, StorageUnavailableError } from "../host/committer.ts";
-import type { InputOf, Job, ResultOf, TransactionName, Writer } from "../host/writer.ts";
+import { PATIENCE_MS } from "../host/committer.ts";
+import type { DecisionPorts } from "../host/host.ts";
 import type { Log } from "../log.ts";
+import { toJob } from "./jobs.ts";
 import { type Applied, type ClusterJob, firstPage, type JobOutcome, MAX_JOB_BYTES, sizeOf } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import { type Restate, RestateRefusal } from "./restate.ts";
@@ -30,8 +32,8 @@ export interface WriterPorts {
   signal: AbortSignal;
 }
 
-/** Hands transactions to their virtual objects. A scope has one call under way, so they keep their order. */
-export class ClusterWriter implements Writer {
+/** Hands decisions to their virtual objects. A scope has one call under way, so they keep their order. */
+export class ClusterWriter implements Writer<DecisionPorts> {
   readonly #lines = new Map<string, { waiting: Waiting[]; done: Promise<void> }>();
   /** Lets the work begin. Before that, the copy may be of another cluster, and nobody announces its changes. */
   open = (): void => {};
@@ -44,30 +46,22 @@ export class ClusterWriter implements Writer {
     return this.ports.restate.isFailing || this.#stuck > 0;
   }
 
-  request<Name extends TransactionName>(scope: string, name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+  readonly request: Writer<DecisionPorts>["request"] = async (scope, decide, input) => {
     const { clock } = this.ports;
-    const job = { name, input, until: clock.now() + REQUEST_LIFE_MS } as ClusterJob;
+    const job = { ...toJob(scope, decide, input), until: clock.now() + REQUEST_LIFE_MS };
     const expired = (): Error => this.#turnAway(scope);
-    return withTimeout(clock, PATIENCE_MS, expired, () => this.run(scope, job)) as Promise<ResultOf<Name>>;
-  }
+    return withTimeout(clock, PATIENCE_MS, expired, () => this.run(scope, job) as Promise<never>);
+  };
 
-  submit<Name extends TransactionName>(
-    scope: string,
-    name: Name,
-    input: InputOf<Name>,
-    committed?: (result: ResultOf<Name>) => void,
-  ): void {
-    const job = { name, input } as Job;
-    this.run(scope, job)
-      .then((result) => committed?.(result as ResultOf<Name>))
+  readonly submit: Writer<DecisionPorts>["submit"] = (scope, decide, input, { committed, failed } = {}) => {
+    this.run(scope, toJob(scope, decide, input))
+      .then((result) => committed?.(result as never))
       .catch((error: unknown) => {
         if (error instanceof StorageUnavailableError) return;
         this.ports.log.error({ session: scope }, `could not record an event: ${messageOf(error)}`);
-        // Otherwise the run would wait for this result until it timed out.
-        if (job.name === "signal")
-          this.submit(scope, "setAside", { ...job.input, payload: undefined, problem: messageOf(error) });
+        failed?.(messageOf(error));
       });
-  }
+  };
 
   /** Resolves once Restate has stored the job's changes and the replica has them, however long that takes. */
   run(scope: string, job: ClusterJob): Promise<unknown> {

@@ -2,8 +2,8 @@ import type { InboundMessage, PeerKind } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
 import { isLoopback } from "../config/listener.ts";
 import type { Config } from "../config/schema.ts";
-import { checkAccess } from "../inbound/access/check-access.ts";
 import type { Installation } from "../installation.ts";
+import { checkAccess } from "../rules/access/check-access.ts";
 import type { Finding } from "./finding.ts";
 
 /** An ID that no config lists. */

@@ -1,21 +1,27 @@
 import type { Environment } from "../../channels/contract.ts";
-import type { Runs } from "../agent/runs.ts";
-import type { Services } from "../agent/services.ts";
+import type { SessionPorts } from "../agent/writes.ts";
 import type { Account } from "../config/accounts.ts";
-import type { Relay } from "../inbound/relay.ts";
-import type { Courier } from "../outbound/courier.ts";
-import type { SessionHost } from "./session-host.ts";
-import type { Writer } from "./writer.ts";
+import type { Connections } from "../connections/connections.ts";
+import type { Decision, Writer } from "../decisions/decision.ts";
+import type { Deliveries } from "../outbound/deliveries.ts";
+import type { DeliveryPorts } from "../outbound/delivery.ts";
+import type { OutboxPorts } from "../outbound/outbox.ts";
+import type { RouterSnapshot } from "./router.ts";
 
 /** How long a stop waits for runs to finish, and then for sends. Whatever is left goes on after the next start. */
 export const RUN_GRACE_MS = 3000;
 export const SEND_GRACE_MS = 2000;
 
-/** Where the machines run and their state is kept: in this process and SQLite, or on a cluster. */
+/** All that any decision is given beside its scope and its input. None of it changes what is stored. */
+export type DecisionPorts = SessionPorts & OutboxPorts;
+
+/** Where the actors live and how a decision is committed: in this process and SQLite, or on a cluster. */
 export interface Host {
-  writer: Writer;
-  sessions: SessionHost;
-  courier: Courier;
+  readonly writer: Writer<DecisionPorts>;
+  readonly deliveries: Deliveries;
+  readonly router: RouterSnapshot;
+  /** Nothing can be stored just now. */
+  readonly isFailing: boolean;
   /** Picks up what is unfinished. */
   start(): Promise<void>;
   /** Called after `start` and after each reload, with the accounts of the config. */
@@ -25,11 +31,11 @@ export interface Host {
   close(): void;
 }
 
-/** The stages that a host drives. `services` has the host's own parts only once it has been made. */
-export interface Stages {
-  services: Services;
-  runs: Runs;
-  relay: Relay;
+export interface HostPorts extends Omit<DeliveryPorts, "writer"> {
+  decisions: DecisionPorts;
+  connections: Connections;
+  /** Sets off what a scope's committed decision asks for. */
+  perform(this: void, key: string, decision: Pick<Decision, "effects" | "snapshot">): void;
 }
 
-export type HostFactory = (stages: Stages) => Host;
+export type HostFactory = (ports: HostPorts) => Host;

@@ -1,46 +1,200 @@
 import { existsSync } from "node:fs";
+import type { Environment } from "../../channels/contract.ts";
+import { hasKey } from "../../machines/key-list.ts";
+import { type Address, addressKey } from "../../machines/message.ts";
+import type { RouterSignal } from "../../machines/router.ts";
+import type { SessionTimer } from "../../machines/session/context.ts";
+import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { Database } from "../../storage/database.ts";
 import { importFolder, membershipFile, readMembership } from "../../storage/replica/membership.ts";
-import type { Services } from "../agent/services.ts";
+import { Alarm } from "../actors/alarm.ts";
 import { atMost } from "../clock.ts";
-import { UserError } from "../errors.ts";
-import { Courier } from "../outbound/courier.ts";
+import type { Account } from "../config/accounts.ts";
+import { decideIn, writeRecords } from "../decisions/decide.ts";
+import { type Decision, StorageUnavailableError, type Writer } from "../decisions/decision.ts";
+import { forgetHistory } from "../decisions/history.ts";
+import type { Scope, ScopeHost } from "../decisions/scope.ts";
+import { sendSignal, setAside, submitSignal } from "../decisions/session.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { Deliveries } from "../outbound/deliveries.ts";
 import { slotsFor } from "../rules/queue.ts";
-import { perform } from "../transactions.ts";
-import { type Host, RUN_GRACE_MS, SEND_GRACE_MS, type Stages } from "./host.ts";
-import { LocalSessions } from "./local-sessions.ts";
-import type { InputOf, Job, ResultOf, TransactionName, Writer } from "./writer.ts";
+import { Committer, PATIENCE_MS, type Transaction } from "./committer.ts";
+import { type DecisionPorts, type Host, type HostPorts, RUN_GRACE_MS, SEND_GRACE_MS } from "./host.ts";
+import { Router, type RouterOutput, type RouterSnapshot } from "./router.ts";
 
-class LocalWriter implements Writer {
-  constructor(private readonly services: Services) {}
+/** The default host: actors in this process, and SQLite files that only this process writes. */
+export class LocalHost implements Host {
+  readonly deliveries: Deliveries;
+  readonly #router: Router;
+  readonly #committers = new Map<Database, Committer>();
+  readonly #sessionAlarms = new Map<string, Alarm<SessionTimer>>();
+  readonly #routerAlarm: Alarm<"sweep" | "shutdown">;
+  #onRouterStopped: (() => void) | undefined;
+
+  readonly writer: Writer<DecisionPorts> = {
+    request: (key, decide, input) =>
+      new Promise((resolve, reject) => {
+        const run = (tx: Transaction): void => {
+          const { result } = this.#decide(tx, key, (scope) => decide(scope, input, this.ports.decisions));
+          tx.afterCommit.push(() => resolve(result));
+        };
+        this.#committerOf(key).add({ run, reject, until: this.ports.clock.now() + PATIENCE_MS });
+      }),
+
+    submit: (key, decide, input, { committed, failed } = {}) => {
+      const run = (tx: Transaction): void => {
+        const { result } = this.#decide(tx, key, (scope) => decide(scope, input, this.ports.decisions));
+        if (committed) tx.afterCommit.push(() => committed(result));
+      };
+      const reject = (error: unknown): void => {
+        if (error instanceof StorageUnavailableError) return;
+        this.ports.log.error({ err: error, session: key }, "could not record an event");
+        failed?.(messageOf(error));
+      };
+      this.#committerOf(key).add({ run, reject });
+    },
+  };
+
+  constructor(private readonly ports: HostPorts) {
+    checkIsOwnData(ports.stores.stateDir);
+    this.deliveries = new Deliveries({ ...ports, writer: this.writer });
+    this.#router = new Router(slotsFor(ports.config()), ports.decisions, ports.feed);
+    this.#routerAlarm = new Alarm(ports.clock, (timer) => this.#tellRouter(timer));
+  }
+
+  get router(): RouterSnapshot {
+    return this.#router.snapshot;
+  }
+
+  /** How many session actors are in memory. */
+  get awake(): number {
+    return this.#router.awake;
+  }
 
   get isFailing(): boolean {
-    return this.services.stores.isFailing;
+    return [...this.#committers.values()].some((committer) => committer.isFailing);
   }
 
-  request<Name extends TransactionName>(scope: string, name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
-    const { services } = this;
-    return services.stores
-      .ofScope(scope)
-      .request((tx) => perform(services, tx, scope, { name, input } as Job) as ResultOf<Name>);
+  /** Every session that a restart left unfinished is resumed before any run slot is granted. */
+  async start(): Promise<void> {
+    await this.deliveries.recover();
+    const keys = this.ports.stores.agents().flatMap(({ sessions }) => sessions.unfinished());
+    await Promise.all(keys.map((key) => this.#resume(key)));
+    this.#tellRouter({ type: "recovered" });
   }
 
-  submit<Name extends TransactionName>(
-    scope: string,
-    name: Name,
-    input: InputOf<Name>,
-    committed?: (result: ResultOf<Name>) => void,
-  ): void {
-    const { services } = this;
-    services.stores.ofScope(scope).submit((tx) => {
-      const result = perform(services, tx, scope, { name, input } as Job) as ResultOf<Name>;
-      if (committed) tx.afterCommit(() => committed(result));
+  /** Runs under way keep their slots, also if there are now too few. */
+  connect(accounts: readonly Account[], env: Environment): void {
+    const slots = slotsFor(this.ports.config());
+    if (slots !== this.router.context.slots) this.#tellRouter({ type: "resized", slots });
+    this.ports.connections.update(accounts, env);
+  }
+
+  async drain(): Promise<void> {
+    await new Promise<void>((resolve) => {
+      this.#onRouterStopped = resolve;
+      this.#tellRouter({ type: "shutdown", graceMs: RUN_GRACE_MS });
     });
+    await atMost(this.ports.clock, SEND_GRACE_MS, () => this.deliveries.drain());
+  }
+
+  close(): void {
+    const { stores } = this.ports;
+    // What is queued is committed first, and its effects may read any database.
+    for (const { db } of [...stores.agents(), stores.shared]) this.#committerFor(db).close();
+    stores.close();
+    for (const alarm of [this.#routerAlarm, ...this.#sessionAlarms.values()]) alarm.set({});
+    this.deliveries.close();
+  }
+
+  /** Makes a decision and writes it into `tx`. Its effects wait for the commit. */
+  #decide<Result>(tx: Transaction, key: string, work: (scope: never) => Result): Decision<Result> {
+    const store = this.ports.stores.ofScope(key);
+    const decision = decideIn(key, store, this.#scopeHost(tx, store.db), work);
+    writeRecords(key, store, decision);
+    const { grants, transitions } = this.#router.takeOutput();
+    // They are for sessions of the same agent, so nobody sees one decision without the other.
+    for (const taken of decision.messages) this.#decide(tx, taken.to, (scope) => forgetHistory(scope, taken));
+
+    // A grant to a session of this database joins the transaction, which saves its turn a commit.
+    const later = grants.filter((granted) => this.ports.stores.ofScope(granted) !== store);
+    for (const granted of grants) if (!later.includes(granted)) this.#grant(granted);
+    tx.afterCommit.push(() => {
+      this.#routerCommitted({ grants: later, transitions });
+      if (decision.snapshot) this.#setAlarm(key, decision.snapshot);
+      this.ports.perform(key, decision);
+    });
+    return decision;
+  }
+
+  #scopeHost({ now, addresses }: Transaction, db: Database): ScopeHost {
+    const lastIds = new Map<string, number>();
+    const newId = (table: string): number => {
+      const id = (lastIds.get(table) ?? db.lastId(table)) + 1;
+      lastIds.set(table, id);
+      return id;
+    };
+    const leavesAtOnce = (address: Address): boolean => {
+      const isFirst = !addresses.has(addressKey(address));
+      addresses.add(addressKey(address));
+      return isFirst && this.deliveries.isFree(address);
+    };
+    return { now, router: this.#router, newId, leavesAtOnce };
+  }
+
+  /** The session may have given its slot up again before it hears of it. */
+  #grant(key: string): void {
+    const signal = { type: "slot.granted" } as const;
+    const grant = (scope: Scope): void => {
+      if (hasKey(this.router.context.running, key)) scope.send(signal);
+    };
+    const failed = (problem: string): void => this.writer.submit(key, setAside, { signal, problem });
+    this.writer.submit(key, grant, undefined, { failed });
+  }
+
+  /** For events that belong to no decision. */
+  #tellRouter(signal: RouterSignal): void {
+    this.#router.tell(signal, this.ports.clock.now());
+    this.#routerCommitted(this.#router.takeOutput());
+  }
+
+  #routerCommitted({ grants, transitions }: RouterOutput): void {
+    for (const key of grants) this.#grant(key);
+    this.#routerAlarm.set(this.router.context.deadlines);
+    if (this.router.value === "stopped") this.#onRouterStopped?.();
+    for (const transition of transitions) this.ports.feed.emit("transition", transition);
+  }
+
+  #setAlarm(key: string, { value, context }: SessionSnapshot): void {
+    const alarm =
+      this.#sessionAlarms.get(key) ?? new Alarm(this.ports.clock, (timer) => submitSignal(this.writer, key, timer));
+    alarm.set(context.deadlines);
+    if (value === "idle") this.#sessionAlarms.delete(key);
+    else this.#sessionAlarms.set(key, alarm);
+  }
+
+  /** A session that is damaged beyond rebuilding must not keep the others from starting. */
+  async #resume(key: string): Promise<void> {
+    try {
+      await this.writer.request(key, sendSignal, { signal: { type: "resume" } });
+    } catch (error) {
+      if (error instanceof StorageUnavailableError) throw error;
+      this.ports.log.error({ err: error, session: key }, "could not resume a session, whose rows are damaged");
+    }
+  }
+
+  #committerOf(key: string): Committer {
+    return this.#committerFor(this.ports.stores.ofScope(key).db);
+  }
+
+  #committerFor(db: Database): Committer {
+    const committer = this.#committers.get(db) ?? new Committer(db, this.#router, this.ports);
+    this.#committers.set(db, committer);
+    return committer;
   }
 }
 
-/** The default host: actors in this process, and SQLite files that only this process writes. */
-export function localHost({ services, runs, relay }: Stages): Host {
-  const { stateDir, stores, connections, clock } = services;
+function checkIsOwnData(stateDir: string): void {
   if (readMembership(stateDir)) {
     throw new UserError(
       `${stateDir} holds a copy of a cluster's data, but the config has no cluster. To go on from that copy alone, ` +
@@ -53,31 +207,4 @@ export function localHost({ services, runs, relay }: Stages): Host {
         `the databases in ${importFolder(stateDir)} back up into ${stateDir} and delete that folder.`,
     );
   }
-  const sessions = new LocalSessions(services, runs);
-  const courier = new Courier(services);
-  return {
-    writer: new LocalWriter(services),
-    sessions,
-    courier,
-    async start() {
-      const agents = stores.agents().map(({ store }) => store);
-      await courier.recover(agents);
-      await sessions.recover(agents);
-      relay.recover(agents);
-    },
-    connect(accounts, env) {
-      sessions.resize(slotsFor(services.config()));
-      connections.update(accounts, env);
-    },
-    async drain() {
-      await sessions.drain(RUN_GRACE_MS);
-      await atMost(clock, SEND_GRACE_MS, () => courier.drain());
-    },
-    close() {
-      // What is queued is committed first, which still takes the sessions.
-      stores.close();
-      sessions.close();
-      courier.close();
-    },
-  };
 }

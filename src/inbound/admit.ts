@@ -1,51 +1,57 @@
-import { type InboundMessage, sourceKey } from "../../machines/message.ts";
-import { isStorageFailure } from "../../storage/database.ts";
-import type { Services } from "../agent/services.ts";
+import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
+import type { Prompt } from "../../storage/agent/messages.ts";
 import { Turn } from "../agent/turn.ts";
-import { messageOf, UserError } from "../errors.ts";
-import type { AgentTransaction } from "../host/stores.ts";
-import { Admission, type Placement, type Receipt } from "./admission.ts";
-import { submissionOf } from "./submission.ts";
+import type { SessionPorts } from "../agent/writes.ts";
+import { addMessage, type NewMessage } from "../decisions/fates.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { touchSession } from "../decisions/session.ts";
+import { UserError } from "../errors.ts";
+import { Admission, asDuplicate, type Placement, type Receipt } from "./admission.ts";
 
-export function admit(services: Services, tx: AgentTransaction, key: string, placement: Placement): Receipt {
-  try {
-    return tx.atomically(() => new Admission(services, tx, placement).run());
-  } catch (error) {
-    if (isStorageFailure(error)) throw error;
-    services.log.error({ err: error, session: key }, "a message could not be admitted");
-    return setMessageAside(services, tx, key, { message: placement.message, problem: messageOf(error) });
-  }
+/** A turn that nobody typed. Its text is never a command, and no sender's access is checked. */
+export interface TurnRequest {
+  origin: Exclude<TurnOrigin, "chat">;
+  /** The text, and the conversation whose settings apply. With an `id`, a repeat is recognised. */
+  message: Incoming & { Body: string };
+  /** Where the replies go, if not to that conversation. */
+  address?: Address;
 }
 
-/** For a message that breaks admission. Refusing it would have the platform deliver it for ever. */
-export function setMessageAside(
-  { ledger }: Services,
-  tx: AgentTransaction,
-  sessionKey: string,
-  { message, problem }: { message: InboundMessage; problem: string },
-): Receipt {
-  const stored = { sessionKey, source: sourceKey(message), receivedAt: tx.now, message };
-  const id = ledger.receive(tx, stored, { fate: "set_aside", reason: `admitting it failed: ${problem}` });
+export function admit(scope: Scope, placement: Placement, { setups }: SessionPorts): Receipt {
+  return new Admission(scope, placement, setups).run();
+}
+
+export function setMessageAside(scope: Scope, { message, problem }: { message: Incoming; problem: string }): Receipt {
+  const { id } = addMessage(scope, { message }, { fate: "set_aside", reason: `admitting it failed: ${problem}` });
   return { id, duplicate: false };
+}
+
+export function startTurn(scope: Scope, { origin, message, address }: TurnRequest, ports: SessionPorts): Receipt {
+  const duplicate = asDuplicate(scope, message);
+  if (duplicate) return duplicate;
+  if (!scope.session()) touchSession(scope, {});
+  const prompt: Prompt = { kind: "request", text: message.Body, directives: {}, mentioned: true, origin, address };
+  return handOver(scope, { message, prompt }, `its origin is the ${origin}`, ports);
 }
 
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
 export function readmit(
-  services: Services,
-  tx: AgentTransaction,
-  sessionKey: string,
+  scope: Scope,
   { id, placement }: { id: number; placement?: Placement },
+  ports: SessionPorts,
 ): Receipt {
-  const original = tx.store.messages.findUnanswered(id);
+  const original = scope.stored.messages.findUnanswered(id);
   if (!original) throw new UserError("That message has just been retried.");
-  const resubmit = (): Receipt => {
-    const { source, message, prompt } = original;
-    const copy = { sessionKey, source, message, prompt, receivedAt: tx.now };
-    const copyId = services.ledger.receive(tx, copy, { fate: "received", reason: "an operator had it tried again" });
-    services.sessions.send(tx, sessionKey, submissionOf(Turn.load(services, tx.store, copyId)));
-    return { id: copyId, duplicate: false };
-  };
-  const receipt = placement ? admit(services, tx, sessionKey, placement) : resubmit();
-  tx.store.messages.markRetried(id, receipt.id);
+  const { message, prompt } = original;
+  const receipt = placement
+    ? admit(scope, placement, ports)
+    : handOver(scope, { message, prompt }, "an operator had it tried again", ports);
+  scope.updateMessage(original, { joined: receipt.id });
   return receipt;
+}
+
+function handOver(scope: Scope, message: NewMessage, reason: string, { setups }: SessionPorts): Receipt {
+  const { id } = addMessage(scope, message, { fate: "received", reason });
+  scope.send(Turn.inScope(setups, scope, id).toSignal());
+  return { id, duplicate: false };
 }

@@ -1,30 +1,50 @@
-import { type InboundMessage, sourceKey } from "../../machines/message.ts";
+import { type Address, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
 import type { MessageRef, StoredMessage } from "../../storage/agent/messages.ts";
-import type { Services } from "../agent/services.ts";
-import { messageOf } from "../errors.ts";
-import { agentOfSession } from "../host/session-ref.ts";
+import type { SessionPorts } from "../agent/writes.ts";
+import type { Clock } from "../clock.ts";
+import { StorageUnavailableError, type Writer } from "../decisions/decision.ts";
+import { agentOfScope } from "../decisions/scope-keys.ts";
+import type { Stores } from "../decisions/stores.ts";
+import { messageOf, UserError } from "../errors.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import type { Placement, Receipt } from "./admission.ts";
+import { admit, readmit, setMessageAside, startTurn, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
 import { textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
-import type { Relay } from "./relay.ts";
-import { originalOf, type Screened, Screening } from "./screening.ts";
+import { readEvent } from "./read-event.ts";
+import { originalOf, type Screened, type Screening } from "./screening.ts";
+
+export interface IntakePorts extends SessionPorts {
+  stores: Stores;
+  writer: Writer<SessionPorts>;
+  screening: Screening;
+  clock: Clock;
+}
 
 /** The way in. It resolves only when every copy of a message is on disk, and only then may a transport acknowledge. */
 export class Intake {
-  readonly #screening: Screening;
+  constructor(private readonly ports: IntakePorts) {}
 
-  constructor(
-    private readonly services: Services,
-    private readonly relay: Relay,
-  ) {
-    this.#screening = new Screening(services);
+  async receive(events: readonly InboundEvent[], account: Pick<Address, "channel" | "accountId">): Promise<void> {
+    const { setups, stores, clock, log } = this.ports;
+    const take = (event: InboundEvent): Promise<unknown> => {
+      const { message, refusal } = readEvent(event, account);
+      if (refusal === undefined) return this.#receive(inAnswerThread(message, setups.current, stores, clock.now()));
+      log.warn({ channel: account.channel, account: account.accountId }, `refused an event: ${refusal}`);
+      return this.#place({
+        message,
+        route: this.#route(message),
+        screened: { admitted: false, reason: refusal },
+        listeners: [],
+      });
+    };
+    await Promise.all(events.map(take));
   }
 
-  async receive(messages: readonly InboundMessage[]): Promise<void> {
-    await Promise.all(messages.map((message) => this.#receive(inAnswerThread(this.services, message))));
+  startTurn(sessionKey: string, request: TurnRequest): Promise<Receipt> {
+    return this.ports.writer.request(sessionKey, startTurn, request);
   }
 
   /** For an operator's message, whose session is chosen rather than routed. */
@@ -36,33 +56,33 @@ export class Intake {
 
   /** Hands a copy of an unanswered message to its session. One that never got as far is admitted from the start. */
   async retry({ id, sessionKey, message, prompt }: StoredMessage): Promise<Receipt> {
+    const { writer, screening, setups } = this.ports;
+    if (prompt) return writer.request(sessionKey, readmit, { id });
+    if (!hasSender(message)) throw new UserError("That message has no sender, so it cannot be tried again.");
     const into = this.#into(sessionKey, message);
-    const screened = prompt ? undefined : await this.#screening.screen(message, into.listeners, true);
-    const placement = screened && ({ ...into, screened, isRetry: true } as const);
-    return this.services.writer.request(sessionKey, "readmit", { id, placement });
+    const screened = await screening.screen(setups.current, message, into.listeners, true);
+    return writer.request(sessionKey, readmit, { id, placement: { ...into, screened, isRetry: true } });
   }
 
   #into(sessionKey: string, message: InboundMessage): Omit<Placement, "screened"> {
-    const agentId = agentOfSession(sessionKey);
-    return { message, route: { ...this.#routeTo(message, agentId), sessionKey }, listeners: [agentId] };
+    const agentId = agentOfScope(sessionKey);
+    return { message, route: { ...this.#route(message, agentId), sessionKey }, listeners: [agentId] };
   }
 
   async #receive(message: InboundMessage): Promise<void> {
-    const { channels, stores, clock } = this.services;
-    const config = this.services.config();
-    const route = routeMessage(config, channels.traits(message.channel), message);
-    const team = broadcastGroupFor(config, message);
+    const { setups, stores, clock } = this.ports;
+    const route = this.#route(message);
+    const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
     const isRedelivery = listeners.some(
-      (agentId) => originalOf(stores.agent(agentId).store, message, clock.now()) !== undefined,
+      (agentId) => originalOf(stores.agent(agentId), message, clock.now()) !== undefined,
     );
 
     let screening: Screened | Promise<Screened>;
     try {
-      screening = this.#screening.screen(message, listeners, isRedelivery);
+      screening = this.ports.screening.screen(setups.current, message, listeners, isRedelivery);
     } catch (error) {
-      this.services.log.error({ err: error, session: route.sessionKey }, "a message could not be admitted");
-      await this.services.writer.request(route.sessionKey, "setMessageAside", { message, problem: messageOf(error) });
+      await this.#setAside({ message, route }, error);
       return;
     }
     const screened: Screened = screening instanceof Promise ? await screening : screening;
@@ -80,12 +100,12 @@ export class Intake {
     { agents, mentionGating, strategy }: BroadcastTeam,
   ): Promise<void> {
     const { message } = shared;
-    const named = mentionGating ? namedAgents(this.services.config(), message, agents) : [];
+    const named = mentionGating ? namedAgents(this.ports.setups.current.config, message, agents) : [];
     const chosen = named.length > 0 ? named : agents;
     const place = (agentId: string, after?: MessageRef): Promise<Receipt> =>
       this.#place({
         ...shared,
-        route: this.#routeTo(message, agentId),
+        route: this.#route(message, agentId),
         broadcast: {
           participants: agents.length,
           isFirst: agentId === chosen[0],
@@ -100,24 +120,37 @@ export class Intake {
     }
     let after: MessageRef | undefined;
     for (const agentId of agents) {
-      const { id, held } = await place(agentId, after);
-      if (held && after) this.relay.hold({ agentId, id }, after, sourceKey(message));
+      const { id } = await place(agentId, after);
       if (chosen.includes(agentId)) after = { agentId, id };
     }
   }
 
   /** Only the routed agent stores a refusal, so a broadcast's others would take its redelivery for news. */
   #wasScreenedOut(message: InboundMessage, { agentId }: Route): boolean {
-    const { store } = this.services.stores.agent(agentId);
-    const original = originalOf(store, message, this.services.clock.now());
+    const store = this.ports.stores.agent(agentId);
+    const original = originalOf(store, message, this.ports.clock.now());
     return original !== undefined && store.messages.get(original).timeline[0]?.fate === "refused";
   }
 
-  #routeTo(message: InboundMessage, agentId: string): Route {
-    return routeTo(this.services.config(), this.services.channels.traits(message.channel), message, agentId);
+  /** To `agentId`, or else where the bindings say. */
+  #route(message: InboundMessage, agentId?: string): Route {
+    const { config, channels } = this.ports.setups.current;
+    const traits = channels.traits(message.channel);
+    return agentId === undefined ? routeMessage(config, traits, message) : routeTo(config, traits, message, agentId);
   }
 
-  #place(placement: Placement): Promise<Receipt> {
-    return this.services.writer.request(placement.route.sessionKey, "admit", placement);
+  async #place(placement: Placement): Promise<Receipt> {
+    try {
+      return await this.ports.writer.request(placement.route.sessionKey, admit, placement);
+    } catch (error) {
+      return this.#setAside(placement, error);
+    }
+  }
+
+  /** For a message that breaks admission. Unacknowledged, the platform would deliver it for ever. */
+  #setAside({ message, route }: Pick<Placement, "message" | "route">, error: unknown): Promise<Receipt> {
+    if (error instanceof StorageUnavailableError) throw error;
+    this.ports.log.error({ err: error, session: route.sessionKey }, "a message could not be admitted");
+    return this.ports.writer.request(route.sessionKey, setMessageAside, { message, problem: messageOf(error) });
   }
 }

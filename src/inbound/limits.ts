@@ -1,10 +1,10 @@
+import { MAX_MEDIA_BYTES } from "../../channels/shared/download.ts";
 import type { Reason } from "../../machines/fate.ts";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { InboundMessage, Incoming } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
 
 /** Five times the longest message of any platform. */
 export const MAX_TEXT_LENGTH = 200_000;
-export const MAX_MEDIA_BYTES = 20 * 1024 * 1024;
 const DEFAULT_PER_MINUTE = 600;
 const MINUTE_MS = 60_000;
 const KEPT_OF_OVERSIZED = 2000;
@@ -14,7 +14,7 @@ const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBo
 /** Why a message is past a limit, and what its sender is told. */
 export type Excess = Reason & { reply?: string };
 
-const isTooLong = (message: InboundMessage): boolean =>
+const isTooLong = (message: Incoming): boolean =>
   BODIES.some((field) => (message[field]?.length ?? 0) > MAX_TEXT_LENGTH);
 
 export function textExcess(message: InboundMessage): Excess | undefined {
@@ -30,7 +30,7 @@ export function mediaExcess({ attachments = [] }: InboundMessage): Excess | unde
 }
 
 /** What is stored of a message that is too long: enough to find it by. */
-export function abridged(message: InboundMessage): InboundMessage {
+export function abridged(message: Incoming): Incoming {
   if (!isTooLong(message)) return message;
   const bodies = BODIES.map((field) => [field, message[field]?.slice(0, KEPT_OF_OVERSIZED).toWellFormed()] as const);
   return { ...message, ...Object.fromEntries(bodies) };

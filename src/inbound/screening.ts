@@ -1,13 +1,15 @@
 import type { Reason } from "../../machines/fate.ts";
-import { addressOf, type InboundMessage, sourceKey } from "../../machines/message.ts";
-import type { AgentStore } from "../../storage/agent/store.ts";
-import type { Services } from "../agent/services.ts";
-import { SHARED_SCOPE } from "../host/scopes.ts";
-import type { SharedTransaction } from "../host/stores.ts";
+import { type Address, addressOf, type InboundMessage, type Incoming, sourceKey } from "../../machines/message.ts";
+import type { Pairing } from "../../storage/shared/pairing.ts";
+import type { Setup } from "../agent/setups.ts";
+import type { Clock } from "../clock.ts";
+import type { Writer } from "../decisions/decision.ts";
+import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import type { ScopeReader, SharedScope } from "../decisions/scope.ts";
+import { checkAccess } from "../rules/access/check-access.ts";
 import { type Authority, authorityOf } from "./access/authority.ts";
 import { BotLoopGuard } from "./access/bot-loop-guard.ts";
 import { botRefusal } from "./access/bots.ts";
-import { checkAccess } from "./access/check-access.ts";
 import { decidePairing, pairingReply } from "./access/pairing.ts";
 import { type Excess, mediaExcess, SenderRates, textExcess } from "./limits.ts";
 import { findMention } from "./mentions/find-mention.ts";
@@ -17,7 +19,7 @@ const DEDUPE_MS = 20 * 60_000;
 export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
 
 /** The stored message that this one is a redelivery of. */
-export function originalOf(store: AgentStore, message: InboundMessage, now: number): number | undefined {
+export function originalOf(store: ScopeReader, message: Incoming, now: number): number | undefined {
   return message.id === undefined
     ? undefined
     : store.messages.original(sourceKey(message), message.id, now - DEDUPE_MS);
@@ -35,29 +37,33 @@ export class Screening {
   readonly #loops = new BotLoopGuard();
   readonly #rates = new SenderRates();
 
-  constructor(private readonly services: Services) {
-    services.feed.on(
-      "posted",
-      ({ kind, address }) => kind !== "aside" && this.#loops.sent(address, services.clock.now()),
-    );
+  constructor(private readonly ports: { pairing: Pairing; writer: Writer; clock: Clock }) {}
+
+  /** The bot has written there, which counts towards a loop with another bot. */
+  replied(address: Address): void {
+    this.#loops.sent(address, this.ports.clock.now());
   }
 
   /** Only a stranger's message takes a commit to decide. Any other is decided at once, and so keeps its place. */
-  screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
+  screen(
+    { config, channels }: Setup,
+    message: InboundMessage,
+    agentIds: readonly string[],
+    isRedelivery: boolean,
+  ): Screened | Promise<Screened> {
     if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
-    const { channels, stores, writer, clock } = this.services;
-    const [config, traits] = [this.services.config(), channels.traits(message.channel)];
+    const { pairing, writer, clock } = this.ports;
+    const traits = channels.traits(message.channel);
     const { channel, accountId, sender, peer } = message;
     const isBot = sender.isBot === true || sender.isSelf === true;
     const asBot =
       isBot && botRefusal(config, message, { mentioned: findMention(config, traits, message, agentIds) !== undefined });
     if (asBot) return { admitted: false, ...asBot };
 
-    const { pairing } = stores.shared.store;
     const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
     if (outcome === "pair" && !isRedelivery)
-      return writer.request(SHARED_SCOPE, "offerPairing", { message, key: reason.key });
+      return writer.request(SHARED_SCOPE, offerPairing, { message, key: reason.key });
     if (outcome !== "admit") return { admitted: false, ...reason };
 
     // In a room, what is not meant for the bot gets no complaint from it.
@@ -77,9 +83,7 @@ export class Screening {
 }
 
 export function offerPairing(
-  _: Services,
-  { store: { pairing }, now }: SharedTransaction,
-  __: string,
+  { pairing, records, now }: SharedScope,
   { message, key }: { message: InboundMessage; key?: string },
 ): Screened {
   const { channel, accountId, sender, id = null } = message;
@@ -91,7 +95,7 @@ export function offerPairing(
   if (own) return { admitted: false, reason, key, reply: pairingReply(message, own.code) };
   if (offer) {
     const asker = { channel, accountId, senderName: sender.name ?? null, replyTo: addressOf(message).to };
-    pairing.addRequest({ ...offer.request, ...asker, messageId: id }, now);
+    records.push({ type: "pairingRequest", request: { ...offer.request, ...asker, messageId: id }, at: now });
   }
   return { admitted: false, reason, key, reply: offer?.reply };
 }

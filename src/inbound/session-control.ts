@@ -1,41 +1,25 @@
-import type { Services } from "../agent/services.ts";
-import type { AgentTransaction } from "../host/stores.ts";
+import { setFate } from "../decisions/fates.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { appendEntry } from "../decisions/session.ts";
 
 /** Cancels what waits and aborts what runs. With `sender`, other people's debounced text is left to arrive. */
-export function stopSession({ sessions, ledger }: Services, tx: AgentTransaction, key: string, sender?: string): void {
-  for (const { id, sessionKey } of tx.store.messages.held()) {
-    if (sessionKey === key) ledger.decide(tx, key, id, { fate: "stopped", reason: "the session was told to stop" });
-  }
-  sessions.send(tx, key, { type: "stop", sender });
-}
-
-/** Stops the session and gives it a fresh context under the same key. The old transcript stays. */
-export function resetSession(
-  services: Services,
-  tx: AgentTransaction,
-  key: string,
-  reason: string,
-  sender?: string,
-): void {
-  stopSession(services, tx, key, sender);
-  services.ledger.append(tx, key, null, { role: "reset", reason });
+export function stopSession(scope: Scope, sender?: string): void {
+  for (const { id } of scope.stored.messages.held(scope.key))
+    setFate(scope, id, { fate: "stopped", reason: "the session was told to stop" });
+  scope.send({ type: "stop", sender });
 }
 
 /** An operator's stop, of one message or of everything. */
-export function abort(
-  services: Services,
-  tx: AgentTransaction,
-  key: string,
-  { messageId }: { messageId?: number },
-): void {
-  if (!tx.store.sessions.get(key)) return;
-  if (messageId === undefined) stopSession(services, tx, key);
-  else services.sessions.send(tx, key, { type: "cancel", messageId });
+export function abort(scope: Scope, { messageId }: { messageId?: number }): void {
+  if (!scope.session()) return;
+  if (messageId === undefined) stopSession(scope);
+  else scope.send({ type: "cancel", messageId });
 }
 
-/** An operator's reset. Returns false if there is no such session. */
-export function reset(services: Services, tx: AgentTransaction, key: string, { reason }: { reason: string }): boolean {
-  const exists = tx.store.sessions.get(key) !== undefined;
-  if (exists) resetSession(services, tx, key, reason);
-  return exists;
+/** Stops the session and gives it a fresh context. The old transcript stays. Returns false if there is no such session. */
+export function reset(scope: Scope, { reason, sender }: { reason: string; sender?: string }): boolean {
+  if (!scope.session()) return false;
+  stopSession(scope, sender);
+  appendEntry(scope, null, { role: "reset", reason });
+  return true;
 }

@@ -64,7 +64,8 @@ const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplic
 export function adviceFor(agentId: string, { id, fate, joined, timeline, message }: StoredMessage): string | undefined {
   if (WANTS_NOTHING.includes(fate) || joined !== null) return undefined;
   const { key = "" } = timeline.at(-1) ?? {};
-  const byKey = fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, message);
+  const byKey =
+    fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, { sender: { id: "" }, ...message });
   const change = byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
   if (fate !== "failed" && fate !== "set_aside") return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;

@@ -1,10 +1,13 @@
+import { agentText } from "../../machines/message.ts";
 import type { StoredMessage } from "../../storage/agent/messages.ts";
-import type { StoredSend } from "../../storage/agent/outbox.ts";
+import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import { type AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import type { Writer } from "../decisions/decision.ts";
+import { scopeOfRow } from "../decisions/scope-keys.ts";
+import type { Stores } from "../decisions/stores.ts";
 import { UserError } from "../errors.ts";
-import type { Gateway } from "../gateway.ts";
-import { scopeOfRow } from "../host/scopes.ts";
-import { agentText } from "../inbound/bodies.ts";
+import type { Intake } from "../inbound/intake.ts";
+import { resend } from "../outbound/outbox.ts";
 import { messageRef, parseRef, sendRef } from "./refs.ts";
 
 /** A message whose turn failed or that was set aside, or a send that was given up. */
@@ -19,13 +22,14 @@ export interface Failure {
 }
 
 function ofMessage(agentId: string, { id, fate, receivedAt: at, message, timeline }: StoredMessage): Failure {
-  const [kind, reason] = [fate === "failed" ? fate : ("set_aside" as const), timeline.at(-1)?.reason ?? ""];
+  const kind = fate === "failed" ? fate : "set_aside";
+  const reason = timeline.at(-1)?.reason ?? "";
   const { channel, peer } = message;
   return { id: messageRef(agentId, id), kind, at, channel, to: peer.id, text: String(agentText(message)), reason };
 }
 
-function ofSend(agentId: string, { id, createdAt: at, address, letter, error }: StoredSend): Failure {
-  const text = letter.content.text || `[${letter.media?.kind}]`;
+function ofSend(agentId: string, { id, createdAt: at, address, chunk, error }: OutboxEntry): Failure {
+  const text = chunk.content.text || `[${chunk.media?.kind}]`;
   const { channel, to } = address;
   return { id: sendRef(agentId, id), kind: "undelivered", at, channel, to, text, reason: error ?? "" };
 }
@@ -42,17 +46,23 @@ export function failuresIn(stores: readonly AgentStore[], limit: number): Failur
     .slice(-limit);
 }
 
+export interface RetryPorts {
+  stores: Stores;
+  writer: Writer;
+  intake: Pick<Intake, "retry">;
+}
+
 /** A message is admitted afresh, as a copy. If its reply was written and only the sending failed, that is repeated. */
-export async function retryFailure({ services, intake }: Gateway, ref: string): Promise<{ id: string }> {
+export async function retryFailure({ stores, writer, intake }: RetryPorts, ref: string): Promise<{ id: string }> {
   const { agentId, kind, id } = parseRef(ref);
   const nothingThere = new UserError(`${ref} is not among the failures. \`chartroom failed list\` shows them.`);
-  if (!storedAgentIds(services.stateDir).includes(agentId)) throw nothingThere;
-  const { messages, outbox } = services.stores.agent(agentId).store;
+  if (!storedAgentIds(stores.stateDir).includes(agentId)) throw nothingThere;
+  const { messages, outbox } = stores.agent(agentId);
   const unanswered = kind === "message" ? messages.findUnanswered(id) : undefined;
   if (unanswered) return { id: messageRef(agentId, (await intake.retry(unanswered)).id) };
 
-  const row = kind === "send" ? outbox.find(id) : messages.find(id);
+  const row = kind === "send" ? outbox.stateOf(id) : messages.stateOf(id);
   const ids = kind === "send" ? [id] : outbox.ofTurn(id).map((send) => send.id);
-  if (!row || (await services.writer.request(scopeOfRow(agentId, row), "resend", { ids })) === 0) throw nothingThere;
+  if (!row || (await writer.request(scopeOfRow(agentId, row), resend, { ids })) === 0) throw nothingThere;
   return { id: ref.trim() };
 }

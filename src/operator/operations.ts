@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
-import type { Gateway } from "../gateway.ts";
-import { retryFailure } from "./failures.ts";
+import { retryFailure, type RetryPorts } from "./failures.ts";
 import { approvePairing } from "./pairing.ts";
-import { sendText } from "./send.ts";
+import { type SendPorts, sendText } from "./send.ts";
 import { resetByKey } from "./sessions.ts";
+
+export type OperationPorts = SendPorts & RetryPorts;
 
 export interface Operation<Input, Result> {
   input: z.ZodType<Input>;
-  run(gateway: Gateway, input: Input): Promise<Result>;
+  run(ports: OperationPorts, input: Input): Promise<Result>;
 }
 
 function operation<Input, Result>(
@@ -31,13 +32,13 @@ export const OPERATIONS = {
       threadId: optionalId,
       agentId: optionalId,
     }),
-    ({ services }, input) => sendText(services, input),
+    sendText,
   ),
-  "sessions/reset": operation(z.object({ key: z.string() }), ({ services }, { key }) => resetByKey(services, key)),
-  "failed/retry": operation(z.object({ id: z.string() }), (gateway, { id }) => retryFailure(gateway, id)),
+  "sessions/reset": operation(z.object({ key: z.string() }), (ports, { key }) => resetByKey(ports, key)),
+  "failed/retry": operation(z.object({ id: z.string() }), (ports, { id }) => retryFailure(ports, id)),
   "pairing/approve": operation(
     z.object({ channel: z.string(), code: z.string(), accountId: optionalId, notify: z.boolean().optional() }),
-    ({ services }, input) => approvePairing(services, input),
+    approvePairing,
   ),
 };
 

@@ -1,13 +1,12 @@
 import type { PairingRequest } from "../../storage/shared/pairing.ts";
-import type { Services } from "../agent/services.ts";
 import { defaultAgentId } from "../config/agents.ts";
 import { normaliseAccountId } from "../config/ids.ts";
+import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import type { SharedScope } from "../decisions/scope.ts";
 import { UserError } from "../errors.ts";
-import { SHARED_SCOPE } from "../host/scopes.ts";
-import type { SharedTransaction } from "../host/stores.ts";
 import { findRequest, lacksOwner } from "../inbound/access/pairing.ts";
-import type { Outcome } from "../outbound/courier.ts";
-import { sendTo } from "./send.ts";
+import type { Outcome } from "../outbound/deliveries.ts";
+import { type SendPorts, sendTo } from "./send.ts";
 
 export interface ApprovalRequest {
   channel: string;
@@ -27,10 +26,9 @@ export interface Approval {
 }
 
 export function approve(
-  services: Services,
-  { store: { pairing }, now }: SharedTransaction,
-  _: string,
+  { pairing, records, now }: SharedScope,
   { code, ...where }: ApprovalRequest,
+  ports: Pick<SendPorts, "config">,
 ): { request: PairingRequest; owner: boolean } {
   const channel = where.channel.trim().toLowerCase();
   const onlyAccount = where.accountId === undefined ? undefined : normaliseAccountId(where.accountId);
@@ -42,18 +40,18 @@ export function approve(
       `No pairing request on ${channel}${onlyAccount ? ` account "${onlyAccount}"` : ""} has the code "${code}". ${hint}`,
     );
   }
-  pairing.approve(request, now);
-  const owner = lacksOwner(services.config(), pairing.owners());
-  if (owner) pairing.addOwner(`${channel}:${request.senderId}`);
+  records.push({ type: "approval", request, at: now });
+  const owner = lacksOwner(ports.config(), pairing.owners());
+  if (owner) records.push({ type: "owner", owner: `${channel}:${request.senderId}` });
   return { request, owner };
 }
 
-export async function approvePairing(services: Services, { notify, ...asked }: ApprovalRequest): Promise<Approval> {
-  const { request, owner } = await services.writer.request(SHARED_SCOPE, "approve", asked);
+export async function approvePairing(ports: SendPorts, { notify, ...asked }: ApprovalRequest): Promise<Approval> {
+  const { request, owner } = await ports.writer.request(SHARED_SCOPE, approve, asked);
   const { channel, accountId, senderId, senderName, replyTo } = request;
   const text = "You have been approved. Send a message to begin.";
   const sent = notify
-    ? await sendTo(services, defaultAgentId(services.config()), { channel, accountId, to: replyTo }, text)
+    ? await sendTo(ports, defaultAgentId(ports.config()), { channel, accountId, to: replyTo }, text)
     : undefined;
   return { channel, accountId, senderId, senderName, owner, notified: sent?.status };
 }

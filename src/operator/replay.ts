@@ -4,8 +4,14 @@ import type { SessionContext } from "../../machines/session/context.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
 import type { JournalEntry, JournalEvent } from "../../storage/agent/journal.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
+import {
+  decodeSnapshot,
+  idleSnapshot,
+  serialise,
+  SNAPSHOT_VERSION,
+  type SnapshotData,
+} from "../decisions/snapshots.ts";
 import { UserError } from "../errors.ts";
-import { decodeSnapshot, idleSnapshot, serialise, SNAPSHOT_VERSION, type SnapshotData } from "../host/snapshots.ts";
 
 const FIXTURE_FORMAT = 1;
 

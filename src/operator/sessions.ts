@@ -1,10 +1,12 @@
 import type { Session } from "../../storage/agent/sessions.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
-import type { Services } from "../agent/services.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import { normaliseAgentId } from "../config/ids.ts";
 import type { Config } from "../config/schema.ts";
+import type { Writer } from "../decisions/decision.ts";
+import type { Stores } from "../decisions/stores.ts";
 import { UserError } from "../errors.ts";
+import { reset } from "../inbound/session-control.ts";
 import { agentIdOfKey, canonicalKey } from "../routing/parse-key.ts";
 
 export class NoSuchSessionError extends UserError {
@@ -47,9 +49,11 @@ export function locateSession(stateDir: string, typed: string): { agentId: strin
   return { agentId, key };
 }
 
-export async function resetByKey(services: Services, typed: string): Promise<{ key: string }> {
-  const { key } = locateSession(services.stateDir, typed);
-  if (!(await services.writer.request(key, "reset", { reason: "an operator reset it" })))
-    throw new NoSuchSessionError(typed);
+export async function resetByKey(
+  { stores, writer }: { stores: Stores; writer: Writer },
+  typed: string,
+): Promise<{ key: string }> {
+  const { key } = locateSession(stores.stateDir, typed);
+  if (!(await writer.request(key, reset, { reason: "an operator reset it" }))) throw new NoSuchSessionError(typed);
   return { key };
 }

@@ -1,10 +1,10 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { AgentStore } from "../../storage/agent/store.ts";
-import type { Runtime } from "../agent/services.ts";
+import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import type { Gateway } from "../gateway.ts";
-import type { ChannelHealth, LiveState } from "../host/live-view.ts";
+import type { ChannelHealth } from "../connections/connection.ts";
+import type { LiveState } from "./live-view.ts";
 
 export interface AgentStatus {
   id: string;
@@ -39,13 +39,15 @@ export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
   }));
 }
 
-export function liveStatus({ live, services }: Gateway): LiveStatus {
-  const { channels, fates } = live.getSnapshot().context;
-  const { config, runtime } = services.setups.current;
+export function liveStatus(
+  { config, channels, fates }: LiveState,
+  runtime: Runtime,
+  storageFailing: boolean,
+): LiveStatus {
   return {
     version: manifest.version,
     pid: process.pid,
-    storageFailing: services.writer.isFailing,
+    storageFailing,
     channels: Object.values(channels),
     agents: agentStatuses(config, runtime),
     fates,

@@ -1,9 +1,8 @@
 import type { Fate } from "../../machines/fate.ts";
-import type { Peer } from "../../machines/message.ts";
+import { agentText, type Peer, type Sender } from "../../machines/message.ts";
 import type { StoredMessage, TimelineStep } from "../../storage/agent/messages.ts";
-import type { SendSummary } from "../../storage/agent/outbox.ts";
+import type { OutboxState } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import { agentText } from "../inbound/bodies.ts";
 import { adviceFor } from "./advice.ts";
 import { messageRef } from "./refs.ts";
 
@@ -26,14 +25,20 @@ export interface Explanation {
   /** What to change for another outcome. */
   advice?: string;
   timeline: TimelineStep[];
-  sends: (Pick<SendSummary, "kind" | "status" | "error"> & { uncertain: boolean })[];
+  sends: (Pick<OutboxState, "kind" | "status" | "error"> & { uncertain: boolean })[];
   /** The message whose turn it joined, that it repeats, or that it was retried as. */
   joined?: Explanation;
 }
 
+/** For a turn that nobody typed, its origin stands in. */
+export function senderOf(stored: StoredMessage): Sender {
+  return stored.message.sender ?? { id: stored.prompt?.origin ?? "unknown" };
+}
+
 export function explainMessage(store: AgentStore, stored: StoredMessage): Explanation {
   const { id, sessionKey, receivedAt, fate, timeline, message } = stored;
-  const { channel, accountId, peer, sender } = message;
+  const { channel, accountId, peer } = message;
+  const sender = senderOf(stored);
   const { reason = "", key } = timeline.at(-1) ?? {};
   const joined = stored.joined === null ? undefined : store.messages.find(stored.joined);
   return {

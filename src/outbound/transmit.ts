@@ -1,15 +1,15 @@
 import { type ChannelAdapter, ChannelError, type SentMessage, UnansweredError } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import type { Letter } from "../../machines/letter.ts";
+import type { Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
 import type { RichText } from "../../machines/rich-text.ts";
 import { type Clock, withTimeout } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { asChannelError } from "../connections/connection.ts";
+import type { Connections } from "../connections/connections.ts";
 import { messageOf } from "../errors.ts";
-import { asChannelError } from "../host/connection.ts";
-import type { Connections } from "../host/connections.ts";
 import type { Log } from "../log.ts";
-import { chunkOptions } from "./letters.ts";
+import { chunkOptions } from "./reply-chunks.ts";
 import { plainText } from "./text/markdown.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -45,10 +45,10 @@ export class Transmitter {
     return this.ports.connections.reachable(address)?.placeholder;
   }
 
-  /** Delivers one letter, then tidies away the drafts that it makes stale. */
-  async transmit(address: Address, letter: Letter, format: "rich" | "plain"): Promise<SentMessage> {
-    const { media, replyTo, replaces, clears = [], idempotencyKey } = letter;
-    const content = format === "plain" ? this.#plain(address, letter.content) : letter.content;
+  /** Delivers one chunk, then tidies away the drafts that it makes stale. */
+  async transmit(address: Address, chunk: Chunk, format: "rich" | "plain"): Promise<SentMessage> {
+    const { media, replyTo, replaces, clears = [], idempotencyKey } = chunk;
+    const content = format === "plain" ? this.#plain(address, chunk.content) : chunk.content;
     const edited = replaces !== undefined && (await this.#editInto(address, replaces, content));
     const send: Call<SentMessage> = (adapter, to) => adapter.send({ ...to, content, media, replyTo, idempotencyKey });
     const sent = edited ? { messageId: replaces } : await this.#call(address, send, media && UPLOAD_TIMEOUT_MS);
@@ -76,7 +76,7 @@ export class Transmitter {
     );
   }
 
-  /** Returns false if the letter should be sent as a new message instead. A `retry_after` is passed on and obeyed. */
+  /** Returns false if the chunk should be sent as a new message instead. A `retry_after` is passed on and obeyed. */
   async #editInto(address: Address, messageId: string, content: RichText): Promise<boolean> {
     try {
       await this.edit(address, messageId, content);

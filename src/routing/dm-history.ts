@@ -1,5 +1,5 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { Incoming } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import type { AccountConfig, Config } from "../config/schema.ts";
 import { oncePer, type Setting } from "../config/setting.ts";
@@ -56,8 +56,8 @@ export function turnsToKeep(limit: number, userTurns: number): number {
 }
 
 /** How many of the recent messages that a channel supplies may join a direct chat's prompt, where 0 is none. */
-export function channelWindow(config: Config, traits: ChannelTraits, message: InboundMessage): Setting<number> {
+export function channelWindow(config: Config, traits: ChannelTraits, message: Incoming): Setting<number> {
   const account = new Account(config, message.channel, message.accountId);
-  const { value, key } = limitFor(account, message.sender.id, traits.dmWindow.default);
+  const { value, key } = limitFor(account, message.sender?.id ?? message.peer.id, traits.dmWindow.default);
   return { value: Math.min(value, traits.dmWindow.max), key };
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ToolPolicy } from "../../channels/fields.ts";
 import type { Reason } from "../../machines/fate.ts";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { Incoming } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import { agentConfig } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
@@ -11,7 +11,7 @@ import { Room } from "../routing/room.ts";
 
 export type ToolOrigin = "message" | "mcp" | "plugin";
 type ToolFacts = { name: string; origin: ToolOrigin };
-type Asker = Pick<InboundMessage, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "sender">;
+type Asker = Pick<Incoming, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "sender">;
 
 export interface ToolDecision extends Reason {
   allowed: boolean;
@@ -70,8 +70,8 @@ function refusal(rules: Rules, path: string, tool: ToolFacts): Reason | undefine
 function roomPolicy(config: Config, message: Asker): Setting<ToolPolicy | undefined> {
   const room = new Room(new Account(config, message.channel, message.accountId), message);
   const bySender = room.get("toolsBySender");
-  const { id, aliases = [] } = message.sender;
-  for (const name of [...[id, ...aliases].map((senderId) => `id:${senderId}`), "*"]) {
+  const ids = message.sender ? [message.sender.id, ...(message.sender.aliases ?? [])] : [];
+  for (const name of [...ids.map((senderId) => `id:${senderId}`), "*"]) {
     const value = own(bySender.value, name);
     if (value !== undefined) return { value, key: `${bySender.key}.${name}` };
   }

@@ -9,7 +9,7 @@ import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
 import type { Gateway } from "../gateway.ts";
-import { isWorking } from "../host/live-view.ts";
+import { isWorking } from "../operator/live-view.ts";
 import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus } from "../operator/status.ts";
@@ -66,16 +66,16 @@ function addMetrics(app: App, gateway: Gateway): void {
 }
 
 function addApi(app: App, gateway: Gateway): void {
-  const { stores, stateDir } = gateway.services;
-  app.get("/api/status", (c) => c.json(liveStatus(gateway)));
+  const { stores, live, setups, host } = gateway;
+  app.get("/api/status", (c) => c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, host.isFailing)));
   app.get("/api/sessions", (c) => {
     const { limit } = sessionsQuery.parse(c.req.query());
-    const found = storedAgentIds(stateDir).flatMap((agentId) => stores.agent(agentId).store.sessions.list(limit));
+    const found = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit));
     return c.json({ sessions: mostRecent(found, limit) });
   });
   for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
     app.post(`/api/${path}`, (c) =>
-      withBody(c, async (body) => c.json(await operation.run(gateway, operation.input.parse(jsonOf(body))))),
+      withBody(c, async (body) => c.json(await operation.run(gateway.operator, operation.input.parse(jsonOf(body))))),
     );
   }
 }
@@ -101,7 +101,7 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   app.get("/readyz", (c) => {
     const channels = Object.values(gateway.live.getSnapshot().context.channels);
     const isConnected = channels.length > 0 && channels.every(isWorking);
-    return isConnected && !gateway.services.writer.isFailing ? c.text("ready") : c.text("not ready", 503);
+    return isConnected && !gateway.host.isFailing ? c.text("ready") : c.text("not ready", 503);
   });
   for (const [path, [file, type]] of Object.entries(ASSETS)) {
     app.get(path, async (c) =>
@@ -119,7 +119,7 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   app.onError((error, c) => {
-    const { code, message } = describeProblem(error, gateway.services.log);
+    const { code, message } = describeProblem(error, gateway.log);
     return c.json({ error: message }, STATUS[code]);
   });
   return app;

@@ -4,8 +4,7 @@ import type { Gateway } from "../gateway.ts";
 type Sample = [labels: Record<string, string>, value: number];
 
 /** The gateway's figures for Prometheus. Apart from reply times, each is read when it is scraped. */
-export function createMetrics({ live, services }: Gateway): Registry {
-  const { stores, feed, clock } = services;
+export function createMetrics({ live, stores, host, feed, clock }: Gateway): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
 
@@ -35,16 +34,14 @@ export function createMetrics({ live, services }: Gateway): Registry {
   read(Gauge, "sessions", "Sessions in each state but idle.", ["agent", "state"], () =>
     stores
       .agents()
-      .flatMap(({ store }) =>
+      .flatMap((store) =>
         store.sessions.countBusy().map(({ state, count }): Sample => [{ agent: store.agentId, state }, count]),
       ),
   );
   read(Gauge, "outbox_unsent", "Platform requests that wait to be sent.", ["agent"], () =>
-    stores.agents().map(({ store }) => [{ agent: store.agentId }, store.outbox.unsentCount()]),
+    stores.agents().map((store) => [{ agent: store.agentId }, store.outbox.unsentCount()]),
   );
-  read(Gauge, "storage_failing", "1 while a database cannot be written.", [], () => [
-    [{}, Number(services.writer.isFailing)],
-  ]);
+  read(Gauge, "storage_failing", "1 while a database cannot be written.", [], () => [[{}, Number(host.isFailing)]]);
 
   const replyTimes = new Histogram({
     name: "chartroom_reply_seconds",
@@ -53,7 +50,7 @@ export function createMetrics({ live, services }: Gateway): Registry {
     registers: [registry],
   });
   feed.on("fate", ({ agentId, messageId, verdict }) => {
-    const answered = verdict.fate === "answered" && stores.agent(agentId).store.messages.find(messageId);
+    const answered = verdict.fate === "answered" && stores.agent(agentId).messages.find(messageId);
     if (answered) replyTimes.observe((clock.now() - answered.receivedAt) / 1000);
   });
   return registry;

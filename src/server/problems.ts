@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { BadJsonError } from "../../channels/json.ts";
 import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
+import { StorageUnavailableError } from "../decisions/decision.ts";
 import { UserError } from "../errors.ts";
-import { StorageUnavailableError } from "../host/committer.ts";
 import type { Log } from "../log.ts";
 
 /** What a client is told about an error. The detail of one that is not theirs goes only to the log. */

@@ -31,7 +31,7 @@ export function createRoutes(options: ServerOptions, guard: Guard): Routes {
   const { gateway, assetsDir, inspectorUrl = "https://stately.ai/inspect" } = options;
   const app = createApp(gateway, guard, assetsDir, inspectorUrl);
   const sockets = new ChatSockets(gateway, new ChatMethodTable(gateway, (agentId) => options.usesDemo(agentId)));
-  const inspectors = new InspectorSockets(gateway.services);
+  const inspectors = new InspectorSockets(gateway);
   return {
     request: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
     async upgrade(request, socket, head) {

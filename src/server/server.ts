@@ -13,13 +13,12 @@ export interface Server {
 /** Serves the page, the API and WebChat on one port. Their code is loaded by the first request. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { gateway, listener } = options;
-  const { services } = gateway;
-  const guard = new Guard(listener, services.config().gateway?.controlUi?.allowedOrigins ?? [], services.clock);
+  const guard = new Guard(listener, gateway.config.gateway?.controlUi?.allowedOrigins ?? [], gateway.clock);
   let loading: Promise<Routes> | undefined;
   const serve = (connection: { destroy(): void }, use: (routes: Routes) => Promise<void>): void => {
     loading ??= import("./routes.ts").then(({ createRoutes }) => createRoutes(options, guard));
     loading.then(use).catch((error: unknown) => {
-      services.log.error({ err: error }, "could not serve a request");
+      gateway.log.error({ err: error }, "could not serve a request");
       connection.destroy();
     });
   };

@@ -8,8 +8,8 @@ import type { Fate } from "../../machines/fate.ts";
 import type { Model } from "../agent/models/model.ts";
 import { parseConfig } from "../config/parse.ts";
 import { Gateway } from "../gateway.ts";
-import type { ChannelHealth } from "../host/live-view.ts";
 import { createLog } from "../log.ts";
+import type { ChannelHealth } from "../connections/connection.ts";
 import { type Server, startServer } from "../server/server.ts";
 import type { ContractPeer, ContractSubject } from "./peer.ts";
 import { createScriptedModel } from "./scripted-model.ts";
@@ -65,7 +65,7 @@ export class Rig {
       runtime: { candidates: () => [model] },
       log: createLog({ level: "debug", secrets: [], destination: { write: (line) => this.logLines.push(line) } }),
     }));
-    gateway.services.feed.on("fate", ({ verdict }) => this.fates.push(verdict.fate));
+    gateway.feed.on("fate", ({ verdict }) => this.fates.push(verdict.fate));
     const listener = { host: "127.0.0.1", port: 0, auth: { mode: "none" } } as const;
     this.#server = await startServer({ gateway, listener, assetsDir: this.#stateDir, usesDemo: () => false });
     this.#port = this.#server.port;

@@ -1,6 +1,6 @@
 import type { ChannelAdapter, ChannelDefinition, Link } from "../../channels/contract.ts";
 import type { ChannelFailure } from "../../machines/failure.ts";
-import { asChannelError } from "../host/connection.ts";
+import { asChannelError } from "../connections/connection.ts";
 
 export interface SendAttempt {
   at: number;

@@ -19,9 +19,9 @@ const OF_SESSION = "FROM journal WHERE session_key = ? AND version = ? AND id < 
 export class Journal {
   constructor(private readonly db: Database) {}
 
-  append(sessionKey: string, { version, event, checkpoint }: Omit<JournalEntry, "id">): void {
+  append(sessionKey: string, { id, version, event, checkpoint }: JournalEntry): void {
     const sql = "INSERT INTO journal (id, session_key, version, event, checkpoint) VALUES (?, ?, ?, ?, ?)";
-    this.db.insert(sql, sessionKey, version, JSON.stringify(event), checkpoint);
+    this.db.run(sql, id, sessionKey, version, JSON.stringify(event), checkpoint);
   }
 
   /** The entries up to `before`, from the first checkpoint on, or from the last one that leaves at least `latest` of them. */

@@ -1,5 +1,5 @@
 import type { Fate, Reason, Verdict } from "../../machines/fate.ts";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { Directives } from "../../machines/settings.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
@@ -19,6 +19,10 @@ export interface Prompt {
   gate?: Reason;
   /** The plugin that answers it in place of the model. */
   claimedBy?: string;
+  /** Unset for what a person wrote, in a chat or as the operator. */
+  origin?: TurnOrigin;
+  /** Where its replies go, if not back to the message's conversation. */
+  address?: Address;
 }
 
 /** A message in some agent's store. */
@@ -27,30 +31,30 @@ export interface MessageRef {
   id: number;
 }
 
-export interface NewMessage {
+/** The part of a stored message that never changes. */
+export interface MessageContent {
+  id: number;
   sessionKey: string;
   source: string;
-  receivedAt: number;
-  message: InboundMessage;
+  message: Incoming;
   prompt?: Prompt;
-  /** In a sequential broadcast, the previous agent's copy. */
-  waitsFor?: MessageRef;
 }
 
 export type TimelineStep = Verdict & { at: number };
 
-export interface StoredMessage extends NewMessage {
-  id: number;
+/** The part that does. */
+export interface MessageState extends Pick<MessageContent, "id" | "sessionKey"> {
   fate: Fate;
   /** The message whose turn it was merged or steered into, that it duplicates, or that it was retried as. */
   joined: number | null;
   /** The transcript entry that holds it, once a run has taken it. */
   entryId: number | null;
   timeline: TimelineStep[];
+  /** In a sequential broadcast, the previous agent's copy. */
+  waitsFor?: MessageRef;
 }
 
-/** The part of a stored message that never changes. */
-export type MessageContent = Pick<StoredMessage, "id" | "sessionKey" | "source" | "message" | "prompt">;
+export type StoredMessage = MessageContent & MessageState & { receivedAt: number };
 
 /** A turn looks at its message at each step, so the last few are kept parsed, unless they are long. */
 const RECENT = { count: 512, longest: 4096 };
@@ -62,17 +66,16 @@ type Row = Omit<StoredMessage, "message" | "prompt" | "waitsFor" | "timeline"> &
   timeline: string;
 };
 
-const SELECT = `
-  SELECT id, session_key AS sessionKey, source, received_at AS receivedAt, message, prompt, fate, joined, timeline,
-    entry_id AS entryId, waits_for AS waitsFor
-  FROM messages`;
+const STATE = "id, session_key AS sessionKey, fate, joined, timeline, entry_id AS entryId, waits_for AS waitsFor";
+const SELECT = `SELECT ${STATE}, source, received_at AS receivedAt, message, prompt FROM messages`;
 
 /** Its reply was written, and only the sending failed. */
+export const isUndelivered = ({ fate, timeline }: MessageState): boolean =>
+  fate === "failed" && timeline.at(-2)?.fate === "replying";
 const IS_UNDELIVERED = "fate = 'failed' AND timeline ->> '$[#-2].fate' = 'replying'";
 const IS_UNANSWERED = `fate IN ('failed', 'set_aside') AND joined IS NULL AND (${IS_UNDELIVERED}) IS NOT TRUE`;
 const TEXT =
   "coalesce(message ->> 'BodyForAgent', message ->> 'CommandBody', message ->> 'RawBody', message ->> 'Body', '')";
-const ADD_STEP = "timeline = json_insert(timeline, '$[#]', json(?))";
 
 export const IS_PENDING = "fate IN ('received', 'debouncing', 'queued', 'running', 'replying')";
 
@@ -92,24 +95,18 @@ export class Messages {
 
   constructor(private readonly db: Database) {}
 
-  add({ sessionKey, source, receivedAt, message, prompt, waitsFor }: NewMessage, verdict: Verdict): number {
-    const id = this.db.insert(
-      `INSERT INTO messages (id, session_key, source, platform_id, received_at, message, prompt, fate, joined, timeline, waits_for)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      sessionKey,
-      source,
-      message.id ?? null,
-      receivedAt,
-      JSON.stringify(message),
-      toOptionalJson(prompt),
-      verdict.fate,
-      verdict.into ?? null,
-      JSON.stringify([{ ...verdict, at: receivedAt }]),
-      toOptionalJson(waitsFor),
-    );
+  add({ id, sessionKey, source, receivedAt, message, prompt, fate, joined, timeline, waitsFor }: StoredMessage): void {
+    const sql = `INSERT INTO messages (id, session_key, source, platform_id, received_at, fate, joined, message, prompt, timeline, waits_for)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+    const json = [message, prompt, timeline, waitsFor].map(toOptionalJson);
+    this.db.run(sql, id, sessionKey, source, message.id ?? null, receivedAt, fate, joined, ...json);
     // After a rollback, an ID is used again.
     this.#recent.delete(id);
-    return id;
+  }
+
+  saveState({ id, fate, joined, entryId, timeline, waitsFor }: MessageState): void {
+    const sql = "UPDATE messages SET fate = ?, joined = ?, entry_id = ?, timeline = ?, waits_for = ? WHERE id = ?";
+    this.db.run(sql, fate, joined, entryId, JSON.stringify(timeline), toOptionalJson(waitsFor), id);
   }
 
   find(id: number): StoredMessage | undefined {
@@ -137,16 +134,9 @@ export class Messages {
     return content;
   }
 
-  fateOf(id: number): Pick<StoredMessage, "fate" | "joined"> | undefined {
-    return this.db.get("SELECT fate, joined FROM messages WHERE id = ?", id);
-  }
-
-  /** Why it has the fate that it has. */
-  reasonOf(id: number): string | undefined {
-    return this.db.get<{ reason: string }>(
-      "SELECT timeline ->> '$[#-1].reason' AS reason FROM messages WHERE id = ?",
-      id,
-    )?.reason;
+  stateOf(id: number): MessageState | undefined {
+    const row = this.db.get<Pick<Row, keyof MessageState>>(`SELECT ${STATE} FROM messages WHERE id = ?`, id);
+    return row && { ...row, timeline: fromJson(row.timeline), waitsFor: fromOptionalJson(row.waitsFor) };
   }
 
   /** The first copy of a platform message, if that arrived after `since`. */
@@ -154,18 +144,6 @@ export class Messages {
     const sql =
       "SELECT id FROM messages WHERE source = ? AND platform_id = ? AND received_at > ? AND fate <> 'duplicate'";
     return this.db.get<{ id: number }>(sql, source, platformId, since)?.id;
-  }
-
-  /** Returns false, and changes nothing, if the message already has its final fate. */
-  decide(id: number, verdict: Verdict, at: number): boolean {
-    const sql = `UPDATE messages SET fate = ?, joined = ?, ${ADD_STEP} WHERE id = ? AND ${IS_PENDING}`;
-    return this.db.run(sql, verdict.fate, verdict.into ?? null, JSON.stringify({ ...verdict, at }), id) > 0;
-  }
-
-  /** Puts an undelivered message back to `replying`. Nothing else takes a final fate back. */
-  reopen(id: number, reason: string, at: number): void {
-    const sql = `UPDATE messages SET fate = 'replying', ${ADD_STEP} WHERE id = ? AND ${IS_UNDELIVERED}`;
-    this.db.run(sql, JSON.stringify({ fate: "replying", reason, at }), id);
   }
 
   /** The newest first. Without a session or a platform ID this reads the whole table, so keep it out of the gateway. */
@@ -193,22 +171,10 @@ export class Messages {
     return row && toMessage(row);
   }
 
-  markRetried(id: number, copyId: number): void {
-    this.db.run("UPDATE messages SET joined = ? WHERE id = ?", copyId, id);
-  }
-
-  linkEntry(id: number, entryId: number): void {
-    this.db.run("UPDATE messages SET entry_id = ? WHERE id = ?", entryId, id);
-  }
-
   /** A session's messages that have no final fate yet, in order. */
   pending(sessionKey: string): StoredMessage[] {
     const sql = `${SELECT} INDEXED BY messages_pending WHERE session_key = ? AND ${IS_PENDING} ORDER BY id`;
     return this.db.all<Row>(sql, sessionKey).map(toMessage);
-  }
-
-  lastId(): number {
-    return this.db.get<{ id: number | null }>("SELECT max(id) AS id FROM messages")?.id ?? 0;
   }
 
   /** Whether any message up to this one has a run ahead of it or under way. */
@@ -217,13 +183,9 @@ export class Messages {
     return this.db.get(sql, id) !== undefined;
   }
 
-  /** The messages that wait for another agent, in order. */
-  held(): StoredMessage[] {
-    return this.db.all<Row>(`${SELECT} WHERE waits_for IS NOT NULL ORDER BY id`).map(toMessage);
-  }
-
-  /** Returns false if it was not waiting. */
-  release(id: number): boolean {
-    return this.db.run("UPDATE messages SET waits_for = NULL WHERE id = ? AND waits_for NOT NULL", id) > 0;
+  /** The messages that wait for another agent, in order: those of one session, or all. */
+  held(sessionKey: string | null = null): StoredMessage[] {
+    const sql = `${SELECT} WHERE waits_for IS NOT NULL AND session_key = coalesce(?, session_key) ORDER BY id`;
+    return this.db.all<Row>(sql, sessionKey).map(toMessage);
   }
 }

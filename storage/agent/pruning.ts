@@ -47,7 +47,8 @@ export function findOld(db: Database, table: PrunedTable, slice: Slice): { found
 }
 
 /** One that has been retried since it was found stays. */
-export function deleteOld(db: Database, { table, ids }: OldRows): void {
-  const sql = `DELETE FROM ${table} WHERE id IN (SELECT value FROM json_each(?)) AND NOT (${TABLES[table].isNeeded})`;
-  db.run(sql, JSON.stringify(ids));
+export function deleteOld(db: Database, { table, sessionKey, ids }: OldRows): void {
+  const sql = `DELETE FROM ${table} WHERE id IN (SELECT value FROM json_each(?)) AND +session_key IS ?
+               AND NOT (${TABLES[table].isNeeded})`;
+  db.run(sql, JSON.stringify(ids), sessionKey);
 }

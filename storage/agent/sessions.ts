@@ -1,6 +1,5 @@
 import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
-import type { Usage } from "../../machines/transcript.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
 
 /** The conversation that last wrote to a session. */
@@ -51,6 +50,11 @@ const SELECT = `
     compaction_count AS compactionCount
   FROM sessions`;
 
+const SAVED = `origin, last_route, overrides, started_at, last_interaction_at, window_start, summary_id, window_turns,
+  compaction_count, input_tokens, output_tokens, context_tokens`;
+const SAVE = `INSERT INTO sessions (key, ${SAVED}) VALUES (?, ${SAVED.replace(/\w+/g, "?")})
+  ON CONFLICT (key) DO UPDATE SET (${SAVED}) = (${SAVED.replace(/\w+/g, "excluded.$&")})`;
+
 function toSession(row: Row): Session {
   return {
     ...row,
@@ -93,18 +97,14 @@ export class Sessions {
     );
   }
 
-  /** Records an interaction, creating the session if need be. What is left out keeps its value. */
-  touch(key: string, at: number, origin?: Origin, lastRoute?: Address): void {
-    this.db.run(
-      `INSERT INTO sessions (key, started_at, last_interaction_at, origin, last_route) VALUES (?, ?, ?, ?, ?)
-       ON CONFLICT (key) DO UPDATE SET last_interaction_at = excluded.last_interaction_at,
-         origin = coalesce(excluded.origin, origin), last_route = coalesce(excluded.last_route, last_route)`,
-      key,
-      at,
-      at,
-      toOptionalJson(origin),
-      toOptionalJson(lastRoute),
-    );
+  /** Leaves the state and the snapshot as they are. */
+  save(session: Omit<Session, "state">): void {
+    const { key, origin, lastRoute, overrides } = session;
+    const json = [toOptionalJson(origin), toOptionalJson(lastRoute), JSON.stringify(overrides)];
+    const times = [session.startedAt, session.lastInteractionAt];
+    const window = [session.windowStart, session.summaryId, session.windowTurns, session.compactionCount];
+    const tokens = [session.inputTokens, session.outputTokens, session.contextTokens];
+    this.db.run(SAVE, key, ...json, ...times, ...window, ...tokens);
   }
 
   snapshot(key: string): StoredSnapshot | undefined {
@@ -117,35 +117,5 @@ export class Sessions {
     const sql =
       "UPDATE sessions SET state = ?, snapshot = ?, snapshot_version = ?, snapshot_checksum = ? WHERE key = ?";
     this.db.run(sql, state, json, version, checksum, key);
-  }
-
-  countTurn(key: string): void {
-    this.db.run("UPDATE sessions SET window_turns = window_turns + 1 WHERE key = ?", key);
-  }
-
-  saveOverrides(key: string, overrides: SessionOverrides): void {
-    this.db.run("UPDATE sessions SET overrides = ? WHERE key = ?", JSON.stringify(overrides), key);
-  }
-
-  addUsage(key: string, { input, output }: Usage): void {
-    const sql = `UPDATE sessions SET input_tokens = input_tokens + ?, output_tokens = output_tokens + ?, context_tokens = ?
-                 WHERE key = ?`;
-    this.db.run(sql, input, output, input + output, key);
-  }
-
-  /** The model now sees the summary in entry `summaryId`, then the entries from `firstKeptId` on. */
-  markCompacted(key: string, summaryId: number, firstKeptId: number): void {
-    const sql = `UPDATE sessions SET summary_id = ?, window_start = ?, context_tokens = 0,
-                   compaction_count = compaction_count + 1,
-                   window_turns = (SELECT count(*) FROM transcript WHERE session_key = key AND id >= ? AND role = 'user')
-                 WHERE key = ?`;
-    this.db.run(sql, summaryId, firstKeptId, firstKeptId, key);
-  }
-
-  /** The model now sees nothing from before entry `resetId`. */
-  markReset(key: string, resetId: number, at: number): void {
-    const sql = `UPDATE sessions SET window_start = ?, summary_id = NULL, started_at = ?, context_tokens = 0,
-                   compaction_count = 0, window_turns = 0 WHERE key = ?`;
-    this.db.run(sql, resetId, at, key);
   }
 }

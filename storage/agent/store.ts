@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { type Access, Database } from "../database.ts";
 import { Browsing } from "./browsing.ts";
 import { PendingHistory } from "./history.ts";
-import { Journal } from "./journal.ts";
-import { Messages } from "./messages.ts";
-import { Outbox } from "./outbox.ts";
+import { Journal, type JournalEntry } from "./journal.ts";
+import { Messages, type MessageState, type StoredMessage } from "./messages.ts";
+import { Outbox, type OutboxEntry, type OutboxState } from "./outbox.ts";
+import { deleteOld, type OldRows } from "./pruning.ts";
 import { agentSchema } from "./schema.ts";
-import { Sessions } from "./sessions.ts";
-import { Transcript } from "./transcript.ts";
+import { type Session, Sessions, type StoredSnapshot } from "./sessions.ts";
+import { type StoredEntry, Transcript } from "./transcript.ts";
 
 export function agentDatabaseFile(stateDir: string, agentId: string): string {
   return join(stateDir, "agents", agentId, "agent", "chartroom-agent.sqlite");
@@ -19,6 +20,20 @@ export function storedAgentIds(stateDir: string): string[] {
   const root = join(stateDir, "agents");
   return existsSync(root) ? readdirSync(root).filter((id) => existsSync(agentDatabaseFile(stateDir, id))) : [];
 }
+
+/** One change to an agent's database, as plain JSON. */
+export type AgentRecord =
+  | { type: "session"; session: Session }
+  | { type: "snapshot"; state: string; snapshot: StoredSnapshot }
+  | { type: "journal"; entry: JournalEntry }
+  | { type: "message"; message: StoredMessage }
+  | { type: "messageState"; message: MessageState }
+  | { type: "history"; source: string; id: number; isPending: boolean }
+  | { type: "entry"; entry: StoredEntry }
+  | { type: "attachments"; entry: Pick<StoredEntry, "id" | "entry"> }
+  | { type: "outbox"; entry: OutboxEntry }
+  | { type: "outboxState"; entry: OutboxState }
+  | { type: "pruned"; rows: OldRows };
 
 /** Everything that belongs to one agent, in one database so that it changes in one transaction. */
 export class AgentStore {
@@ -44,5 +59,33 @@ export class AgentStore {
     this.transcript = new Transcript(this.db);
     this.outbox = new Outbox(this.db);
     this.browsing = new Browsing(this.db);
+  }
+
+  /** Stores a record of the scope `key`. */
+  write(key: string, record: AgentRecord): void {
+    switch (record.type) {
+      case "session":
+        return this.sessions.save(record.session);
+      case "snapshot":
+        return this.sessions.saveSnapshot(key, record.state, record.snapshot);
+      case "journal":
+        return this.journal.append(key, record.entry);
+      case "message":
+        return this.messages.add(record.message);
+      case "messageState":
+        return this.messages.saveState(record.message);
+      case "history":
+        return this.history[record.isPending ? "add" : "remove"](record.source, record.id);
+      case "entry":
+        return this.transcript.append(key, record.entry);
+      case "attachments":
+        return this.transcript.complete(key, record.entry.id, record.entry.entry);
+      case "outbox":
+        return this.outbox.add(record.entry);
+      case "outboxState":
+        return this.outbox.saveState(record.entry);
+      case "pruned":
+        return deleteOld(this.db, record.rows);
+    }
   }
 }

@@ -18,14 +18,19 @@ const toEntry = (row: Row): StoredEntry => ({ ...row, entry: fromJson(row.entry)
 export class Transcript {
   constructor(private readonly db: Database) {}
 
-  append(sessionKey: string, { at, turn, entry }: Omit<StoredEntry, "id">): number {
+  append(sessionKey: string, { id, at, turn, entry }: StoredEntry): void {
     const sql = "INSERT INTO transcript (id, session_key, at, turn, role, entry) VALUES (?, ?, ?, ?, ?, ?)";
-    return this.db.insert(sql, sessionKey, at, turn, entry.role, JSON.stringify(entry));
+    this.db.run(sql, id, sessionKey, at, turn, entry.role, JSON.stringify(entry));
   }
 
   /** Fills in a user entry's attachments once they have been downloaded. */
-  complete(id: number, entry: TranscriptEntry): void {
-    this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", JSON.stringify(entry), id);
+  complete(sessionKey: string, id: number, entry: TranscriptEntry): void {
+    this.db.run(
+      "UPDATE transcript SET entry = ? WHERE id = ? AND session_key = ?",
+      JSON.stringify(entry),
+      id,
+      sessionKey,
+    );
   }
 
   get(id: number): StoredEntry | undefined {
@@ -60,6 +65,11 @@ export class Transcript {
     const sql = `SELECT total(entry ->> '$.usage.cost') AS cost FROM transcript
       WHERE session_key = ? AND role IN ('assistant', 'compaction')`;
     return this.db.get<{ cost: number }>(sql, sessionKey)?.cost ?? 0;
+  }
+
+  userTurnsFrom(sessionKey: string, firstId: number): number {
+    const sql = "SELECT count(*) AS count FROM transcript WHERE session_key = ? AND id >= ? AND role = 'user'";
+    return this.db.get<{ count: number }>(sql, sessionKey, firstId)?.count ?? 0;
   }
 
   /** The entry that opens the `count`th user turn from the end. Read from the index alone. */

@@ -1,6 +1,5 @@
 import type { Session } from "../agent/sessions.ts";
 import type { AgentStore } from "../agent/store.ts";
-import { toOptionalJson } from "../database.ts";
 import type { LegacyEvent } from "./transcript.ts";
 
 type Counter = "inputTokens" | "outputTokens" | "contextTokens" | "compactionCount";
@@ -60,11 +59,12 @@ export class Imports {
     const { key, sessionId, updatedAt } = session;
     return this.#inTransaction(async () => {
       this.#makeRoom(session);
-      const firstId = this.#nextId("transcript");
-      const firstAsideId = this.#nextId("legacy_entries");
+      const firstId = db.lastId("transcript") + 1;
+      const firstAsideId = db.lastId("legacy_entries") + 1;
       let window: { start: number; summaryId: number | null } = { start: firstId, summaryId: null };
       let { startedAt } = session;
       let count = 0;
+      let nextId = firstId;
       for await (const event of events(firstId)) {
         count++;
         if ("aside" in event) {
@@ -72,31 +72,21 @@ export class Imports {
           continue;
         }
         const { at, entry, windowStart } = event;
-        const id = transcript.append(key, { at, turn: null, entry });
+        const id = nextId++;
+        transcript.append(key, { id, at, turn: null, entry });
         if (windowStart !== undefined) window = { start: windowStart, summaryId: entry.role === "reset" ? null : id };
         startedAt = entry.role === "reset" ? Math.max(at, startedAt ?? 0) : (startedAt ?? at);
       }
 
-      sessions.touch(key, session.lastInteractionAt);
-      db.run(
-        `UPDATE sessions SET started_at = ?, origin = ?, last_route = ?, overrides = ?, window_start = ?, summary_id = ?,
-           window_turns = (SELECT count(*) FROM transcript WHERE session_key = key AND id >= ? AND role = 'user'),
-           input_tokens = ?, output_tokens = ?, context_tokens = ?, compaction_count = ? WHERE key = ?`,
-        startedAt ?? session.lastInteractionAt,
-        toOptionalJson(session.origin),
-        toOptionalJson(session.lastRoute),
-        JSON.stringify(session.overrides),
-        window.start,
-        window.summaryId,
-        window.start,
-        session.inputTokens,
-        session.outputTokens,
-        session.contextTokens,
-        session.compactionCount,
-        key,
-      );
+      sessions.save({
+        ...session,
+        startedAt: startedAt ?? session.lastInteractionAt,
+        windowStart: window.start,
+        summaryId: window.summaryId,
+        windowTurns: transcript.userTurnsFrom(key, window.start),
+      });
       const sql = "INSERT OR REPLACE INTO legacy_sessions VALUES (?, ?, ?, ?, ?, ?, ?)";
-      db.run(sql, key, sessionId, updatedAt, bytes, firstId, this.#nextId("transcript") - 1, firstAsideId);
+      db.run(sql, key, sessionId, updatedAt, bytes, firstId, nextId - 1, firstAsideId);
       return count;
     });
   }
@@ -144,7 +134,8 @@ export class Imports {
     const earlier = this.#earlier(key);
     if (!earlier) return;
     if (earlier.sessionId !== sessionId) {
-      transcript.append(key, { at, turn: null, entry: { role: "reset", reason: "OpenClaw began a new session" } });
+      const entry = { role: "reset", reason: "OpenClaw began a new session" } as const;
+      transcript.append(key, { id: db.lastId("transcript") + 1, at, turn: null, entry });
       return;
     }
     db.run("DELETE FROM transcript WHERE session_key = ? AND id >= ?", key, earlier.firstId);
@@ -157,9 +148,5 @@ export class Imports {
     const sql = `SELECT session_id AS sessionId, updated_at AS updatedAt, bytes, first_id AS firstId, last_id AS lastId
                  FROM legacy_sessions WHERE key = ?`;
     return this.store.db.get(sql, key);
-  }
-
-  #nextId(table: string): number {
-    return (this.store.db.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = ?", table)?.seq ?? 0) + 1;
   }
 }

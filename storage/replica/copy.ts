@@ -12,6 +12,8 @@ export interface Mark<Run> {
   run?: Run;
 }
 
+const UNDO = Symbol("undo");
+
 export const nameOfRow = ({ table, key }: Pick<RowChange, "table" | "key">): string => JSON.stringify([table, ...key]);
 
 /** A database as a copy of what a cluster holds. It takes changes made elsewhere, and says what a transaction changed. */
@@ -42,18 +44,25 @@ export class Copy<Run> {
     this.db.run("INSERT OR REPLACE INTO replica_marks VALUES (?, ?, ?)", scope, version, toOptionalJson(run));
   }
 
-  /** The rows that `work` wrote, as they are when it ends. */
-  changedBy(work: () => void): RowChange[] {
+  /** Runs `work` and undoes it. Returns the rows that it wrote, as they were when it ended. */
+  wouldChange(work: () => void): RowChange[] {
     const touched = (this.#touched = new Set());
+    let rows: RowChange[] = [];
     try {
-      work();
+      this.db.atomically(() => {
+        work();
+        rows = [...touched].map((name) => {
+          const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
+          return this.#table(table).read(key);
+        });
+        throw UNDO;
+      });
+    } catch (error) {
+      if (error !== UNDO) throw error;
     } finally {
       this.#touched = undefined;
     }
-    return [...touched].map((name) => {
-      const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
-      return this.#table(table).read(key);
-    });
+    return rows;
   }
 
   write(changes: Iterable<RowChange>): Difference[] {

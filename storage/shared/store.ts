@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
-import { Pairing } from "./pairing.ts";
+import { Pairing, type PairingRequest } from "./pairing.ts";
 
 const INITIAL = `
   CREATE TABLE cursors (
@@ -58,6 +58,13 @@ class Cursors {
   }
 }
 
+/** One change to the shared database, as plain JSON. */
+export type SharedRecord =
+  | { type: "cursor"; channel: string; accountId: string; cursor: string }
+  | { type: "pairingRequest"; request: PairingRequest; at: number }
+  | { type: "approval"; request: PairingRequest; at: number }
+  | { type: "owner"; owner: string };
+
 /** What belongs to no agent. */
 export class SharedStore {
   readonly db: Database;
@@ -68,5 +75,18 @@ export class SharedStore {
     this.db = new Database(sharedDatabaseFile(stateDir), sharedSchema, access);
     this.cursors = new Cursors(this.db);
     this.pairing = new Pairing(this.db);
+  }
+
+  write(record: SharedRecord): void {
+    switch (record.type) {
+      case "cursor":
+        return this.cursors.save(record.channel, record.accountId, record.cursor);
+      case "pairingRequest":
+        return this.pairing.addRequest(record.request, record.at);
+      case "approval":
+        return this.pairing.approve(record.request, record.at);
+      case "owner":
+        return this.pairing.addOwner(record.owner);
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { cpSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { giveUp } from "../../src/outbound/outbox.ts";
 import { systemClock } from "../../src/clock.ts";
 import { Follower } from "../../src/cluster/follower.ts";
 import { Restate } from "../../src/cluster/restate.ts";
@@ -19,7 +20,7 @@ afterEach(() => vi.restoreAllMocks());
 const start = async (config, options) => deploy(await clusterBlocks(restate, 2), config, options);
 const answered = (d, ...messages) =>
   eventually(() => expect(d.fates(...messages)).toEqual(messages.map(() => "answered")));
-const storeOf = ({ services }) => services.stores.agent("main").store;
+const storeOf = ({ stores }) => stores.agent("main");
 
 const clockAhead = (ms) => ({
   ...systemClock,
@@ -95,12 +96,12 @@ describe("what a gateway that was cut off says late", () => {
     const late = delay("beginSend");
     const message = await d.dm("hello");
     await eventually(() => expect(late.isHeld).toBe(true));
-    const { courier } = d.members[0].gateway.host;
-    courier.abandon("test/default");
+    const { deliveries } = d.members[0].gateway.host;
+    deliveries.abandon("test/default");
     late.release();
     await d.members[0].gateway.host.writer.flush();
     expect(d.channel.texts()).toEqual([]);
-    courier.adopt("test/default");
+    deliveries.adopt("test/default");
     await eventually(() => expect(d.why(message)).toMatchObject([{ reason: "the reply was delivered" }]));
     expect(d.channel.texts()).toEqual(["re: hello"]);
   });
@@ -110,7 +111,7 @@ describe("what a gateway that was cut off says late", () => {
     await answered(d, await d.dm("hello"));
     const [gateway] = d.running();
     const { outbox, db } = storeOf(gateway);
-    await gateway.services.writer.request(KEY, "giveUp", db.get("SELECT id FROM outbox"));
+    await gateway.host.writer.request(KEY, giveUp, db.get("SELECT id FROM outbox"));
     expect(outbox.undelivered(1)).toEqual([]);
   });
 });
@@ -179,7 +180,7 @@ it("begins no send while it is stopping, and leaves it to the next reader", asyn
   const d = await start({}, { started: 1 });
   const [{ host }] = d.running();
   await answered(d, await d.dm("one"));
-  await host.courier.drain();
+  await host.deliveries.drain();
   const message = await d.dm("two");
   await eventually(() => expect(d.fates(message)).not.toEqual([expect.stringMatching(/received|queued|running/)]));
   await host.writer.flush();

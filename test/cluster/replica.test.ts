@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
+import { prune } from "../../src/operator/retention.ts";
 import { MAX_COMMIT_BYTES, MAX_JOB_BYTES } from "../../src/cluster/protocol.ts";
 import { Restate } from "../../src/cluster/restate.ts";
 import { Transcript } from "../../storage/agent/transcript.ts";
@@ -15,7 +16,7 @@ afterAll(() => restate?.close());
 afterEach(() => vi.restoreAllMocks());
 
 const start = async (config, options) => deploy(await clusterBlocks(restate, 2), config, options);
-const storeOf = ({ services }) => services.stores.agent("main").store;
+const storeOf = ({ stores }) => stores.agent("main");
 const TABLES = ["sessions", "messages", "transcript", "journal", "outbox", "pending_history"];
 const rowsOf = (gateway) => TABLES.map((table) => storeOf(gateway).db.all(`SELECT * FROM ${table} ORDER BY 1`));
 const converged = (d) => eventually(() => expect(rowsOf(d.running()[1])).toEqual(rowsOf(d.running()[0])));
@@ -65,7 +66,7 @@ it("deletes from Restate and from every copy what is past its retention, also fr
   const [first] = d.running();
   const ids = storeOf(first).browsing.messageIds(KEY, 10);
   expect(JSON.stringify(await stateOf(d, "value_utf8"))).toContain("the forgotten word");
-  await first.services.writer.request(KEY, "prune", { table: "messages", sessionKey: KEY, ids });
+  await first.host.writer.request(KEY, prune, { table: "messages", sessionKey: KEY, ids });
   expect(JSON.stringify(await stateOf(d, "value_utf8"))).not.toContain("the forgotten word");
   await d.dm("another");
 

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { ChannelError } from "../../channels/contract.ts";
 import { ModelError } from "../../src/agent/models/model.ts";
+import { abort } from "../../src/inbound/session-control.ts";
 import { failuresIn } from "../../src/operator/failures.ts";
 import { recordingOf, replay } from "../../src/operator/replay.ts";
 import { Transcript } from "../../storage/agent/transcript.ts";
@@ -71,8 +72,8 @@ export function describeBehaviour(blocksFor) {
       const steer = await d.dm("also this");
       hold.release("done");
       await ended(d, [first, steer], ["answered", "steered"]);
-      for (const { services } of d.running()) {
-        const { steps, mismatch } = replay(recordingOf(services.stores.agent("main").store, "agent:main:main"));
+      for (const { stores } of d.running()) {
+        const { steps, mismatch } = replay(recordingOf(stores.agent("main"), "agent:main:main"));
         expect([steps.length > 3, steps.at(-1).value, mismatch]).toEqual([true, "idle", undefined]);
       }
     });
@@ -125,7 +126,7 @@ export function describeBehaviour(blocksFor) {
       await eventually(() => expect(tool.execute).toHaveBeenCalled());
       await d.dm("/stop");
       await ended(d, [await d.dm("next")], ["answered"]);
-      const { db } = d.running()[0].services.stores.agent("main").store;
+      const { db } = d.running()[0].stores.agent("main");
       const ends = db.all("SELECT event ->> 'type' AS type FROM journal WHERE type LIKE '%halt%'");
       expect(ends).toEqual([{ type: "timer.halt" }]);
     });
@@ -160,7 +161,7 @@ export function describeBehaviour(blocksFor) {
     it("waits for a slot", async () => {
       const { d, hold, first } = await running({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
       const other = await d.dm("other", { from: "2" });
-      await eventually(() => expect(d.running()[0].services.sessions.router.context.waiting).toHaveLength(1));
+      await eventually(() => expect(d.running()[0].host.router.context.waiting).toHaveLength(1));
       expect(d.model.requests).toHaveLength(1);
       hold.release("re: first");
       await ended(d, [first, other], ["answered", "answered"]);
@@ -203,7 +204,7 @@ export function describeBehaviour(blocksFor) {
       const message = await d.dm("hello");
       await ended(d, [message], ["failed"]);
       d.channel.intercept = () => {};
-      const [failure] = failuresIn([d.running()[0].services.stores.agent("main").store], 10);
+      const [failure] = failuresIn([d.running()[0].stores.agent("main")], 10);
       await d.operate("failed/retry", { id: failure.id });
       await ended(d, [message], ["answered"]);
       expect(d.channel.texts()).toEqual(["re: hello"]);
@@ -223,7 +224,7 @@ export function describeBehaviour(blocksFor) {
     for (const member of d.members) member.reload({ channels: {} });
     await eventually(() => expect(signal.aborted).toBe(true));
     // On a cluster, the reader's end is stored by the time that this is.
-    await d.running()[0].services.writer.request("agent:main:main", "abort", {});
+    await d.running()[0].host.writer.request("agent:main:main", abort, {});
     for (const member of d.members) member.reload({});
     await ended(d, [await d.dm("hello")], ["answered"]);
   });
@@ -234,8 +235,8 @@ export function describeBehaviour(blocksFor) {
     await eventually(() => expect(d.channel.texts()).toHaveLength(1));
     const [, code] = /approve test (\w+)/.exec(d.channel.texts()[0]);
     await d.operate("pairing/approve", { channel: "test", code });
-    for (const { services } of d.running())
-      await eventually(() => expect(services.stores.shared.store.pairing.approved("test", "default")).toEqual(["1"]));
+    for (const { stores } of d.running())
+      await eventually(() => expect(stores.shared.pairing.approved("test", "default")).toEqual(["1"]));
     await ended(d, [knock, await d.dm("again")], ["refused", "answered"]);
   });
 

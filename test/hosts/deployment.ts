@@ -51,7 +51,7 @@ export async function deploy(blocks, config = {}, options = {}) {
 
   const running = () => members.flatMap(({ gateway }) => gateway ?? []);
   const next = () => running()[turn++ % running().length];
-  const storesOf = ({ services }) => services.stores.agents().map(({ store }) => store);
+  const storesOf = ({ stores }) => stores.agents();
 
   const deployment = {
     channel,
@@ -62,13 +62,13 @@ export async function deploy(blocks, config = {}, options = {}) {
     crash,
     running,
     async receive(message) {
-      await next().intake.receive([message]);
+      await next().intake.receive([message], message);
       return message;
     },
     dm: (text, { from = "1", ...fields } = {}) => deployment.receive(dm(from, text, { channel: "test", ...fields })),
     inRoom: (text, { mention = false } = {}) =>
       deployment.receive(inRoom("room", "1", text, { channel: "test", mentions: { bot: mention } })),
-    operate: (name, input) => OPERATIONS[name].run(next(), input),
+    operate: (name, input) => OPERATIONS[name].run(next().operator, input),
 
     /** What `why` says of a message, once every gateway says the same. */
     why({ id }) {

@@ -8,8 +8,8 @@ const SURFACE = {
   "src/index.ts": {
     values: "ChannelError ConfigError ModelError UnansweredError createGateway secret",
     types: `AccountContext AssistantMessage ChannelAdapter ChannelDefinition Chartroom ChartroomOptions Clock
-      ConversationOwner Explanation Fate InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
-      Runtime SendOptions SendRequest SendResult ToolContext ToolOutput WebhookHandler`,
+      ConversationOwner Explanation Fate InboundEvent InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
+      Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler`,
   },
   "machines/index.ts": {
     values: "connectionMachine deliveryMachine routerMachine sessionMachine",

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
-import { decodeSnapshot, encodeSnapshot } from "../../src/host/snapshots.ts";
+import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
 import { oracle } from "./session-oracle.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";

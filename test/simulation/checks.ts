@@ -13,7 +13,7 @@ export function createChecks(world, rules, stateDir) {
   const seen = new Map(stores.map((store) => [store, { messages: 0, transcript: 0, outbox: 0 }]));
   const [written, words, turns, working] = [new Map(), new Map(), new Map(), new Map()];
   const [stored, consumed, executed, shown] = [new Set(), new Set(), new Set(), new Set()];
-  const [letters, arrivals, latest] = [new Map(), new Map(), new Map()];
+  const [chunks, arrivals, latest] = [new Map(), new Map(), new Map()];
   let hasNews = false;
 
   function expect(holds, rule, detail) {
@@ -57,7 +57,7 @@ export function createChecks(world, rules, stateDir) {
       turns.set(key, { key, chat, isPrivate, hasGuest: said.at(-1).sender.id === GUEST });
     },
 
-    outbox: (store, { id, letter }) => void letters.set(JSON.parse(letter).idempotencyKey, { store, id }),
+    outbox: (store, { id, letter }) => void chunks.set(JSON.parse(letter).idempotencyKey, { store, id }),
   };
 
   function beginWork(process, key, work) {
@@ -192,10 +192,10 @@ export function createChecks(world, rules, stateDir) {
       checks.catchUp();
       for (const word of wordsIn(content.text)) shown.add(word);
       // Previews are sent past the outbox.
-      const letter = call === "send" && letters.get(idempotencyKey);
-      if (!letter) return;
-      arrivals.set(letter, (arrivals.get(letter) ?? 0) + 1);
-      if (arrivals.get(letter) > 1) return;
+      const chunk = call === "send" && chunks.get(idempotencyKey);
+      if (!chunk) return;
+      arrivals.set(chunk, (arrivals.get(chunk) ?? 0) + 1);
+      if (arrivals.get(chunk) > 1) return;
       for (const { turn, serial } of wordsIn(content.text).map((word) => words.get(word)))
         inOrder(`${turn.key} to ${turn.chat?.index}`, serial, "replies keep their order and come once");
     },
@@ -206,7 +206,7 @@ export function createChecks(world, rules, stateDir) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;
         expect(count === 1 || mayRepeat, "only an uncertain send is repeated", `send ${id}`);
       }
-      const { awake, router } = gateway.services.sessions;
+      const { awake, router } = gateway.host;
       const held = awake + router.context.running.length + router.context.waiting.length;
       expect(held === 0, "everything is idle in the end", `${awake} awake, ${JSON.stringify(router.context)}`);
       expect(world.now() - checks.lastTypingAt > 60_000, "everything is idle in the end", "typing goes on");

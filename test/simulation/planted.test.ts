@@ -2,9 +2,9 @@ import { afterEach, expect, it, vi } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { Step } from "../../src/agent/steps/step.ts";
 import { Turn } from "../../src/agent/turn.ts";
-import { LocalSessions } from "../../src/host/local-sessions.ts";
+import { Router } from "../../src/host/router.ts";
 import { Intake } from "../../src/inbound/intake.ts";
-import { Courier } from "../../src/outbound/courier.ts";
+import { Deliveries } from "../../src/outbound/deliveries.ts";
 import { Messages } from "../../storage/agent/messages.ts";
 import { simulate } from "./simulate.ts";
 
@@ -22,7 +22,7 @@ const BUGS = [
   [
     "acknowledging before the commit",
     "nothing is acknowledged before it is stored",
-    () => plant(Intake.prototype, "receive", async (real, messages) => void real(messages).catch(() => {})),
+    () => plant(Intake.prototype, "receive", async (real, ...values) => void real(...values).catch(() => {})),
   ],
   ["no dedupe", "no message is consumed twice", () => plant(Messages.prototype, "original", () => undefined)],
   [
@@ -47,14 +47,15 @@ const BUGS = [
     "replying from the default account",
     "no reply goes to the wrong place",
     () =>
-      plant(Courier.prototype, "post", (real, tx, envelope, letters) =>
-        real(tx, { ...envelope, address: { ...envelope.address, accountId: "default" } }, letters),
-      ),
+      plant(Turn.prototype, "reply", (real, ...values) => {
+        const reply = real(...values);
+        return { ...reply, address: { ...reply.address, accountId: "default" } };
+      }),
   ],
   [
     "sending a reply's chunks backwards",
     "replies keep their order and come once",
-    () => plant(Turn.prototype, "letters", (real, post) => real(post).reverse()),
+    () => plant(Turn.prototype, "chunks", (real, post) => real(post).reverse()),
   ],
   [
     "not aborting a run that was stopped",
@@ -72,12 +73,17 @@ const BUGS = [
   [
     "not resuming sessions after a restart",
     "everything is idle in the end",
-    () => plant(LocalSessions.prototype, "recover", (real) => real([])),
+    () =>
+      plant(
+        Router.prototype,
+        "send",
+        (real, scope, signal, payload) => signal.type === "resume" || real(scope, signal, payload),
+      ),
   ],
   [
     "not sending the outbox after a restart",
     "everything is idle in the end",
-    () => plant(Courier.prototype, "recover", async () => {}),
+    () => plant(Deliveries.prototype, "recover", async () => {}),
   ],
 ];
 

@@ -1,6 +1,7 @@
 import { Sqlite } from "../../storage/sqlite.ts";
 import { ChannelRegistry } from "../../channels/registry.ts";
 import { parseConfig } from "../../src/config/parse.ts";
+import { submitSignal } from "../../src/decisions/session.ts";
 import { Gateway } from "../../src/gateway.ts";
 import { AGENTS } from "./scenario.ts";
 
@@ -38,7 +39,6 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
     log,
     ...agentFor(process),
   });
-  const { stores, sessions } = gateway.services;
 
   process.kill = () => {
     if (process.isDead) return;
@@ -47,8 +47,8 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
   };
 
   let diskIsFullUntil = 0;
-  function breakStorage({ db, journal }) {
-    const [run, append] = [db.run.bind(db), journal.append.bind(journal)];
+  function breakStorage({ db }) {
+    const run = db.run.bind(db);
     db.run = (sql, ...values) => {
       const isCommit = sql === "COMMIT";
       if (isCommit && world.fault("crash before a commit", 0.002)) process.kill();
@@ -59,25 +59,24 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
       if (isCommit && world.fault("crash after a commit", 0.002)) process.kill();
       return changes;
     };
-
-    let crashesLeft = 0;
-    journal.append = (...values) => {
-      if (crashesLeft === 0 && world.fault("crashing event", 0.002)) crashesLeft = world.pick([1, 3]);
-      // A rebuild is recorded, but it is no event that an actor could crash on.
-      if (crashesLeft === 0 || values[1].event.type === "rebuilt") return append(...values);
-      crashesLeft--;
-      throw new Error(INJECTED);
-    };
   }
-  for (const { store } of stores.openAll(AGENTS)) breakStorage(store);
+  for (const store of gateway.stores.openAll(AGENTS)) breakStorage(store);
+
+  let crashesLeft = 0;
+  process.mayCrashEvent = () => {
+    if (crashesLeft === 0 && world.fault("crashing event", 0.002)) crashesLeft = world.pick([1, 3]);
+    if (crashesLeft === 0) return;
+    crashesLeft--;
+    throw new Error(INJECTED);
+  };
 
   // A result of work that the session has left behind, handed straight to the host.
-  gateway.services.feed.on("snapshot", ({ sessionKey, snapshot }) => {
+  gateway.feed.on("snapshot", ({ sessionKey, snapshot }) => {
     if (!snapshot.context.run || !world.fault("stale result", 0.02)) return;
     const text = checks.words({}, "stale", 1).join();
     const result = { type: "model.answered", final: { kind: "text", substantive: false, digest: text } };
-    const reply = { kind: "final", letters: [{ content: { text, spans: [] }, idempotencyKey: text }] };
-    sessions.submit(sessionKey, { ...result, step: snapshot.context.step - 1 }, { reply });
+    const reply = { kind: "final", chunks: [{ content: { text, spans: [] }, idempotencyKey: text }] };
+    submitSignal(gateway.host.writer, sessionKey, { ...result, step: snapshot.context.step - 1 }, { reply });
   });
 
   const started = gateway.start().then(() => (process.isStarted = true), process.kill);

@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Driver } from "../../src/actors/driver.ts";
 import { createAgent } from "./agent.ts";
 import { createChecks } from "./checks.ts";
 import { createPlatform } from "./platform.ts";
@@ -67,6 +68,14 @@ export async function simulate(seed) {
     });
   }
 
+  // The crash comes after the session's actor has taken the event, which is when there is most to undo.
+  const { send } = Driver.prototype;
+  Driver.prototype.send = function (event) {
+    const effects = send.call(this, event);
+    if (this.snapshot.machine.id === "session") process.mayCrashEvent();
+    return effects;
+  };
+
   let steps = 0;
   try {
     boot();
@@ -82,6 +91,7 @@ export async function simulate(seed) {
   } finally {
     process.isDead = true;
     await process.gateway.close();
+    Driver.prototype.send = send;
     for (const { db } of checks.stores) db.close();
     rmSync(stateDir, { recursive: true, force: true });
   }

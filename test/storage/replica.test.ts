@@ -18,8 +18,8 @@ function open() {
   return stores;
 }
 
-const say = ({ transcript }, key, text) =>
-  transcript.append(key, { at: 1, turn: null, entry: { role: "notice", text } });
+const say = ({ db, transcript }, key, text) =>
+  transcript.append(key, { id: db.lastId("transcript") + 1, at: 1, turn: null, entry: { role: "notice", text } });
 const texts = ({ transcript }, key) => transcript.from(key, 0).map(({ entry }) => entry.text);
 
 it("shares every table with a cluster", () => {
@@ -31,13 +31,13 @@ it("shares every table with a cluster", () => {
 it("carries what a transaction changed to another copy", () => {
   const [[here], [there]] = [open(), open()];
   const [source, target] = [new Copy(here.db), new Copy(there.db)];
-  target.write(
-    source.changedBy(() => {
-      say(here, "a", "kept");
-      here.history.add("room", 1, 5);
-    }),
-  );
-  const differences = target.write(source.changedBy(() => here.history.take("room", 2)));
+  const rows = source.wouldChange(() => {
+    say(here, "a", "kept");
+    here.history.add("room", 1);
+  });
+  expect(texts(here, "a")).toEqual([]);
+  for (const copy of [source, target]) copy.write(rows);
+  const differences = target.write(source.wouldChange(() => here.history.remove("room", 1)));
   expect(differences).toEqual([
     { table: "pending_history", key: ["room", 1], row: null, before: { source: "room", message_id: 1 } },
   ]);

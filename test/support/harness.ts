@@ -74,7 +74,7 @@ export async function startGateway(
     inRoom: (text, { room = "room", from = "1", mention = false, ...fields } = {}) =>
       harness.receive(inRoom(room, from, text, { channel: ids[0], mentions: { bot: mention }, ...fields })),
 
-    store: (agentId = "main") => harness.gateway.services.stores.agent(agentId).store,
+    store: (agentId = "main") => harness.gateway.stores.agent(agentId),
     state: (key = "agent:main:main") => harness.store(key.split(":")[1]).sessions.get(key)?.state,
     transcript: (key = "agent:main:main") =>
       harness

@@ -48,7 +48,7 @@ describe("the inspector's page", () => {
     const page = await opened;
     await page.getByText(new URL(h.receiver.url).host).waitFor();
     await first.page.close();
-    await expect.poll(() => h.gateway.services.feed.isWatched).toBe(false);
+    await expect.poll(() => h.gateway.feed.isWatched).toBe(false);
     expect(h.receiver.requests).toEqual([]);
 
     await agree(page);
@@ -59,7 +59,7 @@ describe("the inspector's page", () => {
     expect(JSON.stringify(everything)).not.toContain("secret");
 
     await page.getByRole("button", { name: "Detach" }).click();
-    await expect.poll(() => h.gateway.services.feed.isWatched).toBe(false);
+    await expect.poll(() => h.gateway.feed.isWatched).toBe(false);
     expect(page.frames()).toHaveLength(1);
   });
 
@@ -76,7 +76,7 @@ describe("the inspector's page", () => {
 
     await framed(page).goto(framed(page).url());
     await expect.poll(() => received(page)).toMatchObject([{ name: "router" }, { name: KEY }]);
-    await expect.poll(() => gateway.services.feed.listenerCount("transition")).toBe(1);
+    await expect.poll(() => gateway.feed.listenerCount("transition")).toBe(1);
   });
 
   it("says when there is no such session, whose key stays text", async () => {

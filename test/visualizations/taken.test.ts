@@ -8,7 +8,7 @@ import { startGateway } from "../support/harness.ts";
 async function watched(config) {
   const h = await startGateway(config);
   const seen = [];
-  h.gateway.services.feed.on("transition", (transition) => seen.push(transition));
+  h.gateway.feed.on("transition", (transition) => seen.push(transition));
   const marked = ({ before, event }) => {
     const labels = statesUnder(before.machine.root).flatMap(transitionsOf).map(labelOf);
     return transitionsTaken(before, event).map((id) => labels.find(({ ids }) => ids.includes(id)).text);
@@ -52,9 +52,8 @@ describe("watching the gateway", () => {
     const h = await watched();
     h.model.hold();
     await h.dm("hello");
-    const { stores, sessions } = h.gateway.services;
-    const undone = stores.agent("main").request((tx) => {
-      sessions.send(tx, "agent:main:main", { type: "stop" });
+    const undone = h.gateway.host.writer.request("agent:main:main", (scope) => {
+      scope.send({ type: "stop" });
       throw new Error("undone");
     });
     await expect(undone).rejects.toThrow("undone");

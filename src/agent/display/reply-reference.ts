@@ -1,5 +1,5 @@
 import { type Input, messagesOf } from "../../../machines/session/context.ts";
-import type { Post } from "../../outbound/letters.ts";
+import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import type { ReplyTarget } from "../../outbound/text/tags.ts";
 import { replyToSettings } from "../../rules/reply-to.ts";
 import type { Turn } from "../turn.ts";
@@ -9,7 +9,7 @@ export function replyReference(
   turn: Turn,
   inputs: readonly Input[],
   { tag, isFirst }: { tag?: ReplyTarget; isFirst: boolean },
-): Post["replyTo"] {
+): ReplyContent["replyTo"] {
   const { mode, honoursTags } = replyToSettings(turn.config, turn.traits, turn.message);
   const asked = honoursTags ? tag : undefined;
   const id = typeof asked === "object" ? asked.id : turn.message.id;

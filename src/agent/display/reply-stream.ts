@@ -1,6 +1,6 @@
-import type { Letter } from "../../../machines/letter.ts";
+import type { Chunk } from "../../../machines/chunk.ts";
 import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
-import type { Post } from "../../outbound/letters.ts";
+import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
 import type { Parted } from "../../outbound/text/tags.ts";
@@ -74,30 +74,30 @@ export class ReplyStream {
   }
 
   /** The reasoning that has not been posted yet, as a message of its own, for a session that asked to see it. */
-  reasoning(): Letter[] {
+  reasoning(): Chunk[] {
     const thinking = this.#thinking.trim();
     this.#thinking = "";
     if (this.step.display.reasoning !== "on" || thinking === "") return [];
-    return this.step.turn.letters({ markdown: `Thinking\n\n${thinking}` });
+    return this.step.turn.chunks({ markdown: `Thinking\n\n${thinking}` });
   }
 
   /** What is left to send when the reply ends the run: nothing that a block or the message tool already carried. */
-  finalLetters(media: Media[], textWasSent: boolean): Promise<Letter[]> {
+  finalChunks(media: Media[], textWasSent: boolean): Promise<Chunk[]> {
     const texts = textWasSent || this.text === "" ? [] : (this.#blocks?.end() ?? [this.text]);
     const posts = [
-      ...texts.map((markdown): Post => ({ markdown })),
+      ...texts.map((markdown): ReplyContent => ({ markdown })),
       ...(media.length > 0 ? [{ markdown: "", media }] : []),
     ];
-    return this.step.display.replaceDrafts(posts.flatMap((post) => this.#letters(post)));
+    return this.step.display.replaceDrafts(posts.flatMap((post) => this.#chunks(post)));
   }
 
   #newBlocks(): BlockStream | undefined {
-    const { display, services, run } = this.step;
+    const { display, ports, run } = this.step;
     if (display.streaming.kind !== "blocks") return undefined;
     // Only a whole text can be told from one that the message tool has sent already.
     const settings =
       run.sourceReplies.length > 0 ? { ...display.streaming, break: "message_end" as const } : display.streaming;
-    return new BlockStream(settings, services.clock, (block) => this.#reportBlock(block));
+    return new BlockStream(settings, ports.clock, (block) => this.#reportBlock(block));
   }
 
   #take(parted: Parted): void {
@@ -121,7 +121,7 @@ export class ReplyStream {
     const { model, step } = this;
     if (warnedOfTools.has(model)) return;
     warnedOfTools.add(model);
-    step.services.log.warn(
+    step.ports.log.warn(
       { session: step.turn.key, model: `${model.provider}/${model.id}` },
       "the model wrote a tool call as text, which was neither run nor posted. Check that its server parses tool calls",
     );
@@ -129,15 +129,8 @@ export class ReplyStream {
 
   #show({ text, thinking, retracts }: Parted): void {
     if (text === "" && thinking === "") return;
-    const { display, services, turn, number } = this.step;
-    services.feed.emit("delta", {
-      sessionKey: turn.key,
-      turn: turn.id,
-      step: number,
-      text,
-      thinking,
-      ...(retracts && { retracts }),
-    });
+    const { display, turn, number } = this.step;
+    display.delta({ step: number, text, thinking, ...(retracts && { retracts }) });
     if (thinking !== "") {
       this.#thinking += thinking;
       display.thinking(thinking);
@@ -154,27 +147,27 @@ export class ReplyStream {
     this.step.postAside(this.reasoning());
   }
 
-  #reference(opensReply: boolean): Post["replyTo"] {
+  #reference(opensReply: boolean): ReplyContent["replyTo"] {
     const { turn, run } = this.step;
     const tag = opensReply ? this.#filter.replyTo : undefined;
     return replyReference(turn, run.inputs, { tag, isFirst: opensReply && !run.replied });
   }
 
   #reportBlock(markdown: string): void {
-    this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", letters: this.#letters({ markdown }) } });
+    this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks: this.#chunks({ markdown }) } });
   }
 
-  #letters(post: Post): Letter[] {
-    const { turn, run, display, services } = this.step;
+  #chunks(post: ReplyContent): Chunk[] {
+    const { turn, run, display, ports } = this.step;
     const opensReply = this.#posts++ === 0;
     const isFirst = opensReply && !run.replied;
     const delay =
       display.streaming.kind === "blocks" && !isFirst && !post.media ? display.streaming.humanDelay : undefined;
-    return turn.letters({
+    return turn.chunks({
       ...post,
       prefix: opensReply ? turn.prefix(this.model) : undefined,
       replyTo: this.#reference(opensReply),
-      pauseMs: delay && humanDelayMs(delay, services.clock.random()),
+      pauseMs: delay && humanDelayMs(delay, ports.clock.random()),
     });
   }
 }

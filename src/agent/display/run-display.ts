@@ -1,20 +1,31 @@
 import { randomUUID } from "node:crypto";
-import type { Letter } from "../../../machines/letter.ts";
+import type { Chunk } from "../../../machines/chunk.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { ReasoningLevel } from "../../../machines/settings.ts";
-import { chunkOptions } from "../../outbound/letters.ts";
+import type { Feed, FeedEvents } from "../../actors/feed.ts";
+import type { Clock } from "../../clock.ts";
+import type { Log } from "../../log.ts";
+import { chunkOptions } from "../../outbound/reply-chunks.ts";
 import { blockDraft, type Draft, partialDraft, progressDraft, tailDraft } from "../../outbound/streaming/drafts.ts";
 import { Preview } from "../../outbound/streaming/preview.ts";
 import { type ChunkOptions, toChunks } from "../../outbound/text/chunks.ts";
+import type { Transmitter } from "../../outbound/transmit.ts";
 import { reasoningLevel } from "../../rules/levels.ts";
 import { type Streaming, streamingSettings } from "../../rules/streaming.ts";
-import type { Services } from "../services.ts";
 import type { Turn } from "../turn.ts";
 import type { Typing } from "./typing.ts";
 
 /** Leaves room in the reasoning bubble for its heading and for escaping. */
 const BUBBLE_SHARE = 0.5;
+
+export interface DisplayPorts {
+  transmitter: Transmitter;
+  typing: Typing;
+  feed: Feed;
+  clock: Clock;
+  log: Log;
+}
 
 interface Shown {
   preview: Preview;
@@ -36,17 +47,16 @@ export class RunDisplay {
   #answer: Shown | undefined;
   #bubble: Shown | undefined;
   #closed = false;
-  /** Drafts that were offered to a final. Whatever no stored letter takes over is deleted when the run ends. */
+  /** Drafts that were offered to a final. Whatever no stored chunk takes over is deleted when the run ends. */
   readonly #unclaimed = new Set<string>();
 
   constructor(
-    private readonly services: Services,
-    private readonly typing: Typing,
+    private readonly ports: DisplayPorts,
     private readonly turn: Turn,
     lead: Input,
   ) {
     const { config, traits, agentId, address, overrides, prompt } = turn;
-    this.#canPreview = prompt.participants === undefined && services.transmitter.canPreview(address);
+    this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { ...lead, canPreview: this.#canPreview });
     this.reasoning = postsAutomatically(lead)
       ? reasoningLevel(config, agentId, overrides, prompt.directives).value
@@ -72,6 +82,11 @@ export class RunDisplay {
     if (this.#previewMode === "partial" || this.#previewMode === "block") this.#answer?.preview.retract();
   }
 
+  /** Shows operators what the model is writing. */
+  delta(delta: Omit<FeedEvents["delta"][0], "sessionKey" | "turn">): void {
+    this.ports.feed.emit("delta", { sessionKey: this.turn.key, turn: this.turn.id, ...delta });
+  }
+
   text(delta: string, opening: () => Opening): void {
     this.#activity("message");
     this.#answerDraft(opening)?.text?.(delta);
@@ -91,10 +106,10 @@ export class RunDisplay {
     if (this.#previewMode === "progress") this.#answerDraft()?.status?.(`Running ${name}`);
   }
 
-  /** Ends the drafts, and has the final's letters take their place: edited into the preview, or clearing it away. */
-  async replaceDrafts(letters: Letter[]): Promise<Letter[]> {
+  /** Ends the drafts, and has the final's chunks take their place: edited into the preview, or clearing it away. */
+  async replaceDrafts(chunks: Chunk[]): Promise<Chunk[]> {
     const shown = [this.#answer, this.#bubble];
-    const [first] = letters;
+    const [first] = chunks;
     // An edit can add neither a file nor a reference.
     const isEditable = this.#previewMode !== "progress" && !first?.media && first?.replyTo === this.#answer?.replyTo;
     this.#answer = this.#bubble = undefined;
@@ -105,36 +120,35 @@ export class RunDisplay {
 
     const replaces = isEditable ? answer : undefined;
     const clears = drafts.filter((id) => id !== replaces);
-    return letters.map((letter, index) => ({
-      ...letter,
+    return chunks.map((chunk, index) => ({
+      ...chunk,
       replaces: index === 0 ? replaces : undefined,
-      clears: index === letters.length - 1 && clears.length > 0 ? clears : undefined,
+      clears: index === chunks.length - 1 && clears.length > 0 ? clears : undefined,
     }));
   }
 
-  /** These letters are in the outbox, which now sees to the drafts that they name. */
-  handOver(letters: readonly Letter[] = []): void {
-    for (const id of letters.flatMap(({ replaces = [], clears = [] }) => clears.concat(replaces)))
+  handOver(chunks: readonly Chunk[]): void {
+    for (const id of chunks.flatMap(({ replaces = [], clears = [] }) => clears.concat(replaces)))
       this.#unclaimed.delete(id);
   }
 
   close(): void {
     this.#closed = true;
     for (const open of [this.#answer, this.#bubble]) void open?.preview.discard();
-    for (const id of this.#unclaimed) this.services.transmitter.discard(this.turn.address, id);
+    for (const id of this.#unclaimed) this.ports.transmitter.discard(this.turn.address, id);
     this.#unclaimed.clear();
   }
 
   #activity(kind: Parameters<Typing["activity"]>[2]): void {
-    this.typing.activity(this.turn.key, this.turn.id, kind);
+    this.ports.typing.activity(this.turn.key, this.turn.id, kind);
     this.#showPlaceholder();
   }
 
   /** A placeholder is a preview that never changes. Where text streams, that text is the sign of life. */
   #showPlaceholder(): void {
     if (this.#answer || this.#closed || !this.#canPreview || this.streaming.kind !== "none") return;
-    const text = this.services.transmitter.placeholder(this.turn.address);
-    if (text === undefined || !this.typing.isShownFor(this.turn.key, this.turn.id)) return;
+    const text = this.ports.transmitter.placeholder(this.turn.address);
+    if (text === undefined || !this.ports.typing.isShownFor(this.turn.key, this.turn.id)) return;
     this.#answer = this.#show({ parsesMarkdown: false }, () => ({}));
     this.#answer.preview.show(text);
   }
@@ -144,7 +158,7 @@ export class RunDisplay {
     if (streaming.kind !== "preview") return undefined;
     this.#answer ??=
       streaming.mode === "progress"
-        ? this.#show({ parsesMarkdown: false }, (preview) => progressDraft(preview, this.services.clock))
+        ? this.#show({ parsesMarkdown: false }, (preview) => progressDraft(preview, this.ports.clock))
         : this.#show({ ...opening?.() }, (preview) =>
             streaming.mode === "partial"
               ? partialDraft(preview)
@@ -157,17 +171,17 @@ export class RunDisplay {
     { replyTo, ...overrides }: Partial<ChunkOptions & Opening>,
     draftOn: (preview: Preview, options: ChunkOptions) => Draft,
   ): Shown {
-    const { transmitter, channels, clock, log } = this.services;
-    const { address, config } = this.turn;
-    const options = { ...chunkOptions(config, channels, address), ...overrides };
+    const { transmitter, clock, log } = this.ports;
+    const { address, config, setup } = this.turn;
+    const options = { ...chunkOptions(config, setup.channels, address), ...overrides };
     const preview = new Preview({
       clock,
       log,
       render: (markdown) => toChunks(markdown, options)[0],
       target: {
         send: async (content) => {
-          const letter = { content, replyTo, idempotencyKey: randomUUID() };
-          return (await transmitter.transmit(address, letter, "rich")).messageId;
+          const chunk = { content, replyTo, idempotencyKey: randomUUID() };
+          return (await transmitter.transmit(address, chunk, "rich")).messageId;
         },
         edit: (messageId, content) => transmitter.edit(address, messageId, content),
         delete: (messageId) => transmitter.delete(address, messageId),

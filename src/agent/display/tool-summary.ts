@@ -1,5 +1,5 @@
 import type { ToolCallPart, ToolResultMessage } from "../../../machines/transcript.ts";
-import { codeSpan } from "../../inbound/code-span.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
 import { textIn } from "../prompt/messages.ts";
 
 const ARGUMENTS_LENGTH = 200;

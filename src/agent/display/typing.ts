@@ -1,18 +1,28 @@
 import { accountKey, type Address } from "../../../machines/message.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { SessionSnapshot } from "../../../machines/session/machine.ts";
-import type { Cancel } from "../../clock.ts";
-import { agentOfSession } from "../../host/session-ref.ts";
+import type { Cancel, Clock } from "../../clock.ts";
+import type { Stores } from "../../decisions/stores.ts";
+import type { Deliveries } from "../../outbound/deliveries.ts";
+import type { Transmitter } from "../../outbound/transmit.ts";
 import { type TypingMode, typingSettings } from "../../rules/typing.ts";
-import type { Services } from "../services.ts";
+import type { Setups } from "../setups.ts";
 import { Turn } from "../turn.ts";
 import { Pacer } from "./pacer.ts";
 
 /** For each account. Typing must leave room for replies: Discord allows a bot 50 requests a second in all. */
 const REQUESTS_PER_SECOND = 20;
 
+export interface TypingPorts {
+  stores: Stores;
+  setups: Setups;
+  transmitter: Pick<Transmitter, "showTyping">;
+  deliveries: Pick<Deliveries, "sendsTo">;
+  clock: Clock;
+}
+
 /** A message that is owed an answer. Once its mode is `instant`, its conversation sees typing. */
-interface Debt {
+interface Unanswered {
   source: string;
   address: Address;
   mode: TypingMode;
@@ -23,7 +33,7 @@ interface Debt {
 
 interface Session {
   /** By message. */
-  debts: Map<number, Debt>;
+  unanswered: Map<number, Unanswered>;
   /** By source. */
   indicators: Map<string, Cancel>;
 }
@@ -39,21 +49,23 @@ export class Typing {
   readonly #sessions = new Map<string, Session>();
   readonly #pacers = new Map<string, Pacer>();
 
-  constructor(private readonly services: Services) {
-    services.feed.on("snapshot", ({ sessionKey, snapshot }) => this.#follow(sessionKey, owed(snapshot)));
+  constructor(private readonly ports: TypingPorts) {}
+
+  follow(key: string, snapshot: SessionSnapshot): void {
+    this.#follow(key, owed(snapshot));
   }
 
   /** Starts an indicator that was waiting for the run of a message to show this kind of activity. */
   activity(key: string, messageId: number, kind: "thinking" | "message" | "tool"): void {
     const session = this.#sessions.get(key);
-    const debt = session?.debts.get(messageId);
-    if (!session || !debt || debt.mode === "never" || (kind !== "tool" && kind !== debt.mode)) return;
-    Object.assign(debt, { mode: "instant", isOurs: true });
+    const message = session?.unanswered.get(messageId);
+    if (!session || !message || message.mode === "never" || (kind !== "tool" && kind !== message.mode)) return;
+    Object.assign(message, { mode: "instant", isOurs: true });
     this.#show(session);
   }
 
   isShownFor(key: string, messageId: number): boolean {
-    return this.#sessions.get(key)?.debts.get(messageId)?.mode === "instant";
+    return this.#sessions.get(key)?.unanswered.get(messageId)?.mode === "instant";
   }
 
   close(): void {
@@ -62,50 +74,55 @@ export class Typing {
 
   #follow(key: string, inputs: Input[]): void {
     const before = this.#sessions.get(key);
-    const session: Session = { debts: new Map(), indicators: before?.indicators ?? new Map<string, Cancel>() };
+    const session: Session = { unanswered: new Map(), indicators: before?.indicators ?? new Map<string, Cancel>() };
     for (const input of inputs) {
-      for (const id of input.messages) session.debts.set(id, before?.debts.get(id) ?? this.#debtOf(key, id, input));
+      for (const id of input.messages)
+        session.unanswered.set(id, before?.unanswered.get(id) ?? this.#describe(key, id, input));
     }
     this.#show(session);
     if (inputs.length > 0) this.#sessions.set(key, session);
     else this.#sessions.delete(key);
   }
 
-  #debtOf(key: string, id: number, { source, visibleReplies, muted }: Input): Debt {
-    const { store } = this.services.stores.agent(agentOfSession(key));
-    const { config, agentId, prompt, address } = Turn.load(this.services, store, id);
+  #describe(key: string, id: number, input: Input): Unanswered {
+    const { stores, setups } = this.ports;
+    const { source, visibleReplies, muted } = input;
+    const { config, agentId, prompt, address } = Turn.ofInput(setups, stores.ofSession(key), {
+      ...input,
+      messages: [id],
+    });
     const facts = { addressed: prompt.mentioned, visibleReplies, muted };
     return { source, address, ...typingSettings(config, agentId, facts) };
   }
 
-  #show({ debts, indicators }: Session): void {
-    const shown = [...debts.values()].filter(({ mode }) => mode === "instant");
+  #show({ unanswered, indicators }: Session): void {
+    const shown = [...unanswered.values()].filter(({ mode }) => mode === "instant");
     for (const [source, stop] of indicators) {
-      if (shown.some((debt) => debt.source === source)) continue;
+      if (shown.some((message) => message.source === source)) continue;
       stop();
       indicators.delete(source);
     }
-    for (const debt of shown) if (!indicators.has(debt.source)) this.#refresh(indicators, debt);
+    for (const message of shown) if (!indicators.has(message.source)) this.#refresh(indicators, message);
   }
 
-  #refresh(indicators: Session["indicators"], debt: Debt): void {
-    const { transmitter, courier, clock } = this.services;
+  #refresh(indicators: Session["indicators"], message: Unanswered): void {
+    const { transmitter, deliveries, clock } = this.ports;
     const renewLater = (): void =>
       void indicators.set(
-        debt.source,
-        clock.at(clock.now() + debt.intervalMs, () => this.#refresh(indicators, debt)),
+        message.source,
+        clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message)),
       );
-    if (!debt.isOurs && !courier.carries(debt.address)) return renewLater();
-    const stop = this.#pacerFor(debt.address).add(() => {
+    if (!message.isOurs && !deliveries.sendsTo(message.address)) return renewLater();
+    const stop = this.#pacerFor(message.address).add(() => {
       renewLater();
-      transmitter.showTyping(debt.address);
+      transmitter.showTyping(message.address);
     });
-    indicators.set(debt.source, stop);
+    indicators.set(message.source, stop);
   }
 
   #pacerFor(address: Address): Pacer {
     const key = accountKey(address);
-    const pacer = this.#pacers.get(key) ?? new Pacer(this.services.clock, REQUESTS_PER_SECOND);
+    const pacer = this.#pacers.get(key) ?? new Pacer(this.ports.clock, REQUESTS_PER_SECOND);
     this.#pacers.set(key, pacer);
     return pacer;
   }

@@ -1,16 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { filetypemime } from "magic-bytes.js";
-import type { Address, Attachment } from "../../../machines/message.ts";
+import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
+import { type Address, addressOf, type Attachment } from "../../../machines/message.ts";
 import type { ContentPart } from "../../../machines/transcript.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { withTimeout } from "../../clock.ts";
-import { workspaceDir } from "../../config/paths.ts";
+import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
-import { attachmentNote, documentBlock, type Unseen } from "../../inbound/framing/attachments.ts";
-import { MAX_MEDIA_BYTES } from "../../inbound/limits.ts";
+import { attachmentNote, documentBlock, type Unseen } from "../framing/attachments.ts";
 import { saveToInbox } from "../media/inbox.ts";
 import { fitImage, MOST_IMAGE_BYTES } from "../models/shape/fit-image.ts";
 import type { Step } from "../steps/step.ts";
-import { Turn } from "../turn.ts";
 import { estimateTextTokens } from "./tokens.ts";
 import type { Window } from "./window.ts";
 
@@ -43,26 +43,25 @@ async function toPart(attachment: Attachment, bytes: Buffer, room: number): Prom
 }
 
 async function fetchPart(
-  { services, turn, signal: run }: Step,
+  { ports, turn, signal: run }: Step,
   source: Address,
   attachment: Attachment,
   room: number,
 ): Promise<ContentPart> {
   if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
   try {
-    const adapter = await services.connections.opened(source);
+    const adapter = await ports.connections.opened(source);
     const expired = (): Error => new Error("the download timed out");
-    const bytes = await withTimeout(services.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
+    const bytes = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
       adapter.download?.(attachment, AbortSignal.any([signal, run])),
     );
     if (!bytes) return unseen(attachment, "unsupported");
     const part = await toPart(attachment, Buffer.from(bytes), room);
     if (typeof part !== "string") return part;
-    const workspace = workspaceDir(turn.config, services.stateDir, turn.agentId);
-    return unseen(attachment, part, await saveToInbox(workspace, attachment, bytes));
+    return unseen(attachment, part, await saveToInbox(turn.workspace, attachment, bytes));
   } catch (error) {
     run.throwIfAborted();
-    services.log.warn({ session: turn.key }, `could not fetch an attachment: ${messageOf(error)}`);
+    ports.log.warn({ session: turn.key }, `could not fetch an attachment: ${messageOf(error)}`);
     return unseen(attachment, "failed");
   }
 }
@@ -73,15 +72,19 @@ async function fetchPart(
  * one entry share `room` tokens.
  */
 export async function fetchAttachments(step: Step, window: Window, room: number): Promise<void> {
-  const { services, turn } = step;
+  const { ports, store, turn } = step;
   for (const stored of window.entries) {
     if (stored.entry.role !== "user" || !stored.entry.unfetched) continue;
     const { unfetched, ...entry } = stored.entry;
     // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
-    const { address } = Turn.load(services, turn.store, stored.turn ?? turn.id);
+    const address = addressOf(store.messages.contentOf(stored.turn ?? turn.id).message);
     const share = room / unfetched.filter(({ mimeType = "" }) => TEXT_TYPE.test(mimeType)).length;
     const parts = await Promise.all(unfetched.map((attachment) => fetchPart(step, address, attachment, share)));
     stored.entry = { ...entry, content: [...entry.content, ...parts] };
-    services.writer.submit(turn.key, "completeEntry", { id: stored.id, entry: stored.entry });
+    ports.writer.submit(turn.key, completeEntry, { id: stored.id, entry: stored.entry });
   }
+}
+
+export function completeEntry(scope: Scope, entry: Pick<StoredEntry, "id" | "entry">): void {
+  scope.records.push({ type: "attachments", entry });
 }

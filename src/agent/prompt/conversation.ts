@@ -1,14 +1,13 @@
 import type { ContextMessage } from "../../../machines/message.ts";
-import type { Run } from "../../../machines/session/context.ts";
 import type { ModelMessage, TranscriptEntry } from "../../../machines/transcript.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { agentName } from "../../config/agents.ts";
-import { frameTurn } from "../../inbound/framing/frame-turn.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { channelWindow } from "../../routing/dm-history.ts";
+import { frameTurn } from "../framing/frame-turn.ts";
+import type { Step } from "../steps/step.ts";
 import { callsIn } from "../tools/results.ts";
-import type { Turn } from "../turn.ts";
 import { textIn, toModelMessages } from "./messages.ts";
 import type { Window } from "./window.ts";
 
@@ -24,8 +23,8 @@ function isFinal(entry: TranscriptEntry): entry is Extract<TranscriptEntry, { ro
   return entry.role === "assistant" && callsIn(entry.content).length === 0;
 }
 
-function chatMessagesIn(turn: Turn, { entry, turn: lead }: StoredEntry): ContextMessage[] {
-  const fate = lead === null ? undefined : turn.store.messages.fateOf(lead)?.fate;
+function chatMessagesIn({ turn, store }: Step, { entry, turn: lead }: StoredEntry): ContextMessage[] {
+  const fate = lead === null ? undefined : store.messages.stateOf(lead)?.fate;
   if (fate === "stopped") return [];
   if (isFinal(entry)) {
     const sender = { id: turn.agentId, name: agentName(turn.config, turn.agentId), isSelf: true };
@@ -33,19 +32,20 @@ function chatMessagesIn(turn: Turn, { entry, turn: lead }: StoredEntry): Context
     return text === "" || fate === "withheld" ? [] : [{ sender, text }];
   }
   if (entry.role !== "user") return [];
-  return entry.said.map(({ text }) => ({ sender: turn.message.sender, text }));
+  return entry.said.map(({ text }) => ({ sender: turn.message.sender ?? { id: "" }, text }));
 }
 
 /** Where a platform has a window of its own, it adds the messages that the transcript's window has left out. */
-function trimmedRecent(turn: Turn, session: Session, window: Window, currentId: number): TranscriptEntry[] {
+function trimmedRecent(step: Step, session: Session, window: Window, currentId: number): TranscriptEntry[] {
+  const { turn, store } = step;
   const applies = window.trimmed && turn.traits.dmWindow.default > 0;
   const limit = applies ? channelWindow(turn.config, turn.traits, turn.message).value : 0;
   if (limit === 0) return [];
   const firstShown = window.entries[0]?.id ?? currentId;
-  const recent = turn.store.transcript
+  const recent = store.transcript
     .latest(turn.key, limit * ENTRIES_PER_MESSAGE, currentId)
     .filter(({ id }) => id >= session.windowStart)
-    .flatMap((stored) => chatMessagesIn(turn, stored).map((message) => ({ message, shown: stored.id >= firstShown })))
+    .flatMap((stored) => chatMessagesIn(step, stored).map((message) => ({ message, shown: stored.id >= firstShown })))
     .slice(-limit)
     .flatMap(({ message, shown }) => (shown ? [] : message));
   return recent.length > 0 ? [aside(frameTurn({ inputs: [], recent, mayShow: () => true }))] : [];
@@ -64,10 +64,11 @@ function withRecoveryPrompt(entries: TranscriptEntry[]): TranscriptEntry[] {
 }
 
 /** The messages of a model request. */
-export function conversationFor(turn: Turn, run: Run, session: Session, window: Window): ModelMessage[] {
+export function conversationFor(step: Step, session: Session, window: Window): ModelMessage[] {
+  const { turn, run } = step;
   const current = window.entries.find((stored) => stored.turn === turn.id && stored.entry.role === "user");
   const entries = window.entries.flatMap((stored) =>
-    stored === current ? [...trimmedRecent(turn, session, window, stored.id), stored.entry] : stored.entry,
+    stored === current ? [...trimmedRecent(step, session, window, stored.id), stored.entry] : stored.entry,
   );
   const summary =
     window.summary === undefined ? [] : [aside(`[Summary of the conversation so far]\n${window.summary}`)];

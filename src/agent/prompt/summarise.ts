@@ -1,6 +1,6 @@
 import type { ModelMessage, Usage } from "../../../machines/transcript.ts";
-import { quotedLines } from "../../inbound/framing/escape.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
+import { quotedLines } from "../framing/escape.ts";
 import { type Model, ModelError } from "../models/model.ts";
 import { textIn, userText } from "./messages.ts";
 import { estimateTextTokens, startWithin } from "./tokens.ts";

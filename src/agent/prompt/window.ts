@@ -3,7 +3,7 @@ import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { transcriptWindow, turnsToKeep } from "../../routing/dm-history.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
-import type { Turn } from "../turn.ts";
+import type { Step } from "../steps/step.ts";
 
 /** The part of a transcript that the model is shown. Nothing outside it is read. */
 export interface Window {
@@ -24,13 +24,13 @@ export function readWindow(store: AgentStore, session: Session, firstId = sessio
 }
 
 /** The window's entries, and before them any of this turn's that a compaction has left out. */
-export function withWholeTurn({ store, key, id }: Turn, { entries }: Window): StoredEntry[] {
-  const firstId = store.messages.get(id).entryId ?? Infinity;
+export function withWholeTurn({ store, turn: { key, id } }: Step, { entries }: Window): StoredEntry[] {
+  const firstId = store.messages.stateOf(id)?.entryId ?? Infinity;
   return firstId < (entries[0]?.id ?? 0) ? store.transcript.from(key, firstId) : entries;
 }
 
 /** The window for a turn, which in a direct chat's own session a history limit may shorten. */
-export function windowFor({ config, store, key, message }: Turn, session: Session): Window {
+export function windowFor({ store, turn: { config, key, message } }: Step, session: Session): Window {
   // An operator writes into the session from outside, so the chat that it belongs to is the one on record.
   const { channel, accountId, peer } = (message.channel === WEBCHAT && session.origin) || message;
   const chat = peer.kind === "direct" ? { channel, accountId, peerId: peer.id } : undefined;

@@ -37,10 +37,10 @@ function isOneMessage({ entries }: Window, turn: number): boolean {
 }
 
 function reportFailure(step: Step, provider: string, error: unknown, prepared: Prepared | undefined): void {
-  const { turn, run, services } = step;
+  const { turn, run, ports } = step;
   const isModels = error instanceof ModelError;
   const { failure, retryAfterMs, message } = isModels ? error : new ModelError("invalid", messageOf(error));
-  services.log.warn(
+  ports.log.warn(
     { session: turn.key, provider, failure, history: run.history, err: isModels ? undefined : error },
     `a model call failed: ${message}`,
   );
@@ -53,7 +53,7 @@ function reportFailure(step: Step, provider: string, error: unknown, prepared: P
       type: "model.failed",
       failure,
       retryAfterMs,
-      chance: services.clock.random(),
+      chance: ports.clock.random(),
       ...(rejected && { rejected }),
       ...(shorter && { shorter }),
     },

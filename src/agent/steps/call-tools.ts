@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
+import type { StepPayload } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
@@ -7,15 +9,29 @@ import { describeCall, describeResult } from "../display/tool-summary.ts";
 import { roomForRecent } from "../prompt/tokens.ts";
 import { withMediaNote } from "../tools/media.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
-import { type OfferedTool, type TurnToolOutput, rejectionOf, toolsFor } from "../tools/toolbox.ts";
+import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts";
+import { rejectionOf, toolsFor } from "../tools/toolbox.ts";
 import { digestOf } from "./digest.ts";
 import { modelFor } from "./model-for.ts";
-import type { StepPayload } from "./payload.ts";
 import type { Step } from "./step.ts";
 
-function policyKey({ turn }: Step): string {
-  const { config, traits, message, agentId, key } = turn;
-  return message.channel === WEBCHAT ? key : routeTo(config, traits, message, agentId).policyKey;
+function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart): ToolContext {
+  const { config, traits, message, agentId, key, origin } = turn;
+  const policyKey = message.channel === WEBCHAT ? key : routeTo(config, traits, message, agentId).policyKey;
+  const { sender, channel, accountId } = store.messages.contentOf(run.inputs.at(-1)?.id ?? turn.id).message;
+  // Providers repeat call IDs. The stored reply tells calls apart, and its time tells state directories apart.
+  const reply = store.transcript.lastWithRole(key, "assistant");
+  const identity = JSON.stringify([key, reply?.id, reply?.at, call.id]);
+  return {
+    agentId,
+    sessionKey: key,
+    policyKey,
+    origin,
+    sender: sender && { ...sender, channel, accountId },
+    callId: call.id,
+    idempotencyKey: createHash("sha256").update(identity).digest("hex").slice(0, 32),
+    signal,
+  };
 }
 
 /** Arguments are the model's own text, so they are shown only where its text is. */
@@ -23,7 +39,7 @@ function announceStart(step: Step, call: ToolCallPart): void {
   const { turn, run, display } = step;
   display.toolStarted(call.name);
   if (turn.verbose === "off" || run.lead.muted || run.lead.kind === "room_event" || call.name === "message") return;
-  step.postAside(turn.letters({ markdown: describeCall(call, postsAutomatically(run.lead)) }));
+  step.postAside(turn.chunks({ markdown: describeCall(call, postsAutomatically(run.lead)) }));
 }
 
 async function execute(step: Step, call: ToolCallPart, tools: OfferedTool[]): Promise<TurnToolOutput> {
@@ -33,14 +49,7 @@ async function execute(step: Step, call: ToolCallPart, tools: OfferedTool[]): Pr
   try {
     step.signal.throwIfAborted();
     announceStart(step, call);
-    const { agentId, key: sessionKey } = step.turn;
-    return await tool.execute(call.arguments, {
-      agentId,
-      sessionKey,
-      policyKey: policyKey(step),
-      callId: call.id,
-      signal: step.signal,
-    });
+    return await tool.execute(call.arguments, contextOf(step, call));
   } catch (error) {
     return errorResult(call, messageOf(error));
   }
@@ -61,11 +70,11 @@ function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend:
 
   const payload: StepPayload = { entries: [canSend ? withMediaNote(result) : result] };
   if (turn.verbose === "full" && call.name !== "message")
-    payload.asides = turn.letters({ markdown: describeResult(result) });
+    payload.asides = turn.chunks({ markdown: describeResult(result) });
   let { sourceReply } = output;
   if (announcement && run.lead.kind !== "room_event") {
     const { text = "", media: files } = announcement;
-    payload.announcements = [{ text, letters: turn.letters({ markdown: text, media: files, prefix: turn.prefix() }) }];
+    payload.announcements = [{ text, chunks: turn.chunks({ markdown: text, media: files, prefix: turn.prefix() }) }];
     sourceReply = digestOf(text, files);
   }
   step.report({ type: "tool.finished", callId: call.id, sourceReply }, payload);
@@ -73,13 +82,14 @@ function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend:
 
 /** Runs the calls that the statechart launched, side by side, and reports each as it ends. */
 export async function callTools(step: Step): Promise<void> {
-  const { turn, run, services } = step;
+  const { turn, run, ports } = step;
   const offered = toolsFor(step);
   const finish = async (id: string): Promise<void> => {
     let call: ToolCallPart = { type: "toolCall", id, name: "unknown", arguments: {} };
     try {
       const tools = await offered;
-      const requested = requestedCalls(turn.store, turn.key);
+      const lastReply = step.store.transcript.lastWithRole(turn.key, "assistant");
+      const requested = requestedCalls(lastReply);
       call = requested.find((other) => other.id === id) ?? call;
       // The results of one reply's calls are never parted, so they share the room.
       const room = Math.floor(roomForRecent(modelFor(step)) / requested.length);
@@ -87,7 +97,7 @@ export async function callTools(step: Step): Promise<void> {
       const canSend = tools.some(({ origin }) => origin === "message");
       report(step, call, { ...output, content: boundContent(output.content, room) }, canSend);
     } catch (error) {
-      services.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
+      ports.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
       step.report({ type: "tool.finished", callId: id }, { entries: [errorResult(call, messageOf(error))] });
     }
   };

@@ -35,12 +35,12 @@ function firstKept(entries: readonly StoredEntry[], keepTokens: number): number 
 }
 
 async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
-  const { services, turn, run } = step;
+  const { ports, turn, run } = step;
   const settings = turn.config.agents?.defaults?.compaction ?? {};
   const sessionModel = modelFor(step);
   await sessionModel.prepare?.();
   // A history limit deletes nothing, so the turns that it hides are summarised too.
-  const { summary: earlier, entries } = withoutRefused(readWindow(turn.store, turn.session()));
+  const { summary: earlier, entries } = withoutRefused(readWindow(step.store, step.session()));
   const keepTokens = Math.min(settings.keepRecentTokens ?? DEFAULT_KEEP_TOKENS, roomForRecent(sessionModel));
   // An overflow straight after a compaction shows that the model's real window has no room for that tail.
   const cut = firstKept(entries, run.compactions > 0 ? 0 : keepTokens);
@@ -57,7 +57,7 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   const expired = (): Error =>
     new Error(`it took longer than ${seconds} s (agents.defaults.compaction.timeoutSeconds)`);
   const focus = run.purpose === "compact" ? turn.prompt.text : "";
-  const { summary, usage } = await withTimeout(services.clock, seconds * 1000, expired, (signal) =>
+  const { summary, usage } = await withTimeout(ports.clock, seconds * 1000, expired, (signal) =>
     summarise(model, { earlier, messages, focus, cacheKey: turn.key, signal: AbortSignal.any([signal, step.signal]) }),
   );
   const firstKeptId = (takesAll ? undefined : entries[cut]?.id) ?? (entries.at(-1)?.id ?? 0) + 1;
@@ -67,7 +67,7 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
 
 /** Summarises the older part of the window. If that fails, history stays as it was. */
 export async function compact(step: Step): Promise<void> {
-  const { turn, run, services } = step;
+  const { turn, run, ports } = step;
   let entry: CompactionEntry | undefined;
   let text: string;
   try {
@@ -77,10 +77,10 @@ export async function compact(step: Step): Promise<void> {
       : "There is nothing to compact yet.";
   } catch (error) {
     if (step.signal.aborted) return;
-    services.log.warn({ session: turn.key }, `compaction failed: ${messageOf(error)}`);
+    ports.log.warn({ session: turn.key }, `compaction failed: ${messageOf(error)}`);
     text = "Compaction failed, and the conversation is unchanged. Please try again.";
   }
   const notifies = run.purpose === "compact" || (entry && turn.config.agents?.defaults?.compaction?.notifyUser);
-  const announcements = notifies ? [{ text, letters: turn.letters({ markdown: text, prefix: turn.prefix() }) }] : [];
+  const announcements = notifies ? [{ text, chunks: turn.chunks({ markdown: text, prefix: turn.prefix() }) }] : [];
   step.report({ type: "compaction.finished" }, { entries: entry ? [entry] : [], announcements });
 }

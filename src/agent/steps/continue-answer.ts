@@ -28,14 +28,14 @@ export function reportLimit(step: Step, reply: AssistantEntry, stream: ReplyStre
 }
 
 /** The part that was cut off, as the model wrote it. Empty if it had nothing for people to see. */
-function firstPart({ turn: { store, key } }: Step): string {
+function firstPart({ store, turn: { key } }: Step): string {
   const entry = store.transcript.lastWithRole(key, "assistant")?.entry;
   const prompt = store.transcript.lastWithRole(key, "marker")?.entry;
   return entry?.role === "assistant" && prompt?.role === "marker" && prompt.text === GO_ON ? textIn(entry.content) : "";
 }
 
 async function finish(step: Step, model: Model, reply: AssistantEntry | undefined): Promise<void> {
-  const { turn, run, display } = step;
+  const { run, display } = step;
   const isCut = reply?.stopReason === "length";
   const wasSent = display.streaming.kind === "blocks";
   const { text, adds } = leftToSend(firstPart(step), textIn(reply?.content ?? []), { isCut, wasSent });
@@ -45,7 +45,7 @@ async function finish(step: Step, model: Model, reply: AssistantEntry | undefine
   try {
     stream.push({ type: "text", text: cutShort && hasStart ? text + cutShortMark(text) : text });
     stream.end(reply);
-    const window = windowFor(turn, turn.session());
+    const window = windowFor(step, step.session());
     await reportFinal(step, reply && adds ? reply : NOT_CONTINUED, { window }, stream, cutShort ? { cutShort } : {});
   } finally {
     stream.cancel();
@@ -74,9 +74,9 @@ async function ask(step: Step): Promise<void> {
 
 /** Asks once for the rest of an answer. If that fails, what there is goes out, marked as cut short. */
 export async function continueAnswer(step: Step): Promise<void> {
-  const { services, turn } = step;
+  const { ports, turn } = step;
   const warn = (error: unknown): void =>
-    services.log.warn({ session: turn.key }, `an answer could not be continued: ${messageOf(error)}`);
+    ports.log.warn({ session: turn.key }, `an answer could not be continued: ${messageOf(error)}`);
   try {
     await ask(step).catch((error: unknown) => {
       step.signal.throwIfAborted();

@@ -1,28 +1,29 @@
+import { hasSender, type InboundMessage } from "../../../machines/message.ts";
 import { type Model, ModelError } from "../models/model.ts";
 import { assistantText } from "../prompt/messages.ts";
-import type { ConversationOwner } from "../services.ts";
-import type { Turn } from "../turn.ts";
+import type { ConversationOwner } from "../runtime.ts";
 import type { Step } from "./step.ts";
 
 /** A plugin that claimed the turn stands in for the model, so queueing, stopping and delivery work as usual. */
-function ownerAsModel(owner: ConversationOwner, turn: Turn): Model {
+function ownerAsModel(owner: ConversationOwner, { turn, store }: Step, message: InboundMessage): Model {
   return {
     provider: "plugin",
     id: owner.id,
     contextTokens: Infinity,
     async call({ signal }) {
-      const entry = turn.store.transcript.lastWithRole(turn.key, "user")?.entry;
+      const entry = store.transcript.lastWithRole(turn.key, "user")?.entry;
       const text = entry?.role === "user" ? entry.said.map((said) => said.text).join("\n") : turn.prompt.text;
-      return assistantText(await owner.reply({ message: turn.message, text, signal }), "plugin", owner.id);
+      return assistantText(await owner.reply({ message, text, signal }), "plugin", owner.id);
     },
   };
 }
 
 /** The model that a run is on: the session's or the agent's own, or the fallback that it has got to. */
-export function modelFor({ services, turn, run }: Step): Model {
+export function modelFor(step: Step): Model {
+  const { turn, run } = step;
   const { claimedBy } = turn.prompt;
-  const owner = services.owners.find(({ id }) => id === claimedBy);
-  if (owner) return ownerAsModel(owner, turn);
+  const owner = turn.setup.owners.find(({ id }) => id === claimedBy);
+  if (owner && hasSender(turn.message)) return ownerAsModel(owner, step, turn.message);
   if (claimedBy !== undefined)
     throw new ModelError("invalid", `the plugin ${claimedBy}, which claimed this turn, is not loaded`);
   // A restart may have brought a config with fewer fallbacks.

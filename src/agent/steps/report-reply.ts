@@ -1,6 +1,7 @@
 import type { Final, ToolCall } from "../../../machines/session/context.ts";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { AssistantEntry, AssistantMessage, MarkerEntry, ToolResultEntry } from "../../../machines/transcript.ts";
+import type { StepPayload } from "../../decisions/scope.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
 import { silenceSettings } from "../../rules/silence.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
@@ -9,7 +10,6 @@ import { pendingMedia } from "../tools/media.ts";
 import { callsIn, errorResult, isJsonObject } from "../tools/results.ts";
 import { rejectionOf } from "../tools/toolbox.ts";
 import { digestOf } from "./digest.ts";
-import type { StepPayload } from "./payload.ts";
 import type { Prepared } from "./request.ts";
 import type { Step } from "./step.ts";
 
@@ -30,7 +30,7 @@ export function toEntry({ number, run }: Step, reply: AssistantMessage): Assista
 
 export function historyNotice({ turn, run }: Step): StepPayload["announcements"] {
   if (run.history !== "currentTurn") return undefined;
-  return [{ text: WITHOUT_HISTORY, letters: turn.letters({ markdown: WITHOUT_HISTORY, prefix: turn.prefix() }) }];
+  return [{ text: WITHOUT_HISTORY, chunks: turn.chunks({ markdown: WITHOUT_HISTORY, prefix: turn.prefix() }) }];
 }
 
 export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prepared, stream: ReplyStream): void {
@@ -67,9 +67,9 @@ export async function reportFinal(
 ): Promise<void> {
   const { turn, run } = step;
   const { text, silent } = stream;
-  const media = pendingMedia(withWholeTurn(turn, window), turn.id);
+  const media = pendingMedia(withWholeTurn(step, window), turn.id);
   const kind = text !== "" || media.length > 0 ? "text" : silent || emptyIsSilence(step) ? "silent" : "empty";
-  const letters = await stream.finalLetters(media, run.sourceReplies.includes(digestOf(text)));
+  const chunks = await stream.finalChunks(media, run.sourceReplies.includes(digestOf(text)));
   const final: Final = { kind, substantive: isSubstantive(text), digest: digestOf(text, media), ...marks };
   // A plugin that claimed the turn would act twice if it were asked again.
   if (kind === "empty" && turn.prompt.claimedBy === undefined && !marks?.cutShort) final.mayAskAgain = true;
@@ -80,7 +80,7 @@ export async function reportFinal(
       entries: [isUnspoken && reply.role === "assistant" ? { ...reply, unspoken: true } : reply],
       asides: kind === "text" ? stream.reasoning() : [],
       announcements: historyNotice(step),
-      reply: { kind: "final", letters },
+      reply: { kind: "final", chunks },
     },
   );
 }

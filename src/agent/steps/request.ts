@@ -1,5 +1,4 @@
 import { agentConfig } from "../../config/agents.ts";
-import { workspaceDir } from "../../config/paths.ts";
 import { own } from "../../config/setting.ts";
 import type { CacheRetention, Model, ModelRequest } from "../models/model.ts";
 import { fetchAttachments } from "../prompt/attachments.ts";
@@ -8,7 +7,8 @@ import { shownHistory } from "../prompt/history.ts";
 import { systemPrompt } from "../prompt/system.ts";
 import { estimateTextTokens, estimateTokens, estimateToolTokens, roomForRecent } from "../prompt/tokens.ts";
 import { type Window, windowFor } from "../prompt/window.ts";
-import { type OfferedTool, toolsFor } from "../tools/toolbox.ts";
+import type { OfferedTool } from "../tools/tool.ts";
+import { toolsFor } from "../tools/toolbox.ts";
 import type { Turn } from "../turn.ts";
 import type { Step } from "./step.ts";
 
@@ -30,13 +30,13 @@ export function cacheRetention(
 }
 
 export async function prepareRequest(step: Step, model: Model): Promise<Prepared> {
-  const { services, turn, run, signal } = step;
+  const { ports, turn, run, signal } = step;
   const [tools] = await Promise.all([toolsFor(step), model.prepare?.()]);
-  const session = turn.session();
-  const window = windowFor(turn, session);
+  const session = step.session();
+  const window = windowFor(step, session);
   await fetchAttachments(step, window, roomForRecent(model));
-  const system = systemPrompt(turn, run.lead, workspaceDir(turn.config, services.stateDir, turn.agentId));
-  const messages = conversationFor(turn, run, session, shownHistory(window, turn.id, run.history));
+  const system = systemPrompt(turn, run.lead, turn.workspace);
+  const messages = conversationFor(step, session, shownHistory(window, turn.id, run.history));
   const request = {
     system,
     messages,
@@ -46,7 +46,7 @@ export async function prepareRequest(step: Step, model: Model): Promise<Prepared
     estimatedTokens: estimateTextTokens(system) + estimateToolTokens(tools) + estimateTokens(messages),
     thinking: turn.thinkingOn(model),
     signal,
-    onWarning: (warning: string) => services.log.warn({ session: turn.key }, warning),
+    onWarning: (warning: string) => ports.log.warn({ session: turn.key }, warning),
   };
   return { request, window, measuredTokens: session.contextTokens };
 }

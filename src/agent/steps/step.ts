@@ -1,17 +1,32 @@
-import type { Letter } from "../../../machines/letter.ts";
+import type { Chunk, Reply } from "../../../machines/chunk.ts";
 import type { Run } from "../../../machines/session/context.ts";
 import type { StepResult } from "../../../machines/session/events.ts";
-import type { AgentTransaction } from "../../host/stores.ts";
-import type { Envelope, Posting } from "../../outbound/courier.ts";
+import type { Session } from "../../../storage/agent/sessions.ts";
+import type { AgentStore } from "../../../storage/agent/store.ts";
+import type { Clock } from "../../clock.ts";
+import type { Connections } from "../../connections/connections.ts";
+import type { Writer } from "../../decisions/decision.ts";
+import type { Scope, StepPayload } from "../../decisions/scope.ts";
+import { submitSignal } from "../../decisions/session.ts";
+import type { Log } from "../../log.ts";
+import type { Deliveries } from "../../outbound/deliveries.ts";
+import { post } from "../../outbound/outbox.ts";
 import type { RunDisplay } from "../display/run-display.ts";
-import type { Services } from "../services.ts";
 import type { Turn } from "../turn.ts";
-import type { StepPayload } from "./payload.ts";
+
+export interface StepPorts {
+  writer: Writer;
+  deliveries: Pick<Deliveries, "outcome">;
+  connections: Pick<Connections, "opened">;
+  clock: Clock;
+  log: Log;
+}
 
 /** One piece of work that a session asked for: a model call, a batch of tool calls or a compaction. */
 export class Step {
   constructor(
-    readonly services: Services,
+    readonly ports: StepPorts,
+    readonly store: AgentStore,
     readonly turn: Turn,
     readonly run: Run,
     readonly number: number,
@@ -19,30 +34,32 @@ export class Step {
     readonly display: RunDisplay,
   ) {}
 
-  /** Tells the session how it went. Aborted work has nothing to report: what it would say is the abort's echo. */
+  /** The session's row as it is now. */
+  session(): Session {
+    const session = this.store.sessions.get(this.turn.key);
+    if (!session) throw new Error(`The session ${this.turn.key} is not stored`);
+    return session;
+  }
+
+  /** Tells the session how it went, unless the run has been stopped. */
   report(result: StepResult, payload?: StepPayload): void {
-    if (!this.signal.aborted) this.services.sessions.submit(this.turn.key, { ...result, step: this.number }, payload);
+    if (!this.signal.aborted) submitSignal(this.ports.writer, this.turn.key, { ...result, step: this.number }, payload);
   }
 
-  /** Puts letters in the outbox, unless the session has moved on. Resolves with their IDs. */
-  post(envelope: Envelope, letters: Letter[]): Promise<number[]> {
-    return this.services.writer.request(this.turn.key, "postFromStep", { step: this.number, envelope, letters });
+  /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */
+  post(reply: Reply): Promise<number[]> {
+    return this.ports.writer.request(this.turn.key, postFromStep, { step: this.number, ...reply });
   }
 
-  /** An aside that is too late for its run is of no use to anyone. */
-  postAside(letters: Letter[]): void {
-    if (letters.length > 0) this.post(this.turn.envelope("aside"), letters).catch(() => {});
+  /** An aside that is too late for its run is dropped. */
+  postAside(chunks: Chunk[]): void {
+    if (chunks.length > 0) this.post(this.turn.reply("aside", chunks)).catch(() => {});
   }
 }
 
-/** The step is checked in the same transaction as a stop would be. */
-export function postFromStep(
-  { sessions, courier }: Services,
-  tx: AgentTransaction,
-  key: string,
-  { step, envelope, letters }: Posting & { step: number },
-): number[] {
-  const { context } = sessions.snapshot(tx, key);
+/** A stopped run must not post. A stop may be stored just before this, so only the session can tell. */
+export function postFromStep(scope: Scope, { step, ...reply }: Reply & { step: number }): number[] {
+  const { context } = scope.host.router.snapshotOf(scope);
   if (context.run === null || context.step !== step) throw new Error("The run was stopped");
-  return courier.post(tx, envelope, letters);
+  return post(scope, reply);
 }

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { platformId } from "../../../channels/fields.ts";
-import type { Letter } from "../../../machines/letter.ts";
+import type { Chunk } from "../../../machines/chunk.ts";
 import { type Address, addressKey } from "../../../machines/message.ts";
 import type { Json, Media } from "../../../machines/transcript.ts";
-import type { SendSummary } from "../../../storage/agent/outbox.ts";
-import { workspaceDir } from "../../config/paths.ts";
-import { chunkOptions, lettersFor } from "../../outbound/letters.ts";
+import type { OutboxState } from "../../../storage/agent/outbox.ts";
+import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
@@ -15,7 +14,7 @@ import { digestOf } from "../steps/digest.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
 import { findToolMedia, isToolMedia } from "./media.ts";
-import type { OfferedTool, TurnToolOutput } from "./toolbox.ts";
+import type { OfferedTool, TurnToolOutput } from "./tool.ts";
 
 const FIELDS = {
   message: "The text to send, in Markdown.",
@@ -66,64 +65,66 @@ const argumentsSchema = z
 
 type Arguments = z.output<typeof argumentsSchema>;
 
-function destination({ services, turn }: Step, { target, channel, accountId, threadId }: Arguments): Address {
+function destination(step: Step, { target, channel, accountId, threadId }: Arguments): Address {
+  const { turn } = step;
   const source = turn.address;
   const staysHere =
     (channel ?? source.channel) === source.channel && (accountId ?? source.accountId) === source.accountId;
   if (staysHere && (target ?? source.to) === source.to) return { ...source, threadId: threadId ?? source.threadId };
   const request = { channel, to: target, accountId, threadId };
-  return resolveTarget(turn.config, services.channels, request, channel === "last" ? turn.session().lastRoute : source);
+  return resolveTarget(
+    turn.config,
+    turn.setup.channels,
+    request,
+    channel === "last" ? step.session().lastRoute : source,
+  );
 }
 
-async function loadFile({ services, turn, signal }: Step, reference: string): Promise<Media> {
-  if (isToolMedia(reference)) return findToolMedia(readWindow(turn.store, turn.session()).entries, reference);
+async function loadFile(step: Step, reference: string): Promise<Media> {
+  if (isToolMedia(reference)) return findToolMedia(readWindow(step.store, step.session()).entries, reference);
   const { loadMedia } = await import("../media/load.ts");
-  return loadMedia(reference, {
-    workspace: workspaceDir(turn.config, services.stateDir, turn.agentId),
-    signal,
-    clock: services.clock,
-  });
+  return loadMedia(reference, { workspace: step.turn.workspace, signal: step.signal, clock: step.ports.clock });
 }
 
-async function compose(step: Step, args: Arguments, address: Address, toSource: boolean): Promise<Letter[]> {
-  const { turn, run, services } = step;
+async function compose(step: Step, args: Arguments, address: Address, toSource: boolean): Promise<Chunk[]> {
+  const { turn, run } = step;
   const { text, replyTo: tag } = cleanFinal(args.message);
   const media = args.media === undefined ? [] : [await loadFile(step, args.media)];
   const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
-  const post = { markdown: text, media, prefix: turn.prefix(modelFor(step), address) };
+  const content = { markdown: text, media, prefix: turn.prefix(modelFor(step), address) };
   if (toSource)
-    return turn.letters({
-      ...post,
+    return turn.chunks({
+      ...content,
       replyTo: asked ?? replyReference(turn, run.inputs, { tag, isFirst: !run.replied }),
     });
-  return lettersFor({ ...post, replyTo: asked }, chunkOptions(turn.config, services.channels, address));
+  return chunksOf({ ...content, replyTo: asked }, chunkOptions(turn.config, turn.setup.channels, address));
 }
 
 /** Names the parts that were lost if others arrived, so that the model does not send those again. */
-function whatWasLost(sends: SendSummary[]): string {
+function whatWasLost(sends: OutboxState[]): string {
   const lost = sends.flatMap(({ status }, index) => (status === "failed" || status === "withdrawn" ? index + 1 : []));
   return lost.length === sends.length ? "Not sent" : `Part ${lost.join(", ")} of ${sends.length} was not sent`;
 }
 
 async function send(step: Step, args: Arguments, callId: string): Promise<TurnToolOutput> {
-  const { turn, run, services } = step;
+  const { turn, run, ports } = step;
   const address = destination(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
-  if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, services.channels, turn.agentId, address).allowed)) {
+  if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed)) {
     throw new Error("Not sent: the send policy denies it.");
   }
 
   // The reply that holds the call tells it from an earlier call with the same ID.
-  const callKey = `${turn.store.transcript.lastWithRole(turn.key, "assistant")?.id}/${callId}`;
-  const sends = (): SendSummary[] => turn.store.outbox.ofTurn(turn.id).filter((row) => row.callKey === callKey);
+  const callKey = `${step.store.transcript.lastWithRole(turn.key, "assistant")?.id}/${callId}`;
+  const sends = (): OutboxState[] => step.store.outbox.ofTurn(turn.id).filter((row) => row.callKey === callKey);
   let ids = sends().map(({ id }) => id);
   if (ids.length === 0) {
-    const letters = await compose(step, args, address, toSource);
-    if (letters.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
-    ids = await step.post({ ...turn.envelope(toSource ? "tool" : "forward"), callKey, address }, letters);
+    const chunks = await compose(step, args, address, toSource);
+    if (chunks.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+    ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks), callKey, address });
   }
 
-  const outcome = await services.courier.outcome(turn.agentId, address, ids);
+  const outcome = await ports.deliveries.outcome(turn.key, address, ids);
   if (outcome.status === "failed") throw new Error(`${whatWasLost(sends())}: ${outcome.error}`);
   const text =
     outcome.status === "sent"

@@ -1,6 +1,6 @@
 import type { Unfinished } from "../../../machines/session/events.ts";
 import type { AssistantPart, ContentPart, Json, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
-import type { AgentStore } from "../../../storage/agent/store.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { estimateTextTokens, startWithin } from "../prompt/tokens.ts";
 
 const MAX_CONTENT_TOKENS = 25_000;
@@ -19,8 +19,8 @@ export function callsIn(content: readonly AssistantPart[]): ToolCallPart[] {
 }
 
 /** The calls in the model's latest reply. */
-export function requestedCalls(store: AgentStore, sessionKey: string): ToolCallPart[] {
-  const entry = store.transcript.lastWithRole(sessionKey, "assistant")?.entry;
+export function requestedCalls(lastReply: StoredEntry | undefined): ToolCallPart[] {
+  const entry = lastReply?.entry;
   return entry?.role === "assistant" ? callsIn(entry.content) : [];
 }
 

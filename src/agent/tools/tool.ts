@@ -1,3 +1,4 @@
+import type { Sender, TurnOrigin } from "../../../machines/message.ts";
 import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
 import type { ToolOrigin } from "../../rules/tool-policy.ts";
 
@@ -9,13 +10,19 @@ export interface ToolSpec {
   inputSchema: Record<string, unknown>;
 }
 
+/** The gateway always gives `origin` and `idempotencyKey`. They are optional for a test that makes its own context. */
 export interface ToolContext {
   agentId: string;
   sessionKey: string;
   /** The key that policy should judge the turn by. For an external DM it is never the main session's. */
   policyKey: string;
-  /** The same if a crash makes the call repeat. */
+  origin?: TurnOrigin;
+  /** Who wrote the newest message that the run has taken. Unset if nobody did. */
+  sender?: Sender & { channel: string; accountId: string };
+  /** The provider's ID of the call. Other calls may have the same one. */
   callId: string;
+  /** No other call has it, and it is the same if a crash makes this one repeat. */
+  idempotencyKey?: string;
   signal: AbortSignal;
 }
 
@@ -36,4 +43,15 @@ export interface Tool extends ToolSpec {
   effect: "readOnly" | "idempotent" | "unknown";
   /** A thrown error reaches the model as a failed result. */
   execute(args: Record<string, Json>, context: ToolContext): Promise<ToolOutput>;
+}
+
+export interface TurnToolOutput extends ToolOutput {
+  /** The digest of what the call sent to the turn's source. */
+  sourceReply?: string;
+}
+
+export interface OfferedTool extends Tool {
+  /** What is wrong with the arguments, if that can be told without running the tool. */
+  check?(args: Record<string, Json>): string | undefined;
+  execute(args: Record<string, Json>, context: ToolContext): Promise<TurnToolOutput>;
 }

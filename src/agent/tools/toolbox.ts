@@ -1,19 +1,8 @@
-import type { Json, ToolCallPart } from "../../../machines/transcript.ts";
+import type { ToolCallPart } from "../../../machines/transcript.ts";
 import type { Step } from "../steps/step.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
-import type { Tool, ToolContext, ToolOutput } from "./tool.ts";
-
-export interface TurnToolOutput extends ToolOutput {
-  /** The digest of what the call sent to the turn's source. */
-  sourceReply?: string;
-}
-
-export interface OfferedTool extends Tool {
-  /** What is wrong with the arguments, if that can be told without running the tool. */
-  check?(args: Record<string, Json>): string | undefined;
-  execute(args: Record<string, Json>, context: ToolContext): Promise<TurnToolOutput>;
-}
+import type { OfferedTool } from "./tool.ts";
 
 /** The tools that policy lets a run use. A recovery is there to send one message, and gets nothing else. */
 export async function toolsFor(step: Step): Promise<OfferedTool[]> {

@@ -1,7 +1,7 @@
-import { importIntoCluster } from "../../cluster/import.ts";
 import { loadInstallation } from "../../installation.ts";
 import { createLog, stderrDestination } from "../../log.ts";
 import { setUpNetwork } from "../../network.ts";
+import { importIntoCluster } from "../cluster-import.ts";
 import { report, type ReportOptions } from "../output.ts";
 import { sourceOf } from "../state.ts";
 

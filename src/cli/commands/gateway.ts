@@ -9,7 +9,7 @@ For a real one, set ANTHROPIC_API_KEY or OPENAI_API_KEY and start again; docs/mo
 
 /** The link carries only a token that the gateway made itself. A secret of the operator's is never printed. */
 function welcome(service: Service): string {
-  const { config, runtime } = service.gateway.services.setups.current;
+  const { config, runtime } = service.gateway.setups.current;
   const agentId = defaultAgentId(config);
   const [model] = runtime.candidates(agentId);
   const { url, listener: { auth } = {} } = service;

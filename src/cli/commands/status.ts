@@ -3,7 +3,7 @@ import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { systemClock } from "../../clock.ts";
 import { enabledAccounts } from "../../config/enabled-accounts.ts";
 import { type Installation, loadInstallation } from "../../installation.ts";
-import { isWorking } from "../../host/live-view.ts";
+import { isWorking } from "../../operator/live-view.ts";
 import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../operator/status.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";

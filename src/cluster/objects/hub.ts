@@ -6,8 +6,9 @@ import {
   TimeoutError,
   type VirtualObjectDefinition,
 } from "@restatedev/restate-sdk";
-import { initialTransition } from "xstate";
+import { initialTransition, transition } from "xstate";
 import { routerMachine } from "../../../machines/router.ts";
+import { Driver } from "../../actors/driver.ts";
 import {
   firstPage,
   FORMAT,
@@ -19,7 +20,6 @@ import {
   type RouterData,
   type Welcome,
 } from "../protocol.ts";
-import { pureStep } from "../pure-step.ts";
 import { MAX_GATEWAYS } from "../row-ids.ts";
 import { getSeries, send } from "./calls.ts";
 
@@ -41,7 +41,7 @@ interface Head {
 const dataOf = ({ value, context }: RouterData): RouterData => ({ value, context });
 
 const [starting] = initialTransition(routerMachine, { slots: 1 });
-const [serving] = pureStep(routerMachine, starting, { type: "recovered", at: 0 });
+const [serving] = transition(routerMachine, starting, { type: "recovered", at: 0 });
 const BLANK: Head = { end: 0, scopes: 0, router: dataOf(serving), waiters: {} };
 
 const headOf = async (ctx: ObjectSharedContext): Promise<Head> => (await ctx.get<Head>("head")) ?? BLANK;
@@ -53,16 +53,15 @@ export function hubObject(names: ObjectNames): VirtualObjectDefinition<string, u
     const { slots, at } = change;
     // No actor stays in memory, so the router has no idle ones to keep track of.
     const phase = change.phase === "idle" ? "busy" : change.phase;
-    let snapshot = routerMachine.resolveState(router);
+    const actor = new Driver(routerMachine, { snapshot: routerMachine.resolveState(router), input: router.context });
     for (const signal of [
       { type: "resized", slots },
       { type: "session.changed", key: commit.scope, phase },
     ] as const) {
-      const [next, effects] = pureStep(routerMachine, snapshot, { ...signal, at });
-      for (const effect of effects) if (effect.type === "grant") send(ctx, [names.session, effect.key, "grant"], {});
-      snapshot = next;
+      for (const effect of actor.send({ ...signal, at }))
+        if (effect.type === "grant") send(ctx, [names.session, effect.key, "grant"], {});
     }
-    return dataOf(snapshot);
+    return dataOf(actor.snapshot);
   }
 
   async function newsAfter(ctx: ObjectSharedContext, head: Head, waiter: number): Promise<Head> {

@@ -83,9 +83,12 @@ export function sessionObject({
     jobs: ClusterJob[],
     occasion?: "grant" | "takeover",
   ): Promise<Applied> {
-    const [scope, isTakeover] = [ctx.key, occasion === "takeover"];
+    const scope = ctx.key;
+    const isTakeover = occasion === "takeover";
     const rehearsed = await ctx.run("rehearse", () => rehearse(scope, head, jobs));
     const { outcomes, rows, phase, slots, at } = rehearsed;
+    for (const input of rehearsed.messages ?? [])
+      send(ctx, [names.session, input.to, "apply"], { jobs: [{ name: "forgetHistory", input }] });
     if (rows.length === 0 && !isTakeover) return { outcomes, version: head.version };
 
     const version = head.version + 1;

@@ -5,8 +5,8 @@ import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
 import { idOnChannel, senderList } from "../../routing/sender-list.ts";
-import { isWebChat, roomAllowlist } from "./check-access.ts";
-import { checkMember } from "./members.ts";
+import { isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
+import { checkMember } from "../../rules/access/members.ts";
 
 /** Which chat commands someone may give. A `wildcard` sender is authorised, but only as one of everybody. */
 export type Authority = "none" | "wildcard" | "authorised" | "owner";

@@ -3,7 +3,7 @@ import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import type { Config } from "../../config/schema.ts";
-import { codeSpan } from "../code-span.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
 
 /** Without 0, O, 1 and I, which are misread. */
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";

@@ -1,7 +1,6 @@
 import type { Reason } from "../../../machines/fate.ts";
-import type { InboundMessage } from "../../../machines/message.ts";
+import { agentText, type InboundMessage } from "../../../machines/message.ts";
 import type { Authority } from "../access/authority.ts";
-import { agentText } from "../bodies.ts";
 import { oneOf } from "./arguments.ts";
 import { isForOwners, type LeadingName, usageOf } from "./catalogue.ts";
 import { runInline } from "./inline.ts";

@@ -1,7 +1,7 @@
 import type { SessionOverrides, ThinkingLevel } from "../../../machines/settings.ts";
 import { type ModelChoices, type Obstacle, refOf } from "../../agent/model-choices.ts";
 import type { Model } from "../../agent/models/model.ts";
-import { codeSpan } from "../code-span.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
 import { usageOf } from "./catalogue.ts";
 import type { CommandContext, Outcome } from "./outcome.ts";
 

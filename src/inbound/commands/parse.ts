@@ -1,6 +1,5 @@
-import type { InboundMessage } from "../../../machines/message.ts";
+import { agentText, commandText, type InboundMessage } from "../../../machines/message.ts";
 import type { ModelChoices } from "../../agent/model-choices.ts";
-import { agentText, commandText } from "../bodies.ts";
 import { MOST_ARGUMENTS, readArguments, type Request } from "./arguments.ts";
 import { type CommandName, commandNamed, type InlineName, isInline, type LeadingName } from "./catalogue.ts";
 import { proseWords, type Span, withoutSpans, type Word } from "./words.ts";

@@ -1,5 +1,5 @@
 import type { QueueSettings, ReasoningLevel, VerboseLevel } from "../../../machines/settings.ts";
-import { codeSpan } from "../code-span.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
 import { formatDuration } from "./arguments.ts";
 
 /** The settings in force, with the session's overrides already applied. */

@@ -1,10 +1,9 @@
 import type { ChannelTraits } from "../../../channels/traits.ts";
 import type { Reason } from "../../../machines/fate.ts";
-import type { InboundMessage } from "../../../machines/message.ts";
+import { commandText, type InboundMessage } from "../../../machines/message.ts";
 import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import { senderList } from "../../routing/sender-list.ts";
-import { commandText } from "../bodies.ts";
 import { normaliseText } from "./names.ts";
 import { explicitlyMentioned, mentionMatchers } from "./patterns.ts";
 

@@ -1,7 +1,7 @@
 import { sessionMachine, type SessionSnapshot, stateOf } from "../../../machines/session/machine.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { JournalStep } from "../../../visualizations/console/protocol.ts";
-import type { Transition } from "../../host/feed.ts";
+import type { Transition } from "../../actors/feed.ts";
 import { recordingOf, replay } from "../../operator/replay.ts";
 import { positionAfter } from "./machines.ts";
 

@@ -4,22 +4,22 @@ import type { DeliveryContext } from "../../../machines/delivery.ts";
 import type { RouterContext } from "../../../machines/router.ts";
 import { transitionsTaken } from "../../../visualizations/chart/taken.ts";
 import type { ActorRow, Position, WatchedMachine } from "../../../visualizations/console/protocol.ts";
-import type { Services } from "../../agent/services.ts";
+import type { Transition } from "../../actors/feed.ts";
 import { oncePer } from "../../config/setting.ts";
-import type { Transition } from "../../host/feed.ts";
+import type { Gateway } from "../../gateway.ts";
 import type { View } from "./watch.ts";
 
 const MOST_ACTORS = 50;
 
 interface Kind<Context> {
-  running(services: Services): Iterable<readonly [string, AnyMachineSnapshot]>;
+  running(gateway: Gateway): Iterable<readonly [string, AnyMachineSnapshot]>;
   facts(context: Context): ActorRow["facts"];
   /** It has nothing left to do, so it may make room for another. */
   isDone?(context: Context): boolean;
 }
 
 const router: Kind<RouterContext> = {
-  running: ({ sessions }) => [["router", sessions.router]],
+  running: ({ host }) => [["router", host.router]],
   facts: ({ slots, running, waiting, resting }) => ({
     "Run slots in use": `${running.length} of ${slots}`,
     "Waiting for a slot": waiting.length,
@@ -28,7 +28,7 @@ const router: Kind<RouterContext> = {
 };
 
 const delivery: Kind<DeliveryContext> = {
-  running: ({ courier }) => courier.snapshots(),
+  running: ({ host }) => host.deliveries.snapshots(),
   facts: ({ parcels, failures, format }) => ({ Unsent: parcels.length, "Failed attempts": failures, Format: format }),
   isDone: ({ parcels }) => parcels.length === 0,
 };
@@ -49,10 +49,10 @@ export function positionAfter({ before, event, after }: Omit<Transition, "actorI
 const positionOf = oncePer(positionAfter);
 
 /** The actors of a machine that is not stored. Only the last transition of each is kept. */
-export function machineView(services: Services, machine: WatchedMachine): View<{ actors: ActorRow[] }> {
+export function machineView(gateway: Gateway, machine: WatchedMachine): View<{ actors: ActorRow[] }> {
   const kind = KINDS[machine];
   const actors = new Map<string, Transition | { after: AnyMachineSnapshot }>();
-  for (const [id, after] of kind.running(services)) if (actors.size < MOST_ACTORS) actors.set(id, { after });
+  for (const [id, after] of kind.running(gateway)) if (actors.size < MOST_ACTORS) actors.set(id, { after });
 
   function makeRoom(): boolean {
     if (actors.size < MOST_ACTORS) return true;
@@ -68,8 +68,8 @@ export function machineView(services: Services, machine: WatchedMachine): View<{
         actors.set(actorId, transition);
         changed();
       };
-      services.feed.on("transition", remember);
-      return () => void services.feed.off("transition", remember);
+      gateway.feed.on("transition", remember);
+      return () => void gateway.feed.off("transition", remember);
     },
     read: () => ({
       actors: [...actors].map(([id, last]) => ({

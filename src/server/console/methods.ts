@@ -52,7 +52,7 @@ export class ConsoleMethodTable {
       case "console.approve": {
         const approve = OPERATIONS["pairing/approve"];
         return approve
-          .run(this.gateway, approve.input.parse(params))
+          .run(this.gateway.operator, approve.input.parse(params))
           .finally(() => this.#watches.get("overview")?.changed());
       }
       default:
@@ -67,7 +67,7 @@ export class ConsoleMethodTable {
   }
 
   #watch({ view, watchId, params }: z.output<typeof watchParams>): object {
-    const { clock, log } = this.gateway.services;
+    const { clock, log } = this.gateway;
     this.#unwatch(view);
     const watch = new Watch(this.#open(view, params), {
       clock,
@@ -84,24 +84,24 @@ export class ConsoleMethodTable {
   }
 
   #open(view: ViewName, params: unknown): View<object> {
-    const { services } = this.gateway;
+    const { gateway } = this;
     switch (view) {
       case "overview":
         return overview(this.gateway);
       case "sessions": {
         const { query, before } = listParams.parse(params);
-        return new SessionList(services, query, before);
+        return new SessionList(gateway, query, before);
       }
       case "session":
-        return new LiveSession(services, ...this.#locate(sessionChoice.parse(params)));
+        return new LiveSession(gateway, ...this.#locate(sessionChoice.parse(params)));
       case "machine":
-        return machineView(services, machineParams.parse(params).machine);
+        return machineView(gateway, machineParams.parse(params).machine);
     }
   }
 
   #locate(choice: SessionChoice): [AgentStore, string] {
-    const { services } = this.gateway;
-    const { agentId, key } = chosenSession(services, choice);
-    return [services.stores.agent(agentId).store, key];
+    const { gateway } = this;
+    const { agentId, key } = chosenSession(gateway, choice);
+    return [gateway.stores.agent(agentId), key];
   }
 }

@@ -4,7 +4,7 @@ import { lacksOwner } from "../../inbound/access/pairing.ts";
 import type { View } from "./watch.ts";
 
 /** Channel health, pairing requests and the count of each fate. */
-export function overview({ live, services }: Gateway): View<Overview> {
+export function overview({ live, stores, setups, clock }: Gateway): View<Overview> {
   return {
     subscribe(changed) {
       const subscription = live.subscribe(changed);
@@ -12,8 +12,8 @@ export function overview({ live, services }: Gateway): View<Overview> {
     },
     read() {
       const { config, channels, fates } = live.getSnapshot().context;
-      const { pairing } = services.stores.shared.store;
-      const requests = services.channels.all().flatMap(({ id }) => pairing.requests(id, services.clock.now()));
+      const { pairing } = stores.shared;
+      const requests = setups.current.channels.all().flatMap(({ id }) => pairing.requests(id, clock.now()));
       return {
         channels: Object.values(channels),
         pairing: requests.map(({ replyTo: _to, messageId: _id, ...request }) => request),

@@ -2,9 +2,8 @@ import type { SessionLabels } from "../../../storage/agent/browsing.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import { type AgentStore, storedAgentIds } from "../../../storage/agent/store.ts";
 import type { SessionCursor, SessionPage, SessionRow } from "../../../visualizations/console/protocol.ts";
-import type { Services } from "../../agent/services.ts";
 import type { Cancel } from "../../clock.ts";
-import { agentOfSession } from "../../host/session-ref.ts";
+import type { Gateway } from "../../gateway.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { View } from "./watch.ts";
 
@@ -29,7 +28,7 @@ export function rowOf({ browsing }: AgentStore, { key, state, lastInteractionAt,
 }
 
 /** Calls back with the key of each session that changes, or one of whose messages does. */
-export function onSessionChange({ feed }: Services, changed: (sessionKey: string) => void): Cancel {
+export function onSessionChange({ feed }: Gateway, changed: (sessionKey: string) => void): Cancel {
   const listener = ({ sessionKey }: { sessionKey: string }): void => changed(sessionKey);
   feed.on("snapshot", listener).on("fate", listener);
   return () => void feed.off("snapshot", listener).off("fate", listener);
@@ -41,7 +40,7 @@ export class SessionList implements View<SessionPage> {
   #page: SessionPage | undefined;
 
   constructor(
-    private readonly services: Services,
+    private readonly gateway: Gateway,
     query: string,
     private readonly before: SessionCursor | undefined,
   ) {
@@ -49,12 +48,12 @@ export class SessionList implements View<SessionPage> {
   }
 
   subscribe(changed: () => void): Cancel {
-    return onSessionChange(this.services, changed);
+    return onSessionChange(this.gateway, changed);
   }
 
   async read(signal: AbortSignal): Promise<SessionPage> {
-    const { stateDir, stores } = this.services;
-    const agents = storedAgentIds(stateDir).map((agentId) => stores.agent(agentId).store);
+    const { stores } = this.gateway;
+    const agents = storedAgentIds(stores.stateDir).map((agentId) => stores.agent(agentId));
     const shown = this.#page;
     const keys = shown?.sessions.map(({ key }) => key) ?? [];
     // A later page keeps its rows in place, even one that has since moved to the top of the list.
@@ -77,7 +76,7 @@ export class SessionList implements View<SessionPage> {
   async #search(store: AgentStore, signal: AbortSignal): Promise<string[]> {
     let { found, end } = this.#slice(store, this.before);
     while (end && found.length <= PAGE_SIZE) {
-      await new Promise<void>((resolve) => this.services.clock.soon(resolve));
+      await new Promise<void>((resolve) => this.gateway.clock.soon(resolve));
       signal.throwIfAborted();
       const next = this.#slice(store, end);
       [found, end] = [[...found, ...next.found], next.end];
@@ -95,7 +94,7 @@ export class SessionList implements View<SessionPage> {
 
   #rows(keys: string[]): SessionRow[] {
     return keys.flatMap((key) => {
-      const { store } = this.services.stores.agent(agentOfSession(key));
+      const store = this.gateway.stores.ofSession(key);
       const session = store.sessions.get(key);
       return session ? rowOf(store, session) : [];
     });

@@ -1,12 +1,13 @@
+import { agentText } from "../../../machines/message.ts";
 import { type SessionSnapshot, stateOf } from "../../../machines/session/machine.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { JournalStep, MessagePage, MessageRow, SessionView } from "../../../visualizations/console/protocol.ts";
-import type { Services } from "../../agent/services.ts";
+import type { Transition } from "../../actors/feed.ts";
 import type { Cancel } from "../../clock.ts";
-import type { Transition } from "../../host/feed.ts";
-import { decodeSnapshot, idleSnapshot, serialise } from "../../host/snapshots.ts";
-import { agentText } from "../../inbound/bodies.ts";
+import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapshots.ts";
+import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
+import { senderOf } from "../../operator/why.ts";
 import { journalPage, stepOf } from "./journal.ts";
 import { onSessionChange, rowOf } from "./session-list.ts";
 import type { View } from "./watch.ts";
@@ -17,13 +18,14 @@ const LONGEST_TEXT = 500;
 function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
   const stored = messages.get(id);
   const { message, receivedAt, entryId, timeline } = stored;
+  const sender = senderOf(stored);
   // What an adapter got wrong is stored as it came.
   const text = String(agentText(message)) || `[${message.attachments?.[0]?.kind ?? "no text"}]`;
   return {
     id,
     receivedAt,
     channel: message.channel,
-    sender: message.sender.name ?? message.sender.id,
+    sender: sender.name ?? sender.id,
     text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).replace(/\p{Surrogate}$/u, "")}…` : text,
     inTranscript: entryId !== null,
     timeline,
@@ -43,18 +45,18 @@ export class LiveSession implements View<SessionView> {
   #seen: Transition | undefined;
 
   constructor(
-    private readonly services: Services,
+    private readonly gateway: Gateway,
     private readonly store: AgentStore,
     private readonly key: string,
   ) {}
 
   subscribe(changed: () => void): Cancel {
-    const { feed } = this.services;
+    const { feed } = this.gateway;
     const remember = (transition: Transition): void => {
       if (transition.actorId === this.key) this.#seen = transition;
     };
     feed.on("transition", remember);
-    const cancel = onSessionChange(this.services, (key) => key === this.key && changed());
+    const cancel = onSessionChange(this.gateway, (key) => key === this.key && changed());
     return () => {
       feed.off("transition", remember);
       cancel();

@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { PROTOCOL } from "../../../visualizations/chat/protocol.ts";
 import { fromParams, type InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
-import type { Services } from "../../agent/services.ts";
+import type { Gateway } from "../../gateway.ts";
 import { NoSuchSessionError } from "../../operator/sessions.ts";
 import { chosenSession } from "../webchat/choice.ts";
 
@@ -18,16 +18,16 @@ export class InspectorSockets {
     handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
   });
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly gateway: Gateway) {}
 
   accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     const choice = fromParams(new URL(request.url ?? "", "ws://gateway").searchParams);
     this.#server.handleUpgrade(request, stream, head, (socket) => {
-      socket.on("error", (error) => this.services.log.debug(`an inspector's connection failed: ${error.message}`));
+      socket.on("error", (error) => this.gateway.log.debug(`an inspector's connection failed: ${error.message}`));
       this.#attach(socket, choice).catch((error: unknown) => {
         // A closing frame has no room for a session key.
         if (error instanceof NoSuchSessionError) return socket.close(4404, "There is no such session.");
-        this.services.log.error({ err: error }, "an inspector could not attach");
+        this.gateway.log.error({ err: error }, "an inspector could not attach");
         socket.close(1011, "The inspector could not be attached. The gateway's log says why.");
       });
     });
@@ -41,11 +41,11 @@ export class InspectorSockets {
   async #attach(socket: WebSocket, { sessionKey: typed, reveal }: InspectionChoice): Promise<void> {
     const { Inspection } = await import("./stream.ts");
     if (socket.readyState !== socket.OPEN) return;
-    const sessionKey = typed === undefined ? undefined : chosenSession(this.services, { sessionKey: typed }).key;
-    const inspection = new Inspection(this.services, { sessionKey, reveal }, (event) =>
+    const sessionKey = typed === undefined ? undefined : chosenSession(this.gateway, { sessionKey: typed }).key;
+    const inspection = new Inspection(this.gateway, { sessionKey, reveal }, (event) =>
       socket.bufferedAmount > MAX_BUFFERED_BYTES ? socket.terminate() : socket.send(JSON.stringify(event)),
     );
     socket.on("close", () => inspection.detach());
-    this.services.log.info({ session: sessionKey, reveal }, "an inspector attached");
+    this.gateway.log.info({ session: sessionKey, reveal }, "an inspector attached");
   }
 }

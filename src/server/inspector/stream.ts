@@ -3,11 +3,10 @@ import type { ActorRefLike, AnyEventObject, AnyMachineSnapshot } from "xstate";
 import type { SessionEvent } from "../../../machines/session/events.ts";
 import { storedAgentIds } from "../../../storage/agent/store.ts";
 import type { InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
-import type { Services } from "../../agent/services.ts";
+import type { Transition } from "../../actors/feed.ts";
+import { decodeSnapshot, idleSnapshot } from "../../decisions/snapshots.ts";
 import { messageOf } from "../../errors.ts";
-import type { Transition } from "../../host/feed.ts";
-import { agentOfSession } from "../../host/session-ref.ts";
-import { decodeSnapshot, idleSnapshot } from "../../host/snapshots.ts";
+import type { Gateway } from "../../gateway.ts";
 import { createAliases, type Disguise, redacted } from "./redact.ts";
 
 const ROUTER = "router";
@@ -28,33 +27,33 @@ export class Inspection {
   readonly #listener = (transition: Transition): void => this.#report(transition);
 
   constructor(
-    private readonly services: Services,
+    private readonly gateway: Gateway,
     private readonly choice: InspectionChoice,
     send: (event: StatelyInspectionEvent) => void,
   ) {
     this.#disguise = choice.reveal ? (text) => text : createAliases();
     this.#inspector = createInspector({ send }, { serializationDepthLimit: DEFINITION_DEPTH, serialize: underRouter });
-    this.#introduce(ROUTER, services.sessions.router);
+    this.#introduce(ROUTER, gateway.host.router);
     for (const key of choice.sessionKey ? [choice.sessionKey] : this.#sessionsAtWork()) this.#introduceStored(key);
-    services.feed.on("transition", this.#listener);
+    gateway.feed.on("transition", this.#listener);
   }
 
   detach(): void {
-    this.services.feed.off("transition", this.#listener);
+    this.gateway.feed.off("transition", this.#listener);
   }
 
   #sessionsAtWork(): string[] {
-    const { stateDir, stores } = this.services;
-    const keys = storedAgentIds(stateDir).flatMap((agentId) => stores.agent(agentId).store.sessions.unfinished());
+    const { stores } = this.gateway;
+    const keys = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.unfinished());
     return keys.slice(0, MAX_SESSIONS);
   }
 
   #introduceStored(key: string): void {
-    const stored = this.services.stores.agent(agentOfSession(key)).store.sessions.snapshot(key);
+    const stored = this.gateway.stores.ofSession(key).sessions.snapshot(key);
     try {
       this.#introduce(key, stored ? decodeSnapshot(stored) : idleSnapshot());
     } catch (error) {
-      this.services.log.warn({ session: key }, `not inspecting a session until it is rebuilt: ${messageOf(error)}`);
+      this.gateway.log.warn({ session: key }, `not inspecting a session until it is rebuilt: ${messageOf(error)}`);
     }
   }
 
@@ -74,9 +73,11 @@ export class Inspection {
 
   #report({ actorId, before, event, after }: Transition): void {
     const name = this.#names.get(actorId) ?? (this.#wants(actorId, before) && this.#introduce(actorId, before));
-    if (!name) return;
+    const { sessionKey } = this.choice;
+    const isForAnother = event.type === "session.event" && sessionKey !== undefined && event.key !== sessionKey;
+    if (!name || isForAnother) return;
     const shown = { ...redacted(event, this.#disguise), ...this.#textOf(actorId, event) };
-    this.#inspector.event(name, shown);
+    this.#inspector.event(name, shown, { source: name === ROUTER ? undefined : ROUTER });
     this.#inspector.snapshot(name, this.#shown(after), { event: shown });
   }
 
@@ -88,7 +89,7 @@ export class Inspection {
   #textOf(key: string, event: AnyEventObject): { text?: string } {
     const taken = event as SessionEvent;
     if (!this.choice.reveal || taken.type !== "message") return {};
-    return { text: this.services.stores.agent(agentOfSession(key)).store.messages.find(taken.input.id)?.prompt?.text };
+    return { text: this.gateway.stores.ofSession(key).messages.find(taken.input.id)?.prompt?.text };
   }
 }
 

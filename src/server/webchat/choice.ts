@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { SessionChoice } from "../../../visualizations/chat/protocol.ts";
-import type { Services } from "../../agent/services.ts";
+import type { Gateway } from "../../gateway.ts";
 import { chosenAgent, locateSession, NoSuchSessionError } from "../../operator/sessions.ts";
 import { mainSessionKey } from "../../routing/session-key.ts";
 
@@ -8,16 +8,16 @@ export const sessionChoice = z.object({ agentId: z.string().optional(), sessionK
 
 /** A main session may not exist yet. Any other has to. */
 export function chosenSession(
-  services: Services,
+  gateway: Gateway,
   { agentId: asked, sessionKey }: SessionChoice,
 ): { agentId: string; key: string } {
-  const { stores, stateDir } = services;
-  const config = services.config();
+  const { stores } = gateway;
+  const config = gateway.config;
   if (sessionKey === undefined) {
     const agentId = chosenAgent(config, asked);
     return { agentId, key: mainSessionKey(config, agentId) };
   }
-  const { agentId, key } = locateSession(stateDir, sessionKey);
-  if (key === mainSessionKey(config, agentId) || stores.agent(agentId).store.sessions.get(key)) return { agentId, key };
+  const { agentId, key } = locateSession(stores.stateDir, sessionKey);
+  if (key === mainSessionKey(config, agentId) || stores.agent(agentId).sessions.get(key)) return { agentId, key };
   throw new NoSuchSessionError(sessionKey);
 }

@@ -4,6 +4,7 @@ import { agentIds, agentName, defaultAgentId } from "../../config/agents.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
+import { abort } from "../../inbound/session-control.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { chosenSession, sessionChoice } from "./choice.ts";
 import { statusOf, toChatEntry } from "./view.ts";
@@ -48,7 +49,7 @@ export class ChatMethodTable {
   }
 
   #agents(): Result<"agents.list"> {
-    const config = this.gateway.services.config();
+    const config = this.gateway.config;
     const agents = agentIds(config).map((id) => ({
       id,
       name: agentName(config, id),
@@ -62,8 +63,8 @@ export class ChatMethodTable {
     { after, before, limit, ...session }: z.output<typeof historyParams>,
     subscribe: (key: string) => void,
   ): Result<"chat.history"> {
-    const { agentId, key } = chosenSession(this.gateway.services, session);
-    const { store } = this.gateway.services.stores.agent(agentId);
+    const { agentId, key } = chosenSession(this.gateway, session);
+    const store = this.gateway.stores.agent(agentId);
     const found =
       after === undefined
         ? store.transcript.latest(key, limit + 1, before)
@@ -79,7 +80,7 @@ export class ChatMethodTable {
     { message, idempotencyKey, ...session }: z.output<typeof sendParams>,
     subscribe: (key: string) => void,
   ): Promise<Result<"chat.send">> {
-    const { key } = chosenSession(this.gateway.services, session);
+    const { key } = chosenSession(this.gateway, session);
     subscribe(key);
     const source = { channel: WEBCHAT, accountId: DEFAULT_ACCOUNT, peer: { kind: "direct", id: key } } as const;
     const { id, duplicate } = await this.gateway.intake.receiveInto(key, {
@@ -92,9 +93,9 @@ export class ChatMethodTable {
   }
 
   async #abort({ runId, ...session }: z.output<typeof abortParams>): Promise<Result<"chat.abort">> {
-    const { services } = this.gateway;
-    const { key } = chosenSession(services, session);
-    await services.writer.request(key, "abort", { messageId: runId });
+    const { gateway } = this;
+    const { key } = chosenSession(gateway, session);
+    await gateway.host.writer.request(key, abort, { messageId: runId });
     return { sessionKey: key };
   }
 }

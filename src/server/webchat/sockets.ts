@@ -6,7 +6,6 @@ import { MAX_REQUEST_BYTES, parseJson } from "../../../channels/json.ts";
 import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualizations/chat/protocol.ts";
 import type { Cancel } from "../../clock.ts";
 import type { Gateway } from "../../gateway.ts";
-import { agentOfSession } from "../../host/session-ref.ts";
 import { ConsoleMethodTable } from "../console/methods.ts";
 import { describeProblem } from "../problems.ts";
 import type { ChatMethodTable } from "./methods.ts";
@@ -41,7 +40,7 @@ export class ChatSockets {
     private readonly gateway: Gateway,
     private readonly methods: ChatMethodTable,
   ) {
-    const { feed, stores } = gateway.services;
+    const { feed, stores } = gateway;
     // Each view that a console watches listens too, and any number may be open.
     feed.setMaxListeners(0);
     feed.on("entry", ({ sessionKey, entry }) =>
@@ -54,9 +53,7 @@ export class ChatSockets {
       this.#publish(sessionKey, "chat.fate", () => ({ runId: messageId, ...verdict })),
     );
     feed.on("snapshot", ({ sessionKey }) =>
-      this.#publish(sessionKey, "chat.state", () =>
-        statusOf(stores.agent(agentOfSession(sessionKey)).store, sessionKey),
-      ),
+      this.#publish(sessionKey, "chat.state", () => statusOf(stores.ofSession(sessionKey), sessionKey)),
     );
     feed.on("reply", ({ sessionKey, text, media }) =>
       this.#publish(sessionKey, "chat.reply", () => ({
@@ -78,7 +75,7 @@ export class ChatSockets {
         this.#clients.delete(client);
         console.close();
       });
-      socket.on("error", (error) => this.gateway.services.log.debug(`a WebChat connection failed: ${error.message}`));
+      socket.on("error", (error) => this.gateway.log.debug(`a WebChat connection failed: ${error.message}`));
       socket.on("pong", () => (client.answeredPing = true));
       socket.on("message", (data: Buffer) => void this.#answer(client, data.toString()));
     });
@@ -105,7 +102,7 @@ export class ChatSockets {
         : this.methods.call(method, params, (key) => client.sessions.add(key));
       response = { type: "res", id, ok: true, payload: result instanceof Promise ? await result : result };
     } catch (error) {
-      response = { type: "res", id, ok: false, error: describeProblem(error, this.gateway.services.log) };
+      response = { type: "res", id, ok: false, error: describeProblem(error, this.gateway.log) };
     }
     this.#write(client, JSON.stringify(response));
   }
@@ -126,7 +123,7 @@ export class ChatSockets {
   }
 
   #schedulePing(): Cancel {
-    const { clock } = this.gateway.services;
+    const { clock } = this.gateway;
     return clock.at(clock.now() + PING_MS, () => {
       for (const client of this.#clients) {
         if (client.answeredPing) client.socket.ping();

@@ -2,6 +2,11 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Sqlite } from "../../../storage/sqlite.ts";
 import { MAX_RESTING } from "../../../machines/router.ts";
 import { agentDatabaseFile } from "../../../storage/agent/store.ts";
+import { Messages } from "../../../storage/agent/messages.ts";
+import { Transcript } from "../../../storage/agent/transcript.ts";
+import { Turn } from "../../../src/agent/turn.ts";
+import { SessionWrites } from "../../../src/agent/writes.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { heard, textOf } from "../../support/scripted-model.ts";
@@ -85,6 +90,27 @@ describe("when the disk is full", () => {
     expect(h.channel.texts()).toContain("re: b");
   });
 
+  it("until a message is turned away, the router keeps neither its slot nor its place in line", async () => {
+    const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+    let isFull = true;
+    watchWrites(h, (sql) => isFull && sql === "COMMIT");
+    const refusal = h.channel
+      .link()
+      .receive([message("a"), message("b", "2")])
+      .catch((error) => error.name);
+    await h.advance(31_000);
+    expect(await refusal).toBe("StorageUnavailableError");
+    expect([h.gateway.host.router.context, h.gateway.host.awake]).toMatchObject([
+      { running: [], waiting: [], awake: [] },
+      0,
+    ]);
+
+    isFull = false;
+    await h.advance(1000);
+    await h.dm("c", { from: "3" });
+    expect(h.channel.texts()).toEqual(["re: c"]);
+  });
+
   it("for long, a message is turned away unremembered, while an answer waits to be stored", async () => {
     const h = await startGateway();
     const hold = h.model.hold();
@@ -145,33 +171,51 @@ it("while another process holds the write lock, the event loop stays free and no
 });
 
 describe("a message that always crashes its session", () => {
-  const poisons = {
-    "as it is admitted": { ...message("poison"), mentions: null, Body: 42 },
-    "as its run begins": { ...message("poison"), recent: "not a list" },
+  const isPoison = (value) => JSON.stringify(value).includes("poison");
+  const bugs = {
+    "as it is admitted": () =>
+      breakOn(Turn.prototype, "toSignal", function () {
+        return isPoison(this.message);
+      }),
+    "as its run begins": () =>
+      breakOn(SessionWrites.prototype, "perform", ({ type, lead }) => type === "recordInputs" && lead === 1),
+    "as it is written": () => breakOn(Messages.prototype, "add", ({ prompt }) => prompt?.text === "poison"),
+    "as its run is written": () => breakOn(Transcript.prototype, "append", (_, entry) => isPoison(entry)),
   };
 
-  it.each(Object.entries(poisons))(
-    "%s is set aside, and the next is answered, also after a restart",
-    async (_, poison) => {
-      const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
-      await h.channel.link().receive([poison, message("next")].map((each) => ({ ...each, channel: "telegram" })));
-      await h.advance(500);
-      await h.restart();
-      await h.dm("later");
-      expect([h.fates(), h.channel.texts()]).toEqual([
-        ["set_aside", "answered", "answered"],
-        ["re: next", "re: later"],
-      ]);
-    },
-  );
+  it.each(Object.entries(bugs))("%s is set aside, and the next is answered, also after a restart", async (_, plant) => {
+    plant();
+    const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
+    const sent = [message("poison"), message("next")].map((each) => ({ ...each, channel: "telegram" }));
+    await h.channel.link().receive(sent);
+    await h.advance(500);
+    await h.restart();
+    sent.push(await h.dm("later"));
+    expect([sent.map((each) => h.fate(each)), h.channel.texts()]).toEqual([
+      ["set_aside", "answered", "answered"],
+      ["re: next", "re: later"],
+    ]);
+  });
 
-  it("only once is tried again and answered", async () => {
+  it("as its step starts is set aside, and its slot goes to the next", async () => {
+    breakOn(Turn, "ofInput", (_, __, { id }) => id === 1);
+    const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
+    await h.channel.link().receive([message("poison"), message("next", "2")]);
+    await h.settle();
+    expect([h.fates(), h.channel.texts()]).toEqual([["set_aside", "answered"], ["re: next"]]);
+  });
+
+  it.each([
+    [1, "answered"],
+    [2, "answered"],
+    [3, "set_aside"],
+  ])("%i time(s) is %s, and what the crashed tries wrote is not stored", async (times, fate) => {
     const h = await startGateway();
-    vi.spyOn(h.store().journal, "append").mockImplementationOnce(() => {
-      throw new Error("a passing fault");
-    });
-    await h.dm("a");
-    expect(h.channel.texts()).toEqual(["re: a"]);
+    let crashes = 0;
+    breakOn(SessionWrites.prototype, "perform", ({ verdict }) => verdict?.fate === "running" && ++crashes <= times);
+    const sent = await h.dm("a");
+    const turns = h.transcript().filter(({ role }) => role === "user");
+    expect([h.fate(sent), turns.length]).toEqual([fate, fate === "answered" ? 1 : 0]);
   });
 });
 
@@ -206,7 +250,7 @@ it("a message that a rebuilt session cannot take is set aside, and the others ar
   h.model.hold();
   for (const text of ["a", "b", "c"]) await h.dm(text);
   const damage = `UPDATE sessions SET snapshot_checksum = 0;
-    UPDATE messages SET message = json_remove(message, '$.sender') WHERE message ->> 'Body' = 'b'`;
+    UPDATE messages SET message = json_remove(message, '$.peer') WHERE message ->> 'Body' = 'b'`;
   await h.restart({ meanwhile: () => otherConnection(h).exec(damage) });
   await h.advance(1000);
   expect([h.fates(), h.channel.texts()]).toEqual([
@@ -231,9 +275,9 @@ describe("idle sessions", () => {
     const ownTimers = h.clock.pending();
     await h.channel.link().receive(Array.from({ length: MAX_RESTING + 50 }, (_, index) => message("a", `u${index}`)));
     await h.settle();
-    expect(h.gateway.services.sessions.awake).toBe(MAX_RESTING);
+    expect(h.gateway.host.awake).toBe(MAX_RESTING);
     await h.advance(60_000);
-    expect([h.gateway.services.sessions.awake, h.clock.pending()]).toEqual([0, ownTimers]);
+    expect([h.gateway.host.awake, h.clock.pending()]).toEqual([0, ownTimers]);
     await h.dm("b", { from: "u0" });
     expect(h.model.requests.at(-1).messages.map(textOf)).toEqual(["a", "re: a", "b"]);
   });
@@ -243,7 +287,7 @@ describe("idle sessions", () => {
     await h.dm("a");
     const prepare = vi.spyOn(Sqlite.prototype, "prepare");
     await h.restart();
-    expect(h.gateway.services.sessions.awake).toBe(0);
+    expect(h.gateway.host.awake).toBe(0);
     await h.dm("b");
     await h.inRoom("overheard");
     await h.inRoom("/new hello", { mention: true });

@@ -123,7 +123,6 @@ describe("a stop", () => {
 
 it("a second gateway on the same state directory is refused", async () => {
   const h = await startGateway();
-  const second = () =>
-    new Gateway({ config: h.gateway.services.config(), stateDir: h.stateDir, env: {}, channels: [] });
+  const second = () => new Gateway({ config: h.gateway.config, stateDir: h.stateDir, env: {}, channels: [] });
   expect(second).toThrow(`Another gateway is using ${h.stateDir}`);
 });

@@ -7,9 +7,9 @@ import { heard } from "../../support/scripted-model.ts";
 
 const HOUR = 3_600_000;
 const withBlock = (test, config) => startGateway({ channels: { test }, ...config });
-const shared = (h) => h.gateway.services.stores.shared.store;
+const shared = (h) => h.gateway.stores.shared;
 const codeIn = (text) => /Pairing code: ([A-HJ-NP-Z2-9]{8}) /.exec(text)[1];
-const approve = (h, text, more) => approvePairing(h.gateway.services, { channel: "test", code: codeIn(text), ...more });
+const approve = (h, text, more) => approvePairing(h.gateway.operator, { channel: "test", code: codeIn(text), ...more });
 
 describe("pairing", () => {
   it("gives a stranger one reply an hour, and no turn or session", async () => {

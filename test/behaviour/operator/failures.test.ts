@@ -6,7 +6,7 @@ import { OPEN, startGateway } from "../../support/harness.ts";
 import { failing, heard, newTexts } from "../../support/scripted-model.ts";
 
 const listed = (h) => failuresIn([h.store()], 10).map(({ id, kind, text }) => `${id} ${kind} ${text}`);
-const retry = (h, id) => retryFailure(h.gateway, id).finally(h.settle);
+const retry = (h, id) => retryFailure(h.gateway.operator, id).finally(h.settle);
 
 function failOnce(h, fail) {
   h.channel.intercept = (call) => {

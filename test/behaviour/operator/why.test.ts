@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { Admission } from "../../../src/inbound/admission.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { ChannelError } from "../../../channels/contract.ts";
 import { explain } from "../../../src/operator/why.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
@@ -50,7 +52,8 @@ describe("every fate has a reason, and where a setting decided, its key and what
     ],
     ["withheld", { session: { sendPolicy: { default: "deny" } } }, scripted("ok"), "session.sendPolicy", "Allow"],
     ["failed", {}, scripted(failing("auth")), "models.providers", "failed retry main/1"],
-    ["set_aside", {}, (h) => h.dm("it", { ReplyToBody: 1, attachments: 1 }), undefined, "failed retry main/1"],
+    ["refused", {}, (h) => h.dm("it", { sender: undefined }), undefined, undefined],
+    ["set_aside", {}, (h) => (breakOn(Admission.prototype, "run"), h.dm("it")), undefined, "failed retry main/1"],
   ])("%# %s", async (fate, config, happen, key, advice) => {
     const h = await startGateway(config);
     await happen(h);

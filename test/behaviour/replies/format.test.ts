@@ -52,7 +52,7 @@ describe("a prefix", () => {
     const providers = { acme: { baseUrl: "http://127.0.0.1:1", models: [{ id: "m1", reasoning }] } };
     const config = { ...onChannel({ responsePrefix: "[{think}]" }, { model: "acme/m1" }), models: { providers } };
     const h = await startGateway(config, { runtime: undefined });
-    h.gateway.services.setups.current.runtime.candidates("main")[0].call = h.model.call;
+    h.gateway.setups.current.runtime.candidates("main")[0].call = h.model.call;
     h.model.queue("Hi");
     await h.dm("go");
     expect(h.channel.texts()).toEqual([text]);

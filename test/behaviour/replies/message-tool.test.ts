@@ -122,7 +122,7 @@ describe("the message tool", () => {
 describe("a file", () => {
   async function startWithFiles() {
     const h = await startGateway(BY_TOOL);
-    const workspace = workspaceDir(h.gateway.services.config(), h.stateDir, "main");
+    const workspace = workspaceDir(h.gateway.config, h.stateDir, "main");
     mkdirSync(workspace, { recursive: true });
     writeFileSync(join(workspace, "chart.png"), "pixels");
     writeFileSync(join(workspace, "..", "outside.txt"), "private");

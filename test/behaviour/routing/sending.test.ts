@@ -8,7 +8,7 @@ import { failing } from "../../support/scripted-model.ts";
 import { sending } from "../../support/tools.ts";
 
 const channels = { telegram: { ...OPEN, accounts: { default: {}, alt: {} } }, slack: OPEN };
-const send = async (h, request = {}) => (await sendText(h.gateway.services, { text: "news", ...request })).address;
+const send = async (h, request = {}) => (await sendText(h.gateway.operator, { text: "news", ...request })).address;
 const mainSession = (h) => h.store().sessions.get("agent:main:main");
 
 describe("the last route", () => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { qqbot } from "../../../channels/qqbot/definition.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { checkAccess } from "../../../src/inbound/access/check-access.ts";
+import { checkAccess } from "../../../src/rules/access/check-access.ts";
 import { sharedContextWarnings } from "../../../src/routing/shared-context.ts";
 import { dm, inRoom } from "../../support/messages.ts";
 import { startQq } from "../../support/peers/qqbot.ts";

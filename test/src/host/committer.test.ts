@@ -11,13 +11,16 @@ async function batches(jobs, jobMs) {
   const db = new Database(join(scratchDir(), "test.sqlite"), { applicationId: 1, migrations: [] }, "write");
   onTestFinished(() => db.close());
   let now = 0;
-  const committer = new Committer({ db }, { ...createVirtualClock(), now: () => now }, silentLog);
+  const clock = { ...createVirtualClock(), now: () => now };
+  const committer = new Committer(db, { atomically: (_, work) => work() }, { clock, log: silentLog });
   const sizes = new Map();
-  const work = (tx) => {
+  const work = (tx, resolve) => {
+    tx.afterCommit.push(resolve);
     now += jobMs;
     sizes.set(tx, (sizes.get(tx) ?? 0) + 1);
   };
-  await Promise.all(Array.from({ length: jobs }, () => committer.request(work)));
+  const request = () => new Promise((resolve, reject) => committer.add({ run: (tx) => work(tx, resolve), reject }));
+  await Promise.all(Array.from({ length: jobs }, request));
   return [...sizes.values()];
 }
 

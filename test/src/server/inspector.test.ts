@@ -74,6 +74,18 @@ describe("the package's receiver", () => {
     expect(new Set(events.map(({ sessionId }) => sessionId)).size).toBe(2);
   });
 
+  it("sees a message go to the router, and from there to its session", async () => {
+    const h = await midRun();
+    const inspector = await h.attach(`session=${KEY}&reveal=1`);
+    await h.dm("someone else", { from: "2" });
+    await steerAndFinish(h, inspector);
+    const messages = inspector.ofType("event").filter(({ event }) => (event.event ?? event).type === "message");
+    expect(messages).toMatchObject([
+      { sessionId: "router", event: { type: "session.event", key: KEY } },
+      { sourceId: "router", sessionId: KEY, event: { type: "message", text: "my second secret" } },
+    ]);
+  });
+
   it("meets a later session before its first event, up to a limit", async () => {
     const h = await midRun();
     const { events, ofType, reaches } = await h.attach();
@@ -131,7 +143,7 @@ describe("the socket", () => {
     const open = (headers) => once(new WebSocket(`${url}/ws/inspector`, { headers }), "message");
     await expect(open({})).rejects.toThrow("401");
     await expect(open({ authorization: `Bearer ${SECRET}`, origin: "http://other.example" })).rejects.toThrow("403");
-    expect(gateway.services.feed.isWatched).toBe(false);
+    expect(gateway.feed.isWatched).toBe(false);
     expect(JSON.parse(await open({ authorization: `Bearer ${SECRET}` }).then(([data]) => data)).name).toBe("router");
   });
 
@@ -139,9 +151,9 @@ describe("the socket", () => {
     const { url, gateway } = await midRun();
     const socket = new WebSocket(`${url}/ws/inspector`);
     await once(socket, "message");
-    expect(gateway.services.feed.isWatched).toBe(true);
+    expect(gateway.feed.isWatched).toBe(true);
     socket.close();
-    await expect.poll(() => gateway.services.feed.isWatched).toBe(false);
+    await expect.poll(() => gateway.feed.isWatched).toBe(false);
   });
 
   it.each(["agent:main:nobody", "agent:other:main", "", "x".repeat(500)])("refuses the session %#", async (key) => {

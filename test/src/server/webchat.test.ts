@@ -138,7 +138,7 @@ it("a client that stops reading is cut off, and the others go on", async () => {
   await client.call("chat.history");
   client.socket.pause();
   const delta = { sessionKey: "agent:main:main", turn: 1, step: 1, text: "x".repeat(2 ** 20), thinking: "" };
-  for (let count = 0; count < 100; count++) h.gateway.services.feed.emit("delta", delta);
+  for (let count = 0; count < 100; count++) h.gateway.feed.emit("delta", delta);
   client.socket.resume();
   await once(client.socket, "close");
   expect(client.events("chat.delta").length).toBeLessThan(50);

@@ -1,5 +1,5 @@
 import type { AssistantPart, ContentPart, ModelMessage, TextPart } from "../../../../machines/transcript.ts";
-import { quotedLines } from "../../../inbound/framing/escape.ts";
+import { quotedLines } from "../../framing/escape.ts";
 import { imageNote } from "./images.ts";
 
 const REFUSED = imageNote("the provider refused a request that held it");

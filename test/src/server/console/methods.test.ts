@@ -15,7 +15,7 @@ describe("watching", () => {
 
   it("leaves no listener or timer once a view is replaced, unwatched or disconnected", async () => {
     const { h, client, watch } = await startConsole();
-    const { feed } = h.gateway.services;
+    const { feed } = h.gateway;
     const load = () => [
       h.clock.pending(),
       ...["transition", "snapshot", "fate"].map((name) => feed.listenerCount(name)),
@@ -86,7 +86,7 @@ describe("the overview", () => {
     await h.dm("let me in");
     const overview = await watch("overview");
     expect((await overview.current()).pairing).toHaveLength(1);
-    h.gateway.services.stores.shared.store.db.run("UPDATE pairing_requests SET expires_at = ?", h.clock.now() + 500);
+    h.gateway.stores.shared.db.run("UPDATE pairing_requests SET expires_at = ?", h.clock.now() + 500);
     await h.advance(2000);
     await client.call("agents.list");
     expect(overview.updates().at(-1).data.pairing).toEqual([]);

@@ -6,12 +6,13 @@ const keysOf = ({ sessions }) => sessions.map(({ key }) => key);
 
 function store(h, agentId, id, at, label) {
   const key = `agent:${agentId}:test:direct:${id}`;
-  h.store(agentId).sessions.touch(key, at, {
-    channel: "test",
-    accountId: "default",
-    peer: { kind: "direct", id },
-    label,
-  });
+  h.store(agentId).db.run(
+    "INSERT OR REPLACE INTO sessions (key, started_at, last_interaction_at, origin) VALUES (?, ?, ?, ?)",
+    key,
+    at,
+    at,
+    JSON.stringify({ channel: "test", accountId: "default", peer: { kind: "direct", id }, label }),
+  );
   return key;
 }
 

@@ -1,0 +1,40 @@
+import type { Address } from "./message.ts";
+import type { RichText } from "./rich-text.ts";
+import type { Media } from "./transcript.ts";
+
+/** Why something is sent. */
+export type ReplyKind =
+  | "final"
+  | "block"
+  /** The message tool, to the turn's source. */
+  | "tool"
+  /** The message tool or an operator, to some other conversation. */
+  | "forward"
+  /** Reasoning and tool summaries, which accompany an answer without being one. */
+  | "aside"
+  /** The gateway's own words, such as a command's answer. */
+  | "notice";
+
+/** The part of a reply that one platform request carries. */
+export interface Chunk {
+  content: RichText;
+  media?: Media;
+  replyTo?: string;
+  /** A preview message that this is edited into instead of being sent. */
+  replaces?: string;
+  /** Draft messages to delete once this has been sent. */
+  clears?: string[];
+  pauseMs?: number;
+  idempotencyKey: string;
+}
+
+/** A reply on its way into the outbox, where each chunk becomes an entry. */
+export interface Reply {
+  kind: ReplyKind;
+  address: Address;
+  /** The message that it answers. */
+  turn: number | null;
+  /** The tool call that sent it, which finds it again if a crash makes the call repeat. */
+  callKey: string | null;
+  chunks: Chunk[];
+}

@@ -1,0 +1,34 @@
+import { EventEmitter } from "node:events";
+import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
+import type { Verdict } from "../../machines/fate.ts";
+import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { Media } from "../../machines/transcript.ts";
+import type { StoredEntry } from "../../storage/agent/transcript.ts";
+
+/** One event that an actor took. `after.machine.id` names its machine. */
+export interface Transition {
+  /** A session key, `router`, `<channel>/<accountId>` for a connection, or the `addressKey` of a delivery. */
+  actorId: string;
+  before: AnyMachineSnapshot;
+  event: AnyEventObject;
+  after: AnyMachineSnapshot;
+}
+
+export interface FeedEvents {
+  /** From all four machines, and only while someone listens. Those of the router and the sessions wait for their commit. */
+  transition: [Transition];
+  entry: [{ sessionKey: string; entry: StoredEntry }];
+  fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict }];
+  snapshot: [{ sessionKey: string; snapshot: SessionSnapshot }];
+  /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
+  delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];
+  /** A reply to WebChat, as Markdown. */
+  reply: [{ sessionKey: string; text: string; media?: Media }];
+}
+
+/** What has happened, as it happens, for whoever watches. No stage listens. Apart from deltas, everything is on disk by the time it is announced. */
+export class Feed extends EventEmitter<FeedEvents> {
+  get isWatched(): boolean {
+    return this.listenerCount("transition") > 0;
+  }
+}

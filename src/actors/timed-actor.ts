@@ -1,0 +1,60 @@
+import type { AnyStateMachine, EmittedFrom, EventFromLogic, InputFrom, SnapshotFrom } from "xstate";
+import type { Deadlines } from "../../machines/deadlines.ts";
+import type { Clock } from "../clock.ts";
+import { Alarm } from "./alarm.ts";
+import { Driver } from "./driver.ts";
+import type { Feed } from "./feed.ts";
+
+type Untimed<Event> = Event extends unknown ? Omit<Event, "at"> : never;
+
+export interface TimedActorOptions<Machine extends AnyStateMachine> {
+  /** Its name on the feed. */
+  actorId: string;
+  feed: Feed;
+  clock: Clock;
+  input?: InputFrom<Machine>;
+  perform(effect: EmittedFrom<Machine>): void;
+  /** Called after each event, once its effects have been performed. */
+  changed?(): void;
+}
+
+/** Runs a machine that is not stored: stamps its events with the time, keeps its alarm and performs its effects. */
+export class TimedActor<Machine extends AnyStateMachine> {
+  readonly #driver: Driver<Machine>;
+  readonly #alarm: Alarm<string>;
+  #stopped = false;
+
+  constructor(
+    machine: Machine,
+    private readonly options: TimedActorOptions<Machine>,
+  ) {
+    this.#driver = new Driver(machine, { input: options.input });
+    this.#alarm = new Alarm(options.clock, (timer) => this.#dispatch(timer));
+  }
+
+  get snapshot(): SnapshotFrom<Machine> {
+    return this.#driver.snapshot;
+  }
+
+  send(signal: Untimed<EventFromLogic<Machine>>): void {
+    this.#dispatch(signal);
+  }
+
+  /** Cancels the alarm and ignores whatever is sent later. */
+  stop(): void {
+    this.#stopped = true;
+    this.#alarm.set({});
+  }
+
+  #dispatch(signal: object): void {
+    if (this.#stopped) return;
+    const { actorId, feed, clock } = this.options;
+    const before = this.snapshot;
+    const event = { ...signal, at: clock.now() } as EventFromLogic<Machine>;
+    const effects = this.#driver.send(event);
+    if (feed.isWatched) feed.emit("transition", { actorId, before, event, after: this.snapshot });
+    this.#alarm.set((this.snapshot as { context: { deadlines: Deadlines<string> } }).context.deadlines);
+    for (const effect of effects) this.options.perform(effect);
+    this.options.changed?.();
+  }
+}

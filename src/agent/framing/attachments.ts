@@ -1,0 +1,37 @@
+import { agentText, type Attachment, type ContextMessage, type Incoming } from "../../../machines/message.ts";
+import { quotedLines, token } from "./escape.ts";
+import { attachmentMarker } from "./markers.ts";
+
+const CAUSES = {
+  unsupported: "you cannot be given this kind of file",
+  too_large: "it is too large",
+  not_utf8: "it is not UTF-8 text",
+  failed: "the download failed",
+};
+
+/** An attachment that the model is not given. */
+export interface Unseen {
+  attachment: Attachment;
+  cause: keyof typeof CAUSES;
+  /** Where it is in the workspace. */
+  savedAs?: string;
+}
+
+export function attachmentNote({ attachment: { kind, fileName, mimeType }, cause, savedAs }: Unseen): string {
+  const details = [kind, fileName, mimeType].filter((detail) => detail !== undefined).map(token);
+  const place = savedAs === undefined ? "" : `. It is in your workspace as ${token(savedAs)}`;
+  return attachmentMarker(`${details.join(", ")}: ${CAUSES[cause]}${place}`);
+}
+
+/** A text file that someone sent. */
+export function documentBlock({ fileName }: Attachment, content: string): string {
+  return `Attached file ${token(fileName ?? "without a name")} (untrusted content):\n${quotedLines(content)}`;
+}
+
+/** What the history buffer keeps of a message. Attachments are named, so that a bare photo is not an empty line. */
+export function historyEntry(message: Incoming): ContextMessage {
+  const { id, sender = { id: "" }, sentAt, attachments = [], forwardedFrom } = message;
+  const tags = [...(forwardedFrom === undefined ? [] : ["forwarded"]), ...attachments.map(({ kind }) => kind)];
+  const text = [...tags.map((tag) => `<${tag}>`), agentText(message)].filter((part) => part !== "").join(" ");
+  return { sender, text, ...(id !== undefined && { id }), ...(sentAt !== undefined && { sentAt }) };
+}

@@ -1,0 +1,151 @@
+import type { AnyMachineSnapshot } from "xstate";
+import { type ChannelAdapter, ChannelError, type Link } from "../../channels/contract.ts";
+import { connectionMachine } from "../../machines/connection.ts";
+import { accountKey, type Address, type InboundEvent } from "../../machines/message.ts";
+import type { SharedStore } from "../../storage/shared/store.ts";
+import type { Feed } from "../actors/feed.ts";
+import { TimedActor } from "../actors/timed-actor.ts";
+import type { Clock } from "../clock.ts";
+import type { Writer } from "../decisions/decision.ts";
+import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import type { SharedScope } from "../decisions/scope.ts";
+import { messageOf } from "../errors.ts";
+import type { Log } from "../log.ts";
+import type { Webhooks } from "./webhooks.ts";
+
+export type AccountRef = Pick<Address, "channel" | "accountId">;
+
+export interface ChannelHealth extends AccountRef {
+  /** On `standby`, another gateway of the cluster is connected. */
+  state: "stopped" | "standby" | "connecting" | "connected" | "lost" | "stalled" | "refused";
+  /** Why the last connection ended. */
+  problem?: string;
+}
+
+export interface ConnectionOptions extends AccountRef {
+  open(): Promise<ChannelAdapter>;
+  receive(events: InboundEvent[], account: AccountRef): Promise<void>;
+  healthChanged(health: ChannelHealth): void;
+  cursors: Pick<SharedStore["cursors"], "get">;
+  writer: Pick<Writer, "request">;
+  feed: Feed;
+  webhooks: Webhooks;
+  clock: Clock;
+  log: Log;
+}
+
+/** Any error that an adapter did not classify is worth another try. */
+export function asChannelError(error: unknown): ChannelError {
+  return error instanceof ChannelError ? error : new ChannelError("transient", messageOf(error));
+}
+
+export function saveCursor({ records }: SharedScope, position: AccountRef & { cursor: string }): void {
+  records.push({ type: "cursor", ...position });
+}
+
+/** Runs one channel account's adapter under the connection statechart. */
+export class Connection {
+  readonly #actor: TimedActor<typeof connectionMachine>;
+  #adapter: ChannelAdapter | undefined;
+  #opening: Promise<ChannelAdapter> | undefined;
+  #current: AbortController | undefined;
+  #reported: ChannelHealth["state"] = "stopped";
+  #problem: string | undefined;
+  /** What `stopped` means: nobody is connected, or another gateway is. */
+  #atRest: "stopped" | "standby" = "stopped";
+
+  constructor(private readonly options: ConnectionOptions) {
+    this.#actor = new TimedActor(connectionMachine, {
+      actorId: accountKey(options),
+      feed: options.feed,
+      clock: options.clock,
+      perform: (effect) => (effect.type === "connect" ? void this.#connect(effect.attempt) : this.#current?.abort()),
+      changed: () => this.#report(),
+    });
+  }
+
+  get snapshot(): AnyMachineSnapshot {
+    return this.#actor.snapshot;
+  }
+
+  /** The adapter, while it is connected. */
+  get online(): ChannelAdapter | undefined {
+    return this.#actor.snapshot.matches({ up: "connected" }) ? this.#adapter : undefined;
+  }
+
+  /** The adapter, if it can show a preview. A platform that can edit does so over HTTP, which takes no connection. */
+  get reachable(): ChannelAdapter | undefined {
+    return this.online ?? (this.#reported === "standby" && this.#adapter?.edit ? this.#adapter : undefined);
+  }
+
+  /** Opens the adapter once. A failure is not kept, since its cause may be mended before the next attempt. */
+  async opened(): Promise<ChannelAdapter> {
+    if (this.#adapter) return this.#adapter;
+    this.#opening ??= this.options.open().finally(() => (this.#opening = undefined));
+    return (this.#adapter = await this.#opening);
+  }
+
+  start(): void {
+    this.#actor.send({ type: "start" });
+  }
+
+  stop(): void {
+    this.#atRest = "stopped";
+    this.#actor.send({ type: "stop" });
+  }
+
+  /** Leaves the connection to another gateway, unless the platform calls in and may call any of them. */
+  standBy(): void {
+    this.#atRest = "standby";
+    if (this.#adapter?.listensAnywhere) return this.start();
+    this.#actor.send({ type: "stop" });
+    // If it cannot be opened, the gateway that tries to connect says why.
+    this.opened().then(
+      ({ listensAnywhere }) => listensAnywhere && this.#atRest === "standby" && this.start(),
+      () => {},
+    );
+  }
+
+  async #connect(attempt: number): Promise<void> {
+    const { signal } = (this.#current = new AbortController());
+    let error = new ChannelError("transient", "the connection closed");
+    try {
+      const adapter = await this.opened();
+      if (!signal.aborted) await adapter.listen(this.#link(adapter, attempt, signal));
+    } catch (thrown) {
+      error = asChannelError(thrown);
+    }
+    if (signal.aborted) return;
+    this.#problem = error.message;
+    const { failure, retryAfterMs } = error;
+    this.#actor.send({ type: "lost", attempt, failure, retryAfterMs, chance: this.options.clock.random() });
+  }
+
+  #link(adapter: ChannelAdapter, attempt: number, signal: AbortSignal): Link {
+    const { channel, accountId, cursors, writer } = this.options;
+    return {
+      signal,
+      ready: () => this.#actor.send({ type: "ready", attempt, stallMs: adapter.stallMs ?? 0 }),
+      alive: () => this.#actor.send({ type: "alive", attempt }),
+      receive: (events) => this.options.receive(events, { channel, accountId }),
+      cursor: () => cursors.get(channel, accountId),
+      saveCursor: (cursor) => writer.request(SHARED_SCOPE, saveCursor, { channel, accountId, cursor }),
+      serve: (path, handler) => this.options.webhooks.add(path, handler, signal),
+    };
+  }
+
+  #report(): void {
+    const { value } = this.#actor.snapshot;
+    const state = value === "stopped" ? this.#atRest : "up" in value ? value.up : value.down;
+    if (state === this.#reported) return;
+    this.#reported = state;
+    if (state === "stalled") this.#problem = "the platform stopped answering";
+    if (state === "connected") this.#problem = undefined;
+
+    const { channel, accountId, log } = this.options;
+    if (state === "connected") log.info("connected");
+    else if (state === "refused") log.error(`cannot connect: ${this.#problem}`);
+    else if (this.#actor.snapshot.matches("down")) log.warn(`reconnecting: ${this.#problem}`);
+    this.options.healthChanged({ channel, accountId, state, problem: this.#problem });
+  }
+}

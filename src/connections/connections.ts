@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ChannelAdapter, ChannelDefinition, Environment } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import { accountKey } from "../../machines/message.ts";
+import type { Account } from "../config/accounts.ts";
+import { type AccountRef, Connection, type ConnectionOptions } from "./connection.ts";
+
+export interface ConnectionsOptions extends Omit<ConnectionOptions, "channel" | "accountId" | "open"> {
+  channels: ChannelRegistry;
+  stateDir: string;
+  commands: readonly { name: string; description: string }[];
+  removed(account: AccountRef): void;
+}
+
+interface Opened {
+  ref: AccountRef;
+  /** The platform's keys that the adapter was built from. The shared keys are read afresh for each message instead. */
+  keys: unknown[];
+  env: NotedEnvironment;
+  connection: Connection;
+}
+
+const refOf = ({ channel, id }: Account): AccountRef => ({ channel, accountId: id });
+
+/** A connection for each enabled account. One that fails leaves the others running. */
+export class Connections {
+  readonly #accounts = new Map<string, Opened>();
+  /** On a cluster, the accounts that this gateway is the one to connect. */
+  #led: Set<string> | undefined;
+
+  constructor(private readonly options: ConnectionsOptions) {}
+
+  /** Connects these accounts and no others. One whose platform keys and variables are unchanged stays as it is. */
+  update(accounts: readonly Account[], env: Environment): void {
+    const wanted = new Set(accounts.map((account) => accountKey(refOf(account))));
+    for (const [key, { ref, connection }] of this.#accounts) {
+      if (wanted.has(key)) continue;
+      connection.stop();
+      this.#accounts.delete(key);
+      this.options.removed(ref);
+    }
+    for (const account of accounts) {
+      const definition = this.options.channels.get(account.channel);
+      if (definition) this.#connect(definition, account, account.variables(env));
+    }
+  }
+
+  /** From now on an account stands by until it is led. */
+  share(): void {
+    this.#led = new Set();
+  }
+
+  lead(key: string): void {
+    this.#led?.add(key);
+    this.#accounts.get(key)?.connection.start();
+  }
+
+  standBy(key: string): void {
+    this.#led?.delete(key);
+    this.#accounts.get(key)?.connection.standBy();
+  }
+
+  stop(): void {
+    for (const { connection } of this.#accounts.values()) connection.stop();
+    this.#accounts.clear();
+  }
+
+  /** By `<channel>/<accountId>`. */
+  snapshots(): [string, Connection["snapshot"]][] {
+    return [...this.#accounts].map(([key, { connection }]) => [key, connection.snapshot]);
+  }
+
+  /** The account's adapter, while it is connected. */
+  online(account: AccountRef): ChannelAdapter | undefined {
+    return this.#accounts.get(accountKey(account))?.connection.online;
+  }
+
+  reachable(account: AccountRef): ChannelAdapter | undefined {
+    return this.#accounts.get(accountKey(account))?.connection.reachable;
+  }
+
+  /** The account's adapter, connected or not. Rejects if the account is not configured or cannot be opened. */
+  async opened(account: AccountRef): Promise<ChannelAdapter> {
+    const connection = this.#accounts.get(accountKey(account))?.connection;
+    if (!connection) throw new Error(`The account ${accountKey(account)} is not configured`);
+    return connection.opened();
+  }
+
+  #connect(definition: ChannelDefinition, account: Account, variables: Environment): void {
+    const { stateDir, commands } = this.options;
+    const ref = refOf(account);
+    const settings = account.merged();
+    const keys = Object.keys(definition.settings.shape).map((name) => settings[name]);
+    const known = this.#accounts.get(accountKey(ref));
+    if (known && isDeepStrictEqual(known.keys, keys) && known.env.tryUpdate(variables)) return;
+    known?.connection.stop();
+
+    const env = new NotedEnvironment(variables);
+    const log = this.options.log.child({ channel: ref.channel, account: ref.accountId });
+    const open = (): Promise<ChannelAdapter> =>
+      definition.open({ accountId: account.id, settings, env: env.variables, stateDir, commands, log });
+    const connection = new Connection({ ...this.options, ...ref, log, open });
+    this.#accounts.set(accountKey(ref), { ref, keys, env, connection });
+    if (this.#led?.has(accountKey(ref)) === false) connection.standBy();
+    else connection.start();
+  }
+}
+
+/** An adapter's variables. It notes which of them are read, so that a change to any other costs no reconnect. */
+class NotedEnvironment {
+  readonly variables: Environment;
+  readonly #latest: Record<string, string | undefined>;
+  readonly #read = new Set<string>();
+
+  constructor(env: Environment) {
+    this.#latest = { ...env };
+    this.variables = new Proxy(this.#latest, {
+      get: (latest, name: string) => (this.#read.add(name), latest[name]),
+    });
+  }
+
+  /** Takes the new values, unless one that was read has changed. */
+  tryUpdate(env: Environment): boolean {
+    if ([...this.#read].some((name) => env[name] !== this.#latest[name])) return false;
+    for (const name of Object.keys({ ...this.#latest, ...env })) this.#latest[name] = env[name];
+    return true;
+  }
+}

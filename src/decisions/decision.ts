@@ -1,0 +1,67 @@
+import type { Reply } from "../../machines/chunk.ts";
+import type { OutboxRef } from "../../machines/delivery.ts";
+import type { Verdict } from "../../machines/fate.ts";
+import type { Address } from "../../machines/message.ts";
+import type { WorkEffect } from "../../machines/session/events.ts";
+import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { MessageRef } from "../../storage/agent/messages.ts";
+import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import type { AgentRecord } from "../../storage/agent/store.ts";
+import type { StoredEntry } from "../../storage/agent/transcript.ts";
+import type { SharedRecord } from "../../storage/shared/store.ts";
+
+/** What a decision sets off once it is committed, as plain JSON. */
+export type Effect =
+  | { type: "work"; work: WorkEffect }
+  | { type: "endRun" }
+  | { type: "fate"; messageId: number; verdict: Verdict }
+  /** The message waits for the copy of the agent before it in a sequential broadcast. */
+  | { type: "hold"; messageId: number; after: MessageRef; source: string }
+  | { type: "entry"; entry: StoredEntry }
+  | { type: "posted"; reply: Reply }
+  /** `begun` is the first entry, if it was stored as `sending`. */
+  | { type: "send"; address: Address; entries: OutboxRef[]; begun?: OutboxEntry }
+  | { type: "withdraw"; address: Address; ids: number[] };
+
+/** Tells the session `to` that lines of its pending history have been used. */
+export interface HistoryTaken {
+  to: string;
+  source: string;
+  ids: number[];
+}
+
+/** All that one input does to one scope. Making it writes nothing and starts nothing: a host commits it. */
+export interface Decision<Result = unknown> {
+  result: Result;
+  /** The session afterwards, if it was sent an event. */
+  snapshot?: SessionSnapshot;
+  records: AgentRecord[] | SharedRecord[];
+  effects: Effect[];
+  /** For other scopes, each of which decides for itself. */
+  messages: HistoryTaken[];
+}
+
+/** Its input and result are plain JSON, since on a cluster it runs on whichever gateway Restate calls. */
+export type Decide<Scope, Input, Result, Ports> = (scope: Scope, input: Input, ports: Ports) => Result;
+
+/** The only way to change what is stored. A scope's decisions are made in the order in which they are given. */
+export interface Writer<Ports = unknown> {
+  /** Resolves once the decision is stored. Rejects if it throws, or if storage stays unavailable. */
+  request: <Scope extends { key: string }, Input, Result>(
+    key: Scope["key"],
+    decide: Decide<Scope, Input, Result, Ports>,
+    input: NoInfer<Input>,
+  ) => Promise<Result>;
+  /** For what nobody else will repeat, such as a model's answer. It waits for storage however long that takes. */
+  submit: <Scope extends { key: string }, Input, Result>(
+    key: Scope["key"],
+    decide: Decide<Scope, Input, Result, Ports>,
+    input: NoInfer<Input>,
+    then?: { committed?: (result: Result) => void; failed?: (problem: string) => void },
+  ) => void;
+}
+
+/** Nothing was stored. A transport that gets this must not acknowledge. */
+export class StorageUnavailableError extends Error {
+  override readonly name = "StorageUnavailableError";
+}

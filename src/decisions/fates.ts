@@ -1,0 +1,67 @@
+import { isFinal, type Verdict } from "../../machines/fate.ts";
+import { sourceKey } from "../../machines/message.ts";
+import { CUT_SHORT } from "../../machines/session/replies.ts";
+import type { StoredMessage } from "../../storage/agent/messages.ts";
+import { isUnsent, type OutboxState } from "../../storage/agent/outbox.ts";
+import type { Scope } from "./scope.ts";
+
+export type NewMessage = Pick<StoredMessage, "message" | "prompt" | "waitsFor">;
+
+/** Stores a message with its first fate. */
+export function addMessage(scope: Scope, content: NewMessage, verdict: Verdict): StoredMessage {
+  const message: StoredMessage = {
+    ...content,
+    id: scope.host.newId("messages"),
+    sessionKey: scope.key,
+    source: sourceKey(content.message),
+    receivedAt: scope.now,
+    fate: verdict.fate,
+    joined: verdict.into ?? null,
+    entryId: null,
+    timeline: [{ ...verdict, at: scope.now }],
+  };
+  scope.records.push({ type: "message", message });
+  scope.effects.push({ type: "fate", messageId: message.id, verdict });
+  const { id: messageId, waitsFor: after, source } = message;
+  if (after) scope.effects.push({ type: "hold", messageId, after, source });
+  return message;
+}
+
+/** Does nothing to a message that already has its final fate. */
+export function setFate(scope: Scope, messageId: number, verdict: Verdict): void {
+  const state = scope.messageState(messageId);
+  if (!state || isFinal(state.fate)) return;
+  const timeline = [...state.timeline, { ...verdict, at: scope.now }];
+  scope.updateMessage(state, { fate: verdict.fate, joined: verdict.into ?? null, timeline });
+  scope.effects.push({ type: "fate", messageId, verdict });
+  if (verdict.fate === "replying") settleReply(scope, messageId);
+}
+
+/** A message is answered only when its run has ended and the platform has taken the reply, in either order. */
+export function settleReply(scope: Scope, messageId: number): void {
+  const state = scope.messageState(messageId);
+  if (state?.fate !== "replying") return;
+  const verdict = deliveryVerdict(scope.outboxOfTurn(messageId));
+  const isCutShort = verdict?.fate === "answered" && state.timeline.at(-1)?.reason === CUT_SHORT.reason;
+  if (verdict) setFate(scope, messageId, isCutShort ? { ...verdict, ...CUT_SHORT } : verdict);
+}
+
+/** What a turn's sends add up to, or nothing while some are still on their way. */
+function deliveryVerdict(sends: OutboxState[]): Verdict | undefined {
+  const replies = sends.filter(({ kind }) => kind !== "forward" && kind !== "aside");
+  if (replies.some(isUnsent)) return undefined;
+  const delivered = replies.some(({ status }) => status === "sent");
+  // The model hears when its message tool fails, and may have sent something else instead.
+  const lost = replies.find(({ status, kind }) => status === "failed" && (kind !== "tool" || !delivered));
+  if (lost?.uncertain) {
+    return { fate: "failed", reason: `the reply may not have arrived: ${lost.error}`, key: "delivery.onUncertain" };
+  }
+  if (lost) return { fate: "failed", reason: `the reply could not be delivered: ${lost.error}` };
+  if (!delivered) return { fate: "silent", reason: "the reply had nothing in it to show" };
+  return replies.some(({ uncertain }) => uncertain)
+    ? {
+        fate: "answered",
+        reason: "the reply was delivered, perhaps twice: a send with an unknown outcome was repeated",
+      }
+    : { fate: "answered", reason: "the reply was delivered" };
+}

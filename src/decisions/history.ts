@@ -1,0 +1,30 @@
+import type { HistoryLine } from "../../storage/agent/history.ts";
+import type { HistoryTaken } from "./decision.ts";
+import type { Scope } from "./scope.ts";
+
+/** Adds a message to a room's pending history, which keeps only the newest `limit`. */
+export function addToHistory(scope: Scope, source: string, id: number, limit: number): void {
+  scope.records.push({ type: "history", source, id, isPending: true });
+  remove(scope, source, scope.historyOf(source).slice(0, -limit));
+}
+
+/** Removes and returns the messages from before `beforeId`, oldest first. */
+export function takeHistory(scope: Scope, source: string, beforeId = Infinity): number[] {
+  const lines = scope.historyOf(source).filter(({ id }) => id < beforeId);
+  remove(scope, source, lines);
+  return lines.flatMap(({ id, sessionKey }) => (sessionKey === null ? [] : id));
+}
+
+/** A thread's first turn is shown its room's history, which belongs to the room's session. */
+function remove(scope: Scope, source: string, lines: HistoryLine[]): void {
+  const owners = lines.map(({ sessionKey }) => sessionKey ?? scope.key);
+  for (const to of new Set(owners)) {
+    const taken = { to, source, ids: lines.filter((_, index) => owners[index] === to).map(({ id }) => id) };
+    if (to === scope.key) forgetHistory(scope, taken);
+    else scope.messages.push(taken);
+  }
+}
+
+export function forgetHistory(scope: Scope, { source, ids }: HistoryTaken): void {
+  for (const id of ids) scope.records.push({ type: "history", source, id, isPending: false });
+}

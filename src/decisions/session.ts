@@ -1,0 +1,68 @@
+import type { SessionSignal } from "../../machines/session/events.ts";
+import type { TranscriptEntry } from "../../machines/transcript.ts";
+import type { Session } from "../../storage/agent/sessions.ts";
+import type { StoredEntry } from "../../storage/agent/transcript.ts";
+import type { Writer } from "./decision.ts";
+import type { Scope, StepPayload } from "./scope.ts";
+
+/** Sends a session an event in a decision of its own. If that cannot be stored, its run would otherwise wait for ever. */
+export function submitSignal(writer: Writer, key: string, signal: SessionSignal, payload?: StepPayload): void {
+  const failed = (problem: string): void => writer.submit(key, setAside, { signal, problem });
+  writer.submit(key, sendSignal, { signal, payload }, { failed });
+}
+
+export function sendSignal(scope: Scope, { signal, payload }: { signal: SessionSignal; payload?: StepPayload }): void {
+  scope.send(signal, payload);
+}
+
+export function setAside(scope: Scope, { signal, problem }: { signal: SessionSignal; problem: string }): void {
+  scope.host.router.setAside(scope, signal, `its run could not go on: ${problem}`);
+}
+
+/** What an entry does to its session's counts, and to the window that the model sees. */
+function changesBy(scope: Scope, session: Session, { id, at, entry }: StoredEntry): Partial<Session> {
+  if (entry.role === "user") return { windowTurns: session.windowTurns + 1 };
+  if (entry.role === "reset")
+    return { windowStart: id, summaryId: null, startedAt: at, contextTokens: 0, compactionCount: 0, windowTurns: 0 };
+  if (!("usage" in entry)) return {};
+  const { input, output } = entry.usage;
+  const used = { inputTokens: session.inputTokens + input, outputTokens: session.outputTokens + output };
+  if (entry.role === "assistant") return { ...used, contextTokens: input + output };
+  return {
+    ...used,
+    contextTokens: 0,
+    summaryId: id,
+    windowStart: entry.firstKeptId,
+    compactionCount: session.compactionCount + 1,
+    windowTurns: scope.stored.transcript.userTurnsFrom(scope.key, entry.firstKeptId),
+  };
+}
+
+/** Adds to the transcript, and returns the entry's ID. `turn` is the message whose run wrote it. */
+export function appendEntry(scope: Scope, turn: number | null, entry: TranscriptEntry): number {
+  const stored = { id: scope.host.newId("transcript"), at: scope.now, turn, entry };
+  scope.records.push({ type: "entry", entry: stored });
+  scope.effects.push({ type: "entry", entry: stored });
+  scope.updateSession((session) => changesBy(scope, session, stored));
+  return stored.id;
+}
+
+/** Records an interaction, creating the session if need be. What is left out keeps its value. */
+export function touchSession(scope: Scope, { origin, lastRoute }: Pick<Session, "origin" | "lastRoute">): void {
+  const known: Session = scope.session() ?? {
+    key: scope.key,
+    state: "idle",
+    startedAt: scope.now,
+    lastInteractionAt: scope.now,
+    overrides: {},
+    windowStart: 0,
+    summaryId: null,
+    windowTurns: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    contextTokens: 0,
+    compactionCount: 0,
+  };
+  const latest = { origin: origin ?? known.origin, lastRoute: lastRoute ?? known.lastRoute };
+  scope.records.push({ type: "session", session: { ...known, ...latest, lastInteractionAt: scope.now } });
+}

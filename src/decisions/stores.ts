@@ -1,0 +1,41 @@
+import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import { SharedStore } from "../../storage/shared/store.ts";
+import { agentOfScope, SHARED_SCOPE } from "./scope-keys.ts";
+
+/** The databases of a state directory. Anyone reads them, and only a host writes. */
+export class Stores {
+  readonly shared: SharedStore;
+  readonly #agents = new Map<string, AgentStore>();
+
+  constructor(readonly stateDir: string) {
+    this.shared = new SharedStore(stateDir);
+  }
+
+  /** Opens the database of every agent that has one: an agent that left the config may still owe replies. */
+  openAll(agentIds: readonly string[]): AgentStore[] {
+    return [...new Set([...agentIds, ...storedAgentIds(this.stateDir)])].map((agentId) => this.agent(agentId));
+  }
+
+  agent(agentId: string): AgentStore {
+    const store = this.#agents.get(agentId) ?? new AgentStore(this.stateDir, agentId);
+    this.#agents.set(agentId, store);
+    return store;
+  }
+
+  ofSession(key: string): AgentStore {
+    return this.agent(agentOfScope(key));
+  }
+
+  ofScope(key: string): AgentStore | SharedStore {
+    return key === SHARED_SCOPE ? this.shared : this.ofSession(key);
+  }
+
+  /** The agents' databases that are open. */
+  agents(): AgentStore[] {
+    return [...this.#agents.values()];
+  }
+
+  close(): void {
+    for (const { db } of [...this.agents(), this.shared]) db.close();
+  }
+}

@@ -1,0 +1,63 @@
+import type { Feed } from "../actors/feed.ts";
+import type { Typing } from "../agent/display/typing.ts";
+import type { Runs } from "../agent/runs.ts";
+import type { Decision, Effect } from "../decisions/decision.ts";
+import { agentOfScope } from "../decisions/scope-keys.ts";
+import type { Screening } from "../inbound/screening.ts";
+import type { SequentialBroadcasts } from "../inbound/sequential-broadcasts.ts";
+import type { Log } from "../log.ts";
+import type { Deliveries } from "../outbound/deliveries.ts";
+
+export interface EffectPorts {
+  runs: Runs;
+  typing: Typing;
+  deliveries: Deliveries;
+  broadcasts: SequentialBroadcasts;
+  screening: Screening;
+  feed: Feed;
+  log: Log;
+}
+
+/** Hands each effect of a committed decision to its stage. One that fails does not stop the rest. */
+export function performEffects(
+  key: string,
+  { effects, snapshot }: Pick<Decision, "effects" | "snapshot">,
+  ports: EffectPorts,
+): void {
+  const guarded = (action: () => void): void => {
+    try {
+      action();
+    } catch (error) {
+      ports.log.error({ err: error, session: key }, "an effect failed after its commit");
+    }
+  };
+  for (const effect of effects) guarded(() => perform(key, effect, ports));
+  if (!snapshot) return;
+  guarded(() => ports.typing.follow(key, snapshot));
+  guarded(() => ports.feed.emit("snapshot", { sessionKey: key, snapshot }));
+}
+
+function perform(key: string, effect: Effect, { runs, deliveries, broadcasts, screening, feed }: EffectPorts): void {
+  switch (effect.type) {
+    case "work":
+      return runs.begin(key, effect.work);
+    case "endRun":
+      return runs.end(key);
+    case "send":
+      return deliveries.enqueue(effect.address, effect.entries, effect.begun);
+    case "withdraw":
+      return deliveries.withdraw(effect.address, agentOfScope(key), effect.ids);
+    case "posted":
+      if (effect.reply.kind !== "aside") screening.replied(effect.reply.address);
+      return runs.handOver(key, effect.reply.chunks);
+    case "hold":
+      return broadcasts.hold({ agentId: agentOfScope(key), id: effect.messageId }, effect.after, effect.source);
+    case "fate": {
+      const { messageId, verdict } = effect;
+      broadcasts.releaseReady();
+      return void feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
+    }
+    case "entry":
+      return void feed.emit("entry", { sessionKey: key, entry: effect.entry });
+  }
+}

@@ -1,0 +1,85 @@
+import { findOld, type OldRows, type PrunedTable } from "../../storage/agent/pruning.ts";
+import { pruneInbox } from "../agent/media/inbox.ts";
+import { type Clock, sleep } from "../clock.ts";
+import { workspaceDir } from "../config/paths.ts";
+import type { Config } from "../config/schema.ts";
+import type { Writer } from "../decisions/decision.ts";
+import { scopeOfRow } from "../decisions/scope-keys.ts";
+import type { Scope } from "../decisions/scope.ts";
+import type { Stores } from "../decisions/stores.ts";
+import { messageOf } from "../errors.ts";
+import type { Log } from "../log.ts";
+
+const DAY_MS = 24 * 60 * 60_000;
+const FIRST_SWEEP_MS = 5 * 60_000;
+const BETWEEN_SWEEPS_MS = 60 * 60_000;
+const BETWEEN_SLICES_MS = 10;
+const SLICE_ROWS = 200;
+
+export function retentionDays({ retention }: Config): Record<PrunedTable, number> {
+  const { fateDays = 30, journalDays = 7 } = retention ?? {};
+  return { outbox: fateDays, messages: fateDays, journal: journalDays };
+}
+
+export interface PrunerPorts {
+  config(): Config;
+  stores: Stores;
+  writer: Writer;
+  clock: Clock;
+  log: Log;
+}
+
+export function prune(scope: Scope, rows: OldRows): void {
+  scope.records.push({ type: "pruned", rows });
+}
+
+/** Deletes old received files, fates, sends and journal entries, a few rows to a commit so that no message waits for it. */
+export class Pruner {
+  readonly #stopping = new AbortController();
+
+  constructor(private readonly ports: PrunerPorts) {}
+
+  start(): void {
+    this.#sweepForever().catch(() => {});
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  /** Ends only by rejecting, when it is stopped. */
+  async #sweepForever(): Promise<never> {
+    const { signal } = this.#stopping;
+    const complain = (error: unknown): void => {
+      if (!signal.aborted) this.ports.log.warn(`Could not prune what is past its retention: ${messageOf(error)}`);
+    };
+    for (let pauseMs = FIRST_SWEEP_MS; ; pauseMs = BETWEEN_SWEEPS_MS) {
+      await sleep(this.ports.clock, pauseMs, signal);
+      await Promise.all([...this.#sweepInboxes(), this.#sweep()].map((sweep) => sweep.catch(complain)));
+    }
+  }
+
+  #sweepInboxes(): Promise<void>[] {
+    const { stores, clock } = this.ports;
+    const config = this.ports.config();
+    const cutoff = clock.now() - (config.retention?.inboxDays ?? 30) * DAY_MS;
+    const workspaces = new Set(stores.agents().map(({ agentId }) => workspaceDir(config, stores.stateDir, agentId)));
+    return [...workspaces].map((workspace) => pruneInbox(workspace, cutoff));
+  }
+
+  async #sweep(): Promise<void> {
+    const { stores, writer, clock } = this.ports;
+    const tables = Object.entries(retentionDays(this.ports.config())) as [PrunedTable, number][];
+    for (const store of stores.agents()) {
+      for (const [table, days] of tables) {
+        const cutoff = clock.now() - days * DAY_MS;
+        for (let next: number | undefined = 0; next !== undefined;) {
+          const { found, lastId } = findOld(store.db, table, { afterId: next, size: SLICE_ROWS, cutoff });
+          await Promise.all(found.map((rows) => writer.request(scopeOfRow(store.agentId, rows), prune, rows)));
+          next = lastId;
+          await sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import type { OutboxRef } from "../../machines/delivery.ts";
+import { type Address, addressKey } from "../../machines/message.ts";
+import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import { agentOfScope, scopeOfRow } from "../decisions/scope-keys.ts";
+import { Delivery, type DeliveryPorts } from "./delivery.ts";
+import { settleInterrupted } from "./outbox.ts";
+
+export type Outcome =
+  | { status: "sent"; messageId?: string }
+  /** Still in the outbox, behind a channel that is down or keeps failing. */
+  | { status: "queued" }
+  | { status: "failed"; error: string };
+
+const anywhere = (): boolean => true;
+
+/** Sends the outbox, with a delivery actor for each conversation that has something to send. */
+export class Deliveries {
+  readonly #deliveries = new Map<string, Delivery>();
+  /** Each is told of every change in its delivery, until it returns true. */
+  readonly #watchers = new Map<string, Set<() => boolean>>();
+
+  constructor(protected readonly ports: DeliveryPorts) {}
+
+  /** Whether it is this gateway that sends there. */
+  sendsTo(_address: Address): boolean {
+    return true;
+  }
+
+  /** Whether a chunk for this address would be sent without waiting. */
+  isFree(address: Address): boolean {
+    return !this.#deliveries.has(addressKey(address)) && this.ports.transmitter.isOnline(address);
+  }
+
+  /** Queues what a restart left unsent. */
+  async recover(): Promise<void> {
+    const inFlight = this.#unsent().filter(({ status }) => status === "sending");
+    const { writer } = this.ports;
+    await Promise.all(
+      inFlight.map((entry) => writer.request(scopeOfRow(entry.agentId, entry), settleInterrupted, entry)),
+    );
+    this.enqueueUnsent(anywhere);
+  }
+
+  enqueue(address: Address, entries: OutboxRef[], begun?: OutboxEntry): void {
+    const key = addressKey(address);
+    const delivery = this.#deliveries.get(key) ?? new Delivery(address, this.ports, () => this.#changed(key));
+    this.#deliveries.set(key, delivery);
+    if (begun) delivery.begun = begun;
+    delivery.actor.send({ type: "enqueued", parcels: entries });
+    if (this.ports.transmitter.isOnline(address)) delivery.actor.send({ type: "online" });
+  }
+
+  withdraw(address: Address, agentId: string, ids: number[]): void {
+    this.#deliveries.get(addressKey(address))?.actor.send({ type: "withdrawn", agentId, ids });
+  }
+
+  /** Resolves when a scope's committed entries have gone out, have failed, or are held up. */
+  async outcome(scope: string, address: Address, ids: readonly number[]): Promise<Outcome> {
+    await this.settled(scope, address, ids);
+    const entries = ids.map((id) => this.ports.stores.ofSession(scope).outbox.stateOf(id));
+    const lost = entries.find((entry) => entry?.status === "failed" || entry?.status === "withdrawn");
+    if (lost) return { status: "failed", error: lost.error ?? "it was withdrawn" };
+    if (entries.some((entry) => entry?.status !== "sent")) return { status: "queued" };
+    return { status: "sent", messageId: entries[0]?.platformId ?? undefined };
+  }
+
+  connectionChanged(channel: string, accountId: string): void {
+    for (const { address, actor } of this.#deliveries.values()) {
+      if (address.channel !== channel || address.accountId !== accountId) continue;
+      actor.send({ type: this.ports.transmitter.isOnline(address) ? "online" : "offline" });
+    }
+  }
+
+  /** By `addressKey`. */
+  snapshots(): [string, Delivery["actor"]["snapshot"]][] {
+    return [...this.#deliveries].map(([key, { actor }]) => [key, actor.snapshot]);
+  }
+
+  /** Resolves when no request is in flight. */
+  async drain(): Promise<void> {
+    const isQuiet = ({ actor }: Delivery): boolean => !actor.snapshot.matches({ outbox: "sending" });
+    await Promise.all([...this.#deliveries.keys()].map((key) => this.#until(key, isQuiet)));
+  }
+
+  close(where: (address: Address) => boolean = anywhere): void {
+    for (const [key, delivery] of this.#deliveries) {
+      if (!where(delivery.address)) continue;
+      delivery.close();
+      this.#deliveries.delete(key);
+    }
+  }
+
+  protected async settled(scope: string, address: Address, ids: readonly number[]): Promise<void> {
+    const isOurs = ({ agentId, id }: OutboxRef): boolean => agentId === agentOfScope(scope) && ids.includes(id);
+    await this.#until(
+      addressKey(address),
+      ({ actor: { snapshot } }) => snapshot.hasTag("delayed") || !snapshot.context.parcels.some(isOurs),
+    );
+    // An empty decision waits behind the delivery's own, so that what is reported is also on disk.
+    await this.ports.writer.request(scope, () => {}, undefined);
+  }
+
+  protected enqueueUnsent(where: (address: Address) => boolean, order: "createdAt" | "id" = "createdAt"): void {
+    for (const { address, agentId, id, createdAt } of this.#unsent().sort((a, b) => a[order] - b[order]))
+      if (where(address)) this.enqueue(address, [{ agentId, id, createdAt, pauseMs: 0 }]);
+  }
+
+  #unsent(): (Omit<OutboxEntry, "chunk"> & { agentId: string })[] {
+    return this.ports.stores
+      .agents()
+      .flatMap(({ outbox, agentId }) => outbox.unsent().map((entry) => ({ ...entry, agentId })));
+  }
+
+  #changed(key: string): void {
+    if (this.#deliveries.get(key)?.actor.snapshot.matches({ outbox: "empty" })) this.#deliveries.delete(key);
+    const watchers = this.#watchers.get(key);
+    for (const watcher of watchers ?? []) if (watcher()) watchers?.delete(watcher);
+    if (watchers?.size === 0) this.#watchers.delete(key);
+  }
+
+  /** A delivery that is gone has nothing left to wait for. */
+  #until(key: string, holds: (delivery: Delivery) => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const watcher = (): boolean => {
+        const delivery = this.#deliveries.get(key);
+        if (delivery && !holds(delivery)) return false;
+        resolve();
+        return true;
+      };
+      if (!watcher()) this.#watchers.set(key, (this.#watchers.get(key) ?? new Set()).add(watcher));
+    });
+  }
+}

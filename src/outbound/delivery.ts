@@ -1,0 +1,97 @@
+import { UnansweredError } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import { type DeliveryEffect, deliveryMachine, type OutboxRef } from "../../machines/delivery.ts";
+import { type Address, addressKey } from "../../machines/message.ts";
+import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import type { Feed } from "../actors/feed.ts";
+import { TimedActor } from "../actors/timed-actor.ts";
+import type { Clock } from "../clock.ts";
+import { asChannelError } from "../connections/connection.ts";
+import type { Writer } from "../decisions/decision.ts";
+import { scopeOfRow } from "../decisions/scope-keys.ts";
+import type { Stores } from "../decisions/stores.ts";
+import type { Log } from "../log.ts";
+import { beginSend, giveUp, type OutboxPorts, recordFailure, recordSent, skipsUncertain } from "./outbox.ts";
+import type { Transmitter } from "./transmit.ts";
+
+export interface DeliveryPorts extends OutboxPorts {
+  channels: ChannelRegistry;
+  stores: Stores;
+  writer: Writer<OutboxPorts>;
+  transmitter: Transmitter;
+  feed: Feed;
+  clock: Clock;
+  log: Log;
+}
+
+type SendEffect = Extract<DeliveryEffect, { type: "send" }>;
+
+/** Sends one conversation's outbox entries as its delivery statechart decides, and records how each request went. */
+export class Delivery {
+  readonly actor: TimedActor<typeof deliveryMachine>;
+  /** The first entry, if the decision that stored it has marked it `sending` already. */
+  begun: OutboxEntry | undefined;
+  #isClosed = false;
+
+  constructor(
+    readonly address: Address,
+    private readonly ports: DeliveryPorts,
+    changed: () => void,
+  ) {
+    this.actor = new TimedActor(deliveryMachine, {
+      actorId: addressKey(address),
+      feed: ports.feed,
+      clock: ports.clock,
+      input: { retryBaseMs: ports.channels.traits(address.channel).retryBaseMs },
+      perform: (effect) => (effect.type === "send" ? this.#begin(effect) : this.#giveUp(effect.parcel)),
+      changed,
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.actor.stop();
+  }
+
+  #entryOf({ agentId, id }: OutboxRef): OutboxEntry {
+    return this.ports.stores.agent(agentId).outbox.get(id);
+  }
+
+  /** No request leaves before its entry says `sending`, so that a restart can tell which outcomes are unknown. */
+  #begin(effect: SendEffect): void {
+    const { begun } = this;
+    const { agentId, id } = effect.parcel;
+    this.begun = undefined;
+    if (begun?.id === id) return void this.#attempt(begun, effect);
+    const entry = this.#entryOf(effect.parcel);
+    const committed = (isWanted: boolean): void => {
+      if (isWanted) void this.#attempt(entry, effect);
+      else this.actor.send({ type: "sent", request: effect.request });
+    };
+    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, { committed });
+  }
+
+  async #attempt(entry: OutboxEntry, { parcel, request, format }: SendEffect): Promise<void> {
+    const { writer, transmitter, clock, log } = this.ports;
+    const { id, address } = entry;
+    const scope = scopeOfRow(parcel.agentId, entry);
+    if (this.#isClosed)
+      return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
+    try {
+      const { messageId } = await transmitter.transmit(address, entry.chunk, format);
+      writer.submit(scope, recordSent, { id, messageId });
+      this.actor.send({ type: "sent", request });
+    } catch (error) {
+      const { message, failure, retryAfterMs } = asChannelError(error);
+      log.warn({ channel: address.channel, account: address.accountId }, `a send failed: ${message}`);
+      const isUncertain = error instanceof UnansweredError;
+      writer.submit(scope, recordFailure, { id, error: message, isUncertain });
+      if (isUncertain && skipsUncertain(this.ports.config())) this.actor.send({ type: "skipped", request });
+      else this.actor.send({ type: "failed", request, failure, retryAfterMs, chance: clock.random() });
+    }
+  }
+
+  #giveUp(ref: OutboxRef): void {
+    this.ports.writer.submit(scopeOfRow(ref.agentId, this.#entryOf(ref)), giveUp, { id: ref.id });
+  }
+}

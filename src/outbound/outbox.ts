@@ -1,0 +1,116 @@
+import type { Reply } from "../../machines/chunk.ts";
+import type { Address } from "../../machines/message.ts";
+import { isUndelivered } from "../../storage/agent/messages.ts";
+import { isUnsent, type OutboxEntry, type OutboxState } from "../../storage/agent/outbox.ts";
+import type { Config } from "../config/schema.ts";
+import { settleReply } from "../decisions/fates.ts";
+import { ownerOfScope } from "../decisions/scope-keys.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { appendEntry } from "../decisions/session.ts";
+
+// The decisions that put replies in the outbox, and record how their requests go.
+
+export interface OutboxPorts {
+  config(): Config;
+}
+
+const SENT_AGAIN = "[A message of yours that was reported undelivered is being sent again.]";
+const UNTRIED = { uncertain: 0, settledAt: null, platformId: null, error: null } as const;
+
+export const skipsUncertain = (config: Config): boolean => config.delivery?.onUncertain === "skip";
+
+/** Stores a reply, which is sent after the commit. Returns the IDs of its entries. */
+export function post(scope: Scope, reply: Reply): number[] {
+  const { chunks, ...header } = reply;
+  if (chunks.length === 0) return [];
+  const { agentId, now: createdAt, host } = scope;
+  // A chunk that will leave at once is marked now, which saves it a commit.
+  const leavesAtOnce = host.leavesAtOnce(reply.address) && !chunks[0]?.pauseMs;
+  const stored = chunks.map((chunk, index): OutboxEntry => {
+    const status = index === 0 && leavesAtOnce ? "sending" : "pending";
+    const id = host.newId("outbox");
+    return { ...header, ...UNTRIED, id, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
+  });
+  for (const entry of stored) scope.records.push({ type: "outbox", entry });
+  const entries = stored.map(({ id, chunk }) => ({ agentId, id, createdAt, pauseMs: chunk.pauseMs ?? 0 }));
+  const begun = leavesAtOnce ? stored[0] : undefined;
+  scope.effects.push({ type: "send", address: reply.address, entries, begun }, { type: "posted", reply });
+  return stored.map(({ id }) => id);
+}
+
+/** Calls off what a turn has not begun to send, except answers that were complete. */
+export function withdraw(scope: Scope, address: Address, turn: number): void {
+  const entries = scope
+    .outboxOfTurn(turn)
+    .filter(({ status, kind }) => status === "pending" && ["block", "tool", "aside"].includes(kind));
+  for (const entry of entries) scope.updateOutbox(entry, { status: "withdrawn", settledAt: scope.now });
+  if (entries.length > 0) scope.effects.push({ type: "withdraw", address, ids: entries.map(({ id }) => id) });
+}
+
+/** Returns false if it is no longer to be sent. */
+export function beginSend(scope: Scope, { id }: { id: number }, ports: OutboxPorts): boolean {
+  settleInterrupted(scope, { id }, ports);
+  const entry = scope.outboxState(id);
+  if (entry?.status === "pending") scope.updateOutbox(entry, { status: "sending" });
+  return entry?.status === "pending";
+}
+
+/** If a gateway that is gone was sending it, the request may or may not have arrived. */
+export function settleInterrupted(scope: Scope, { id }: { id: number }, ports: OutboxPorts): void {
+  if (scope.outboxState(id)?.status !== "sending") return;
+  recordFailure(scope, { id, error: "the gateway stopped while sending it", isUncertain: true });
+  if (skipsUncertain(ports.config())) giveUp(scope, { id });
+}
+
+export function recordSent(scope: Scope, { id, messageId }: { id: number; messageId?: string }): void {
+  const entry = scope.outboxState(id);
+  if (!entry) return;
+  scope.updateOutbox(entry, { status: "sent", platformId: messageId ?? null, error: null, settledAt: scope.now });
+  if (entry.turn !== null) settleReply(scope, entry.turn);
+}
+
+/** Puts an entry that was being sent back to wait for another attempt. */
+export function recordFailure(scope: Scope, failure: { id: number; error: string; isUncertain: boolean }): void {
+  const entry = scope.outboxState(failure.id);
+  if (entry?.status !== "sending") return;
+  const uncertain = failure.isUncertain ? 1 : entry.uncertain;
+  scope.updateOutbox(entry, { status: "pending", error: failure.error, uncertain });
+}
+
+export function giveUp(scope: Scope, { id }: { id: number }): void {
+  const entry = scope.outboxState(id);
+  if (!entry || !isUnsent(entry)) return;
+  scope.updateOutbox(entry, { status: "failed", settledAt: scope.now });
+  const what = entry.uncertain ? "may not have been delivered" : "could not be delivered, so nobody has read it";
+  tellModel(scope, entry, `[A message of yours ${what}: ${JSON.stringify(entry.error)}]`);
+  if (entry.turn !== null) settleReply(scope, entry.turn);
+}
+
+/** Puts those that were given up back in line for another day of attempts, and returns how many they are. */
+export function resend(scope: Scope, { ids }: { ids: number[] }): number {
+  const lost = ids
+    .flatMap((id) => scope.outboxState(id) ?? [])
+    .filter(({ status, kind }) => status === "failed" && kind !== "aside");
+  for (const entry of lost) {
+    scope.updateOutbox(entry, { status: "pending", settledAt: null, createdAt: scope.now });
+    if (entry.turn !== null) reopen(scope, entry.turn);
+    const entries = [{ agentId: scope.agentId, id: entry.id, createdAt: scope.now, pauseMs: 0 }];
+    scope.effects.push({ type: "send", address: scope.stored.outbox.get(entry.id).address, entries });
+    tellModel(scope, entry, SENT_AGAIN);
+  }
+  return lost.length;
+}
+
+/** Puts an undelivered message back to `replying`. Nothing else takes a final fate back. */
+function reopen(scope: Scope, messageId: number): void {
+  const state = scope.messageState(messageId);
+  if (!state || !isUndelivered(state)) return;
+  const step = { fate: "replying", reason: "an operator had its reply sent again", at: scope.now } as const;
+  scope.updateMessage(state, { fate: step.fate, timeline: [...state.timeline, step] });
+}
+
+/** Leaves a note about an entry for the model's next request, if it is one that the model wrote. */
+function tellModel(scope: Scope, { sessionKey, kind, turn }: OutboxState, text: string): void {
+  if (sessionKey !== null && kind !== "notice" && kind !== "aside")
+    appendEntry(scope, turn, { role: "marker", side: "user", text });
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Chunk } from "../../machines/chunk.ts";
+import type { Address } from "../../machines/message.ts";
+import type { RichText } from "../../machines/rich-text.ts";
+import type { Media } from "../../machines/transcript.ts";
+import { Account } from "../config/accounts.ts";
+import type { Config } from "../config/schema.ts";
+import { chunkMode, maxLines, textChunkLimit } from "../rules/chunking.ts";
+import { type ChunkOptions, toChunks } from "./text/chunks.ts";
+import { type Measure, textLength } from "./text/markdown.ts";
+
+/** One reply, before it is cut to a platform's size. */
+export interface ReplyContent {
+  markdown: string;
+  media?: Media[];
+  prefix?: string;
+  /** The platform message that it answers. Only its first chunk says so, unless `always`. */
+  replyTo?: { id: string; always: boolean };
+  pauseMs?: number;
+}
+
+const NO_TEXT: RichText = { text: "", spans: [] };
+
+export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ChunkOptions {
+  const account = new Account(config, channel, accountId);
+  const traits = channels.traits(channel);
+  const definition = channels.get(channel);
+  const measure = definition?.measure?.bind(definition);
+  const lines = maxLines(account, traits);
+  return {
+    limit: textChunkLimit(account, traits).value,
+    chunkMode: chunkMode(account).value,
+    parsesMarkdown: traits.parsesMarkdown,
+    measure: lines === undefined ? measure : withinLines(lines, measure),
+  };
+}
+
+/** A chunk with too many lines fits no limit, so it is split like any that is too long. */
+function withinLines(lines: number, measure: Measure = textLength): Measure {
+  return (chunk) => (chunk.text.split("\n", lines + 1).length > lines ? Infinity : measure(chunk));
+}
+
+/** The platform requests that carry a reply: its text in chunks, then each file. */
+export function chunksOf(
+  { markdown, media = [], prefix, replyTo, pauseMs }: ReplyContent,
+  options: ChunkOptions,
+): Chunk[] {
+  const texts = toChunks(markdown, { ...options, prefix }).map((content) => ({ content }));
+  const files = media.map((file) => ({ content: NO_TEXT, media: file }));
+  return [...texts, ...files].map((part, index) => ({
+    ...part,
+    replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
+    pauseMs: index === 0 ? pauseMs : undefined,
+    idempotencyKey: randomUUID(),
+  }));
+}

@@ -1,0 +1,22 @@
+import type { ChannelTraits } from "../../../channels/traits.ts";
+import type { Incoming, Sender } from "../../../machines/message.ts";
+import { Account } from "../../config/accounts.ts";
+import type { Config } from "../../config/schema.ts";
+import { checkAccess } from "./check-access.ts";
+
+/** Whether the model may see context from someone, who is unset if the platform did not say. */
+export type ContextFilter = (author: Sender | undefined, kind: "history" | "quote" | "forward") => boolean;
+
+/** Applies `contextVisibility` around an admitted message. */
+export function contextFilter(config: Config, traits: ChannelTraits, message: Incoming): ContextFilter {
+  const { value: visibility = "all" } = new Account(config, message.channel, message.accountId).get(
+    "contextVisibility",
+  );
+  return (author, kind) => {
+    if (visibility === "all" || (visibility === "allowlist_quote" && kind === "quote")) return true;
+    if (author?.isSelf || (author && author.id === message.sender?.id)) return true;
+    // No list holds the empty ID, so an unknown author passes only where anyone would.
+    const sender = author ?? { id: "" };
+    return checkAccess(config, traits, { ...message, sender }, { paired: false }).outcome === "admit";
+  };
+}
