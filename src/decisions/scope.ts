@@ -110,9 +110,10 @@ export class Scope {
   }
 
   /** Does nothing if there is no such session. */
-  updateSession(change: (session: Session) => Partial<Session>): void {
+  updateSession(change: (session: Session) => Partial<Session> | undefined): void {
     const session = this.session();
-    if (session) this.records.push({ type: "session", session: { ...session, ...change(session) } });
+    const changes = session && change(session);
+    if (changes) this.records.push({ type: "session", session: { ...session, ...changes } });
   }
 
   storedSnapshot(): StoredSnapshot | undefined {

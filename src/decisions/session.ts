@@ -20,11 +20,11 @@ export function setAside(scope: Scope, { signal, problem }: { signal: SessionSig
 }
 
 /** What an entry does to its session's counts, and to the window that the model sees. */
-function changesBy(scope: Scope, session: Session, { id, at, entry }: StoredEntry): Partial<Session> {
+function changesBy(scope: Scope, session: Session, { id, at, entry }: StoredEntry): Partial<Session> | undefined {
   if (entry.role === "user") return { windowTurns: session.windowTurns + 1 };
   if (entry.role === "reset")
     return { windowStart: id, summaryId: null, startedAt: at, contextTokens: 0, compactionCount: 0, windowTurns: 0 };
-  if (!("usage" in entry)) return {};
+  if (!("usage" in entry)) return undefined;
   const { input, output } = entry.usage;
   const used = { inputTokens: session.inputTokens + input, outputTokens: session.outputTokens + output };
   if (entry.role === "assistant") return { ...used, contextTokens: input + output };

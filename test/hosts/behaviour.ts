@@ -229,6 +229,30 @@ export function describeBehaviour(blocksFor) {
     await ended(d, [await d.dm("hello")], ["answered"]);
   });
 
+  it("shows a room's history to the first thread that opens, and then forgets it", async () => {
+    const d = await start(
+      { channels: { test: { ...OPEN, replyToMode: "all" } } },
+      { channel: { traits: { repliesOpenThreads: true } } },
+    );
+    await ended(d, [await d.inRoom("overheard")], ["history"]);
+    await ended(d, [await d.inRoom("first", { mention: true })], ["answered"]);
+    expect(JSON.stringify(d.model.requests[0].messages)).toContain("overheard");
+    for (const { stores } of d.running())
+      await eventually(() => expect(stores.agent("main").db.all("SELECT * FROM pending_history")).toEqual([]));
+    expect(d.running()[0].stores.agent("main").sessions.list(10)).toHaveLength(2);
+  });
+
+  it("answers a turn that nobody typed at its own address", async () => {
+    const d = await start();
+    const chat = { channel: "test", accountId: "default" };
+    const message = { ...chat, id: "tick", peer: { kind: "direct", id: "1" }, Body: "report" };
+    await d
+      .running()[0]
+      .intake.startTurn("agent:main:main", { origin: "schedule", message, address: { ...chat, to: "9" } });
+    await ended(d, [message], ["answered"]);
+    expect(d.channel.texts("9")).toEqual(["re: report"]);
+  });
+
   it("lets a stranger in once the pairing code is approved", async () => {
     const d = await start({ channels: { test: { dmPolicy: "pairing" } } });
     const knock = await d.dm("hello");

@@ -233,7 +233,7 @@ describe.each(RELEASES)("the state of release %s", (release) => {
       expect(await ask("from somebody", { from: "1" })).toEqual(["re: from somebody"]);
     });
 
-    it.fails("explains it", async () => {
+    it("explains it", async () => {
       const { gateway } = await finished("senderless");
       expect(await gateway.why("nobody-1")).toMatchObject([{ text: "from nobody", fate: "set_aside" }]);
     });

@@ -1,0 +1,86 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { explain } from "../../../src/operator/why.ts";
+import { OPEN, startGateway } from "../../support/harness.ts";
+import { dm } from "../../support/messages.ts";
+
+const message = (fields) => dm("1", "hello", { channel: "test", ...fields });
+const why = (h, about) => explain([h.store()], { about, limit: 1000 });
+const warnings = (h) => h.logs.filter(({ level }) => level === "warn" || level === 40).map(({ msg }) => msg);
+
+async function handOver(h, ...events) {
+  await h.channel.link().receive(events);
+  await h.settle();
+}
+
+describe("a malformed event", () => {
+  it.each([
+    ["sender", { sender: undefined }],
+    ["sender.id", { sender: { name: "Ana" } }],
+    ["peer", { peer: "1" }],
+    ["peer.kind", { peer: { kind: "dm", id: "1" } }],
+    ["channel", { channel: undefined }],
+    ["attachments[0].ref", { attachments: [{ kind: "image" }] }],
+    ["recent", { recent: "not a list" }],
+    ["messageId", { type: "edit" }],
+    ["emoji", { type: "reaction", messageId: "7" }],
+  ])("is refused for its %s, and holds up nothing behind it", async (field, fields) => {
+    const h = await startGateway();
+    const bad = message(fields);
+    await handOver(h, bad, message({ Body: "next" }));
+    const naming = expect.stringContaining(`it is malformed (${field}: `);
+    expect(why(h, bad.id)).toMatchObject([{ fate: "refused", reason: naming, channel: "test", text: "hello" }]);
+    expect([warnings(h), h.channel.texts()]).toEqual([[naming], ["re: next"]]);
+  });
+
+  it("of any shape gets a fate that `why` can explain", async () => {
+    const h = await startGateway();
+    const fields = [...Object.keys(message()), "threadId", "to", "type", "mentions", "sentAt", "albumId", "recent"];
+    const damaged = fc.tuple(fc.constantFrom(...fields), fc.jsonValue({ maxDepth: 2 }));
+    const shape = fc.oneof(
+      { arbitrary: damaged.map(([field, value]) => message({ [field]: value })), weight: 5 },
+      fc.jsonValue({ maxDepth: 1 }),
+    );
+    const events = [undefined, ...fc.sample(shape, { seed: 1, numRuns: 300 })];
+    for (const event of events) await handOver(h, event);
+    await h.advance(60_000);
+    expect(why(h)).toHaveLength(events.length);
+    expect(why(h).filter(({ fate }) => fate === "set_aside")).toEqual([]);
+  });
+});
+
+it.each([
+  ["numbers for IDs", { id: 7, peer: { kind: "direct", id: 1 }, sender: { id: 1 } }],
+  ["null for what is missing", { threadId: null, attachments: null, sender: { id: "1", name: null } }],
+  ["the type `message`", { type: "message" }],
+  ["its platform's own fields", { type: "text", raw: { any: "thing" } }],
+])("a message with %s is answered", async (_, fields) => {
+  const h = await startGateway();
+  await handOver(h, message(fields));
+  expect([h.channel.sent.map(({ to, text }) => [to, text]), warnings(h)]).toEqual([[["1", "re: hello"]], []]);
+});
+
+it.each([
+  { type: "edit", Body: "/new" },
+  { type: "deletion" },
+  { type: "reaction", emoji: "👍" },
+  { type: "button", value: "yes" },
+])("an event of the type $type is stored with a fate, and starts nothing", async (fields) => {
+  const h = await startGateway();
+  const event = message({ Body: undefined, messageId: "7", ...fields });
+  await handOver(h, event, event);
+  const reason = `the gateway does not act on ${fields.type} events`;
+  expect(why(h, event.id)).toMatchObject([{ fate: "refused", reason }, { fate: "duplicate" }]);
+  expect([h.stored(event).message, h.model.requests, h.channel.calls]).toEqual([event, [], []]);
+});
+
+it("a room's history is shown once, also to two threads that open in one commit", async () => {
+  const h = await startGateway({ channels: { slack: { ...OPEN, replyToMode: "all" } } });
+  await h.inRoom("overheard");
+  const peer = { kind: "channel", id: "room" };
+  await handOver(h, ...["a", "b"].map((Body) => message({ channel: "slack", peer, Body, mentions: { bot: true } })));
+  expect(h.model.requests.map((request) => JSON.stringify(request.messages).includes("overheard"))).toEqual([
+    true,
+    false,
+  ]);
+});
