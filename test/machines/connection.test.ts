@@ -38,6 +38,11 @@ describe("the connection machine", () => {
     expect(connection.send(ALIVE).timers()).toEqual({ watchdog: 45_000 });
   });
 
+  it("disconnects when it is stopped, and does not try again", () => {
+    const connection = connecting().send({ type: "stop" });
+    expect([connection.effects, connection.timers()]).toEqual([[{ type: "disconnect" }], {}]);
+  });
+
   it("keeps no watchdog where silence is normal", () => {
     expect(connecting().send(ready(0)).timers()).toEqual({});
   });

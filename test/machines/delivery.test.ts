@@ -46,6 +46,20 @@ describe("the delivery machine", () => {
     expect(delivery.emitted("giveUp").map(({ parcel }) => parcel.id)).toEqual(givenUp);
   });
 
+  it("sends again only once its pause is over", () => {
+    const delivery = startDelivery().send(failed("transient"));
+    expect(sent(delivery)).toEqual([]);
+    expect([delivery.ring("wait"), sent(delivery)]).toEqual([400, [[1, "rich"]]]);
+  });
+
+  it.each([failed("permanent"), { type: "skipped" }])("gives up on a $type request, and goes on", (result) => {
+    const delivery = startDelivery().send(result);
+    expect(delivery.effects).toMatchObject([
+      { type: "giveUp", parcel: { id: 1 } },
+      { type: "send", parcel: { id: 2 } },
+    ]);
+  });
+
   it("sends rejected markup once more as plain text, and the next entry with its markup", () => {
     const delivery = startDelivery();
     expect(sent(delivery.send(failed("markup")))).toEqual([[1, "plain"]]);

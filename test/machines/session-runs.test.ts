@@ -136,6 +136,11 @@ describe("a run", () => {
     });
   });
 
+  it("fails without a retry if the rest of an answer cannot be had", () => {
+    const session = runningSession().send({ type: "model.reachedLimit" }, failed("transient"));
+    expect([session.verdict(1).fate, notices(session), session.state()]).toEqual(["failed", ["transient"], "idle"]);
+  });
+
   it("for /compact compacts and calls no model", () => {
     const session = runningSession({ kind: "compact" });
     expect(session.types()).toEqual(["decide", "compact"]);
