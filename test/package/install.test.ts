@@ -10,6 +10,7 @@ import { createInstall, manifest, until } from "../support/process.ts";
 
 const INSTALL_MS = 20 * 60_000;
 const SNIPPETS = [...readFileSync("docs/library.md", "utf8").matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
+const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
 
 async function run(program, args, options) {
   // Some of these report their errors on stdout.
@@ -17,10 +18,28 @@ async function run(program, args, options) {
   return (await promisify(execFile)(program, args, options).catch(explained)).stdout;
 }
 
+/**
+ * Offers SQLite's install script the binary that `npm ci` compiled for this checkout, in place of its download. The
+ * script is still run, and compiles if it wants another version.
+ */
+async function offerSqlite(folder) {
+  const [home, binary] = ["node_modules/better-sqlite3", "build/Release/better_sqlite3.node"];
+  if (!existsSync(join(home, binary))) return {};
+  const { version } = JSON.parse(readFileSync(join(home, "package.json"), "utf8"));
+  const target = `node-v${process.versions.modules}-${process.platform}-${process.arch}`;
+  await run("tar", ["-czf", join(folder, `better-sqlite3-v${version}-${target}.tar.gz`), "-C", home, binary]);
+  return {
+    npm_config_build_from_source: "false",
+    npm_config_better_sqlite3_local_prebuilds: folder,
+    npm_config_better_sqlite3_binary_host: noDownloads.url,
+  };
+}
+
 const SOURCES = [
   {
     title: `from npm pack, on Node ${process.versions.node}`,
     node: process.execPath,
+    variables: offerSqlite,
     async specifier(folder) {
       await run("npm", ["pack", "--pack-destination", folder]);
       return `./${manifest.name}-${manifest.version}.tgz`;
@@ -29,37 +48,47 @@ const SOURCES = [
   {
     title: "from a git URL, on Node 24 without a compiler",
     node: resolve(".ci/cache/node24/bin/node"),
-    variables: { CC: "false", CXX: "false" },
+    variables: () => ({ CC: "false", CXX: "false" }),
     // This installs the last commit, whatever has been edited since.
     specifier: () => `git+${pathToFileURL(resolve()).href}`,
   },
 ];
 
-describe.each(SOURCES)("the package $title", ({ node, variables, specifier }) => {
+/** An empty project, as a user's is before `install`. */
+function createConsumer({ title, node, variables, specifier }) {
   const project = mkdtempSync(join(tmpdir(), "chartroom-consumer-"));
   const installed = (...path) => join(project, "node_modules", ...path);
   const PATH = [dirname(node), process.env.PATH].join(delimiter);
   // The variables of `npm run` and of vitest describe this checkout. SQLite's download is no part of the package.
   const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST)/.test(name));
-  const env = {
-    ...Object.fromEntries(inherited),
-    PATH,
-    npm_config_build_from_source: "true",
-    JOBS: "max",
-    ...variables,
-  };
+  const env = { ...Object.fromEntries(inherited), PATH, npm_config_build_from_source: "true", JOBS: "max" };
   const inProject = (program, ...args) => run(program, args, { cwd: project, env });
 
-  beforeAll(async () => {
+  async function install() {
     if (!existsSync(node)) throw new Error(`${node} is missing. Run .ci/tools first.`);
+    Object.assign(env, await variables(project));
     const versions = { ...manifest.dependencies, ...manifest.devDependencies };
     const own = ["zod", "xstate", "vitest", "@types/node"].map((name) => `${name}@${versions[name]}`);
     writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
     await inProject("npm", "install", "--prefer-offline", await specifier(project), ...own);
     cpSync(installed("chartroom/examples"), join(project, "examples"), { recursive: true });
     SNIPPETS.forEach((code, index) => writeFileSync(join(project, `manual-${index}.js`), code));
-  }, INSTALL_MS);
-  afterAll(() => rmSync(project, { recursive: true, force: true }), INSTALL_MS);
+  }
+  return { title, node, project, installed, PATH, inProject, install };
+}
+
+const consumers = SOURCES.map(createConsumer);
+
+// The installs run side by side, and both end before any test starts.
+beforeAll(() => Promise.allSettled(consumers.map((consumer) => (consumer.ready = consumer.install()))), INSTALL_MS);
+afterAll(async () => {
+  await noDownloads.close();
+  for (const { project } of consumers) rmSync(project, { recursive: true, force: true });
+}, INSTALL_MS);
+
+describe.each(consumers)("the package $title", (consumer) => {
+  const { node, project, installed, PATH, inProject } = consumer;
+  beforeAll(() => consumer.ready);
 
   it("holds the build, the manual and the examples", () => {
     const files = readdirSync(installed("chartroom")).filter((name) => name !== "node_modules");
