@@ -40,7 +40,7 @@ export type SessionEvent = Timed<SessionSignal>;
 /** Why a tool call has no result of its own. */
 export type Unfinished = "skipped" | "aborted" | "unknown";
 
-/** Written in the transaction that stores the snapshot. */
+/** Recorded in the decision that stores the snapshot. */
 export type WriteEffect =
   | { type: "decide"; messages: number[]; verdict: Verdict }
   | { type: "keepAsHistory"; messages: number[] }
@@ -55,7 +55,7 @@ export type WriteEffect =
   | { type: "withhold"; lead: Input; final: Final }
   | { type: "postNotice"; lead: Input; notice: RunFailure | "stranded" };
 
-/** Started once that transaction has committed. */
+/** Started once that decision is committed. */
 export type WorkEffect =
   | { type: "callModel"; step: number; run: Run }
   | { type: "continueAnswer"; step: number; run: Run }

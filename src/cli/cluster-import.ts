@@ -5,14 +5,19 @@ import { join } from "node:path";
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
 import type { Database } from "../../storage/database.ts";
 import { tryLockState } from "../../storage/lock.ts";
-import { importFolder, readMembership, saveMembership } from "../../storage/replica/membership.ts";
-import { hasOwnData, moveDatabases } from "../../storage/replica/move.ts";
+import {
+  hasOwnData,
+  importFolder,
+  moveDatabases,
+  readMembership,
+  saveMembership,
+} from "../../storage/replica/membership.ts";
 import { ownersIn, type RowChange, type Table, tablesOf } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
-import { forEachScope } from "../cluster/each-scope.ts";
+import { forEachScope } from "../cluster/follower.ts";
 import { ClusterHost } from "../cluster/host.ts";
 import { PAGE_BYTES, sizeOf } from "../cluster/protocol.ts";
-import { clusterSettings } from "../cluster/settings.ts";
+import { clusterSettings } from "../cluster/restate.ts";
 import { listenerSettings } from "../config/listener.ts";
 import { outboxScope, ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -28,13 +33,15 @@ export interface Imported {
 }
 
 function* pagesOf(tables: Map<string, Table>, scope: string): Generator<RowChange[]> {
-  let [page, bytes]: [RowChange[], number] = [[], 0];
+  let page: RowChange[] = [];
+  let bytes = 0;
   for (const table of tables.values()) {
     for (const change of table.ownedBy(ownerOfScope(scope))) {
       const size = sizeOf(change);
       if (page.length === ROWS_PER_COMMIT || (page.length > 0 && bytes + size > PAGE_BYTES)) {
         yield page;
-        [page, bytes] = [[], 0];
+        page = [];
+        bytes = 0;
       }
       page.push(change);
       bytes += size;
@@ -67,7 +74,8 @@ async function uploadAll(
   const shared = new SharedStore(source);
   const agents = storedAgentIds(source).map((agentId) => new AgentStore(source, agentId));
   try {
-    let [sessions, rows] = [0, await upload(host, shared.db, [SHARED_SCOPE], () => {})];
+    let sessions = 0;
+    let rows = await upload(host, shared.db, [SHARED_SCOPE], () => {});
     for (const { db, agentId } of agents) {
       rows += await upload(host, db, [outboxScope(agentId)], () => {});
       rows += await upload(

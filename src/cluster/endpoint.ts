@@ -4,8 +4,7 @@ import { createEndpointHandler, type VirtualObjectDefinition } from "@restatedev
 import type { Clock } from "../clock.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
-import type { ClusterSettings } from "./settings.ts";
-import { provideWithResolvers } from "./with-resolvers.ts";
+import type { ClusterSettings } from "./restate.ts";
 
 /** A gateway that is cut off gives up its duties within two of these, before Restate gives them to another. */
 const PING_MS = 4000;
@@ -88,4 +87,15 @@ export async function serveEndpoint(
       for (const session of sessions) session.destroy();
     },
   };
+}
+
+/** Restate's SDK calls `Promise.withResolvers`, which came with Node 22. It uses nothing else that Node 20 lacks. */
+function provideWithResolvers(): void {
+  if ("withResolvers" in Promise) return;
+  const value = (): object => {
+    const resolvers = {};
+    const promise = new Promise((resolve, reject) => Object.assign(resolvers, { resolve, reject }));
+    return { promise, ...resolvers };
+  };
+  Object.defineProperty(Promise, "withResolvers", { value, writable: true, configurable: true });
 }

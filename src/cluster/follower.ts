@@ -1,12 +1,12 @@
 import { type Clock, sleep } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
-import { forEachScope } from "./each-scope.ts";
 import { HUB_KEY, type LogPage, type RouterData } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
 
 const RETRY_MS = 1000;
+const SCOPES_AT_ONCE = 16;
 
 export interface FollowerPorts {
   restate: Restate;
@@ -63,4 +63,13 @@ export class Follower {
       log.info(`copied ${done} of ${page.total} sessions from the cluster`);
     }
   }
+}
+
+/** Works through the scopes several at a time. */
+export async function forEachScope(scopes: string[], work: (scope: string) => Promise<unknown>): Promise<void> {
+  const waiting = scopes.values();
+  const worker = async (): Promise<void> => {
+    for (const scope of waiting) await work(scope);
+  };
+  await Promise.all(Array.from({ length: SCOPES_AT_ONCE }, worker));
 }

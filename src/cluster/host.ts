@@ -22,10 +22,9 @@ import type { RouterData } from "./protocol.ts";
 import { Readers } from "./readers.ts";
 import { Rehearsal } from "./rehearsal.ts";
 import { Replica } from "./replica.ts";
-import { Restate } from "./restate.ts";
+import { clusterSettings, type ClusterSettings, Restate } from "./restate.ts";
 import { RowIds } from "./row-ids.ts";
 import { Runner } from "./runner.ts";
-import { type ClusterSettings, clusterSettings } from "./settings.ts";
 import { ClusterWriter } from "./writer.ts";
 
 /** The host that runs the statecharts on Restate. This gateway is one of any number that serve its virtual objects. */

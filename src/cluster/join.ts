@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { hasOwnData } from "../../storage/replica/move.ts";
-import { importFolder, readMembership } from "../../storage/replica/membership.ts";
+import { hasOwnData, importFolder, readMembership } from "../../storage/replica/membership.ts";
 import { UserError } from "../errors.ts";
 import { FORMAT, HUB_KEY, type Welcome } from "./protocol.ts";
 import type { Restate } from "./restate.ts";

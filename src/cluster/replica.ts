@@ -110,7 +110,8 @@ export class Replica extends EventEmitter<{ changed: [scope: string, differences
       const changes = await this.#changesAfter(scope, version);
       if (!changes.commits) return;
       for (const change of changes.commits.flatMap((commit) => commit.rows)) rows.set(nameOfRow(change), change);
-      [last, end] = [changes.commits.at(-1), Math.min(end, changes.version)];
+      last = changes.commits.at(-1);
+      end = Math.min(end, changes.version);
     }
     if (last && last.version > this.mark(scope).version)
       this.#advance(last, (copy) => copy.replace(ownerOfScope(scope), rows));

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { backoffMs } from "../../machines/backoff.ts";
 import { type Clock, sleep } from "../clock.ts";
+import type { Config } from "../config/schema.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { type ObjectNames, objectNames } from "./protocol.ts";
-import type { ClusterSettings } from "./settings.ts";
 
 /** A node that has lost its peers may keep a request for ever, and another node can answer it. */
 const ATTEMPT_MS = 8000;
@@ -147,4 +147,14 @@ export class Restate {
       signal.removeEventListener("abort", abort);
     }
   }
+}
+
+type Block = NonNullable<Config["cluster"]>;
+
+export type ClusterSettings = Block & Required<Pick<Block, "host" | "port" | "name">>;
+
+export function clusterSettings({ cluster: block }: Config): ClusterSettings {
+  if (!block) throw new UserError("The config has no `cluster` block. docs/cluster.md shows one.");
+  const { host = "127.0.0.1", port = 9080, name = "Chartroom" } = block;
+  return { ...block, host, port, name };
 }

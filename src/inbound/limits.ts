@@ -9,7 +9,7 @@ const DEFAULT_PER_MINUTE = 600;
 const MINUTE_MS = 60_000;
 const KEPT_OF_OVERSIZED = 2000;
 
-const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"] as const;
+export const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"] as const;
 
 /** Why a message is past a limit, and what its sender is told. */
 export type Excess = Reason & { reply?: string };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Address, InboundEvent, InboundMessage } from "../../machines/message.ts";
+import { BODIES } from "./limits.ts";
 
 // Plugins are often plain JavaScript, which writes IDs as numbers and what is missing as null.
 const id = z.union([z.string(), z.number().transform(String)], { error: "expected a string" });
@@ -10,18 +11,17 @@ const text = optional(z.string());
 const ids = optional(z.array(id));
 const sender = z.looseObject({ id, name: text, aliases: ids, roles: ids });
 
+const each = (names: readonly string[], shape: z.ZodType): Record<string, z.ZodType> =>
+  Object.fromEntries(names.map((name) => [name, shape]));
+
 /** The fields that the pipeline relies on. Any other is stored as it came. */
 const message = z.looseObject({
   channel: z.string(),
   accountId: z.string(),
   peer: z.looseObject({ kind: z.enum(["direct", "group", "channel"]), id }),
   sender,
-  ...Object.fromEntries(["id", "threadId", "to", "guildId", "teamId", "ReplyToId"].map((name) => [name, optional(id)])),
-  ...Object.fromEntries(
-    ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"].map((name) => [name, text]),
-  ),
-  roomName: text,
-  ReplyToBody: text,
+  ...each(["id", "threadId", "to", "guildId", "teamId", "ReplyToId"], optional(id)),
+  ...each([...BODIES, "roomName", "ReplyToBody"], text),
   ReplyToSender: optional(sender),
   attachments: optional(z.array(z.looseObject({ kind: z.string(), ref: z.string(), mimeType: text, fileName: text }))),
   recent: optional(z.array(z.looseObject({ id: optional(id), sender, text: z.string() }))),
@@ -39,7 +39,7 @@ const remains = z.object({
   id: optional(id).catch(undefined),
   peer: message.shape.peer.catch({ kind: "direct", id: "unknown" }),
   sender: z.object({ id, name: text }).catch({ id: "unknown", name: undefined }),
-  Body: text.catch(undefined),
+  ...each(BODIES, text.catch(undefined)),
 });
 
 /** An event in the form in which it is stored. One with a `refusal` goes no further than that. */

@@ -27,7 +27,8 @@ export function originalOf(store: ScopeReader, message: Incoming, now: number): 
 
 /** A large file in passing is never downloaded, so its message can still serve as history. */
 function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess | undefined {
-  const [text, media] = [textExcess(message), mediaExcess(message)];
+  const text = textExcess(message);
+  const media = mediaExcess(message);
   if (!text && !media) return undefined;
   return isAddressed() ? (text ?? media) : text && { reason: text.reason };
 }

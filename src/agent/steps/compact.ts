@@ -28,7 +28,8 @@ function firstKept(entries: readonly StoredEntry[], keepTokens: number): number 
   }
   const indexesOf = (role: string): number[] =>
     entries.flatMap(({ entry }, index) => (entry.role === role ? index : []));
-  const [turns, replies] = [indexesOf("user"), indexesOf("assistant")];
+  const turns = indexesOf("user");
+  const replies = indexesOf("assistant");
   if (start <= (turns[0] ?? 0)) return turns.at(-1) ?? 0;
   const inTail = (index: number): boolean => index >= start;
   return turns.find(inTail) ?? replies.find(inTail) ?? Math.max(turns.at(-1) ?? 0, replies.at(-1) ?? 0);

@@ -89,7 +89,8 @@ export function hubObject(names: ObjectNames): VirtualObjectDefinition<string, u
       append: handlers.object.exclusive(internal, async (ctx: ObjectContext, report: Report) => {
         const before = await headOf(ctx);
         const isNew = report.commit.version === 1;
-        const [end, scopes] = [before.end + 1, before.scopes + Number(isNew)];
+        const end = before.end + 1;
+        const scopes = before.scopes + Number(isNew);
         const head: Head = { end, scopes, router: route(ctx, before.router, report), waiters: {} };
         if (isNew) ctx.set(`scope/${scopes}`, report.commit.scope);
         ctx.set(`commit/${end}`, report.commit);
