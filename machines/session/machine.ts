@@ -1,5 +1,6 @@
-import { and, type SnapshotFrom, stateIn } from "xstate";
+import { and, type SnapshotFrom, stateIn, type StateValue } from "xstate";
 import { isDue } from "../deadlines.ts";
+import type { SessionContext } from "./context.ts";
 import { debounceActions, debounceGuards } from "./debounce.ts";
 import { queueActions, queueGuards } from "./queue.ts";
 import { replyActions, replyGuards } from "./replies.ts";
@@ -253,6 +254,12 @@ export const sessionMachine = session
   });
 
 export type SessionSnapshot = SnapshotFrom<typeof sessionMachine>;
+
+/** A snapshot as plain JSON. */
+export interface SnapshotData {
+  value: StateValue;
+  context: SessionContext;
+}
 
 export type SessionState = "idle" | "debouncing" | "awaitingSlot" | "running" | "steering" | "aborting" | "draining";
 

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
 import type { Verdict } from "../../machines/fate.ts";
-import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Media } from "../../machines/transcript.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 
@@ -19,7 +19,7 @@ export interface FeedEvents {
   transition: [Transition];
   entry: [{ sessionKey: string; entry: StoredEntry }];
   fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict }];
-  snapshot: [{ sessionKey: string; snapshot: SessionSnapshot }];
+  snapshot: [{ sessionKey: string; snapshot: SnapshotData }];
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];
   /** A reply to WebChat, as Markdown. */

@@ -20,7 +20,8 @@ export function decideIn<Result>(
   }
   const scope = new Scope(key, stored, host);
   const result = work(scope);
-  const { snapshot, records, effects, messages } = scope;
+  const { records, effects, messages } = scope;
+  const snapshot = scope.snapshot && { value: scope.snapshot.value, context: scope.snapshot.context };
   return { result, snapshot, records, effects, messages };
 }
 

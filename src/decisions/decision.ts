@@ -3,14 +3,15 @@ import type { OutboxRef } from "../../machines/delivery.ts";
 import type { Verdict } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
-import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { AgentRecord } from "../../storage/agent/store.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
+import { isStorageFailure } from "../../storage/database.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
 
-/** What a decision sets off once it is committed, as plain JSON. */
+/** What a decision sets off once it is committed. */
 export type Effect =
   | { type: "work"; work: WorkEffect }
   | { type: "endRun" }
@@ -30,11 +31,11 @@ export interface HistoryTaken {
   ids: number[];
 }
 
-/** All that one input does to one scope. Making it writes nothing and starts nothing: a host commits it. */
+/** All that one input does to one scope. It is plain JSON, and nothing is stored until a host commits it. */
 export interface Decision<Result = unknown> {
   result: Result;
   /** The session afterwards, if it was sent an event. */
-  snapshot?: SessionSnapshot;
+  snapshot?: SnapshotData;
   records: AgentRecord[] | SharedRecord[];
   effects: Effect[];
   /** For other scopes, each of which decides for itself. */
@@ -65,3 +66,7 @@ export interface Writer<Ports = unknown> {
 export class StorageUnavailableError extends Error {
   override readonly name = "StorageUnavailableError";
 }
+
+/** Storage is at fault and not the input, so nothing may be set aside for it. */
+export const isOutage = (error: unknown): boolean =>
+  error instanceof StorageUnavailableError || isStorageFailure(error);

@@ -2,7 +2,7 @@ import type { Chunk } from "../../machines/chunk.ts";
 import { isFinal } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
-import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { SessionSnapshot, SnapshotData } from "../../machines/session/machine.ts";
 import type { TranscriptEntry } from "../../machines/transcript.ts";
 import type { HistoryLine } from "../../storage/agent/history.ts";
 import type { MessageContent, MessageState, StoredMessage } from "../../storage/agent/messages.ts";
@@ -72,7 +72,7 @@ export class Scope {
   readonly records: AgentRecord[] = [];
   readonly effects: Effect[] = [];
   readonly messages: HistoryTaken[] = [];
-  snapshot: SessionSnapshot | undefined;
+  snapshot: SnapshotData | undefined;
   readonly agentId: string;
   readonly now: number;
   #storedSession: { row?: Session } | undefined;

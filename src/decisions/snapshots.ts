@@ -1,15 +1,9 @@
 import { crc32 } from "node:zlib";
-import { initialTransition, type StateValue } from "xstate";
-import type { SessionContext } from "../../machines/session/context.ts";
-import { sessionMachine, type SessionSnapshot, stateOf } from "../../machines/session/machine.ts";
+import { initialTransition } from "xstate";
+import { sessionMachine, type SessionSnapshot, type SnapshotData, stateOf } from "../../machines/session/machine.ts";
 import type { JournalEvent } from "../../storage/agent/journal.ts";
 import type { StoredSnapshot } from "../../storage/agent/sessions.ts";
 import type { Scope } from "./scope.ts";
-
-export interface SnapshotData {
-  value: StateValue;
-  context: SessionContext;
-}
 
 export type SnapshotMigration = (older: SnapshotData) => SnapshotData;
 

@@ -4,7 +4,7 @@ import { hasKey } from "../../machines/key-list.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { RouterSignal } from "../../machines/router.ts";
 import type { SessionTimer } from "../../machines/session/context.ts";
-import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Database } from "../../storage/database.ts";
 import { importFolder, membershipFile, readMembership } from "../../storage/replica/membership.ts";
 import { Alarm } from "../actors/alarm.ts";
@@ -165,7 +165,7 @@ export class LocalHost implements Host {
     for (const transition of transitions) this.ports.feed.emit("transition", transition);
   }
 
-  #setAlarm(key: string, { value, context }: SessionSnapshot): void {
+  #setAlarm(key: string, { value, context }: SnapshotData): void {
     const alarm =
       this.#sessionAlarms.get(key) ?? new Alarm(this.ports.clock, (timer) => submitSignal(this.writer, key, timer));
     alarm.set(context.deadlines);

@@ -1,9 +1,9 @@
 import { messagesOf } from "../../machines/session/context.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import type { SessionSnapshot } from "../../machines/session/machine.ts";
-import { isStorageFailure } from "../../storage/database.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
+import { isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { messageOf } from "../errors.ts";
@@ -24,7 +24,7 @@ export function resubmitPending(scope: Scope, { setups, log }: SessionPorts): vo
       signal = Turn.inScope(setups, scope, id).toSignal(!entryId);
     } catch (error) {
       // One damaged message must not fail the rebuilding, which is the last resort.
-      if (isStorageFailure(error)) throw error;
+      if (isOutage(error)) throw error;
       log.error({ err: error, session: scope.key }, "a rebuilt session could not take a message");
       setFate(scope, id, { fate: "set_aside", reason: `its rebuilt session could not take it: ${messageOf(error)}` });
       continue;

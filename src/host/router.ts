@@ -2,10 +2,10 @@ import type { SnapshotFrom } from "xstate";
 import { type RouterEffect, routerMachine, type RouterSignal, type SessionPhase } from "../../machines/router.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
-import { isStorageFailure } from "../../storage/database.ts";
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
 import { SessionWrites, type SessionPorts } from "../agent/writes.ts";
+import { isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
@@ -137,7 +137,7 @@ export class Router implements SessionRouter {
     try {
       scope.attempt(() => this.#apply(scope, signal, payload));
     } catch (error) {
-      if (isStorageFailure(error)) throw error;
+      if (isOutage(error)) throw error;
       this.ports.log.error({ err: error, session: scope.key, event: signal.type }, "an event crashed its session");
       for (const { type } of this.tell({ type: "session.crashed", key: scope.key }, scope.now)) {
         if (type === "setAside")

@@ -1,16 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { type StateValue, transition } from "xstate";
 import type { SessionContext } from "../../machines/session/context.ts";
-import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
+import { sessionMachine, type SessionSnapshot, type SnapshotData } from "../../machines/session/machine.ts";
 import type { JournalEntry, JournalEvent } from "../../storage/agent/journal.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import {
-  decodeSnapshot,
-  idleSnapshot,
-  serialise,
-  SNAPSHOT_VERSION,
-  type SnapshotData,
-} from "../decisions/snapshots.ts";
+import { decodeSnapshot, idleSnapshot, serialise, SNAPSHOT_VERSION } from "../decisions/snapshots.ts";
 import { UserError } from "../errors.ts";
 
 const FIXTURE_FORMAT = 1;

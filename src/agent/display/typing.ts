@@ -1,6 +1,6 @@
 import { accountKey, type Address } from "../../../machines/message.ts";
 import type { Input } from "../../../machines/session/context.ts";
-import type { SessionSnapshot } from "../../../machines/session/machine.ts";
+import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import type { Stores } from "../../decisions/stores.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
@@ -39,7 +39,7 @@ interface Session {
 }
 
 /** The requests that a session still owes an answer. */
-function owed({ context: { run, queue, batches } }: SessionSnapshot): Input[] {
+function owed({ context: { run, queue, batches } }: SnapshotData): Input[] {
   const inputs = [...(run?.inputs ?? []), ...queue, ...batches.map((batch) => batch.input)];
   return inputs.filter(({ kind }) => kind === "request" || kind === "compact");
 }
@@ -51,7 +51,7 @@ export class Typing {
 
   constructor(private readonly ports: TypingPorts) {}
 
-  follow(key: string, snapshot: SessionSnapshot): void {
+  follow(key: string, snapshot: SnapshotData): void {
     this.#follow(key, owed(snapshot));
   }
 

@@ -1,5 +1,6 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { decideIn } from "../../../src/decisions/decide.ts";
+import { StorageUnavailableError } from "../../../src/decisions/decision.ts";
 import { setFate } from "../../../src/decisions/fates.ts";
 import { takeHistory } from "../../../src/decisions/history.ts";
 import { Router } from "../../../src/host/router.ts";
@@ -30,8 +31,18 @@ describe("a decision", () => {
     expect(snapshot.value).toBe("aborting");
     expect(records.map(({ type }) => type)).toEqual(["journal", "snapshot", "messageState", "entry"]);
     expect(effects.map(({ type }) => type)).toEqual(["fate", "entry", "work"]);
-    expect(JSON.parse(JSON.stringify({ records, effects }))).toEqual({ records, effects });
+    expect(JSON.parse(JSON.stringify({ snapshot, records, effects }))).toEqual({ snapshot, records, effects });
     expect([written(), h.fate(message), h.model.requests[0].signal.aborted]).toEqual([before, "running", false]);
+  });
+
+  it("sets nothing aside because its host could not read a row", async () => {
+    const h = await startGateway();
+    h.model.hold();
+    await h.dm("hello");
+    vi.spyOn(h.store().outbox, "ofTurn").mockImplementation(() => {
+      throw new StorageUnavailableError("not loaded");
+    });
+    expect(() => decide(h, KEY, stopSession)).toThrow("not loaded");
   });
 
   it("cannot change another scope's message or send", async () => {

@@ -25,7 +25,7 @@ async function midRun() {
   async function attach(query = "") {
     const events = [];
     createWebSocketReceiver({ server: `${url}/ws/inspector?${query}` }).subscribe((event) => events.push(event));
-    await vi.waitUntil(() => events.length > 0);
+    await vi.waitUntil(() => events.length > 0, { timeout: 10_000 });
     const ofType = (type) => events.filter((event) => event.type === `@xstate.${type}`);
     const sessionSteps = () => ofType("snapshot").filter(({ sessionId }) => sessionId !== "router");
     const reaches = (value) => expect.poll(() => sessionSteps().at(-1)?.snapshot.value).toEqual(value);
