@@ -13,14 +13,19 @@ function isTooDeep(value: unknown, depth: number): boolean {
   return depth > MAX_JSON_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
+/** The value that `text` holds, or `otherwise` if it is not JSON. */
+export function jsonIn(text: string, otherwise?: unknown): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return otherwise;
+  }
+}
+
 /** Reads JSON that came from outside. */
 export function parseJson(text: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new BadJsonError("The request is not valid JSON.");
-  }
+  const value = jsonIn(text);
+  if (value === undefined) throw new BadJsonError("The request is not valid JSON.");
   if (isTooDeep(value, 1)) throw new BadJsonError(`JSON may nest at most ${MAX_JSON_DEPTH} levels deep.`);
   return value;
 }

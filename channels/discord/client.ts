@@ -8,7 +8,7 @@ import {
   type RESTOptions,
 } from "@discordjs/rest";
 import { ChannelError } from "../contract.ts";
-import { noAnswer, statusError } from "../shared/http.ts";
+import { noAnswer, Refusal, statusError } from "../shared/http.ts";
 import type { Route } from "../shared/proxy/rules.ts";
 
 /** The gateway sets each request's deadline, so this only has to be longer than any of them. */
@@ -21,16 +21,6 @@ const ADVICE = new Map<number | string, string>([
   [50_013, "Give the bot's role Send Messages, Send Messages in Threads and Attach Files there"],
   [160_002, "Replying to a message needs the permission Read Message History"],
 ]);
-
-/** Discord refused a request for good. */
-export class Refusal extends ChannelError {
-  constructor(
-    readonly code: number | string,
-    message: string,
-  ) {
-    super("permanent", message);
-  }
-}
 
 /** The library's own requests use an older undici, whose uploads the dispatcher cannot read. */
 function along({ dispatcher }: Route): Partial<RESTOptions> {

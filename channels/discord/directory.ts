@@ -1,6 +1,7 @@
 import { type APIChannel, type APIRole, ChannelType, Routes } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
-import { type DiscordClient, Refusal } from "./client.ts";
+import { Refusal } from "../shared/http.ts";
+import type { DiscordClient } from "./client.ts";
 
 const LOOKUP_TIMEOUT_MS = 10_000;
 const KEPT = { max: 5000, ttl: 60 * 60_000 };

@@ -1,5 +1,4 @@
 import {
-  type APIAttachment,
   type APIEmbed,
   type APIMessage,
   type APIRole,
@@ -7,8 +6,8 @@ import {
   type GatewayMessageCreateDispatchData,
   MessageType,
 } from "discord-api-types/v10";
-import type { Attachment, InboundMessage, Mentions, Sender } from "../../machines/message.ts";
-import { mediaKindOf, note } from "../shared/content.ts";
+import type { InboundMessage, Mentions, Sender } from "../../machines/message.ts";
+import { fileAt, note } from "../shared/content.ts";
 import type { Directory, Place } from "./directory.ts";
 
 type Message = GatewayMessageCreateDispatchData;
@@ -37,7 +36,8 @@ export async function toInbound(
   const forwarded = message.message_snapshots?.[0]?.message;
   const roles = guildId && message.mention_roles.length > 0 ? await directory.roles(guildId) : [];
   const body = bodyOf(forwarded ?? message, roles);
-  const attachments = (forwarded ?? message).attachments.map(attachmentOf);
+  const { attachments: files } = forwarded ?? message;
+  const attachments = files.map((file) => fileAt(file.url, file.content_type, file.filename, file.size));
   if (body === "" && attachments.length === 0) return undefined;
 
   const where = conversationOf(message, await directory.place(message.channel_id));
@@ -98,10 +98,6 @@ function mentionsIn({ content, mentions, mention_roles: roles }: Message, ownTag
   const tags = [...mentions.flatMap(({ id }) => [`<@${id}>`, `<@!${id}>`]), ...roles.map((id) => `<@&${id}>`)];
   const named = tags.filter((tag) => content.includes(tag));
   return { bot: named.some((tag) => ownTags.includes(tag)), someoneElse: named.some((tag) => !ownTags.includes(tag)) };
-}
-
-function attachmentOf({ url, content_type: mimeType, filename, size }: APIAttachment): Attachment {
-  return { kind: mediaKindOf(mimeType), ref: url, mimeType, fileName: filename, bytes: size };
 }
 
 type Written = Pick<APIMessage, "content" | "mentions">;

@@ -1,7 +1,6 @@
 import type { RichText } from "../../machines/rich-text.ts";
-import { type Dialect, withMarkers } from "../shared/markers.ts";
+import { type Dialect, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
 
-const ZERO_WIDTH_SPACE = "\u200b";
 /** Discord reads these whole, so a backslash inside would become part of them. */
 const VERBATIM = /https?:\/\/[^\s<]+|<a?:\w+:\d+>/;
 const SYNTAX = /[\\*_`]|~(?=~)|(?<=~)~|\|(?=\|)|(?<=\|)\||\](?=\()|(?:>(?=>* )|#(?=#* )|-(?=#? ))(?<=^ *.)/;
@@ -17,7 +16,6 @@ const DISCORD: Dialect = {
   bold: "**",
   italic: "*",
   strike: "~~",
-  quote: "> ",
   escape,
   code: (text) => (text.includes("`") ? `\`\` ${apart(text)} \`\`` : `\`${text}\``),
   pre: (text, language = "") =>

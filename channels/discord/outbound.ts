@@ -7,8 +7,8 @@ import {
 } from "discord-api-types/v10";
 import { type ChannelAdapter, ChannelError, type PlatformRequest } from "../contract.ts";
 import { fileNameOf } from "../shared/content.ts";
-import { beforeSending, noAnswer } from "../shared/http.ts";
-import { type DiscordClient, Refusal } from "./client.ts";
+import { beforeSending, noAnswer, Refusal } from "../shared/http.ts";
+import type { DiscordClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
 import { toMarkdown } from "./markdown.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
@@ -56,10 +56,8 @@ export function outbound(
 
     async edit(request) {
       const route = Routes.channelMessage(await channelOf(request), checked(request.messageId));
-      await client.call("Patch", route, {
-        body: { content: toMarkdown(request.content), ...NO_PINGS },
-        signal: request.signal,
-      });
+      const body = { content: toMarkdown(request.content), ...NO_PINGS };
+      await client.call("Patch", route, { body, signal: request.signal });
     },
 
     async delete(request) {

@@ -14,6 +14,7 @@ import {
 import type { WebSocket } from "ws";
 import { z } from "zod";
 import { ChannelError } from "../contract.ts";
+import { jsonIn } from "../json.ts";
 import { withCauses } from "../shared/causes.ts";
 import { TOKEN_ADVICE } from "./client.ts";
 
@@ -24,12 +25,8 @@ export type Position = z.output<typeof stored>;
 
 /** The saved position, unless it is unreadable or another bot's. */
 export function readPosition(cursor: string | undefined, botId: string): Position | undefined {
-  try {
-    const position = stored.parse(JSON.parse(cursor ?? ""));
-    return position.botId === botId ? position : undefined;
-  } catch {
-    return undefined;
-  }
+  const position = stored.safeParse(jsonIn(cursor ?? "")).data;
+  return position?.botId === botId ? position : undefined;
 }
 
 const INTENTS =

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Attachment, InboundMessage, Mentions } from "../../machines/message.ts";
-import { mediaKindOf, note } from "../shared/content.ts";
+import { fileAt, note } from "../shared/content.ts";
 
 const text = z.string().optional();
 const user = z.object({ name: z.string(), displayName: text, type: text });
@@ -95,9 +95,9 @@ function mentionsIn({ annotations, slashCommand }: Message, botUser: string | un
   return { bot: slashCommand !== undefined || isUs.includes(true), someoneElse: isUs.includes(false) };
 }
 
-function attachmentOf({ attachmentDataRef, contentType: mimeType, contentName: fileName }: File): Attachment[] {
+function attachmentOf({ attachmentDataRef, contentType, contentName }: File): Attachment[] {
   const ref = attachmentDataRef?.resourceName;
-  return ref ? [{ kind: mediaKindOf(mimeType), ref, mimeType, fileName }] : [];
+  return ref ? [fileAt(ref, contentType, contentName)] : [];
 }
 
 /** The app may not read Drive. */

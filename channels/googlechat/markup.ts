@@ -1,15 +1,12 @@
 import type { RichText } from "../../machines/rich-text.ts";
 import { spellOutLinks } from "../shared/links.ts";
-import { type Dialect, withMarkers } from "../shared/markers.ts";
-
-const ZERO_WIDTH_SPACE = "\u200B";
+import { type Dialect, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
 
 /** Chat has no way to escape a marker. */
 const CHAT: Dialect = {
   bold: "*",
   italic: "_",
   strike: "~",
-  quote: "> ",
   escape: (text) => text,
   code: (text) => (text.includes("`") ? text : `\`${text}\``),
   pre: (text) => `\`\`\`\n${text.replace(/``(?=`)/g, `\`\`${ZERO_WIDTH_SPACE}`)}\n\`\`\``,

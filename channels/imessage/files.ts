@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import type { Media } from "../../machines/transcript.ts";
 import { ChannelError } from "../contract.ts";
 import { fileNameOf } from "../shared/content.ts";
-import { DOWNLOAD_LIMIT_MB } from "../shared/download.ts";
+import { DOWNLOAD_LIMIT_MB, MAX_MEDIA_BYTES } from "../shared/download.ts";
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -37,9 +37,9 @@ export class MacFiles {
 
   async #run(script: string, signal?: AbortSignal, input?: Buffer): Promise<Buffer> {
     const { remoteHost } = this;
-    const [program, args] = remoteHost ? ["ssh", ["-o", "BatchMode=yes", remoteHost, script]] : ["sh", ["-c", script]];
-    const maxBuffer = DOWNLOAD_LIMIT_MB * 1024 * 1024;
-    const running = promisify(execFile)(program, args, { signal, maxBuffer, encoding: "buffer" });
+    const program = remoteHost ? "ssh" : "sh";
+    const args = remoteHost ? ["-o", "BatchMode=yes", remoteHost, script] : ["-c", script];
+    const running = promisify(execFile)(program, args, { signal, maxBuffer: MAX_MEDIA_BYTES, encoding: "buffer" });
     running.child.stdin?.on("error", () => {}).end(input);
     return (await running).stdout;
   }

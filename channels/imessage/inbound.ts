@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Attachment, InboundMessage, Sender } from "../../machines/message.ts";
-import { mediaKindOf } from "../shared/content.ts";
+import { fileAt } from "../shared/content.ts";
 import type { Quotes } from "../shared/quotes.ts";
 
 const maybe = z.string().nullish();
@@ -57,13 +57,7 @@ function senderOf(handle: string, { destination_caller_id: own }: Row): Sender {
 }
 
 function attachmentOf({ original_path, transfer_name, mime_type, total_bytes }: z.output<typeof file>): Attachment {
-  return {
-    kind: mediaKindOf(mime_type ?? ""),
-    ref: original_path,
-    mimeType: mime_type || undefined,
-    fileName: transfer_name || undefined,
-    bytes: total_bytes ?? undefined,
-  };
+  return fileAt(original_path, mime_type || undefined, transfer_name || undefined, total_bytes);
 }
 
 function replyOf(message: Row, quotes: Quotes): Partial<InboundMessage> {

@@ -1,7 +1,7 @@
 import type { webhook } from "@line/bot-sdk";
 import mime from "mime/lite";
 import type { Attachment, InboundMessage, Mentions } from "../../machines/message.ts";
-import { mediaKindOf, note } from "../shared/content.ts";
+import { fileAt, note } from "../shared/content.ts";
 import type { Quotes } from "../shared/quotes.ts";
 import type { Names } from "./names.ts";
 
@@ -66,14 +66,7 @@ function bodyOf(message: Content): string {
 
 function attachmentOf(message: Content): Attachment | undefined {
   if (message.type === "file") {
-    const mimeType = mime.getType(message.fileName) ?? undefined;
-    return {
-      kind: mediaKindOf(mimeType),
-      ref: message.id,
-      mimeType,
-      fileName: message.fileName,
-      bytes: message.fileSize,
-    };
+    return fileAt(message.id, mime.getType(message.fileName), message.fileName, message.fileSize);
   }
   if (!("contentProvider" in message) || message.contentProvider.type !== "line") return undefined;
   return { kind: message.type, ref: message.id, mimeType: MEDIA_TYPES[message.type] };

@@ -61,8 +61,7 @@ export class QqClient {
     const kept = this.#token;
     const authorization = await beforeSending(this.authorization(signal));
     const isFresh = this.#token !== kept;
-    const via = { signal, dispatcher: this.route.dispatcher };
-    const { response, answer } = await exchange(action, this.apiRoot + path, body, { authorization }, via);
+    const { response, answer } = await this.#exchange(action, this.apiRoot + path, { body, authorization, signal });
     const { code = 0 } = answer;
     if ((response.ok && code === 0) || IN_REVIEW.has(code)) return answer;
 
@@ -81,8 +80,7 @@ export class QqClient {
   async #newToken(signal: AbortSignal): Promise<z.output<typeof grant>> {
     const action = "an access token";
     const url = `${this.#authRoot}/app/getAppAccessToken`;
-    const via = { signal, dispatcher: this.route.dispatcher };
-    const { response, answer } = await exchange(action, url, this.#credentials, {}, via);
+    const { response, answer } = await this.#exchange(action, url, { body: this.#credentials, signal });
     const granted = grant.safeParse(answer);
     if (granted.success) return granted.data;
     // A wrong secret is answered with 200 and a code.
@@ -91,29 +89,25 @@ export class QqClient {
     if (isBusy || (response.ok && answer.code === undefined)) throw new ChannelError("transient", refusal);
     throw new ChannelError("auth", `${refusal}. Check appId and clientSecret`);
   }
+
+  async #exchange(
+    action: string,
+    url: string,
+    { body, authorization, signal }: { body?: object; authorization?: string; signal: AbortSignal },
+  ): Promise<{ response: Response; answer: z.output<typeof outcome> }> {
+    const isForm = body instanceof FormData;
+    const headers = { ...(authorization && { authorization }), ...(!isForm && { "content-type": "application/json" }) };
+    const init = { method: body ? "POST" : "GET", headers, body: isForm ? body : JSON.stringify(body), signal };
+    const asking = `The request to QQ for ${action}`;
+    const response = await request(asking, url, { ...init, dispatcher: this.route.dispatcher });
+    const answer: unknown = await response.json().catch((error: unknown) => {
+      // QQ also refuses with 200 and a code, so that status alone settles nothing.
+      if (response.status === 200) throw noAnswer(asking, error);
+    });
+    return { response, answer: outcome.parse(answer) };
+  }
 }
 
 function describe(action: string, { status }: Response, { code, message }: z.output<typeof outcome>): string {
   return `QQ refused ${action} (${code ?? status}: ${message ?? "no reason given"})`;
-}
-
-async function exchange(
-  action: string,
-  url: string,
-  body: object | undefined,
-  headers: Record<string, string>,
-  via: Pick<RequestInit, "signal" | "dispatcher">,
-): Promise<{ response: Response; answer: z.output<typeof outcome> }> {
-  const payload =
-    body instanceof FormData
-      ? { body, headers }
-      : { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };
-  const init = { method: body ? "POST" : "GET", ...payload, ...via };
-  const asking = `The request to QQ for ${action}`;
-  const response = await request(asking, url, init);
-  const answer: unknown = await response.json().catch((error: unknown) => {
-    // QQ also refuses with 200 and a code, so that status alone settles nothing.
-    if (response.status === 200) throw noAnswer(asking, error);
-  });
-  return { response, answer: outcome.parse(answer) };
 }

@@ -2,6 +2,7 @@ import mime from "mime/lite";
 import { z } from "zod";
 import type { Attachment, InboundMessage } from "../../machines/message.ts";
 import { mediaKindOf, note } from "../shared/content.ts";
+import { unescapeEntities } from "../shared/markers.ts";
 import type { Quotes } from "../shared/quotes.ts";
 import type { Scene } from "./target.ts";
 
@@ -138,7 +139,7 @@ function readable(content: string, scene: Scene, mentions: Person[], without: un
     )
     .replace(/<faceType=[^<>]*>/g, note("Emoji"))
     .trim();
-  return scene === "channel" ? named.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&") : named;
+  return scene === "channel" ? unescapeEntities(named) : named;
 }
 
 /** A file's type is just `file`, and a voice message's `voice`, in a codec that only its WAV copy makes playable. */

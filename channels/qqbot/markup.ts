@@ -1,20 +1,14 @@
 import type { RichText } from "../../machines/rich-text.ts";
 import { spellOutLinks } from "../shared/links.ts";
-import { type Dialect, escapeEntities, withMarkers } from "../shared/markers.ts";
+import { type Dialect, escapeEntities, fenceFor, withMarkers } from "../shared/markers.ts";
 
 /** A backslash inside an address would become part of it. */
 const ADDRESS_OR_SYNTAX = /https?:\/\/[^\s[\]]+|[\\`*_~[\]]|^[#>]/gm;
-
-/** A run of backticks that `text` cannot close. */
-function fenceFor(text: string, least: number): string {
-  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
-}
 
 const MARKDOWN: Dialect = {
   bold: "**",
   italic: "*",
   strike: "~~",
-  quote: "> ",
   escape: (text) => text.replace(ADDRESS_OR_SYNTAX, (found) => (found.length > 1 ? found : `\\${found}`)),
   code(text) {
     const fence = fenceFor(text, 1);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { type AccountContext, ChannelError, type Link } from "../contract.ts";
 import { MAX_REQUEST_BYTES, parseJson } from "../json.ts";
 import type { Quotes } from "../shared/quotes.ts";
-import { unreadable } from "../shared/unreadable.ts";
+import { readOrRefuse } from "../shared/unreadable.ts";
 import type { QqClient } from "./client.ts";
 import { toInbound } from "./inbound.ts";
 import { type Invitations, storedInvitations } from "./invitations.ts";
@@ -119,15 +119,12 @@ export class QqSocket {
 
   async #store(type: string, data: unknown): Promise<void> {
     const { account, invitations, quotes } = this.bot;
-    let message;
-    try {
-      message = toInbound(type, data, { accountId: account.accountId, botId: this.#session?.botId, quotes });
-      if (!message) return;
-      invitations.open(message);
-    } catch (error) {
-      message = unreadable("qqbot", account, error);
-    }
-    await this.link.receive([message]);
+    const message = readOrRefuse("qqbot", account, () => {
+      const read = toInbound(type, data, { accountId: account.accountId, botId: this.#session?.botId, quotes });
+      if (read) invitations.open(read);
+      return read;
+    });
+    if (message) await this.link.receive([message]);
   }
 
   async #explain(code: number): Promise<ChannelError> {

@@ -1,4 +1,4 @@
-import type { MediaKind } from "../../machines/message.ts";
+import type { Attachment, MediaKind } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
 
 const PLAYABLE = ["image", "audio", "video"] as const;
@@ -7,6 +7,12 @@ export function mediaKindOf(mimeType = ""): MediaKind {
   // Chat platforms do not accept SVG as a photo.
   if (mimeType === "image/svg+xml") return "document";
   return PLAYABLE.find((kind) => mimeType.startsWith(`${kind}/`)) ?? "document";
+}
+
+/** A file of the kind that its type says. Platforms give `null` for what they do not know. */
+export function fileAt(ref: string, type?: string | null, name?: string | null, size?: number | null): Attachment {
+  const mimeType = type ?? undefined;
+  return { kind: mediaKindOf(mimeType), ref, mimeType, fileName: name ?? undefined, bytes: size ?? undefined };
 }
 
 /** A name to upload a file under. Platforms take its type from it, and clients write it into a header. */

@@ -34,7 +34,7 @@ export async function download(platform: string, url: string | URL, init: Reques
 
 /** Checks an address that came in a message: it must be at `apiRoot`, or over HTTPS in one of the platform's domains. */
 export function platformUrl(address: string, domains: readonly string[], apiRoot: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   const isOwn = url?.protocol === "https:" && domains.some((domain) => `.${url.hostname}`.endsWith(`.${domain}`));
   if (url && (isOwn || url.origin === new URL(apiRoot).origin)) return url;
   throw new ChannelError("permanent", "The file is not on one of the platform's own hosts");

@@ -2,6 +2,16 @@ import type { ChannelFailure } from "../../machines/failure.ts";
 import { ChannelError, type Environment, UnansweredError } from "../contract.ts";
 import { withCauses } from "./causes.ts";
 
+/** A platform refused a request for good. `code` is its own name for the reason. */
+export class Refusal extends ChannelError {
+  constructor(
+    readonly code: number | string,
+    message: string,
+  ) {
+    super("permanent", message);
+  }
+}
+
 /** Whether the same request would be refused again. */
 export function isFinalStatus(status: number): boolean {
   return status >= 400 && status < 500 && status !== 408 && status !== 429;
@@ -65,7 +75,7 @@ const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 
 /** Checks an address that a credential will be sent to. `source` says where it came from. */
 export function encryptedUrl(address: string, source: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   if (url && /^(?:https|wss):$/.test(url.protocol)) return url;
   if (url && /^(?:http|ws):$/.test(url.protocol) && LOOPBACK.test(url.hostname)) return url;
   throw new ChannelError("permanent", `${source} must be a URL with TLS, unless it is on loopback`);

@@ -1,12 +1,12 @@
 import type { RichText, Span } from "../../machines/rich-text.ts";
 
+export const ZERO_WIDTH_SPACE = "\u200b";
+
 /** A platform's dialect of Markdown. */
 export interface Dialect {
   bold: string;
   italic: string;
   strike: string;
-  /** What starts each line of a quote. */
-  quote: string;
   /** Keeps text from being read as markup. */
   escape(text: string): string;
   code(text: string): string;
@@ -38,7 +38,7 @@ export function withMarkers({ text, spans }: RichText, dialect: Dialect): string
     if (span.type === "pre") return dialect.pre(seen, span.language);
     if (open.includes(style)) return inner;
     if (style === "bold" || style === "italic" || style === "strike") return onEachLine(inner, dialect[style]);
-    return style === "quote" ? dialect.quote + inner.replaceAll("\n", `\n${dialect.quote}`) : dialect.code(seen);
+    return style === "quote" ? `> ${inner.replaceAll("\n", "\n> ")}` : dialect.code(seen);
   }
 
   return between(0, text.length, []);
@@ -51,4 +51,13 @@ function onEachLine(text: string, marker: string): string {
 
 export function escapeEntities(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+export function unescapeEntities(text: string): string {
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+}
+
+/** A run of backticks that `text` cannot close. */
+export function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }

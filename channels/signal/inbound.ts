@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Attachment, InboundMessage, Sender } from "../../machines/message.ts";
-import { mediaKindOf } from "../shared/content.ts";
+import type { InboundMessage, Sender } from "../../machines/message.ts";
+import { fileAt } from "../shared/content.ts";
 import type { Outgoing } from "./transport.ts";
 
 const maybe = z.string().nullish();
@@ -71,16 +71,6 @@ function withMentions(text: string, ranges: Mentions): string {
     );
 }
 
-function attachmentsOf({ attachments }: Data): Attachment[] {
-  return (attachments ?? []).map(({ id, contentType, filename, size }) => ({
-    kind: mediaKindOf(contentType ?? ""),
-    ref: id,
-    mimeType: contentType ?? undefined,
-    fileName: filename ?? undefined,
-    bytes: size ?? undefined,
-  }));
-}
-
 function replyOf({ quote }: Data, self: Self): Pick<InboundMessage, "ReplyToId" | "ReplyToBody" | "ReplyToSender"> {
   if (!quote) return {};
   const author = { number: quote.authorNumber, uuid: quote.authorUuid };
@@ -99,7 +89,9 @@ export function toInbound(json: string, self: Self): InboundMessage | undefined 
   const data = envelope?.dataMessage;
   if (!data) return undefined;
   const text = data.message ?? (data.sticker ? "[sticker]" : "");
-  const attachments = attachmentsOf(data);
+  const attachments = (data.attachments ?? []).map((file) =>
+    fileAt(file.id, file.contentType, file.filename, file.size),
+  );
   if (text === "" && attachments.length === 0) return undefined;
 
   const author = { number: envelope.sourceNumber, uuid: envelope.sourceUuid };

@@ -1,3 +1,4 @@
+import type { AuthTestResponse } from "@slack/web-api";
 import type { Attachment } from "../../machines/message.ts";
 import { type AccountContext, type ChannelAdapter, ChannelError, type Link } from "../contract.ts";
 import { readCredential } from "../shared/credentials.ts";
@@ -31,26 +32,19 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
   const client = new SlackClient(token, root, await routeOf(account));
   const directory = new Directory(client, thread?.initialHistoryLimit ?? THREAD_HISTORY_LIMIT, account.log);
   const transport = await (mode === "http" ? overHttp(account, webhookPath) : overSocket(account, client));
+  const whoAmI = (signal: AbortSignal): Promise<AuthTestResponse> =>
+    client.call("auth.test", signal, (api) => api.auth.test());
   return {
     listensAnywhere: mode === "http",
     async listen(link) {
-      const { user_id: userId = "", bot_id: botId } = await client.call("auth.test", link.signal, (api) =>
-        api.auth.test(),
-      );
-      await transport.listen(
-        link,
-        receiverFor(link, account, { accountId: account.accountId, me: { userId, botId }, directory }),
-      );
+      const { user_id: userId = "", bot_id: botId } = await whoAmI(link.signal);
+      const reader = { accountId: account.accountId, me: { userId, botId }, directory };
+      await transport.listen(link, receiverFor(link, account, reader));
     },
     async identify(signal) {
-      const {
-        user,
-        user_id: id,
-        team,
-        team_id: teamId,
-      } = await client.call("auth.test", signal, (api) => api.auth.test());
+      const me = await whoAmI(signal);
       await transport.check?.(signal);
-      return `${user ?? id} in ${team ?? teamId}`;
+      return `${me.user ?? me.user_id} in ${me.team ?? me.team_id}`;
     },
     ...outbound(client, directory),
     download: (attachment, signal) => downloadFile(client, attachment, signal),
@@ -59,7 +53,7 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
 
 async function overHttp(account: AccountContext, path: string): Promise<Transport> {
   const signingSecret = await readCredential(account, SIGNING_SECRET);
-  return { listen: (link, receive) => receiveOverHttp({ path, signingSecret }, link, receive) };
+  return { listen: (link, receive) => receiveOverHttp(path, signingSecret, link, receive) };
 }
 
 async function overSocket(account: AccountContext, client: SlackClient): Promise<Transport> {

@@ -9,7 +9,7 @@ import {
   type WebClientOptions,
 } from "@slack/web-api";
 import { ChannelError, UnansweredError } from "../contract.ts";
-import { noAnswer, statusError } from "../shared/http.ts";
+import { noAnswer, Refusal, statusError } from "../shared/http.ts";
 import type { Route } from "../shared/proxy/rules.ts";
 
 const BAD_TOKEN = new Set([
@@ -37,16 +37,6 @@ export const NO_LOG: Logger = {
   setName: ignore,
   getLevel: () => LogLevel.ERROR,
 };
-
-/** Slack answered `ok: false` for good. */
-export class Refusal extends ChannelError {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super("permanent", message);
-  }
-}
 
 /** One bot's Web API. Each request is made once: the gateway does the waiting and retrying. */
 export class SlackClient {

@@ -1,7 +1,8 @@
 import type { WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { ChannelLog } from "../contract.ts";
-import { Refusal, type SlackClient } from "./client.ts";
+import { Refusal } from "../shared/http.ts";
+import type { SlackClient } from "./client.ts";
 import { type Identity, isOwn, isWritten, type SlackMessage, slackMessage } from "./events.ts";
 
 /** Slack wants its acknowledgement within three seconds. */

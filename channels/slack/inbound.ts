@@ -1,6 +1,6 @@
 import type { Attachment, ContextMessage, InboundMessage, Sender } from "../../machines/message.ts";
 import { ChannelError } from "../contract.ts";
-import { mediaKindOf } from "../shared/content.ts";
+import { fileAt } from "../shared/content.ts";
 import type { Directory } from "./directory.ts";
 import { type Identity, isOwn, isWritten, type MessageCallback, type SlackMessage } from "./events.ts";
 import { fromMrkdwn, usersIn } from "./mrkdwn.ts";
@@ -118,6 +118,6 @@ async function sharedQuote(
 
 /** A file that was deleted, or that a free plan hides, has no address. */
 function attachmentOf(file: SlackMessage["files"][number]): Attachment[] {
-  const { url_private_download: ref = file.url_private, mimetype: mimeType, name, size } = file;
-  return ref === undefined ? [] : [{ kind: mediaKindOf(mimeType), ref, mimeType, fileName: name, bytes: size }];
+  const ref = file.url_private_download ?? file.url_private;
+  return ref === undefined ? [] : [fileAt(ref, file.mimetype, file.name, file.size)];
 }

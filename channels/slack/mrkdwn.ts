@@ -1,13 +1,10 @@
 import type { RichText } from "../../machines/rich-text.ts";
-import { type Dialect, escapeEntities, withMarkers } from "../shared/markers.ts";
-
-const ZERO_WIDTH_SPACE = "\u200b";
+import { type Dialect, escapeEntities, unescapeEntities, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
 
 const SLACK: Dialect = {
   bold: "*",
   italic: "_",
   strike: "~",
-  quote: "> ",
   // Every mention is written in angle brackets, so this also disarms `<!channel>`, `<!here>` and `<@U1>`.
   escape: escapeEntities,
   // Slack has no way to put a backtick in inline code.
@@ -25,11 +22,6 @@ export function toMrkdwn(content: RichText): string {
 }
 
 const TAG = /<([^<>|]+)(?:\|([^<>]*))?>/g;
-const ENTITIES = new Map([
-  ["&amp;", "&"],
-  ["&lt;", "<"],
-  ["&gt;", ">"],
-]);
 
 /** The IDs of the people that a text mentions. */
 export function usersIn(text: string): string[] {
@@ -38,16 +30,15 @@ export function usersIn(text: string): string[] {
 
 /** A message's text as its writer saw it, with links as Markdown. `names` are those of the people in it. */
 export function fromMrkdwn(text: string, names: ReadonlyMap<string, string | undefined>): string {
-  return text
-    .replace(TAG, (_, target: string, label?: string) => {
-      const id = target.slice(1);
-      if (target.startsWith("@")) return `@${escapeEntities(names.get(id) ?? "") || label || id}`;
-      if (target.startsWith("#")) return `#${label || id}`;
-      if (target.startsWith("!")) return label ?? `@${id}`;
-      // Slack links what only looks like an address, and keeps what was typed as the label.
-      if (label === undefined || target.replace(/^\w+:(?:\/\/)?/, "") === label || target === label)
-        return label ?? target;
-      return `[${label}](${target})`;
-    })
-    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES.get(entity) ?? entity);
+  const untagged = text.replace(TAG, (_, target: string, label?: string) => {
+    const id = target.slice(1);
+    if (target.startsWith("@")) return `@${escapeEntities(names.get(id) ?? "") || label || id}`;
+    if (target.startsWith("#")) return `#${label || id}`;
+    if (target.startsWith("!")) return label ?? `@${id}`;
+    // Slack links what only looks like an address, and keeps what was typed as the label.
+    if (label === undefined || target.replace(/^\w+:(?:\/\/)?/, "") === label || target === label)
+      return label ?? target;
+    return `[${label}](${target})`;
+  });
+  return unescapeEntities(untagged);
 }

@@ -7,8 +7,8 @@ import {
   type SentMessage,
 } from "../contract.ts";
 import { fileNameOf } from "../shared/content.ts";
-import { beforeSending, request as fetchFrom, statusError } from "../shared/http.ts";
-import { Refusal, type SlackClient } from "./client.ts";
+import { beforeSending, Refusal, request as fetchFrom, statusError } from "../shared/http.ts";
+import type { SlackClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
 import { parseTarget, TIMESTAMP } from "./target.ts";
@@ -31,13 +31,8 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
 
   async function post({ content, signal }: SendRequest, channel: string, thread?: string): Promise<SentMessage> {
     // Markers cannot be escaped, but a text without styles need not be read for any.
-    const message = {
-      channel,
-      thread_ts: thread,
-      text: toMrkdwn(content),
-      mrkdwn: content.spans.length > 0,
-      ...AS_WRITTEN,
-    };
+    const mrkdwn = content.spans.length > 0;
+    const message = { channel, thread_ts: thread, text: toMrkdwn(content), mrkdwn, ...AS_WRITTEN };
     const { ts } = await client.call("chat.postMessage", signal, (api) => api.chat.postMessage(message));
     return { messageId: ts };
   }
@@ -83,12 +78,8 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
     },
 
     async edit(request) {
-      const edit = {
-        channel: await channelOf(request),
-        ts: request.messageId,
-        text: toMrkdwn(request.content),
-        ...AS_WRITTEN,
-      };
+      const channel = await channelOf(request);
+      const edit = { channel, ts: request.messageId, text: toMrkdwn(request.content), ...AS_WRITTEN };
       await client.call("chat.update", request.signal, (api) => api.chat.update(edit));
     },
 

@@ -3,9 +3,9 @@ import { SocketModeClient } from "@slack/socket-mode";
 import { WebClient } from "@slack/web-api";
 import { Agent, buildConnector } from "undici";
 import { ChannelError, type ChannelLog, type Link } from "../contract.ts";
-import { noAnswer } from "../shared/http.ts";
+import { noAnswer, Refusal } from "../shared/http.ts";
 import { type Route, targetOf } from "../shared/proxy/rules.ts";
-import { NO_LOG, Refusal, type SlackClient, toChannelError } from "./client.ts";
+import { NO_LOG, type SlackClient, toChannelError } from "./client.ts";
 import type { Receiver } from "./receiver.ts";
 
 /** The library pings three times in this span, and closes a connection that answers none. */

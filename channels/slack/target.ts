@@ -8,10 +8,7 @@ const USER = /^(?:user:([UW][A-Z0-9]+)|<@([UW][A-Z0-9]+)(?:\|[^>]*)?>)$/i;
 const CHANNEL = /^(?:(?:channel:|(?=.*\d))([A-Z][A-Z0-9]+)|<#([A-Z0-9]+)(?:\|[^>]*)?>)$/i;
 
 export function parseTarget(target: string): Destination {
-  for (const [kind, pattern] of [
-    ["user", USER],
-    ["channel", CHANNEL],
-  ] as const) {
+  for (const [kind, pattern] of Object.entries({ user: USER, channel: CHANNEL })) {
     const [, plain, tagged] = pattern.exec(target.trim()) ?? [];
     const id = plain ?? tagged;
     if (id !== undefined) return { to: `${kind}:${id.toUpperCase()}` };

@@ -10,11 +10,6 @@ const MAX_AGE_SECONDS = 5 * 60;
 
 const urlCheck = z.object({ type: z.literal("url_verification"), challenge: z.string() });
 
-export interface Webhook {
-  path: string;
-  signingSecret: string;
-}
-
 function isSigned({ headers, body }: WebhookRequest, secret: string): boolean {
   const timestamp = headers.get("x-slack-request-timestamp") ?? "";
   const [, signature] = /^v0=([0-9a-f]{64})$/.exec(headers.get("x-slack-signature") ?? "") ?? [];
@@ -25,10 +20,10 @@ function isSigned({ headers, body }: WebhookRequest, secret: string): boolean {
 }
 
 /** Receives the Events API on the gateway's port until the link aborts. */
-export async function receiveOverHttp({ path, signingSecret }: Webhook, link: Link, receive: Receiver): Promise<void> {
+export async function receiveOverHttp(path: string, secret: string, link: Link, receive: Receiver): Promise<void> {
   link.signal.throwIfAborted();
   link.serve(path, async (request) => {
-    if (!isSigned(request, signingSecret)) return unauthorised();
+    if (!isSigned(request, secret)) return unauthorised();
     const body = request.json();
     const { data: check } = urlCheck.safeParse(body);
     if (check) return Response.json({ challenge: check.challenge });

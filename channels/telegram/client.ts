@@ -25,7 +25,7 @@ export class TelegramClient {
   constructor(
     token: string,
     apiRoot = DEFAULT_API_ROOT,
-    private readonly route?: Route,
+    private readonly route: Route,
   ) {
     // grammY refuses a trailing slash.
     this.apiRoot = rootOf(apiRoot);
@@ -47,7 +47,7 @@ export class TelegramClient {
     const { file_path: path } = await this.call("getFile", { file_id: fileId }, signal);
     if (path === undefined) throw new ChannelError("permanent", "Telegram does not offer this file for download");
     const url = `${this.apiRoot}/file/bot${this.#token}/${path}`;
-    return this.#explained("file download", download("Telegram", url, { signal, dispatcher: this.route?.dispatcher }));
+    return this.#explained("file download", download("Telegram", url, { signal, dispatcher: this.route.dispatcher }));
   }
 
   async #explained<T>(action: string, request: Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonIn } from "../json.ts";
 
 /**
  * After a quiet week Telegram restarts its update IDs at random, and an old offset would then confirm new updates
@@ -14,7 +15,7 @@ export class Cursor {
   #position: z.output<typeof stored> | undefined;
 
   constructor(stream: string, saved: string | undefined) {
-    const position = parse(saved);
+    const position = stored.safeParse(jsonIn(saved ?? "")).data;
     this.#stream = stream;
     this.#position = position?.stream === stream ? position : undefined;
   }
@@ -31,13 +32,5 @@ export class Cursor {
     if (offset <= (this.offset(now) ?? 0)) return undefined;
     this.#position = { stream: this.#stream, offset, movedAt: now };
     return JSON.stringify(this.#position);
-  }
-}
-
-function parse(saved: string | undefined): z.output<typeof stored> | undefined {
-  try {
-    return saved === undefined ? undefined : stored.parse(JSON.parse(saved));
-  } catch {
-    return undefined;
   }
 }

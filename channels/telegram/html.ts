@@ -1,12 +1,11 @@
 import type { RichText, Span } from "../../machines/rich-text.ts";
+import type { Link } from "../shared/links.ts";
 import { escapeEntities } from "../shared/markers.ts";
 
 interface Tag {
   open: string;
   close: string;
 }
-
-type Link = Extract<Span, { type: "link" }>;
 
 const tag = (name: string): Tag => ({ open: `<${name}>`, close: `</${name}>` });
 

@@ -30,7 +30,7 @@ export function toInbound(message: Message, me: UserFromGetMe, accountId: string
     Body: body,
     BodyForCommands: withoutAddress(text, me),
     ...reply,
-    forwardedFrom: origin && authorName(origin),
+    forwardedFrom: origin?.type === "hidden_user" ? origin.sender_user_name : origin && authorOf(origin, me)?.name,
     attachments: attachment && [attachment],
     albumId: message.media_group_id,
     mentions: { ...mentionsIn(typed, me), replyToBot: reply.ReplyToSender?.isSelf === true },
@@ -85,12 +85,6 @@ function authorOf(origin: MessageOrigin, me: UserFromGetMe): Sender | undefined 
   if (origin.type === "user") return person(origin.sender_user, me);
   const chat = origin.type === "chat" ? origin.sender_chat : origin.chat;
   return { id: String(chat.id), name: chatName(chat) };
-}
-
-function authorName(origin: MessageOrigin): string {
-  if (origin.type === "hidden_user") return origin.sender_user_name;
-  if (origin.type === "user") return fullName(origin.sender_user);
-  return chatName(origin.type === "chat" ? origin.sender_chat : origin.chat);
 }
 
 function chatName(chat: Chat): string {

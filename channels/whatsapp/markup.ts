@@ -6,7 +6,6 @@ const WHATSAPP: Dialect = {
   bold: "*",
   italic: "_",
   strike: "~",
-  quote: "> ",
   // WhatsApp has no escapes. An invisible character would do instead, but would spoil whatever is copied.
   escape: (text) => text,
   code: (text) => (text.includes("`") ? `\`\`\`${text}\`\`\`` : `\`${text}\``),

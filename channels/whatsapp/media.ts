@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Attachment } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { ChannelError } from "../contract.ts";
-import { mediaKindOf } from "../shared/content.ts";
+import { fileAt } from "../shared/content.ts";
 import { download, platformUrl } from "../shared/download.ts";
 
 const MAC_BYTES = 10;
@@ -20,13 +20,8 @@ export function attachmentOf(content: proto.IMessage): Attachment | undefined {
   const url = file?.directPath ? getUrlFromDirectPath(file.directPath) : file?.url;
   if (!url || !file?.mediaKey) return undefined;
   const mimeType = file.mimetype?.replace(/\s*;.*/s, "");
-  return {
-    kind: mediaKindOf(mimeType),
-    ref: JSON.stringify({ type, url, key: Buffer.from(file.mediaKey).toString("base64") }),
-    mimeType,
-    fileName: content.documentMessage?.fileName || undefined,
-    bytes: toNumber(file.fileLength) || undefined,
-  };
+  const ref = JSON.stringify({ type, url, key: Buffer.from(file.mediaKey).toString("base64") });
+  return fileAt(ref, mimeType, content.documentMessage?.fileName || undefined, toNumber(file.fileLength) || undefined);
 }
 
 /** Baileys' own download goes to any host that the sender names, cannot be aborted and checks no signature. */

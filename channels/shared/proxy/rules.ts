@@ -32,12 +32,8 @@ export function targetOf({ protocol, hostname, port }: URL): Target {
   return { traffic: isSecure ? "https" : "http", host, port: Number(port || (isSecure ? 443 : 80)) };
 }
 
+/** The hosts that mean this machine. A proxy would take them to mean its own. */
 const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|(?:::ffff:)?127(?:\.\d+){3}|::ffff:7f\w\w:\w+|0\.0\.0\.0|::1?)$/i;
-
-/** Whether a host means this machine. A proxy would take it to mean its own. */
-function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host);
-}
 
 /** Whether an address is the given one, or in the given range such as `10.0.0.0/8`. */
 function inRange(range: string): ((host: string) => boolean) | undefined {
@@ -73,12 +69,12 @@ export function rulesFromEnvironment(env: Environment): ProxyRules | undefined {
   const entries = env[firstSet(spellings("NO_PROXY")) ?? "NO_PROXY"]?.match(/[^\s,]+/g) ?? [];
   const exemptions = entries.map(exemption);
   return (target) =>
-    isLoopback(target.host) || exemptions.some((exempts) => exempts(target)) ? undefined : proxies[target.traffic];
+    LOOPBACK.test(target.host) || exemptions.some((exempts) => exempts(target)) ? undefined : proxies[target.traffic];
 }
 
 /** The rules of an account's own proxy, to which `NO_PROXY` does not apply. */
 export function rulesFor(proxy: ProxyAddress): ProxyRules {
-  return ({ host }) => (isLoopback(host) ? undefined : proxy);
+  return ({ host }) => (LOOPBACK.test(host) ? undefined : proxy);
 }
 
 /** How connections leave this machine, in the form that each kind of client takes. With no proxy it is empty. */

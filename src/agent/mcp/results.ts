@@ -1,6 +1,7 @@
 import { basename } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/sdk/types.js";
+import { jsonIn } from "../../../channels/json.ts";
 import type { ContentPart, Json, Media } from "../../../machines/transcript.ts";
 import { mediaKindOf } from "../../../channels/shared/content.ts";
 import type { ToolOutput } from "../tools/tool.ts";
@@ -21,20 +22,12 @@ export function toToolOutput({ content: blocks, structuredContent, isError = fal
 /** Whether the blocks say the same already. Many servers only wrap them, as in `{ result: … }` or `{ content: … }`. */
 function repeats(structured: Record<string, unknown>, blocks: ContentBlock[]): boolean {
   const texts = blocks.flatMap((block) => (block.type === "text" ? [block.text] : []));
-  const parsed = texts.map(parseOrKeep);
+  const parsed = texts.map((said) => jsonIn(said, said));
   if (parsed.some((value) => isDeepStrictEqual(value, structured))) return true;
   const [wrapped, ...others] = Object.values(structured);
   if (others.length > 0 || blocks.length === 0) return false;
   const sayings = texts.length > 0 ? [blocks, parsed, texts, ...parsed, ...texts] : [blocks];
   return sayings.some((value) => isDeepStrictEqual(value, wrapped));
-}
-
-function parseOrKeep(value: string): unknown {
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
 }
 
 function toContent(block: ContentBlock, media: Media[]): ContentPart {

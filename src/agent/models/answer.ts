@@ -1,4 +1,5 @@
 import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import { jsonIn } from "../../../channels/json.ts";
 import type {
   AssistantMessage,
   AssistantPart,
@@ -44,12 +45,14 @@ export class Answer {
       case "tool-input-start":
         this.endText();
         break;
-      case "tool-call":
+      case "tool-call": {
+        const input = jsonIn(part.input.trim() || "{}", part.input) as Json;
         this.begin(
-          { type: "toolCall", id: part.toolCallId, name: part.toolName, arguments: parseArguments(part.input) },
+          { type: "toolCall", id: part.toolCallId, name: part.toolName, arguments: input },
           part.providerMetadata,
         );
         break;
+      }
       case "finish":
         this.finish = part;
         break;
@@ -108,14 +111,6 @@ function remember(part: AssistantPart, metadata: SharedV3ProviderMetadata | unde
   const data = (part.providerData ??= {});
   // The types differ only in that the SDK's allows `undefined`, which storing as JSON drops.
   for (const [name, fields] of Object.entries(metadata as ProviderData)) data[name] = { ...data[name], ...fields };
-}
-
-function parseArguments(input: string): Json {
-  try {
-    return JSON.parse(input.trim() || "{}") as Json;
-  } catch {
-    return input;
-  }
 }
 
 function isFinished({ finishReason: { unified, raw } }: Finish): boolean {

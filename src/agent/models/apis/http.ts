@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { jsonIn } from "../../../../channels/json.ts";
 import { leanFetch, type LeanRequest, type LeanResponse } from "../../../../channels/shared/lean-fetch.ts";
 import { ModelError } from "../model.ts";
 
@@ -45,14 +46,6 @@ export function readText(incoming: IncomingMessage, onText: (text: string) => vo
     };
     incoming.setEncoding("utf8").on("data", feed).on("end", resolve).on("error", reject);
   });
-}
-
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function errorIn(body: string): { message?: unknown; code?: unknown } {

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { jsonIn } from "../../../../channels/json.ts";
 import type { Json, ModelMessage } from "../../../../machines/transcript.ts";
 import { textIn } from "../../prompt/messages.ts";
 import { callsIn } from "../../tools/results.ts";
 import type { ApiCall, TakePart } from "./api.ts";
 import { CompletionChunks } from "./completion-chunks.ts";
 import { functionTools, joinedThoughts } from "./completion-messages.ts";
-import { jsonIn, notAnAnswer, readText, refusalIn, send, serverRoot, withDefaults } from "./http.ts";
+import { notAnAnswer, readText, refusalIn, send, serverRoot, withDefaults } from "./http.ts";
 import { stream as streamCompletions } from "./openai-completions.ts";
 
 /** One line of an answer. */

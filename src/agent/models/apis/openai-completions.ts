@@ -1,10 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
+import { jsonIn } from "../../../../channels/json.ts";
 import { OPENAI_HOST } from "../built-in.ts";
 import { type ApiCall, opaqueCacheKey, type TakePart } from "./api.ts";
 import { type Chunk, CompletionChunks } from "./completion-chunks.ts";
 import { completionMessages, functionTools } from "./completion-messages.ts";
-import { jsonIn, notAnAnswer, readText, refusalIn, send, withDefaults } from "./http.ts";
+import { notAnAnswer, readText, refusalIn, send, withDefaults } from "./http.ts";
 
 /** No SDK is used: its chain of web streams costs a fifth of a turn's CPU. */
 export async function stream(call: ApiCall, take: TakePart): Promise<void> {
