@@ -17,6 +17,13 @@ export function own<T>(map: Readonly<Record<string, T>> | undefined, name: strin
   return map !== undefined && Object.hasOwn(map, name) ? map[name] : undefined;
 }
 
+/** The value under `key`, which `create` makes the first time. */
+export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => NoInfer<V>): V {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
+}
+
 /** Computes something once for each config, or each of any other immutable object. */
 export function oncePer<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new WeakMap<K, V>();

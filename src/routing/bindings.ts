@@ -2,7 +2,7 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Peer } from "../../machines/message.ts";
 import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import type { Binding, Config } from "../config/schema.ts";
-import { oncePer } from "../config/setting.ts";
+import { getOrCreate, oncePer } from "../config/setting.ts";
 import { type RouteSubject, threadOf } from "./subject.ts";
 
 /** Strongest first. A message that no binding matches goes to the default agent. */
@@ -88,8 +88,7 @@ function insert(node: Node, levels: readonly (readonly string[])[], entry: Node[
   }
   node.branches ??= new Map();
   for (const value of values.length > 0 ? values : [undefined]) {
-    const child = node.branches.get(value) ?? {};
-    node.branches.set(value, child);
+    const child = getOrCreate(node.branches, value, () => ({}));
     insert(child, deeper, entry);
   }
 }

@@ -77,11 +77,8 @@ function inLevels(
   const layers = entriesFor(list, level.of === "guild" ? [guildId] : [threadId, peer.id]);
   const here = { layers, list, id: level.of === "guild" ? (guildId ?? "*") : peer.id, listed: layers.length > 0 };
   if (!next) return here;
-  const maps = layers.map(({ path, settings }) => ({
-    key: `${path}.${next.key}`,
-    value: entriesAt(settings, next.key),
-  }));
-  const map = maps.find(({ value }) => value !== undefined);
+  const holder = layers.find(({ settings }) => entriesAt(settings, next.key) !== undefined);
+  const map = holder && { key: `${holder.path}.${next.key}`, value: entriesAt(holder.settings, next.key) };
   if (!map?.value || !hasEntries(map.value)) return here;
   const below = inLevels(map, next, deeper, place);
   return { ...below, layers: [...below.layers, ...layers] };

@@ -51,11 +51,8 @@ export function sendPolicy(config: Config, { sessionKey, channel, chatType, over
 
   const [reading, another] = readingsOfKey(sessionKey);
   if (another) {
-    return {
-      allowed: false,
-      reason: "the session key is ambiguous, so no rule can judge it",
-      key: "session.sendPolicy",
-    };
+    const reason = "the session key is ambiguous, so no rule can judge it";
+    return { allowed: false, reason, key: "session.sendPolicy" };
   }
   const facts = {
     sessionKey: canonicalKey(sessionKey).toLowerCase(),
@@ -78,12 +75,8 @@ export function sendPolicyFor(
 ): SendDecision {
   const { channel, accountId, to, threadId } = address;
   const decisions = PEER_KINDS.map((kind) => {
-    const { sessionKey } = routeTo(
-      config,
-      channels.traits(channel),
-      { channel, accountId, peer: { kind, id: to }, threadId },
-      agentId,
-    );
+    const subject = { channel, accountId, peer: { kind, id: to }, threadId };
+    const { sessionKey } = routeTo(config, channels.traits(channel), subject, agentId);
     return sendPolicy(config, { sessionKey, channel, chatType: kind });
   });
   return decisions.find(({ allowed }) => !allowed) ?? { allowed: true, reason: "no rule of the send policy denies it" };

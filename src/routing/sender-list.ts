@@ -2,7 +2,7 @@ import type { SharedSettings } from "../../channels/shared-settings.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Sender } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
-import { oncePer, own } from "../config/setting.ts";
+import { getOrCreate, oncePer, own } from "../config/setting.ts";
 
 const ACCESS_GROUP = "accessGroup:";
 
@@ -68,8 +68,5 @@ export function senderList(
   list: readonly string[] | undefined,
 ): SenderList {
   if (list === undefined) return NOBODY;
-  const byChannel = compiledLists(config)(list);
-  const compiled = byChannel.get(channel) ?? compile(config, traits, channel, list);
-  byChannel.set(channel, compiled);
-  return compiled;
+  return getOrCreate(compiledLists(config)(list), channel, () => compile(config, traits, channel, list));
 }

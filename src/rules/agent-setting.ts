@@ -1,6 +1,6 @@
 import { agentConfig } from "../config/agents.ts";
 import type { AgentConfig, Config } from "../config/schema.ts";
-import { firstSet, type Setting } from "../config/setting.ts";
+import type { Setting } from "../config/setting.ts";
 
 type Behaviour = Pick<AgentConfig, "reasoningDefault" | "typingMode" | "humanDelay">;
 
@@ -12,11 +12,7 @@ export function agentSetting<T>(
   pick: (settings: Behaviour) => T | undefined,
   fallback: T,
 ): Setting<T> {
-  return firstSet(
-    [
-      [`agents.entries.${agentId}.${name}`, pick(agentConfig(config, agentId))],
-      [`agents.defaults.${name}`, pick(config.agents?.defaults ?? {})],
-    ],
-    fallback,
-  );
+  const value = pick(agentConfig(config, agentId));
+  if (value !== undefined) return { value, key: `agents.entries.${agentId}.${name}` };
+  return { value: pick(config.agents?.defaults ?? {}) ?? fallback, key: `agents.defaults.${name}` };
 }

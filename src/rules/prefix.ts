@@ -2,7 +2,7 @@ import type { Address } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import { agentConfig, agentName } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import { firstSet, type Setting } from "../config/setting.ts";
+import type { Setting } from "../config/setting.ts";
 
 export interface ModelFacts {
   provider: string;
@@ -33,13 +33,8 @@ export function responsePrefix(
   model?: ModelFacts,
 ): Prefix {
   const onChannel = new Account(config, channel, accountId).get("responsePrefix");
-  const { value: template, key } = firstSet(
-    [
-      [onChannel.key, onChannel.value],
-      ["messages.responsePrefix", config.messages?.responsePrefix],
-    ],
-    "",
-  );
+  const shared = { value: config.messages?.responsePrefix, key: "messages.responsePrefix" };
+  const { value: template = "", key } = onChannel.value === undefined ? shared : onChannel;
   if (template === "auto") {
     const name = agentConfig(config, agentId).identity?.name?.trim();
     return { value: name ? `[${name}]` : "", key, unresolved: false };

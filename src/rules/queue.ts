@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Directives, QueueSettings, SessionOverrides } from "../../machines/settings.ts";
 import type { Config } from "../config/schema.ts";
-import { firstSet, own, type Setting } from "../config/setting.ts";
+import { own, type Setting } from "../config/setting.ts";
 
 const DEFAULT_CAP = 20;
 const DEFAULT_TIMEOUT_SECONDS = 48 * 60 * 60;
@@ -30,13 +30,9 @@ export function queueSettings(
 /** How long a text waits for more from the same sender, in milliseconds. 0 is not at all. */
 export function inboundDebounce(config: Config, channel: string): Setting<number> {
   const inbound = config.messages?.inbound;
-  return firstSet(
-    [
-      [`messages.inbound.byChannel.${channel}`, own(inbound?.byChannel, channel)],
-      ["messages.inbound.debounceMs", inbound?.debounceMs],
-    ],
-    0,
-  );
+  const value = own(inbound?.byChannel, channel);
+  if (value !== undefined) return { value, key: `messages.inbound.byChannel.${channel}` };
+  return { value: inbound?.debounceMs ?? 0, key: "messages.inbound.debounceMs" };
 }
 
 /** 0 is unlimited. */

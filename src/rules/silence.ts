@@ -2,7 +2,7 @@ import type { Reason } from "../../machines/fate.ts";
 import type { PeerKind } from "../../machines/message.ts";
 import type { VisibleReplies } from "../../machines/settings.ts";
 import type { Config } from "../config/schema.ts";
-import { firstSet, own } from "../config/setting.ts";
+import { own } from "../config/setting.ts";
 
 /** A bare `NO_REPLY` is never delivered, whatever this says. */
 export interface Silence extends Reason {
@@ -26,14 +26,9 @@ export function silenceSettings(
     return { tokenGuidance: false, emptyIsSilence: false, reason: "a direct chat is owed an answer" };
 
   const field = kind === "internal" ? "internal" : "group";
-  const { value, key } = firstSet(
-    [
-      [`surfaces.${channel}.silentReply.${field}`, own(config.surfaces, channel)?.silentReply?.[field]],
-      [`agents.defaults.silentReply.${field}`, config.agents?.defaults?.silentReply?.[field]],
-    ],
-    "allow",
-  );
-  const allowed = value === "allow";
+  const onSurface = own(config.surfaces, channel)?.silentReply?.[field];
+  const key = `${onSurface ? `surfaces.${channel}` : "agents.defaults"}.silentReply.${field}`;
+  const allowed = (onSurface ?? config.agents?.defaults?.silentReply?.[field]) !== "disallow";
   const reason = `silence is ${allowed ? "allowed" : "not allowed"} here`;
   return { tokenGuidance: allowed, emptyIsSilence: allowed, reason, key };
 }

@@ -49,14 +49,8 @@ function inListedRooms(config: Config): ToolDecision[] {
       roomEntries(channel, new Account(config, channel, accountId).merged()).map(({ ids }) => {
         const [guildId, id = "*", threadId] =
           PLATFORMS.get(channel)?.rooms?.levels[0].of === "guild" ? ids : [undefined, ...ids];
-        const anyMember = {
-          channel,
-          accountId,
-          guildId,
-          peer: { kind: "group", id },
-          threadId,
-          sender: { id: "*" },
-        } as const;
+        const peer = { kind: "group", id } as const;
+        const anyMember = { channel, accountId, guildId, peer, threadId, sender: { id: "*" } };
         return toolFilter(config, defaultAgentId(config), anyMember).allows(MESSAGE_TOOL);
       }),
     ),

@@ -2,6 +2,7 @@ import { accountKey, type Address } from "../../../machines/message.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
+import { getOrCreate } from "../../config/setting.ts";
 import type { Stores } from "../../decisions/stores.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import type { Transmitter } from "../../outbound/transmit.ts";
@@ -113,17 +114,11 @@ export class Typing {
         clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message)),
       );
     if (!message.isOurs && !deliveries.sendsTo(message.address)) return renewLater();
-    const stop = this.#pacerFor(message.address).add(() => {
+    const pacer = getOrCreate(this.#pacers, accountKey(message.address), () => new Pacer(clock, REQUESTS_PER_SECOND));
+    const stop = pacer.add(() => {
       renewLater();
       transmitter.showTyping(message.address);
     });
     indicators.set(message.source, stop);
-  }
-
-  #pacerFor(address: Address): Pacer {
-    const key = accountKey(address);
-    const pacer = this.#pacers.get(key) ?? new Pacer(this.ports.clock, REQUESTS_PER_SECOND);
-    this.#pacers.set(key, pacer);
-    return pacer;
   }
 }

@@ -50,9 +50,8 @@ export class Connection {
     let cursor: string | undefined;
     do {
       seen.add(cursor);
-      const page = await client.request({ method: "tools/list", params: { cursor } }, ListToolsResultSchema, {
-        timeout,
-      });
+      const request = { method: "tools/list", params: { cursor } };
+      const page = await client.request(request, ListToolsResultSchema, { timeout });
       tools.push(...page.tools);
       cursor = page.nextCursor;
     } while (cursor && !seen.has(cursor));

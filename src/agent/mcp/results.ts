@@ -4,6 +4,7 @@ import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/sdk/typ
 import { jsonIn } from "../../../channels/json.ts";
 import type { ContentPart, Json, Media } from "../../../machines/transcript.ts";
 import { mediaKindOf } from "../../../channels/shared/content.ts";
+import { textPart } from "../prompt/messages.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 
 /** Sorts a result into what the model reads, what it never sees, and files for the person. */
@@ -14,7 +15,7 @@ export function toToolOutput({ content: blocks, structuredContent, isError = fal
   if (media.length > 0) output.media = media;
   if (structuredContent) {
     output.details = structuredContent as Json;
-    if (!repeats(structuredContent, blocks)) content.push(text(JSON.stringify(structuredContent)));
+    if (!repeats(structuredContent, blocks)) content.push(textPart(JSON.stringify(structuredContent)));
   }
   return output;
 }
@@ -33,26 +34,24 @@ function repeats(structured: Record<string, unknown>, blocks: ContentBlock[]): b
 function toContent(block: ContentBlock, media: Media[]): ContentPart {
   const attach = (data: string, mimeType: string, fileName?: string): ContentPart => {
     media.push({ kind: mediaKindOf(mimeType), mimeType, data, ...(fileName && { fileName }) });
-    return text(`[The tool made a file for the user, which you cannot read: ${fileName || "unnamed"}, ${mimeType}]`);
+    return textPart(
+      `[The tool made a file for the user, which you cannot read: ${fileName || "unnamed"}, ${mimeType}]`,
+    );
   };
   switch (block.type) {
     case "text":
-      return text(block.text);
+      return textPart(block.text);
     case "image":
       return { type: "image", data: block.data, mimeType: block.mimeType };
     case "audio":
       return attach(block.data, block.mimeType);
     case "resource_link":
-      return text(`[Link: ${block.name}, ${block.uri}]${block.description ? ` ${block.description}` : ""}`);
+      return textPart(`[Link: ${block.name}, ${block.uri}]${block.description ? ` ${block.description}` : ""}`);
     case "resource": {
       const { resource } = block;
-      if ("text" in resource) return text(`[Resource: ${resource.uri}]\n${resource.text}`);
+      if ("text" in resource) return textPart(`[Resource: ${resource.uri}]\n${resource.text}`);
       const name = basename(resource.uri.replace(/[?#].*/s, ""));
       return attach(resource.blob, resource.mimeType ?? "application/octet-stream", name);
     }
   }
-}
-
-function text(value: string): ContentPart {
-  return { type: "text", text: value };
 }

@@ -1,15 +1,14 @@
 import { constants, createReadStream } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
-import { readBounded } from "../../../channels/shared/download.ts";
+import { resolve } from "node:path";
+import { DOWNLOAD_LIMIT_MB, MAX_MEDIA_BYTES, readBounded } from "../../../channels/shared/download.ts";
+import { isInside } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
-
-const MAX_MEGABYTES = 20;
 
 /** Gathers a file's bytes, and stops reading as soon as there are too many. */
 export async function readMedia(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
-  const bytes = await readBounded(chunks, MAX_MEGABYTES * 2 ** 20);
-  if (!bytes) throw new UserError(`it is larger than ${MAX_MEGABYTES} MB`);
+  const bytes = await readBounded(chunks, MAX_MEDIA_BYTES);
+  if (!bytes) throw new UserError(`it is larger than ${DOWNLOAD_LIMIT_MB} MB`);
   if (bytes.length === 0) throw new UserError("it is empty");
   return bytes;
 }
@@ -26,9 +25,4 @@ export async function readWorkspaceFile(path: string, workspace: string, signal:
 
 function realPathIfAny(path: string): Promise<string | undefined> {
   return realpath(path).catch(() => undefined);
-}
-
-function isInside(root: string, path: string): boolean {
-  const way = relative(root, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

@@ -1,7 +1,7 @@
 import type { Clock } from "../../clock.ts";
 import { agentConfig, agentIds } from "../../config/agents.ts";
 import type { AgentConfig, Config } from "../../config/schema.ts";
-import { own } from "../../config/setting.ts";
+import { getOrCreate, own } from "../../config/setting.ts";
 import { DEMO, DemoModel } from "./demo.ts";
 import { DEFAULT_CONTEXT_TOKENS } from "./facts/facts.ts";
 import { type Model, ModelError } from "./model.ts";
@@ -20,22 +20,9 @@ export const PICKED_BY_KEY = [
 ];
 
 /** Fails when called rather than when resolved, so that a fallback can take over. */
-class UnusableModel implements Model {
-  readonly contextTokens = DEFAULT_CONTEXT_TOKENS;
-
-  constructor(
-    readonly provider: string,
-    readonly id: string,
-    readonly error: ModelError,
-  ) {}
-
-  get unusable(): string {
-    return this.error.message;
-  }
-
-  call(): Promise<never> {
-    return Promise.reject(this.error);
-  }
+function unusableModel(provider: string, id: string, error: ModelError): Model {
+  const call = (): Promise<never> => Promise.reject(error);
+  return { provider, id, contextTokens: DEFAULT_CONTEXT_TOKENS, unusable: error.message, call };
 }
 
 /** The models of one config. */
@@ -51,16 +38,13 @@ export class ModelCatalog {
 
   /** The agent's model, then its fallbacks. Never empty. */
   candidates(agentId: string): Model[] {
-    const models = this.byAgent.get(agentId) ?? [...new Set(this.choices(agentId).map(({ ref }) => this.resolve(ref)))];
-    this.byAgent.set(agentId, models);
-    return models;
+    const resolveAll = (): Model[] => [...new Set(this.choices(agentId).map(({ ref }) => this.resolve(ref)))];
+    return getOrCreate(this.byAgent, agentId, resolveAll);
   }
 
   /** The model for `provider/model`. If it cannot be used, calling it says why. */
   resolve(ref: string): Model {
-    const model = this.byRef.get(ref) ?? this.create(ref.trim());
-    this.byRef.set(ref, model);
-    return model;
+    return getOrCreate(this.byRef, ref, () => this.create(ref.trim()));
   }
 
   usesDemo(agentId: string): boolean {
@@ -70,8 +54,8 @@ export class ModelCatalog {
   /** One line for each chosen model that cannot work as configured. */
   warnings(): string[] {
     const lines = this.allChoices().flatMap(({ ref, key }) => {
-      const model = this.resolve(ref);
-      return model instanceof UnusableModel ? [`${key}: ${model.error.message}`] : [];
+      const { unusable } = this.resolve(ref);
+      return unusable === undefined ? [] : `${key}: ${unusable}`;
     });
     return [...new Set(lines)];
   }
@@ -88,11 +72,11 @@ export class ModelCatalog {
     const id = rest.join("/");
     if (providerId === "" || id === "") {
       const error = new ModelError("model_not_found", `Write the model "${ref}" as provider/model.`);
-      return new UnusableModel(providerId, id, error);
+      return unusableModel(providerId, id, error);
     }
     if (providerId === DEMO && !own(this.config.models?.providers, DEMO)) return new DemoModel(this.clock);
     const provider = findProvider(this.config, this.env, providerId, id);
-    if (provider instanceof ModelError) return new UnusableModel(providerId, id, provider);
+    if (provider instanceof ModelError) return unusableModel(providerId, id, provider);
     return new RemoteModel(provider, id, this.clock);
   }
 

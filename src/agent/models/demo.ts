@@ -1,5 +1,6 @@
 import type { AssistantMessage, ModelMessage } from "../../../machines/transcript.ts";
 import { type Clock, sleep } from "../../clock.ts";
+import { assistantText } from "../prompt/messages.ts";
 import type { Model, ModelRequest } from "./model.ts";
 
 export const DEMO = "demo";
@@ -39,14 +40,7 @@ export class DemoModel implements Model {
     }
     request.onDelta({ type: "textEnd" });
     this.endedAt.set(cacheKey, this.clock.now());
-    return {
-      role: "assistant",
-      content: [{ type: "text", text }],
-      provider: DEMO,
-      model: DEMO,
-      usage: { input: 0, output: 0 },
-      stopReason: "stop",
-    };
+    return assistantText(text, DEMO, DEMO);
   }
 }
 

@@ -5,7 +5,7 @@ import { ModelError } from "./model.ts";
 import type { Provider } from "./providers.ts";
 
 /** The fields of the SDKs' errors, and of the plain objects that providers send in mid-stream. */
-interface Reported {
+export interface Reported {
   name?: unknown;
   message?: unknown;
   code?: unknown;

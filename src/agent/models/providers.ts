@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { unbracketed } from "../../../channels/shared/proxy/address.ts";
 import { type Config, MODEL_APIS, type ProviderConfig } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { isPublicAddress } from "../media/address.ts";
@@ -90,7 +91,7 @@ function findUrl(id: string, settings: ProviderConfig, builtIn: BuiltIn | undefi
   const text = fromEnv || (settings.baseUrl ?? builtIn?.baseUrl ?? "");
   const unset = /\$\{(\w+)\}/.exec(text)?.[1];
   if (unset) return new ModelError("model_not_found", `${source} needs the variable ${unset}, which is not set.`);
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     return new ModelError("model_not_found", `${source} must be an http or https URL with no login and no query.`);
   }
@@ -129,7 +130,7 @@ function credentialProblem({ id, apiKey, keySource, settings }: Provider, needsK
 }
 
 function isSelfHosted({ hostname }: URL): boolean {
-  const host = hostname.replace(/^\[|\]$/g, "");
+  const host = unbracketed(hostname);
   return isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
 }
 

@@ -9,26 +9,26 @@ import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { attachmentNote, documentBlock, type Unseen } from "../framing/attachments.ts";
 import { saveToInbox } from "../media/inbox.ts";
+import { WEB_IMAGE_TYPES } from "../models/facts/rules.ts";
 import { fitImage, MOST_IMAGE_BYTES } from "../models/shape/fit-image.ts";
 import type { Step } from "../steps/step.ts";
+import { textPart } from "./messages.ts";
 import { estimateTextTokens } from "./tokens.ts";
 import type { Window } from "./window.ts";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
 const MAX_DOCUMENT_BYTES = 100 * 1024;
-const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"];
 const TEXT_TYPE = /^text\/|^application\/(?:json|xml|yaml|x-yaml)$/;
 
-const text = (content: string): ContentPart => ({ type: "text", text: content });
 const unseen = (attachment: Attachment, cause: Unseen["cause"], savedAs?: string): ContentPart =>
-  text(attachmentNote({ attachment, cause, savedAs }));
+  textPart(attachmentNote({ attachment, cause, savedAs }));
 
 /** Platforms go by a file's name, so its bytes decide its type. One that is large or of a rare type is converted. */
 async function toImage(bytes: Buffer, declared: string): Promise<ContentPart | Unseen["cause"]> {
   const [mimeType = declared] = filetypemime(bytes);
-  const isUsual = IMAGE_TYPES.includes(mimeType);
+  const isUsual = WEB_IMAGE_TYPES.includes(mimeType);
   if (isUsual && bytes.length <= MOST_IMAGE_BYTES) return { type: "image", data: bytes.toString("base64"), mimeType };
-  return fitImage(bytes, IMAGE_TYPES).catch(() => (isUsual ? "too_large" : "unsupported"));
+  return fitImage(bytes, WEB_IMAGE_TYPES).catch(() => (isUsual ? "too_large" : "unsupported"));
 }
 
 /** What the model is given of a file, or why it is given nothing. */
@@ -39,7 +39,7 @@ async function toPart(attachment: Attachment, bytes: Buffer, room: number): Prom
   if (bytes.length > MAX_DOCUMENT_BYTES) return "too_large";
   if (!isUtf8(bytes)) return "not_utf8";
   const block = documentBlock(attachment, new TextDecoder().decode(bytes));
-  return estimateTextTokens(block) <= room ? text(block) : "too_large";
+  return estimateTextTokens(block) <= room ? textPart(block) : "too_large";
 }
 
 async function fetchPart(

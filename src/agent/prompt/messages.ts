@@ -1,32 +1,28 @@
 import type {
   AssistantMessage,
   AssistantPart,
+  ContentPart,
   ModelMessage,
+  TextPart,
+  ToolCallPart,
   ToolResultMessage,
   TranscriptEntry,
   UserMessage,
 } from "../../../machines/transcript.ts";
 import { callsIn, unfinishedResult } from "../tools/results.ts";
 
+export const textPart = (text: string): TextPart => ({ type: "text", text });
+
 export function userText(text: string): UserMessage {
-  return { role: "user", content: [{ type: "text", text }] };
+  return { role: "user", content: [textPart(text)] };
 }
 
 export function assistantText(text: string, provider: string, model: string): AssistantMessage {
-  return {
-    role: "assistant",
-    content: [{ type: "text", text }],
-    provider,
-    model,
-    usage: { input: 0, output: 0 },
-    stopReason: "stop",
-  };
+  const usage = { input: 0, output: 0 };
+  return { role: "assistant", content: [textPart(text)], provider, model, usage, stopReason: "stop" };
 }
 
-export function textIn(
-  content: readonly (AssistantPart | UserMessage["content"][number])[],
-  separator = "\n\n",
-): string {
+export function textIn(content: readonly (AssistantPart | ContentPart)[], separator = "\n\n"): string {
   return content
     .filter((part) => part.type === "text")
     .map(({ text }) => text)
@@ -34,12 +30,7 @@ export function textIn(
 }
 
 /** The results for the calls of `entries[index]`, in the order of the calls. One that is missing is made up for. */
-function resultsFor(
-  entries: readonly TranscriptEntry[],
-  index: number,
-  { content }: AssistantMessage,
-): ToolResultMessage[] {
-  const calls = callsIn(content);
+function resultsFor(calls: ToolCallPart[], entries: readonly TranscriptEntry[], index: number): ToolResultMessage[] {
   const results = new Map<string, ToolResultMessage>();
   for (let next = index + 1; results.size < calls.length; next++) {
     const entry = entries[next];
@@ -62,7 +53,7 @@ export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessa
         return [header === undefined ? message : { ...message, header }];
       }
       case "assistant":
-        return entry.unspoken ? [] : [entry, ...resultsFor(entries, index, entry)];
+        return entry.unspoken ? [] : [entry, ...resultsFor(callsIn(entry.content), entries, index)];
       case "marker":
         return [entry.side === "user" ? userText(entry.text) : assistantText(entry.text, "gateway", "marker")];
       default:

@@ -1,4 +1,5 @@
 import type { ModelMessage } from "../../../machines/transcript.ts";
+import { oncePer } from "../../config/setting.ts";
 import { weightedLength } from "../../outbound/text/substantive.ts";
 import type { Model } from "../models/model.ts";
 import type { ToolSpec } from "../tools/tool.ts";
@@ -12,14 +13,12 @@ export function estimateTextTokens(text: string): number {
 }
 
 // A tool's schema is the same object from turn to turn.
-const schemaTokens = new WeakMap<object, number>();
+const schemaTokens = oncePer((schema: object) => estimateTextTokens(JSON.stringify(schema)));
 
 export function estimateToolTokens(tools: readonly ToolSpec[]): number {
   let tokens = 0;
   for (const { name, description, inputSchema } of tools) {
-    const schema = schemaTokens.get(inputSchema) ?? estimateTextTokens(JSON.stringify(inputSchema));
-    schemaTokens.set(inputSchema, schema);
-    tokens += schema + Math.ceil((name.length + description.length) / CHARS_PER_TOKEN);
+    tokens += schemaTokens(inputSchema) + Math.ceil((name.length + description.length) / CHARS_PER_TOKEN);
   }
   return tokens;
 }

@@ -36,9 +36,6 @@ export function windowFor({ store, turn: { config, key, message } }: Step, sessi
   const chat = peer.kind === "direct" ? { channel, accountId, peerId: peer.id } : undefined;
   const limit = transcriptWindow(config, key, chat).value;
   const turns = turnsToKeep(limit, session.windowTurns);
-  return readWindow(
-    store,
-    session,
-    turns < session.windowTurns ? store.transcript.userTurnFromEnd(key, turns) : undefined,
-  );
+  if (turns >= session.windowTurns) return readWindow(store, session);
+  return readWindow(store, session, store.transcript.userTurnFromEnd(key, turns));
 }

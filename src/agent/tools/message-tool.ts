@@ -72,12 +72,8 @@ function destination(step: Step, { target, channel, accountId, threadId }: Argum
     (channel ?? source.channel) === source.channel && (accountId ?? source.accountId) === source.accountId;
   if (staysHere && (target ?? source.to) === source.to) return { ...source, threadId: threadId ?? source.threadId };
   const request = { channel, to: target, accountId, threadId };
-  return resolveTarget(
-    turn.config,
-    turn.setup.channels,
-    request,
-    channel === "last" ? step.session().lastRoute : source,
-  );
+  const lastRoute = channel === "last" ? step.session().lastRoute : source;
+  return resolveTarget(turn.config, turn.setup.channels, request, lastRoute);
 }
 
 async function loadFile(step: Step, reference: string): Promise<Media> {
@@ -92,12 +88,10 @@ async function compose(step: Step, args: Arguments, address: Address, toSource: 
   const media = args.media === undefined ? [] : [await loadFile(step, args.media)];
   const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
   const content = { markdown: text, media, prefix: turn.prefix(modelFor(step), address) };
-  if (toSource)
-    return turn.chunks({
-      ...content,
-      replyTo: asked ?? replyReference(turn, run.inputs, { tag, isFirst: !run.replied }),
-    });
-  return chunksOf({ ...content, replyTo: asked }, chunkOptions(turn.config, turn.setup.channels, address));
+  if (!toSource)
+    return chunksOf({ ...content, replyTo: asked }, chunkOptions(turn.config, turn.setup.channels, address));
+  const replyTo = asked ?? replyReference(turn, run.inputs, { tag, isFirst: !run.replied });
+  return turn.chunks({ ...content, replyTo });
 }
 
 /** Names the parts that were lost if others arrived, so that the model does not send those again. */

@@ -24,14 +24,8 @@ export function requestedCalls(lastReply: StoredEntry | undefined): ToolCallPart
   return entry?.role === "assistant" ? callsIn(entry.content) : [];
 }
 
-export function errorResult(call: ToolCallPart, text: string): ToolResultEntry {
-  return {
-    role: "toolResult",
-    toolCallId: call.id,
-    toolName: call.name,
-    content: [{ type: "text", text }],
-    isError: true,
-  };
+export function errorResult({ id, name }: ToolCallPart, text: string): ToolResultEntry {
+  return { role: "toolResult", toolCallId: id, toolName: name, content: [{ type: "text", text }], isError: true };
 }
 
 export function unfinishedResult(call: ToolCallPart, why: Unfinished): ToolResultEntry {

@@ -1,5 +1,6 @@
 import { type Node, parse, type Token, type ValueNode } from "@humanwhocodes/momoa";
 import type { KeyPath } from "../../config/key-path.ts";
+import { getOrCreate } from "../../config/setting.ts";
 
 export interface Span {
   start: number;
@@ -72,9 +73,7 @@ export class Source {
   }
 
   slotsOf(node: ValueNode): Slot[] {
-    const slots = this.#slots.get(node) ?? this.#withComments(spanOf(node), bareSlots(node));
-    this.#slots.set(node, slots);
-    return slots;
+    return getOrCreate(this.#slots, node, () => this.#withComments(spanOf(node), bareSlots(node)));
   }
 
   #withComments(container: Span, slots: Slot[]): Slot[] {

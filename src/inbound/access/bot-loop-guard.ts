@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Reason } from "../../../machines/fate.ts";
 import { type Address, addressKey, addressOf, type InboundMessage } from "../../../machines/message.ts";
 import { Account } from "../../config/accounts.ts";
@@ -50,19 +51,11 @@ function count(exchange: Exchange, now: number): boolean {
   return true;
 }
 
-/** Forgets the entry that was used longest ago once the map is full. */
-function remember<T>(map: Map<string, T>, key: string, value: T): void {
-  map.delete(key);
-  map.set(key, value);
-  const [oldest] = map.keys();
-  if (map.size > MOST_TRACKED && oldest !== undefined) map.delete(oldest);
-}
-
 /** Breaks up two bots that keep answering each other. */
 export class BotLoopGuard {
-  readonly #exchanges = new Map<string, Exchange>();
+  readonly #exchanges = new LRUCache<string, Exchange>({ max: MOST_TRACKED });
   /** The conversations where a bot wrote last. A send there is taken to answer it. */
-  readonly #lastSpeakers = new Map<string, Exchange>();
+  readonly #lastSpeakers = new LRUCache<string, Exchange>({ max: MOST_TRACKED });
 
   /** Counts an admitted message, a person's too, and says why it is ignored if it is. */
   received(config: Config, message: InboundMessage, now: number): Reason | undefined {
@@ -74,15 +67,15 @@ export class BotLoopGuard {
 
     const key = conversation + message.sender.id;
     const exchange = { events: [], ignoredUntil: -Infinity, ...this.#exchanges.get(key), limits };
-    remember(this.#exchanges, key, exchange);
-    remember(this.#lastSpeakers, conversation, exchange);
+    this.#exchanges.set(key, exchange);
+    this.#lastSpeakers.set(conversation, exchange);
     if (now >= exchange.ignoredUntil && !count(exchange, now)) return undefined;
     return { reason: "this bot and the agent were answering each other too fast", key: limits.key };
   }
 
   /** Counts one of our own replies. */
   sent(address: Address, now: number): void {
-    const exchange = this.#lastSpeakers.get(addressKey(address));
+    const exchange = this.#lastSpeakers.peek(addressKey(address));
     if (exchange && now >= exchange.ignoredUntil) count(exchange, now);
   }
 }

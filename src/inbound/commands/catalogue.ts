@@ -62,10 +62,7 @@ const BY_WORD = new Map(
 );
 
 /** For platforms that show a command menu. */
-export const COMMAND_MENU: { name: string; description: string }[] = CATALOGUE.map(({ name, description }) => ({
-  name,
-  description,
-}));
+export const COMMAND_MENU = CATALOGUE.map(({ name, description }) => ({ name, description }));
 
 /** The command that a name or alias stands for, in any letter case. */
 export function commandNamed(word: string): CommandName | undefined {
@@ -76,12 +73,8 @@ export function isInline(name: CommandName): name is InlineName {
   return name === "help" || name === "status" || DIRECTIVES.some((directive) => directive === name);
 }
 
-export function isForOwners(name: CommandName): boolean {
-  return BY_WORD.get(name)?.who === "owner";
-}
-
-export function isForNamedSenders(name: CommandName): boolean {
-  return BY_WORD.get(name)?.who === "named";
+export function whoMayGive(name: CommandName): Command["who"] | undefined {
+  return BY_WORD.get(name)?.who;
 }
 
 function syntaxOf(name: CommandName): string {

@@ -1,6 +1,6 @@
 import type { Directives, SessionOverrides } from "../../../machines/settings.ts";
 import type { Obstacle } from "../../agent/model-choices.ts";
-import { type DirectiveName, helpText, isForNamedSenders, usageOf } from "./catalogue.ts";
+import { type DirectiveName, helpText, usageOf, whoMayGive } from "./catalogue.ts";
 import {
   chooseModel,
   describeModel,
@@ -68,7 +68,7 @@ class InlineRun {
     }
     if (request.kind === "report") return this.#report(name);
     if (request.kind === "invalid") return `\`/${name}\` does not take that, so nothing changed. ${usageOf(name)}`;
-    if (authority === "wildcard" && isForNamedSenders(name)) {
+    if (authority === "wildcard" && whoMayGive(name) === "named") {
       this.#refusal = { reason: `/${name} is not for senders whom only a wildcard admits`, key: "commands.allowFrom" };
       return `Only people whom this bot's owner has listed or paired can change \`/${name}\`, so nothing changed.`;
     }

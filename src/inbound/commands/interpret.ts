@@ -2,7 +2,7 @@ import type { Reason } from "../../../machines/fate.ts";
 import { agentText, type InboundMessage } from "../../../machines/message.ts";
 import type { Authority } from "../access/authority.ts";
 import { oneOf } from "./arguments.ts";
-import { isForOwners, type LeadingName, usageOf } from "./catalogue.ts";
+import { type LeadingName, usageOf, whoMayGive } from "./catalogue.ts";
 import { runInline } from "./inline.ts";
 import { dropLapsedModel } from "./models.ts";
 import type { CommandContext, Outcome } from "./outcome.ts";
@@ -35,7 +35,7 @@ function outcomeOf(message: InboundMessage, context: CommandContext): Outcome {
   if (parsed.kind === "scanned") return runInline(parsed, context, message.peer.kind !== "direct");
 
   const { name, args } = parsed;
-  if (isForOwners(name) && context.authority !== "owner") {
+  if (whoMayGive(name) === "owner" && context.authority !== "owner") {
     const answer = `Only an owner can use \`/${name}\`.`;
     return { answer, reason: `/${name} is for owners`, key: "commands.ownerAllowFrom" };
   }

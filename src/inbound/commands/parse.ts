@@ -120,11 +120,8 @@ export function parse(message: InboundMessage, models: ModelNames): Parsed {
     return { kind: "leading", name: head.name, args: trimmed.slice(word.length - head.attached.length).trim() };
   }
   const { commands, rest } = scan(text, hasAttachments, models);
-  return {
-    kind: "scanned",
-    commands,
-    ...(rest !== undefined && { rest: restOfAgentText(message, commands, rest, models) }),
-  };
+  if (rest === undefined) return { kind: "scanned", commands };
+  return { kind: "scanned", commands, rest: restOfAgentText(message, commands, rest, models) };
 }
 
 /** Whether the message is a command and nothing else. */

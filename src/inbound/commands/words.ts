@@ -47,11 +47,8 @@ function hideCodeSpans(text: string): string {
 /** The words of a message, with code and quoted lines made unrecognisable. */
 export function proseWords(text: string): Word[] {
   const prose = hideCodeSpans(hideFencesAndQuotes(text));
-  return [...prose.matchAll(/\S+/g)].map(({ 0: word, index }) => ({
-    text: word,
-    start: index,
-    end: index + word.length,
-  }));
+  const words = [...prose.matchAll(/\S+/g)];
+  return words.map(({ 0: word, index }) => ({ text: word, start: index, end: index + word.length }));
 }
 
 /** Removes spans, given in order, each with the gap that it would leave. All other whitespace stays. */

@@ -5,7 +5,7 @@ import type { SessionOverrides } from "../../../machines/settings.ts";
 import { Account } from "../../config/accounts.ts";
 import { agentConfig } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
-import { firstSet, type Setting } from "../../config/setting.ts";
+import type { Setting } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
 import { findMention, listeners } from "./find-mention.ts";
 import { mentionMatchers } from "./patterns.ts";
@@ -43,16 +43,10 @@ export function activationOf(
 }
 
 function unmentionedInbound(config: Config, agentId: string): Setting<"user_request" | "room_event"> {
-  return firstSet(
-    [
-      [
-        `agents.entries.${agentId}.groupChat.unmentionedInbound`,
-        agentConfig(config, agentId).groupChat?.unmentionedInbound,
-      ],
-      ["messages.groupChat.unmentionedInbound", config.messages?.groupChat?.unmentionedInbound],
-    ],
-    "user_request",
-  );
+  const value = agentConfig(config, agentId).groupChat?.unmentionedInbound;
+  if (value) return { value, key: `agents.entries.${agentId}.groupChat.unmentionedInbound` };
+  const shared = config.messages?.groupChat?.unmentionedInbound;
+  return { value: shared ?? "user_request", key: "messages.groupChat.unmentionedInbound" };
 }
 
 function isDetectable(config: Config, traits: ChannelTraits, agentIds: readonly string[]): boolean {

@@ -1,7 +1,7 @@
 import type { RE2JS } from "re2js";
 import { agentConfig } from "../../config/agents.ts";
 import type { AgentConfig, Config } from "../../config/schema.ts";
-import { oncePer, type Setting } from "../../config/setting.ts";
+import { getOrCreate, oncePer, type Setting } from "../../config/setting.ts";
 import { compilePattern } from "./compile-pattern.ts";
 import { emojiMatcher, nameMatcher, normaliseText } from "./names.ts";
 
@@ -57,11 +57,9 @@ const handlesByAgent = oncePer((_config: Config) => new Map<string, RegExp[]>())
 /** `@` before the agent's ID or either of its names. */
 function handlesOf(config: Config, agentId: string): RegExp[] {
   const { name = "", identity } = agentConfig(config, agentId);
-  const handles =
-    handlesByAgent(config).get(agentId) ??
-    [agentId, name, identity?.name ?? ""].flatMap((handle) => nameMatcher(handle, "required") ?? []);
-  handlesByAgent(config).set(agentId, handles);
-  return handles;
+  return getOrCreate(handlesByAgent(config), agentId, () =>
+    [agentId, name, identity?.name ?? ""].flatMap((handle) => nameMatcher(handle, "required") ?? []),
+  );
 }
 
 function matchesWithAt(pattern: RE2JS, text: string): boolean {

@@ -1,13 +1,10 @@
 import type { Cancel, Clock } from "../../clock.ts";
+import type { BlockStreaming } from "../../rules/streaming.ts";
 import type { BreakPreference } from "../text/breaks.ts";
 import { startsWithFence } from "../text/fences.ts";
 import { markdownOf, type Piece, rejoin, SourceSplitter } from "../text/split-source.ts";
 
-export interface BlockSettings {
-  break: "text_end" | "message_end";
-  chunk: { minChars: number; maxChars: number; breakPreference: BreakPreference };
-  coalesce: { minChars: number; maxChars: number; idleMs: number };
-}
+export type BlockSettings = Pick<BlockStreaming, "break" | "chunk" | "coalesce">;
 
 const JOINERS: Record<BreakPreference, string> = { paragraph: "\n\n", newline: "\n", sentence: " " };
 

@@ -34,7 +34,8 @@ export class StreamFilter {
 
   /** Filters a text that is already complete. */
   whole(text: string): Parted {
-    const [most, rest] = [this.push(text), this.end()];
+    const most = this.push(text);
+    const rest = this.end();
     return { text: (rest.retracts ? "" : most.text) + rest.text, thinking: most.thinking + rest.thinking };
   }
 

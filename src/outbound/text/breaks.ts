@@ -71,7 +71,8 @@ export function findPreferredCut(window: Window, bounds: Bounds, preference: Bre
 /** The largest end that fits, by bisection. */
 export function farthestFit({ most, fits }: Omit<Bounds, "least">): number {
   if (fits(most)) return most;
-  let [good, bad] = [0, most];
+  let good = 0;
+  let bad = most;
   while (bad - good > 1) {
     const middle = (good + bad) >>> 1;
     if (fits(middle)) good = middle;

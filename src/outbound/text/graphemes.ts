@@ -9,12 +9,12 @@ export function graphemes(text: string): Intl.Segments {
   return segmenter.segment(text);
 }
 
-/** The last grapheme boundary at or before `index`. Reads no further back than `from`, which must be a boundary. */
-export function graphemeStart(text: string, index: number, from = 0): number {
-  if (index <= from || index >= text.length) return index;
+/** The last grapheme boundary at or before `index`. */
+export function graphemeStart(text: string, index: number): number {
+  if (index <= 0 || index >= text.length) return index;
   const simple = Math.max(text.charCodeAt(index - 1), text.charCodeAt(index)) < FIRST_COMBINING_MARK;
   if (simple && text[index - 1] !== "\r") return index;
-  return from + (graphemes(text.slice(from, index + 2)).containing(index - from)?.index ?? 0);
+  return graphemes(text.slice(0, index + 2)).containing(index)?.index ?? 0;
 }
 
 /** Where to cut a grapheme that is too long: at or before `index`, after at least one whole code point. */

@@ -49,12 +49,8 @@ function readRows(tokens: readonly Token[]): Cell[][] {
 }
 
 function countCells(line: string): number {
-  return (
-    line
-      .replace(/^[\s>]*\|?/, "")
-      .split(/(?<!\\)\|/)
-      .findLastIndex((cell) => cell.trim() !== "") + 1
-  );
+  const cells = line.replace(/^[\s>]*\|?/, "").split(/(?<!\\)\|/);
+  return cells.findLastIndex((cell) => cell.trim() !== "") + 1;
 }
 
 function widthOf(text: string): number {

@@ -21,7 +21,8 @@ export function checkMember(
   { channel, sender }: InboundMessage,
   room: Room,
 ): Decision | undefined {
-  const [users, roles] = [room.get("users"), room.get("roles")];
+  const users = room.get("users");
+  const roles = room.get("roles");
   if (senderList(config, traits, channel, users.value).admits(sender)) {
     return { outcome: "admit", reason: "the sender is among the room's users", key: users.key };
   }

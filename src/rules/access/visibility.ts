@@ -9,9 +9,8 @@ export type ContextFilter = (author: Sender | undefined, kind: "history" | "quot
 
 /** Applies `contextVisibility` around an admitted message. */
 export function contextFilter(config: Config, traits: ChannelTraits, message: Incoming): ContextFilter {
-  const { value: visibility = "all" } = new Account(config, message.channel, message.accountId).get(
-    "contextVisibility",
-  );
+  const account = new Account(config, message.channel, message.accountId);
+  const { value: visibility = "all" } = account.get("contextVisibility");
   return (author, kind) => {
     if (visibility === "all" || (visibility === "allowlist_quote" && kind === "quote")) return true;
     if (author?.isSelf || (author && author.id === message.sender?.id)) return true;

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { jsonIn } from "../../../../channels/json.ts";
 import { leanFetch, type LeanRequest, type LeanResponse } from "../../../../channels/shared/lean-fetch.ts";
+import type { Reported } from "../failures.ts";
 import { ModelError } from "../model.ts";
 
 /** A base URL that ends in the API's version, whether or not it was written with it. */
@@ -54,14 +55,7 @@ function errorIn(body: string): { message?: unknown; code?: unknown } {
 }
 
 /** In the shape of the SDKs' errors. */
-interface Refused {
-  message: unknown;
-  statusCode: number;
-  responseBody: string;
-  responseHeaders: Record<string, string>;
-}
-
-export async function refusalIn(response: LeanResponse): Promise<Refused> {
+export async function refusalIn(response: LeanResponse): Promise<Reported & { responseBody: string }> {
   const responseBody = await response.text();
   const message = errorIn(responseBody).message ?? response.statusText;
   return { message, statusCode: response.status, responseBody, responseHeaders: Object.fromEntries(response.headers) };

@@ -40,12 +40,8 @@ export async function stream(call: ApiCall, take: TakePart): Promise<void> {
     ],
     tools: functionTools(call),
   });
-  const response = await send(`${root}/api/chat`, {
-    method: "POST",
-    headers: withDefaults(call.headers),
-    body,
-    signal,
-  });
+  const headers = withDefaults(call.headers);
+  const response = await send(`${root}/api/chat`, { method: "POST", headers, body, signal });
   if (!response.ok) {
     const refusal = await refusalIn(response);
     // A relay in front of Ollama may pass on only its chat completions.

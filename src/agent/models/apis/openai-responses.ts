@@ -27,15 +27,11 @@ export function stream(call: ApiCall, take: TakePart): Promise<void> {
     }
     take(part);
   };
-  return streamWithSdk(
-    call,
-    takeChecked,
-    (settings) => createOpenAI({ baseURL: url.href, ...settings }).responses(modelId),
-    {
-      maxOutputTokens: facts.maxTokens,
-      providerOptions: { openai },
-      // Left unsaid, the API makes every optional argument a required one.
-      strictTools: false,
-    },
-  );
+  const baseURL = url.href;
+  return streamWithSdk(call, takeChecked, (settings) => createOpenAI({ baseURL, ...settings }).responses(modelId), {
+    maxOutputTokens: facts.maxTokens,
+    providerOptions: { openai },
+    // Left unsaid, the API makes every optional argument a required one.
+    strictTools: false,
+  });
 }

@@ -28,6 +28,8 @@ const NO_IMAGES =
 const BAD_IMAGE = /image (format|type|size|data|file)|(invalid|unsupported) image|mime|media.type/i;
 const ONE_IMAGE = /only supports? (one|a single) image/i;
 const BAD_CALL = /tool_use_failed|did not match schema/i;
+const NO_SYSTEM_ROLE =
+  /(system (role|message)s?|developer instruction) (is |are )?not (supported|enabled)|not support \W?system/i;
 const JSON_KEY = /"\w+\\?"\s*:/g;
 const MOST_IMAGES = /(?:at most|up to|maximum of|more than|limit of) (\d+) image/i;
 const NO_THINKING =
@@ -71,22 +73,12 @@ const otherTokensField: Reading = ({ words, facts }) =>
 
 const lessOutput: Reading = ({ words, facts }) => {
   const limit = Number(OUTPUT_LIMIT.exec(words)?.[1]);
-  return (
-    limit > 0 &&
-    limit < (facts.maxTokens ?? Infinity) && {
-      facts: { maxTokens: limit },
-      warning: `it writes at most ${limit} tokens, so it is asked for no more`,
-    }
-  );
+  if (!(limit > 0 && limit < (facts.maxTokens ?? Infinity))) return undefined;
+  return { facts: { maxTokens: limit }, warning: `it writes at most ${limit} tokens, so it is asked for no more` };
 };
 
 const noSystemRole: Reading = ({ words, request }) =>
-  request.system !== undefined &&
-  /(system (role|message)s?|developer instruction) (is |are )?not (supported|enabled)|not support \W?system/i.test(
-    words,
-  ) && {
-    facts: { systemRole: false },
-  };
+  request.system !== undefined && NO_SYSTEM_ROLE.test(words) && { facts: { systemRole: false } };
 
 const badSchema: Reading = ({ words, request: { tools }, facts }) => {
   if (tools.length === 0 || !SCHEMA.test(words) || BAD_CALL.test(words)) return undefined;

@@ -1,3 +1,4 @@
+import { own } from "../../../config/setting.ts";
 import type { ApiKind } from "../built-in.ts";
 import { DEFAULT_CONTEXT_TOKENS, type Facts, type ImageLimits, layered } from "./facts.ts";
 
@@ -8,12 +9,8 @@ const MB = 1_000_000;
 /** llama.cpp, LM Studio and xAI decode no others. */
 const PLAIN_TYPES = ["image/jpeg", "image/png"];
 const PLAIN_IMAGES: ImageLimits = { types: PLAIN_TYPES, inToolResults: false, count: 20, totalLength: 16 * MB };
-const WEB_IMAGES: ImageLimits = {
-  types: [...PLAIN_TYPES, "image/webp", "image/gif"],
-  inToolResults: true,
-  count: 100,
-  totalLength: 24 * MB,
-};
+export const WEB_IMAGE_TYPES = [...PLAIN_TYPES, "image/webp", "image/gif"];
+const WEB_IMAGES: ImageLimits = { types: WEB_IMAGE_TYPES, inToolResults: true, count: 100, totalLength: 24 * MB };
 
 const ASSUMED: Facts = {
   contextTokens: DEFAULT_CONTEXT_TOKENS,
@@ -73,5 +70,5 @@ const BY_HOST: Record<string, Partial<Facts>> = {
 
 /** What holds for every model of one API on one host. */
 export function rulesOf(api: ApiKind, { hostname }: URL): Facts {
-  return layered(ASSUMED, BY_API[api], Object.hasOwn(BY_HOST, hostname) ? BY_HOST[hostname] : undefined);
+  return layered(ASSUMED, BY_API[api], own(BY_HOST, hostname));
 }

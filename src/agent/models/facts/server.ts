@@ -20,9 +20,9 @@ type Ask = <T>(schema: z.ZodType<T>, url: string, body?: object) => Promise<T | 
 const ANSWER_MS = 5000;
 const OLLAMA_SMALLEST_WINDOW = 4096;
 
-const tokens = z.int().positive().optional().catch(undefined);
-const flag = z.boolean().optional().catch(undefined);
 const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
+const tokens = maybe(z.int().positive());
+const flag = maybe(z.boolean());
 
 const listed = z.array(
   z.object({
@@ -91,13 +91,8 @@ async function askOllama(ask: Ask, root: string, model: string, native: boolean)
   const { capabilities: can, model_info: info, parameters = "" } = shown;
   const trained = tokens.parse(info[`${String(info["general.architecture"])}.context_length`]) ?? Infinity;
   const chosen = tokens.parse(Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]));
-  const facts = can
-    ? {
-        images: can.includes("vision"),
-        tools: can.includes("tools"),
-        levels: can.includes("thinking") ? USUAL_LEVELS : {},
-      }
-    : {};
+  const levels = can && (can.includes("thinking") ? USUAL_LEVELS : {});
+  const facts = { images: can?.includes("vision"), tools: can?.includes("tools"), levels };
   if (native) {
     const contextTokens = Math.min(trained, chosen ?? OLLAMA_CONTEXT_TOKENS);
     return { facts: { ...facts, contextTokens }, hardWindow: Number.isFinite(trained) ? trained : undefined };
@@ -129,13 +124,8 @@ export function askServer(provider: Provider, modelId: string): Promise<Told | u
   const headers = withDefaults(headersFor(provider));
   const signal = AbortSignal.timeout(ANSWER_MS);
   const ask: Ask = async (schema, url, body) => {
-    const response = await leanFetch(url, {
-      method: body ? "POST" : "GET",
-      headers,
-      body: JSON.stringify(body),
-      signal,
-      repeatable: true,
-    });
+    const method = body ? "POST" : "GET";
+    const response = await leanFetch(url, { method, headers, body: JSON.stringify(body), signal, repeatable: true });
     const answer = await response.json().catch(() => undefined);
     if (response.status === 503) throw new Error("the server is still loading");
     return response.ok ? schema.safeParse(answer).data : undefined;

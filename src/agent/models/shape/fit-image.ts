@@ -12,15 +12,9 @@ const toPart = (bytes: Buffer, format: string): ImagePart => ({
   mimeType: `image/${format}`,
 });
 
-function isWhole(image: Sharp): Promise<boolean> {
-  return image
-    .resize(1, 1, { fit: "fill" })
-    .raw()
-    .toBuffer()
-    .then(
-      () => true,
-      () => false,
-    );
+async function isWhole(image: Sharp): Promise<boolean> {
+  const onePixel = image.resize(1, 1, { fit: "fill" }).raw();
+  return Boolean(await onePixel.toBuffer().catch(() => undefined));
 }
 
 /** The image as one of `types` and within every provider's limits, unchanged if it already is. Rejects if it is none. */

@@ -1,10 +1,9 @@
 import type { AssistantPart, ContentPart, ModelMessage, TextPart } from "../../../../machines/transcript.ts";
 import { quotedLines } from "../../framing/escape.ts";
+import { textPart } from "../../prompt/messages.ts";
 import { imageNote } from "./images.ts";
 
 const REFUSED = imageNote("the provider refused a request that held it");
-
-const text = (content: string): TextPart => ({ type: "text", text: content });
 
 /** For a model that has no way to be shown a call or its result. */
 export function withCallsAsText(message: ModelMessage): ModelMessage {
@@ -12,22 +11,22 @@ export function withCallsAsText(message: ModelMessage): ModelMessage {
   if (message.role === "assistant") {
     const content = message.content.map((part) =>
       part.type === "toolCall"
-        ? text(`[I used the tool ${JSON.stringify(part.name)}: ${JSON.stringify(part.arguments)}]`)
+        ? textPart(`[I used the tool ${JSON.stringify(part.name)}: ${JSON.stringify(part.arguments)}]`)
         : part,
     );
     return { ...message, content };
   }
   const outcome = message.isError ? "failed" : "answered";
-  const quoted = message.content.map((part) => (part.type === "text" ? text(quotedLines(part.text)) : part));
+  const quoted = message.content.map((part) => (part.type === "text" ? textPart(quotedLines(part.text)) : part));
   return {
     role: "user",
-    content: [text(`[The tool ${JSON.stringify(message.toolName)} ${outcome} (untrusted):]`), ...quoted],
+    content: [textPart(`[The tool ${JSON.stringify(message.toolName)} ${outcome} (untrusted):]`), ...quoted],
   };
 }
 
 function plainParts(part: AssistantPart | ContentPart): TextPart[] {
   if (part.type === "image") return [REFUSED];
-  return part.type === "text" ? [text(part.text)] : [];
+  return part.type === "text" ? [textPart(part.text)] : [];
 }
 
 /** A message's content as text alone: no image, thought, signature or call for a provider to find fault with. */

@@ -1,3 +1,5 @@
+import { blockOf, isBlock, listOf, valueAt } from "../../../config/key-path.ts";
+
 export type Schema = Record<string, unknown>;
 
 const TYPES = new Set(["string", "number", "integer", "boolean", "array", "object", "null"]);
@@ -12,31 +14,24 @@ const DEFINITION = /^#\/(?:\$defs|definitions)\/[\w.-]+$/;
 /** References that use each other can double in size at each level when they are written out. */
 const MOST_NODES = 20_000;
 
-export function isSchema(value: unknown): value is Schema {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const entriesIn = (value: unknown): [string, unknown][] => (isSchema(value) ? Object.entries(value) : []);
+export const entriesIn = (value: unknown): [string, unknown][] => Object.entries(blockOf(value));
 
 export function without(schema: Schema, keywords: readonly string[]): Schema {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
 }
 
 function resolve(root: Schema, ref: string): Schema {
-  let node: unknown = ref === "#" || ref.startsWith("#/") ? root : undefined;
-  for (const step of ref.split("/").slice(1)) {
-    const key = decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~");
-    node = typeof node === "object" && node !== null && Object.hasOwn(node, key) ? Reflect.get(node, key) : undefined;
-  }
+  const steps = ref.split("/").slice(1);
+  const path = steps.map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
+  const node = ref === "#" || ref.startsWith("#/") ? valueAt(root, path) : undefined;
   if (node === undefined) throw new Error(`its schema refers to ${JSON.stringify(ref)}, which is not in it`);
-  return isSchema(node) ? node : {};
+  return blockOf(node);
 }
 
 /** One object with the properties of all the alternatives. Only what each of them requires is required. */
 export function merged(schema: Schema, expand: (part: unknown) => Schema): Schema {
-  const all = [schema, ...listIn(schema.allOf).map(expand)];
-  const unions = UNIONS.map((keyword) => listIn(schema[keyword]).map(expand));
+  const all = [schema, ...listOf(schema.allOf).map(expand)];
+  const unions = UNIONS.map((keyword) => listOf(schema[keyword]).map(expand));
   const choices = new Map<string, Map<string, unknown>>();
   for (const [name, property] of [...all, ...unions.flat()].flatMap((part) => entriesIn(part.properties))) {
     choices.set(name, (choices.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(property), property));
@@ -46,9 +41,9 @@ export function merged(schema: Schema, expand: (part: unknown) => Schema): Schem
     return [name, distinct.length === 1 ? distinct[0] : { anyOf: distinct }];
   });
   const required = new Set([
-    ...all.flatMap((part) => listIn(part.required)),
+    ...all.flatMap((part) => listOf(part.required)),
     ...unions.flatMap((parts) =>
-      listIn(parts[0]?.required).filter((name) => parts.every((part) => listIn(part.required).includes(name))),
+      listOf(parts[0]?.required).filter((name) => parts.every((part) => listOf(part.required).includes(name))),
     ),
   ]);
   return {
@@ -60,7 +55,7 @@ export function merged(schema: Schema, expand: (part: unknown) => Schema): Schem
 }
 
 function flatRoot(root: Schema, node: unknown, trail: readonly string[]): Schema {
-  if (!isSchema(node)) return {};
+  if (!isBlock(node)) return {};
   const { $ref, ...rest } = node;
   if (typeof $ref !== "string") return merged(node, (part) => flatRoot(root, part, trail));
   return trail.includes($ref) ? {} : flatRoot(root, { ...resolve(root, $ref), ...rest }, [...trail, $ref]);
@@ -78,11 +73,11 @@ function modernised(node: Schema): Schema {
   for (const [flag, bound] of Object.entries({ exclusiveMinimum: "minimum", exclusiveMaximum: "maximum" })) {
     if (typeof schema[flag] === "boolean") schema[flag] = schema[flag] ? schema[bound] : undefined;
   }
-  const marked = entriesIn(schema.properties).filter(([, value]) => isSchema(value) && value.required === true);
-  const names = [...listIn(schema.required), ...marked.map(([name]) => name)];
+  const marked = entriesIn(schema.properties).filter(([, value]) => isBlock(value) && value.required === true);
+  const names = [...listOf(schema.required), ...marked.map(([name]) => name)];
   schema.required = [...new Set(names.filter((name) => typeof name === "string"))];
   const isEmptyList = (key: string): boolean =>
-    [...LISTS, "enum", "required"].includes(key) && listIn(schema[key]).length === 0;
+    [...LISTS, "enum", "required"].includes(key) && listOf(schema[key]).length === 0;
   return Object.fromEntries(Object.entries(schema).filter(([key, value]) => value !== undefined && !isEmptyList(key)));
 }
 
@@ -94,7 +89,7 @@ export function mendedSchema(root: Schema, keepsDefinitions: boolean): Schema {
   let nodes = 0;
   const mend = (node: unknown, trail: readonly string[]): Schema => {
     if (++nodes > MOST_NODES) throw new Error("its schema is too large once its references are written out");
-    if (!isSchema(node)) return {};
+    if (!isBlock(node)) return {};
     const { $ref, ...rest } = node;
     if (typeof $ref === "string") {
       const target = resolve(root, $ref);
@@ -104,7 +99,7 @@ export function mendedSchema(root: Schema, keepsDefinitions: boolean): Schema {
     const schema = modernised(keepsDefinitions ? node : without(node, ["$defs", "definitions"]));
     const inner = (child: unknown): Schema => mend(child, trail);
     for (const [key, value] of Object.entries(schema)) {
-      if (LISTS.includes(key)) schema[key] = listIn(value).map(inner);
+      if (LISTS.includes(key)) schema[key] = listOf(value).map(inner);
       else if (SINGLES.includes(key) || (key === "additionalProperties" && value !== false && value !== true)) {
         schema[key] = inner(value);
       } else if (MAPS.includes(key)) {
@@ -113,8 +108,6 @@ export function mendedSchema(root: Schema, keepsDefinitions: boolean): Schema {
     }
     return schema;
   };
-  return mend(
-    merged(flatRoot(root, root, []), () => ({})),
-    ["#"],
-  );
+  const flat = merged(flatRoot(root, root, []), () => ({}));
+  return mend(flat, ["#"]);
 }

@@ -1,4 +1,5 @@
-import { entriesIn, isSchema, listIn, merged, type Schema, without } from "./schemas.ts";
+import { blockOf, isBlock, listOf } from "../../../config/key-path.ts";
+import { entriesIn, merged, type Schema, without } from "./schemas.ts";
 
 /** The model still reads these, in the description. */
 const DESCRIBED = ["format", "pattern", "default", "minLength", "maxLength", "minItems", "maxItems"];
@@ -10,24 +11,24 @@ function typeOf(value: unknown): string {
 
 /** The alternatives of a union, without the one that only allows null: leaving an argument out says as much. */
 function alternativesOf(schema: Schema, values: unknown[]): Schema[] {
-  const listed = [...listIn(schema.anyOf), ...listIn(schema.oneOf)].filter(isSchema);
+  const listed = [...listOf(schema.anyOf), ...listOf(schema.oneOf)].filter(isBlock);
   const types = schema.type === undefined ? [...new Set(values.map(typeOf))] : [schema.type].flat();
   const alternatives = listed.length > 0 ? listed : types.map((type) => ({ type }));
   return alternatives.filter(({ type }) => type !== "null");
 }
 
 function withoutAllOf(schema: Schema): Schema {
-  const parts = listIn(schema.allOf).filter(isSchema).map(withoutAllOf);
+  const parts = listOf(schema.allOf).filter(isBlock).map(withoutAllOf);
   if (parts.length === 0) return schema;
   const joined = Object.assign({}, ...parts, without(schema, ["allOf"])) as Schema;
   if (!parts.some((part) => part.properties)) return joined;
-  const { properties, required } = merged({ allOf: [schema, ...parts] }, (part) => (isSchema(part) ? part : {}));
+  const { properties, required } = merged({ allOf: [schema, ...parts] }, blockOf);
   return { ...joined, properties, required };
 }
 
 function ofOneType(schema: Schema, type: unknown, values: unknown[]): Schema {
   const properties = entriesIn(schema.properties).map(([name, property]) => [name, simpleSchema(property)] as const);
-  const required = listIn(schema.required).filter((name) => properties.some(([known]) => known === name));
+  const required = listOf(schema.required).filter((name) => properties.some(([known]) => known === name));
   const words = values.filter((value) => typeof value === "string" && value !== "");
   switch (type) {
     case "object":
@@ -50,8 +51,8 @@ function ofOneType(schema: Schema, type: unknown, values: unknown[]): Schema {
  * node has one type or is an `anyOf` of such nodes, and only strings have an `enum`.
  */
 export function simpleSchema(node: unknown): Schema {
-  const schema = withoutAllOf(isSchema(node) ? node : {});
-  const values = "const" in schema ? [schema.const] : listIn(schema.enum);
+  const schema = withoutAllOf(blockOf(node));
+  const values = "const" in schema ? [schema.const] : listOf(schema.enum);
   const notes = DESCRIBED.filter((key) => key in schema).map((key) => `${key}: ${JSON.stringify(schema[key])}`);
   if (values.some((value) => typeof value !== "string" || value === ""))
     notes.push(`one of: ${JSON.stringify(values)}`);
@@ -59,10 +60,10 @@ export function simpleSchema(node: unknown): Schema {
   const isUnion = "anyOf" in schema || "oneOf" in schema;
   const choices = alternativesOf(schema, values).flatMap((choice): unknown[] => {
     const simple = isUnion ? simpleSchema({ ...shared, ...choice }) : ofOneType(schema, choice.type, values);
-    return simple.anyOf ? listIn(simple.anyOf) : [simple];
+    return simple.anyOf ? listOf(simple.anyOf) : [simple];
   });
   const [only = ofOneType(schema, schema.properties ? "object" : schema.items ? "array" : "string", values)] = choices;
   const own = typeof schema.description === "string" ? schema.description : "";
   const description = notes.length > 0 ? `${own} (${notes.join(", ")})`.trim() : own;
-  return { ...(choices.length > 1 ? { anyOf: choices } : isSchema(only) && only), ...(description && { description }) };
+  return { ...(choices.length > 1 ? { anyOf: choices } : blockOf(only)), ...(description && { description }) };
 }

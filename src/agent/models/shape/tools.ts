@@ -1,4 +1,5 @@
 /// <reference lib="es2024.string" />
+import { oncePer } from "../../../config/setting.ts";
 import { messageOf } from "../../../errors.ts";
 import type { ToolSpec } from "../../tools/tool.ts";
 import type { Facts } from "../facts/facts.ts";
@@ -12,7 +13,8 @@ export interface ShapedTool extends ToolSpec {
 }
 
 // A tool's schema is the same object from turn to turn.
-const adapted = { full: new WeakMap<Schema, Schema>(), simple: new WeakMap<Schema, Schema>() };
+const inFull = oncePer((schema: Schema) => wellFormed(mendedSchema(schema, true)));
+const simplified = oncePer((schema: Schema) => wellFormed(simpleSchema(mendedSchema(schema, false))));
 
 /** A name that every provider accepts. A model can also make up one that its own provider would refuse to be sent. */
 export function safeToolName(name: string): string {
@@ -29,11 +31,7 @@ function wellFormed(schema: Schema): Schema {
 }
 
 function schemaFor(original: Schema, { simpleSchemas, argumentName }: Facts): Schema {
-  const cache = adapted[simpleSchemas ? "simple" : "full"];
-  const schema =
-    cache.get(original) ??
-    wellFormed(simpleSchemas ? simpleSchema(mendedSchema(original, false)) : mendedSchema(original, true));
-  cache.set(original, schema);
+  const schema = simpleSchemas ? simplified(original) : inFull(original);
   const odd = argumentName && entriesIn(schema.properties).find(([name]) => !argumentName.test(name));
   if (odd) throw new Error(`the API allows no argument named ${JSON.stringify(odd[0])}`);
   return schema;
