@@ -52,11 +52,8 @@ export async function backUp(stateDir: string, to: string): Promise<Manifest> {
     await cp(from, draft, { recursive: true, verbatimSymlinks: true, filter });
     for (const { path, schema } of databases)
       inspecting(join(from, path), schema, (db) => db.copyTo(join(draft, path)));
-    const manifest: Manifest = {
-      format: 1,
-      createdAt: new Date().toISOString(),
-      databases: databases.map(({ path }) => path),
-    };
+    const paths = databases.map(({ path }) => path);
+    const manifest: Manifest = { format: 1, createdAt: new Date().toISOString(), databases: paths };
     await writeFile(join(draft, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { mode: 0o600, flush: true });
     await rename(draft, to);
     return manifest;
@@ -96,11 +93,8 @@ export async function restoreBackup(
     const present = readdirSync(stateDir).filter((name) => !isTransient(name));
     if (present.length > 0 && !mayReplace)
       throw new StateError(`${stateDir} is not empty. Add --force to move what it holds aside.`);
-    await cp(await realpath(from), draft, {
-      recursive: true,
-      verbatimSymlinks: true,
-      filter: (path) => basename(path) !== MANIFEST,
-    });
+    const filter = (path: string): boolean => basename(path) !== MANIFEST;
+    await cp(await realpath(from), draft, { recursive: true, verbatimSymlinks: true, filter });
     const replaced = present.length > 0 ? await mkdtemp(join(stateDir, "replaced-")) : undefined;
     if (replaced) for (const name of present) await rename(join(stateDir, name), join(replaced, name));
     for (const name of readdirSync(draft)) await rename(join(draft, name), join(stateDir, name));

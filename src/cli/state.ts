@@ -1,6 +1,11 @@
 import { BUILT_IN_CHANNELS } from "../../channels/built-in.ts";
 import { ChannelRegistry } from "../../channels/registry.ts";
+import { channelMeant } from "../config/channel-blocks.ts";
 import type { LoadOptions } from "../config/load.ts";
+import { own } from "../config/setting.ts";
+import { UsageError } from "../errors.ts";
+import type { Installation } from "../installation.ts";
+import { WEBCHAT } from "../routing/subject.ts";
 
 /** The flags that every command takes. */
 export interface StateOptions {
@@ -12,4 +17,13 @@ export const channels = new ChannelRegistry(BUILT_IN_CHANNELS);
 
 export function sourceOf({ config, stateDir }: StateOptions): Omit<LoadOptions, "channels"> {
   return { configFlag: config, stateDirFlag: stateDir, env: process.env };
+}
+
+/** A misspelt channel would get an answer that looks right: the default agent, or nobody waiting. */
+export function checkChannel({ config, registry }: Installation, channel: string): void {
+  if (channel === WEBCHAT || registry.get(channel) || own(config.channels, channel)) return;
+  const meant = channelMeant(channel, registry);
+  const all = registry.all().map(({ id }) => id);
+  const advice = meant ? `Did you mean ${meant}?` : `The channels are ${all.join(", ")}.`;
+  throw new UsageError(`There is no channel "${channel}". ${advice}`);
 }

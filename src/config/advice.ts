@@ -16,11 +16,10 @@ function directMessageAdvice(account: Account): string[] {
 }
 
 function defaultAccountAdvice(config: Config): string[] {
-  return Object.entries(config.channels)
-    .filter(
-      ([id, { defaultAccount }]) => defaultAccount !== undefined && !accountIds(config, id).includes(defaultAccount),
-    )
-    .map(([id]) => `channels.${id}.defaultAccount: names no configured account, so it is ignored`);
+  return Object.entries(config.channels).flatMap(([id, { defaultAccount }]) => {
+    if (defaultAccount === undefined || accountIds(config, id).includes(defaultAccount)) return [];
+    return `channels.${id}.defaultAccount: names no configured account, so it is ignored`;
+  });
 }
 
 function providerAdvice({ models }: Config): string[] {

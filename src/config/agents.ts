@@ -35,10 +35,7 @@ export function entriesKeepingDefault<T extends { default?: unknown }>(
   const entries = Object.fromEntries(agents);
   const intended = defaultOf(agents);
   if (defaultOf(Object.entries(entries)) === intended) return entries;
-  return Object.fromEntries(
-    agents.map(([id, agent]) => [
-      id,
-      id === intended || agent.default ? { ...agent, default: id === intended } : agent,
-    ]),
-  );
+  const marked = (id: string, agent: T): T =>
+    id === intended || agent.default ? { ...agent, default: id === intended } : agent;
+  return Object.fromEntries(agents.map(([id, agent]) => [id, marked(id, agent)]));
 }

@@ -11,7 +11,7 @@ import { type Block, blockOf, isBlock, type KeyPath } from "./key-path.ts";
 import { nearMiss } from "./near-miss.ts";
 import { normaliseKeys } from "./normalise.ts";
 import { Reader } from "./reader.ts";
-import { reportUnreadEntries, roomEntries } from "./room-entries.ts";
+import { allRoomEntries, reportUnreadEntries } from "./room-entries.ts";
 import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
 
 /** Keys under `channels` that are not a channel to configure. */
@@ -59,13 +59,9 @@ function readBlock(reader: Reader, id: string, value: unknown, definition?: Chan
 }
 
 function checkRooms(id: string, block: ChannelConfig, defaults: ChannelDefaults, findings: Findings): void {
-  const accounts = Object.entries(block.accounts ?? {});
-  const entries = [
-    ...roomEntries(id, block, ["channels", id]),
-    ...accounts.flatMap(([name, account]) => roomEntries(id, account, ["channels", id, "accounts", name])),
-  ];
-  const policies = [block.groupPolicy ?? defaults.groupPolicy, ...accounts.map(([, account]) => account.groupPolicy)];
-  reportUnreadEntries(entries, policies.includes("open"), findings);
+  const accounts = Object.values(block.accounts ?? {});
+  const policies = [block.groupPolicy ?? defaults.groupPolicy, ...accounts.map(({ groupPolicy }) => groupPolicy)];
+  reportUnreadEntries(allRoomEntries(id, block), policies.includes("open"), findings);
 }
 
 /** The channel that an unknown name under `channels` may be a slip for. */

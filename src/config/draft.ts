@@ -8,6 +8,12 @@ export interface Change {
   superseded?: boolean;
 }
 
+/** Key by key, so that an object which is used twice becomes two objects. */
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  return isBlock(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)])) : value;
+}
+
 /** An editable copy of a config as written. It remembers its edits, so that a message can name the user's own key. */
 export class Draft {
   readonly root: Block;
@@ -15,14 +21,7 @@ export class Draft {
   readonly problems: Finding[] = [];
 
   constructor(written: Block) {
-    // Key by key, so that an object which is used twice becomes two objects.
-    const copy = (value: unknown): unknown => {
-      if (Array.isArray(value)) return value.map(copy);
-      return isBlock(value) ? copyBlock(value) : value;
-    };
-    const copyBlock = (block: Block): Block =>
-      Object.fromEntries(Object.entries(block).map(([key, value]) => [key, copy(value)]));
-    this.root = copyBlock(written);
+    this.root = copyOf(written) as Block;
   }
 
   get(path: KeyPath): unknown {
@@ -31,15 +30,12 @@ export class Draft {
 
   /** The paths that exist and match a dotted pattern, in which `*` is any key or index. */
   find(pattern: string): KeyPath[] {
-    return pattern
-      .split(".")
-      .reduce<KeyPath[]>(
-        (paths, step) =>
-          paths
-            .flatMap((path) => (step === "*" ? this.#keys(path) : [step]).map((key) => [...path, key]))
-            .filter((path) => this.get(path) !== undefined),
-        [[]],
-      );
+    let paths: KeyPath[] = [[]];
+    for (const step of pattern.split(".")) {
+      const deeper = paths.flatMap((path) => (step === "*" ? this.#keys(path) : [step]).map((key) => [...path, key]));
+      paths = deeper.filter((path) => this.get(path) !== undefined);
+    }
+    return paths;
   }
 
   /** Does nothing, and says so, if something on the way is not an object: validation reports that. */

@@ -72,9 +72,7 @@ function authOf(loaded: Loaded, ownToken: () => string): ListenerAuth {
   if (mode === "none") return { mode };
   const secret = secrets[mode];
   if (secret) return { mode, secret, generated: false };
-  if (secret === undefined && mode === "token") {
-    return { mode, secret: ownToken(), generated: true };
-  }
+  if (secret === undefined && mode === "token") return { mode, secret: ownToken(), generated: true };
   const source = loaded.config.gateway?.auth?.[mode] === undefined ? VARIABLES[mode] : `gateway.auth.${mode}`;
   throw new UsageError(
     secret === undefined
@@ -94,11 +92,7 @@ function settingsOf(loaded: Loaded, portFlag: number | undefined, ownToken: () =
 }
 
 /** Where the gateway listens and how it authenticates. Clients pass `createToken: false`, and so write nothing. */
-export function listenerSettings(
-  loaded: Loaded,
-  portFlag?: number,
-  { createToken }: { createToken: boolean } = { createToken: true },
-): ListenerSettings {
+export function listenerSettings(loaded: Loaded, portFlag?: number, { createToken = true } = {}): ListenerSettings {
   return settingsOf(loaded, portFlag, () => storedToken(loaded.stateDir, createToken));
 }
 

@@ -2,7 +2,8 @@ import { entriesKeepingDefault } from "./agents.ts";
 import type { Findings } from "./findings.ts";
 import { DEFAULT_AGENT, normaliseAccountId, normaliseAgentId } from "./ids.ts";
 import type { KeyPath } from "./key-path.ts";
-import type { AccountConfig, AgentConfig, Binding, BroadcastGroup, Config } from "./schema.ts";
+import { allRoomEntries } from "./room-entries.ts";
+import type { AgentConfig, Binding, BroadcastGroup, Config } from "./schema.ts";
 
 /** Normalises the IDs of a map. Two that become the same one are a problem, since one would silently be lost. */
 export function normaliseKeys<T>(
@@ -68,20 +69,9 @@ export class AgentReferences {
 
   /** Edits the topics of freshly parsed channels in place. */
   topics(channels: Config["channels"]): void {
-    for (const [channel, block] of Object.entries(channels)) {
-      this.#topics(block, ["channels", channel]);
-      for (const [id, account] of Object.entries(block.accounts ?? {})) {
-        this.#topics(account, ["channels", channel, "accounts", id]);
-      }
-    }
-  }
-
-  #topics({ groups = {} }: AccountConfig, path: KeyPath): void {
-    for (const [room, { topics = {} }] of Object.entries(groups)) {
-      for (const [id, topic] of Object.entries(topics)) {
-        if (topic.agentId === undefined) continue;
-        topic.agentId = this.#routedTo(topic.agentId, [...path, "groups", room, "topics", id, "agentId"]);
-      }
+    const entries = Object.entries(channels).flatMap(([channel, block]) => allRoomEntries(channel, block));
+    for (const { path, settings } of entries) {
+      if (settings.agentId !== undefined) settings.agentId = this.#routedTo(settings.agentId, [...path, "agentId"]);
     }
   }
 

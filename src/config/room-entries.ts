@@ -3,6 +3,7 @@ import { entriesAt, type RoomEntry, type RoomLevel } from "../../channels/room-l
 import type { Findings } from "./findings.ts";
 import type { KeyPath } from "./key-path.ts";
 import { restricts } from "./narrowing.ts";
+import type { ChannelConfig } from "./schema.ts";
 
 const ANY_ID = /^/;
 const GROUPS: readonly RoomLevel[] = ["groups", "topics"].map((key) => ({ key, of: "room", idPattern: ANY_ID }));
@@ -26,6 +27,16 @@ function within(holder: Omit<WrittenEntry, "level">, [level, ...deeper]: readonl
 /** Every entry for a guild, room or topic in a channel's or an account's settings. */
 export function roomEntries(channel: string, settings: object, path: KeyPath = []): WrittenEntry[] {
   return within({ ids: [], path, settings }, PLATFORMS.get(channel)?.rooms?.levels ?? GROUPS);
+}
+
+/** Those of a channel's block and of each of its accounts. */
+export function allRoomEntries(channel: string, block: ChannelConfig): WrittenEntry[] {
+  const path = ["channels", channel];
+  const accounts = Object.entries(block.accounts ?? {});
+  return [
+    ...roomEntries(channel, block, path),
+    ...accounts.flatMap(([id, account]) => roomEntries(channel, account, [...path, "accounts", id])),
+  ];
 }
 
 /**

@@ -27,9 +27,8 @@ export function checkOpenPolicies({ config, registry }: Installation, { channel,
   }
   if (inRooms !== undefined) {
     const problem = `${inRooms} lets anyone on ${channel} use the bot in any room that it is added to.`;
-    findings.push(
-      risk(problem, 'Unless the bot is public, set groupPolicy to "allowlist", and list the rooms and senders by ID.'),
-    );
+    const fix = 'Unless the bot is public, set groupPolicy to "allowlist", and list the rooms and senders by ID.';
+    findings.push(risk(problem, fix));
   }
   return findings;
 }

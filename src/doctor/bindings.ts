@@ -22,16 +22,11 @@ const ANY_PEER: Peer[] = [
 ];
 
 function missingChannel({ registry }: Installation, { channel }: Match): Obstacle {
-  if (registry.get(channel))
-    return [
-      `the channel ${channel} is not set up, or is disabled`,
-      `Set up channels.${channel}, or remove the binding.`,
-    ];
+  const setUp = `Set up channels.${channel}, or remove the binding.`;
+  if (registry.get(channel)) return [`the channel ${channel} is not set up, or is disabled`, setUp];
   const meant = channelMeant(channel, registry);
-  return [
-    `there is no channel "${channel}"`,
-    meant ? `Write "${meant}".` : "Add a plugin for that channel, or remove the binding.",
-  ];
+  const fix = meant ? `Write "${meant}".` : "Add a plugin for that channel, or remove the binding.";
+  return [`there is no channel "${channel}"`, fix];
 }
 
 function missingAccount({ channel, accountId }: Match, enabled: readonly string[]): Obstacle {
@@ -78,10 +73,8 @@ function outranked(
   const winners = subjects.map((subject) => findBinding(config, registry.traits(channel), subject));
   if (!winners.some((winner) => winner?.binding === binding)) {
     const names = [...new Set(winners.map((winner) => `bindings[${winner?.index}]`))].join(" and ");
-    return [
-      `all its messages go to ${names}`,
-      "Remove it, or make one of them narrower. Among equals the earlier wins.",
-    ];
+    const fix = "Remove it, or make one of them narrower. Among equals the earlier wins.";
+    return [`all its messages go to ${names}`, fix];
   }
   // Under a broadcast, a binding still sets the scopes.
   const team = peer && !binding.session ? broadcastGroupFor(config, { channel, peer }) : undefined;

@@ -6,12 +6,9 @@ import { isPending } from "../legacy/pending.ts";
 import { importSummary } from "../legacy/report.ts";
 import type { Finding, Outcome, Treatment } from "./finding.ts";
 
-const about = (severity: Finding["severity"], problem: string, fix: string): Finding => ({
-  severity,
-  check: "import",
-  problem,
-  fix,
-});
+function about(severity: Finding["severity"], problem: string, fix: string): Finding {
+  return { severity, check: "import", problem, fix };
+}
 
 /** Reports OpenClaw's sessions that are not in the databases yet, or imports them. */
 export async function treatSessions(installation: Installation, { fix, onProgress }: Treatment): Promise<Outcome> {
@@ -43,10 +40,8 @@ export async function treatSessions(installation: Installation, { fix, onProgres
       for (const line of errors.lines())
         findings.push(about("error", `Not imported: ${line}`, "Mend that file or move it away, and run this again."));
     }
-    return {
-      findings,
-      fixed: reports.filter(({ imported, errors }) => imported > 0 || errors.count === 0).map(importSummary),
-    };
+    const worked = reports.filter(({ imported, errors }) => imported > 0 || errors.count === 0);
+    return { findings, fixed: worked.map(importSummary) };
   } finally {
     lock.release();
   }

@@ -21,12 +21,9 @@ function inWords({ from, to, superseded, isCopy }: Edit): { problem: string; don
   return { problem: `${older} is an older spelling of ${newer}.`, done: `Moved ${older} to ${newer}` };
 }
 
-const note = (edit: Edit, fix: string): Finding => ({
-  severity: "note",
-  check: "config",
-  problem: inWords(edit).problem,
-  fix,
-});
+function note(edit: Edit, fix: string): Finding {
+  return { severity: "note", check: "config", problem: inWords(edit).problem, fix };
+}
 
 const BYTE_ORDER_MARK = "\uFEFF";
 

@@ -7,17 +7,14 @@ import { type Finding, withFix } from "./finding.ts";
 
 const LARGE_BYTES = 200e6;
 
-const fault = (advice: Pick<Finding, "problem" | "fix">): Finding => ({
-  severity: "error",
-  check: "storage",
-  ...advice,
-});
+const FAULT = { severity: "error", check: "storage" } as const;
 
 function inWords({ file, kind, detail }: DatabaseFault): Finding {
-  if (kind === "refused") return fault(withFix(detail, "Give the gateway's user the right to read and write it."));
+  if (kind === "refused")
+    return { ...FAULT, ...withFix(detail, "Give the gateway's user the right to read and write it.") };
   const fix =
     "Stop the gateway and run chartroom restore with a backup. Without one, move the file away to start it afresh.";
-  return fault({ problem: `${file} is damaged: ${detail.replace(/\s+/g, " ")}`, fix });
+  return { ...FAULT, problem: `${file} is damaged: ${detail.replace(/\s+/g, " ")}`, fix };
 }
 
 /** A directory that does not exist yet is judged by the one that it will be made in. */
@@ -36,7 +33,7 @@ export function checkStorage(stateDir: string, onProgress: (message: string) => 
   const why = whyUnwritable(stateDir);
   if (why !== undefined) {
     const fix = "Run this as the directory's owner, or choose another with --state-dir.";
-    return [fault({ problem: `The state cannot be kept in ${stateDir}: ${why}.`, fix })];
+    return [{ ...FAULT, problem: `The state cannot be kept in ${stateDir}: ${why}.`, fix }];
   }
   return databaseFaults(stateDir, (file, bytes) => {
     if (bytes > LARGE_BYTES) onProgress(`Checking ${file} (${Math.round(bytes / 1e6)} MB)`);

@@ -36,12 +36,10 @@ function namedStore(config: Config, file: string): LegacyStore {
 
 export function chooseStores(config: Config, stateDir: string, { agent, allAgents, store }: Choice): Scope {
   const { stores, ignored } = findLegacyStores(config, stateDir);
-  if (store !== undefined)
-    return {
-      stores: [stores.find(({ file }) => file === store) ?? namedStore(config, store)],
-      ignored: [],
-      otherAgents: [],
-    };
+  if (store !== undefined) {
+    const named = stores.find(({ file }) => file === store) ?? namedStore(config, store);
+    return { stores: [named], ignored: [], otherAgents: [] };
+  }
   if (allAgents) return { stores, ignored, otherAgents: [] };
 
   const onlyAgent = agent === undefined ? defaultAgentId(config) : normaliseAgentId(agent);

@@ -23,7 +23,8 @@ async function* split(file: FileHandle, size: number): AsyncGenerator<{ bytes?: 
       if (fits) pieces.push(chunk.subarray(from, to));
       if (chunk[to - 1] === NEWLINE || end === size) {
         yield { bytes: fits ? Buffer.concat(pieces) : undefined, end };
-        [pieces, lineStart] = [[], end];
+        pieces = [];
+        lineStart = end;
       }
       from = to;
     }

@@ -49,12 +49,8 @@ class Cursors {
   }
 
   save(channel: string, accountId: string, cursor: string): void {
-    this.db.run(
-      "INSERT OR REPLACE INTO cursors (channel, account_id, cursor) VALUES (?, ?, ?)",
-      channel,
-      accountId,
-      cursor,
-    );
+    const sql = "INSERT OR REPLACE INTO cursors (channel, account_id, cursor) VALUES (?, ?, ?)";
+    this.db.run(sql, channel, accountId, cursor);
   }
 }
 

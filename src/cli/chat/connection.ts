@@ -21,7 +21,8 @@ export function attach(
   options: ChatOptions,
   listener: Omit<ChatListener, "failed">,
 ): Attachment {
-  let [caughtUp, giveUp] = [(): void => {}, (_error: UserError): void => {}];
+  let caughtUp = (): void => {};
+  let giveUp = (_error: UserError): void => {};
   const refused = new Promise<never>((_, reject) => (giveUp = reject));
   const attached = Promise.race([refused, new Promise<void>((resolve) => (caughtUp = resolve))]);
   let wasAttached = false;

@@ -1,5 +1,4 @@
-import { describeFile, sentBy } from "../../../visualizations/chat/replies.ts";
-import { describeFate } from "../../../visualizations/chat/fates.ts";
+import { describeFate, describeFile, sentBy } from "../../../visualizations/chat/replies.ts";
 import { type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
 import type { Screen } from "./screen.ts";
 

@@ -1,11 +1,10 @@
 import { resolveStateDir } from "../../config/paths.ts";
 import { loadInstallation } from "../../installation.ts";
 import type { Approval } from "../../operator/pairing.ts";
-import { checkChannel } from "../known-channel.ts";
 import { operate } from "../operate.ts";
 import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { pendingRequests } from "../reading.ts";
-import { channels, sourceOf } from "../state.ts";
+import { channels, checkChannel, sourceOf } from "../state.ts";
 
 export async function list(channel: string, options: ReportOptions): Promise<void> {
   const id = channel.trim().toLowerCase();

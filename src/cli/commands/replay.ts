@@ -1,13 +1,9 @@
 import { writeFile } from "node:fs/promises";
-import type { StateValue } from "xstate";
+import { leavesOf } from "../../../visualizations/console/protocol.ts";
 import { UserError } from "../../errors.ts";
 import { anonymised, recordingOf, type Replay, replay } from "../../operator/replay.ts";
 import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingSession } from "../reading.ts";
-
-function leaves(value: StateValue | undefined): string[] {
-  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(leaves);
-}
 
 function inWords({ steps, mismatch }: Replay): string {
   if (steps.length === 0) return "The journal has nothing to replay. It is kept for retention.journalDays.";
@@ -15,7 +11,7 @@ function inWords({ steps, mismatch }: Replay): string {
     String(id),
     timestamp(event.at),
     event.type,
-    [...new Set([previous, value].map((state) => leaves(state).join("/")))].join(" → "),
+    [...new Set([previous, value].map((state) => leavesOf(state).join("/")))].join(" → "),
     String(context.queue.length),
   ]);
   const ending = mismatch ? "" : `\n\n${steps.length} events lead to the stored snapshot.`;

@@ -3,9 +3,8 @@ import { defaultAccountId } from "../../config/accounts.ts";
 import { normaliseAccountId } from "../../config/ids.ts";
 import { loadInstallation } from "../../installation.ts";
 import { explainRoute, type RouteExplanation } from "../../routing/explain.ts";
-import { checkChannel } from "../known-channel.ts";
 import { report, type ReportOptions, table } from "../output.ts";
-import { sourceOf } from "../state.ts";
+import { checkChannel, sourceOf } from "../state.ts";
 
 export interface RouteOptions extends ReportOptions {
   channel: string;

@@ -46,14 +46,11 @@ async function ask(options: StateOptions): Promise<LiveStatus | "stopped" | "unr
 
 /** What the gateway would run with, going by this process's variables. */
 function asConfigured({ config, env, registry }: Installation): Omit<LiveStatus, "pid" | "fates"> {
+  const accounts = enabledAccounts(config, registry, env);
   return {
     version: manifest.version,
     storageFailing: false,
-    channels: enabledAccounts(config, registry, env).map(({ channel, id }) => ({
-      channel,
-      accountId: id,
-      state: "stopped",
-    })),
+    channels: accounts.map(({ channel, id }) => ({ channel, accountId: id, state: "stopped" })),
     agents: agentStatuses(config, new ModelCatalog(config, env, systemClock)),
   };
 }

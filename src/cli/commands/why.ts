@@ -47,9 +47,8 @@ export async function why(
   if (found.length === 0) {
     const what = `${about === undefined ? "" : ` that matches "${about}"`}${sessionKey ? ` in ${sessionKey}` : ""}`;
     const hint = sessionKey ? " `chartroom sessions list` shows the keys." : "";
-    throw new UserError(
-      `${resolveStateDir(options.stateDir, process.env)} has no message${what}.${hint}\n${NOT_FOUND}`,
-    );
+    const stateDir = resolveStateDir(options.stateDir, process.env);
+    throw new UserError(`${stateDir} has no message${what}.${hint}\n${NOT_FOUND}`);
   }
   report(options, found, () => found.map(inWords).join("\n\n"));
 }

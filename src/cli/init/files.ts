@@ -8,9 +8,8 @@ import type { Answers } from "./plan.ts";
 const quoted = JSON.stringify;
 
 function providerLines({ model, baseUrl, keyVariable }: Answers): string[] {
-  const keys = [baseUrl && `baseUrl: ${quoted(baseUrl)}`, keyVariable && `apiKey: "\${${keyVariable}}"`].filter(
-    Boolean,
-  );
+  const address = baseUrl ? [`baseUrl: ${quoted(baseUrl)}`] : [];
+  const keys = keyVariable ? [...address, `apiKey: "\${${keyVariable}}"`] : address;
   const [id = ""] = model.split("/");
   const name = /^\w+$/.test(id) ? id : quoted(id);
   return keys.length === 0 ? [] : [`  models: { providers: { ${name}: { ${keys.join(", ")} } } },`];

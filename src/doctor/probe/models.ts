@@ -1,5 +1,6 @@
 import type { ModelFailure } from "../../../machines/failure.ts";
 import type { AssistantMessage } from "../../../machines/transcript.ts";
+import { refOf } from "../../agent/model-choices.ts";
 import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { DemoModel } from "../../agent/models/demo.ts";
 import { type Model, ModelError, type ModelRequest } from "../../agent/models/model.ts";
@@ -16,8 +17,7 @@ import type { Installation } from "../../installation.ts";
 import { counted } from "../../legacy/report.ts";
 import { thinkingDefault } from "../../rules/thinking.ts";
 import { toolFilter } from "../../rules/tool-policy.ts";
-import { type Finding, withFix } from "../finding.ts";
-import { NETWORK_FIX, type Probe, type Probed, together } from "./result.ts";
+import { type Finding, NETWORK_FIX, type Probe, type Probed, together, withFix } from "../finding.ts";
 
 /** A local server may have to load the model first. */
 const PATIENCE_SECONDS = 120;
@@ -57,7 +57,7 @@ function usesIn({ config, env }: Installation, allTools: readonly Tool[]): Use[]
     const policy = toolFilter(config, agentId);
     const tools = [MESSAGE_SPEC, ...allTools].filter((tool) => policy.allows(tool).allowed);
     for (const [index, model] of catalog.candidates(agentId).entries()) {
-      const thinking = thinkingDefault(config, agentId, `${model.provider}/${model.id}`);
+      const thinking = thinkingDefault(config, agentId, refOf(model));
       const settings = { thinking, cacheRetention: cacheRetention({ config, agentId }, model) };
       add(index === 0 ? agentId : `${agentId} (fallback)`, { model, tools, settings });
     }
@@ -87,7 +87,7 @@ function ask({ model, tools, settings }: Use, onWarning: (warning: string) => vo
 
 async function probeUse(use: Use): Promise<Probed> {
   const { model, tools, users } = use;
-  const name = `${model.provider}/${model.id}`;
+  const name = refOf(model);
   const findings: Finding[] = [];
   const result = (status: Probe["status"], detail: string): Probed => ({
     probes: [{ kind: "model", name, status, detail: `for ${users.join(", ")}: ${detail}` }],
@@ -101,10 +101,8 @@ async function probeUse(use: Use): Promise<Probed> {
   try {
     const { content } = await ask(use, warn);
     if (textIn(content).trim() === "" && callsIn(content).length === 0) warn(`${name} gave an empty answer.`);
-    return result(
-      "ok",
-      `answered, given ${counted(tools.length, "tool")}, with a window of ${model.contextTokens} tokens`,
-    );
+    const given = counted(tools.length, "tool");
+    return result("ok", `answered, given ${given}, with a window of ${model.contextTokens} tokens`);
   } catch (error) {
     const failure = error instanceof ModelError ? error.failure : "invalid";
     const words = error instanceof ModelError ? error.message : messageOf(error);
