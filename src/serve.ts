@@ -138,10 +138,11 @@ export class Service {
   }
 
   #apply(loaded: LoadedConfig): void {
-    const [gateway, before, { config, env }] = [this.running(), this.#loaded, loaded];
+    const gateway = this.running();
+    const { config, env } = loaded;
     for (const secret of loaded.secrets) this.secrets.add(secret);
     // The order of agents counts, and only JSON shows it.
-    if (JSON.stringify([config, env]) !== JSON.stringify([before.config, before.env])) {
+    if (JSON.stringify([config, env]) !== JSON.stringify([this.#loaded.config, this.#loaded.env])) {
       gateway.reload(config, env);
       this.#preload();
       this.log.info("the new config is in force");

@@ -1,7 +1,7 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { StoredMessage } from "../../storage/agent/messages.ts";
-import { messageRef } from "./refs.ts";
+import { messageRef } from "./sessions.ts";
 
 type Advice = (key: string, message: InboundMessage) => string;
 

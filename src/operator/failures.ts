@@ -8,7 +8,7 @@ import type { Stores } from "../decisions/stores.ts";
 import { UserError } from "../errors.ts";
 import type { Intake } from "../inbound/intake.ts";
 import { resend } from "../outbound/outbox.ts";
-import { messageRef, parseRef, sendRef } from "./refs.ts";
+import { messageRef } from "./sessions.ts";
 
 /** A message whose turn failed or that was set aside, or a send that was given up. */
 export interface Failure {
@@ -19,6 +19,14 @@ export interface Failure {
   to: string;
   text: string;
   reason: string;
+}
+
+const sendRef = (agentId: string, id: number): string => `${agentId}/send/${id}`;
+
+function parseRef(ref: string): { agentId: string; kind: "message" | "send"; id: number } {
+  const [, agentId, send, id] = /^([\w-]+)(\/send)?\/(\d{1,16})$/.exec(ref.trim()) ?? [];
+  if (agentId === undefined) throw new UserError(`"${ref}" is not an ID such as main/12 or main/send/7.`);
+  return { agentId, kind: send ? "send" : "message", id: Number(id) };
 }
 
 function ofMessage(agentId: string, { id, fate, receivedAt: at, message, timeline }: StoredMessage): Failure {

@@ -18,14 +18,13 @@ export class NoSuchSessionError extends UserError {
 /** A session without the bookkeeping that only the store needs. */
 export type SessionSummary = Omit<Session, "windowStart" | "summaryId" | "windowTurns">;
 
-export function summaryOf({
-  windowStart: _start,
-  summaryId: _id,
-  windowTurns: _turns,
-  ...session
-}: Session): SessionSummary {
-  return session;
+export function summaryOf(session: Session): SessionSummary {
+  const { windowStart: _start, summaryId: _id, windowTurns: _turns, ...summary } = session;
+  return summary;
 }
+
+/** Each agent's database has its own row IDs, so an operator's name for a row says whose it is. */
+export const messageRef = (agentId: string, id: number): string => `${agentId}/${id}`;
 
 export function mostRecent(sessions: readonly Session[], limit: number): SessionSummary[] {
   return sessions

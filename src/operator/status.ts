@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { AgentStore } from "../../storage/agent/store.ts";
+import { refOf } from "../agent/model-choices.ts";
 import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
@@ -35,23 +36,14 @@ export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
   return agentIds(config).map((id) => ({
     id,
     isDefault: id === defaultAgentId(config),
-    models: runtime.candidates(id).map((model) => `${model.provider}/${model.id}`),
+    models: runtime.candidates(id).map(refOf),
   }));
 }
 
-export function liveStatus(
-  { config, channels, fates }: LiveState,
-  runtime: Runtime,
-  storageFailing: boolean,
-): LiveStatus {
-  return {
-    version: manifest.version,
-    pid: process.pid,
-    storageFailing,
-    channels: Object.values(channels),
-    agents: agentStatuses(config, runtime),
-    fates,
-  };
+export function liveStatus(state: LiveState, runtime: Runtime, storageFailing: boolean): LiveStatus {
+  const channels = Object.values(state.channels);
+  const agents = agentStatuses(state.config, runtime);
+  return { version: manifest.version, pid: process.pid, storageFailing, channels, agents, fates: state.fates };
 }
 
 export function backlogIn(stores: readonly AgentStore[]): Backlog {

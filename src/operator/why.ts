@@ -4,7 +4,7 @@ import type { StoredMessage, TimelineStep } from "../../storage/agent/messages.t
 import type { OutboxState } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { adviceFor } from "./advice.ts";
-import { messageRef } from "./refs.ts";
+import { messageRef } from "./sessions.ts";
 
 /** What became of one message, and why. */
 export interface Explanation {

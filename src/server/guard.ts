@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
+import { unbracketed } from "../../channels/shared/proxy/address.ts";
 import { isSecret } from "../../channels/shared/secret.ts";
 import { BEARER_PREFIX } from "../../visualizations/chat/protocol.ts";
 import type { Clock } from "../clock.ts";
@@ -11,8 +12,6 @@ export interface Refusal {
   status: 401 | 403 | 429;
   error: string;
 }
-
-const parsed = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
 function offeredSecret({ headers }: IncomingMessage): string | undefined {
   // Node reads header bytes as Latin-1, and a password need not be ASCII.
@@ -33,17 +32,17 @@ export class Guard {
     allowedOrigins: readonly string[],
     clock: Clock,
   ) {
-    this.#origins = allowedOrigins.flatMap((origin) => parsed(origin) ?? []);
+    this.#origins = allowedOrigins.flatMap((origin) => URL.parse(origin) ?? []);
     this.#throttle = new LoginThrottle(clock);
   }
 
   /** Keeps out other sites' pages, including one whose own name has been pointed at this machine. */
   checkPlace({ headers: { host = "", origin } }: IncomingMessage): Refusal | undefined {
-    const own = parsed(`http://${host}`);
+    const own = URL.parse(`http://${host}`);
     const fix = "If it is yours, add its origin to gateway.controlUi.allowedOrigins.";
     if (!own || !this.#isOwnName(own.hostname))
       return { status: 403, error: `This gateway does not answer to that Host. ${fix}` };
-    const from = origin === undefined ? own : parsed(origin);
+    const from = origin === undefined ? own : URL.parse(origin);
     const isAllowed = from?.host === own.host || this.#origins.some((allowed) => allowed.origin === from?.origin);
     return isAllowed ? undefined : { status: 403, error: `This gateway does not answer to that Origin. ${fix}` };
   }
@@ -65,14 +64,10 @@ export class Guard {
   }
 
   #isOwnName(bracketed: string): boolean {
-    const name = bracketed.replace(/^\[|\]$/g, "");
+    const name = unbracketed(bracketed);
     const { host } = this.listener;
-    if (
-      isLoopback(name) ||
-      name === host.toLowerCase() ||
-      this.#origins.some((origin) => origin.hostname === bracketed)
-    )
-      return true;
+    const isListed = this.#origins.some((origin) => origin.hostname === bracketed);
+    if (isListed || isLoopback(name) || name === host.toLowerCase()) return true;
     // Beyond loopback the gateway may be behind NAT, and an address cannot be rebound as a name can.
     return !isLoopback(host) && (isIP(name) !== 0 || name.replace(/\.local$/, "") === hostname().toLowerCase());
   }

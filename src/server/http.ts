@@ -4,17 +4,20 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { Registry } from "prom-client";
 import { z } from "zod";
-import { MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
+import { BadJsonError, MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
 import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
+import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
+import { StorageUnavailableError } from "../decisions/decision.ts";
+import { UserError } from "../errors.ts";
 import type { Gateway } from "../gateway.ts";
+import type { Log } from "../log.ts";
 import { isWorking } from "../operator/live-view.ts";
 import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
-import { describeProblem } from "./problems.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -40,6 +43,15 @@ type Env = { Bindings: HttpBindings };
 type App = Hono<Env>;
 
 const jsonOf = (body: Buffer): unknown => parseJson(new TextDecoder().decode(body));
+
+/** What a client is told about an error. The detail of one that is not theirs goes only to the log. */
+export function describeProblem(error: unknown, log: Log): ProtocolError {
+  if (error instanceof z.ZodError) return { code: "invalid", message: z.prettifyError(error) };
+  if (error instanceof UserError || error instanceof BadJsonError) return { code: "invalid", message: error.message };
+  if (error instanceof StorageUnavailableError) return { code: "unavailable", message: error.message };
+  log.error({ err: error }, "a request failed");
+  return { code: "internal", message: "The gateway failed to handle that. Its log says why." };
+}
 
 /** Hono's own limit fails on a chunked request, unless its `Request` may replace the global one. */
 async function withBody(c: Context<Env>, handle: (body: Buffer) => Promise<Response>): Promise<Response> {

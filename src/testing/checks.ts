@@ -33,7 +33,8 @@ async function assertTalk(rig: Rig, peer: ContractPeer, asked: string[], replies
 }
 
 const receive: Check = async (rig, peer) => {
-  const [question, answer] = ["Is 1 < 2 & 3 > 2, café 你好 👋?", "Yes: 1 < 2 & 3 > 2, café 你好 👋"];
+  const question = "Is 1 < 2 & 3 > 2, café 你好 👋?";
+  const answer = "Yes: 1 < 2 & 3 > 2, café 你好 👋";
   rig.answers.push(answer);
   await rig.connect();
   await ask(rig, peer, question);

@@ -10,7 +10,7 @@ import type {
   SendRequest,
 } from "../../channels/contract.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { InboundMessage, Peer } from "../../machines/message.ts";
 import type { RichText } from "../../machines/rich-text.ts";
 
 export type TestCall = "send" | "edit" | "delete" | "typing";
@@ -120,17 +120,9 @@ export function createTestChannel(
       }),
     },
     async write(text, { from = "1", room, ...fields } = {}) {
-      const peer =
-        room === undefined ? ({ kind: "direct", id: from } as const) : ({ kind: "group", id: room } as const);
-      const message = {
-        channel: id,
-        accountId: "default",
-        id: randomUUID(),
-        peer,
-        sender: { id: from },
-        Body: text,
-        ...fields,
-      };
+      const peer: Peer = room === undefined ? { kind: "direct", id: from } : { kind: "group", id: room };
+      const source = { channel: id, accountId: "default", peer, sender: { id: from } };
+      const message = { ...source, id: randomUUID(), Body: text, ...fields };
       // A gateway that has just started or reloaded is still opening its accounts.
       await nextTurn();
       await channel.link(message.accountId).receive([message]);

@@ -1,4 +1,5 @@
 import type { StateValue } from "xstate";
+import type { Position } from "../console/protocol.ts";
 import connection from "../diagrams/connection.svg" with { type: "text" };
 import delivery from "../diagrams/delivery.svg" with { type: "text" };
 import router from "../diagrams/router.svg" with { type: "text" };
@@ -13,14 +14,6 @@ const SHEETS = {
   delivery: { Delivery: delivery },
   connection: { Connection: connection },
 };
-
-export interface ChartView {
-  value: StateValue;
-  previous?: StateValue;
-  event?: string;
-  /** The arrows to mark. Pass what `transitionsTaken` in taken.ts returns: the states alone do not tell. */
-  taken?: string[];
-}
 
 /** The path of each state in `value`, parents included. */
 function pathsOf(value: StateValue = {}): string[] {
@@ -49,7 +42,8 @@ export class Chart {
   readonly #drawings: Element[] = [];
 
   constructor(container: HTMLElement, machine: keyof typeof SHEETS) {
-    const [tabs, zoom] = [group("chart-tabs"), group("chart-zoom")];
+    const tabs = group("chart-tabs");
+    const zoom = group("chart-zoom");
     const frame = group("statechart", group("chart-bar", tabs, zoom));
     container.append(frame);
     const viewport = new Viewport(frame);
@@ -73,7 +67,7 @@ export class Chart {
     );
   }
 
-  show({ value, previous, event, taken = [] }: ChartView): void {
+  show({ value, previous, event, taken = [] }: Position): void {
     const active = pathsOf(value);
     const left = [...pathsOf(previous), ...taken.map((id) => id.split("/")[0])];
     const description = `Now in ${active.join(", ")}${event ? `, after ${event}` : ""}`;
@@ -86,10 +80,8 @@ export class Chart {
       }
       for (const label of drawing.querySelectorAll<SVGElement>("[data-transition]")) {
         const ids = label.dataset.transition?.split(" ") ?? [];
-        label.classList.toggle(
-          "taken",
-          ids.some((id) => taken.includes(id)),
-        );
+        const isTaken = ids.some((id) => taken.includes(id));
+        label.classList.toggle("taken", isTaken);
       }
     }
   }

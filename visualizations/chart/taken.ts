@@ -16,7 +16,7 @@ export function transitionId(transition: Transition): string {
 }
 
 /**
- * Every transition that `event` sets off, in order, for `ChartView.taken`. Most are eventless, so the states before
+ * Every transition that `event` sets off, in order, for `Position.taken`. Most are eventless, so the states before
  * and after do not tell. The machines are pure, so the event is simply run again on a copy.
  */
 export function transitionsTaken(before: AnyMachineSnapshot, event: AnyEventObject): string[] {

@@ -1,3 +1,4 @@
+import type { Fate, Verdict } from "../../machines/fate.ts";
 import type { ChatCall, ChatFile } from "./protocol.ts";
 
 /** Where replies go through the message tool, its text is the answer that people get. */
@@ -8,4 +9,19 @@ export function sentBy({ name, arguments: given }: ChatCall): string | undefined
 
 export function describeFile({ fileName, mimeType }: ChatFile): string {
   return `The agent sent a file, which WebChat cannot show: ${fileName ?? mimeType}`;
+}
+
+const UNANSWERED: Partial<Record<Fate, string>> = {
+  refused: "Refused",
+  dropped: "Dropped",
+  withheld: "Not posted",
+  failed: "Failed",
+  silent: "No reply",
+  set_aside: "Set aside",
+};
+
+/** Says why a message went unanswered. Nothing needs saying of one that is answered, stopped or on its way. */
+export function describeFate({ fate, reason, key }: Verdict): string | undefined {
+  const label = UNANSWERED[fate];
+  return label && `${label}: ${reason}${key ? ` (${key})` : ""}`;
 }

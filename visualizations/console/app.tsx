@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { openInspector } from "../inspector/open.ts";
+import { PAGE_PATH, toParams } from "../inspector/protocol.ts";
 import { useConnection, useRoute, useValue, useView } from "./hooks.ts";
 import { Login } from "./login.tsx";
 import { Channels } from "./pages/channels.tsx";
@@ -21,6 +21,11 @@ function switchTheme(): void {
   const [system, other] = matchMedia("(prefers-color-scheme: dark)").matches ? ["dark", "light"] : ["light", "dark"];
   dataset.theme = (dataset.theme || system) === system ? other : "";
   localStorage.setItem(THEME_KEY, dataset.theme);
+}
+
+/** Opens the page that asks before it loads Stately's. As a tab of this one, it inherits the login. */
+function openInspector(sessionKey?: string): void {
+  open(`${PAGE_PATH}#${toParams({ sessionKey, reveal: false }).toString()}`);
 }
 
 function Console({ hidden }: { hidden: boolean }): VNode {

@@ -4,6 +4,7 @@ import type { AgentInfo, ChatMethods } from "../chat/protocol.ts";
 import type { ConsoleMethods, ViewFrame, ViewName, ViewUpdate } from "./protocol.ts";
 import { openSocket, recheckSecret } from "./secret.ts";
 
+type WatchRequest = ConsoleMethods["console.watch"]["params"];
 type Methods = ConsoleMethods & Pick<ChatMethods, "agents.list">;
 
 interface LiveState {
@@ -31,7 +32,7 @@ export const live = createStore({
   },
 });
 
-const watches = new Map<ViewName, ConsoleMethods["console.watch"]["params"]>();
+const watches = new Map<ViewName, WatchRequest>();
 let link: Link<Methods, ViewFrame> | undefined;
 
 export const gatewayNow = (): number => Date.now() + live.getSnapshot().context.skewMs;
@@ -61,7 +62,7 @@ function take(update: ViewUpdate): void {
 }
 
 /** With the connection down nothing is wrong: every watch starts again when it is back. */
-function start(request: ConsoleMethods["console.watch"]["params"]): void {
+function start(request: WatchRequest): void {
   const { view, watchId } = request;
   call("console.watch", request).catch(
     ({ message }: Error) => link?.isOpen && take({ view, watchId, now: gatewayNow(), problem: message }),
@@ -69,7 +70,7 @@ function start(request: ConsoleMethods["console.watch"]["params"]): void {
 }
 
 /** Keeps a view up to date in `live`, until the returned function is called. */
-export function watch(request: ConsoleMethods["console.watch"]["params"]): () => void {
+export function watch(request: WatchRequest): () => void {
   const { view } = request;
   watches.set(view, request);
   start(request);

@@ -52,8 +52,13 @@ export interface Position {
   value: StateValue;
   previous?: StateValue;
   event?: string;
-  /** The transitions that the event set off, as the diagrams name them. */
+  /** The transitions that the event set off, as `transitionsTaken` names them. The states alone do not tell. */
   taken?: string[];
+}
+
+/** The innermost states that an actor is in. */
+export function leavesOf(value: StateValue | undefined): string[] {
+  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(leavesOf);
 }
 
 /** A session just after one event of its journal. */

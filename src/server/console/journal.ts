@@ -24,11 +24,8 @@ export function journalPage(
   const page = steps.slice(start).map((step, offset) => {
     const index = start + offset;
     const from = recording.entries[index]?.checkpoint ?? steps[index - 1] ?? step;
-    return stepOf(step.id, {
-      before: sessionMachine.resolveState(from),
-      event: step.event,
-      after: sessionMachine.resolveState(step),
-    });
+    const after = sessionMachine.resolveState(step);
+    return stepOf(step.id, { before: sessionMachine.resolveState(from), event: step.event, after });
   });
   return { steps: page, more: start > 0 };
 }

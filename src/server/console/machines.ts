@@ -41,8 +41,8 @@ const connection: Kind<ConnectionContext> = {
 const KINDS: Record<WatchedMachine, Kind<unknown>> = { router, delivery, connection };
 
 export function positionAfter({ before, event, after }: Omit<Transition, "actorId">): Position {
-  const [previous, value] = [before.value as StateValue, after.value as StateValue];
-  return { value, previous, event: event.type, taken: transitionsTaken(before, event) };
+  const previous = before.value as StateValue;
+  return { value: after.value as StateValue, previous, event: event.type, taken: transitionsTaken(before, event) };
 }
 
 /** Finding the transitions that were taken runs the machine, and most actors have not moved since the last read. */

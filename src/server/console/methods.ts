@@ -5,7 +5,7 @@ import type { ViewName, ViewUpdate } from "../../../visualizations/console/proto
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { OPERATIONS } from "../../operator/operations.ts";
-import { describeProblem } from "../problems.ts";
+import { describeProblem } from "../http.ts";
 import { chosenSession, sessionChoice } from "../webchat/choice.ts";
 import { journalPage } from "./journal.ts";
 import { machineView } from "./machines.ts";

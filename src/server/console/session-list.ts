@@ -79,7 +79,8 @@ export class SessionList implements View<SessionPage> {
       await new Promise<void>((resolve) => this.gateway.clock.soon(resolve));
       signal.throwIfAborted();
       const next = this.#slice(store, end);
-      [found, end] = [[...found, ...next.found], next.end];
+      found = [...found, ...next.found];
+      end = next.end;
     }
     return found;
   }

@@ -1,22 +1,15 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { type WebSocket, WebSocketServer } from "ws";
-import { PROTOCOL } from "../../../visualizations/chat/protocol.ts";
+import type { WebSocket } from "ws";
 import { fromParams, type InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
 import type { Gateway } from "../../gateway.ts";
 import { NoSuchSessionError } from "../../operator/sessions.ts";
 import { chosenSession } from "../webchat/choice.ts";
-
-/** A reader that falls this far behind is cut off. */
-const MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
+import { sendFrame, socketServer } from "../webchat/sockets.ts";
 
 /** The Stately inspector is attached for as long as one of these sockets is open. */
 export class InspectorSockets {
-  readonly #server = new WebSocketServer({
-    noServer: true,
-    maxPayload: 1024,
-    handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
-  });
+  readonly #server = socketServer(1024);
 
   constructor(private readonly gateway: Gateway) {}
 
@@ -43,7 +36,7 @@ export class InspectorSockets {
     if (socket.readyState !== socket.OPEN) return;
     const sessionKey = typed === undefined ? undefined : chosenSession(this.gateway, { sessionKey: typed }).key;
     const inspection = new Inspection(this.gateway, { sessionKey, reveal }, (event) =>
-      socket.bufferedAmount > MAX_BUFFERED_BYTES ? socket.terminate() : socket.send(JSON.stringify(event)),
+      sendFrame(socket, JSON.stringify(event)),
     );
     socket.on("close", () => inspection.detach());
     this.gateway.log.info({ session: sessionKey, reveal }, "an inspector attached");

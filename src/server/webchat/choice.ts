@@ -7,14 +7,10 @@ import { mainSessionKey } from "../../routing/session-key.ts";
 export const sessionChoice = z.object({ agentId: z.string().optional(), sessionKey: z.string().optional() });
 
 /** A main session may not exist yet. Any other has to. */
-export function chosenSession(
-  gateway: Gateway,
-  { agentId: asked, sessionKey }: SessionChoice,
-): { agentId: string; key: string } {
-  const { stores } = gateway;
-  const config = gateway.config;
+export function chosenSession({ config, stores }: Gateway, choice: SessionChoice): { agentId: string; key: string } {
+  const { sessionKey } = choice;
   if (sessionKey === undefined) {
-    const agentId = chosenAgent(config, asked);
+    const agentId = chosenAgent(config, choice.agentId);
     return { agentId, key: mainSessionKey(config, agentId) };
   }
   const { agentId, key } = locateSession(stores.stateDir, sessionKey);

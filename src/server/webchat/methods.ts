@@ -23,6 +23,7 @@ const sendParams = sessionChoice.extend({
 });
 const abortParams = sessionChoice.extend({ runId: rowId });
 
+type Subscribe = (sessionKey: string) => void;
 type Result<Name extends keyof ChatMethods> = ChatMethods[Name]["result"];
 
 /** What a WebChat client can ask for. */
@@ -33,7 +34,7 @@ export class ChatMethodTable {
   ) {}
 
   /** `chat.history` answers at once, so that no entry can fall between the answer and the subscription. */
-  call(method: string, params: unknown, subscribe: (sessionKey: string) => void): object | Promise<object> {
+  call(method: string, params: unknown, subscribe: Subscribe): object | Promise<object> {
     switch (method) {
       case "agents.list":
         return this.#agents();
@@ -59,11 +60,9 @@ export class ChatMethodTable {
     return { agents };
   }
 
-  #history(
-    { after, before, limit, ...session }: z.output<typeof historyParams>,
-    subscribe: (key: string) => void,
-  ): Result<"chat.history"> {
-    const { agentId, key } = chosenSession(this.gateway, session);
+  #history(params: z.output<typeof historyParams>, subscribe: Subscribe): Result<"chat.history"> {
+    const { after, before, limit } = params;
+    const { agentId, key } = chosenSession(this.gateway, params);
     const store = this.gateway.stores.agent(agentId);
     const found =
       after === undefined
@@ -76,19 +75,12 @@ export class ChatMethodTable {
     return { sessionKey: key, entries: page.map(toChatEntry), more, ...statusOf(store, key) };
   }
 
-  async #send(
-    { message, idempotencyKey, ...session }: z.output<typeof sendParams>,
-    subscribe: (key: string) => void,
-  ): Promise<Result<"chat.send">> {
-    const { key } = chosenSession(this.gateway, session);
+  async #send(params: z.output<typeof sendParams>, subscribe: Subscribe): Promise<Result<"chat.send">> {
+    const { key } = chosenSession(this.gateway, params);
     subscribe(key);
     const source = { channel: WEBCHAT, accountId: DEFAULT_ACCOUNT, peer: { kind: "direct", id: key } } as const;
-    const { id, duplicate } = await this.gateway.intake.receiveInto(key, {
-      ...source,
-      id: idempotencyKey,
-      sender: OPERATOR,
-      Body: message,
-    });
+    const message = { ...source, id: params.idempotencyKey, sender: OPERATOR, Body: params.message };
+    const { id, duplicate } = await this.gateway.intake.receiveInto(key, message);
     return { sessionKey: key, runId: id, duplicate };
   }
 

@@ -7,16 +7,26 @@ import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualiz
 import type { Cancel } from "../../clock.ts";
 import type { Gateway } from "../../gateway.ts";
 import { ConsoleMethodTable } from "../console/methods.ts";
-import { describeProblem } from "../problems.ts";
+import { describeProblem } from "../http.ts";
 import type { ChatMethodTable } from "./methods.ts";
 import { statusOf, toChatEntry } from "./view.ts";
 
-/** A reader that falls this far behind is cut off. It loses nothing, since it catches up from the transcript. */
+/** A reader that falls this far behind is cut off. A chat loses nothing, since it catches up from the transcript. */
 const MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
 const PING_MS = 30_000;
 
 const requestId = z.looseObject({ id: z.union([z.string(), z.number()]) });
 const requestFrame = z.object({ type: z.literal("req"), method: z.string(), params: z.unknown().default({}) });
+
+export function socketServer(maxPayload: number): WebSocketServer {
+  const handleProtocols = (offered: Set<string>): string | false => offered.has(PROTOCOL) && PROTOCOL;
+  return new WebSocketServer({ noServer: true, maxPayload, handleProtocols });
+}
+
+export function sendFrame(socket: WebSocket, frame: string): void {
+  if (socket.bufferedAmount > MAX_BUFFERED_BYTES) socket.terminate();
+  else socket.send(frame);
+}
 
 interface Client {
   socket: WebSocket;
@@ -29,11 +39,7 @@ interface Client {
 /** WebChat's connections: takes their requests, and tells each what happens in the sessions that it follows. */
 export class ChatSockets {
   readonly #clients = new Set<Client>();
-  readonly #server = new WebSocketServer({
-    noServer: true,
-    maxPayload: MAX_REQUEST_BYTES,
-    handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
-  });
+  readonly #server = socketServer(MAX_REQUEST_BYTES);
   #cancelPing: Cancel;
 
   constructor(
@@ -67,7 +73,7 @@ export class ChatSockets {
   accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     this.#server.handleUpgrade(request, stream, head, (socket) => {
       const console = new ConsoleMethodTable(this.gateway, (payload) =>
-        this.#write(client, JSON.stringify({ type: "event", event: "console.view", payload })),
+        sendFrame(client.socket, JSON.stringify({ type: "event", event: "console.view", payload })),
       );
       const client: Client = { socket, sessions: new Set(), console, answeredPing: true };
       this.#clients.add(client);
@@ -104,7 +110,7 @@ export class ChatSockets {
     } catch (error) {
       response = { type: "res", id, ok: false, error: describeProblem(error, this.gateway.log) };
     }
-    this.#write(client, JSON.stringify(response));
+    sendFrame(client.socket, JSON.stringify(response));
   }
 
   /** The payload is worked out only if someone is listening. */
@@ -113,13 +119,8 @@ export class ChatSockets {
     for (const client of this.#clients) {
       if (!client.sessions.has(sessionKey)) continue;
       frame ??= JSON.stringify({ type: "event", event, payload: { sessionKey, ...payload() } });
-      this.#write(client, frame);
+      sendFrame(client.socket, frame);
     }
-  }
-
-  #write({ socket }: Client, frame: string): void {
-    if (socket.bufferedAmount > MAX_BUFFERED_BYTES) socket.terminate();
-    else socket.send(frame);
   }
 
   #schedulePing(): Cancel {

@@ -57,15 +57,8 @@ function Underway({ conversation, chat }: { conversation: Conversation; chat: Co
   );
 }
 
-export function ChatPane({
-  session,
-  view,
-  until,
-}: {
-  session: SessionChoice;
-  view: SessionView;
-  until?: number;
-}): VNode {
+export function ChatPane(props: { session: SessionChoice; view: SessionView; until?: number }): VNode {
+  const { session, view, until } = props;
   const { sessionKey, agentId, messages, row } = view;
   const conversation = useMemo(() => Conversation.show(sessionKey), [sessionKey]);
   useLayoutEffect(() => () => conversation.hide(), [conversation]);

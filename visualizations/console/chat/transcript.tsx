@@ -1,7 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isFinal } from "../../../machines/fate.ts";
-import { sentBy } from "../../chat/replies.ts";
-import { describeFate } from "../../chat/fates.ts";
+import { describeFate, sentBy } from "../../chat/replies.ts";
 import type { ChatCall, ChatEntry } from "../../chat/protocol.ts";
 import { moment } from "../format.ts";
 import type { MessageRow } from "../protocol.ts";

@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { StateValue } from "xstate";
 import { hrefOf, useView } from "../hooks.ts";
 import { Empty, LiveChart, Panel, Pending, Pill, Timers } from "../parts.tsx";
-import type { WatchedMachine } from "../protocol.ts";
+import { leavesOf, type WatchedMachine } from "../protocol.ts";
 
 const MACHINES: Record<WatchedMachine, { title: string; about: string }> = {
   router: { title: "Router", about: "Shares the run slots, and wakes, retires and restarts sessions." },
@@ -14,10 +13,6 @@ const MACHINES: Record<WatchedMachine, { title: string; about: string }> = {
   connection: { title: "Connection", about: "Keeps one channel account connected." },
 };
 const NAMES = Object.keys(MACHINES) as WatchedMachine[];
-
-function leavesOf(value: StateValue | undefined = {}): string[] {
-  return typeof value === "string" ? [value] : Object.values(value).flatMap((inner) => leavesOf(inner));
-}
 
 /** A delivery's ID is its address as a JSON list. */
 const nameOf = (id: string): string =>

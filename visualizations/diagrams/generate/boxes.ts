@@ -27,11 +27,8 @@ export function heading(state: State, kind: Box["kind"], labels: Label[] = [], r
   const text = kind === "panel" ? "in any state" : state.key;
   const x = pad.x + (isInitial(state) ? DOT : 0);
   const name = { text, x, y: pad.y, width: widthOf(text, FONT[kind]), height: FONT[kind] + 5 };
-  const notes = flow(
-    labels.map((label) => setLabel(label)),
-    rowWidth,
-    4,
-  );
+  const set = labels.map((label) => setLabel(label));
+  const notes = flow(set, rowWidth, 4);
   const top = name.y + name.height + (labels.length > 0 ? 2 : 0);
   return {
     state,
@@ -47,11 +44,8 @@ export function heading(state: State, kind: Box["kind"], labels: Label[] = [], r
 
 /** A folded region, grown to hold a chip for each of its states. */
 export function withChips(head: Box): { head: Box; chips: Box[] } {
-  const rows = flow(
-    childrenOf(head.state).map((state) => heading(state, "chip")),
-    CHIP_ROW_WIDTH,
-    4,
-  );
+  const chips = childrenOf(head.state).map((state) => heading(state, "chip"));
+  const rows = flow(chips, CHIP_ROW_WIDTH, 4);
   return {
     head: { ...head, width: rows.width + 2 * PAD, height: head.height + rows.height + PAD },
     chips: rows.items.map((chip) => shifted(withContents(chip, chip), { x: PAD, y: head.height })),

@@ -57,15 +57,16 @@ export const moved = <T extends Point>(item: T, by: Point): T => ({ ...item, x: 
 
 /** Sets items in rows like words. A width of 0 makes a column. */
 export function flow<T extends Size>(items: T[], maxWidth: number, gap: number): Size & { items: Placed<T>[] } {
-  let [x, y, width, height] = [0, 0, 0, 0];
+  const size = { width: 0, height: 0 };
+  let next = { x: 0, y: 0 };
   const placed = items.map((item) => {
-    if (x > 0 && x + item.width > maxWidth) [x, y] = [0, height + gap];
-    const at = { ...item, x, y };
-    [width, height] = [Math.max(width, x + item.width), Math.max(height, y + item.height)];
-    x += item.width + gap;
-    return at;
+    const at = next.x > 0 && next.x + item.width > maxWidth ? { x: 0, y: size.height + gap } : next;
+    size.width = Math.max(size.width, at.x + item.width);
+    size.height = Math.max(size.height, at.y + item.height);
+    next = { x: at.x + item.width + gap, y: at.y };
+    return { ...item, ...at };
   });
-  return { items: placed, width, height };
+  return { items: placed, ...size };
 }
 
 /** Moves each row of a flow to the middle of `width`. */

@@ -75,11 +75,8 @@ function arrowPart(
   { source, target, labels }: Arrow,
   { longestLine, rowWidth }: LabelShape,
 ): Part<ElkExtendedEdge, Route> {
-  const { items, width, height } = flow(
-    labels.map((label) => setLabel(label, longestLine)),
-    rowWidth,
-    2,
-  );
+  const set = labels.map((label) => setLabel(label, longestLine));
+  const { items, width, height } = flow(set, rowWidth, 2);
   // States go down the sheet in the order that the machine lists them, so ELK is given an upward arrow reversed.
   const pointsUp = target.order < source.order;
   const block = { text: "ELK skips a label without text", width, height };
@@ -90,11 +87,8 @@ function arrowPart(
     labels: [block],
   };
   const read = (): Route => {
-    const points = (element.sections ?? []).flatMap((part) => [
-      part.startPoint,
-      ...(part.bendPoints ?? []),
-      part.endPoint,
-    ]);
+    const { sections = [] } = element;
+    const points = sections.flatMap((part) => [part.startPoint, ...(part.bendPoints ?? []), part.endPoint]);
     return {
       source,
       target,
@@ -136,6 +130,7 @@ async function arrange(sheet: Sheet, labelLayer: string): Promise<Drawing> {
 
 /** Where the labels of long arrows go decides the width, and no one rule suits every sheet. */
 export async function layOut(sheet: Sheet): Promise<Drawing> {
-  const [packed, middle] = [await arrange(sheet, "SPACE_EFFICIENT_LAYER"), await arrange(sheet, "CENTER_LAYER")];
+  const packed = await arrange(sheet, "SPACE_EFFICIENT_LAYER");
+  const middle = await arrange(sheet, "CENTER_LAYER");
   return middle.width < packed.width ? middle : packed;
 }

@@ -60,7 +60,8 @@ function towards(from: Point, to: Point, distance: number): Point {
 }
 
 function arrowhead(from: Point, tip: Point): string {
-  const [dx, dy] = [Math.sign(round(tip.x - from.x)), Math.sign(round(tip.y - from.y))];
+  const dx = Math.sign(round(tip.x - from.x));
+  const dy = Math.sign(round(tip.y - from.y));
   const wing = (side: number): string => at({ x: tip.x - 7 * dx + side * dy, y: tip.y - 7 * dy + side * dx });
   return tag("path", { class: "head", d: `M${at(tip)}L${wing(3.5)}L${wing(-3.5)}Z` });
 }
@@ -68,24 +69,21 @@ function arrowhead(from: Point, tip: Point): string {
 function drawRoute({ points, labels }: Route): string {
   let head = "";
   const steps = points.map((point, index) => {
-    const [before, after] = [points[index - 1], points[index + 1]];
+    const before = points[index - 1];
+    const after = points[index + 1];
     if (!before) return `M${at(point)}`;
     if (after) return `L${at(towards(point, before, CORNER))}Q${at(point)} ${at(towards(point, after, CORNER))}`;
     head = arrowhead(before, point);
     return `L${at(towards(point, before, 4))}`;
   });
-  return tag(
-    "g",
-    { class: "arrow" },
-    tag("path", { class: "line", d: steps.join("") }),
-    head,
-    ...labels.map(drawLabel),
-  );
+  const line = tag("path", { class: "line", d: steps.join("") });
+  return tag("g", { class: "arrow" }, line, head, ...labels.map(drawLabel));
 }
 
 /** A file that stands alone, given `css`. The live chart drops that and styles the same elements from the page. */
 export function toSvg(title: string, drawing: Drawing, css: string): string {
-  const [width, height] = [Math.ceil(drawing.width), Math.ceil(drawing.height)];
+  const width = Math.ceil(drawing.width);
+  const height = Math.ceil(drawing.height);
   const content = [
     tag("style", {}, `\n${css}`),
     tag("rect", { class: "paper", width, height, rx: 12 }),
