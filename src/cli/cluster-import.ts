@@ -51,7 +51,7 @@ function* pagesOf(tables: Map<string, Table>, scope: string): Generator<RowChang
 }
 
 /** Returns how many rows there were. One that is there already stays as it is, so an import that broke off can be repeated. */
-async function upload({ writer }: ClusterHost, db: Database, scopes: string[], done?: () => void): Promise<number> {
+async function upload({ writer }: ClusterHost, db: Database, scopes: string[], done: () => void): Promise<number> {
   const tables = tablesOf(db);
   let rows = 0;
   await forEachScope(scopes, async (scope) => {
@@ -61,7 +61,7 @@ async function upload({ writer }: ClusterHost, db: Database, scopes: string[], d
       });
       rows += input.length;
     }
-    done?.();
+    done();
   });
   return rows;
 }
@@ -77,8 +77,13 @@ async function uploadAll(
     let sessions = 0;
     let rows = await upload(host, shared.db, [SHARED_SCOPE], () => {});
     for (const { db, agentId } of agents) {
-      rows += await upload(host, db, [outboxScope(agentId)]);
-      rows += await upload(host, db, ownersIn(db), countSession);
+      rows += await upload(host, db, [outboxScope(agentId)], () => {});
+      rows += await upload(
+        host,
+        db,
+        ownersIn(db),
+        () => ++sessions % 1000 === 0 && progress(`imported ${sessions} sessions`),
+      );
     }
     // As after a restart, which also gives each its timers and its run.
     for (const key of agents.flatMap((store) => store.sessions.unfinished()))
