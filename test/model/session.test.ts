@@ -18,7 +18,6 @@ function walkOf(name) {
   return walks[name];
 }
 
-const asStored = (value) => JSON.parse(JSON.stringify(value));
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 const sorted = (values) => values.toSorted((a, b) => (a < b ? -1 : 1));
 const openCalls = ({ context: { run } }) =>
@@ -197,12 +196,14 @@ describe("the session machine", () => {
   });
 
   it.each(["tools", "failures", "debounce"])("takes each %s step alike after being stored and restored", (name) => {
-    const behavesAlike = ({ before, event, after, effects }) => {
-      const restored = take(sessionMachine, decodeSnapshot(encodeSnapshot(before)), event);
-      return isDeepStrictEqual(
-        asStored([restored.after.value, restored.after.context, restored.effects]),
-        asStored([after.value, after.context, effects]),
-      );
+    const restored = {};
+    const outcome = ({ after, effects }) => JSON.stringify([after.value, after.context, effects]);
+    const behavesAlike = (step) => {
+      restored[step.from] ??= decodeSnapshot(encodeSnapshot(step.before));
+      const first = outcome(step);
+      const again = outcome(take(sessionMachine, restored[step.from], step.event));
+      // Storing drops undefined fields, which can change the order of keys.
+      return first === again || isDeepStrictEqual(JSON.parse(first), JSON.parse(again));
     };
     expect(counterexample(walkOf(name), behavesAlike)).toBeUndefined();
   });
