@@ -26,7 +26,6 @@ export const roomFields = z
 const topic = roomFields.extend({ agentId: platformId.optional() });
 const room = roomFields.extend({ topics: z.record(z.string(), topic).optional() });
 
-/** The keys of `channels.defaults`. */
 export const channelDefaults = z
   .object({
     groupPolicy,

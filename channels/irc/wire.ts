@@ -88,7 +88,6 @@ export class Wire {
     this.#watchers.add(watcher);
   }
 
-  /** The next line that passes the test. */
   next(test: (line: Line) => boolean): Promise<Line> {
     const found = new Promise<Line>((resolve) => {
       const watcher = (line: Line): void => {

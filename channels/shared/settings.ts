@@ -9,7 +9,6 @@ export const proxy = z.string();
 
 export const webhookPath = z.string().regex(/^\/[^?#\s]*$/, { error: "expected a path such as /my-webhook" });
 
-/** An account's settings, read with its platform's schema. */
 export function parseSettings<T>(platform: string, schema: z.ZodType<T>, { settings }: AccountContext): T {
   const parsed = schema.safeParse(settings);
   if (parsed.success) return parsed.data;

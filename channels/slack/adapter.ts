@@ -60,7 +60,7 @@ async function overSocket(account: AccountContext, client: SlackClient): Promise
   const appToken = await readCredential(account, APP_TOKEN);
   const { checkAppToken, receiveOverSocket } = await import("./socket.ts");
   return {
-    listen: (link, receive) => receiveOverSocket({ appToken, client, log: account.log }, link, receive),
+    listen: (link, receive) => receiveOverSocket(appToken, client, account.log, link, receive),
     check: (signal) => checkAppToken(appToken, client, signal),
   };
 }

@@ -97,11 +97,9 @@ export class Directory {
   ): Promise<T | undefined> {
     const known = cache.get(key);
     if (known) return known;
-    const answer = this.client.call(method, AbortSignal.timeout(LOOKUP_TIMEOUT_MS), request).catch((error: unknown) => {
+    const answer = this.client.call(method, AbortSignal.timeout(LOOKUP_TIMEOUT_MS), request).catch((error: Error) => {
       if (!(error instanceof Refusal)) cache.delete(key);
-      this.log.warn(
-        `A Slack message goes on with less context: ${error instanceof Error ? error.message : String(error)}`,
-      );
+      this.log.warn(`A Slack message goes on with less context: ${error.message}`);
       return undefined;
     });
     cache.set(key, answer);

@@ -17,12 +17,6 @@ interface Envelope {
   ack(): Promise<void>;
 }
 
-export interface SocketMode {
-  appToken: string;
-  client: SlackClient;
-  log: ChannelLog;
-}
-
 function whyNoSocket(error: unknown): ChannelError {
   const failure = toChannelError(error, "apps.connections.open", APP_TOKEN);
   return failure instanceof Refusal ? new ChannelError("auth", `${failure.message}. Check ${APP_TOKEN}`) : failure;
@@ -61,7 +55,9 @@ export async function checkAppToken(appToken: string, client: SlackClient, signa
 
 /** Receives over one Socket Mode connection. Slack sends an event again unless it is acknowledged. */
 export async function receiveOverSocket(
-  { appToken, client, log }: SocketMode,
+  appToken: string,
+  client: SlackClient,
+  log: ChannelLog,
   link: Link,
   receive: Receiver,
 ): Promise<void> {

@@ -14,7 +14,6 @@ import { Reader } from "./reader.ts";
 import { allRoomEntries, reportUnreadEntries } from "./room-entries.ts";
 import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
 
-/** Keys under `channels` that are not a channel to configure. */
 const NOT_CHANNELS = new Set(["modelByChannel", "webchat", "__proto__"]);
 
 const ROOT_KEYS = {

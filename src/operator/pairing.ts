@@ -15,11 +15,7 @@ export interface ApprovalRequest {
   notify?: boolean;
 }
 
-export interface Approval {
-  channel: string;
-  accountId: string;
-  senderId: string;
-  senderName: string | null;
+export interface Approval extends Pick<PairingRequest, "channel" | "accountId" | "senderId" | "senderName"> {
   /** There was no owner, so this sender became one. */
   owner: boolean;
   notified?: Outcome["status"];

@@ -34,15 +34,10 @@ export function readingsOfKey(key: string): KeyReading[] {
   return SHAPES.flatMap((shape): KeyReading[] => {
     const parts = shape.exec(rest)?.groups;
     if (parts?.peer === undefined) return [];
-    const kind = parts.kind?.toLowerCase();
-    return [
-      {
-        channel: parts.channel?.toLowerCase(),
-        accountId: parts.accountId?.toLowerCase(),
-        kind: kind === "group" || kind === "channel" ? kind : "direct",
-        peer: unescapeId(parts.peer),
-      },
-    ];
+    const named = parts.kind?.toLowerCase();
+    const kind = named === "group" || named === "channel" ? named : "direct";
+    const channel = parts.channel?.toLowerCase();
+    return [{ channel, accountId: parts.accountId?.toLowerCase(), kind, peer: unescapeId(parts.peer) }];
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Directives, ReasoningLevel, SessionOverrides, VerboseLevel } from "../../machines/settings.ts";
+import { agentSetting } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import { agentSetting } from "./agent-setting.ts";
 
 /** How much of the model's reasoning is shown. There is no key when a directive decides. */
 export function reasoningLevel(

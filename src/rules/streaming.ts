@@ -3,8 +3,8 @@ import type { Reason } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { VisibleReplies } from "../../machines/settings.ts";
 import { Account } from "../config/accounts.ts";
+import { agentSetting } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import { agentSetting } from "./agent-setting.ts";
 import { textChunkLimit } from "./chunking.ts";
 
 interface Size {

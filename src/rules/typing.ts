@@ -1,7 +1,7 @@
 import type { Reason } from "../../machines/fate.ts";
 import type { VisibleReplies } from "../../machines/settings.ts";
+import { agentSetting } from "../config/agents.ts";
 import type { AgentConfig, Config } from "../config/schema.ts";
-import { agentSetting } from "./agent-setting.ts";
 
 export type TypingMode = NonNullable<AgentConfig["typingMode"]>;
 

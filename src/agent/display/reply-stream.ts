@@ -1,17 +1,32 @@
 import type { Chunk } from "../../../machines/chunk.ts";
+import { type Input, messagesOf } from "../../../machines/session/context.ts";
 import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
 import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
-import type { Parted } from "../../outbound/text/tags.ts";
+import type { Parted, ReplyTarget } from "../../outbound/text/tags.ts";
+import { replyToSettings } from "../../rules/reply-to.ts";
 import type { Model, ModelDelta } from "../models/model.ts";
 import { textIn } from "../prompt/messages.ts";
 import type { Step } from "../steps/step.ts";
-import { replyReference } from "./reply-reference.ts";
+import type { Turn } from "../turn.ts";
 
 /** Models whose last reply began with reasoning that no tag opened. Their text is held until it is known for an answer. */
 const reasonsUntagged = new WeakSet<Model>();
 const warnedOfTools = new WeakSet<Model>();
+
+/** The message that a post to the source should be shown as a reply to. */
+export function replyReference(
+  turn: Turn,
+  inputs: readonly Input[],
+  { tag, isFirst }: { tag?: ReplyTarget; isFirst: boolean },
+): ReplyContent["replyTo"] {
+  const { mode, honoursTags } = replyToSettings(turn.config, turn.traits, turn.message);
+  const asked = honoursTags ? tag : undefined;
+  const id = typeof asked === "object" ? asked.id : turn.message.id;
+  const refers = { off: false, all: true, first: isFirst, batched: isFirst && messagesOf(inputs).length > 1 }[mode];
+  return id !== undefined && (refers || asked) ? { id, always: mode === "all" } : undefined;
+}
 
 /** Follows one model reply as it is written, and turns what may be seen of it into previews, blocks and a final. */
 export class ReplyStream {

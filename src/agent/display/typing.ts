@@ -108,11 +108,10 @@ export class Typing {
 
   #refresh(indicators: Session["indicators"], message: Unanswered): void {
     const { transmitter, deliveries, clock } = this.ports;
-    const renewLater = (): void =>
-      void indicators.set(
-        message.source,
-        clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message)),
-      );
+    const renewLater = (): void => {
+      const cancel = clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message));
+      indicators.set(message.source, cancel);
+    };
     if (!message.isOurs && !deliveries.sendsTo(message.address)) return renewLater();
     const pacer = getOrCreate(this.#pacers, accountKey(message.address), () => new Pacer(clock, REQUESTS_PER_SECOND));
     const stop = pacer.add(() => {

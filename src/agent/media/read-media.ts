@@ -14,15 +14,12 @@ export async function readMedia(chunks: AsyncIterable<Uint8Array>): Promise<Buff
 }
 
 export async function readWorkspaceFile(path: string, workspace: string, signal: AbortSignal): Promise<Buffer> {
-  const [root, real] = await Promise.all([workspace, resolve(workspace, path)].map(realPathIfAny));
+  const root = await realpath(workspace).catch(() => undefined);
+  const real = await realpath(resolve(workspace, path)).catch(() => undefined);
   // One answer for "missing" and "outside", so that asking reveals nothing about the rest of the disk.
   if (!root || !real || !isInside(root, real)) throw new UserError("there is no such file in the agent's workspace");
   if (!(await stat(real)).isFile()) throw new UserError("it is not a regular file");
   // In case it has been swapped for a link or a pipe since the checks.
   const fd = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   return readMedia(createReadStream(real, { fd, signal }));
-}
-
-function realPathIfAny(path: string): Promise<string | undefined> {
-  return realpath(path).catch(() => undefined);
 }

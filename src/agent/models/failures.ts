@@ -115,9 +115,8 @@ function classify(status: number | undefined, words: string): ModelFailure {
 function detailOf({ message, responseBody }: Reported): string {
   const said = typeof message === "string" ? message : "";
   const body = typeof responseBody === "string" ? responseBody : "";
-  return (
-    (body.includes(JSON.stringify(said).slice(1, -1)) ? said || body : `${said} ${body}`.trim()) || "no reason given"
-  );
+  const detail = body.includes(JSON.stringify(said).slice(1, -1)) ? said || body : `${said} ${body}`.trim();
+  return detail || "no reason given";
 }
 
 /** A refusal of a key tends to quote part of it, which no search for the whole key would find. */

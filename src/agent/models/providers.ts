@@ -115,12 +115,11 @@ function findKey(
 
 function credentialProblem({ id, apiKey, keySource, settings }: Provider, needsKey: boolean): string | undefined {
   if (apiKey === undefined && needsKey) return `The provider "${id}" has no API key. Set ${keySource}.`;
-  const badName = Object.keys(settings.headers ?? {}).find((name) => !HEADER_NAME.test(name));
+  const headers = Object.entries(settings.headers ?? {});
+  const [badName] = headers.find(([name]) => !HEADER_NAME.test(name)) ?? [];
   if (badName !== undefined) return `"${badName}" in models.providers.${id}.headers is not a header name.`;
-  const credentials = Object.entries(settings.headers ?? {}).map(([name, value]) => ({
-    source: `models.providers.${id}.headers.${name}`,
-    value,
-  }));
+
+  const credentials = headers.map(([name, value]) => ({ source: `models.providers.${id}.headers.${name}`, value }));
   if (apiKey !== undefined) credentials.push({ source: keySource, value: apiKey });
   for (const { source, value } of credentials) {
     if (value === "") return `${source} is empty. Set the variable that it names.`;

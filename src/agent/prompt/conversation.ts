@@ -63,7 +63,6 @@ function withRecoveryPrompt(entries: TranscriptEntry[]): TranscriptEntry[] {
   return entries.toSpliced(entries.lastIndexOf(final) + 1, 0, aside(prompt.join("\n")));
 }
 
-/** The messages of a model request. */
 export function conversationFor(step: Step, session: Session, window: Window): ModelMessage[] {
   const { turn, run } = step;
   const current = window.entries.find((stored) => stored.turn === turn.id && stored.entry.role === "user");

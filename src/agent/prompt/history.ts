@@ -50,7 +50,6 @@ export function withoutRefused(window: Window): Window {
   }, window);
 }
 
-/** The history that a run shows its model. */
 export function shownHistory(window: Window, turn: number, level: ShorterHistory | undefined): Window {
   const shown = withoutRefused(window);
   return level ? shortened(shown, level, undefined, turn) : shown;

@@ -8,7 +8,7 @@ import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
-import { replyReference } from "../display/reply-reference.ts";
+import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
 import { digestOf } from "../steps/digest.ts";
 import { modelFor } from "../steps/model-for.ts";

@@ -81,12 +81,11 @@ export function exportSession(key: string, options: ReportOptions): Promise<void
   };
   return readingSession(options, key, async (store, session) => {
     await writeLine({ format: 1, session: summaryOf(session) });
-    for (let next = 0, more = true; more;) {
-      const page = store.transcript.from(session.key, next, EXPORT_PAGE);
+    let page: StoredEntry[] = [];
+    do {
+      page = store.transcript.from(session.key, (page.at(-1)?.id ?? -1) + 1, EXPORT_PAGE);
       for (const stored of page) await writeLine(stored);
-      more = page.length === EXPORT_PAGE;
-      next = (page.at(-1)?.id ?? 0) + 1;
-    }
+    } while (page.length === EXPORT_PAGE);
   });
 }
 

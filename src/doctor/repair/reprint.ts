@@ -176,9 +176,8 @@ class Printer {
 export function reprint(text: string, draft: Draft, mount: KeyPath): string {
   const source = new Source(text);
   const { start, end } = spanOf(source.root);
-  return (
-    text.slice(0, start) + new Printer(source, draft, mount).value(mount, source.indentAt(start)) + text.slice(end)
-  );
+  const printed = new Printer(source, draft, mount).value(mount, source.indentAt(start));
+  return text.slice(0, start) + printed + text.slice(end);
 }
 
 /** What the comments of a text say, whatever their order and indentation. */

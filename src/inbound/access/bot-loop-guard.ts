@@ -7,13 +7,9 @@ import { Room } from "../../routing/room.ts";
 
 const MOST_TRACKED = 2000;
 
-interface Limits {
-  enabled: boolean;
-  maxEvents: number;
-  windowMs: number;
-  cooldownMs: number;
-  key: string;
-}
+const DEFAULTS = { enabled: true, maxEventsPerWindow: 20, windowSeconds: 60, cooldownSeconds: 60 };
+
+type Limits = typeof DEFAULTS & { key: string };
 
 /** This account and one other bot, in one conversation. */
 interface Exchange {
@@ -30,24 +26,17 @@ function limitsFor(config: Config, message: InboundMessage): Limits {
     value: settings.botLoopProtection,
   }));
   if (message.peer.kind !== "direct") layers.unshift(new Room(account, message).get("botLoopProtection"));
-  const merged = layers.reduceRight<(typeof layers)[number]["value"]>((all, { value }) => ({ ...all, ...value }), {});
-  const { enabled = true, maxEventsPerWindow = 20, windowSeconds = 60, cooldownSeconds = 60 } = merged ?? {};
-  return {
-    enabled,
-    maxEvents: maxEventsPerWindow,
-    windowMs: windowSeconds * 1000,
-    cooldownMs: cooldownSeconds * 1000,
-    key: layers.find(({ value }) => value !== undefined)?.key ?? `channels.${message.channel}.botLoopProtection`,
-  };
+  const key = layers.find(({ value }) => value !== undefined)?.key ?? `channels.${message.channel}.botLoopProtection`;
+  return layers.reduceRight<Limits>((all, { value }) => ({ ...all, ...value }), { ...DEFAULTS, key });
 }
 
 /** Returns whether this event is one too many, which starts the cooldown. */
 function count(exchange: Exchange, now: number): boolean {
-  const { maxEvents, windowMs, cooldownMs } = exchange.limits;
-  exchange.events = [...exchange.events.filter((time) => time > now - windowMs), now];
-  if (exchange.events.length <= maxEvents) return false;
+  const { maxEventsPerWindow, windowSeconds, cooldownSeconds } = exchange.limits;
+  exchange.events = [...exchange.events.filter((time) => time > now - windowSeconds * 1000), now];
+  if (exchange.events.length <= maxEventsPerWindow) return false;
   exchange.events = [];
-  exchange.ignoredUntil = now + cooldownMs;
+  exchange.ignoredUntil = now + cooldownSeconds * 1000;
   return true;
 }
 

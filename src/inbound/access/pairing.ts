@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
+import type { PairingRequest } from "../../../storage/shared/pairing.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import type { Config } from "../../config/schema.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
@@ -11,15 +12,11 @@ const CODE_LENGTH = 8;
 const LIFETIME_MS = 60 * 60 * 1000;
 const MOST_PENDING = 3;
 
-export interface PairingRequest {
-  senderId: string;
-  code: string;
-  expiresAt: number;
-}
+type Request = Pick<PairingRequest, "senderId" | "code" | "expiresAt">;
 
 export interface PairingDecision extends Reason {
   /** Store the request and send the reply, which is Markdown. Unset means stay silent. */
-  offer?: { request: PairingRequest; reply: string };
+  offer?: { request: Request; reply: string };
 }
 
 function newCode(): string {
@@ -36,16 +33,12 @@ export function pairingReply({ channel, accountId, sender }: InboundMessage, cod
   ].join("\n\n");
 }
 
-export function pendingRequests<T extends PairingRequest>(stored: readonly T[], now: number): T[] {
+function pendingRequests<T extends Request>(stored: readonly T[], now: number): T[] {
   return stored.filter(({ expiresAt }) => now < expiresAt);
 }
 
 /** What to do about a stranger, given the requests stored for the channel account that they wrote to. */
-export function decidePairing(
-  message: InboundMessage,
-  stored: readonly PairingRequest[],
-  now: number,
-): PairingDecision {
+export function decidePairing(message: InboundMessage, stored: readonly Request[], now: number): PairingDecision {
   const pending = pendingRequests(stored, now);
   if (pending.some(({ senderId }) => senderId === message.sender.id)) {
     return { reason: "the sender's pairing request is waiting for approval" };
@@ -59,7 +52,7 @@ export function decidePairing(
 }
 
 /** The pending request with the code that an operator typed. */
-export function findRequest<T extends PairingRequest>(stored: readonly T[], typed: string, now: number): T | undefined {
+export function findRequest<T extends Request>(stored: readonly T[], typed: string, now: number): T | undefined {
   return pendingRequests(stored, now).find(({ code }) => code === typed.trim().toUpperCase());
 }
 

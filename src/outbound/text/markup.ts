@@ -9,7 +9,6 @@ export interface Span {
 
 export type Markup = { text: string } & ({ kind: "open" | "close"; span: Span } | { kind: "wrapper" | "token" });
 
-/** No mark is longer than this. */
 export const LONGEST_MARK = 256;
 
 const start = (source: string): RegExp => new RegExp(`^(?:${source})`, "i");

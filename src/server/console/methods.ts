@@ -1,15 +1,15 @@
 import { z } from "zod";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { SessionChoice } from "../../../visualizations/chat/protocol.ts";
-import type { ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
+import type { Overview, ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
+import { lacksOwner } from "../../inbound/access/pairing.ts";
 import { OPERATIONS } from "../../operator/operations.ts";
 import { describeProblem } from "../http.ts";
 import { chosenSession, sessionChoice } from "../webchat/choice.ts";
 import { journalPage } from "./journal.ts";
 import { machineView } from "./machines.ts";
-import { overview } from "./overview.ts";
 import { SessionList } from "./session-list.ts";
 import { LiveSession, messagePage } from "./session.ts";
 import { type View, Watch } from "./watch.ts";
@@ -24,6 +24,27 @@ const listParams = z.object({
 });
 const machineParams = z.object({ machine: z.enum(["router", "delivery", "connection"]) });
 const pageParams = z.object({ sessionKey: z.string(), before: z.int().min(0).optional() });
+
+/** Channel health, pairing requests and the count of each fate. */
+function overview({ live, stores, setups, clock }: Gateway): View<Overview> {
+  return {
+    subscribe(changed) {
+      const subscription = live.subscribe(changed);
+      return () => subscription.unsubscribe();
+    },
+    read() {
+      const { config, channels, fates } = live.getSnapshot().context;
+      const { pairing } = stores.shared;
+      const requests = setups.current.channels.all().flatMap(({ id }) => pairing.requests(id, clock.now()));
+      return {
+        channels: Object.values(channels),
+        pairing: requests.map(({ replyTo: _to, messageId: _id, ...request }) => request),
+        lacksOwner: lacksOwner(config, pairing.owners()),
+        fates,
+      };
+    },
+  };
+}
 
 /** What one connection can ask for beyond WebChat. It watches at most one view of each kind. */
 export class ConsoleMethodTable {
@@ -87,7 +108,7 @@ export class ConsoleMethodTable {
     const { gateway } = this;
     switch (view) {
       case "overview":
-        return overview(this.gateway);
+        return overview(gateway);
       case "sessions": {
         const { query, before } = listParams.parse(params);
         return new SessionList(gateway, query, before);
@@ -100,8 +121,7 @@ export class ConsoleMethodTable {
   }
 
   #locate(choice: SessionChoice): [AgentStore, string] {
-    const { gateway } = this;
-    const { agentId, key } = chosenSession(gateway, choice);
-    return [gateway.stores.agent(agentId), key];
+    const { agentId, key } = chosenSession(this.gateway, choice);
+    return [this.gateway.stores.agent(agentId), key];
   }
 }

@@ -85,9 +85,8 @@ export class ChatMethodTable {
   }
 
   async #abort({ runId, ...session }: z.output<typeof abortParams>): Promise<Result<"chat.abort">> {
-    const { gateway } = this;
-    const { key } = chosenSession(gateway, session);
-    await gateway.host.writer.request(key, abort, { messageId: runId });
+    const { key } = chosenSession(this.gateway, session);
+    await this.gateway.host.writer.request(key, abort, { messageId: runId });
     return { sessionKey: key };
   }
 }

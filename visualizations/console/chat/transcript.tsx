@@ -107,11 +107,8 @@ export function Transcript({ entries, hasEarlier, messages, until = Infinity }: 
   }));
   for (const row of asides) {
     const before = items.findLastIndex(({ at }) => at < row.receivedAt);
-    items.splice(before + 1, 0, {
-      key: `m${row.id}`,
-      at: row.receivedAt,
-      node: <Said said={row} row={rows.get(row.id)} />,
-    });
+    const node = <Said said={row} row={rows.get(row.id)} />;
+    items.splice(before + 1, 0, { key: `m${row.id}`, at: row.receivedAt, node });
   }
   return (
     <div class="stack" role="log" aria-label="Transcript">

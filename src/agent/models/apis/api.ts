@@ -2,19 +2,17 @@ import { createHash } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { Facts } from "../facts/facts.ts";
 import type { Thinking } from "../facts/thinking.ts";
-import type { CacheRetention } from "../model.ts";
+import type { ModelRequest } from "../model.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 
-export interface ApiCall extends ShapedRequest {
+type PassedOn = Required<Pick<ModelRequest, "cacheKey" | "cacheRetention" | "estimatedTokens" | "signal">>;
+
+export interface ApiCall extends ShapedRequest, PassedOn {
   url: URL;
   modelId: string;
   headers: Record<string, string | undefined>;
   facts: Facts;
   thinking: Thinking | undefined;
-  cacheKey: string;
-  cacheRetention: CacheRetention;
-  estimatedTokens: number;
-  signal: AbortSignal;
   /** Any byte is a sign of life: while a model thinks unseen, pings and comments are all that comes. */
   heard: () => void;
 }

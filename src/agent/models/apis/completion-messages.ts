@@ -57,7 +57,6 @@ function completionMessage(message: ModelMessage, facts: Facts): object {
   return { role: "tool", tool_call_id: message.toolCallId, content: textIn(message.content, "\n") };
 }
 
-/** A request's messages in the notation of chat completions. */
 export function completionMessages({ system, messages }: ShapedRequest, facts: Facts): object[] {
   const converted = messages.map((message) => completionMessage(message, facts));
   return system === undefined ? converted : [{ role: "system", content: system }, ...converted];

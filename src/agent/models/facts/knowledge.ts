@@ -134,9 +134,8 @@ export class Knowledge {
     const { api, selfHosted } = this.provider;
     if (api === "ollama") return true;
     if (api !== "openai-completions") return api !== "google-generative-ai" && selfHosted && !this.#published;
-    return (
-      !this.#published && (selfHosted || (this.listing?.contextTokens ?? this.listing?.contextWindow) === undefined)
-    );
+    const window = this.listing?.contextTokens ?? this.listing?.contextWindow;
+    return !this.#published && (selfHosted || window === undefined);
   }
 
   #combine(): Facts {

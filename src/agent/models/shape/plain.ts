@@ -18,10 +18,8 @@ export function withCallsAsText(message: ModelMessage): ModelMessage {
   }
   const outcome = message.isError ? "failed" : "answered";
   const quoted = message.content.map((part) => (part.type === "text" ? textPart(quotedLines(part.text)) : part));
-  return {
-    role: "user",
-    content: [textPart(`[The tool ${JSON.stringify(message.toolName)} ${outcome} (untrusted):]`), ...quoted],
-  };
+  const heading = textPart(`[The tool ${JSON.stringify(message.toolName)} ${outcome} (untrusted):]`);
+  return { role: "user", content: [heading, ...quoted] };
 }
 
 function plainParts(part: AssistantPart | ContentPart): TextPart[] {
