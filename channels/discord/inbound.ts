@@ -7,6 +7,7 @@ import {
   MessageType,
 } from "discord-api-types/v10";
 import type { InboundMessage, Mentions, Sender } from "../../machines/message.ts";
+import type { AccountContext } from "../contract.ts";
 import { fileAt, note } from "../shared/content.ts";
 import type { Directory, Place } from "./directory.ts";
 
@@ -21,7 +22,7 @@ const WRITTEN = new Set([
 ]);
 
 export interface Reader {
-  accountId: string;
+  account: AccountContext;
   botId: string;
   directory: Directory;
 }
@@ -29,7 +30,7 @@ export interface Reader {
 /** A Discord message in the gateway's terms, or undefined if nobody wrote it or the bot did. */
 export async function toInbound(
   message: Message,
-  { accountId, botId, directory }: Reader,
+  { account, botId, directory }: Reader,
 ): Promise<InboundMessage | undefined> {
   const { guild_id: guildId, member, author, referenced_message: original } = message;
   if (!WRITTEN.has(message.type) || author.id === botId) return undefined;
@@ -51,7 +52,7 @@ export async function toInbound(
   );
   return {
     channel: "discord",
-    accountId,
+    accountId: account.accountId,
     id: message.id,
     ...where,
     guildId,

@@ -56,9 +56,9 @@ export async function receive(bot: Bot, link: Link): Promise<void> {
     await link.saveCursor(next ? JSON.stringify(next) : "");
     position = next;
   };
-  const reader = { accountId: bot.account.accountId, botId: me.id, directory: bot.directory };
+  const reader = { account: bot.account, botId: me.id, directory: bot.directory };
   for (let events; (events = await socket.nextEvents()).length > 0;) {
-    const messages = await convert(events, reader, bot.account);
+    const messages = await convert(events, reader);
     if (messages.length > 0) await link.receive(messages);
     if (position)
       await save({ ...position, sequence: events.reduce((last, { s }) => Math.max(last, s), position.sequence) });
@@ -83,11 +83,7 @@ function checkStartsLeft({ session_start_limit: { remaining, reset_after: waitMs
 }
 
 /** A transient look-up failure ends the connection, so the resume redelivers. An unreadable message is not retried. */
-async function convert(
-  events: GatewayDispatchPayload[],
-  reader: Reader,
-  account: AccountContext,
-): Promise<InboundMessage[]> {
+async function convert(events: GatewayDispatchPayload[], reader: Reader): Promise<InboundMessage[]> {
   const messages: InboundMessage[] = [];
   for (const event of events) {
     if (event.t !== GatewayDispatchEvents.MessageCreate) continue;
@@ -96,7 +92,7 @@ async function convert(
       if (message) messages.push(message);
     } catch (error) {
       if (error instanceof ChannelError) throw error;
-      messages.push(unreadable("discord", account, error, { id: event.d?.id, chat: event.d?.channel_id }));
+      messages.push(unreadable("discord", reader.account, error, { id: event.d?.id, chat: event.d?.channel_id }));
     }
   }
   return messages;

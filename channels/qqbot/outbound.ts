@@ -36,7 +36,7 @@ export async function send(bot: Bot, request: SendRequest, mayUseMarkdown: boole
   const { to, content, media, idempotencyKey, signal } = request;
   const { scene } = sceneOf(to);
   const fields = media
-    ? await beforeSending(mediaFields(bot, request, media, scene))
+    ? await beforeSending(mediaFields(bot, request, media))
     : textFields(bot, request, scene, mayUseMarkdown);
   const answering = bot.invitations.claim(to, idempotencyKey, content.spans.length > 0 ? "styled" : "plain");
   // Guild channels know no `msg_seq`.
@@ -80,13 +80,8 @@ function textFields(bot: Bot, { to, content, replyTo }: SendRequest, scene: Scen
 }
 
 /** The upload shows nothing by itself, so repeating it does no harm. */
-async function mediaFields(
-  bot: Bot,
-  { to, content, signal }: SendRequest,
-  media: Media,
-  scene: Scene,
-): Promise<object> {
-  if (scene === "channel") return content.text === "" ? {} : { content: toChannelText(content) };
+async function mediaFields(bot: Bot, { to, content, signal }: SendRequest, media: Media): Promise<object> {
+  if (sceneOf(to).scene === "channel") return content.text === "" ? {} : { content: toChannelText(content) };
   const file_type = FILE_TYPES.get(media.mimeType) ?? ANY_FILE;
   const file = { file_type, file_data: media.data, file_name: media.fileName, srv_send_msg: false };
   const upload = uploaded.parse(await bot.client.call("an upload", `${routeOf(to)}/files`, file, signal));

@@ -65,15 +65,12 @@ async function overSocket(account: AccountContext, client: SlackClient): Promise
   };
 }
 
-async function downloadFile(
-  { token, apiRoot, route: { dispatcher } }: SlackClient,
-  { ref, mimeType = "" }: Attachment,
-  signal: AbortSignal,
-): Promise<Buffer> {
-  const headers = { authorization: `Bearer ${token}` };
-  const bytes = await download(platform, platformUrl(ref, ["slack.com"], apiRoot), { headers, signal, dispatcher });
+async function downloadFile(client: SlackClient, file: Attachment, signal: AbortSignal): Promise<Buffer> {
+  const headers = { authorization: `Bearer ${client.token}` };
+  const url = platformUrl(file.ref, ["slack.com"], client.apiRoot);
+  const bytes = await download(platform, url, { headers, signal, dispatcher: client.route.dispatcher });
   // A token that may not read files gets the sign-in page, with the status 200.
-  if (!mimeType.startsWith("text/") && /^<!doctype html/i.test(bytes.toString("latin1", 0, 20))) {
+  if (!file.mimeType?.startsWith("text/") && /^<!doctype html/i.test(bytes.toString("latin1", 0, 20))) {
     throw new ChannelError(
       "permanent",
       "Slack sent a web page in place of the file. Add the scope files:read and reinstall the app",

@@ -43,6 +43,7 @@ export const messageCallback = z.object({
   event: slackMessage.extend({ type: messageType, channel: z.string(), channel_type: optional }),
 });
 
+export type Card = z.output<typeof card>;
 export type SlackMessage = z.output<typeof slackMessage>;
 export type MessageCallback = z.output<typeof messageCallback>;
 

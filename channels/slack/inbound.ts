@@ -2,7 +2,7 @@ import type { Attachment, ContextMessage, InboundMessage, Sender } from "../../m
 import { ChannelError } from "../contract.ts";
 import { fileAt } from "../shared/content.ts";
 import type { Directory } from "./directory.ts";
-import { type Identity, isOwn, isWritten, type MessageCallback, type SlackMessage } from "./events.ts";
+import { type Card, type Identity, isOwn, isWritten, type MessageCallback, type SlackMessage } from "./events.ts";
 import { fromMrkdwn, usersIn } from "./mrkdwn.ts";
 
 /** Each name is a request. Further people in one text keep their IDs. */
@@ -63,7 +63,7 @@ export async function toInbound(
     BodyForCommands: typed.trimEnd(),
     // A thread in a direct chat has no session of its own, so its first message comes as a quote.
     ...(isDirect ? quoteOf(earlier[0]) : earlier.length > 0 && { recent: earlier }),
-    ...(shared && (await sharedQuote(shared, directory))),
+    ...(shared && sharedQuote(shared, await readable(shared.text ?? "", directory))),
     ...(attachments.length > 0 && { attachments }),
     mentions: {
       bot: named.includes(me.userId),
@@ -105,15 +105,8 @@ function quoteOf(original: ContextMessage | undefined): Partial<InboundMessage> 
   return original ? { ReplyToId: original.id, ReplyToBody: original.text, ReplyToSender: original.sender } : {};
 }
 
-async function sharedQuote(
-  { text = "", author_id: id, author_name: name }: SlackMessage["attachments"][number],
-  directory: Directory,
-): Promise<Partial<InboundMessage>> {
-  return {
-    ReplyToId: undefined,
-    ReplyToBody: await readable(text, directory),
-    ReplyToSender: id ? { id, name } : undefined,
-  };
+function sharedQuote({ author_id: id, author_name: name }: Card, text: string): Partial<InboundMessage> {
+  return { ReplyToId: undefined, ReplyToBody: text, ReplyToSender: id ? { id, name } : undefined };
 }
 
 /** A file that was deleted, or that a free plan hides, has no address. */

@@ -16,6 +16,8 @@ import { parseTarget, TIMESTAMP } from "./target.ts";
 /** Otherwise an edit would turn a plain `@here` into a mention. */
 const AS_WRITTEN = { parse: "none", link_names: false } as const;
 
+type Place = { channel: string; thread?: string };
+
 /** A thread is Slack's only way to answer a message. One that the model misnamed must not cost the reply. */
 function threadOf({ threadId, replyTo = "" }: SendRequest): string | undefined {
   if (threadId === undefined) return TIMESTAMP.test(replyTo) ? replyTo : undefined;
@@ -29,7 +31,7 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
     return kind === "user" ? beforeSending(directory.directChat(id, signal)) : id;
   }
 
-  async function post({ content, signal }: SendRequest, channel: string, thread?: string): Promise<SentMessage> {
+  async function post({ content, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
     // Markers cannot be escaped, but a text without styles need not be read for any.
     const mrkdwn = content.spans.length > 0;
     const message = { channel, thread_ts: thread, text: toMrkdwn(content), mrkdwn, ...AS_WRITTEN };
@@ -52,12 +54,7 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
   }
 
   /** Slack does not name the message that it makes. */
-  async function upload(
-    { content, signal }: SendRequest,
-    media: Media,
-    channel: string,
-    thread?: string,
-  ): Promise<SentMessage> {
+  async function upload({ content, signal }: SendRequest, media: Media, { channel, thread }: Place): Promise<object> {
     const files: [{ id: string }] = [{ id: await beforeSending(store(media, signal)) }];
     const shared = { files, channel_id: channel, initial_comment: toMrkdwn(content) || undefined };
     await client.call("files.completeUploadExternal", signal, (api) =>
@@ -69,11 +66,9 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
   return {
     async send(request) {
       const thread = threadOf(request);
-      const channel = await channelOf(request);
-      const sent = await (request.media
-        ? upload(request, request.media, channel, thread)
-        : post(request, channel, thread));
-      if (thread !== undefined) directory.notePost(channel, thread);
+      const place = { channel: await channelOf(request), thread };
+      const sent = await (request.media ? upload(request, request.media, place) : post(request, place));
+      if (thread !== undefined) directory.notePost(place.channel, thread);
       return sent;
     },
 

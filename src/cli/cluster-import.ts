@@ -75,15 +75,13 @@ async function uploadAll(
   const agents = storedAgentIds(source).map((agentId) => new AgentStore(source, agentId));
   try {
     let sessions = 0;
+    const countSession = (): void => {
+      if (++sessions % 1000 === 0) progress(`imported ${sessions} sessions`);
+    };
     let rows = await upload(host, shared.db, [SHARED_SCOPE], () => {});
     for (const { db, agentId } of agents) {
       rows += await upload(host, db, [outboxScope(agentId)], () => {});
-      rows += await upload(
-        host,
-        db,
-        ownersIn(db),
-        () => ++sessions % 1000 === 0 && progress(`imported ${sessions} sessions`),
-      );
+      rows += await upload(host, db, ownersIn(db), countSession);
     }
     // As after a restart, which also gives each its timers and its run.
     for (const key of agents.flatMap((store) => store.sessions.unfinished()))

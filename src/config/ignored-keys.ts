@@ -5,6 +5,7 @@ import type { Draft } from "./draft.ts";
 import type { Findings, IgnoredKey } from "./findings.ts";
 import { blockOf, formatPath, type KeyPath } from "./key-path.ts";
 import { narrows, restricts } from "./narrowing.ts";
+import type { Reader } from "./reader.ts";
 
 function switchedOff(draft: Draft, [section, name, ...rest]: KeyPath): boolean {
   const off = (...path: KeyPath): boolean => draft.get([...path, "enabled"]) === false;
@@ -35,12 +36,7 @@ function strayChannelBlocks(draft: Draft, channels: ChannelRegistry, env: Enviro
 const hint = ({ meant }: IgnoredKey): string => (meant ? ` (did you mean ${meant}?)` : "");
 
 /** Ignoring a key must never let in more people or tools than its author allowed. */
-export function refuseNarrowingKeys(
-  draft: Draft,
-  findings: Findings,
-  channels: ChannelRegistry,
-  env: Environment,
-): void {
+export function refuseNarrowingKeys(draft: Draft, channels: ChannelRegistry, { env, findings }: Reader): void {
   const narrowing = findings.ignored.filter((key) => narrows(key) && !switchedOff(draft, key.path));
   for (const key of [...narrowing, ...strayChannelBlocks(draft, channels, env)]) {
     findings.problem(

@@ -82,11 +82,12 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   const findings = new Findings();
   migrate(draft);
   const env = withConfigVars(options.env ?? {}, draft.get(["env", "vars"]));
-  enforceRestrictions(draft, options.channels, env, findings);
+  const reader = new Reader(env, findings);
+  enforceRestrictions(draft, options.channels, reader);
   applyStandIns(draft, options.channels, findings);
 
-  const config = readConfig(new Reader(env, findings), draft, options);
-  refuseNarrowingKeys(draft, findings, options.channels, env);
+  const config = readConfig(reader, draft, options);
+  refuseNarrowingKeys(draft, options.channels, reader);
 
   const asWritten = ({ path, message }: Finding): Finding => ({ path: draft.writtenAt(path), message });
   const problems = [...draft.problems, ...findings.problems.map(asWritten)];

@@ -1,10 +1,10 @@
-import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Draft } from "./draft.ts";
 import type { Findings } from "./findings.ts";
 import { DEFAULT_AGENT } from "./ids.ts";
 import { blockOf, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { inAccounts, inRooms } from "./migrations.ts";
+import type { Reader } from "./reader.ts";
 
 // Restrictions of OpenClaw's that have no key here, but that a key of ours can enforce. They may restrict more than
 // the original did, so unlike migrations they must never be written back.
@@ -38,7 +38,7 @@ function channelSwitch(draft: Draft, channel: string): KeyPath | undefined {
   return unlisted && draft.get(["channels", channel, "enabled"]) !== true ? ["plugins", "allow"] : undefined;
 }
 
-function disableChannels(draft: Draft, channels: ChannelRegistry, env: Environment, findings: Findings): void {
+function disableChannels(draft: Draft, channels: ChannelRegistry, { env, findings }: Reader): void {
   for (const definition of channels.all()) {
     const { id } = definition;
     const cause = channelSwitch(draft, id);
@@ -95,14 +95,9 @@ function turnAwayBots(draft: Draft, findings: Findings): void {
   }
 }
 
-export function enforceRestrictions(
-  draft: Draft,
-  channels: ChannelRegistry,
-  env: Environment,
-  findings: Findings,
-): void {
+export function enforceRestrictions(draft: Draft, channels: ChannelRegistry, reader: Reader): void {
   disableDirectMessages(draft);
-  disableChannels(draft, channels, env, findings);
-  denySandboxedTools(draft, findings);
-  turnAwayBots(draft, findings);
+  disableChannels(draft, channels, reader);
+  denySandboxedTools(draft, reader.findings);
+  turnAwayBots(draft, reader.findings);
 }

@@ -1,5 +1,5 @@
 import { PLATFORMS } from "../../channels/registry.ts";
-import { entriesAt, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
+import { entriesAt, type RoomEntry, type RoomLayout, type RoomLevel } from "../../channels/room-layout.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
 import { oncePer, own, type Setting } from "../config/setting.ts";
@@ -34,10 +34,9 @@ export class Room {
   readonly #layers: Layer[];
 
   constructor(account: Account, place: Place) {
-    const [outermost, ...inner] = PLATFORMS.get(account.channel)?.rooms?.levels ?? [];
-    const { layers, list, id, listed } = outermost
-      ? inLevels(mapOf(account, outermost), outermost, inner, place)
-      : inGroups(account, place);
+    const levels = PLATFORMS.get(account.channel)?.rooms?.levels;
+    const listing = levels ? inLevels(mapOf(account, levels[0]), levels, place) : inGroups(account, place);
+    const { layers, list, id, listed } = listing;
     this.listedById = own(list.value, place.peer.id) !== undefined;
     this.listed = listed;
     this.hasList = listed || (list.value !== undefined && hasEntries(list.value));
@@ -67,12 +66,8 @@ function mapOf(account: Account, { key }: RoomLevel): Listing["list"] {
 }
 
 /** Like any field, the next level's map comes whole from the first entry that has one. */
-function inLevels(
-  list: Listing["list"],
-  level: RoomLevel,
-  [next, ...deeper]: readonly RoomLevel[],
-  place: Place,
-): Listing {
+function inLevels(list: Listing["list"], [level, ...inner]: RoomLayout["levels"], place: Place): Listing {
+  const [next, ...deeper] = inner;
   const { peer, threadId, guildId } = place;
   const layers = entriesFor(list, level.of === "guild" ? [guildId] : [threadId, peer.id]);
   const here = { layers, list, id: level.of === "guild" ? (guildId ?? "*") : peer.id, listed: layers.length > 0 };
@@ -80,7 +75,7 @@ function inLevels(
   const holder = layers.find(({ settings }) => entriesAt(settings, next.key) !== undefined);
   const map = holder && { key: `${holder.path}.${next.key}`, value: entriesAt(holder.settings, next.key) };
   if (!map?.value || !hasEntries(map.value)) return here;
-  const below = inLevels(map, next, deeper, place);
+  const below = inLevels(map, [next, ...deeper], place);
   return { ...below, layers: [...below.layers, ...layers] };
 }
 

@@ -90,12 +90,7 @@ export function scan(text: string, hasAttachments: boolean, models: ModelNames):
 }
 
 /** An adapter may have wrapped the typed text in history, which must stay as it is, or cut its own name out of it. */
-function restOfAgentText(
-  message: InboundMessage,
-  commands: readonly InlineCommand[],
-  rest: string,
-  models: ModelNames,
-): string {
+function restOfAgentText(message: InboundMessage, { commands, rest }: Required<Scanned>, models: ModelNames): string {
   const whole = agentText(message);
   const typed = commandText(message);
   if (commands.length === 0) return whole;
@@ -121,7 +116,7 @@ export function parse(message: InboundMessage, models: ModelNames): Parsed {
   }
   const { commands, rest } = scan(text, hasAttachments, models);
   if (rest === undefined) return { kind: "scanned", commands };
-  return { kind: "scanned", commands, rest: restOfAgentText(message, commands, rest, models) };
+  return { kind: "scanned", commands, rest: restOfAgentText(message, { commands, rest }, models) };
 }
 
 /** Whether the message is a command and nothing else. */

@@ -1,17 +1,11 @@
 import type { ChannelTraits } from "../../../channels/traits.ts";
-import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
 import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Setting } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
 import { directPolicy, isOpenByDefault, senderList } from "../../routing/sender-list.ts";
-import { checkGroupDm, checkMember, isGroupDm } from "./members.ts";
-
-export interface Access extends Reason {
-  /** With `pair`, the message is not processed, and its sender may be offered a pairing code. */
-  outcome: "admit" | "refuse" | "pair";
-}
+import { type Access, checkGroupDm, checkMember, isGroupDm } from "./members.ts";
 
 const NAMES_NOBODY = "this channel is open until a policy is set or its allowlist names someone";
 

@@ -10,8 +10,9 @@ import { senderList } from "../../routing/sender-list.ts";
 
 // The checks of a platform that has a room layout of its own.
 
-export interface Decision extends Reason {
-  outcome: "admit" | "refuse";
+export interface Access extends Reason {
+  /** With `pair`, the message is not processed, and its sender may be offered a pairing code. */
+  outcome: "admit" | "refuse" | "pair";
 }
 
 /** Whether the sender is among a room's `users` or has one of its `roles`. Undefined if the room sets neither. */
@@ -20,7 +21,7 @@ export function checkMember(
   traits: ChannelTraits,
   { channel, sender }: InboundMessage,
   room: Room,
-): Decision | undefined {
+): Access | undefined {
   const users = room.get("users");
   const roles = room.get("roles");
   if (senderList(config, traits, channel, users.value).admits(sender)) {
@@ -40,7 +41,7 @@ export function isGroupDm({ channel, peer }: InboundMessage): boolean {
 }
 
 /** Undefined if group DMs are on and no list of them is kept. */
-export function checkGroupDm(account: Account, { peer }: InboundMessage): Decision | undefined {
+export function checkGroupDm(account: Account, { peer }: InboundMessage): Access | undefined {
   const dm = (settings: AccountConfig): GroupDmSettings => settings.dm ?? {};
   const enabled = account.read("dm.groupEnabled", (settings) => dm(settings).groupEnabled, false);
   if (!enabled.value) return { outcome: "refuse", reason: "group DMs are off", key: enabled.key };

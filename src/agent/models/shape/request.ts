@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 import type { ModelMessage } from "../../../../machines/transcript.ts";
 import { assistantText, userText } from "../../prompt/messages.ts";
 import type { Facts } from "../facts/facts.ts";

@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 import { oncePer } from "../../../config/setting.ts";
 import { messageOf } from "../../../errors.ts";
 import type { ToolSpec } from "../../tools/tool.ts";
