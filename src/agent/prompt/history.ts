@@ -3,6 +3,7 @@ import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import type { ModelError } from "../models/model.ts";
 import { hasImages } from "../models/shape/images.ts";
 import { asPlainText, hasOnlyText } from "../models/shape/plain.ts";
+import { callsIn } from "../tools/results.ts";
 import { textIn } from "./messages.ts";
 import type { Window } from "./window.ts";
 
@@ -25,7 +26,10 @@ function failedInARow(entries: readonly StoredEntry[], turn: number | null): Set
 function plainEntry(entry: TranscriptEntry): TranscriptEntry {
   if (!("content" in entry) || hasOnlyText(entry)) return entry;
   const content = asPlainText(entry);
-  return entry.role === "toolResult" ? { role: "marker", side: "user", text: textIn(content) } : { ...entry, content };
+  if (entry.role === "toolResult") return { role: "marker", side: "user", text: textIn(content) };
+  // A reply that called tools must not be taken for a final now that its calls are text.
+  const hasCalls = entry.role === "assistant" && callsIn(entry.content).length > 0;
+  return hasCalls ? { role: "marker", side: "assistant", text: textIn(content) } : { ...entry, content };
 }
 
 /** Applies `level`, and each level before it, to the entries that come before `end`. */

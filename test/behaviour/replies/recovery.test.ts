@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ChannelError } from "../../../channels/contract.ts";
 import { startGateway } from "../../support/harness.ts";
-import { createHold, failing, heard } from "../../support/scripted-model.ts";
+import { createHold, failing, heard, textOf } from "../../support/scripted-model.ts";
 import { createTool, sending } from "../../support/tools.ts";
 import { AMBIENT, BY_TOOL, ESSAY, mention, MUTED } from "./support.ts";
 
@@ -36,6 +36,14 @@ describe("a final that message_tool kept private", () => {
     h.model.script = () => final;
     await h.dm("explain");
     expect(h.model.requests).toHaveLength(requests);
+  });
+
+  it("is still the one that is quoted after the provider has refused the recovery's own call", async () => {
+    const h = await startGateway(BY_TOOL);
+    h.model.queue(ESSAY, sending("a first part"), failing("invalid"), "done");
+    await h.dm("explain");
+    const quoted = h.model.requests[3].messages.map(textOf).find((text) => text.includes("was not posted"));
+    expect(quoted).toMatch(/The reply was:\]\nThe private answer is long/);
   });
 
   it("is not asked for where the send policy denies the chat", async () => {
