@@ -2,7 +2,7 @@
 // for each change would cost more with each session, so a long one is a view of a tree that its versions share.
 
 /** Up to this length, a copy is cheaper than the tree. */
-const SHORT = 64;
+const SHORT = 256;
 
 /** A key's hash says where it lies, and each node is older than all below it. So the root is first in the list. */
 interface Node {
@@ -91,7 +91,9 @@ export function firstKeys(list: string[], count: number): string[] {
 /** The list with `key` in it or not. A new key goes last, and one that is there keeps its place. */
 export function withKey(list: string[], key: string, belongs: boolean): string[] {
   if (hasKey(list, key) === belongs) return list;
-  if (!trees.has(list) && list.length < SHORT) return belongs ? [...list, key] : list.filter((other) => other !== key);
+  // A long list that was read from JSON is used once, so it would not pay for a tree.
+  if (!trees.has(list) && !(belongs && list.length === SHORT))
+    return belongs ? [...list, key] : list.filter((other) => other !== key);
   const tree = trees.get(list) ?? list.reduce(add, { size: 0, nextOrder: 0 });
   return toList(belongs ? add(tree, key) : remove(tree, key));
 }

@@ -33,7 +33,7 @@ export type RouterSignal =
   /** A decision asks for the state of a session that has no actor. */
   | { type: "session.needed"; key: string }
   | { type: "session.changed"; key: string; phase: SessionPhase }
-  /** `crashes` is for a host that keeps the count itself. */
+  /** The router counts crashes itself, unless the event gives their number. */
   | { type: "session.crashed"; key: string; crashes?: number }
   /** What these actors did was not committed, so they are gone. */
   | { type: "sessions.dropped"; keys: string[] }

@@ -15,7 +15,9 @@ export class Driver<Machine extends AnyStateMachine> {
   #crash: { error: unknown } | undefined;
 
   constructor(machine: Machine, options: ActorOptions<Machine>) {
-    this.actor = createActor<AnyStateMachine>(machine, options) as Actor<Machine>;
+    // A snapshot that is given here is a live one. Reviving it would walk its whole context for nothing.
+    const logic = Object.create(machine, { restoreSnapshot: { value: undefined } }) as Machine;
+    this.actor = createActor<AnyStateMachine>(logic, options) as Actor<Machine>;
     this.actor.on("*", (effect) => this.#emitted.push(effect));
     this.actor.subscribe({ error: (error) => (this.#crash = { error }) });
     this.actor.start();

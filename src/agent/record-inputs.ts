@@ -14,18 +14,18 @@ import { historyEntry } from "./framing/attachments.ts";
 import { frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
 import type { Setups } from "./setups.ts";
-import { originOf, Turn } from "./turn.ts";
+import { Turn, withSender } from "./turn.ts";
 
 type RecordInputs = Extract<WriteEffect, { type: "recordInputs" }>;
 
 const textOf = ({ prompt }: MessageContent): string => prompt?.text ?? "";
 
 function toSaid(stored: MessageContent): Said {
-  const { channel, sender } = stored.message;
+  const { channel, sender } = withSender(stored);
   return {
     messageId: stored.id,
     channel,
-    sender: sender?.name ?? sender?.id ?? originOf(stored),
+    sender: sender.name ?? sender.id,
     text: textOf(stored),
   };
 }
@@ -61,19 +61,20 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
 
   const turn = Turn.inScope(setups, scope, newest.id);
   const roomEvent = inputs.every((input) => input.kind === "room_event");
-  const earlier = turn.inRoom
-    ? takeHistory(scope, historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)))
-    : [];
+  const earlier =
+    turn.inRoom && !turn.prompt.origin
+      ? takeHistory(scope, historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)))
+      : [];
   // The limit may have been lowered while they waited.
   if (earlier.length > 0)
     earlier.splice(0, earlier.length - historyLimit(turn.config, turn.traits, turn.message).value);
   // A dropped message has its final fate, so it may have been pruned.
   const textIfKept = (id: number): string => (scope.messageState(id) ? textOf(scope.contentOf(id)) : "");
   const text = frameTurn({
-    inputs: groups.map((group) => group.map((stored) => ({ message: stored.message, text: textOf(stored) }))),
+    inputs: groups.map((group) => group.map((stored) => ({ message: withSender(stored), text: textOf(stored) }))),
     collected: as === "turn" && inputs.length > 1,
     roomEvent,
-    history: earlier.map((id) => historyEntry(scope.contentOf(id).message)),
+    history: earlier.map((id) => historyEntry(withSender(scope.contentOf(id)))),
     recent: as === "turn" ? unseenRecent(scope, turn) : [],
     dropped: overflow && {
       count: overflow.count,

@@ -1,7 +1,7 @@
 import type { Chunk } from "../../machines/chunk.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
-import { setAside, submitSignal } from "../decisions/session.ts";
+import { sendSignal, setAside } from "../decisions/session.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { messageOf } from "../errors.ts";
 import type { RunDisplay } from "./display/run-display.ts";
@@ -81,6 +81,6 @@ export class Runs {
     const work = this.#open.get(key)?.work;
     this.end(key);
     await work;
-    submitSignal(this.ports.steps.writer, key, { type: "run.halted", step });
+    this.ports.steps.writer.submit(key, sendSignal, { signal: { type: "run.halted", step } });
   }
 }

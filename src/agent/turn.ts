@@ -4,6 +4,8 @@ import {
   type Address,
   addressKey,
   addressOf,
+  hasSender,
+  type InboundMessage,
   type Incoming,
   sourceKey,
   type TurnOrigin,
@@ -19,7 +21,7 @@ import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { post } from "../outbound/outbox.ts";
 import { chunkOptions, chunksOf, type ReplyContent } from "../outbound/reply-chunks.ts";
-import { sendPolicy } from "../routing/send-policy.ts";
+import { sendPolicy, sendPolicyFor } from "../routing/send-policy.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { verboseLevel } from "../rules/levels.ts";
 import { responsePrefix } from "../rules/prefix.ts";
@@ -35,8 +37,9 @@ const DEFAULT_MAX_STEPS = 50;
 const ALBUM_WINDOW_MS = 500;
 const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
 
-export const originOf = ({ message, prompt }: MessageContent): TurnOrigin =>
-  prompt?.origin ?? (message.channel === WEBCHAT ? "operator" : "chat");
+/** Where a sender has to be named and there is none, the turn's origin stands in. */
+export const withSender = ({ message, prompt }: MessageContent): InboundMessage =>
+  hasSender(message) ? message : { ...message, sender: { id: prompt?.origin ?? "unknown" } };
 
 /** One person in one conversation, which is what a debounce gathers. */
 export const senderKey = (message: Incoming): string => sourceKey(message) + (message.sender?.id ?? "");
@@ -64,7 +67,7 @@ export class Turn {
   ) {
     this.id = stored.id;
     this.key = stored.sessionKey;
-    this.origin = originOf(stored);
+    this.origin = stored.prompt?.origin ?? (stored.message.channel === WEBCHAT ? "operator" : "chat");
     this.message = stored.message;
     this.prompt = stored.prompt ?? NO_PROMPT;
     this.address = this.prompt.address ?? addressOf(stored.message);
@@ -125,6 +128,8 @@ export class Turn {
   get muted(): boolean {
     const { channel, peer } = this.message;
     const facts = { sessionKey: this.key, channel, chatType: peer.kind, override: this.overrides.sendPolicy };
+    const { address } = this.prompt;
+    if (address && !sendPolicyFor(this.config, this.setup.channels, this.agentId, address).allowed) return true;
     return !sendPolicy(this.config, facts).allowed;
   }
 

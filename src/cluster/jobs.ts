@@ -58,6 +58,11 @@ export function toJob(key: string, decide: AnyDecide, input: unknown): Job {
   return { name, input: { step, envelope: { ...header, sessionKey: ownerOfScope(key) }, letters: chunks } };
 }
 
+/** The job that gives a `signal` job up. */
+export function settingAside({ input }: Job, problem: string): Job {
+  return { name: "setAside", input: { signal: (input as { signal: unknown }).signal, problem } };
+}
+
 export function inputOf({ name, input }: Job): unknown {
   if (name === "signal") return renamed(input as WithPayload, "letters", "chunks");
   if (name !== "post" && name !== "postFromStep") return input;

@@ -59,6 +59,8 @@ export type ClusterJob = (Job | { name: "adopt"; input: RowChange[] }) & {
   until?: number;
 };
 
+export const TOO_LATE = "It reached the cluster too late. Do the gateways' clocks agree?";
+
 export type JobOutcome = { result?: unknown } | { problem: string; isUsers: boolean };
 
 /** There may be fewer outcomes than jobs. The rest were not run. */

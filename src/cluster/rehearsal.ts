@@ -1,15 +1,15 @@
 import { isStorageFailure } from "../../storage/database.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
-import { decideIn, writeRecords } from "../decisions/decide.ts";
-import type { Decision, HistoryTaken } from "../decisions/decision.ts";
+import { decideAndWrite } from "../decisions/decide.ts";
+import type { HistoryTaken } from "../decisions/decision.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Scope, ScopeHost } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
 import { phaseOf, Router } from "../host/router.ts";
 import { slotsFor } from "../rules/queue.ts";
-import { DECISIONS, inputOf, type Job } from "./jobs.ts";
-import { type ClusterJob, type Head, type JobOutcome, MAX_COMMIT_BYTES, sizeOf } from "./protocol.ts";
+import { DECISIONS, inputOf, settingAside } from "./jobs.ts";
+import { type ClusterJob, type Head, type JobOutcome, MAX_COMMIT_BYTES, sizeOf, TOO_LATE } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { RowIds } from "./row-ids.ts";
 
@@ -18,15 +18,10 @@ export interface Rehearsed extends Pick<Head, "phase" | "deadlines"> {
   outcomes: JobOutcome[];
   rows: RowChange[];
   /** Unset in what an older gateway left in a journal. */
-  messages?: HistoryTaken[];
+  forOthers?: HistoryTaken[];
   work?: NonNullable<Head["run"]>["work"];
   at: number;
   slots: number;
-}
-
-/** A timer or a grant has no sender who could give it up, and its run would wait for ever. */
-function settingAside({ input }: Job, problem: string): Job {
-  return { name: "setAside", input: { signal: (input as { signal: unknown }).signal, problem } };
 }
 
 /** Makes decisions on the replica, and turns their records into rows. Those count only once Restate has stored them. */
@@ -47,6 +42,7 @@ export class Rehearsal {
     if (jobs.length > 1) return this.of(scope, head, jobs.slice(0, 1));
     const [job] = jobs;
     const problem = "It changes more than a cluster can store at a time.";
+    // A timer or a grant has no sender who could do this for it.
     if (job?.name === "signal") return this.of(scope, head, [settingAside(job, problem)]);
     return { ...this.#run(scope, head, []), outcomes: [{ problem, isUsers: true }] };
   }
@@ -56,31 +52,28 @@ export class Rehearsal {
     const store = stores.ofScope(key);
     const slots = slotsFor(decisions.config());
     const now = clock.now();
-    const rehearsed: Rehearsed = { outcomes: [], rows: [], messages: [], phase, deadlines, at: now, slots };
+    const rehearsed: Rehearsed = { outcomes: [], rows: [], forOthers: [], phase, deadlines, at: now, slots };
     // The next event may come to another gateway, so no actor is kept. This router grants no slot: the hub's does.
     const router = new Router(slots, decisions);
     // The gateway that stores a chunk need not be the one that sends it.
     const host: ScopeHost = { now, router, newId: () => this.ids.next(), leavesAtOnce: () => false };
 
     const decide = <Result>(work: (scope: never) => Result): Result => {
-      const decision: Decision<Result> = decideIn(key, store, host, work);
-      writeRecords(key, store, decision);
+      const decision = decideAndWrite(key, store, host, work);
       rehearsed.work = decision.effects.findLast((effect) => effect.type === "work")?.work ?? rehearsed.work;
-      rehearsed.messages?.push(...decision.messages);
+      rehearsed.forOthers?.push(...decision.forOthers);
       return decision.result;
     };
     const run = (job: ClusterJob): unknown => {
-      if (job.name === "adopt") return this.replica.copyOf(key).addMissing(job.input);
+      if (job.name === "adopt") return store.db.atomically(() => this.replica.copyOf(key).addMissing(job.input));
       return decide((scope) => DECISIONS[job.name](scope, inputOf(job) as never, decisions));
     };
     const outcomeOf = (job: ClusterJob): JobOutcome => {
-      if (now > (job.until ?? Infinity))
-        return { problem: "It reached the cluster too late. Do the gateways' clocks agree?", isUsers: false };
+      if (now > (job.until ?? Infinity)) return { problem: TOO_LATE, isUsers: false };
       try {
-        return { result: router.atomically(now, () => store.db.atomically(() => run(job))) };
+        return { result: run(job) };
       } catch (error) {
         if (isStorageFailure(error)) throw error;
-        if (job.name === "signal") return outcomeOf(settingAside(job, messageOf(error)));
         return { problem: messageOf(error), isUsers: error instanceof UserError };
       }
     };

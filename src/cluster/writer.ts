@@ -4,8 +4,16 @@ import { messageOf, UserError } from "../errors.ts";
 import { PATIENCE_MS } from "../host/committer.ts";
 import type { DecisionPorts } from "../host/host.ts";
 import type { Log } from "../log.ts";
-import { toJob } from "./jobs.ts";
-import { type Applied, type ClusterJob, firstPage, type JobOutcome, MAX_JOB_BYTES, sizeOf } from "./protocol.ts";
+import { type Job, settingAside, toJob } from "./jobs.ts";
+import {
+  type Applied,
+  type ClusterJob,
+  firstPage,
+  type JobOutcome,
+  MAX_JOB_BYTES,
+  sizeOf,
+  TOO_LATE,
+} from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import { type Restate, RestateRefusal } from "./restate.ts";
 
@@ -23,6 +31,11 @@ interface Waiting {
 
 const isPatient = ({ until }: ClusterJob): boolean => until === undefined;
 const isTooLarge = (error: unknown): boolean => error instanceof RestateRefusal && error.status === 413;
+
+function errorOf({ problem, isUsers }: { problem: string; isUsers: boolean }): Error {
+  if (problem === TOO_LATE) return new StorageUnavailableError(problem);
+  return isUsers ? new UserError(problem) : new Error(problem);
+}
 
 export interface WriterPorts {
   restate: Restate;
@@ -53,15 +66,20 @@ export class ClusterWriter implements Writer<DecisionPorts> {
     return withTimeout(clock, PATIENCE_MS, expired, () => this.run(scope, job) as Promise<never>);
   };
 
-  readonly submit: Writer<DecisionPorts>["submit"] = (scope, decide, input, { committed, failed } = {}) => {
-    this.run(scope, toJob(scope, decide, input))
+  readonly submit: Writer<DecisionPorts>["submit"] = (scope, decide, input, committed) => {
+    this.#submit(scope, toJob(scope, decide, input), committed);
+  };
+
+  #submit(scope: string, job: Job, committed?: (result: never) => void): void {
+    this.run(scope, job)
       .then((result) => committed?.(result as never))
       .catch((error: unknown) => {
         if (error instanceof StorageUnavailableError) return;
         this.ports.log.error({ session: scope }, `could not record an event: ${messageOf(error)}`);
-        failed?.(messageOf(error));
+        // Otherwise the run would wait for this result until it timed out.
+        if (job.name === "signal") this.#submit(scope, settingAside(job, messageOf(error)));
       });
-  };
+  }
 
   /** Resolves once Restate has stored the job's changes and the replica has them, however long that takes. */
   run(scope: string, job: ClusterJob): Promise<unknown> {
@@ -100,7 +118,7 @@ export class ClusterWriter implements Writer<DecisionPorts> {
       try {
         for (const outcome of await this.#apply(scope, jobs)) {
           const next = batch.shift();
-          if ("problem" in outcome) next?.reject(new (outcome.isUsers ? UserError : Error)(outcome.problem));
+          if ("problem" in outcome) next?.reject(errorOf(outcome));
           else next?.resolve(outcome.result);
         }
       } catch (error) {

@@ -1,6 +1,6 @@
 import type { AgentRecord, AgentStore } from "../../storage/agent/store.ts";
 import { type SharedRecord, SharedStore } from "../../storage/shared/store.ts";
-import type { Decision } from "./decision.ts";
+import { type Decision, isOutage } from "./decision.ts";
 import { SHARED_SCOPE } from "./scope-keys.ts";
 import { Scope, type ScopeHost, type ScopeReader, type SharedScope } from "./scope.ts";
 
@@ -16,19 +16,40 @@ export function decideIn<Result>(
   if (stored instanceof SharedStore) {
     const records: SharedRecord[] = [];
     const result = work({ key: SHARED_SCOPE, now: host.now, pairing: stored.pairing, records });
-    return { result, records, effects: [], messages: [] };
+    return { result, records, effects: [], forOthers: [] };
   }
   const scope = new Scope(key, stored, host);
   const result = work(scope);
-  const { records, effects, messages } = scope;
+  const { records, effects, forOthers } = scope;
   const snapshot = scope.snapshot && { value: scope.snapshot.value, context: scope.snapshot.context };
-  return { result, snapshot, records, effects, messages };
+  return { result, snapshot, records, effects, forOthers };
 }
 
-/** Writes a decision into the open transaction of the store that it was made on. */
-export function writeRecords(key: string, store: AgentStore | SharedStore, { records }: Decision): void {
-  for (const record of records) {
-    if (store instanceof SharedStore) store.write(record as SharedRecord);
-    else store.write(key, record as AgentRecord);
+/**
+ * Makes a decision and writes it into the store's open transaction. If it throws, nothing has changed. If its records
+ * are refused, it is made again with each of its events set aside, or the session would wait for them for ever.
+ */
+export function decideAndWrite<Result>(
+  key: string,
+  store: AgentStore | SharedStore,
+  host: ScopeHost,
+  decide: (scope: never) => Result,
+): Decision<Result> {
+  let decision: Decision<Result> | undefined;
+  try {
+    return host.router.atomically(host.now, () => write(key, store, (decision = decideIn(key, store, host, decide))));
+  } catch (error) {
+    if (isOutage(error) || !decision?.snapshot || host.refusal) throw error;
+    return decideAndWrite(key, store, { ...host, refusal: error }, decide);
   }
+}
+
+function write<Result>(key: string, store: AgentStore | SharedStore, decision: Decision<Result>): Decision<Result> {
+  store.db.atomically(() => {
+    for (const record of decision.records) {
+      if (store instanceof SharedStore) store.write(record as SharedRecord);
+      else store.write(key, record as AgentRecord);
+    }
+  });
+  return decision;
 }

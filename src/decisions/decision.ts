@@ -38,8 +38,8 @@ export interface Decision<Result = unknown> {
   snapshot?: SnapshotData;
   records: AgentRecord[] | SharedRecord[];
   effects: Effect[];
-  /** For other scopes, each of which decides for itself. */
-  messages: HistoryTaken[];
+  /** Messages to other scopes, each of which decides for itself. */
+  forOthers: HistoryTaken[];
 }
 
 /** Its input and result are plain JSON, since on a cluster it runs on whichever gateway Restate calls. */
@@ -58,7 +58,7 @@ export interface Writer<Ports = unknown> {
     key: Scope["key"],
     decide: Decide<Scope, Input, Result, Ports>,
     input: NoInfer<Input>,
-    then?: { committed?: (result: Result) => void; failed?: (problem: string) => void },
+    committed?: (result: Result) => void,
   ) => void;
 }
 

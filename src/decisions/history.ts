@@ -21,7 +21,7 @@ function remove(scope: Scope, source: string, lines: HistoryLine[]): void {
   for (const to of new Set(owners)) {
     const taken = { to, source, ids: lines.filter((_, index) => owners[index] === to).map(({ id }) => id) };
     if (to === scope.key) forgetHistory(scope, taken);
-    else scope.messages.push(taken);
+    else scope.forOthers.push(taken);
   }
 }
 

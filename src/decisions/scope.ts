@@ -12,6 +12,7 @@ import type { AgentRecord, AgentStore } from "../../storage/agent/store.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
+import { messageOf } from "../errors.ts";
 import type { Effect, HistoryTaken } from "./decision.ts";
 import { ownerOfScope, type SHARED_SCOPE } from "./scope-keys.ts";
 
@@ -51,6 +52,8 @@ export interface SessionRouter {
 export interface ScopeHost {
   now: number;
   router: SessionRouter;
+  /** Why the store refused this decision when it was first made. */
+  refusal?: unknown;
   /** An ID that is higher than any that the table has, and than any given out for this decision. */
   newId(table: "messages" | "journal" | "transcript" | "outbox"): number;
   /** Whether the next chunk for an address will be sent straight after the commit. */
@@ -71,7 +74,7 @@ type RecordOf<Type> = Extract<AgentRecord, { type: Type }>;
 export class Scope {
   readonly records: AgentRecord[] = [];
   readonly effects: Effect[] = [];
-  readonly messages: HistoryTaken[] = [];
+  readonly forOthers: HistoryTaken[] = [];
   snapshot: SnapshotData | undefined;
   readonly agentId: string;
   readonly now: number;
@@ -88,13 +91,15 @@ export class Scope {
 
   /** Sends the session an event through the router. What follows from it is part of this decision. */
   send(signal: SessionSignal, payload?: StepPayload): void {
-    this.host.router.send(this, signal, payload);
+    const { router, refusal } = this.host;
+    if (refusal) router.setAside(this, signal, `what followed from it could not be stored: ${messageOf(refusal)}`);
+    else router.send(this, signal, payload);
   }
 
   /** If `work` throws, the decision is as it was before it. */
   attempt<T>(work: () => T): T {
     const { snapshot } = this;
-    const lengths = [this.records, this.effects, this.messages].map((list) => ({ list, length: list.length }));
+    const lengths = [this.records, this.effects, this.forOthers].map((list) => ({ list, length: list.length }));
     try {
       return this.host.router.atomically(this.now, work);
     } catch (error) {
@@ -149,7 +154,7 @@ export class Scope {
     let lines = this.stored.history.lines(source);
     for (const { id, isPending } of this.#recorded("history").filter((record) => record.source === source))
       lines = [...lines.filter((line) => line.id !== id), ...(isPending ? [{ id, sessionKey: this.key }] : [])];
-    const taken = this.messages.flatMap(({ ids }) => ids);
+    const taken = this.forOthers.flatMap(({ ids }) => ids);
     return lines.filter(({ id }) => !taken.includes(id)).sort((a, b) => a.id - b.id);
   }
 

@@ -2,14 +2,7 @@ import type { SessionSignal } from "../../machines/session/events.ts";
 import type { TranscriptEntry } from "../../machines/transcript.ts";
 import type { Session } from "../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
-import type { Writer } from "./decision.ts";
 import type { Scope, StepPayload } from "./scope.ts";
-
-/** Sends a session an event in a decision of its own. If that cannot be stored, its run would otherwise wait for ever. */
-export function submitSignal(writer: Writer, key: string, signal: SessionSignal, payload?: StepPayload): void {
-  const failed = (problem: string): void => writer.submit(key, setAside, { signal, problem });
-  writer.submit(key, sendSignal, { signal, payload }, { failed });
-}
 
 export function sendSignal(scope: Scope, { signal, payload }: { signal: SessionSignal; payload?: StepPayload }): void {
   scope.send(signal, payload);

@@ -23,6 +23,7 @@ export interface Transaction {
 }
 
 interface Job {
+  /** If it throws, it has undone what it wrote. */
   run(tx: Transaction): void;
   reject(error: unknown): void;
   /** When storage fails, it is tried until this time. Without one, it is tried for ever. */
@@ -79,12 +80,14 @@ export class Committer {
     const queued = this.#queue.length;
     let done = 0;
     try {
-      this.#atomically(tx, () => {
+      const work = (): void => {
         for (const job of this.#queue) {
           this.#run(tx, job);
           if (++done === MAX_JOBS_PER_COMMIT || clock.now() - tx.now >= MAX_WORK_MS) break;
         }
-      });
+      };
+      // The actors never keep what the database does not.
+      this.actors.atomically(tx.now, () => this.db.atomically(work));
     } catch (error) {
       this.#queue.length = queued;
       this.#keepForRetry(error);
@@ -105,18 +108,12 @@ export class Committer {
 
   /** A job that throws fails alone. A failure of storage itself ends the whole transaction. */
   #run(tx: Transaction, job: Job): void {
-    const waiting = tx.afterCommit.length;
     try {
-      this.#atomically(tx, () => job.run(tx));
+      job.run(tx);
     } catch (error) {
       if (isStorageFailure(error)) throw error;
-      tx.afterCommit.splice(waiting, Infinity, () => job.reject(error));
+      tx.afterCommit.push(() => job.reject(error));
     }
-  }
-
-  /** The actors never keep what the database does not. */
-  #atomically({ now }: Transaction, work: () => void): void {
-    this.actors.atomically(now, () => this.db.atomically(work));
   }
 
   #keepForRetry(cause: unknown): void {

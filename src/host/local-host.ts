@@ -10,12 +10,12 @@ import { importFolder, membershipFile, readMembership } from "../../storage/repl
 import { Alarm } from "../actors/alarm.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
-import { decideIn, writeRecords } from "../decisions/decide.ts";
-import { type Decision, StorageUnavailableError, type Writer } from "../decisions/decision.ts";
+import { decideAndWrite } from "../decisions/decide.ts";
+import { type Decision, isOutage, type Writer } from "../decisions/decision.ts";
 import { forgetHistory } from "../decisions/history.ts";
 import type { Scope, ScopeHost } from "../decisions/scope.ts";
-import { sendSignal, setAside, submitSignal } from "../decisions/session.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { sendSignal } from "../decisions/session.ts";
+import { UserError } from "../errors.ts";
 import { Deliveries } from "../outbound/deliveries.ts";
 import { slotsFor } from "../rules/queue.ts";
 import { Committer, PATIENCE_MS, type Transaction } from "./committer.ts";
@@ -41,15 +41,13 @@ export class LocalHost implements Host {
         this.#committerOf(key).add({ run, reject, until: this.ports.clock.now() + PATIENCE_MS });
       }),
 
-    submit: (key, decide, input, { committed, failed } = {}) => {
+    submit: (key, decide, input, committed) => {
       const run = (tx: Transaction): void => {
         const { result } = this.#decide(tx, key, (scope) => decide(scope, input, this.ports.decisions));
         if (committed) tx.afterCommit.push(() => committed(result));
       };
       const reject = (error: unknown): void => {
-        if (error instanceof StorageUnavailableError) return;
-        this.ports.log.error({ err: error, session: key }, "could not record an event");
-        failed?.(messageOf(error));
+        if (!isOutage(error)) this.ports.log.error({ err: error, session: key }, "could not record an event");
       };
       this.#committerOf(key).add({ run, reject });
     },
@@ -64,11 +62,6 @@ export class LocalHost implements Host {
 
   get router(): RouterSnapshot {
     return this.#router.snapshot;
-  }
-
-  /** How many session actors are in memory. */
-  get awake(): number {
-    return this.#router.awake;
   }
 
   get isFailing(): boolean {
@@ -110,11 +103,8 @@ export class LocalHost implements Host {
   /** Makes a decision and writes it into `tx`. Its effects wait for the commit. */
   #decide<Result>(tx: Transaction, key: string, work: (scope: never) => Result): Decision<Result> {
     const store = this.ports.stores.ofScope(key);
-    const decision = decideIn(key, store, this.#scopeHost(tx, store.db), work);
-    writeRecords(key, store, decision);
+    const decision = decideAndWrite(key, store, this.#scopeHost(tx, store.db), work);
     const { grants, transitions } = this.#router.takeOutput();
-    // They are for sessions of the same agent, so nobody sees one decision without the other.
-    for (const taken of decision.messages) this.#decide(tx, taken.to, (scope) => forgetHistory(scope, taken));
 
     // A grant to a session of this database joins the transaction, which saves its turn a commit.
     const later = grants.filter((granted) => this.ports.stores.ofScope(granted) !== store);
@@ -124,6 +114,8 @@ export class LocalHost implements Host {
       if (decision.snapshot) this.#setAlarm(key, decision.snapshot);
       this.ports.perform(key, decision);
     });
+    // They are for sessions of the same agent, so nobody sees one decision without the other.
+    for (const taken of decision.forOthers) this.#decide(tx, taken.to, (scope) => forgetHistory(scope, taken));
     return decision;
   }
 
@@ -144,12 +136,10 @@ export class LocalHost implements Host {
 
   /** The session may have given its slot up again before it hears of it. */
   #grant(key: string): void {
-    const signal = { type: "slot.granted" } as const;
     const grant = (scope: Scope): void => {
-      if (hasKey(this.router.context.running, key)) scope.send(signal);
+      if (hasKey(this.router.context.running, key)) scope.send({ type: "slot.granted" });
     };
-    const failed = (problem: string): void => this.writer.submit(key, setAside, { signal, problem });
-    this.writer.submit(key, grant, undefined, { failed });
+    this.writer.submit(key, grant, undefined);
   }
 
   /** For events that belong to no decision. */
@@ -167,7 +157,8 @@ export class LocalHost implements Host {
 
   #setAlarm(key: string, { value, context }: SnapshotData): void {
     const alarm =
-      this.#sessionAlarms.get(key) ?? new Alarm(this.ports.clock, (timer) => submitSignal(this.writer, key, timer));
+      this.#sessionAlarms.get(key) ??
+      new Alarm(this.ports.clock, (signal) => this.writer.submit(key, sendSignal, { signal }));
     alarm.set(context.deadlines);
     if (value === "idle") this.#sessionAlarms.delete(key);
     else this.#sessionAlarms.set(key, alarm);
@@ -178,7 +169,7 @@ export class LocalHost implements Host {
     try {
       await this.writer.request(key, sendSignal, { signal: { type: "resume" } });
     } catch (error) {
-      if (error instanceof StorageUnavailableError) throw error;
+      if (isOutage(error)) throw error;
       this.ports.log.error({ err: error, session: key }, "could not resume a session, whose rows are damaged");
     }
   }

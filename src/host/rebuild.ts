@@ -29,6 +29,6 @@ export function resubmitPending(scope: Scope, { setups, log }: SessionPorts): vo
       setFate(scope, id, { fate: "set_aside", reason: `its rebuilt session could not take it: ${messageOf(error)}` });
       continue;
     }
-    scope.send(signal);
+    scope.host.router.send(scope, signal);
   }
 }

@@ -48,11 +48,6 @@ export class Router implements SessionRouter {
     return this.#actor.snapshot;
   }
 
-  /** How many session actors are in memory. */
-  get awake(): number {
-    return this.#sessions.size;
-  }
-
   send(scope: Scope, signal: SessionSignal, payload: StepPayload = {}): void {
     for (const effect of this.tell({ type: "session.event", key: scope.key, event: signal }, scope.now)) {
       if (effect.type === "wake") this.#wake(scope);
@@ -62,8 +57,8 @@ export class Router implements SessionRouter {
 
   snapshotOf(scope: Scope): SessionSnapshot {
     if (!this.#sessions.has(scope.key)) {
-      const effects = this.tell({ type: "session.needed", key: scope.key }, scope.now);
-      if (effects.some(({ type }) => type === "wake")) this.#wake(scope);
+      for (const { type } of this.tell({ type: "session.needed", key: scope.key }, scope.now))
+        if (type === "wake") this.#wake(scope);
     }
     return this.#actorOf(scope.key).snapshot;
   }
@@ -100,12 +95,15 @@ export class Router implements SessionRouter {
     const outer = this.#touched;
     const touched: string[] = (this.#touched = []);
     const { grants, transitions } = this.#output;
-    const output = { grants: [...grants], transitions: [...transitions] };
+    const lengths = { grants: grants.length, transitions: transitions.length };
     try {
       return work();
     } catch (error) {
       if (this.snapshot !== snapshot) this.#actor = new Driver(routerMachine, { snapshot, input: snapshot.context });
-      this.#output = output;
+      this.#output = {
+        grants: grants.slice(0, lengths.grants),
+        transitions: transitions.slice(0, lengths.transitions),
+      };
       for (const key of touched) this.#sessions.delete(key);
       if (touched.length > 0) this.tell({ type: "sessions.dropped", keys: touched }, at);
       throw error;

@@ -2,11 +2,13 @@ import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
+import { isOutage } from "../decisions/decision.ts";
 import { addMessage, type NewMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { touchSession } from "../decisions/session.ts";
-import { UserError } from "../errors.ts";
+import { messageOf, UserError } from "../errors.ts";
 import { Admission, asDuplicate, type Placement, type Receipt } from "./admission.ts";
+import { textExcess } from "./limits.ts";
 
 /** A turn that nobody typed. Its text is never a command, and no sender's access is checked. */
 export interface TurnRequest {
@@ -17,8 +19,14 @@ export interface TurnRequest {
   address?: Address;
 }
 
-export function admit(scope: Scope, placement: Placement, { setups }: SessionPorts): Receipt {
-  return new Admission(scope, placement, setups).run();
+export function admit(scope: Scope, placement: Placement, { setups, log }: SessionPorts): Receipt {
+  try {
+    return scope.attempt(() => new Admission(scope, placement, setups).run());
+  } catch (error) {
+    if (isOutage(error)) throw error;
+    log.error({ err: error, session: scope.key }, "a message could not be admitted");
+    return setMessageAside(scope, { message: placement.message, problem: messageOf(error) });
+  }
 }
 
 export function setMessageAside(scope: Scope, { message, problem }: { message: Incoming; problem: string }): Receipt {
@@ -27,10 +35,14 @@ export function setMessageAside(scope: Scope, { message, problem }: { message: I
 }
 
 export function startTurn(scope: Scope, { origin, message, address }: TurnRequest, ports: SessionPorts): Receipt {
+  const excess = textExcess(message);
+  if (excess) throw new UserError(`The turn cannot start: ${excess.reason}.`);
   const duplicate = asDuplicate(scope, message);
   if (duplicate) return duplicate;
   if (!scope.session()) touchSession(scope, {});
-  const prompt: Prompt = { kind: "request", text: message.Body, directives: {}, mentioned: true, origin, address };
+  // It waits for a turn of its own, and never interrupts a person's.
+  const directives = { queue: { mode: "followup" } } as const;
+  const prompt: Prompt = { kind: "request", text: message.Body, directives, mentioned: true, origin, address };
   return handOver(scope, { message, prompt }, `its origin is the ${origin}`, ports);
 }
 

@@ -1,8 +1,9 @@
-import { type Address, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
+import { hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
 import type { MessageRef, StoredMessage } from "../../storage/agent/messages.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
-import { StorageUnavailableError, type Writer } from "../decisions/decision.ts";
+import type { AccountRef } from "../connections/connection.ts";
+import { isOutage, type Writer } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -13,7 +14,7 @@ import { admit, readmit, setMessageAside, startTurn, type TurnRequest } from "./
 import { inAnswerThread } from "./answer-thread.ts";
 import { textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
-import { readEvent } from "./read-event.ts";
+import { malformed, readEvent } from "./read-event.ts";
 import { originalOf, type Screened, type Screening } from "./screening.ts";
 
 export interface IntakePorts extends SessionPorts {
@@ -27,20 +28,8 @@ export interface IntakePorts extends SessionPorts {
 export class Intake {
   constructor(private readonly ports: IntakePorts) {}
 
-  async receive(events: readonly InboundEvent[], account: Pick<Address, "channel" | "accountId">): Promise<void> {
-    const { setups, stores, clock, log } = this.ports;
-    const take = (event: InboundEvent): Promise<unknown> => {
-      const { message, refusal } = readEvent(event, account);
-      if (refusal === undefined) return this.#receive(inAnswerThread(message, setups.current, stores, clock.now()));
-      log.warn({ channel: account.channel, account: account.accountId }, `refused an event: ${refusal}`);
-      return this.#place({
-        message,
-        route: this.#route(message),
-        screened: { admitted: false, reason: refusal },
-        listeners: [],
-      });
-    };
-    await Promise.all(events.map(take));
+  async receive(events: readonly InboundEvent[], account: AccountRef): Promise<void> {
+    await Promise.all(events.map((event) => this.#receiveEvent(event, account)));
   }
 
   startTurn(sessionKey: string, request: TurnRequest): Promise<Receipt> {
@@ -69,9 +58,27 @@ export class Intake {
     return { message, route: { ...this.#route(message, agentId), sessionKey }, listeners: [agentId] };
   }
 
-  async #receive(message: InboundMessage): Promise<void> {
+  #receiveEvent(event: InboundEvent, account: AccountRef): Promise<unknown> {
+    const { setups, stores, clock, log } = this.ports;
+    let read = readEvent(event, account);
+    try {
+      if (read.refusal === undefined) {
+        const message = inAnswerThread(read.message, setups.current, stores, clock.now());
+        return this.#receiveMessage(message, this.#route(message));
+      }
+      // One that is refused is stored under its session too, so it has to have one.
+      this.#route(read.message);
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      read = malformed(event, account, `it cannot be routed: ${messageOf(error)}`);
+    }
+    const { message, refusal: reason = "" } = read;
+    log.warn({ channel: account.channel, account: account.accountId }, `refused an event: ${reason}`);
+    return this.#place({ message, route: this.#route(message), screened: { admitted: false, reason }, listeners: [] });
+  }
+
+  async #receiveMessage(message: InboundMessage, route: Route): Promise<void> {
     const { setups, stores, clock } = this.ports;
-    const route = this.#route(message);
     const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
     const isRedelivery = listeners.some(
@@ -149,7 +156,7 @@ export class Intake {
 
   /** For a message that breaks admission. Unacknowledged, the platform would deliver it for ever. */
   #setAside({ message, route }: Pick<Placement, "message" | "route">, error: unknown): Promise<Receipt> {
-    if (error instanceof StorageUnavailableError) throw error;
+    if (isOutage(error)) throw error;
     this.ports.log.error({ err: error, session: route.sessionKey }, "a message could not be admitted");
     return this.ports.writer.request(route.sessionKey, setMessageAside, { message, problem: messageOf(error) });
   }

@@ -17,7 +17,7 @@ export type Excess = Reason & { reply?: string };
 const isTooLong = (message: Incoming): boolean =>
   BODIES.some((field) => (message[field]?.length ?? 0) > MAX_TEXT_LENGTH);
 
-export function textExcess(message: InboundMessage): Excess | undefined {
+export function textExcess(message: Incoming): Excess | undefined {
   if (!isTooLong(message)) return undefined;
   const limit = `${MAX_TEXT_LENGTH.toLocaleString("en")} characters`;
   return { reason: `its text is longer than ${limit}`, reply: `That message is too long: the limit is ${limit}.` };

@@ -1,8 +1,9 @@
 import type { Fate } from "../../machines/fate.ts";
-import { agentText, type Peer, type Sender } from "../../machines/message.ts";
+import { agentText, type Peer } from "../../machines/message.ts";
 import type { StoredMessage, TimelineStep } from "../../storage/agent/messages.ts";
 import type { OutboxState } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
+import { withSender } from "../agent/turn.ts";
 import { adviceFor } from "./advice.ts";
 import { messageRef } from "./sessions.ts";
 
@@ -30,15 +31,9 @@ export interface Explanation {
   joined?: Explanation;
 }
 
-/** For a turn that nobody typed, its origin stands in. */
-export function senderOf(stored: StoredMessage): Sender {
-  return stored.message.sender ?? { id: stored.prompt?.origin ?? "unknown" };
-}
-
 export function explainMessage(store: AgentStore, stored: StoredMessage): Explanation {
   const { id, sessionKey, receivedAt, fate, timeline, message } = stored;
-  const { channel, accountId, peer } = message;
-  const sender = senderOf(stored);
+  const { channel, accountId, peer, sender } = withSender(stored);
   const { reason = "", key } = timeline.at(-1) ?? {};
   const joined = stored.joined === null ? undefined : store.messages.find(stored.joined);
   return {

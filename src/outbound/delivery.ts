@@ -68,13 +68,13 @@ export class Delivery {
       if (isWanted) void this.#attempt(entry, effect);
       else this.actor.send({ type: "sent", request: effect.request });
     };
-    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, { committed });
+    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, committed);
   }
 
-  async #attempt(entry: OutboxEntry, { parcel, request, format }: SendEffect): Promise<void> {
+  async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
     const { writer, transmitter, clock, log } = this.ports;
     const { id, address } = entry;
-    const scope = scopeOfRow(parcel.agentId, entry);
+    const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
       return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
     try {

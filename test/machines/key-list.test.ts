@@ -4,26 +4,35 @@ import { firstKeys, hasKey, withKey } from "../../machines/key-list.ts";
 
 const keyOf = (number) => `agent:main:direct:${number}`;
 const listOf = (count) => Array.from({ length: count }, (_, index) => keyOf(index));
+const grown = (count) => listOf(count).reduce((list, key) => withKey(list, key, true), []);
 
 it("behaves as an array of any length would, and leaves each earlier version as it was", () => {
-  const change = fc.record({ key: fc.nat(120).map(keyOf), belongs: fc.boolean(), takesFirst: fc.boolean() });
-  const property = fc.property(fc.nat(120), fc.array(change, { maxLength: 300, size: "max" }), (count, changes) => {
-    const versions = [{ list: listOf(count), expected: listOf(count) }];
-    for (const { belongs, takesFirst, ...named } of changes) {
-      const { list, expected } = versions.at(-1);
-      const key = !belongs && takesFirst ? (expected[0] ?? named.key) : named.key;
-      expect([hasKey(list, key), list.length, list[0]]).toEqual([expected.includes(key), expected.length, expected[0]]);
-      expect(firstKeys(list, 3)).toEqual(expected.slice(0, 3));
-      const next = belongs ? [...new Set([...expected, key])] : expected.filter((other) => other !== key);
-      versions.push({ list: withKey(list, key, belongs), expected: next });
-    }
-    for (const { list, expected } of versions) expect(JSON.stringify(list)).toBe(JSON.stringify(expected));
-  });
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  const change = fc.record({ key: fc.nat(400).map(keyOf), belongs: fc.boolean(), takesFirst: fc.boolean() });
+  const property = fc.property(
+    fc.constantFrom(0, 250, 257, 400),
+    fc.array(change, { maxLength: 300, size: "max" }),
+    (count, changes) => {
+      const versions = [{ list: grown(count), expected: listOf(count) }];
+      for (const { belongs, takesFirst, ...named } of changes) {
+        const { list, expected } = versions.at(-1);
+        const key = !belongs && takesFirst ? (expected[0] ?? named.key) : named.key;
+        expect([hasKey(list, key), list.length, list[0]]).toEqual([
+          expected.includes(key),
+          expected.length,
+          expected[0],
+        ]);
+        expect(firstKeys(list, 3)).toEqual(expected.slice(0, 3));
+        const next = belongs ? [...new Set([...expected, key])] : expected.filter((other) => other !== key);
+        versions.push({ list: withKey(list, key, belongs), expected: next });
+      }
+      for (const { list, expected } of versions) expect(JSON.stringify(list)).toBe(JSON.stringify(expected));
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 12 });
 });
 
 it("is an array to whoever reads a long one", () => {
-  const long = () => listOf(500).reduce((list, key) => withKey(list, key, true), []);
+  const long = () => grown(500);
   expect(long()).toEqual(listOf(500));
   expect([Array.isArray(long()), long().at(-1), 499 in long(), Object.keys(long()).length]).toEqual([
     true,
@@ -33,8 +42,13 @@ it("is an array to whoever reads a long one", () => {
   ]);
 });
 
+it("keeps its order while it drains, and is a plain array again once it is short", () => {
+  const left = listOf(290).reduce((list, key) => withKey(list, key, false), grown(300));
+  expect(structuredClone(left)).toEqual(listOf(300).slice(290));
+});
+
 it("tells keys with the same hash apart", () => {
   // FNV-1a gives these two the same 32 bits.
-  const both = ["costarring", "liquid"].reduce((list, key) => withKey(list, key, true), listOf(100));
-  expect(withKey(both, "costarring", false).slice(-2)).toEqual([keyOf(99), "liquid"]);
+  const both = ["costarring", "liquid"].reduce((list, key) => withKey(list, key, true), grown(300));
+  expect(withKey(both, "costarring", false).slice(-2)).toEqual([keyOf(299), "liquid"]);
 });

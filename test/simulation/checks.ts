@@ -206,7 +206,8 @@ export function createChecks(world, rules, stateDir) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;
         expect(count === 1 || mayRepeat, "only an uncertain send is repeated", `send ${id}`);
       }
-      const { awake, router } = gateway.host;
+      const { router } = gateway.host;
+      const awake = router.context.awake?.length ?? 0;
       const held = awake + router.context.running.length + router.context.waiting.length;
       expect(held === 0, "everything is idle in the end", `${awake} awake, ${JSON.stringify(router.context)}`);
       expect(world.now() - checks.lastTypingAt > 60_000, "everything is idle in the end", "typing goes on");

@@ -1,7 +1,7 @@
 import { Sqlite } from "../../storage/sqlite.ts";
 import { ChannelRegistry } from "../../channels/registry.ts";
 import { parseConfig } from "../../src/config/parse.ts";
-import { submitSignal } from "../../src/decisions/session.ts";
+import { sendSignal } from "../../src/decisions/session.ts";
 import { Gateway } from "../../src/gateway.ts";
 import { AGENTS } from "./scenario.ts";
 
@@ -76,7 +76,10 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
     const text = checks.words({}, "stale", 1).join();
     const result = { type: "model.answered", final: { kind: "text", substantive: false, digest: text } };
     const reply = { kind: "final", chunks: [{ content: { text, spans: [] }, idempotencyKey: text }] };
-    submitSignal(gateway.host.writer, sessionKey, { ...result, step: snapshot.context.step - 1 }, { reply });
+    gateway.host.writer.submit(sessionKey, sendSignal, {
+      signal: { ...result, step: snapshot.context.step - 1 },
+      payload: { reply },
+    });
   });
 
   const started = gateway.start().then(() => (process.isStarted = true), process.kill);

@@ -23,7 +23,7 @@ export function replyReference(
 ): ReplyContent["replyTo"] {
   const { mode, honoursTags } = replyToSettings(turn.config, turn.traits, turn.message);
   const asked = honoursTags ? tag : undefined;
-  const id = typeof asked === "object" ? asked.id : turn.message.id;
+  const id = typeof asked === "object" ? asked.id : turn.prompt.origin ? undefined : turn.message.id;
   const refers = { off: false, all: true, first: isFirst, batched: isFirst && messagesOf(inputs).length > 1 }[mode];
   return id !== undefined && (refers || asked) ? { id, always: mode === "all" } : undefined;
 }

@@ -1,4 +1,4 @@
-import { agentText, type Attachment, type ContextMessage, type Incoming } from "../../../machines/message.ts";
+import { agentText, type Attachment, type ContextMessage, type InboundMessage } from "../../../machines/message.ts";
 import { quotedLines, token } from "./escape.ts";
 import { attachmentMarker } from "./markers.ts";
 
@@ -29,8 +29,8 @@ export function documentBlock({ fileName }: Attachment, content: string): string
 }
 
 /** What the history buffer keeps of a message. Attachments are named, so that a bare photo is not an empty line. */
-export function historyEntry(message: Incoming): ContextMessage {
-  const { id, sender = { id: "" }, sentAt, attachments = [], forwardedFrom } = message;
+export function historyEntry(message: InboundMessage): ContextMessage {
+  const { id, sender, sentAt, attachments = [], forwardedFrom } = message;
   const tags = [...(forwardedFrom === undefined ? [] : ["forwarded"]), ...attachments.map(({ kind }) => kind)];
   const text = [...tags.map((tag) => `<${tag}>`), agentText(message)].filter((part) => part !== "").join(" ");
   return { sender, text, ...(id !== undefined && { id }), ...(sentAt !== undefined && { sentAt }) };

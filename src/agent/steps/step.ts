@@ -7,7 +7,7 @@ import type { Clock } from "../../clock.ts";
 import type { Connections } from "../../connections/connections.ts";
 import type { Writer } from "../../decisions/decision.ts";
 import type { Scope, StepPayload } from "../../decisions/scope.ts";
-import { submitSignal } from "../../decisions/session.ts";
+import { sendSignal } from "../../decisions/session.ts";
 import type { Log } from "../../log.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
@@ -43,7 +43,8 @@ export class Step {
 
   /** Tells the session how it went, unless the run has been stopped. */
   report(result: StepResult, payload?: StepPayload): void {
-    if (!this.signal.aborted) submitSignal(this.ports.writer, this.turn.key, { ...result, step: this.number }, payload);
+    if (!this.signal.aborted)
+      this.ports.writer.submit(this.turn.key, sendSignal, { signal: { ...result, step: this.number }, payload });
   }
 
   /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */

@@ -87,7 +87,7 @@ export function sessionObject({
     const isTakeover = occasion === "takeover";
     const rehearsed = await ctx.run("rehearse", () => rehearse(scope, head, jobs));
     const { outcomes, rows, phase, slots, at } = rehearsed;
-    for (const input of rehearsed.messages ?? [])
+    for (const input of rehearsed.forOthers ?? [])
       send(ctx, [names.session, input.to, "apply"], { jobs: [{ name: "forgetHistory", input }] });
     if (rows.length === 0 && !isTakeover) return { outcomes, version: head.version };
 

@@ -7,7 +7,7 @@ import type { Cancel } from "../../clock.ts";
 import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapshots.ts";
 import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
-import { senderOf } from "../../operator/why.ts";
+import { withSender } from "../../agent/turn.ts";
 import { journalPage, stepOf } from "./journal.ts";
 import { onSessionChange, rowOf } from "./session-list.ts";
 import type { View } from "./watch.ts";
@@ -18,7 +18,7 @@ const LONGEST_TEXT = 500;
 function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
   const stored = messages.get(id);
   const { message, receivedAt, entryId, timeline } = stored;
-  const sender = senderOf(stored);
+  const { sender } = withSender(stored);
   // What an adapter got wrong is stored as it came.
   const text = String(agentText(message)) || `[${message.attachments?.[0]?.kind ?? "no text"}]`;
   return {

@@ -13,6 +13,7 @@ import { heard, textOf } from "../../support/scripted-model.ts";
 import { calling, createTool } from "../../support/tools.ts";
 
 const message = (text, from = "1") => dm(from, text, { channel: "test" });
+const awake = (h) => h.gateway.host.router.context.awake?.length ?? 0;
 const PER_PEER = { session: { dmScope: "per-peer" } };
 
 /** Records the statements that write, and fails those that `fails` picks as a full disk would. */
@@ -100,10 +101,7 @@ describe("when the disk is full", () => {
       .catch((error) => error.name);
     await h.advance(31_000);
     expect(await refusal).toBe("StorageUnavailableError");
-    expect([h.gateway.host.router.context, h.gateway.host.awake]).toMatchObject([
-      { running: [], waiting: [], awake: [] },
-      0,
-    ]);
+    expect([h.gateway.host.router.context]).toMatchObject([{ running: [], waiting: [], awake: [] }]);
 
     isFull = false;
     await h.advance(1000);
@@ -219,6 +217,35 @@ describe("a message that always crashes its session", () => {
   });
 });
 
+describe("a run whose next record the database refuses", () => {
+  const refuse = (h, role) =>
+    otherConnection(h).exec(`CREATE TRIGGER refusal BEFORE INSERT ON transcript WHEN NEW.role = '${role}'
+      BEGIN SELECT raise(ABORT, 'refused'); END`);
+
+  it("is set aside when it is resumed", async () => {
+    const tool = createTool("pay");
+    const h = await startGateway({}, { tools: [tool] });
+    tool.hold();
+    h.model.queue(calling("pay"));
+    await h.dm("go");
+    await h.restart({ meanwhile: () => refuse(h, "toolResult") });
+    expect([h.fates(), h.state()]).toEqual([["set_aside"], "idle"]);
+  });
+
+  it("is set aside when it is stopped, and the stop is answered", async () => {
+    const h = await startGateway();
+    h.model.hold();
+    await h.dm("go");
+    refuse(h, "marker");
+    await h.dm("/stop");
+    expect([h.fates(), h.state(), h.model.requests[0].signal.aborted]).toEqual([
+      ["set_aside", "answered"],
+      "idle",
+      true,
+    ]);
+  });
+});
+
 it("a damaged snapshot is rebuilt from the messages, each of which reaches the model once", async () => {
   const h = await startGateway({ ...PER_PEER, messages: { queue: { mode: "followup" } } });
   h.model.hold();
@@ -275,9 +302,9 @@ describe("idle sessions", () => {
     const ownTimers = h.clock.pending();
     await h.channel.link().receive(Array.from({ length: MAX_RESTING + 50 }, (_, index) => message("a", `u${index}`)));
     await h.settle();
-    expect(h.gateway.host.awake).toBe(MAX_RESTING);
+    expect(awake(h)).toBe(MAX_RESTING);
     await h.advance(60_000);
-    expect([h.gateway.host.awake, h.clock.pending()]).toEqual([0, ownTimers]);
+    expect([awake(h), h.clock.pending()]).toEqual([0, ownTimers]);
     await h.dm("b", { from: "u0" });
     expect(h.model.requests.at(-1).messages.map(textOf)).toEqual(["a", "re: a", "b"]);
   });
@@ -287,7 +314,7 @@ describe("idle sessions", () => {
     await h.dm("a");
     const prepare = vi.spyOn(Sqlite.prototype, "prepare");
     await h.restart();
-    expect(h.gateway.host.awake).toBe(0);
+    expect(awake(h)).toBe(0);
     await h.dm("b");
     await h.inRoom("overheard");
     await h.inRoom("/new hello", { mention: true });

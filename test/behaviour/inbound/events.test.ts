@@ -20,9 +20,10 @@ describe("a malformed event", () => {
     ["peer", { peer: "1" }],
     ["peer.kind", { peer: { kind: "dm", id: "1" } }],
     ["channel", { channel: undefined }],
-    ["attachments[0].ref", { attachments: [{ kind: "image" }] }],
+    ["peer.id", { peer: { kind: "direct", id: 1 } }],
+    ["attachments[0].mimeType", { attachments: [{ kind: "image", ref: "a", mimeType: 1 }] }],
     ["recent", { recent: "not a list" }],
-    ["messageId", { type: "edit" }],
+    ["messageId", { type: "edit", messageId: {} }],
     ["emoji", { type: "reaction", messageId: "7" }],
   ])("is refused for its %s, and holds up nothing behind it", async (field, fields) => {
     const h = await startGateway();
@@ -31,6 +32,12 @@ describe("a malformed event", () => {
     const naming = expect.stringContaining(`it is malformed (${field}: `);
     expect(why(h, bad.id)).toMatchObject([{ fate: "refused", reason: naming, channel: "test", text: "hello" }]);
     expect([warnings(h), h.channel.texts()]).toEqual([[naming], ["re: next"]]);
+  });
+
+  it("that cannot be routed is refused with the cause", async () => {
+    const h = await startGateway();
+    await handOver(h, message({ peer: { kind: "group", id: "room" }, threadId: 7 }));
+    expect(why(h)).toMatchObject([{ fate: "refused", reason: expect.stringMatching(/cannot be routed: threadId/) }]);
   });
 
   it("of any shape gets a fate that `why` can explain", async () => {
@@ -50,14 +57,19 @@ describe("a malformed event", () => {
 });
 
 it.each([
-  ["numbers for IDs", { id: 7, peer: { kind: "direct", id: 1 }, sender: { id: 1 } }],
+  ["a number for its ID", { id: 7 }],
+  ["a quote whose sender has no ID", { ReplyToId: false, ReplyToSender: { name: "Ana" } }],
+  ["a type of its own that is also an event's", { type: "button" }],
   ["null for what is missing", { threadId: null, attachments: null, sender: { id: "1", name: null } }],
   ["the type `message`", { type: "message" }],
   ["its platform's own fields", { type: "text", raw: { any: "thing" } }],
 ])("a message with %s is answered", async (_, fields) => {
   const h = await startGateway();
   await handOver(h, message(fields));
-  expect([h.channel.sent.map(({ to, text }) => [to, text]), warnings(h)]).toEqual([[["1", "re: hello"]], []]);
+  expect([h.channel.sent.map(({ to, text }) => [to, text]), warnings(h)]).toEqual([
+    [["1", expect.stringMatching(/^re: .*hello$/s)]],
+    [],
+  ]);
 });
 
 it.each([

@@ -35,8 +35,32 @@ describe("a turn that nobody typed", () => {
     expect([h.channels.test.calls, h.channels.other.texts("9")]).toEqual([[], ["re: report"]]);
   });
 
-  it("does not steer a person's run", async () => {
+  it("sends nothing to an address that the send policy denies", async () => {
+    const sendPolicy = { rules: [{ action: "deny", match: { channel: "other" } }] };
+    const h = await startGateway({ channels: { test: OPEN, other: OPEN }, session: { sendPolicy } });
+    await start(h, "webhook", "report", { address: { channel: "other", accountId: "default", to: "9" } });
+    expect([h.fates(), h.channels.other.calls]).toEqual([["withheld"], []]);
+  });
+
+  it("in a room is named by its origin, quotes nothing, and leaves the room's history", async () => {
+    const h = await startGateway({ channels: { test: { ...OPEN, replyToMode: "all" } } });
+    const { source, message } = h.stored(await h.inRoom("overheard"));
+    const request = { origin: "schedule", message: { ...CHAT, peer: message.peer, id: "tick", Body: "report" } };
+    await h.gateway.intake.startTurn(KEY, request);
+    await h.settle();
+    expect(h.channel.sent.map(({ text, replyTo }) => [text.endsWith("schedule: report"), replyTo])).toEqual([
+      [true, undefined],
+    ]);
+    expect(h.store().history.lines(source)).toHaveLength(1);
+  });
+
+  it("is turned away if it is too long", async () => {
     const h = await startGateway();
+    await expect(start(h, "webhook", "x".repeat(200_001))).rejects.toThrow("longer than 200,000 characters");
+  });
+
+  it.each(["steer", "interrupt"])("waits for a person's run in %s mode", async (mode) => {
+    const h = await startGateway({ messages: { queue: { mode } } });
     const hold = h.model.hold();
     await h.dm("question");
     await start(h, "schedule", "report");

@@ -16,7 +16,9 @@ const withParts = (field) => ({
 });
 
 it("names every decision that a stage gives to the writer", () => {
-  const files = readdirSync("src", { recursive: true }).filter((file) => /^(?!host\/).*\.ts$/.test(file));
+  const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
+    /^(?!host\/).*\.ts$/.test(file),
+  );
   const source = files.map((file) => readFileSync(`src/${file}`, "utf8")).join("\n");
   const calls = source.matchAll(/writer\.(?:request|submit)\((?:[\w.]|\([^)]*\))+, (\w+),/g);
   const given = new Set([...calls].map(([, name]) => name));

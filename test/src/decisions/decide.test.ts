@@ -60,7 +60,7 @@ describe("a decision", () => {
     expect(decide(h, OTHER, (scope) => [takeHistory(scope, source), takeHistory(scope, source)])).toMatchObject({
       result: [[id], []],
       records: [],
-      messages: [{ to: sessionKey, source, ids: [id] }],
+      forOthers: [{ to: sessionKey, source, ids: [id] }],
     });
   });
 });
