@@ -2,6 +2,7 @@ import type { Agent } from "node:http";
 import { BlockList, isIP, type Socket } from "node:net";
 import type { Environment } from "../../contract.ts";
 import { notAProxy, parseProxy, type ProxyAddress, unbracketed } from "./address.ts";
+import { isLoopback } from "./loopback.ts";
 
 /** `http` and `https` stand for WebSockets too. `tcp` is any other protocol. */
 export type Traffic = "http" | "https" | "tcp";
@@ -31,9 +32,6 @@ export function targetOf({ protocol, hostname, port }: URL): Target {
   const host = unbracketed(hostname);
   return { traffic: isSecure ? "https" : "http", host, port: Number(port || (isSecure ? 443 : 80)) };
 }
-
-/** The hosts that mean this machine. A proxy would take them to mean its own. */
-const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|(?:::ffff:)?127(?:\.\d+){3}|::ffff:7f\w\w:\w+|0\.0\.0\.0|::1?)$/i;
 
 /** Whether an address is the given one, or in the given range such as `10.0.0.0/8`. */
 function inRange(range: string): ((host: string) => boolean) | undefined {
@@ -69,12 +67,12 @@ export function rulesFromEnvironment(env: Environment): ProxyRules | undefined {
   const entries = env[firstSet(spellings("NO_PROXY")) ?? "NO_PROXY"]?.match(/[^\s,]+/g) ?? [];
   const exemptions = entries.map(exemption);
   return (target) =>
-    LOOPBACK.test(target.host) || exemptions.some((exempts) => exempts(target)) ? undefined : proxies[target.traffic];
+    isLoopback(target.host) || exemptions.some((exempts) => exempts(target)) ? undefined : proxies[target.traffic];
 }
 
 /** The rules of an account's own proxy, to which `NO_PROXY` does not apply. */
 export function rulesFor(proxy: ProxyAddress): ProxyRules {
-  return ({ host }) => (LOOPBACK.test(host) ? undefined : proxy);
+  return ({ host }) => (isLoopback(host) ? undefined : proxy);
 }
 
 /** How connections leave this machine, in the form that each kind of client takes. With no proxy it is empty. */
