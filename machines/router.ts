@@ -19,7 +19,7 @@ export interface RouterContext {
   resting: { key: string; since: number }[];
   /** Session keys whose actors are in memory. A cluster stores its router without this and `crashes`. */
   awake?: string[];
-  /** How often the latest event has crashed its actor. */
+  /** How often in a row the last event that crashed an actor has done so. */
   crashes?: number;
   deadlines: Deadlines<"sweep" | "shutdown">;
 }
@@ -33,8 +33,8 @@ export type RouterSignal =
   /** A decision asks for the state of a session that has no actor. */
   | { type: "session.needed"; key: string }
   | { type: "session.changed"; key: string; phase: SessionPhase }
-  /** The router counts crashes itself, unless the event gives their number. */
-  | { type: "session.crashed"; key: string; crashes?: number }
+  /** `again` if it was an event that a restart delivered. The router counts, unless `crashes` gives the number. */
+  | { type: "session.crashed"; key: string; again?: boolean; crashes?: number }
   /** What these actors did was not committed, so they are gone. */
   | { type: "sessions.dropped"; keys: string[] }
   | { type: "resized"; slots: number }
@@ -63,7 +63,7 @@ function asleep({ awake = [] }: RouterContext, keys: string[]): Partial<RouterCo
 
 function crashesWith({ crashes = 0 }: RouterContext, event: RouterSignal): number {
   assertEvent(event, "session.crashed");
-  return event.crashes ?? crashes + 1;
+  return event.crashes ?? (event.again ? crashes + 1 : 1);
 }
 
 function sleepers({ resting }: RouterContext, at: number): string[] {
@@ -109,7 +109,6 @@ export const routerMachine = setup({
       return { type: "deliver", key: event.key, event: event.event };
     }),
     countCrash: assign(({ context, event }) => ({ crashes: crashesWith(context, event) })),
-    forgetCrashes: assign({ crashes: 0 }),
     restart: emit(({ event }) => ({ type: "restart", key: keyOf(event) })),
     setAside: emit(({ event }) => ({ type: "setAside", key: keyOf(event) })),
     track: assign(({ context, event }) => {
@@ -148,8 +147,8 @@ export const routerMachine = setup({
   context: ({ input }) => ({ slots: input.slots, running: [], waiting: [], resting: [], deadlines: {} }),
   on: {
     "session.event": [
-      { description: "deliver", guard: "isAwake", actions: ["forgetCrashes", "deliver"] },
-      { description: "wake and deliver", actions: ["wake", "markAwake", "forgetCrashes", "deliver"] },
+      { description: "deliver", guard: "isAwake", actions: "deliver" },
+      { description: "wake and deliver", actions: ["wake", "markAwake", "deliver"] },
     ],
     "session.needed": { actions: ["wake", "markAwake"] },
     "session.changed": { actions: "track" },

@@ -78,6 +78,7 @@ export class Scope {
   snapshot: SnapshotData | undefined;
   readonly agentId: string;
   readonly now: number;
+  readonly #storedStates = new Map<number, MessageState | undefined>();
   #storedSession: { row?: Session } | undefined;
 
   constructor(
@@ -132,7 +133,9 @@ export class Scope {
 
   messageState(id: number): MessageState | undefined {
     const latest = this.#recorded("message", "messageState").findLast(({ message }) => message.id === id);
-    return latest?.message ?? this.stored.messages.stateOf(id);
+    if (latest) return latest.message;
+    if (!this.#storedStates.has(id)) this.#storedStates.set(id, this.stored.messages.stateOf(id));
+    return this.#storedStates.get(id);
   }
 
   updateMessage(state: MessageState, changes: Partial<MessageState>): void {

@@ -20,6 +20,8 @@ export interface Transaction {
   afterCommit: (() => void)[];
   /** The `addressKey` of each conversation that it holds a reply for. */
   addresses: Set<string>;
+  /** For each table, the last ID that it has given out. */
+  lastIds: Map<string, number>;
 }
 
 interface Job {
@@ -76,7 +78,7 @@ export class Committer {
 
   #commitBatch(): boolean {
     const { clock, log } = this.ports;
-    const tx: Transaction = { now: clock.now(), afterCommit: [], addresses: new Set() };
+    const tx: Transaction = { now: clock.now(), afterCommit: [], addresses: new Set(), lastIds: new Map() };
     const queued = this.#queue.length;
     let done = 0;
     try {

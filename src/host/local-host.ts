@@ -119,8 +119,7 @@ export class LocalHost implements Host {
     return decision;
   }
 
-  #scopeHost({ now, addresses }: Transaction, db: Database): ScopeHost {
-    const lastIds = new Map<string, number>();
+  #scopeHost({ now, addresses, lastIds }: Transaction, db: Database): ScopeHost {
     const newId = (table: string): number => {
       const id = (lastIds.get(table) ?? db.lastId(table)) + 1;
       lastIds.set(table, id);

@@ -131,18 +131,18 @@ export class Router implements SessionRouter {
     if (snapshot.value === "idle") this.tell({ type: "session.changed", key: scope.key, phase: "idle" }, scope.now);
   }
 
-  #deliver(scope: Scope, signal: SessionSignal, payload: StepPayload): void {
+  #deliver(scope: Scope, signal: SessionSignal, payload: StepPayload, again = false): void {
     try {
       scope.attempt(() => this.#apply(scope, signal, payload));
     } catch (error) {
       if (isOutage(error)) throw error;
       this.ports.log.error({ err: error, session: scope.key, event: signal.type }, "an event crashed its session");
-      for (const { type } of this.tell({ type: "session.crashed", key: scope.key }, scope.now)) {
+      for (const { type } of this.tell({ type: "session.crashed", key: scope.key, again }, scope.now)) {
         if (type === "setAside")
           this.setAside(scope, signal, `handling it kept crashing the session: ${messageOf(error)}`);
         if (type !== "restart") continue;
         this.#wake(scope);
-        this.#deliver(scope, signal, payload);
+        this.#deliver(scope, signal, payload, true);
       }
     }
   }
