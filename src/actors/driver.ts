@@ -7,6 +7,12 @@ import {
   type EventFromLogic,
   type SnapshotFrom,
 } from "xstate";
+import { oncePer } from "../config/setting.ts";
+
+/** The snapshots that a driver is given are live ones. Reviving one would walk its whole context for nothing. */
+const withoutRevival = oncePer(
+  (machine: AnyStateMachine) => Object.create(machine, { restoreSnapshot: { value: undefined } }) as AnyStateMachine,
+);
 
 /** Runs one actor and hands back what it emitted, so that the caller chooses when effects take place. */
 export class Driver<Machine extends AnyStateMachine> {
@@ -15,9 +21,7 @@ export class Driver<Machine extends AnyStateMachine> {
   #crash: { error: unknown } | undefined;
 
   constructor(machine: Machine, options: ActorOptions<Machine>) {
-    // A snapshot that is given here is a live one. Reviving it would walk its whole context for nothing.
-    const logic = Object.create(machine, { restoreSnapshot: { value: undefined } }) as Machine;
-    this.actor = createActor<AnyStateMachine>(logic, options) as Actor<Machine>;
+    this.actor = createActor<AnyStateMachine>(withoutRevival(machine), options) as Actor<Machine>;
     this.actor.on("*", (effect) => this.#emitted.push(effect));
     this.actor.subscribe({ error: (error) => (this.#crash = { error }) });
     this.actor.start();

@@ -1,4 +1,4 @@
-import type { AnyStateMachine, EmittedFrom, EventFromLogic, InputFrom, SnapshotFrom } from "xstate";
+import type { ActorOptions, AnyStateMachine, EmittedFrom, EventFromLogic, SnapshotFrom } from "xstate";
 import type { Deadlines } from "../../machines/deadlines.ts";
 import type { Clock } from "../clock.ts";
 import { Alarm } from "./alarm.ts";
@@ -12,7 +12,8 @@ export interface TimedActorOptions<Machine extends AnyStateMachine> {
   actorId: string;
   feed: Feed;
   clock: Clock;
-  input?: InputFrom<Machine>;
+  /** Where it starts, if not in its initial state. */
+  snapshot?: SnapshotFrom<Machine>;
   perform(effect: EmittedFrom<Machine>): void;
   /** Called after each event, once its effects have been performed. */
   changed?(): void;
@@ -28,7 +29,7 @@ export class TimedActor<Machine extends AnyStateMachine> {
     machine: Machine,
     private readonly options: TimedActorOptions<Machine>,
   ) {
-    this.#driver = new Driver(machine, { input: options.input });
+    this.#driver = new Driver(machine, { snapshot: options.snapshot } as ActorOptions<Machine>);
     this.#alarm = new Alarm(options.clock, (timer) => this.#dispatch(timer));
   }
 

@@ -4,6 +4,11 @@ import { type Decision, isOutage } from "./decision.ts";
 import { SHARED_SCOPE } from "./scope-keys.ts";
 import { Scope, type ScopeHost, type ScopeReader, type SharedScope } from "./scope.ts";
 
+function rowOf(record: AgentRecord): string | number | undefined {
+  if (record.type === "session") return record.session.key;
+  return record.type === "messageState" ? record.message.id : undefined;
+}
+
 /** Runs `decide` on a view of the scope `key`, and returns all that it decided. */
 export function decideIn<Result>(
   key: string,
@@ -20,7 +25,9 @@ export function decideIn<Result>(
   }
   const scope = new Scope(key, stored, host);
   const result = work(scope);
-  const { records, effects, forOthers } = scope;
+  const { effects, forOthers } = scope;
+  // A row that changed twice is written once, as it ended.
+  const records = [...new Map(scope.records.map((record) => [rowOf(record) ?? record, record])).values()];
   const snapshot = scope.snapshot && { value: scope.snapshot.value, context: scope.snapshot.context };
   return { result, snapshot, records, effects, forOthers };
 }

@@ -170,7 +170,9 @@ export class Router implements SessionRouter {
     const phase = phaseOf(after);
     if (phase === phaseOf(before) && signal.type !== "resume") return;
     if (before.hasTag("holdsSlot") && phase !== "holdsSlot") scope.effects.push({ type: "endRun" });
-    this.tell({ type: "session.changed", key, phase }, now);
+    // The router knows of a slot that it has just granted.
+    if (signal.type !== "slot.granted" || phase !== "holdsSlot")
+      this.tell({ type: "session.changed", key, phase }, now);
   }
 
   /** Starts the session afresh and hands it every message that has no final fate yet. */

@@ -1,11 +1,14 @@
+import { initialTransition } from "xstate";
 import { UnansweredError } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { ChannelTraits } from "../../channels/traits.ts";
 import { type DeliveryEffect, deliveryMachine, type OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { Feed } from "../actors/feed.ts";
 import { TimedActor } from "../actors/timed-actor.ts";
 import type { Clock } from "../clock.ts";
+import { oncePer } from "../config/setting.ts";
 import { asChannelError } from "../connections/connection.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
@@ -23,6 +26,9 @@ export interface DeliveryPorts extends OutboxPorts {
   clock: Clock;
   log: Log;
 }
+
+/** Each reply needs an actor, and working out its first snapshot costs more than the rest of starting it. */
+const initialFor = oncePer(({ retryBaseMs }: ChannelTraits) => initialTransition(deliveryMachine, { retryBaseMs })[0]);
 
 type SendEffect = Extract<DeliveryEffect, { type: "send" }>;
 
@@ -42,7 +48,7 @@ export class Delivery {
       actorId: addressKey(address),
       feed: ports.feed,
       clock: ports.clock,
-      input: { retryBaseMs: ports.channels.traits(address.channel).retryBaseMs },
+      snapshot: initialFor(ports.channels.traits(address.channel)),
       perform: (effect) => (effect.type === "send" ? this.#begin(effect) : this.#giveUp(effect.parcel)),
       changed,
     });

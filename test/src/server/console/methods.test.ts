@@ -114,7 +114,7 @@ describe("the other machines", () => {
     h.model.hold();
     await h.dm("hi");
     expect((await router.current()).actors).toMatchObject([
-      { value: { serving: "full" }, event: "session.changed", facts: { "Run slots in use": "1 of 1" } },
+      { value: { serving: "full" }, event: "session.event", facts: { "Run slots in use": "1 of 1" } },
     ]);
   });
 
