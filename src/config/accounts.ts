@@ -33,6 +33,11 @@ export class Account {
     return firstSet([...candidates, [`channels.${this.channel}.${name}`, undefined]], fallback);
   }
 
+  /** Like `read`, for a value whose key is never reported. */
+  first<T>(pick: (settings: AccountConfig) => T | undefined): T | undefined {
+    return this.layers.map(({ settings }) => pick(settings)).find((value) => value !== undefined);
+  }
+
   /** All the keys at once, as an adapter gets them. */
   merged(): AccountConfig {
     return this.layers.reduceRight<AccountConfig>((merged, { settings }) => ({ ...merged, ...settings }), {});

@@ -1,6 +1,6 @@
 import { DEFAULT_AGENT } from "./ids.ts";
 import type { AgentConfig, Config } from "./schema.ts";
-import { oncePer, own, type Setting } from "./setting.ts";
+import { oncePer, own } from "./setting.ts";
 
 export function agentConfig(config: Config, agentId: string): AgentConfig {
   return own(config.agents?.entries, agentId) ?? {};
@@ -13,17 +13,9 @@ export const defaultAgentId = oncePer((config: Config): string => {
 
 type Behaviour = Pick<AgentConfig, "reasoningDefault" | "typingMode" | "humanDelay">;
 
-/** An agent's own setting, or else the one in `agents.defaults`. `name` is the dotted path that `pick` reads. */
-export function agentSetting<T>(
-  config: Config,
-  agentId: string,
-  name: string,
-  pick: (settings: Behaviour) => T | undefined,
-  fallback: T,
-): Setting<T> {
-  const value = pick(agentConfig(config, agentId));
-  if (value !== undefined) return { value, key: `agents.entries.${agentId}.${name}` };
-  return { value: pick(config.agents?.defaults ?? {}) ?? fallback, key: `agents.defaults.${name}` };
+/** An agent's own setting, or else the one in `agents.defaults`. */
+export function agentSetting<T>(config: Config, agentId: string, pick: (agent: Behaviour) => T): T {
+  return pick(agentConfig(config, agentId)) ?? pick(config.agents?.defaults ?? {});
 }
 
 /** The declared agents, or `main` alone if there are none. */

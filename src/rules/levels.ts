@@ -2,16 +2,15 @@ import type { Directives, ReasoningLevel, SessionOverrides, VerboseLevel } from 
 import { agentSetting } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
 
-/** How much of the model's reasoning is shown. There is no key when a directive decides. */
+/** How much of the model's reasoning is shown. */
 export function reasoningLevel(
   config: Config,
   agentId: string,
   session: SessionOverrides,
   inline: Directives,
-): { value: ReasoningLevel; key?: string } {
+): ReasoningLevel {
   const chosen = inline.reasoning ?? session.reasoning;
-  if (chosen !== undefined) return { value: chosen };
-  return agentSetting<ReasoningLevel>(config, agentId, "reasoningDefault", (agent) => agent.reasoningDefault, "off");
+  return chosen ?? agentSetting(config, agentId, (agent) => agent.reasoningDefault) ?? "off";
 }
 
 /** How much of tool calls and errors is shown. */

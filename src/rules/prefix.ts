@@ -2,7 +2,6 @@ import type { Address } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import { agentConfig, agentName } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
-import type { Setting } from "../config/setting.ts";
 
 export interface ModelFacts {
   provider: string;
@@ -11,8 +10,9 @@ export interface ModelFacts {
   thinkingLevel?: string;
 }
 
-/** Its value is empty if there is no prefix. */
-export interface Prefix extends Setting<string> {
+export interface Prefix {
+  /** Empty if there is no prefix. */
+  value: string;
   /** The value still holds a placeholder for a model that is not known. A tool's send then goes without a prefix. */
   unresolved: boolean;
 }
@@ -33,11 +33,10 @@ export function responsePrefix(
   model?: ModelFacts,
 ): Prefix {
   const onChannel = new Account(config, channel, accountId).get("responsePrefix");
-  const shared = { value: config.messages?.responsePrefix, key: "messages.responsePrefix" };
-  const { value: template = "", key } = onChannel.value === undefined ? shared : onChannel;
+  const template = onChannel.value ?? config.messages?.responsePrefix ?? "";
   if (template === "auto") {
     const name = agentConfig(config, agentId).identity?.name?.trim();
-    return { value: name ? `[${name}]` : "", key, unresolved: false };
+    return { value: name ? `[${name}]` : "", unresolved: false };
   }
 
   let unresolved = false;
@@ -47,5 +46,5 @@ export function responsePrefix(
     unresolved ||= model === undefined;
     return model ? modelValue(placeholder, model) : whole;
   });
-  return { value: value.trim(), key, unresolved };
+  return { value: value.trim(), unresolved };
 }

@@ -3,7 +3,6 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
-import { type Candidate, firstSet } from "../config/setting.ts";
 import { Room } from "../routing/room.ts";
 
 export type ReplyToMode = NonNullable<SharedSettings["replyToMode"]>;
@@ -12,7 +11,6 @@ export interface ReplyTo {
   mode: ReplyToMode;
   /** The model's `[[reply_to…]]` tags set a reference. They are stripped either way. */
   honoursTags: boolean;
-  key: string;
 }
 
 /** Which messages of a reply refer to the one that they answer. */
@@ -23,14 +21,8 @@ export function replyToSettings(
 ): ReplyTo {
   const { kind } = message.peer;
   const account = new Account(config, message.channel, message.accountId);
-  const room = kind === "direct" ? undefined : new Room(account, message).get("replyToMode");
-  const candidates = account.layers.flatMap(({ path, settings }): Candidate<ReplyToMode>[] => [
-    [`${path}.replyToModeByChatType.${kind}`, settings.replyToModeByChatType?.[kind]],
-    [`${path}.replyToMode`, settings.replyToMode],
-  ]);
-  if (room) candidates.unshift([room.key, room.value]);
-  candidates.push([`channels.${message.channel}.replyToMode`, undefined]);
-
-  const { value: mode, key } = firstSet(candidates, traits.replyToMode);
-  return { mode, honoursTags: mode !== "off" || !traits.strictReplyToOff, key };
+  const inRoom = kind === "direct" ? undefined : new Room(account, message).get("replyToMode").value;
+  const onAccount = account.first((settings) => settings.replyToModeByChatType?.[kind] ?? settings.replyToMode);
+  const mode = inRoom ?? onAccount ?? traits.replyToMode;
+  return { mode, honoursTags: mode !== "off" || !traits.strictReplyToOff };
 }

@@ -1,5 +1,4 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Reason } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { VisibleReplies } from "../../machines/settings.ts";
 import { Account } from "../config/accounts.ts";
@@ -26,7 +25,7 @@ export interface PreviewStreaming {
   chunk: Size;
 }
 
-export type Streaming = ({ kind: "none" } | BlockStreaming | PreviewStreaming) & Reason;
+export type Streaming = { kind: "none" } | BlockStreaming | PreviewStreaming;
 
 export interface StreamingFacts {
   visibleReplies: VisibleReplies;
@@ -36,6 +35,7 @@ export interface StreamingFacts {
   muted?: boolean;
 }
 
+const NONE: Streaming = { kind: "none" };
 const NATURAL_DELAY = { minMs: 800, maxMs: 2500 };
 
 function within(limit: number, minChars: number, maxChars: number): Size {
@@ -43,10 +43,10 @@ function within(limit: number, minChars: number, maxChars: number): Size {
 }
 
 function humanDelay(config: Config, agentId: string): BlockStreaming["humanDelay"] {
-  const mode = agentSetting(config, agentId, "humanDelay.mode", (agent) => agent.humanDelay?.mode, "off").value;
+  const mode = agentSetting(config, agentId, (agent) => agent.humanDelay?.mode);
   if (mode !== "custom") return mode === "natural" ? NATURAL_DELAY : undefined;
   const read = (name: "minMs" | "maxMs"): number | undefined =>
-    agentSetting(config, agentId, `humanDelay.${name}`, (agent) => agent.humanDelay?.[name], undefined).value;
+    agentSetting(config, agentId, (agent) => agent.humanDelay?.[name]);
   const maxMs = read("maxMs") ?? NATURAL_DELAY.maxMs;
   const minMs = read("minMs") ?? Math.min(NATURAL_DELAY.minMs, maxMs);
   return { minMs, maxMs: Math.max(minMs, maxMs) };
@@ -58,11 +58,9 @@ function blocks(config: Config, traits: ChannelTraits, agentId: string, account:
   const { minChars = 800, maxChars = 1200, breakPreference = "paragraph" } = defaults?.blockStreamingChunk ?? {};
   const chunk = { ...within(limit, minChars, maxChars), breakPreference };
   const coalesce = (name: "minChars" | "maxChars" | "idleMs", fallback: number): number =>
-    account.read(
-      `streaming.block.coalesce.${name}`,
-      ({ streaming }) => streaming?.block?.coalesce?.[name],
-      defaults?.blockStreamingCoalesce?.[name] ?? fallback,
-    ).value;
+    account.first(({ streaming }) => streaming?.block?.coalesce?.[name]) ??
+    defaults?.blockStreamingCoalesce?.[name] ??
+    fallback;
   return {
     kind: "blocks",
     break: defaults?.blockStreamingBreak ?? "text_end",
@@ -77,8 +75,7 @@ function blocks(config: Config, traits: ChannelTraits, agentId: string, account:
 
 function preview(traits: ChannelTraits, account: Account, mode: PreviewStreaming["mode"]): PreviewStreaming {
   const read = (name: keyof Size, fallback: number): number =>
-    account.read(`streaming.preview.chunk.${name}`, ({ streaming }) => streaming?.preview?.chunk?.[name], fallback)
-      .value;
+    account.first(({ streaming }) => streaming?.preview?.chunk?.[name]) ?? fallback;
   const limit = textChunkLimit(account, traits).value;
   return { kind: "preview", mode, chunk: within(limit, read("minChars", 200), read("maxChars", 800)) };
 }
@@ -91,26 +88,19 @@ export function streamingSettings(
   { channel, accountId }: Pick<Address, "channel" | "accountId">,
   { visibleReplies, canPreview, muted }: StreamingFacts,
 ): Streaming {
-  if (muted) return { kind: "none", reason: "the send policy denies it" };
-  if (visibleReplies === "message_tool") return { kind: "none", reason: "the model's text is private" };
+  // Under `message_tool` the model's text is private.
+  if (muted || visibleReplies === "message_tool") return NONE;
 
   const account = new Account(config, channel, accountId);
-  const mode = account.read("streaming.mode", ({ streaming }) => streaming?.mode, undefined);
-  const enabled = account.read("streaming.block.enabled", ({ streaming }) => streaming?.block?.enabled, undefined);
-  const none: Streaming = { kind: "none", reason: "nothing is streamed here", key: mode.key };
-  const asBlocks = (key: string): Streaming => ({
-    ...blocks(config, traits, agentId, account),
-    reason: "block streaming is on",
-    key,
-  });
+  const mode = account.first(({ streaming }) => streaming?.mode);
+  const enabled = account.first(({ streaming }) => streaming?.block?.enabled);
+  const asBlocks = (): Streaming => blocks(config, traits, agentId, account);
   const asPreview = (chosen: ChannelTraits["preview"] | undefined): Streaming | undefined =>
-    canPreview && chosen !== undefined && chosen !== "off"
-      ? { ...preview(traits, account, chosen), reason: `the preview mode is ${chosen}`, key: mode.key }
-      : undefined;
+    canPreview && chosen !== undefined && chosen !== "off" ? preview(traits, account, chosen) : undefined;
 
-  if (traits.streamsBlocks) return mode.value === "off" ? none : asBlocks(mode.key);
-  if (enabled.value) return asBlocks(enabled.key);
-  const blocksByDefault = enabled.value === undefined && config.agents?.defaults?.blockStreamingDefault === "on";
-  if (blocksByDefault) return asPreview(mode.value) ?? asBlocks("agents.defaults.blockStreamingDefault");
-  return asPreview(mode.value ?? traits.preview) ?? none;
+  if (traits.streamsBlocks) return mode === "off" ? NONE : asBlocks();
+  if (enabled) return asBlocks();
+  const blocksByDefault = enabled === undefined && config.agents?.defaults?.blockStreamingDefault === "on";
+  if (blocksByDefault) return asPreview(mode) ?? asBlocks();
+  return asPreview(mode ?? traits.preview) ?? NONE;
 }

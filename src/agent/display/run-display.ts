@@ -58,9 +58,7 @@ export class RunDisplay {
     const { config, traits, agentId, address, overrides, prompt } = turn;
     this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { ...lead, canPreview: this.#canPreview });
-    this.reasoning = postsAutomatically(lead)
-      ? reasoningLevel(config, agentId, overrides, prompt.directives).value
-      : "off";
+    this.reasoning = postsAutomatically(lead) ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
     // A progress draft counts its quiet start from here.
     if (this.#previewMode === "progress") this.#answerDraft();
     this.#showPlaceholder();

@@ -23,7 +23,7 @@ export function commandContext(
     get effective() {
       return {
         queue: queueSettings(config, message.channel, traits, overrides, {}),
-        reasoning: reasoningLevel(config, scope.agentId, overrides, {}).value,
+        reasoning: reasoningLevel(config, scope.agentId, overrides, {}),
         verbose: verboseLevel(overrides, {}),
         activation: activationOf(config, traits, message, overrides.activation).value,
       };

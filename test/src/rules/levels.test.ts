@@ -6,11 +6,11 @@ test("reasoning goes by the directive, the session, the agent and the defaults, 
   const config = configOf({
     agents: { defaults: { reasoningDefault: "on" }, entries: { a: { reasoningDefault: "stream" } } },
   });
-  expect(reasoningLevel(config, "a", { reasoning: "on" }, { reasoning: "off" })).toEqual({ value: "off" });
-  expect(reasoningLevel(config, "a", { reasoning: "on" }, {})).toEqual({ value: "on" });
-  expect(reasoningLevel(config, "a", {}, {})).toEqual({ value: "stream", key: "agents.entries.a.reasoningDefault" });
-  expect(reasoningLevel(config, "main", {}, {}).value).toBe("on");
-  expect(reasoningLevel(configOf(), "main", {}, {}).value).toBe("off");
+  expect(reasoningLevel(config, "a", { reasoning: "on" }, { reasoning: "off" })).toBe("off");
+  expect(reasoningLevel(config, "a", { reasoning: "on" }, {})).toBe("on");
+  expect(reasoningLevel(config, "a", {}, {})).toBe("stream");
+  expect(reasoningLevel(config, "main", {}, {})).toBe("on");
+  expect(reasoningLevel(configOf(), "main", {}, {})).toBe("off");
 });
 
 test("verbosity goes by the directive and the session, and is otherwise off", () => {

@@ -13,17 +13,17 @@ const resolve = (template, model, agentId = "mo") =>
   );
 
 test.each([
-  ["slack", "own", "account", "channels.slack.accounts.own.responsePrefix"],
-  ["slack", "plain", "channel", "channels.slack.responsePrefix"],
-  ["slack", "off", "", "channels.slack.accounts.off.responsePrefix"],
-  ["irc", "default", "global", "messages.responsePrefix"],
-])("%s account %s has the prefix %j", (channel, accountId, value, key) => {
+  ["slack", "own", "account"],
+  ["slack", "plain", "channel"],
+  ["slack", "off", ""],
+  ["irc", "default", "global"],
+])("%s account %s has the prefix %j", (channel, accountId, value) => {
   const accounts = { own: { responsePrefix: "account" }, plain: {}, off: { responsePrefix: "" } };
   const config = configOf({
     messages: { responsePrefix: "global" },
     channels: { slack: { responsePrefix: "channel", accounts } },
   });
-  expect(responsePrefix(config, "main", { channel, accountId })).toMatchObject({ value, key });
+  expect(responsePrefix(config, "main", { channel, accountId })).toMatchObject({ value });
 });
 
 test.each([

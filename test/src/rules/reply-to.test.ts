@@ -14,8 +14,7 @@ test.each([
   ["signal", "all", true],
   ["irc", "all", true],
 ])("%s defaults to %s, and honouring tags is %s", (channel, mode, honoursTags) => {
-  const key = `channels.${channel}.replyToMode`;
-  expect(settings({}, dm("1", "hi", { channel }))).toEqual({ mode, honoursTags, key });
+  expect(settings({}, dm("1", "hi", { channel }))).toEqual({ mode, honoursTags });
 });
 
 test.each([

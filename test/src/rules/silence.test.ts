@@ -17,11 +17,11 @@ test.each([
 });
 
 test.each([
-  ["irc", "group", false, "agents.defaults.silentReply.group"],
-  ["irc", "internal", true, "agents.defaults.silentReply.internal"],
-  ["slack", "channel", true, "surfaces.slack.silentReply.group"],
-  ["slack", "internal", false, "surfaces.slack.silentReply.internal"],
-])("a surface overrides the defaults: on %s, silence for %s is %s", (channel, kind, allowed, key) => {
+  ["irc", "group", false],
+  ["irc", "internal", true],
+  ["slack", "channel", true],
+  ["slack", "internal", false],
+])("a surface overrides the defaults: on %s, silence for %s is %s", (channel, kind, allowed) => {
   const config = configOf({
     agents: { defaults: { silentReply: { group: "disallow" } } },
     surfaces: { slack: { silentReply: { group: "allow", internal: "disallow" } } },
@@ -29,6 +29,5 @@ test.each([
   expect(silenceSettings(config, channel, kind, "automatic")).toMatchObject({
     tokenGuidance: allowed,
     emptyIsSilence: allowed,
-    key,
   });
 });

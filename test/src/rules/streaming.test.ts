@@ -49,8 +49,6 @@ test("blocks have their defaults", () => {
     chunk: { minChars: 800, maxChars: 1200, breakPreference: "paragraph" },
     coalesce: { minChars: 800, maxChars: 4000, idleMs: 1000 },
     humanDelay: undefined,
-    reason: "block streaming is on",
-    key: "agents.defaults.blockStreamingDefault",
   });
   const minimums = ["discord", "signal", "slack"].map((channel) => settings(channel, {}, ON).coalesce.minChars);
   expect(minimums).toEqual([1500, 1500, 1500]);

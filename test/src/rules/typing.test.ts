@@ -19,7 +19,7 @@ test("the agent's mode beats the default one", () => {
     entries: { a: { typingMode: "thinking" } },
   };
   expect(settings(agents, { addressed: true })).toMatchObject({ mode: "never", intervalMs: 1500 });
-  expect(settings(agents, {}, "a")).toMatchObject({ mode: "thinking", key: "agents.entries.a.typingMode" });
+  expect(settings(agents, {}, "a")).toMatchObject({ mode: "thinking" });
 });
 
 test("a muted chat never sees typing, whatever is configured", () => {
