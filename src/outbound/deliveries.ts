@@ -47,7 +47,6 @@ export class Deliveries {
     this.#deliveries.set(key, delivery);
     if (begun) delivery.begun = begun;
     delivery.actor.send({ type: "enqueued", parcels: entries });
-    if (this.ports.transmitter.isOnline(address)) delivery.actor.send({ type: "online" });
   }
 
   withdraw(address: Address, agentId: string, ids: number[]): void {

@@ -1,4 +1,4 @@
-import { initialTransition } from "xstate";
+import { initialTransition, transition } from "xstate";
 import { UnansweredError } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
@@ -28,7 +28,10 @@ export interface DeliveryPorts extends OutboxPorts {
 }
 
 /** Each reply needs an actor, and working out its first snapshot costs more than the rest of starting it. */
-const initialFor = oncePer(({ retryBaseMs }: ChannelTraits) => initialTransition(deliveryMachine, { retryBaseMs })[0]);
+const firstSnapshots = oncePer(({ retryBaseMs }: ChannelTraits) => {
+  const [offline] = initialTransition(deliveryMachine, { retryBaseMs });
+  return { offline, online: transition(deliveryMachine, offline, { type: "online", at: 0 })[0] };
+});
 
 type SendEffect = Extract<DeliveryEffect, { type: "send" }>;
 
@@ -44,11 +47,12 @@ export class Delivery {
     private readonly ports: DeliveryPorts,
     changed: () => void,
   ) {
+    const { online, offline } = firstSnapshots(ports.channels.traits(address.channel));
     this.actor = new TimedActor(deliveryMachine, {
       actorId: addressKey(address),
       feed: ports.feed,
       clock: ports.clock,
-      snapshot: initialFor(ports.channels.traits(address.channel)),
+      snapshot: ports.transmitter.isOnline(address) ? online : offline,
       perform: (effect) => (effect.type === "send" ? this.#begin(effect) : this.#giveUp(effect.parcel)),
       changed,
     });

@@ -1,4 +1,4 @@
-import { accountKey, type Address } from "../../../machines/message.ts";
+import { accountKey, type Address, addressOf } from "../../../machines/message.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
@@ -8,7 +8,6 @@ import type { Deliveries } from "../../outbound/deliveries.ts";
 import type { Transmitter } from "../../outbound/transmit.ts";
 import { type TypingMode, typingSettings } from "../../rules/typing.ts";
 import type { Setups } from "../setups.ts";
-import { Turn } from "../turn.ts";
 import { Pacer } from "./pacer.ts";
 
 /** For each account. Typing must leave room for replies: Discord allows a bot 50 requests a second in all. */
@@ -85,15 +84,12 @@ export class Typing {
     else this.#sessions.delete(key);
   }
 
-  #describe(key: string, id: number, input: Input): Unanswered {
-    const { stores, setups } = this.ports;
-    const { source, visibleReplies, muted } = input;
-    const { config, agentId, prompt, address } = Turn.ofInput(setups, stores.ofSession(key), {
-      ...input,
-      messages: [id],
-    });
-    const facts = { addressed: prompt.mentioned, visibleReplies, muted };
-    return { source, address, ...typingSettings(config, agentId, facts) };
+  #describe(key: string, id: number, { source, visibleReplies, muted }: Input): Unanswered {
+    const { agentId, messages } = this.ports.stores.ofSession(key);
+    const { message, prompt } = messages.contentOf(id);
+    const facts = { addressed: prompt?.mentioned ?? true, visibleReplies, muted };
+    const settings = typingSettings(this.ports.setups.of(agentId, id).config, agentId, facts);
+    return { source, address: prompt?.address ?? addressOf(message), ...settings };
   }
 
   #show({ unanswered, indicators }: Session): void {

@@ -24,7 +24,11 @@ export function readWindow(store: AgentStore, session: Session, firstId = sessio
 }
 
 /** The window's entries, and before them any of this turn's that a compaction has left out. */
-export function withWholeTurn({ store, turn: { key, id } }: Step, { entries }: Window): StoredEntry[] {
+export function withWholeTurn(
+  { store, turn: { key, id } }: Step,
+  { entries, summary, trimmed }: Window,
+): StoredEntry[] {
+  if (summary === undefined && !trimmed) return entries;
   const firstId = store.messages.stateOf(id)?.entryId ?? Infinity;
   return firstId < (entries[0]?.id ?? 0) ? store.transcript.from(key, firstId) : entries;
 }
