@@ -10,9 +10,8 @@ import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
 import type { Tool } from "./agent/tools/tool.ts";
 import { type Clock, systemClock } from "./clock.ts";
-import { Account } from "./config/accounts.ts";
+import { Account, enabledAccounts } from "./config/accounts.ts";
 import { agentIds } from "./config/agents.ts";
-import { enabledAccounts } from "./config/enabled-accounts.ts";
 import { DEFAULT_ACCOUNT } from "./config/ids.ts";
 import type { Config } from "./config/schema.ts";
 import { Connections } from "./connections/connections.ts";
@@ -108,7 +107,7 @@ export class Gateway {
         perform: (key, decision) => performEffects(key, decision, this.#stages),
       }));
 
-      const screening = new Screening({ pairing: stores.shared.pairing, writer, clock });
+      const screening = new Screening({ setups, pairing: stores.shared.pairing, writer, clock });
       const broadcasts = new SequentialBroadcasts({ config, stores, writer });
       const typing = new Typing({ stores, setups, transmitter, deliveries, clock });
       const runs = new Runs({

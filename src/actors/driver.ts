@@ -1,12 +1,4 @@
-import {
-  type Actor,
-  type ActorOptions,
-  type AnyStateMachine,
-  createActor,
-  type EmittedFrom,
-  type EventFromLogic,
-  type SnapshotFrom,
-} from "xstate";
+import { type AnyStateMachine, createActor, type EmittedFrom, type EventFromLogic, type SnapshotFrom } from "xstate";
 import { oncePer } from "../config/setting.ts";
 
 /** The snapshots that a driver is given are live ones. Reviving one would walk its whole context for nothing. */
@@ -16,25 +8,25 @@ const withoutRevival = oncePer(
 
 /** Runs one actor and hands back what it emitted, so that the caller chooses when effects take place. */
 export class Driver<Machine extends AnyStateMachine> {
-  readonly actor: Actor<Machine>;
+  readonly #actor;
   #emitted: EmittedFrom<Machine>[] = [];
   #crash: { error: unknown } | undefined;
 
-  constructor(machine: Machine, options: ActorOptions<Machine>) {
-    this.actor = createActor<AnyStateMachine>(withoutRevival(machine), options) as Actor<Machine>;
-    this.actor.on("*", (effect) => this.#emitted.push(effect));
-    this.actor.subscribe({ error: (error) => (this.#crash = { error }) });
-    this.actor.start();
+  constructor(machine: Machine, start: { snapshot?: SnapshotFrom<Machine>; input?: object }) {
+    this.#actor = createActor(withoutRevival(machine), start);
+    this.#actor.on("*", (effect) => this.#emitted.push(effect as EmittedFrom<Machine>));
+    this.#actor.subscribe({ error: (error) => (this.#crash = { error }) });
+    this.#actor.start();
   }
 
   get snapshot(): SnapshotFrom<Machine> {
-    return this.actor.getSnapshot();
+    return this.#actor.getSnapshot() as SnapshotFrom<Machine>;
   }
 
   /** Throws if the event crashed the actor, which is then of no further use. */
   send(event: EventFromLogic<Machine>): EmittedFrom<Machine>[] {
     this.#emitted = [];
-    this.actor.send(event);
+    this.#actor.send(event);
     if (this.#crash) throw this.#crash.error;
     return this.#emitted;
   }

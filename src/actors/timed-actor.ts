@@ -1,7 +1,6 @@
-import type { ActorOptions, AnyStateMachine, EmittedFrom, EventFromLogic, SnapshotFrom } from "xstate";
-import type { Deadlines } from "../../machines/deadlines.ts";
-import type { Clock } from "../clock.ts";
-import { Alarm } from "./alarm.ts";
+import type { AnyStateMachine, EmittedFrom, EventFromLogic, SnapshotFrom } from "xstate";
+import { type Deadlines, earliest, type TimerEvent } from "../../machines/deadlines.ts";
+import type { Cancel, Clock } from "../clock.ts";
 import { Driver } from "./driver.ts";
 import type { Feed } from "./feed.ts";
 
@@ -29,16 +28,12 @@ export class TimedActor<Machine extends AnyStateMachine> {
     machine: Machine,
     private readonly options: TimedActorOptions<Machine>,
   ) {
-    this.#driver = new Driver(machine, { snapshot: options.snapshot } as ActorOptions<Machine>);
-    this.#alarm = new Alarm(options.clock, (timer) => this.#dispatch(timer));
+    this.#driver = new Driver(machine, { snapshot: options.snapshot });
+    this.#alarm = new Alarm(options.clock, (timer) => this.send(timer));
   }
 
   get snapshot(): SnapshotFrom<Machine> {
     return this.#driver.snapshot;
-  }
-
-  send(signal: Untimed<EventFromLogic<Machine>>): void {
-    this.#dispatch(signal);
   }
 
   /** Cancels the alarm and ignores whatever is sent later. */
@@ -47,7 +42,7 @@ export class TimedActor<Machine extends AnyStateMachine> {
     this.#alarm.set({});
   }
 
-  #dispatch(signal: object): void {
+  send(signal: Untimed<EventFromLogic<Machine>> | TimerEvent<string>): void {
     if (this.#stopped) return;
     const { actorId, feed, clock } = this.options;
     const before = this.snapshot;
@@ -57,5 +52,27 @@ export class TimedActor<Machine extends AnyStateMachine> {
     this.#alarm.set((this.snapshot as { context: { deadlines: Deadlines<string> } }).context.deadlines);
     for (const effect of effects) this.options.perform(effect);
     this.options.changed?.();
+  }
+}
+
+/** Rings at the earliest of a machine's deadlines. */
+export class Alarm<Name extends string> {
+  #armed: { event: TimerEvent<Name>; cancel: Cancel } | undefined;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly ring: (event: TimerEvent<Name>) => void,
+  ) {}
+
+  set(deadlines: Deadlines<Name>): void {
+    const event = earliest(deadlines);
+    if (event?.type === this.#armed?.event.type && event?.due === this.#armed?.event.due) return;
+    this.#armed?.cancel();
+    this.#armed = event && { event, cancel: this.clock.at(event.due, () => this.#fire(event)) };
+  }
+
+  #fire(event: TimerEvent<Name>): void {
+    this.#armed = undefined;
+    this.ring(event);
   }
 }

@@ -3,7 +3,7 @@ import { agentConfig } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
 import { own, type Setting } from "../config/setting.ts";
 import { matchesGlob } from "../glob.ts";
-import { thinkingDefault } from "../rules/thinking.ts";
+import { thinkingDefault } from "../rules/levels.ts";
 import { thinkingFor } from "./models/facts/thinking.ts";
 import type { Model } from "./models/model.ts";
 import { providerIds } from "./models/providers.ts";

@@ -38,7 +38,7 @@ export function noticeText(
   notice: Notice,
   lead: Input,
   verbose: VerboseLevel,
-  failure: StepPayload["failure"],
+  { failure }: StepPayload,
 ): string | undefined {
   if (lead.muted || lead.kind === "room_event") return undefined;
   const advice =

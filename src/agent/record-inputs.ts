@@ -3,18 +3,17 @@ import { type ContextMessage, type Incoming, sourceKey } from "../../machines/me
 import { messagesOf } from "../../machines/session/context.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
-import type { MessageContent } from "../../storage/agent/messages.ts";
+import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
 import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
-import { channelWindow } from "../routing/dm-history.ts";
+import { channelWindow, historyLimit } from "../routing/history-limits.ts";
 import { contextFilter } from "../rules/access/visibility.ts";
-import { historyLimit } from "../rules/history-limit.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
 import type { Setups } from "./setups.ts";
-import { Turn, withSender } from "./turn.ts";
+import { Turn } from "./turn.ts";
 
 type RecordInputs = Extract<WriteEffect, { type: "recordInputs" }>;
 

@@ -4,8 +4,6 @@ import {
   type Address,
   addressKey,
   addressOf,
-  hasSender,
-  type InboundMessage,
   type Incoming,
   sourceKey,
   type TurnOrigin,
@@ -36,10 +34,6 @@ const DEFAULT_MAX_STEPS = 50;
 /** The parts of an album arrive as separate messages, a few milliseconds apart. */
 const ALBUM_WINDOW_MS = 500;
 const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
-
-/** Where a sender has to be named and there is none, the turn's origin stands in. */
-export const withSender = ({ message, prompt }: MessageContent): InboundMessage =>
-  hasSender(message) ? message : { ...message, sender: { id: prompt?.origin ?? "unknown" } };
 
 /** One person in one conversation, which is what a debounce gathers. */
 export const senderKey = (message: Incoming): string => sourceKey(message) + (message.sender?.id ?? "");

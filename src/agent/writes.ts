@@ -6,7 +6,7 @@ import type { Scope, StepPayload } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import type { Log } from "../log.ts";
 import { post, withdraw } from "../outbound/outbox.ts";
-import { historyLimit } from "../rules/history-limit.ts";
+import { historyLimit } from "../routing/history-limits.ts";
 import { noticeText } from "./notices.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
 import { recordInputs } from "./record-inputs.ts";
@@ -62,7 +62,7 @@ export class SessionWrites {
       }
       case "postNotice": {
         const turn = this.#turn(effect.lead.id);
-        const text = noticeText(effect.notice, effect.lead, turn.verbose, payload.failure);
+        const text = noticeText(effect.notice, effect.lead, turn.verbose, payload);
         const wayBack = effect.lead.model !== undefined && payload.failure ? `\n\n${CHOSEN_MODEL}` : "";
         if (text !== undefined) turn.postNotice(scope, text + wayBack);
       }

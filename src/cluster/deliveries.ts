@@ -43,14 +43,11 @@ export class ClusterDeliveries extends Deliveries {
   }
 
   /** A row of the outbox has reached the replica. */
-  noticed(
-    agentId: string,
-    { id, address, status, createdAt, chunk }: OutboxEntry,
-    was: OutboxStatus | undefined,
-  ): void {
+  noticed(agentId: string, entry: OutboxEntry, was?: OutboxStatus): void {
+    const { id, address, status, createdAt, chunk } = entry;
     if (!this.sendsTo(address) || status === was) return;
     if (status === "withdrawn") this.withdraw(address, agentId, [id]);
-    const isNew = (status === "pending" || status === "sending") && (was === undefined || was === "failed");
+    const isNew = isUnsent(entry) && (was === undefined || was === "failed");
     if (isNew && !this.#isDraining)
       this.enqueue(address, [{ agentId, id, createdAt, pauseMs: was ? 0 : (chunk.pauseMs ?? 0) }]);
   }

@@ -3,6 +3,8 @@ import type { RouterContext, SessionPhase } from "../../machines/router.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
+import { StorageUnavailableError } from "../decisions/decision.ts";
+import { UserError } from "../errors.ts";
 import type { Job } from "./jobs.ts";
 
 // What gateways say to each other through Restate, and keep in it.
@@ -62,6 +64,11 @@ export type ClusterJob = (Job | { name: "adopt"; input: RowChange[] }) & {
 export const TOO_LATE = "It reached the cluster too late. Do the gateways' clocks agree?";
 
 export type JobOutcome = { result?: unknown } | { problem: string; isUsers: boolean };
+
+export function errorOf({ problem, isUsers }: { problem: string; isUsers: boolean }): Error {
+  if (problem === TOO_LATE) return new StorageUnavailableError(problem);
+  return isUsers ? new UserError(problem) : new Error(problem);
+}
 
 /** There may be fewer outcomes than jobs. The rest were not run. */
 export interface Applied {

@@ -88,11 +88,8 @@ export class Restate {
     return `${this.names[object]}/${encodeURIComponent(key)}/${handler}`;
   }
 
-  async #ask<Result>(
-    nodes: readonly string[],
-    path: string,
-    { method, input, idempotencyKey }: Request,
-  ): Promise<Result> {
+  async #ask<Result>(nodes: readonly string[], path: string, request: Request): Promise<Result> {
+    const { method = "POST", input, idempotencyKey } = request;
     const { clock, log, signal } = this.ports;
     const { token } = this.settings;
     const headers = {
@@ -106,11 +103,8 @@ export class Restate {
       const turn = this.#node;
       const origin = nodes[turn % nodes.length] ?? "";
       try {
-        const result = await this.#attempt<Result>(
-          `${origin.replace(/\/$/, "")}/${path}`,
-          { method: method ?? "POST", headers, body },
-          patienceMs,
-        );
+        const url = `${origin.replace(/\/$/, "")}/${path}`;
+        const result = await this.#attempt<Result>(url, { method, headers, body }, patienceMs);
         if (this.#problem !== undefined) log.info("Restate is answering again");
         this.#problem = undefined;
         return result;

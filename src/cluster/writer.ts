@@ -5,15 +5,7 @@ import { PATIENCE_MS } from "../host/committer.ts";
 import type { DecisionPorts } from "../host/host.ts";
 import type { Log } from "../log.ts";
 import { type Job, settingAside, toJob } from "./jobs.ts";
-import {
-  type Applied,
-  type ClusterJob,
-  firstPage,
-  type JobOutcome,
-  MAX_JOB_BYTES,
-  sizeOf,
-  TOO_LATE,
-} from "./protocol.ts";
+import { type Applied, type ClusterJob, errorOf, firstPage, MAX_JOB_BYTES, sizeOf } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import { type Restate, RestateRefusal } from "./restate.ts";
 
@@ -31,11 +23,6 @@ interface Waiting {
 
 const isPatient = ({ until }: ClusterJob): boolean => until === undefined;
 const isTooLarge = (error: unknown): boolean => error instanceof RestateRefusal && error.status === 413;
-
-function errorOf({ problem, isUsers }: { problem: string; isUsers: boolean }): Error {
-  if (problem === TOO_LATE) return new StorageUnavailableError(problem);
-  return isUsers ? new UserError(problem) : new Error(problem);
-}
 
 export interface WriterPorts {
   restate: Restate;
@@ -131,7 +118,7 @@ export class ClusterWriter implements Writer<DecisionPorts> {
     this.#lines.delete(scope);
   }
 
-  async #apply(scope: string, jobs: ClusterJob[]): Promise<JobOutcome[]> {
+  async #apply(scope: string, jobs: ClusterJob[]): Promise<Applied["outcomes"]> {
     const { restate, replica } = this.ports;
     const call = (): Promise<Applied> => restate.call("session", scope, "apply", { jobs });
     const { outcomes, commit, version } = await (jobs.some(isPatient) ? this.#persist(call) : call());

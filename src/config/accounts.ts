@@ -1,4 +1,5 @@
 import type { Environment } from "../../channels/contract.ts";
+import type { ChannelRegistry } from "../../channels/registry.ts";
 import { DEFAULT_ACCOUNT } from "./ids.ts";
 import type { AccountConfig, Config } from "./schema.ts";
 import { type Candidate, firstSet, own, type Setting } from "./setting.ts";
@@ -60,4 +61,15 @@ export function defaultAccountId(config: Config, channel: string): string {
   const ids = accountIds(config, channel);
   const preferred = [own(config.channels, channel)?.defaultAccount, DEFAULT_ACCOUNT];
   return preferred.find((id) => id !== undefined && ids.includes(id)) ?? ids[0] ?? DEFAULT_ACCOUNT;
+}
+
+/** The accounts to connect. A disabled channel disables all its accounts, whatever they say. */
+export function enabledAccounts(config: Config, channels: ChannelRegistry, env: Environment): Account[] {
+  return channels.all().flatMap((definition) => {
+    const block = own(config.channels, definition.id);
+    if (block ? block.enabled === false : !definition.configuredBy?.(env)) return [];
+    return accountIds(config, definition.id)
+      .map((id) => new Account(config, definition.id, id))
+      .filter((account) => account.get("enabled").value !== false);
+  });
 }

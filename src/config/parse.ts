@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import { enabledAccounts } from "./accounts.ts";
 import { advice } from "./advice.ts";
 import { readChannels } from "./channel-blocks.ts";
 import { Draft } from "./draft.ts";
-import { enabledAccounts } from "./enabled-accounts.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
 import { ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";

@@ -42,6 +42,9 @@ export interface Decision<Result = unknown> {
   forOthers: HistoryTaken[];
 }
 
+/** The part of a decision that is left to do after its commit. */
+export type Committed = Pick<Decision, "effects" | "snapshot">;
+
 /** Its input and result are plain JSON, since on a cluster it runs on whichever gateway Restate calls. */
 export type Decide<Scope, Input, Result, Ports> = (scope: Scope, input: Input, ports: Ports) => Result;
 

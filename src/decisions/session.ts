@@ -4,6 +4,10 @@ import type { Session } from "../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import type { Scope, StepPayload } from "./scope.ts";
 
+const BLANK = { state: "idle", overrides: {}, inputTokens: 0, outputTokens: 0 };
+/** A session's context before its first turn, and after a reset. */
+const EMPTY_WINDOW = { windowStart: 0, summaryId: null, windowTurns: 0, contextTokens: 0, compactionCount: 0 };
+
 export function sendSignal(scope: Scope, { signal, payload }: { signal: SessionSignal; payload?: StepPayload }): void {
   scope.send(signal, payload);
 }
@@ -15,8 +19,7 @@ export function setAside(scope: Scope, { signal, problem }: { signal: SessionSig
 /** What an entry does to its session's counts, and to the window that the model sees. */
 function changesBy(scope: Scope, session: Session, { id, at, entry }: StoredEntry): Partial<Session> | undefined {
   if (entry.role === "user") return { windowTurns: session.windowTurns + 1 };
-  if (entry.role === "reset")
-    return { windowStart: id, summaryId: null, startedAt: at, contextTokens: 0, compactionCount: 0, windowTurns: 0 };
+  if (entry.role === "reset") return { ...EMPTY_WINDOW, windowStart: id, startedAt: at };
   if (!("usage" in entry)) return undefined;
   const { input, output } = entry.usage;
   const used = { inputTokens: session.inputTokens + input, outputTokens: session.outputTokens + output };
@@ -42,20 +45,8 @@ export function appendEntry(scope: Scope, turn: number | null, entry: Transcript
 
 /** Records an interaction, creating the session if need be. What is left out keeps its value. */
 export function touchSession(scope: Scope, { origin, lastRoute }: Pick<Session, "origin" | "lastRoute">): void {
-  const known: Session = scope.session() ?? {
-    key: scope.key,
-    state: "idle",
-    startedAt: scope.now,
-    lastInteractionAt: scope.now,
-    overrides: {},
-    windowStart: 0,
-    summaryId: null,
-    windowTurns: 0,
-    inputTokens: 0,
-    outputTokens: 0,
-    contextTokens: 0,
-    compactionCount: 0,
-  };
+  const { key, now } = scope;
+  const known: Session = scope.session() ?? { ...BLANK, ...EMPTY_WINDOW, key, startedAt: now, lastInteractionAt: now };
   const latest = { origin: origin ?? known.origin, lastRoute: lastRoute ?? known.lastRoute };
-  scope.records.push({ type: "session", session: { ...known, ...latest, lastInteractionAt: scope.now } });
+  scope.records.push({ type: "session", session: { ...known, ...latest, lastInteractionAt: now } });
 }

@@ -1,4 +1,4 @@
-import { enabledAccounts } from "../config/enabled-accounts.ts";
+import { enabledAccounts } from "../config/accounts.ts";
 import { ConfigError } from "../config/findings.ts";
 import type { LoadOptions } from "../config/load.ts";
 import { resolveStateDir } from "../config/paths.ts";

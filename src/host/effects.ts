@@ -1,7 +1,7 @@
 import type { Feed } from "../actors/feed.ts";
 import type { Typing } from "../agent/display/typing.ts";
 import type { Runs } from "../agent/runs.ts";
-import type { Decision, Effect } from "../decisions/decision.ts";
+import type { Committed, Effect } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Screening } from "../inbound/screening.ts";
 import type { SequentialBroadcasts } from "../inbound/sequential-broadcasts.ts";
@@ -19,11 +19,7 @@ export interface EffectPorts {
 }
 
 /** Hands each effect of a committed decision to its stage. One that fails does not stop the rest. */
-export function performEffects(
-  key: string,
-  { effects, snapshot }: Pick<Decision, "effects" | "snapshot">,
-  ports: EffectPorts,
-): void {
+export function performEffects(key: string, { effects, snapshot }: Committed, ports: EffectPorts): void {
   const guarded = (action: () => void): void => {
     try {
       action();

@@ -2,7 +2,7 @@ import type { Environment } from "../../channels/contract.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Connections } from "../connections/connections.ts";
-import type { Decision, Writer } from "../decisions/decision.ts";
+import type { Committed, Writer } from "../decisions/decision.ts";
 import type { Deliveries } from "../outbound/deliveries.ts";
 import type { DeliveryPorts } from "../outbound/delivery.ts";
 import type { OutboxPorts } from "../outbound/outbox.ts";
@@ -35,7 +35,7 @@ export interface HostPorts extends Omit<DeliveryPorts, "writer"> {
   decisions: DecisionPorts;
   connections: Connections;
   /** Sets off what a scope's committed decision asks for. */
-  perform(this: void, key: string, decision: Pick<Decision, "effects" | "snapshot">): void;
+  perform(this: void, key: string, decision: Committed): void;
 }
 
 export type HostFactory = (ports: HostPorts) => Host;

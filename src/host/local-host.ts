@@ -7,7 +7,7 @@ import type { SessionTimer } from "../../machines/session/context.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Database } from "../../storage/database.ts";
 import { importFolder, membershipFile, readMembership } from "../../storage/replica/membership.ts";
-import { Alarm } from "../actors/alarm.ts";
+import { Alarm } from "../actors/timed-actor.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
 import { decideAndWrite } from "../decisions/decide.ts";

@@ -1,16 +1,17 @@
 import type { SnapshotFrom } from "xstate";
 import { type RouterEffect, routerMachine, type RouterSignal, type SessionPhase } from "../../machines/router.ts";
+import { messagesOf } from "../../machines/session/context.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
-import { SessionWrites, type SessionPorts } from "../agent/writes.ts";
+import { Turn } from "../agent/turn.ts";
+import { type SessionPorts, SessionWrites } from "../agent/writes.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
-import { resubmitPending, suspectsOf } from "./rebuild.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
 
@@ -99,7 +100,7 @@ export class Router implements SessionRouter {
     try {
       return work();
     } catch (error) {
-      if (this.snapshot !== snapshot) this.#actor = new Driver(routerMachine, { snapshot, input: snapshot.context });
+      if (this.snapshot !== snapshot) this.#actor = new Driver(routerMachine, { snapshot });
       this.#output = {
         grants: grants.slice(0, lengths.grants),
         transitions: transitions.slice(0, lengths.transitions),
@@ -199,5 +200,30 @@ export class Router implements SessionRouter {
 
   #note(transition: Transition): void {
     if (this.feed?.isWatched) this.#output.transitions.push(transition);
+  }
+}
+
+/** The messages that are given up with an event that keeps crashing: those of the run, or else those that wait. */
+function suspectsOf({ context: { run, queue, batches } }: SessionSnapshot): number[] {
+  return messagesOf(run?.inputs ?? [...queue, ...batches.map((batch) => batch.input)]);
+}
+
+/** Hands a session that has started afresh every message that has no final fate yet. */
+function resubmitPending(scope: Scope, { setups, log }: SessionPorts): void {
+  // The open turn ends the transcript, so it goes on first. After another, it would answer that one's text.
+  const pending = scope.pendingMessages().sort((a, b) => Number(!a.entryId) - Number(!b.entryId));
+  for (const { id, prompt, waitsFor, fate, entryId } of pending) {
+    if (!prompt || waitsFor || fate === "replying") continue;
+    let signal: SessionSignal;
+    try {
+      signal = Turn.inScope(setups, scope, id).toSignal(!entryId);
+    } catch (error) {
+      // One damaged message must not fail the rebuilding, which is the last resort.
+      if (isOutage(error)) throw error;
+      log.error({ err: error, session: scope.key }, "a rebuilt session could not take a message");
+      setFate(scope, id, { fate: "set_aside", reason: `its rebuilt session could not take it: ${messageOf(error)}` });
+      continue;
+    }
+    scope.host.router.send(scope, signal);
   }
 }

@@ -128,10 +128,8 @@ export class Admission {
 
     const prompt = this.#promptOf(outcome, gate, isCommand);
     const waitsFor = prompt && this.#predecessor(prompt);
-    const turn = this.#store(
-      { fate: "received", reason: placement.route.reason, key: placement.route.key },
-      { prompt, waitsFor },
-    );
+    const { reason, key } = placement.route;
+    const turn = this.#store({ fate: "received", reason, key }, { prompt, waitsFor });
     this.#answer(turn, outcome, prompt !== undefined);
     if (prompt && !waitsFor) {
       // A model that the message has just chosen applies to it too.

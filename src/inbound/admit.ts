@@ -47,11 +47,8 @@ export function startTurn(scope: Scope, { origin, message, address }: TurnReques
 }
 
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
-export function readmit(
-  scope: Scope,
-  { id, placement }: { id: number; placement?: Placement },
-  ports: SessionPorts,
-): Receipt {
+export function readmit(scope: Scope, retry: { id: number; placement?: Placement }, ports: SessionPorts): Receipt {
+  const { id, placement } = retry;
   const original = scope.stored.messages.findUnanswered(id);
   if (!original) throw new UserError("That message has just been retried.");
   const { message, prompt } = original;

@@ -45,11 +45,11 @@ export class Intake {
 
   /** Hands a copy of an unanswered message to its session. One that never got as far is admitted from the start. */
   async retry({ id, sessionKey, message, prompt }: StoredMessage): Promise<Receipt> {
-    const { writer, screening, setups } = this.ports;
+    const { writer, screening } = this.ports;
     if (prompt) return writer.request(sessionKey, readmit, { id });
     if (!hasSender(message)) throw new UserError("That message has no sender, so it cannot be tried again.");
     const into = this.#into(sessionKey, message);
-    const screened = await screening.screen(setups.current, message, into.listeners, true);
+    const screened = await screening.screen(message, into.listeners, true);
     return writer.request(sessionKey, readmit, { id, placement: { ...into, screened, isRetry: true } });
   }
 
@@ -81,13 +81,11 @@ export class Intake {
     const { setups, stores, clock } = this.ports;
     const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
-    const isRedelivery = listeners.some(
-      (agentId) => originalOf(stores.agent(agentId), message, clock.now()) !== undefined,
-    );
+    const isRedelivery = listeners.some((id) => originalOf(stores.agent(id), message, clock.now()) !== undefined);
 
     let screening: Screened | Promise<Screened>;
     try {
-      screening = this.ports.screening.screen(setups.current, message, listeners, isRedelivery);
+      screening = this.ports.screening.screen(message, listeners, isRedelivery);
     } catch (error) {
       await this.#setAside({ message, route }, error);
       return;
@@ -102,24 +100,15 @@ export class Intake {
    * Each agent commits its own copy and remembers it for dedupe. After a crash between two of those commits the
    * platform delivers the message again, and only the agents that lack it take it.
    */
-  async #broadcast(
-    shared: Omit<Placement, "route">,
-    { agents, mentionGating, strategy }: BroadcastTeam,
-  ): Promise<void> {
+  async #broadcast(shared: Omit<Placement, "route">, team: BroadcastTeam): Promise<void> {
+    const { agents, mentionGating, strategy } = team;
     const { message } = shared;
     const named = mentionGating ? namedAgents(this.ports.setups.current.config, message, agents) : [];
     const chosen = named.length > 0 ? named : agents;
-    const place = (agentId: string, after?: MessageRef): Promise<Receipt> =>
-      this.#place({
-        ...shared,
-        route: this.#route(message, agentId),
-        broadcast: {
-          participants: agents.length,
-          isFirst: agentId === chosen[0],
-          sitsOut: !chosen.includes(agentId),
-          after,
-        },
-      });
+    const place = (agentId: string, after?: MessageRef): Promise<Receipt> => {
+      const part = { participants: agents.length, isFirst: agentId === chosen[0], sitsOut: !chosen.includes(agentId) };
+      return this.#place({ ...shared, route: this.#route(message, agentId), broadcast: { ...part, after } });
+    };
 
     if (strategy === "parallel") {
       await Promise.all(agents.map((agentId) => place(agentId)));

@@ -1,7 +1,7 @@
 import type { Reason } from "../../machines/fate.ts";
 import { type Address, addressOf, type InboundMessage, type Incoming, sourceKey } from "../../machines/message.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
-import type { Setup } from "../agent/setups.ts";
+import type { Setups } from "../agent/setups.ts";
 import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
@@ -38,7 +38,7 @@ export class Screening {
   readonly #loops = new BotLoopGuard();
   readonly #rates = new SenderRates();
 
-  constructor(private readonly ports: { pairing: Pairing; writer: Writer; clock: Clock }) {}
+  constructor(private readonly ports: { setups: Setups; pairing: Pairing; writer: Writer; clock: Clock }) {}
 
   /** The bot has written there, which counts towards a loop with another bot. */
   replied(address: Address): void {
@@ -46,14 +46,10 @@ export class Screening {
   }
 
   /** Only a stranger's message takes a commit to decide. Any other is decided at once, and so keeps its place. */
-  screen(
-    { config, channels }: Setup,
-    message: InboundMessage,
-    agentIds: readonly string[],
-    isRedelivery: boolean,
-  ): Screened | Promise<Screened> {
+  screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
     if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
     const { pairing, writer, clock } = this.ports;
+    const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);
     const { channel, accountId, sender, peer } = message;
     const isBot = sender.isBot === true || sender.isSelf === true;

@@ -1,6 +1,6 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
-import type { StoredMessage } from "../../storage/agent/messages.ts";
+import { type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import { messageRef } from "./sessions.ts";
 
 type Advice = (key: string, message: InboundMessage) => string;
@@ -61,11 +61,11 @@ const BY_FATE: Partial<Record<Fate, string>> = {
 const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplicate"];
 
 /** What an operator can change so that such a message is answered. */
-export function adviceFor(agentId: string, { id, fate, joined, timeline, message }: StoredMessage): string | undefined {
+export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
+  const { id, fate, joined, timeline } = stored;
   if (WANTS_NOTHING.includes(fate) || joined !== null) return undefined;
   const { key = "" } = timeline.at(-1) ?? {};
-  const byKey =
-    fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, { sender: { id: "" }, ...message });
+  const byKey = fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, withSender(stored));
   const change = byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
   if (fate !== "failed" && fate !== "set_aside") return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;

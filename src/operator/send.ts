@@ -23,14 +23,9 @@ export interface SendPorts {
 export type SendResult = Outcome & { address: Address };
 
 /** Sends an operator's text through the outbox, and waits until it has gone out, has failed or is held up. */
-export async function sendTo(
-  ports: SendPorts,
-  agentId: string,
-  address: Address,
-  markdown: string,
-): Promise<SendResult> {
+export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
   const { channels, writer, deliveries } = ports;
-  const chunks = chunksOf({ markdown }, chunkOptions(ports.config(), channels, address));
+  const chunks = chunksOf({ markdown: text }, chunkOptions(ports.config(), channels, address));
   if (chunks.length === 0) throw new UserError("There is no text to send.");
   const scope = outboxScope(agentId);
   const ids = await writer.request(scope, post, { kind: "forward", address, turn: null, callKey: null, chunks });

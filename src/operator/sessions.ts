@@ -48,11 +48,9 @@ export function locateSession(stateDir: string, typed: string): { agentId: strin
   return { agentId, key };
 }
 
-export async function resetByKey(
-  { stores, writer }: { stores: Stores; writer: Writer },
-  typed: string,
-): Promise<{ key: string }> {
-  const { key } = locateSession(stores.stateDir, typed);
-  if (!(await writer.request(key, reset, { reason: "an operator reset it" }))) throw new NoSuchSessionError(typed);
+export async function resetByKey(ports: { stores: Stores; writer: Writer }, typed: string): Promise<{ key: string }> {
+  const { key } = locateSession(ports.stores.stateDir, typed);
+  if (!(await ports.writer.request(key, reset, { reason: "an operator reset it" })))
+    throw new NoSuchSessionError(typed);
   return { key };
 }

@@ -1,9 +1,8 @@
 import type { Fate } from "../../machines/fate.ts";
 import { agentText, type Peer } from "../../machines/message.ts";
-import type { StoredMessage, TimelineStep } from "../../storage/agent/messages.ts";
+import { type StoredMessage, type TimelineStep, withSender } from "../../storage/agent/messages.ts";
 import type { OutboxState } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import { withSender } from "../agent/turn.ts";
 import { adviceFor } from "./advice.ts";
 import { messageRef } from "./sessions.ts";
 

@@ -91,10 +91,9 @@ export class Deliveries {
 
   protected async settled(scope: string, address: Address, ids: readonly number[]): Promise<void> {
     const isOurs = ({ agentId, id }: OutboxRef): boolean => agentId === agentOfScope(scope) && ids.includes(id);
-    await this.#until(
-      addressKey(address),
-      ({ actor: { snapshot } }) => snapshot.hasTag("delayed") || !snapshot.context.parcels.some(isOurs),
-    );
+    const isOver = ({ actor: { snapshot } }: Delivery): boolean =>
+      snapshot.hasTag("delayed") || !snapshot.context.parcels.some(isOurs);
+    await this.#until(addressKey(address), isOver);
     // An empty decision waits behind the delivery's own, so that what is reported is also on disk.
     await this.ports.writer.request(scope, () => {}, undefined);
   }

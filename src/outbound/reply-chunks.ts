@@ -42,10 +42,8 @@ function withinLines(lines: number, measure: Measure = textLength): Measure {
 }
 
 /** The platform requests that carry a reply: its text in chunks, then each file. */
-export function chunksOf(
-  { markdown, media = [], prefix, replyTo, pauseMs }: ReplyContent,
-  options: ChunkOptions,
-): Chunk[] {
+export function chunksOf(reply: ReplyContent, options: ChunkOptions): Chunk[] {
+  const { markdown, media = [], prefix, replyTo, pauseMs } = reply;
   const texts = toChunks(markdown, { ...options, prefix }).map((content) => ({ content }));
   const files = media.map((file) => ({ content: NO_TEXT, media: file }));
   return [...texts, ...files].map((part, index) => ({

@@ -69,11 +69,8 @@ export class Transmitter {
   }
 
   showTyping(address: Address): void {
-    this.#inBackground(
-      "show typing",
-      address,
-      this.#call(address, (adapter, to) => adapter.typing?.(to)),
-    );
+    const request = this.#call(address, (adapter, to) => adapter.typing?.(to));
+    this.#inBackground("show typing", address, request);
   }
 
   /** Returns false if the chunk should be sent as a new message instead. A `retry_after` is passed on and obeyed. */

@@ -1,6 +1,13 @@
-import type { Directives, ReasoningLevel, SessionOverrides, VerboseLevel } from "../../machines/settings.ts";
-import { agentSetting } from "../config/agents.ts";
-import type { Config } from "../config/schema.ts";
+import type {
+  Directives,
+  ReasoningLevel,
+  SessionOverrides,
+  ThinkingLevel,
+  VerboseLevel,
+} from "../../machines/settings.ts";
+import { agentConfig, agentSetting } from "../config/agents.ts";
+import { type Config, thinkingLevelNamed } from "../config/schema.ts";
+import { own } from "../config/setting.ts";
 
 /** How much of the model's reasoning is shown. */
 export function reasoningLevel(
@@ -16,4 +23,14 @@ export function reasoningLevel(
 /** How much of tool calls and errors is shown. */
 export function verboseLevel(session: SessionOverrides, inline: Directives): VerboseLevel {
   return inline.verbose ?? session.verbose ?? "off";
+}
+
+/** How hard a model thinks where no directive says. Unset, that is left to the model. */
+export function thinkingDefault(config: Config, agentId: string, ref: string): ThinkingLevel | undefined {
+  const defaults = config.agents?.defaults;
+  return (
+    agentConfig(config, agentId).thinkingDefault ??
+    thinkingLevelNamed(own(defaults?.models, ref)?.params?.thinking) ??
+    defaults?.thinkingDefault
+  );
 }

@@ -1,5 +1,5 @@
 import type { Fate, Reason, Verdict } from "../../machines/fate.ts";
-import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
+import type { Address, InboundMessage, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { Directives } from "../../machines/settings.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
@@ -55,6 +55,11 @@ export interface MessageState extends Pick<MessageContent, "id" | "sessionKey"> 
 }
 
 export type StoredMessage = MessageContent & MessageState & { receivedAt: number };
+
+/** Where a sender has to be named and there is none, the turn's origin stands in. */
+export function withSender({ message, prompt }: MessageContent): InboundMessage {
+  return { ...message, sender: message.sender ?? { id: prompt?.origin ?? "unknown" } };
+}
 
 /** A turn looks at its message at each step, so the last few are kept parsed, unless they are long. */
 const RECENT = { count: 512, longest: 4096 };

@@ -73,9 +73,8 @@ export class Sessions {
   }
 
   overridesOf(key: string): SessionOverrides {
-    return fromJson(
-      this.db.get<{ json: string }>("SELECT overrides AS json FROM sessions WHERE key = ?", key)?.json ?? "{}",
-    );
+    const row = this.db.get<Pick<Row, "overrides">>("SELECT overrides FROM sessions WHERE key = ?", key);
+    return fromJson(row?.overrides ?? "{}");
   }
 
   /** The most recently used first. */

@@ -25,12 +25,8 @@ export class Transcript {
 
   /** Fills in a user entry's attachments once they have been downloaded. */
   complete(sessionKey: string, id: number, entry: TranscriptEntry): void {
-    this.db.run(
-      "UPDATE transcript SET entry = ? WHERE id = ? AND session_key = ?",
-      JSON.stringify(entry),
-      id,
-      sessionKey,
-    );
+    const sql = "UPDATE transcript SET entry = ? WHERE id = ? AND session_key = ?";
+    this.db.run(sql, JSON.stringify(entry), id, sessionKey);
   }
 
   get(id: number): StoredEntry | undefined {
@@ -52,11 +48,8 @@ export class Transcript {
   }
 
   lastWithRole(sessionKey: string, role: TranscriptEntry["role"]): StoredEntry | undefined {
-    const row = this.db.get<Row>(
-      `${SELECT} WHERE session_key = ? AND role = ? ORDER BY id DESC LIMIT 1`,
-      sessionKey,
-      role,
-    );
+    const sql = `${SELECT} WHERE session_key = ? AND role = ? ORDER BY id DESC LIMIT 1`;
+    const row = this.db.get<Row>(sql, sessionKey, role);
     return row && toEntry(row);
   }
 

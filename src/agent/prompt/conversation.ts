@@ -4,7 +4,7 @@ import type { Session } from "../../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { agentName } from "../../config/agents.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
-import { channelWindow } from "../../routing/dm-history.ts";
+import { channelWindow } from "../../routing/history-limits.ts";
 import { frameTurn } from "../framing/frame-turn.ts";
 import type { Step } from "../steps/step.ts";
 import { callsIn } from "../tools/results.ts";

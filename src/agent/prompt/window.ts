@@ -1,7 +1,7 @@
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
-import { transcriptWindow, turnsToKeep } from "../../routing/dm-history.ts";
+import { transcriptWindow, turnsToKeep } from "../../routing/history-limits.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { Step } from "../steps/step.ts";
 

@@ -48,17 +48,9 @@ function reportFailure(step: Step, provider: string, error: unknown, prepared: P
   const rejected = isModels && prepared !== undefined && failure === "invalid";
   const isTooLong = failure === "context_overflow" && prepared && isOneMessage(prepared.window, turn.id);
   const advice = rejected ? "rephrase" : isTooLong ? "shorten" : undefined;
-  step.report(
-    {
-      type: "model.failed",
-      failure,
-      retryAfterMs,
-      chance: ports.clock.random(),
-      ...(rejected && { rejected }),
-      ...(shorter && { shorter }),
-    },
-    { failure: { provider, detail: message, advice } },
-  );
+  const result = { type: "model.failed", failure, retryAfterMs, chance: ports.clock.random() } as const;
+  const remedies = { ...(rejected && { rejected }), ...(shorter && { shorter }) };
+  step.report({ ...result, ...remedies }, { failure: { provider, detail: message, advice } });
 }
 
 /** Makes one model request. Whether a failure is retried, and on which model, is for the statechart to say. */

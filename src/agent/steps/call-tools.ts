@@ -58,13 +58,7 @@ async function execute(step: Step, call: ToolCallPart, tools: OfferedTool[]): Pr
 function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend: boolean): void {
   const { turn, run } = step;
   const { content, details, isError, media, announcement } = output;
-  const result: ToolResultEntry = {
-    role: "toolResult",
-    toolCallId: call.id,
-    toolName: call.name,
-    content,
-    isError,
-  };
+  const result: ToolResultEntry = { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError };
   if (details !== undefined) result.details = boundDetails(details);
   if (media?.length) result.media = media;
 

@@ -21,10 +21,8 @@ const NOT_CONTINUED: MarkerEntry = { role: "marker", side: "assistant", text: "[
 export function reportLimit(step: Step, reply: AssistantEntry, stream: ReplyStream): void {
   const prompt: MarkerEntry = { role: "marker", side: "user", text: stream.text === "" ? ANSWER_NOW : GO_ON };
   stream.flushBlocks();
-  step.report(
-    { type: "model.reachedLimit" },
-    { entries: [reply, prompt], asides: stream.reasoning(), announcements: historyNotice(step) },
-  );
+  const payload = { entries: [reply, prompt], asides: stream.reasoning(), announcements: historyNotice(step) };
+  step.report({ type: "model.reachedLimit" }, payload);
 }
 
 /** The part that was cut off, as the model wrote it. Empty if it had nothing for people to see. */

@@ -44,10 +44,8 @@ export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prep
     else rejected.push(errorResult(call, rejection ?? ""));
   }
   stream.flushBlocks();
-  step.report(
-    { type: "model.calledTools", calls },
-    { entries: [reply, ...rejected], asides: stream.reasoning(), announcements: historyNotice(step) },
-  );
+  const payload = { entries: [reply, ...rejected], asides: stream.reasoning(), announcements: historyNotice(step) };
+  step.report({ type: "model.calledTools", calls }, payload);
 }
 
 /** Only the token is a choice to stay silent before someone who addressed the bot. */
@@ -74,13 +72,13 @@ export async function reportFinal(
   // A plugin that claimed the turn would act twice if it were asked again.
   if (kind === "empty" && turn.prompt.claimedBy === undefined && !marks?.cutShort) final.mayAskAgain = true;
   const isUnspoken = run.lead.kind === "room_event" || kind === "empty";
-  step.report(
-    { type: "model.answered", final },
-    {
-      entries: [isUnspoken && reply.role === "assistant" ? { ...reply, unspoken: true } : reply],
-      asides: kind === "text" ? stream.reasoning() : [],
-      announcements: historyNotice(step),
-      reply: { kind: "final", chunks },
-    },
-  );
+  const entries = [isUnspoken && reply.role === "assistant" ? { ...reply, unspoken: true } : reply];
+  const asides = kind === "text" ? stream.reasoning() : [];
+  const payload: StepPayload = {
+    entries,
+    asides,
+    announcements: historyNotice(step),
+    reply: { kind: "final", chunks },
+  };
+  step.report({ type: "model.answered", final }, payload);
 }

@@ -1,5 +1,6 @@
 import { agentConfig } from "../../config/agents.ts";
 import { own } from "../../config/setting.ts";
+import { refOf } from "../model-choices.ts";
 import type { CacheRetention, Model, ModelRequest } from "../models/model.ts";
 import { fetchAttachments } from "../prompt/attachments.ts";
 import { conversationFor } from "../prompt/conversation.ts";
@@ -20,12 +21,10 @@ export interface Prepared {
   measuredTokens: number;
 }
 
-export function cacheRetention(
-  { config, agentId }: Pick<Turn, "config" | "agentId">,
-  { provider, id }: Model,
-): CacheRetention | undefined {
+export function cacheRetention(turn: Pick<Turn, "config" | "agentId">, model: Model): CacheRetention | undefined {
+  const { config, agentId } = turn;
   const { defaults } = config.agents ?? {};
-  const levels = [agentConfig(config, agentId), own(defaults?.models, `${provider}/${id}`), defaults];
+  const levels = [agentConfig(config, agentId), own(defaults?.models, refOf(model)), defaults];
   return levels.find((level) => level?.params?.cacheRetention)?.params?.cacheRetention;
 }
 

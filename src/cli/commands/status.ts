@@ -1,7 +1,7 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { systemClock } from "../../clock.ts";
-import { enabledAccounts } from "../../config/enabled-accounts.ts";
+import { enabledAccounts } from "../../config/accounts.ts";
 import { type Installation, loadInstallation } from "../../installation.ts";
 import { isWorking } from "../../operator/live-view.ts";
 import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../operator/status.ts";

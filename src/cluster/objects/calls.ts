@@ -3,13 +3,10 @@ import { firstPage, PAGE_BYTES, sizeOf } from "../protocol.ts";
 
 const VALUES_AT_ONCE = 8;
 
+type Handler = [service: string, key: string, method: string];
+
 /** A one-way call that Restate delivers exactly once, and in order with others from the same object. */
-export function send(
-  ctx: Context,
-  to: [service: string, key: string, method: string],
-  parameter: object,
-  delay?: number,
-): void {
+export function send(ctx: Context, to: Handler, parameter: object, delay?: number): void {
   const [service, key, method] = to;
   ctx.genericSend({ service, key, method, parameter, delay, inputSerde: serde.json });
 }

@@ -53,7 +53,7 @@ export function hubObject(names: ObjectNames): VirtualObjectDefinition<string, u
     const { slots, at } = change;
     // No actor stays in memory, so the router has no idle ones to keep track of.
     const phase = change.phase === "idle" ? "busy" : change.phase;
-    const actor = new Driver(routerMachine, { snapshot: routerMachine.resolveState(router), input: router.context });
+    const actor = new Driver(routerMachine, { snapshot: routerMachine.resolveState(router) });
     for (const signal of [
       { type: "resized", slots },
       { type: "session.changed", key: commit.scope, phase },

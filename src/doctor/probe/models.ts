@@ -15,7 +15,7 @@ import { agentIds } from "../../config/agents.ts";
 import { messageOf } from "../../errors.ts";
 import type { Installation } from "../../installation.ts";
 import { counted } from "../../legacy/report.ts";
-import { thinkingDefault } from "../../rules/thinking.ts";
+import { thinkingDefault } from "../../rules/levels.ts";
 import { toolFilter } from "../../rules/tool-policy.ts";
 import { type Finding, NETWORK_FIX, type Probe, type Probed, together, withFix } from "../finding.ts";
 

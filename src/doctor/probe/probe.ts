@@ -1,8 +1,7 @@
 import { ChannelError } from "../../../channels/contract.ts";
 import { McpServers } from "../../agent/mcp/servers.ts";
 import { systemClock, withTimeout } from "../../clock.ts";
-import type { Account } from "../../config/accounts.ts";
-import { enabledAccounts } from "../../config/enabled-accounts.ts";
+import { type Account, enabledAccounts } from "../../config/accounts.ts";
 import { messageOf } from "../../errors.ts";
 import type { Installation } from "../../installation.ts";
 import { createLog } from "../../log.ts";

@@ -1,5 +1,6 @@
 import { agentText } from "../../../machines/message.ts";
 import { type SessionSnapshot, stateOf } from "../../../machines/session/machine.ts";
+import { withSender } from "../../../storage/agent/messages.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { JournalStep, MessagePage, MessageRow, SessionView } from "../../../visualizations/console/protocol.ts";
 import type { Transition } from "../../actors/feed.ts";
@@ -7,7 +8,6 @@ import type { Cancel } from "../../clock.ts";
 import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapshots.ts";
 import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
-import { withSender } from "../../agent/turn.ts";
 import { journalPage, stepOf } from "./journal.ts";
 import { onSessionChange, rowOf } from "./session-list.ts";
 import type { View } from "./watch.ts";

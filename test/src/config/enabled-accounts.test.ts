@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { enabledAccounts } from "../../../src/config/enabled-accounts.ts";
+import { enabledAccounts } from "../../../src/config/accounts.ts";
 import { channels, parse, telegram } from "./support.ts";
 
 const withToken = { TELEGRAM_BOT_TOKEN: "1:env" };

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Account } from "../../../src/config/accounts.ts";
-import { enabledAccounts } from "../../../src/config/enabled-accounts.ts";
+import { Account, enabledAccounts } from "../../../src/config/accounts.ts";
 import { channels, parse, problemsOf, telegram } from "./support.ts";
 
 const noMessage = { deny: ["message"] };

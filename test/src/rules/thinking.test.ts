@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { thinkingDefault } from "../../../src/rules/thinking.ts";
+import { thinkingDefault } from "../../../src/rules/levels.ts";
 
 test("a model's params.thinking that is no level loads, is ignored and is warned of", () => {
   const models = {

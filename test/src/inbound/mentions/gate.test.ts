@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { traitsOf } from "../../../../channels/registry.ts";
 import { gateMention } from "../../../../src/inbound/mentions/gate.ts";
-import { historyLimit } from "../../../../src/rules/history-limit.ts";
+import { historyLimit } from "../../../../src/routing/history-limits.ts";
 import { configOf } from "../../../support/config.ts";
 import { dm, inRoom } from "../../../support/messages.ts";
 

@@ -61,3 +61,11 @@ export function channelWindow(config: Config, traits: ChannelTraits, message: In
   const { value, key } = limitFor(account, message.sender?.id ?? message.peer.id, traits.dmWindow.default);
   return { value: Math.min(value, traits.dmWindow.max), key };
 }
+
+/** How many unanswered messages a room's history buffer holds. With 0 there is no buffer. */
+export function historyLimit(config: Config, traits: ChannelTraits, message: Incoming): Setting<number> {
+  const { key, value } = new Account(config, message.channel, message.accountId).get("historyLimit");
+  if (value !== undefined) return { value, key };
+  const shared = config.messages?.groupChat?.historyLimit;
+  return { value: shared ?? traits.historyLimit, key: "messages.groupChat.historyLimit" };
+}

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { traitsOf } from "../../../channels/registry.ts";
-import { channelWindow, transcriptWindow, turnsToKeep } from "../../../src/routing/dm-history.ts";
+import { channelWindow, transcriptWindow, turnsToKeep } from "../../../src/routing/history-limits.ts";
 import { configOf } from "../../support/config.ts";
 import { dm } from "../../support/messages.ts";
 import { route } from "./subjects.ts";
