@@ -10,7 +10,6 @@ export type NewMessage = Pick<StoredMessage, "message" | "prompt" | "waitsFor">;
 /** Stores a message with its first fate. */
 export function addMessage(scope: Scope, content: NewMessage, verdict: Verdict): StoredMessage {
   const message: StoredMessage = {
-    ...content,
     id: scope.host.newId("messages"),
     sessionKey: scope.key,
     source: sourceKey(content.message),
@@ -19,6 +18,7 @@ export function addMessage(scope: Scope, content: NewMessage, verdict: Verdict):
     joined: verdict.into ?? null,
     entryId: null,
     timeline: [{ ...verdict, at: scope.now }],
+    ...content,
   };
   scope.records.push({ type: "message", message });
   scope.effects.push({ type: "fate", messageId: message.id, verdict });
