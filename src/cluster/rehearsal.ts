@@ -3,7 +3,7 @@ import type { RowChange } from "../../storage/replica/tables.ts";
 import { decideAndWrite } from "../decisions/decide.ts";
 import type { HistoryTaken } from "../decisions/decision.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
-import type { Scope, ScopeHost } from "../decisions/scope.ts";
+import type { Scope } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
 import { phaseOf, Router } from "../host/router.ts";
@@ -55,8 +55,9 @@ export class Rehearsal {
     const rehearsed: Rehearsed = { outcomes: [], rows: [], forOthers: [], phase, deadlines, at: now, slots };
     // The next event may come to another gateway, so no actor is kept. This router grants no slot: the hub's does.
     const router = new Router(slots, decisions);
+    const allOrNothing = (write: () => void): void => store.db.atomically(write);
     // The gateway that stores a chunk need not be the one that sends it.
-    const host: ScopeHost = { now, router, newId: () => this.ids.next(), leavesAtOnce: () => false };
+    const host = { now, router, allOrNothing, newId: () => this.ids.next(), leavesAtOnce: () => false };
 
     const decide = <Result>(work: (scope: never) => Result): Result => {
       const decision = decideAndWrite(key, store, host, work);
@@ -65,7 +66,7 @@ export class Rehearsal {
       return decision.result;
     };
     const run = (job: ClusterJob): unknown => {
-      if (job.name === "adopt") return store.db.atomically(() => this.replica.copyOf(key).addMissing(job.input));
+      if (job.name === "adopt") return allOrNothing(() => this.replica.copyOf(key).addMissing(job.input));
       return decide((scope) => DECISIONS[job.name](scope, inputOf(job) as never, decisions));
     };
     const outcomeOf = (job: ClusterJob): JobOutcome => {

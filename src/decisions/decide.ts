@@ -4,6 +4,9 @@ import { type Decision, isOutage } from "./decision.ts";
 import { SHARED_SCOPE } from "./scope-keys.ts";
 import { Scope, type ScopeHost, type ScopeReader, type SharedScope } from "./scope.ts";
 
+/** `allOrNothing` leaves nothing of a `write` that throws. */
+export type WritingHost = ScopeHost & { allOrNothing(write: () => void): void };
+
 function rowOf(record: AgentRecord): string | number | undefined {
   if (record.type === "session") return record.session.key;
   return record.type === "messageState" ? record.message.id : undefined;
@@ -33,30 +36,30 @@ export function decideIn<Result>(
 }
 
 /**
- * Makes a decision and writes it into the store's open transaction. If it throws, nothing has changed. If its records
- * are refused, it is made again with each of its events set aside, or the session would wait for them for ever.
+ * Makes a decision and writes it into the store's open transaction. If its records are refused, it is made again with
+ * each of its events set aside, or the session would wait for them for ever.
  */
 export function decideAndWrite<Result>(
   key: string,
   store: AgentStore | SharedStore,
-  host: ScopeHost,
+  host: WritingHost,
   decide: (scope: never) => Result,
 ): Decision<Result> {
-  let decision: Decision<Result> | undefined;
+  let hasEvents = false;
   try {
-    return host.router.atomically(host.now, () => write(key, store, (decision = decideIn(key, store, host, decide))));
+    return host.router.atomically(host.now, () => {
+      const decision = decideIn(key, store, host, decide);
+      hasEvents = decision.snapshot !== undefined;
+      host.allOrNothing(() => {
+        for (const record of decision.records) {
+          if (store instanceof SharedStore) store.write(record as SharedRecord);
+          else store.write(key, record as AgentRecord);
+        }
+      });
+      return decision;
+    });
   } catch (error) {
-    if (isOutage(error) || !decision?.snapshot || host.refusal) throw error;
+    if (isOutage(error) || !hasEvents || host.refusal) throw error;
     return decideAndWrite(key, store, { ...host, refusal: error }, decide);
   }
-}
-
-function write<Result>(key: string, store: AgentStore | SharedStore, decision: Decision<Result>): Decision<Result> {
-  store.db.atomically(() => {
-    for (const record of decision.records) {
-      if (store instanceof SharedStore) store.write(record as SharedRecord);
-      else store.write(key, record as AgentRecord);
-    }
-  });
-  return decision;
 }

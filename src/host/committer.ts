@@ -1,7 +1,7 @@
 import { backoffMs } from "../../machines/backoff.ts";
-import { type Database, isStorageFailure } from "../../storage/database.ts";
+import type { Database } from "../../storage/database.ts";
 import type { Cancel, Clock } from "../clock.ts";
-import { StorageUnavailableError } from "../decisions/decision.ts";
+import { isOutage, StorageUnavailableError } from "../decisions/decision.ts";
 import type { SessionRouter } from "../decisions/scope.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
@@ -22,6 +22,7 @@ export interface Transaction {
   addresses: Set<string>;
   /** For each table, the last ID that it has given out. */
   lastIds: Map<string, number>;
+  allOrNothing(this: void, write: () => void): void;
 }
 
 interface Job {
@@ -30,6 +31,15 @@ interface Job {
   reject(error: unknown): void;
   /** When storage fails, it is tried until this time. Without one, it is tried for ever. */
   until?: number;
+}
+
+/** A savepoint copies each page that is written, so only a transaction that is tried again has them. */
+function orFailTransaction(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    throw new StorageUnavailableError(messageOf(error));
+  }
 }
 
 /** The one writer of a database. Work that arrives together shares a transaction, and so one sync to disk. */
@@ -78,7 +88,14 @@ export class Committer {
 
   #commitBatch(): boolean {
     const { clock, log } = this.ports;
-    const tx: Transaction = { now: clock.now(), afterCommit: [], addresses: new Set(), lastIds: new Map() };
+    const allOrNothing = this.isFailing ? (write: () => void) => this.db.atomically(write) : orFailTransaction;
+    const tx: Transaction = {
+      now: clock.now(),
+      afterCommit: [],
+      addresses: new Set(),
+      lastIds: new Map(),
+      allOrNothing,
+    };
     const queued = this.#queue.length;
     let done = 0;
     try {
@@ -113,7 +130,7 @@ export class Committer {
     try {
       job.run(tx);
     } catch (error) {
-      if (isStorageFailure(error)) throw error;
+      if (isOutage(error)) throw error;
       tx.afterCommit.push(() => job.reject(error));
     }
   }

@@ -10,10 +10,10 @@ import { importFolder, membershipFile, readMembership } from "../../storage/repl
 import { Alarm } from "../actors/timed-actor.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
-import { decideAndWrite } from "../decisions/decide.ts";
+import { decideAndWrite, type WritingHost } from "../decisions/decide.ts";
 import { type Decision, isOutage, type Writer } from "../decisions/decision.ts";
 import { forgetHistory } from "../decisions/history.ts";
-import type { Scope, ScopeHost } from "../decisions/scope.ts";
+import type { Scope } from "../decisions/scope.ts";
 import { sendSignal } from "../decisions/session.ts";
 import { UserError } from "../errors.ts";
 import { Deliveries } from "../outbound/deliveries.ts";
@@ -119,7 +119,7 @@ export class LocalHost implements Host {
     return decision;
   }
 
-  #scopeHost({ now, addresses, lastIds }: Transaction, db: Database): ScopeHost {
+  #scopeHost({ now, addresses, lastIds, allOrNothing }: Transaction, db: Database): WritingHost {
     const newId = (table: string): number => {
       const id = (lastIds.get(table) ?? db.lastId(table)) + 1;
       lastIds.set(table, id);
@@ -130,7 +130,7 @@ export class LocalHost implements Host {
       addresses.add(addressKey(address));
       return isFirst && this.deliveries.isFree(address);
     };
-    return { now, router: this.#router, newId, leavesAtOnce };
+    return { now, router: this.#router, newId, leavesAtOnce, allOrNothing };
   }
 
   /** The session may have given its slot up again before it hears of it. */

@@ -95,16 +95,12 @@ export class Router implements SessionRouter {
     const { snapshot } = this;
     const outer = this.#touched;
     const touched: string[] = (this.#touched = []);
-    const { grants, transitions } = this.#output;
-    const lengths = { grants: grants.length, transitions: transitions.length };
+    const output = { grants: [...this.#output.grants], transitions: [...this.#output.transitions] };
     try {
       return work();
     } catch (error) {
       if (this.snapshot !== snapshot) this.#actor = new Driver(routerMachine, { snapshot });
-      this.#output = {
-        grants: grants.slice(0, lengths.grants),
-        transitions: transitions.slice(0, lengths.transitions),
-      };
+      this.#output = output;
       for (const key of touched) this.#sessions.delete(key);
       if (touched.length > 0) this.tell({ type: "sessions.dropped", keys: touched }, at);
       throw error;

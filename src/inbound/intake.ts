@@ -77,7 +77,7 @@ export class Intake {
     return this.#place({ message, route: this.#route(message), screened: { admitted: false, reason }, listeners: [] });
   }
 
-  async #receiveMessage(message: InboundMessage, route: Route): Promise<void> {
+  async #receiveMessage(message: InboundMessage, route: Route): Promise<unknown> {
     const { setups, stores, clock } = this.ports;
     const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
@@ -87,13 +87,12 @@ export class Intake {
     try {
       screening = this.ports.screening.screen(message, listeners, isRedelivery);
     } catch (error) {
-      await this.#setAside({ message, route }, error);
-      return;
+      return this.#setAside({ message, route }, error);
     }
     const screened: Screened = screening instanceof Promise ? await screening : screening;
     if (team && screened.admitted && !(isRedelivery && this.#wasScreenedOut(message, route)))
-      await this.#broadcast({ message, screened, listeners }, team);
-    else await this.#place({ message, route, screened, listeners });
+      return this.#broadcast({ message, screened, listeners }, team);
+    return this.#place({ message, route, screened, listeners });
   }
 
   /**

@@ -7,11 +7,10 @@ import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { describeCall, describeResult } from "../display/tool-summary.ts";
 import { roomForRecent } from "../prompt/tokens.ts";
-import { withMediaNote } from "../tools/media.ts";
+import { digestOf, withMediaNote } from "../tools/media.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
 import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts";
 import { rejectionOf, toolsFor } from "../tools/toolbox.ts";
-import { digestOf } from "./digest.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
 

@@ -6,10 +6,9 @@ import { isSubstantive } from "../../outbound/text/substantive.ts";
 import { silenceSettings } from "../../rules/silence.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
 import { withWholeTurn } from "../prompt/window.ts";
-import { pendingMedia } from "../tools/media.ts";
+import { digestOf, pendingMedia } from "../tools/media.ts";
 import { callsIn, errorResult, isJsonObject } from "../tools/results.ts";
 import { rejectionOf } from "../tools/toolbox.ts";
-import { digestOf } from "./digest.ts";
 import type { Prepared } from "./request.ts";
 import type { Step } from "./step.ts";
 

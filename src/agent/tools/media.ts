@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Json, Media, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { callsIn, isJsonObject } from "./results.ts";
@@ -52,4 +53,11 @@ export function pendingMedia(entries: readonly StoredEntry[], turn: number): Med
     }
   }
   return pending.map(([, file]) => file);
+}
+
+/** Lets a statechart tell that two replies are the same without holding either. */
+export function digestOf(text: string, media: readonly Media[] = []): string {
+  const hash = createHash("sha256").update(text.trim());
+  for (const { data } of media) hash.update(data);
+  return hash.digest("base64url").slice(0, 16);
 }

@@ -10,10 +10,9 @@ import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
-import { digestOf } from "../steps/digest.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
-import { findToolMedia, isToolMedia } from "./media.ts";
+import { digestOf, findToolMedia, isToolMedia } from "./media.ts";
 import type { OfferedTool, TurnToolOutput } from "./tool.ts";
 
 const FIELDS = {

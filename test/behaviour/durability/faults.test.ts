@@ -28,6 +28,14 @@ function watchWrites(h, fails = () => false) {
   return { commits: () => statements.filter((sql) => sql === "COMMIT").length };
 }
 
+/** A transaction that fails is tried again after a pause. */
+async function whileTimePasses(h, work) {
+  let isOver = false;
+  const ended = work.finally(() => (isOver = true));
+  while (!isOver) await h.advance(20);
+  await ended;
+}
+
 function otherConnection(h) {
   const db = new Sqlite(agentDatabaseFile(h.stateDir, "main"));
   onTestFinished(() => void db.close());
@@ -185,7 +193,7 @@ describe("a message that always crashes its session", () => {
     plant();
     const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
     const sent = [message("poison"), message("next")].map((each) => ({ ...each, channel: "telegram" }));
-    await h.channel.link().receive(sent);
+    await whileTimePasses(h, h.channel.link().receive(sent));
     await h.advance(500);
     await h.restart();
     sent.push(await h.dm("later"));
@@ -228,7 +236,8 @@ describe("a run whose next record the database refuses", () => {
     tool.hold();
     h.model.queue(calling("pay"));
     await h.dm("go");
-    await h.restart({ meanwhile: () => refuse(h, "toolResult") });
+    const restarted = h.restart({ meanwhile: () => refuse(h, "toolResult") });
+    await whileTimePasses(h, restarted);
     expect([h.fates(), h.state()]).toEqual([["set_aside"], "idle"]);
   });
 
@@ -237,7 +246,7 @@ describe("a run whose next record the database refuses", () => {
     h.model.hold();
     await h.dm("go");
     refuse(h, "marker");
-    await h.dm("/stop");
+    await whileTimePasses(h, h.dm("/stop"));
     expect([h.fates(), h.state(), h.model.requests[0].signal.aborted]).toEqual([
       ["set_aside", "answered"],
       "idle",
