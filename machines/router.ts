@@ -52,6 +52,8 @@ export type RouterEffect =
   /** Give that event up, with a fate for the messages that it concerns. */
   | { type: "setAside"; key: string };
 
+const GRANT = { guard: "canSeatNext", actions: ["grant", "seat"] } as const;
+
 function withResting(context: RouterContext, resting: RouterContext["resting"]): Partial<RouterContext> {
   const due = resting[0] && resting[0].since + REST_MS;
   return { resting, deadlines: withDeadline(context.deadlines, "sweep", due) };
@@ -94,7 +96,7 @@ export const routerMachine = setup({
     tooManyResting: ({ context }) => context.resting.length > MAX_RESTING,
     slotsAreFull: ({ context }) => context.running.length >= context.slots,
     slotIsFree: ({ context }) => context.running.length < context.slots,
-    someoneWaits: ({ context }) => context.waiting.length > 0,
+    canSeatNext: ({ context }) => context.waiting.length > 0 && context.running.length < context.slots,
     nothingRuns: ({ context }) => context.running.length === 0,
   },
   actions: {
@@ -170,13 +172,8 @@ export const routerMachine = setup({
       initial: "open",
       on: { shutdown: { target: "stopping", actions: "startGrace" } },
       states: {
-        open: {
-          always: [
-            { guard: "slotsAreFull", target: "full" },
-            { guard: "someoneWaits", actions: ["grant", "seat"] },
-          ],
-        },
-        full: { always: { guard: "slotIsFree", target: "open" } },
+        open: { always: [GRANT, { guard: "slotsAreFull", target: "full" }] },
+        full: { always: [GRANT, { guard: "slotIsFree", target: "open" }] },
       },
     },
     stopping: {

@@ -26,7 +26,7 @@ describe("watching the gateway", () => {
       ["slot.granted [isTurn]", "[noSteerIsReady]"],
       ["model.answered", "[finalIsVisible]", "otherwise", "[queueIsEmpty]"],
     ]);
-    expect(h.marks("router")).toContainEqual(["session.changed", "[someoneWaits]"]);
+    expect(h.marks("router")).toContainEqual(["session.changed", "[canSeatNext]"]);
     expect(h.marks("delivery").at(-1)).toEqual(["sent"]);
   });
 
