@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { firstKeys, hasKey, withKey } from "../../machines/key-list.ts";
@@ -45,6 +46,11 @@ it("is an array to whoever reads a long one", () => {
 it("keeps its order while it drains, and is a plain array again once it is short", () => {
   const left = listOf(290).reduce((list, key) => withKey(list, key, false), grown(300));
   expect(structuredClone(left)).toEqual(listOf(300).slice(290));
+});
+
+it("shares a tree only once it has grown long, and not if it was read from JSON", () => {
+  const lists = [grown(256), grown(257), grown(600), withKey(listOf(600), "new", true)];
+  expect(lists.map((list) => types.isProxy(list))).toEqual([false, true, true, false]);
 });
 
 it("tells keys with the same hash apart", () => {
