@@ -26,7 +26,7 @@ export interface FeedEvents {
   reply: [{ sessionKey: string; text: string; media?: Media }];
 }
 
-/** What has happened, as it happens, for whoever watches. No stage listens. Apart from deltas, everything is on disk by the time it is announced. */
+/** Events for observers only: no stage listens. All but deltas are on disk by the time they are announced. */
 export class Feed extends EventEmitter<FeedEvents> {
   get isWatched(): boolean {
     return this.listenerCount("transition") > 0;

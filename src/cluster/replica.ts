@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Database } from "../../storage/database.ts";
 import { Copy, type Difference, type Mark, nameOfRow } from "../../storage/replica/copy.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
+import { getOrCreate } from "../config/setting.ts";
 import { ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Changes, Commit, RunClaim } from "./protocol.ts";
@@ -30,9 +31,7 @@ export class Replica extends EventEmitter<{ changed: [scope: string, differences
 
   copyOf(scope: string): Copy<RunClaim> {
     const { db } = this.stores.ofScope(scope);
-    const copy = this.#copies.get(db) ?? new Copy<RunClaim>(db);
-    this.#copies.set(db, copy);
-    return copy;
+    return getOrCreate(this.#copies, db, () => new Copy<RunClaim>(db));
   }
 
   mark(scope: string): Mark<RunClaim> {
@@ -79,9 +78,7 @@ export class Replica extends EventEmitter<{ changed: [scope: string, differences
   }
 
   #pullOnce(scope: string): Promise<number> {
-    const pull = this.#pulls.get(scope) ?? this.#pull(scope).finally(() => this.#pulls.delete(scope));
-    this.#pulls.set(scope, pull);
-    return pull;
+    return getOrCreate(this.#pulls, scope, () => this.#pull(scope).finally(() => this.#pulls.delete(scope)));
   }
 
   /** Gets closer to the scope's version, and returns that. */

@@ -1,5 +1,6 @@
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
+import { getOrCreate } from "../config/setting.ts";
 import { agentOfScope, SHARED_SCOPE } from "./scope-keys.ts";
 
 /** The databases of a state directory. Anyone reads them, and only a host writes. */
@@ -17,9 +18,7 @@ export class Stores {
   }
 
   agent(agentId: string): AgentStore {
-    const store = this.#agents.get(agentId) ?? new AgentStore(this.stateDir, agentId);
-    this.#agents.set(agentId, store);
-    return store;
+    return getOrCreate(this.#agents, agentId, () => new AgentStore(this.stateDir, agentId));
   }
 
   ofSession(key: string): AgentStore {

@@ -10,6 +10,7 @@ import { importFolder, membershipFile, readMembership } from "../../storage/repl
 import { Alarm } from "../actors/timed-actor.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
+import { getOrCreate } from "../config/setting.ts";
 import { decideAndWrite, type WritingHost } from "../decisions/decide.ts";
 import { type Decision, isOutage, type Writer } from "../decisions/decision.ts";
 import { forgetHistory } from "../decisions/history.ts";
@@ -178,9 +179,7 @@ export class LocalHost implements Host {
   }
 
   #committerFor(db: Database): Committer {
-    const committer = this.#committers.get(db) ?? new Committer(db, this.#router, this.ports);
-    this.#committers.set(db, committer);
-    return committer;
+    return getOrCreate(this.#committers, db, () => new Committer(db, this.#router, this.ports));
   }
 }
 

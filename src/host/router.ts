@@ -33,7 +33,7 @@ export function phaseOf(snapshot: SessionSnapshot): SessionPhase {
 export class Router implements SessionRouter {
   #actor: Driver<typeof routerMachine>;
   readonly #sessions = new Map<string, Driver<typeof sessionMachine>>();
-  /** The sessions whose actors have changed since the outermost `atomically` began. */
+  /** The sessions whose actors have changed since the innermost open `atomically` began. */
   #touched: string[] | undefined;
   #output: RouterOutput = { grants: [], transitions: [] };
 

@@ -1,6 +1,7 @@
 import type { OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import { getOrCreate } from "../config/setting.ts";
 import { agentOfScope, scopeOfRow } from "../decisions/scope-keys.ts";
 import { Delivery, type DeliveryPorts } from "./delivery.ts";
 import { settleInterrupted } from "./outbox.ts";
@@ -43,8 +44,8 @@ export class Deliveries {
 
   enqueue(address: Address, entries: OutboxRef[], begun?: OutboxEntry): void {
     const key = addressKey(address);
-    const delivery = this.#deliveries.get(key) ?? new Delivery(address, this.ports, () => this.#changed(key));
-    this.#deliveries.set(key, delivery);
+    const create = (): Delivery => new Delivery(address, this.ports, () => this.#changed(key));
+    const delivery = getOrCreate(this.#deliveries, key, create);
     if (begun) delivery.begun = begun;
     delivery.actor.send({ type: "enqueued", parcels: entries });
   }
@@ -125,7 +126,7 @@ export class Deliveries {
         resolve();
         return true;
       };
-      if (!watcher()) this.#watchers.set(key, (this.#watchers.get(key) ?? new Set()).add(watcher));
+      if (!watcher()) getOrCreate(this.#watchers, key, () => new Set()).add(watcher);
     });
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
@@ -14,12 +15,11 @@ import { rejectionOf, toolsFor } from "../tools/toolbox.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
 
-function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart): ToolContext {
+function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart, reply?: StoredEntry): ToolContext {
   const { config, traits, message, agentId, key, origin } = turn;
   const policyKey = message.channel === WEBCHAT ? key : routeTo(config, traits, message, agentId).policyKey;
   const { sender, channel, accountId } = store.messages.contentOf(run.inputs.at(-1)?.id ?? turn.id).message;
   // Providers repeat call IDs. The stored reply tells calls apart, and its time tells state directories apart.
-  const reply = store.transcript.lastWithRole(key, "assistant");
   const identity = JSON.stringify([key, reply?.id, reply?.at, call.id]);
   return {
     agentId,
@@ -41,14 +41,19 @@ function announceStart(step: Step, call: ToolCallPart): void {
   step.postAside(turn.chunks({ markdown: describeCall(call, postsAutomatically(run.lead)) }));
 }
 
-async function execute(step: Step, call: ToolCallPart, tools: OfferedTool[]): Promise<TurnToolOutput> {
+async function execute(
+  step: Step,
+  call: ToolCallPart,
+  tools: OfferedTool[],
+  reply?: StoredEntry,
+): Promise<TurnToolOutput> {
   // Checked again, because a restart may have brought a stricter policy.
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool || !isJsonObject(call.arguments)) return errorResult(call, rejectionOf(call, tool) ?? "");
   try {
     step.signal.throwIfAborted();
     announceStart(step, call);
-    return await tool.execute(call.arguments, contextOf(step, call));
+    return await tool.execute(call.arguments, contextOf(step, call, reply));
   } catch (error) {
     return errorResult(call, messageOf(error));
   }
@@ -86,7 +91,7 @@ export async function callTools(step: Step): Promise<void> {
       call = requested.find((other) => other.id === id) ?? call;
       // The results of one reply's calls are never parted, so they share the room.
       const room = Math.floor(roomForRecent(modelFor(step)) / requested.length);
-      const output = await execute(step, call, tools);
+      const output = await execute(step, call, tools, lastReply);
       const canSend = tools.some(({ origin }) => origin === "message");
       report(step, call, { ...output, content: boundContent(output.content, room) }, canSend);
     } catch (error) {
