@@ -111,7 +111,10 @@ export class Deliveries {
   }
 
   #changed(key: string): void {
-    if (this.#deliveries.get(key)?.actor.snapshot.matches({ outbox: "empty" })) this.#deliveries.delete(key);
+    const delivery = this.#deliveries.get(key);
+    // If the next reply left before the last result was on disk, a crash would repeat both chunks.
+    if (delivery?.unrecorded === 0 && delivery.actor.snapshot.matches({ outbox: "empty" }))
+      this.#deliveries.delete(key);
     const watchers = this.#watchers.get(key);
     for (const watcher of watchers ?? []) if (watcher()) watchers?.delete(watcher);
     if (watchers?.size === 0) this.#watchers.delete(key);

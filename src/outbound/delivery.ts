@@ -10,7 +10,8 @@ import { TimedActor } from "../actors/timed-actor.ts";
 import type { Clock } from "../clock.ts";
 import { oncePer } from "../config/setting.ts";
 import { asChannelError } from "../connections/connection.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Decide, Writer } from "../decisions/decision.ts";
+import type { Scope } from "../decisions/scope.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
@@ -40,12 +41,14 @@ export class Delivery {
   readonly actor: TimedActor<typeof deliveryMachine>;
   /** The first entry, if the decision that stored it has marked it `sending` already. */
   begun: OutboxEntry | undefined;
+  /** How many results of its requests are still waiting for their commit. */
+  unrecorded = 0;
   #isClosed = false;
 
   constructor(
     readonly address: Address,
     private readonly ports: DeliveryPorts,
-    changed: () => void,
+    private readonly changed: () => void,
   ) {
     const { online, offline } = firstSnapshots(ports.channels.traits(address.channel));
     this.actor = new TimedActor(deliveryMachine, {
@@ -89,19 +92,27 @@ export class Delivery {
       return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
     try {
       const { messageId } = await transmitter.transmit(address, entry.chunk, format);
-      writer.submit(scope, recordSent, { id, messageId });
+      this.#record(scope, recordSent, { id, messageId });
       this.actor.send({ type: "sent", request });
     } catch (error) {
       const { message, failure, retryAfterMs } = asChannelError(error);
       log.warn({ channel: address.channel, account: address.accountId }, `a send failed: ${message}`);
       const isUncertain = error instanceof UnansweredError;
-      writer.submit(scope, recordFailure, { id, error: message, isUncertain });
+      this.#record(scope, recordFailure, { id, error: message, isUncertain });
       if (isUncertain && skipsUncertain(this.ports.config())) this.actor.send({ type: "skipped", request });
       else this.actor.send({ type: "failed", request, failure, retryAfterMs, chance: clock.random() });
     }
   }
 
   #giveUp(ref: OutboxRef): void {
-    this.ports.writer.submit(scopeOfRow(ref.agentId, this.#entryOf(ref)), giveUp, { id: ref.id });
+    this.#record(scopeOfRow(ref.agentId, this.#entryOf(ref)), giveUp, { id: ref.id });
+  }
+
+  #record<Input>(scope: string, decide: Decide<Scope, Input, void, OutboxPorts>, input: NoInfer<Input>): void {
+    this.unrecorded++;
+    this.ports.writer.submit(scope, decide, input, () => {
+      this.unrecorded--;
+      this.changed();
+    });
   }
 }
