@@ -21,12 +21,7 @@ const textOf = ({ prompt }: MessageContent): string => prompt?.text ?? "";
 
 function toSaid(stored: MessageContent): Said {
   const { channel, sender } = withSender(stored);
-  return {
-    messageId: stored.id,
-    channel,
-    sender: sender.name ?? sender.id,
-    text: textOf(stored),
-  };
+  return { messageId: stored.id, channel, sender: sender.name ?? sender.id, text: textOf(stored) };
 }
 
 /** Whose pending history a turn is shown. A message that opens a thread was written in the room, after its chatter. */

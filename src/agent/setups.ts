@@ -62,15 +62,8 @@ export class Setups {
   }
 
   #create(config: Config, env: Environment, previous?: McpServers): Setup {
-    const {
-      channels,
-      owners,
-      stores,
-      clock,
-      log,
-      tools = [],
-      runtime = new ModelCatalog(config, env, clock),
-    } = this.options;
+    const { channels, owners, stores, clock, log, tools = [] } = this.options;
+    const runtime = this.options.runtime ?? new ModelCatalog(config, env, clock);
     const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
     const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
