@@ -5,13 +5,13 @@ import { type Connection, Sqlite, type Statement } from "./sqlite.ts";
 export interface Schema {
   /** Stamped on the file, so that a database which something else created is never written to. */
   applicationId: number;
-  /** Migration N takes version N - 1 to N. A released one is never edited. */
-  migrations: readonly string[];
+  /** Migration N takes version N - 1 to N, as SQL or as code. A released one is never edited. */
+  migrations: readonly (string | ((db: Database) => void))[];
 }
 
 /** `inspect` reads without needing today's tables, so it also opens an older format. */
 export type Access = "write" | "read" | "inspect";
-export type SqlValue = string | number | null;
+export type SqlValue = string | number | Uint8Array | null;
 
 /** The state directory cannot be used as it is. The message says why. */
 export class StateError extends Error {
@@ -162,7 +162,10 @@ export class Database {
     if (version < migrations.length) {
       this.atomically(() => {
         // Read again under the write lock, in case another process has just migrated.
-        for (const migration of migrations.slice(this.#pragma("user_version"))) this.#db.exec(migration);
+        for (const migration of migrations.slice(this.#pragma("user_version"))) {
+          if (typeof migration === "string") this.#db.exec(migration);
+          else migration(this);
+        }
         this.#db.pragma(`user_version = ${migrations.length}`);
       });
     }
