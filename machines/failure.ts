@@ -25,3 +25,8 @@ export type ChannelFailure =
   /** The account's credentials are missing or were refused. */
   | "auth"
   | "permanent";
+
+/** The provider is down or busy, so the same request may succeed later. */
+export function mayPass(failure: ModelFailure): boolean {
+  return failure === "rate_limit" || failure === "overloaded" || failure === "transient";
+}

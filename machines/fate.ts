@@ -35,4 +35,8 @@ export interface Verdict extends Reason {
   fate: Fate;
   /** The message whose turn a merged or steered one joined, or that a duplicate repeats. */
   into?: number;
+  /** A queued message that is in its session's backlog, and so not in the snapshot. */
+  inBacklog?: true;
+  /** A dropped request. It counts as a failure for as long as the model has not been given a line about it. */
+  retryable?: true;
 }

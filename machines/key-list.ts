@@ -1,12 +1,17 @@
-// The router's lists of session keys. They are arrays, as programs and stored cluster state expect. Copying an array
+// The router's lists, of keys or of things that have one. They are arrays, as programs and stored cluster state expect. Copying an array
 // for each change would cost more with each session, so a long one is a view of a tree that its versions share.
 
 /** Up to this length, a copy is cheaper than the tree. */
 const SHORT = 256;
 
+type Item = string | { key: string };
+
+const keyOf = (item: Item): string => (typeof item === "string" ? item : item.key);
+
 /** A key's hash says where it lies, and each node is older than all below it. So the root is first in the list. */
 interface Node {
   key: string;
+  item: Item;
   /** Grows with each key that is added. */
   order: number;
   left?: Node;
@@ -19,7 +24,7 @@ interface Tree {
   nextOrder: number;
 }
 
-const trees = new WeakMap<readonly string[], Tree>();
+const trees = new WeakMap<readonly Item[], Tree>();
 
 /** FNV-1a. Each level of the tree uses one bit, from the highest. */
 function hashOf(key: string): number {
@@ -30,8 +35,8 @@ function hashOf(key: string): number {
 
 const sideOf = (hash: number): "left" | "right" => (hash < 0 ? "left" : "right");
 
-function contains(node: Node | undefined, key: string, hash: number): boolean {
-  return node !== undefined && (node.key === key || contains(node[sideOf(hash)], key, hash << 1));
+function nodeOf(node: Node | undefined, key: string, hash: number): Node | undefined {
+  return !node || node.key === key ? node : nodeOf(node[sideOf(hash)], key, hash << 1);
 }
 
 /** Copies the path to where `key` is or would be, and puts what `change` returns there. */
@@ -47,53 +52,66 @@ function withoutRoot(node: Node | undefined): Node | undefined {
   return right && { ...right, left, right: withoutRoot(right) };
 }
 
-function add({ root, size, nextOrder: order }: Tree, key: string): Tree {
-  return { root: replace(root, key, hashOf(key), () => ({ key, order })), size: size + 1, nextOrder: order + 1 };
+function put({ root, size, nextOrder: order }: Tree, item: Item): Tree {
+  const key = keyOf(item);
+  const known = nodeOf(root, key, hashOf(key));
+  const node = known ? { ...known, item } : { key, item, order };
+  return { root: replace(root, key, hashOf(key), () => node), size: known ? size : size + 1, nextOrder: order + 1 };
 }
 
-function remove(tree: Tree, key: string): Tree {
-  return { ...tree, root: replace(tree.root, key, hashOf(key), withoutRoot), size: tree.size - 1 };
+function itemsOf(node: Node | undefined, count: number, items: Item[] = []): Item[] {
+  for (; node && items.length < count; node = withoutRoot(node)) items.push(node.item);
+  return items;
 }
 
-function keysOf(node: Node | undefined, count: number, keys: string[] = []): string[] {
-  for (; node && keys.length < count; node = withoutRoot(node)) keys.push(node.key);
-  return keys;
-}
-
-/** Its length and first key are read from the tree. For anything else, the array is filled in once. */
-function toList(tree: Tree): string[] {
-  const fill = (keys: string[]): string[] => keysOf(tree.root, tree.size, keys);
+/** Its length and first item are read from the tree. For anything else, the array is filled in once. */
+function toList(tree: Tree): Item[] {
+  const fill = (items: Item[]): Item[] => itemsOf(tree.root, tree.size, items);
   if (tree.size <= SHORT / 2) return fill([]);
-  const list = new Proxy<string[]>([], {
-    get(keys, name): unknown {
+  const list = new Proxy<Item[]>([], {
+    get(items, name): unknown {
       if (name === "length") return tree.size;
-      return name === "0" ? tree.root?.key : Reflect.get(fill(keys), name);
+      return name === "0" ? tree.root?.item : Reflect.get(fill(items), name);
     },
-    has: (keys, name) => name in fill(keys),
-    ownKeys: (keys) => Reflect.ownKeys(fill(keys)),
-    getOwnPropertyDescriptor: (keys, name) => Reflect.getOwnPropertyDescriptor(fill(keys), name),
+    has: (items, name) => name in fill(items),
+    ownKeys: (items) => Reflect.ownKeys(fill(items)),
+    getOwnPropertyDescriptor: (items, name) => Reflect.getOwnPropertyDescriptor(fill(items), name),
   });
   trees.set(list, tree);
   return list;
 }
 
-export function hasKey(list: readonly string[], key: string): boolean {
+export function itemOf<T extends Item>(list: readonly T[], key: string): T | undefined {
   const tree = trees.get(list);
-  return tree ? contains(tree.root, key, hashOf(key)) : list.includes(key);
+  if (!tree) return list.find((item) => keyOf(item) === key);
+  return nodeOf(tree.root, key, hashOf(key))?.item as T | undefined;
 }
+
+export const hasKey = (list: readonly Item[], key: string): boolean => itemOf(list, key) !== undefined;
 
 /** The same as `list.slice(0, count)`, without filling a long list in. */
-export function firstKeys(list: string[], count: number): string[] {
+export function firstItems<T extends Item>(list: T[], count: number): T[] {
   const tree = trees.get(list);
-  return tree ? keysOf(tree.root, count) : list.slice(0, count);
+  return tree ? (itemsOf(tree.root, count) as T[]) : list.slice(0, count);
 }
 
-/** The list with `key` in it or not. A new key goes last, and one that is there keeps its place. */
-export function withKey(list: string[], key: string, belongs: boolean): string[] {
-  if (hasKey(list, key) === belongs) return list;
+/** An item takes the place of the one with its key, or else goes last. */
+export function withItem<T extends Item>(list: T[], item: T): T[] {
+  const known = itemOf(list, keyOf(item));
+  if (known === item) return list;
   // A long list that was read from JSON is used once, so it would not pay for a tree.
-  if (!trees.has(list) && !(belongs && list.length === SHORT))
-    return belongs ? [...list, key] : list.filter((other) => other !== key);
-  const tree = trees.get(list) ?? list.reduce(add, { size: 0, nextOrder: 0 });
-  return toList(belongs ? add(tree, key) : remove(tree, key));
+  if (!trees.has(list) && (known !== undefined || list.length !== SHORT))
+    return known === undefined ? [...list, item] : list.map((other) => (other === known ? item : other));
+  return toList(put(trees.get(list) ?? list.reduce(put, { size: 0, nextOrder: 0 }), item)) as T[];
+}
+
+export function withoutKey<T extends Item>(list: T[], key: string): T[] {
+  if (!hasKey(list, key)) return list;
+  const tree = trees.get(list);
+  if (!tree) return list.filter((item) => keyOf(item) !== key);
+  return toList({ ...tree, root: replace(tree.root, key, hashOf(key), withoutRoot), size: tree.size - 1 }) as T[];
+}
+
+export function withKey(list: string[], key: string, belongs: boolean): string[] {
+  return belongs ? withItem(list, key) : withoutKey(list, key);
 }

@@ -2,6 +2,7 @@ import { assertEvent, assign, emit, setup } from "xstate";
 import { type Deadlines, isDue, type Timed, type TimerEvent, withDeadline } from "./deadlines.ts";
 import { hasKey, withKey } from "./key-list.ts";
 import type { SessionSignal } from "./session/events.ts";
+import { type Claim, join, leave, nextOf, type SlotLine } from "./slot-line.ts";
 
 /** How many idle actors stay in memory, and for how long. */
 export const MAX_RESTING = 256;
@@ -9,12 +10,12 @@ const REST_MS = 60_000;
 /** How often an event may crash its actor before it is set aside. */
 const MAX_CRASHES = 3;
 
-export interface RouterContext {
+export interface RouterContext extends SlotLine {
   slots: number;
   /** Session keys that hold a run slot. */
   running: string[];
-  /** Session keys that want one, first come first. */
-  waiting: string[];
+  /** Sessions whose runs may be what has been killing the process. Only the first may wait for a slot or hold one. */
+  suspects?: string[];
   /** Idle sessions whose actors are still in memory, longest idle first. */
   resting: { key: string; since: number }[];
   /** Session keys whose actors are in memory. A cluster stores its router without this and `crashes`. */
@@ -27,12 +28,18 @@ export interface RouterContext {
 /** What a session needs from the router: `busy` is at work on something that takes no slot. */
 export type SessionPhase = "idle" | "busy" | "wantsSlot" | "holdsSlot";
 
+export interface SessionNeeds {
+  phase: SessionPhase;
+  claim?: Claim;
+  isSuspect?: true;
+}
+
 export type RouterSignal =
   | { type: "recovered" }
   | { type: "session.event"; key: string; event: SessionSignal }
   /** A decision asks for the state of a session that has no actor. */
   | { type: "session.needed"; key: string }
-  | { type: "session.changed"; key: string; phase: SessionPhase }
+  | ({ type: "session.changed"; key: string } & SessionNeeds)
   /** `again` if it was an event that a restart delivered. The router counts, unless `crashes` gives the number. */
   | { type: "session.crashed"; key: string; again?: boolean; crashes?: number }
   /** What these actors did was not committed, so they are gone. */
@@ -97,6 +104,8 @@ export const routerMachine = setup({
     slotsAreFull: ({ context }) => context.running.length >= context.slots,
     slotIsFree: ({ context }) => context.running.length < context.slots,
     canSeatNext: ({ context }) => context.waiting.length > 0 && context.running.length < context.slots,
+    suspectIsNext: ({ context: { suspects: { 0: key } = [], running, waiting } }) =>
+      key !== undefined && !hasKey(running, key) && !hasKey(waiting, key),
     nothingRuns: ({ context }) => context.running.length === 0,
   },
   actions: {
@@ -115,11 +124,13 @@ export const routerMachine = setup({
     setAside: emit(({ event }) => ({ type: "setAside", key: keyOf(event) })),
     track: assign(({ context, event }) => {
       assertEvent(event, "session.changed");
-      const { key, phase, at } = event;
+      const { key, phase, claim, isSuspect, at } = event;
+      const staysSuspect = isSuspect === true && (phase === "wantsSlot" || phase === "holdsSlot");
       const others = context.resting.filter((entry) => entry.key !== key);
       return {
         running: withKey(context.running, key, phase === "holdsSlot"),
-        waiting: withKey(context.waiting, key, phase === "wantsSlot"),
+        ...(phase === "wantsSlot" && !isSuspect ? join(context, key, claim) : leave(context, key)),
+        suspects: withKey(context.suspects ?? [], key, staysSuspect),
         ...withResting(context, phase === "idle" ? [...others, { key, since: at }] : others),
       };
     }),
@@ -127,11 +138,12 @@ export const routerMachine = setup({
       assertEvent(event, "resized");
       return { slots: event.slots };
     }),
-    grant: emit(({ context }) => ({ type: "grant", key: context.waiting[0] ?? "" })),
-    seat: assign(({ context: { running, waiting } }) => {
-      const key = waiting[0] ?? "";
-      return { running: withKey(running, key, true), waiting: withKey(waiting, key, false) };
+    grant: emit(({ context }) => ({ type: "grant", key: nextOf(context) })),
+    seat: assign(({ context }) => {
+      const key = nextOf(context);
+      return { running: withKey(context.running, key, true), ...leave(context, key, true) };
     }),
+    admitSuspect: assign(({ context }) => join(context, context.suspects?.[0] ?? "")),
     sleep: emit(({ context, event }) => ({ type: "sleep", keys: sleepers(context, event.at) })),
     forgetSleepers: assign(({ context, event }) => {
       const keys = sleepers(context, event.at);
@@ -162,7 +174,10 @@ export const routerMachine = setup({
     resized: { actions: "resize" },
     "timer.sweep": { guard: "isDue", actions: ["sleep", "forgetSleepers"] },
   },
-  always: { guard: "tooManyResting", actions: ["sleep", "forgetSleepers"] },
+  always: [
+    { guard: "tooManyResting", actions: ["sleep", "forgetSleepers"] },
+    { guard: "suspectIsNext", actions: "admitSuspect" },
+  ],
   states: {
     recovering: {
       description: "Runs that a restart interrupted take their slots back before any new one is granted.",

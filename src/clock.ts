@@ -3,6 +3,8 @@ export type Cancel = () => void;
 /** Time and chance, passed in so that tests can control both. */
 export interface Clock {
   now(): number;
+  /** Milliseconds on a clock that nobody can set. With it, timers keep their length when `now` jumps. */
+  elapsed?(): number;
   /** Calls back at an absolute time, or soon if that has passed. */
   at(time: number, callback: () => void): Cancel;
   /** Calls back once the I/O that is ready now has been handled. */
@@ -16,6 +18,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   at(time, callback) {
     let timer: NodeJS.Timeout;
     const arm = (): void => {

@@ -5,6 +5,7 @@ import { type StateLock, tryLockState } from "../storage/lock.ts";
 import { Feed } from "./actors/feed.ts";
 import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
+import { Outages } from "./agent/outages.ts";
 import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
@@ -66,6 +67,7 @@ export class Gateway {
   readonly connections: Connections;
   readonly host: Host;
   readonly intake: Intake;
+  readonly outages: Outages;
   readonly live: LiveView;
   readonly clock: Clock;
   readonly log: Log;
@@ -110,13 +112,14 @@ export class Gateway {
       const screening = new Screening({ setups, pairing: stores.shared.pairing, writer, clock });
       const broadcasts = new SequentialBroadcasts({ config, stores, writer });
       const typing = new Typing({ stores, setups, transmitter, deliveries, clock });
+      const outages = (this.outages = new Outages({ writer, clock, log }));
       const runs = new Runs({
         stores,
         setups,
-        steps: { writer, deliveries, connections, clock, log },
+        steps: { writer, deliveries, connections, outages, clock, log },
         openDisplay: (turn, lead) => new RunDisplay({ transmitter, typing, feed, clock, log }, turn, lead),
       });
-      this.#stages = { runs, typing, deliveries, broadcasts, screening, feed, log };
+      this.#stages = { runs, outages, typing, deliveries, broadcasts, screening, feed, log };
       this.intake = new Intake({ setups, stores, writer, screening, clock, log });
       this.operator = { config, channels, stores, writer, deliveries, intake: this.intake };
       this.#pruner = new Pruner({ config, stores, writer, clock, log });
@@ -164,6 +167,7 @@ export class Gateway {
     this.#pruner.stop();
     this.host.close();
     this.#stages.runs.close();
+    this.outages.close();
     this.#stages.typing.close();
     this.#lock.release();
     await this.setups.close();

@@ -1,4 +1,5 @@
 import type { Deadlines } from "../deadlines.ts";
+import type { ModelFailure } from "../failure.ts";
 import type { QueueSettings, ThinkingLevel, VisibleReplies } from "../settings.ts";
 import type { ShorterHistory } from "../transcript.ts";
 
@@ -12,6 +13,11 @@ export interface Input {
   kind: "request" | "room_event" | "unaddressed" | "compact";
   /** The conversation it came from. */
   source: string;
+  /**
+   * Who wrote it. Senders take turns, in the queue and at the run slots. Inputs of format 1 name nobody, and keep that
+   * format's rules so that its journals replay: one cap for the session, an endless quiet window, no new slot for a retry.
+   */
+  sender?: string;
   inRoom: boolean;
   /** Equal for inputs that may use the same tools. */
   permissions: string;
@@ -55,6 +61,14 @@ export interface Batch {
 export interface Waiting extends Input {
   /** It was already waiting when the current run began, so it gets a turn of its own. */
   heldOver?: true;
+  queuedAt?: number;
+}
+
+/** Messages that wait in storage alone, because the queue has as many conversations as a snapshot should hold. */
+export interface Backlog {
+  /** It is too high if some have been cancelled. */
+  count: number;
+  lastId: number;
 }
 
 /** Messages that overflowed the queue under `summarize` and have not been mentioned to the model yet. */
@@ -65,6 +79,8 @@ export interface Overflow {
   lines: number[][];
   /** How many were dropped, including those whose lines no longer fit. */
   count: number;
+  /** Those among the lines whose senders have nothing else waiting, and so must be told if the line goes too. */
+  owed?: number[];
 }
 
 export interface ToolCall {
@@ -83,6 +99,20 @@ export interface Final {
   cutShort?: true;
   /** It is empty, and asking the model again could do no harm. */
   mayAskAgain?: true;
+}
+
+/** The models of a run have been failing in a way that may pass. */
+export interface Outage {
+  since: number;
+  failure: ModelFailure;
+  /** Those that failed so, as `provider/model`. */
+  models: string[];
+  /** The first of them, as an index among the run's candidates. */
+  first: number;
+  /** That model is not called again before this. */
+  notBefore?: number;
+  /** Every candidate has had its retries, so from now on each is called once in turn. */
+  hasWaited?: true;
 }
 
 export interface Run {
@@ -112,15 +142,28 @@ export interface Run {
   /** Something of this run went to the outbox for its source. */
   replied: boolean;
   final?: Final;
+  outage?: Outage;
+  /** The step that a suspension interrupted, where the boundary would not come back to it by itself. */
+  resumesWith?: "compacting" | "continuing";
+  /** What is left of its time, while it waits to get a slot back. */
+  remainingMs?: number;
+  /** How often the process has died during a step, since the run last finished a step of that kind. */
+  deaths?: { count: number; inTools: boolean };
 }
 
-export type SessionTimer = "debounce" | "quiet" | "run" | "retry" | "halt";
+export type SessionTimer = "debounce" | "quiet" | "backlog" | "run" | "retry" | "late" | "halt";
 
 export interface SessionContext {
   batches: Batch[];
   /** Past debounce and about to be placed. Empty between events. */
   arrivals: Input[];
+  /** In order of arrival. */
   queue: Waiting[];
+  /** The order in which the queue's senders get their turns. */
+  senders?: string[];
+  backlog?: Backlog;
+  /** Whoever waits with a message up to this one has been told that the answer is late. */
+  toldThrough?: number;
   overflow: Overflow[];
   run: Run | null;
   /** Numbers the work that was last started. A result with another number is stale. */
@@ -139,4 +182,8 @@ export function withRun(context: SessionContext, changes: Partial<Run>): Pick<Se
 
 export function messagesOf(inputs: readonly Input[]): number[] {
   return inputs.flatMap((input) => input.messages);
+}
+
+export function hasBeenSteered({ lead, inputs }: Run): boolean {
+  return inputs.at(-1)?.id !== lead.id;
 }

@@ -19,6 +19,12 @@ export type StepResult =
       rejected?: true;
       /** The next cut to the history that would change the request. */
       shorter?: ShorterHistory;
+      /** Without this, the run does not wait for a provider once its retries are used up. */
+      outage?: { model: string; since: number; waitMs: number };
+      /** No request was made, because the model is known to be down. */
+      deferred?: true;
+      /** It was the model for summaries that failed, which has no fallback. */
+      ofSummaryModel?: true;
     }
   | { type: "context.full" }
   | { type: "tool.finished"; callId: string; sourceReply?: string }
@@ -26,13 +32,22 @@ export type StepResult =
   | { type: "run.halted" };
 
 export type SessionSignal =
-  | { type: "message"; input: Input; sender: string; hold?: Hold }
+  | { type: "message"; input: Input; sender: string; hold?: Hold; fromBacklog?: true }
   | { type: "stop"; sender?: string }
   | { type: "cancel"; messageId: number }
   | { type: "slot.granted" }
   /** The process restarted, so no work that the session started is still going. */
-  | { type: "resume" }
-  | (StepResult & { step: number })
+  | { type: "resume"; afterDeath?: true }
+  /** Comes before `resume`, if the last process ended without stopping. */
+  | { type: "process.died" }
+  /** Comes before `resume` too: no gateway may have been at work for this long. */
+  | { type: "downtime"; ms: number }
+  /** The clock was set, so every stored time is off by this much. */
+  | { type: "clock.stepped"; byMs: number }
+  /** A model that the run waits for has answered somebody, or it is this run's turn to probe it. */
+  | { type: "provider.ready" }
+  /** `othersWait` if another session wants a run slot just now. */
+  | (StepResult & { step: number; othersWait?: true })
   | TimerEvent<SessionTimer>;
 
 export type SessionEvent = Timed<SessionSignal>;
@@ -40,9 +55,21 @@ export type SessionEvent = Timed<SessionSignal>;
 /** Why a tool call has no result of its own. */
 export type Unfinished = "skipped" | "aborted" | "unknown";
 
+export interface Decide {
+  type: "decide";
+  messages: number[];
+  verdict: Verdict;
+  /** The verdict also falls on the whole backlog, or on one message if it is there. */
+  backlog?: "all" | number;
+  /** The conversation, or the sender in one, whose stop or interrupt it was. */
+  stoppedBy?: string;
+  /** Messages whose senders have to be told that they were dropped. */
+  owed?: number[];
+}
+
 /** Recorded in the decision that stores the snapshot. */
 export type WriteEffect =
-  | { type: "decide"; messages: number[]; verdict: Verdict }
+  | Decide
   | { type: "keepAsHistory"; messages: number[] }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
   /** Stores what came with the step's result. */
@@ -53,7 +80,9 @@ export type WriteEffect =
   /** Sends the block or final that came with the step's result. */
   | { type: "postReply"; lead: Input }
   | { type: "withhold"; lead: Input; final: Final }
-  | { type: "postNotice"; lead: Input; notice: RunFailure | "stranded" };
+  | { type: "postNotice"; lead: Input; notice: RunFailure | "stranded" | "set_aside"; wasToldLate?: true }
+  /** Tells all who wait that their answer is late, except those who wait with a message up to `toldThrough`. */
+  | { type: "tellLate"; toldThrough: number };
 
 /** Started once that decision is committed. */
 export type WorkEffect =
@@ -63,4 +92,7 @@ export type WorkEffect =
   | { type: "compact"; step: number; run: Run }
   | { type: "halt"; step: number };
 
-export type SessionEffect = WriteEffect | WorkEffect;
+/** Asks for the oldest of the backlog as `message` events, in the same decision. */
+export type ReadEffect = { type: "readBacklog"; count: number };
+
+export type SessionEffect = WriteEffect | WorkEffect | ReadEffect;

@@ -1,16 +1,21 @@
 import { and, type SnapshotFrom, stateIn, type StateValue } from "xstate";
 import { isDue } from "../deadlines.ts";
+import { backlogActions, backlogGuards } from "./backlog.ts";
+import { clockActions } from "./clock.ts";
 import type { SessionContext } from "./context.ts";
+import { deathActions, deathGuards } from "./deaths.ts";
 import { debounceActions, debounceGuards } from "./debounce.ts";
+import { overflowActions, overflowGuards } from "./overflow.ts";
 import { queueActions, queueGuards } from "./queue.ts";
 import { replyActions, replyGuards } from "./replies.ts";
+import { retryActions, retryGuards } from "./retries.ts";
 import { type GuardArgs, session } from "./setup.ts";
 import { stepActions, stepGuards } from "./steps.ts";
 import { stopActions, stopGuards } from "./stopping.ts";
 import { turnActions, turnGuards } from "./turns.ts";
 
 const FAIL = ["noteFailure", "markFailed", "postFailureNotice"] as const;
-const CANCEL_WAITING = ["noteCancelled", "cancelWaiting"] as const;
+const CANCEL_WAITING = ["noteCancelled", "cancelWaiting", "cancelBacklog"] as const;
 const STOP_RUN = ["noteStopped", "closeOpenCalls", "markStopped"] as const;
 const START_AT_ONCE = { guard: "arrivalWantsTurn", target: "awaitingSlot", actions: "takeArrival" } as const;
 const TAKE_REPLY = ["recordStep", "takeReply"] as const;
@@ -19,17 +24,45 @@ const REPLIES = {
   "model.calledTools": { guard: "isCurrent", target: "boundary", actions: TAKE_REPLY },
   "model.answered": { guard: "isCurrent", target: "judging", actions: TAKE_REPLY },
 } as const;
+const GIVE_UP = [
+  { guard: "recoveryHasReplied", target: "#draining", actions: "noteOutcome" },
+  { guard: "mayAwaitProvider", target: "#awaitingProvider", actions: "awaitProvider" },
+  { guard: "isCurrent", target: "#draining", actions: FAIL },
+] as const;
+const CLOSE_UNREPEATABLE = ["closeUnrepeatableCalls", "keepRepeatableCalls"] as const;
+const INTERRUPT = { guard: "interruptIsWaiting", target: "aborting", actions: STOP_RUN } as const;
+const CUT_SHORT = {
+  stop: { target: "aborting", actions: [...CANCEL_WAITING, ...STOP_RUN] },
+  cancel: { guard: "cancelsRun", target: "aborting", actions: STOP_RUN },
+  "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
+} as const;
 
 /** One conversation: what waits, what runs, and what becomes of each message. */
 export const sessionMachine = session
   .extend({
-    actions: { ...debounceActions, ...queueActions, ...turnActions, ...stepActions, ...replyActions, ...stopActions },
+    actions: {
+      ...debounceActions,
+      ...queueActions,
+      ...overflowActions,
+      ...backlogActions,
+      ...turnActions,
+      ...stepActions,
+      ...retryActions,
+      ...replyActions,
+      ...stopActions,
+      ...deathActions,
+      ...clockActions,
+    },
     guards: {
       ...debounceGuards,
       ...queueGuards,
+      ...overflowGuards,
+      ...backlogGuards,
       ...turnGuards,
       ...stepGuards,
+      ...retryGuards,
       ...replyGuards,
+      ...deathGuards,
       ...stopGuards,
       isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
       steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
@@ -42,11 +75,18 @@ export const sessionMachine = session
 
     on: {
       message: [
+        { guard: "sessionIsFull", actions: "noteTurnedAway" },
+        { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
         { guard: "asksToBeHeld", actions: ["flushSender", "hold", "noteHeld"] },
         { actions: ["flushSender", "arrive"] },
       ],
       "timer.debounce": { guard: "isDue", actions: "flushDue" },
       "timer.quiet": { guard: "isDue", actions: "endQuiet" },
+      "timer.backlog": [
+        { guard: "readIsDue", actions: ["cancelRead", "readBacklog", "shrinkBacklog"] },
+        { guard: "isDue", actions: "cancelRead" },
+      ],
+      "clock.stepped": { actions: "followClock" },
       stop: { actions: CANCEL_WAITING },
       cancel: { actions: CANCEL_WAITING },
     },
@@ -55,21 +95,34 @@ export const sessionMachine = session
     always: [
       { guard: "arrivalIsUnaddressed", actions: ["keepAsHistory", "forgetArrival"] },
       { guard: "arrivalInterrupts", actions: ["noteSuperseded", "noteQueued", "replaceQueue"] },
-      { description: "refuse the newest", guard: "overflowNew", actions: ["noteRejected", "forgetArrival"] },
-      { description: "drop the oldest", guard: "overflowOld", actions: ["noteDiscarded", "forgetOldest"] },
+      {
+        description: "refuse the newest",
+        guard: "overflowNew",
+        actions: ["noteRejected", "forgetExcess"],
+      },
+      {
+        description: "drop the oldest",
+        guard: "overflowOld",
+        actions: ["noteDiscarded", "forgetExcess"],
+      },
       {
         description: "summarize the oldest",
         guard: "overflowSummarize",
-        actions: ["noteSummarized", "summarizeOldest", "forgetOldest"],
+        actions: ["noteSummarized", "summarizeExcess", "forgetExcess"],
       },
       { guard: "hasArrival", actions: ["noteQueued", "enqueue"] },
+      { guard: "backlogCanMove", actions: "scheduleRead" },
     ],
 
     states: {
       idle: {
         description: "Nothing waits and nothing runs.",
-        entry: "endQuiet",
-        always: [START_AT_ONCE, { guard: "holdsMessages", target: "debouncing" }],
+        entry: ["endQuiet", "forgetSenders"],
+        always: [
+          START_AT_ONCE,
+          { guard: "hasBacklog", target: "draining" },
+          { guard: "holdsMessages", target: "debouncing" },
+        ],
       },
 
       debouncing: {
@@ -87,9 +140,9 @@ export const sessionMachine = session
             {
               guard: "isTurn",
               target: "active",
-              actions: ["recordTurn", "forgetOverflow", "noteMerged", "noteRunning"],
+              actions: ["recordTurn", "forgetOverflow", "noteMerged", "noteRunning", "startClock"],
             },
-            { target: "active", actions: "noteRunning" },
+            { target: "active", actions: ["noteRunning", "startClock"] },
           ],
           stop: { target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
           cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
@@ -97,16 +150,29 @@ export const sessionMachine = session
       },
 
       active: {
+        id: "active",
         description: "A run is under way.",
         type: "parallel",
         tags: "holdsSlot",
-        entry: "startClock",
-        exit: "stopClock",
-        always: { guard: "interruptIsWaiting", target: "aborting", actions: STOP_RUN },
+        always: INTERRUPT,
         on: {
-          stop: { target: "aborting", actions: [...CANCEL_WAITING, ...STOP_RUN] },
-          cancel: { guard: "cancelsRun", target: "aborting", actions: STOP_RUN },
-          "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
+          ...CUT_SHORT,
+          downtime: { actions: "skipDowntime" },
+          "process.died": [
+            {
+              description: "set aside",
+              guard: "keepsKilling",
+              target: "draining",
+              actions: [...CLOSE_UNREPEATABLE, "closeOpenCalls", "noteSetAside", "markFailed", "postSetAsideNotice"],
+            },
+            {
+              description: "go on apart",
+              guard: "mayBeKilling",
+              target: "#resuming",
+              actions: ["countDeath", ...CLOSE_UNREPEATABLE, "putCallsBack"],
+            },
+            { actions: "countDeath" },
+          ],
         },
         states: {
           input: {
@@ -137,25 +203,27 @@ export const sessionMachine = session
                 id: "boundary",
                 description: "Between two steps: the only place where a steer is taken.",
                 always: [
-                  { guard: "isCompactCommand", target: "compacting" },
+                  { guard: "owesCompaction", target: "compacting" },
+                  { guard: "owesContinuation", target: "continuing" },
                   { guard: "hasPendingCalls", target: "callingTools" },
                   { guard: "isOutOfSteps", target: "#draining", actions: FAIL },
+                  { description: "let others run", guard: "yieldsSlot", target: "#resuming" },
                   { guard: "noSteerIsReady", target: "callingModel" },
                 ],
               },
 
               callingModel: {
                 entry: ["nextStep", "callModel"],
+                exit: "forgetDeaths",
                 on: {
                   ...REPLIES,
                   "model.reachedLimit": { guard: "isCurrent", target: "continuing", actions: TAKE_REPLY },
                   "model.failed": [
-                    { guard: "mayRetry", target: "backingOff", actions: "scheduleRetry" },
+                    { guard: "mayRetry", target: "#backingOff", actions: "scheduleRetry" },
                     { guard: "mayCompact", target: "compacting" },
                     { guard: "mayShortenHistory", target: "boundary", actions: "shortenHistory" },
                     { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
-                    { guard: "recoveryHasReplied", target: "#draining", actions: "noteOutcome" },
-                    { guard: "isCurrent", target: "#draining", actions: FAIL },
+                    ...GIVE_UP,
                   ],
                   "context.full": { guard: "isCurrent", target: "compacting" },
                   resume: "boundary",
@@ -165,34 +233,48 @@ export const sessionMachine = session
               continuing: {
                 description: "An answer reached the output limit, and the model is asked once for the rest.",
                 entry: ["nextStep", "continueAnswer"],
+                exit: "forgetDeaths",
                 on: {
                   ...REPLIES,
                   "model.failed": { guard: "isCurrent", target: "#draining", actions: FAIL },
+                  "process.died": {
+                    guard: "mayBeKilling",
+                    target: "#resuming",
+                    actions: ["countDeath", "resumeContinuing"],
+                  },
                   resume: { target: "continuing", reenter: true },
                 },
-              },
-
-              backingOff: {
-                exit: "cancelRetry",
-                on: { "timer.retry": { guard: "isDue", target: "boundary" } },
               },
 
               callingTools: {
                 entry: ["launchCalls", "nextStep", "callTools"],
                 always: { guard: "callsHaveFinished", target: "boundary" },
                 on: {
-                  "tool.finished": { guard: "isRunningCall", actions: ["recordStep", "finishCall"] },
-                  resume: { actions: ["closeUnrepeatableCalls", "keepRepeatableCalls", "nextStep", "callTools"] },
+                  "tool.finished": { guard: "isRunningCall", actions: ["recordStep", "finishCall", "forgetDeaths"] },
+                  resume: { actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
                 },
               },
 
               compacting: {
                 entry: ["nextStep", "compact"],
+                exit: "forgetDeaths",
                 on: {
                   "compaction.finished": [
                     { guard: "endsCompactCommand", target: "#draining", actions: ["recordStep", "noteOutcome"] },
                     { guard: "isCurrent", target: "boundary", actions: ["recordStep", "markCompacted"] },
                   ],
+                  "model.failed": [
+                    { guard: "mayRetry", target: "#backingOff", actions: ["scheduleRetry", "resumeCompacting"] },
+                    { guard: "endsCompactCommandBadly", target: "#draining", actions: ["recordStep", "noteOutcome"] },
+                    { guard: "summaryModelFailed", target: "boundary", actions: "markCompacted" },
+                    { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
+                    ...GIVE_UP,
+                  ],
+                  "process.died": {
+                    guard: "mayBeKilling",
+                    target: "#resuming",
+                    actions: ["countDeath", "resumeCompacting"],
+                  },
                   resume: { target: "compacting", reenter: true },
                 },
               },
@@ -207,7 +289,7 @@ export const sessionMachine = session
                     description: "recovery retry",
                     guard: "finalIsStranded",
                     target: "#awaitingSlot",
-                    actions: ["withholdFinal", "startRecovery"],
+                    actions: ["withholdFinal", "stopClock", "startRecovery"],
                   },
                   {
                     guard: "recoverySentNothing",
@@ -229,6 +311,47 @@ export const sessionMachine = session
         },
       },
 
+      suspended: {
+        description: "The run keeps its work, and holds no slot.",
+        initial: "backingOff",
+        exit: "cancelLate",
+        always: [INTERRUPT, { guard: "someoneIsUntold", actions: "scheduleLate" }],
+        on: {
+          ...CUT_SHORT,
+          downtime: { actions: "skipDowntime" },
+          "timer.late": { guard: "isDue", actions: ["tellLate", "markTold", "cancelLate"] },
+        },
+        states: {
+          backingOff: {
+            id: "backingOff",
+            description: "A model call failed, and is made again after a pause.",
+            exit: "cancelRetry",
+            on: {
+              "timer.retry": [
+                { description: "format 1", guard: "retryIsDueInSlot", target: "#active" },
+                { guard: "isDue", target: "resuming" },
+              ],
+            },
+          },
+          awaitingProvider: {
+            id: "awaitingProvider",
+            description: "Its provider is down, and is probed by one run at a time.",
+            exit: "cancelRetry",
+            on: {
+              "provider.ready": "resuming",
+              "timer.retry": { guard: "isDue", target: "resuming" },
+            },
+          },
+          resuming: {
+            id: "resuming",
+            description: "It waits for a run slot again.",
+            tags: "wantsSlot",
+            entry: "pauseClock",
+            on: { "slot.granted": { target: "#active", actions: "startClock" } },
+          },
+        },
+      },
+
       aborting: {
         description: "The run was cut short. The next one starts once its work has ended.",
         tags: "holdsSlot",
@@ -246,7 +369,7 @@ export const sessionMachine = session
         description: "Waiting messages get their turns, once their senders have gone quiet.",
         entry: "forgetRun",
         always: [
-          { guard: "queueIsEmpty", target: "idle" },
+          { guard: "nothingWaits", target: "idle" },
           { guard: "quietHasElapsed", target: "awaitingSlot", actions: "takeNextTurn" },
         ],
       },
@@ -261,9 +384,18 @@ export interface SnapshotData {
   context: SessionContext;
 }
 
-export type SessionState = "idle" | "debouncing" | "awaitingSlot" | "running" | "steering" | "aborting" | "draining";
+export type SessionState =
+  | "idle"
+  | "debouncing"
+  | "awaitingSlot"
+  | "running"
+  | "steering"
+  | "suspended"
+  | "aborting"
+  | "draining";
 
 /** The one word for where a session is. */
 export function stateOf({ value }: SessionSnapshot): SessionState {
-  return typeof value === "string" ? value : value.active.input;
+  if (typeof value === "string") return value;
+  return "active" in value ? value.active.input : "suspended";
 }

@@ -1,12 +1,20 @@
 import { withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
-import type { DropPolicy } from "../settings.ts";
-import { type Input, messagesOf, type Overflow, type SessionContext } from "./context.ts";
-import type { WriteEffect } from "./events.ts";
-import { type GuardArgs, type Guards, session } from "./setup.ts";
+import { type Input, messagesOf, type SessionContext, type Waiting } from "./context.ts";
+import type { Decide } from "./events.ts";
+import { type Guards, session } from "./setup.ts";
 
-export function decide(inputs: readonly Input[], verdict: Verdict): WriteEffect {
-  return { type: "decide", messages: messagesOf(inputs), verdict };
+/** The quiet window ends at most this many windows after the oldest waiting message came. */
+const MAX_WINDOWS = 4;
+
+export const INTERRUPTED: Verdict = {
+  fate: "stopped",
+  reason: "a newer message interrupted",
+  key: "messages.queue.mode",
+};
+
+export function decide(inputs: readonly Input[], verdict: Verdict, stoppedBy?: string): Decide {
+  return { type: "decide", messages: messagesOf(inputs), verdict, ...(stoppedBy !== undefined && { stoppedBy }) };
 }
 
 /** The same conversation and the same tools: only then may two inputs share a turn. */
@@ -18,43 +26,41 @@ function interrupts(input: Input | undefined): boolean {
   return input?.kind === "request" && input.queue.mode === "interrupt";
 }
 
-function overflows(policy: DropPolicy): (args: GuardArgs) => boolean {
-  return ({ context: { arrivals, queue } }) => {
-    const settings = arrivals[0]?.queue;
-    return settings?.drop === policy && queue.length >= settings.cap;
-  };
+/** The senders who have something waiting, in the order of their turns. */
+function lineOf({ senders = [], queue }: SessionContext): string[] {
+  const waiting = new Set(queue.map(({ sender }) => sender));
+  return senders.filter((sender) => waiting.has(sender));
 }
 
-function dropped(reason: string): Verdict {
-  return { fate: "dropped", reason: `the queue was full, so ${reason}`, key: "messages.queue.cap" };
+/** The oldest message of the sender whose turn it is. */
+export function nextInLine(context: SessionContext): Waiting | undefined {
+  const [oldest] = context.queue;
+  if (oldest?.sender === undefined || interrupts(oldest)) return oldest;
+  const [sender] = lineOf(context);
+  return context.queue.find((input) => input.sender === sender) ?? oldest;
 }
 
-/** Adds a line for `input`, keeping the latest `cap` lines of its audience and the latest `cap` audiences. */
-function summarize(overflow: Overflow[], input: Input, cap: number): Overflow[] {
-  const known = overflow.find((entry) => sameAudience(entry, input));
-  const entry: Overflow = {
-    source: input.source,
-    permissions: input.permissions,
-    lines: [...(known?.lines ?? []), input.messages].slice(-cap),
-    count: (known?.count ?? 0) + 1,
-  };
-  return [...overflow.filter((other) => other !== known), entry].slice(-cap);
+function withSender(line: string[], sender: string | undefined): string[] | undefined {
+  if (sender !== undefined && !line.includes(sender)) return [...line, sender];
+  return line.length > 0 ? line : undefined;
+}
+
+function quietUntil(queue: Waiting[], at: number, windowMs: number): number | undefined {
+  const oldestAt = queue.find(({ queuedAt }) => queuedAt !== undefined)?.queuedAt ?? at;
+  const due = Math.min(at + windowMs, oldestAt + MAX_WINDOWS * windowMs);
+  return windowMs > 0 && due > at ? due : undefined;
 }
 
 const arrival = (context: SessionContext): Input[] => context.arrivals.slice(0, 1);
-const oldest = (context: SessionContext): Input[] => context.queue.slice(0, 1);
 
 export const queueGuards = {
   hasArrival: ({ context }) => context.arrivals.length > 0,
   arrivalIsUnaddressed: ({ context }) => context.arrivals[0]?.kind === "unaddressed",
   arrivalWantsTurn: ({ context }) => context.arrivals[0] !== undefined && context.arrivals[0].kind !== "unaddressed",
   arrivalInterrupts: ({ context }) => interrupts(context.arrivals[0]),
-  overflowNew: overflows("new"),
-  overflowOld: overflows("old"),
-  overflowSummarize: overflows("summarize"),
   interruptIsWaiting: ({ context }) => interrupts(context.queue[0]),
-  queueIsEmpty: ({ context }) => context.queue.length === 0,
-  quietHasElapsed: ({ context }) => context.deadlines.quiet === undefined,
+  nothingWaits: ({ context }) => context.queue.length === 0 && !context.backlog,
+  quietHasElapsed: ({ context }) => context.queue.length > 0 && context.deadlines.quiet === undefined,
 } satisfies Guards;
 
 export const queueActions = {
@@ -64,33 +70,39 @@ export const queueActions = {
     const reason = `waiting in ${context.arrivals[0]?.queue.mode} mode`;
     return decide(arrival(context), { fate: "queued", reason, key: "messages.queue.mode" });
   }),
-  noteSuperseded: session.emit(({ context }) =>
-    decide(context.queue, { fate: "stopped", reason: "a newer message interrupted", key: "messages.queue.mode" }),
-  ),
-  noteRejected: session.emit(({ context }) => decide(arrival(context), dropped("it was turned away"))),
-  noteDiscarded: session.emit(({ context }) => decide(oldest(context), dropped("it made room for a newer one"))),
-  noteSummarized: session.emit(({ context }) => decide(oldest(context), dropped("the model gets one line about it"))),
+  noteSuperseded: session.emit(({ context }) => decide(context.queue, INTERRUPTED, context.arrivals[0]?.source)),
 
   enqueue: session.assign(({ context, event }) => {
-    const windowMs = context.arrivals[0]?.queue.debounceMs ?? 0;
+    const [input, ...arrivals] = context.arrivals;
+    if (!input) return {};
+    // What comes from the backlog has waited already.
+    const windowMs = "fromBacklog" in event ? 0 : input.queue.debounceMs;
     return {
-      arrivals: context.arrivals.slice(1),
-      queue: [...context.queue, ...arrival(context)],
-      deadlines: withDeadline(context.deadlines, "quiet", windowMs > 0 ? event.at + windowMs : undefined),
+      arrivals,
+      queue: [...context.queue, input.sender === undefined ? input : { ...input, queuedAt: event.at }],
+      senders: withSender(lineOf(context), input.sender),
+      deadlines: withDeadline(context.deadlines, "quiet", quietUntil(context.queue, event.at, windowMs)),
     };
   }),
   replaceQueue: session.assign(({ context }) => ({
     arrivals: context.arrivals.slice(1),
     queue: arrival(context),
+    senders: withSender([], context.arrivals[0]?.sender),
     overflow: [],
     deadlines: withDeadline(context.deadlines, "quiet", undefined),
   })),
   forgetArrival: session.assign(({ context }) => ({ arrivals: context.arrivals.slice(1) })),
-  forgetOldest: session.assign(({ context }) => ({ queue: context.queue.slice(1) })),
-  summarizeOldest: session.assign(({ context }) => {
-    const input = context.queue[0];
-    const cap = context.arrivals[0]?.queue.cap ?? 1;
-    return input ? { overflow: summarize(context.overflow, input, cap) } : {};
-  }),
   endQuiet: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "quiet", undefined) })),
+
+  /** Those whom the run has served go behind everyone else who waits. */
+  forgetRun: session.assign(({ context }) => {
+    const served = new Set(context.run?.inputs.map(({ sender }) => sender));
+    const line = lineOf(context).sort((a, b) => Number(served.has(a)) - Number(served.has(b)));
+    return {
+      run: null,
+      senders: line.length > 0 ? line : undefined,
+      deadlines: withDeadline(context.deadlines, "run", undefined),
+    };
+  }),
+  forgetSenders: session.assign({ senders: undefined, toldThrough: undefined }),
 };

@@ -125,7 +125,8 @@ export const replyActions = {
   postFailureNotice: session.emit(({ context, event }) => {
     const run = runOf(context);
     const notice = run.purpose === "recovery" && !run.replied ? "stranded" : failureOf(run, event);
-    return { type: "postNotice", lead: run.lead, notice };
+    const wasToldLate = run.lead.id <= (context.toldThrough ?? 0);
+    return { type: "postNotice", lead: run.lead, notice, ...(wasToldLate && { wasToldLate }) };
   }),
   markFailed: session.emit(({ context }) => ({ type: "cutShort", lead: runOf(context).lead.id, why: "failed" })),
 };

@@ -1,10 +1,11 @@
 import { assertEvent } from "xstate";
 import { withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
+import { withoutBacklog } from "./backlog.ts";
 import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
 import { withBatches } from "./debounce.ts";
 import type { SessionEvent } from "./events.ts";
-import { decide } from "./queue.ts";
+import { decide, INTERRUPTED } from "./queue.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { closeCalls } from "./steps.ts";
 
@@ -14,7 +15,13 @@ const HALT_GRACE_MS = 3000;
 function stopped(event: SessionEvent): Verdict {
   if (event.type === "stop") return { fate: "stopped", reason: "the session was told to stop" };
   if (event.type === "cancel") return { fate: "stopped", reason: "it was cancelled" };
-  return { fate: "stopped", reason: "a newer message interrupted", key: "messages.queue.mode" };
+  return INTERRUPTED;
+}
+
+/** Nobody, if it was an operator. */
+function stopperOf({ context, event }: GuardArgs): string | undefined {
+  if (event.type === "stop") return event.sender;
+  return event.type === "cancel" ? undefined : context.queue[0]?.source;
 }
 
 /** A stop takes the whole queue and its sender's held text; a cancel takes the one input that it names. */
@@ -34,7 +41,12 @@ export const stopGuards = {
 } satisfies Guards;
 
 export const stopActions = {
-  noteCancelled: session.emit((args) => decide(cancelled(args), stopped(args.event))),
+  noteCancelled: session.emit((args) => {
+    const { context, event } = args;
+    const backlog = event.type === "cancel" ? event.messageId : "all";
+    return { ...decide(cancelled(args), stopped(event), stopperOf(args)), ...(context.backlog && { backlog }) };
+  }),
+  cancelBacklog: session.assign(({ context, event }) => (event.type === "stop" ? withoutBacklog(context) : {})),
   cancelWaiting: session.assign((args): Partial<SessionContext> => {
     const { context, event } = args;
     const gone = cancelled(args);
@@ -47,7 +59,7 @@ export const stopActions = {
   }),
 
   /** Messages that were merged or steered keep that fate: a final one is never replaced. */
-  noteStopped: session.emit(({ context, event }) => decide(runOf(context).inputs, stopped(event))),
+  noteStopped: session.emit((args) => decide(runOf(args.context).inputs, stopped(args.event), stopperOf(args))),
   markStopped: session.emit(({ context }) => ({ type: "cutShort", lead: runOf(context).lead.id, why: "stopped" })),
   closeOpenCalls: session.emit(({ context }) => {
     const { runningCalls, pendingCalls } = runOf(context);
@@ -59,6 +71,4 @@ export const stopActions = {
     deadlines: withDeadline(context.deadlines, "halt", event.at + HALT_GRACE_MS),
   })),
   endGrace: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "halt", undefined) })),
-  stopClock: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "run", undefined) })),
-  forgetRun: session.assign({ run: null }),
 };

@@ -1,7 +1,15 @@
-import { withDeadline } from "../deadlines.ts";
-import { type Input, messagesOf, type Run, runOf, type SessionContext, type Waiting, withRun } from "./context.ts";
+import {
+  hasBeenSteered,
+  type Input,
+  messagesOf,
+  type Run,
+  runOf,
+  type SessionContext,
+  type Waiting,
+  withRun,
+} from "./context.ts";
 import type { WriteEffect } from "./events.ts";
-import { decide, sameAudience } from "./queue.ts";
+import { decide, nextInLine, sameAudience } from "./queue.ts";
 import { type Guards, session } from "./setup.ts";
 
 function compatible(a: Input, b: Input): boolean {
@@ -9,23 +17,36 @@ function compatible(a: Input, b: Input): boolean {
   return sameAudience(a, b) && a.kind === b.kind && a.visibleReplies === b.visibleReplies && sameModel;
 }
 
-/** The head of the queue, and in `collect` mode whatever may join it without overtaking its own conversation. */
-function nextTurn(queue: Waiting[]): Waiting[] {
-  const [head] = queue;
-  if (head?.queue.mode !== "collect" || head.kind === "compact") return queue.slice(0, 1);
-  const sameSource = queue.filter((input) => input.source === head.source);
-  // The newest input gives the turn its settings, so compatibility is checked both ways.
-  const end = sameSource.findIndex(
-    (input) => input.queue.mode !== "collect" || !compatible(head, input) || !compatible(input, head),
-  );
-  return end === -1 ? sameSource : sameSource.slice(0, end);
+/** The next in line, and in `collect` mode whatever may join it without overtaking a message of its own sender. */
+function nextTurn(context: SessionContext): Waiting[] {
+  const head = nextInLine(context);
+  if (head?.queue.mode !== "collect" || head.kind === "compact") return head ? [head] : [];
+  const turn: Waiting[] = [];
+  const passedOver = new Set<string | undefined>();
+  for (const input of context.queue) {
+    if (input.source !== head.source || passedOver.has(input.sender)) continue;
+    // The newest input gives the turn its settings, so compatibility is checked both ways.
+    if (input.queue.mode === "collect" && compatible(head, input) && compatible(input, head)) turn.push(input);
+    else if (turn.includes(head)) break;
+    else passedOver.add(input.sender);
+  }
+  return turn;
 }
 
-/** A held-over message waits for its own turn, unless a newer steer would overtake it. Then both steer. */
+/**
+ * A held-over message waits for its own turn, unless a newer steer would overtake it. Then both steer. A run that has
+ * been steered takes no more while somebody else waits for the session.
+ */
 function steersOf({ run, queue }: SessionContext): Waiting[] {
   if (run?.purpose !== "turn" || run.lead.kind !== "request") return [];
-  const steers = queue.filter((input) => input.queue.mode === "steer" && compatible(run.lead, input));
-  return steers.some((input) => !input.heldOver) ? steers : [];
+  const { lead } = run;
+  const steers = (input: Input): boolean => input.queue.mode === "steer" && compatible(lead, input);
+  const waitsForRun = (input: Input): boolean =>
+    input.sender !== undefined &&
+    input.kind !== "room_event" &&
+    (input.source !== lead.source || (input.sender !== lead.sender && !steers(input)));
+  if (hasBeenSteered(run) && queue.some(waitsForRun)) return [];
+  return queue.some((input) => !input.heldOver && steers(input)) ? queue.filter(steers) : [];
 }
 
 export function steerIsReady(context: SessionContext): boolean {
@@ -62,14 +83,9 @@ export const turnActions = {
   })),
 
   takeNextTurn: session.assign(({ context }) => {
-    const inputs = nextTurn(context.queue);
+    const inputs = nextTurn(context);
     const rest = context.queue.filter((input) => !inputs.includes(input));
     return { run: runFor(inputs), queue: rest.map((input): Waiting => ({ ...input, heldOver: true })) };
-  }),
-
-  startClock: session.assign(({ context, event }) => {
-    const { timeoutMs } = runOf(context).lead.limits;
-    return { deadlines: withDeadline(context.deadlines, "run", timeoutMs > 0 ? event.at + timeoutMs : undefined) };
   }),
 
   recordTurn: session.emit(({ context }) => recordInputs(context, "turn", runOf(context).inputs)),

@@ -1,14 +1,15 @@
 import type { RunFailure } from "../../machines/failure.ts";
-import type { Input } from "../../machines/session/context.ts";
+import type { WriteEffect } from "../../machines/session/events.ts";
 import type { VerboseLevel } from "../../machines/settings.ts";
 import type { StepPayload } from "../decisions/scope.ts";
 import { codeSpan } from "../outbound/text/code-span.ts";
 
-export type Notice = RunFailure | "stranded";
+export type Notice = RunFailure | "stranded" | "set_aside";
 
 /** These say how to recover, so they are worth a room's attention. */
 const ADVICE: Partial<Record<Notice, (provider: string) => string>> = {
   stranded: () => "I wrote a reply but could not post it here. Please ask again.",
+  set_aside: () => "Something kept going wrong while I worked on that, so I gave up. Please ask in another way.",
   rate_limit: () => "The model provider's rate limit was reached. Please wait a minute and ask again.",
   overloaded: () => "The model provider is overloaded right now. Please try again in a few minutes.",
   auth: (provider) =>
@@ -33,10 +34,15 @@ const CAUSES: Partial<Record<Notice, string>> = {
   step_limit: "That took too many steps, so I stopped.",
 };
 
+export const TOLD = {
+  late: "My answer will be late, because the model's provider is not responding. I have your message and will keep trying.",
+  queueFull: "Too many messages are waiting here, so I could not take yours. Please ask again in a little while.",
+  stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
+};
+
 /** What to tell the source about a run that ended badly, if anything. */
 export function noticeText(
-  notice: Notice,
-  lead: Input,
+  { notice, lead, wasToldLate }: Extract<WriteEffect, { type: "postNotice" }>,
   verbose: VerboseLevel,
   { failure }: StepPayload,
 ): string | undefined {
@@ -45,9 +51,12 @@ export function noticeText(
     failure?.advice && notice !== "stranded"
       ? ON_REQUEST[failure.advice]
       : ADVICE[notice]?.(failure?.provider ?? "the provider");
-  if (lead.inRoom) return advice;
+  // A room that was promised an answer must hear that none will come.
+  if (lead.inRoom && !wasToldLate) return advice;
   const text =
     advice ??
     `${CAUSES[notice] ?? "Something went wrong while I was answering."} Please ask again, or send \`/new\` to start afresh.`;
-  return verbose === "full" && failure && notice !== "stranded" ? `${text}\n\n${codeSpan(failure.detail)}` : text;
+  return verbose === "full" && !lead.inRoom && failure && notice !== "stranded"
+    ? `${text}\n\n${codeSpan(failure.detail)}`
+    : text;
 }

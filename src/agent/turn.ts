@@ -139,7 +139,7 @@ export class Turn {
   }
 
   /** The event that hands the message to its session. */
-  toSignal(mayWait = true): SessionSignal {
+  toSignal(mayWait = true): Extract<SessionSignal, { type: "message" }> {
     const hold = mayWait ? this.#hold() : undefined;
     return { type: "message", input: this.#input(), sender: senderKey(this.message), hold };
   }
@@ -165,6 +165,7 @@ export class Turn {
       kind: prompt.kind,
       // Inputs share a turn only if they share a source, so one with another origin or address has its own.
       source: prompt.origin ? this.stored.source + prompt.origin + addressKey(this.address) : this.stored.source,
+      sender: message.sender ? `${message.channel}/${message.sender.id}` : this.origin,
       inRoom: this.inRoom,
       permissions: claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint,
       visibleReplies: claimed ? "automatic" : mode,
@@ -211,8 +212,8 @@ export class Turn {
   }
 
   /** The gateway's own words. Operators see them in the transcript; the model does not. */
-  postNotice(scope: Scope, text: string): void {
+  postNotice(scope: Scope, text: string, kind: "notice" | "aside" = "notice"): void {
     if (scope.session()) appendEntry(scope, this.id, { role: "notice", text });
-    post(scope, this.reply("notice", this.chunks({ markdown: text, prefix: this.prefix() })));
+    post(scope, this.reply(kind, this.chunks({ markdown: text, prefix: this.prefix() })));
   }
 }

@@ -1,5 +1,6 @@
+import { isFinal } from "../../machines/fate.ts";
 import type { Input } from "../../machines/session/context.ts";
-import type { Unfinished, WriteEffect } from "../../machines/session/events.ts";
+import type { Decide, Unfinished, WriteEffect } from "../../machines/session/events.ts";
 import { setFate } from "../decisions/fates.ts";
 import { addToHistory } from "../decisions/history.ts";
 import type { Scope, StepPayload } from "../decisions/scope.ts";
@@ -11,6 +12,7 @@ import { noticeText } from "./notices.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
 import { recordInputs } from "./record-inputs.ts";
 import type { Setups } from "./setups.ts";
+import { tell, tellLate } from "./tell.ts";
 import { requestedCalls, unfinishedResult } from "./tools/results.ts";
 import { Turn } from "./turn.ts";
 
@@ -33,12 +35,10 @@ export class SessionWrites {
   perform(effect: WriteEffect): void {
     const { scope, payload } = this;
     switch (effect.type) {
-      case "decide": {
-        const { verdict, messages } = effect;
-        const detail = verdict.fate === "failed" && payload.failure ? ` (${payload.failure.detail})` : "";
-        for (const id of messages) setFate(scope, id, { ...verdict, reason: verdict.reason + detail });
-        return;
-      }
+      case "decide":
+        return this.#decide(effect);
+      case "tellLate":
+        return tellLate(scope, this.ports.setups, effect.toldThrough);
       case "keepAsHistory":
         return effect.messages.forEach((id) => this.#keepAsHistory(id));
       case "recordInputs":
@@ -62,7 +62,7 @@ export class SessionWrites {
       }
       case "postNotice": {
         const turn = this.#turn(effect.lead.id);
-        const text = noticeText(effect.notice, effect.lead, turn.verbose, payload);
+        const text = noticeText(effect, turn.verbose, payload);
         const wayBack = effect.lead.model !== undefined && payload.failure ? `\n\n${CHOSEN_MODEL}` : "";
         if (text !== undefined) turn.postNotice(scope, text + wayBack);
       }
@@ -71,6 +71,22 @@ export class SessionWrites {
 
   #turn(messageId: number): Turn {
     return Turn.inScope(this.ports.setups, this.scope, messageId);
+  }
+
+  #decide({ messages, verdict, backlog, stoppedBy, owed = [] }: Decide): void {
+    const { scope, payload } = this;
+    const inBacklog = backlog === undefined ? [] : scope.stored.messages.backlog(scope.key);
+    const ids = [...messages, ...inBacklog.filter((id) => backlog === "all" || id === backlog)];
+    // In a session that several chats share, the others would not know why no answer comes.
+    const isOpen = (id: number): boolean => !isFinal(scope.messageState(id)?.fate ?? "stopped");
+    const elsewhere =
+      stoppedBy === undefined
+        ? []
+        : ids.filter((id) => isOpen(id) && !stoppedBy.startsWith(scope.contentOf(id).source));
+    const detail = verdict.fate === "failed" && payload.failure ? ` (${payload.failure.detail})` : "";
+    for (const id of ids) setFate(scope, id, { ...verdict, reason: verdict.reason + detail });
+    tell(scope, this.ports.setups, elsewhere, "stopped");
+    tell(scope, this.ports.setups, owed, "queueFull");
   }
 
   #keepAsHistory(id: number): void {

@@ -2,11 +2,11 @@ import { isStorageFailure } from "../../storage/database.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { decideAndWrite } from "../decisions/decide.ts";
 import type { HistoryTaken } from "../decisions/decision.ts";
-import { ownerOfScope } from "../decisions/scope-keys.ts";
+import { agentOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
-import { phaseOf, Router } from "../host/router.ts";
+import { needsOf, Router } from "../host/router.ts";
 import { slotsFor } from "../rules/queue.ts";
 import { DECISIONS, inputOf, settingAside } from "./jobs.ts";
 import { type ClusterJob, type Head, type JobOutcome, MAX_COMMIT_BYTES, sizeOf, TOO_LATE } from "./protocol.ts";
@@ -83,7 +83,7 @@ export class Rehearsal {
       rehearsed.outcomes = jobs.map(outcomeOf);
       if (ownerOfScope(key) === null) return;
       const snapshot = decide((scope: Scope) => router.snapshotOf(scope));
-      Object.assign(rehearsed, { phase: phaseOf(snapshot), deadlines: snapshot.context.deadlines });
+      Object.assign(rehearsed, { ...needsOf(agentOfScope(key), snapshot), deadlines: snapshot.context.deadlines });
     });
     return rehearsed;
   }

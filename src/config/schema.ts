@@ -100,6 +100,7 @@ const agentDefaults = agentBehaviour
     maxConcurrent: positive,
     maxSteps: positive,
     timeoutSeconds: z.number().min(0),
+    outageWaitSeconds: z.number().min(0),
     typingIntervalSeconds: z.number().positive(),
     silentReply,
     blockStreamingDefault: z.enum(["on", "off"]),

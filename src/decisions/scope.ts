@@ -33,7 +33,11 @@ export interface StepPayload {
 export interface ScopeReader {
   agentId: string;
   sessions: Pick<AgentStore["sessions"], "get" | "snapshot">;
-  messages: Pick<AgentStore["messages"], "contentOf" | "stateOf" | "pending" | "held" | "original" | "findUnanswered">;
+  messages: Pick<
+    AgentStore["messages"],
+    "contentOf" | "stateOf" | "pending" | "backlog" | "held" | "original" | "findUnanswered"
+  >;
+  journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
   transcript: Pick<AgentStore["transcript"], "get" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn">;

@@ -1,5 +1,5 @@
 import { crc32 } from "node:zlib";
-import { initialTransition } from "xstate";
+import { initialTransition, matchesState } from "xstate";
 import { sessionMachine, type SessionSnapshot, type SnapshotData, stateOf } from "../../machines/session/machine.ts";
 import type { JournalEvent } from "../../storage/agent/journal.ts";
 import type { StoredSnapshot } from "../../storage/agent/sessions.ts";
@@ -11,7 +11,12 @@ export type SnapshotMigration = (older: SnapshotData) => SnapshotData;
  * Entry N takes a snapshot from version N + 1 to N + 2. Renaming a state or reshaping the context needs a new entry,
  * and a database migration beside it so that an older gateway refuses the file instead of misreading it.
  */
-const MIGRATIONS: readonly SnapshotMigration[] = [];
+const MIGRATIONS: readonly SnapshotMigration[] = [
+  ({ value, context }) => ({
+    value: matchesState("active.step.backingOff", value) ? { suspended: "backingOff" } : value,
+    context,
+  }),
+];
 
 export const SNAPSHOT_VERSION = MIGRATIONS.length + 1;
 
@@ -35,8 +40,11 @@ export function encodeSnapshot(snapshot: SessionSnapshot): StoredSnapshot {
 export function decodeSnapshot({ version, json, checksum }: StoredSnapshot, migrations = MIGRATIONS): SessionSnapshot {
   if (crc32(json) !== checksum) throw new Error("its checksum does not match");
   if (version < 1 || version > migrations.length + 1) throw new Error(`its version, ${version}, is unknown`);
-  const stored = JSON.parse(json) as SnapshotData;
-  return sessionMachine.resolveState(migrations.slice(version - 1).reduce((data, migrate) => migrate(data), stored));
+  return sessionMachine.resolveState(migrated(JSON.parse(json) as SnapshotData, version, migrations));
+}
+
+export function migrated(stored: SnapshotData, version: number, migrations = MIGRATIONS): SnapshotData {
+  return migrations.slice(version - 1).reduce((data, migrate) => migrate(data), stored);
 }
 
 /** Adds an event to the session's journal, and makes `after` its stored snapshot. */

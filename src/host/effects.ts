@@ -1,5 +1,6 @@
 import type { Feed } from "../actors/feed.ts";
 import type { Typing } from "../agent/display/typing.ts";
+import type { Outages } from "../agent/outages.ts";
 import type { Runs } from "../agent/runs.ts";
 import type { Committed, Effect } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
@@ -10,6 +11,7 @@ import type { Deliveries } from "../outbound/deliveries.ts";
 
 export interface EffectPorts {
   runs: Runs;
+  outages: Outages;
   typing: Typing;
   deliveries: Deliveries;
   broadcasts: SequentialBroadcasts;
@@ -29,11 +31,13 @@ export function performEffects(key: string, { effects, snapshot }: Committed, po
   };
   for (const effect of effects) guarded(() => perform(key, effect, ports));
   if (!snapshot) return;
+  guarded(() => ports.outages.follow(key, snapshot));
   guarded(() => ports.typing.follow(key, snapshot));
   guarded(() => ports.feed.emit("snapshot", { sessionKey: key, snapshot }));
 }
 
-function perform(key: string, effect: Effect, { runs, deliveries, broadcasts, screening, feed }: EffectPorts): void {
+function perform(key: string, effect: Effect, ports: EffectPorts): void {
+  const { runs, outages, deliveries, broadcasts, screening, feed } = ports;
   switch (effect.type) {
     case "work":
       return runs.begin(key, effect.work);
@@ -53,7 +57,11 @@ function perform(key: string, effect: Effect, { runs, deliveries, broadcasts, sc
       broadcasts.releaseReady();
       return void feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
     }
-    case "entry":
+    case "entry": {
+      const { entry } = effect.entry;
+      // On a cluster, this is how a gateway learns that another's probe was answered.
+      if (entry.role === "assistant") outages.answered(`${entry.provider}/${entry.model}`);
       return void feed.emit("entry", { sessionKey: key, entry: effect.entry });
+    }
   }
 }

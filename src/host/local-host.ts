@@ -57,7 +57,7 @@ export class LocalHost implements Host {
   constructor(private readonly ports: HostPorts) {
     checkIsOwnData(ports.stores.stateDir);
     this.deliveries = new Deliveries({ ...ports, writer: this.writer });
-    this.#router = new Router(slotsFor(ports.config()), ports.decisions, ports.feed);
+    this.#router = new Router(slotsFor(ports.config()), ports.decisions, ports);
     this.#routerAlarm = new Alarm(ports.clock, (timer) => this.#tellRouter(timer));
   }
 

@@ -1,17 +1,26 @@
 import type { SnapshotFrom } from "xstate";
-import { type RouterEffect, routerMachine, type RouterSignal, type SessionPhase } from "../../machines/router.ts";
+import {
+  type RouterEffect,
+  routerMachine,
+  type RouterSignal,
+  type SessionNeeds,
+  type SessionPhase,
+} from "../../machines/router.ts";
 import { messagesOf } from "../../machines/session/context.ts";
+import { isSuspect } from "../../machines/session/deaths.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
-import { Turn } from "../agent/turn.ts";
 import { type SessionPorts, SessionWrites } from "../agent/writes.ts";
+import type { Clock } from "../clock.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
+import { readBacklog, resubmitPending } from "./resubmit.ts";
+import { Timekeeper } from "./timekeeper.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
 
@@ -23,16 +32,42 @@ export interface RouterOutput {
   transitions: Transition[];
 }
 
-export function phaseOf(snapshot: SessionSnapshot): SessionPhase {
+export interface RouterOptions {
+  feed?: Pick<Feed, "isWatched">;
+  clock?: Clock;
+  /** Whether some session wants a run slot, where it is another router that grants them. It may be stale. */
+  othersWait?: boolean;
+}
+
+function phaseOf(snapshot: SessionSnapshot): SessionPhase {
   if (snapshot.hasTag("holdsSlot")) return "holdsSlot";
   if (snapshot.hasTag("wantsSlot")) return "wantsSlot";
   return snapshot.value === "idle" ? "idle" : "busy";
+}
+
+export function needsOf(agent: string, snapshot: SessionSnapshot): SessionNeeds {
+  const phase = phaseOf(snapshot);
+  const sender = phase === "wantsSlot" ? snapshot.context.run?.lead.sender : undefined;
+  return {
+    phase,
+    ...(sender !== undefined && { claim: { agent, sender } }),
+    ...(isSuspect(snapshot.context) && { isSuspect: true }),
+  };
+}
+
+/** A run keeps its preview through a short suspension, but not while it waits for its provider. */
+function isUnderWay(snapshot: SessionSnapshot): boolean {
+  return (
+    snapshot.hasTag("holdsSlot") ||
+    (snapshot.matches("suspended") && !snapshot.matches({ suspended: "awaitingProvider" }))
+  );
 }
 
 /** The router actor and the session actors under it. Each method does what the router's statechart emits. */
 export class Router implements SessionRouter {
   #actor: Driver<typeof routerMachine>;
   readonly #sessions = new Map<string, Driver<typeof sessionMachine>>();
+  readonly #timekeeper: Timekeeper;
   /** The sessions whose actors have changed since the innermost open `atomically` began. */
   #touched: string[] | undefined;
   #output: RouterOutput = { grants: [], transitions: [] };
@@ -40,8 +75,9 @@ export class Router implements SessionRouter {
   constructor(
     slots: number,
     private readonly ports: SessionPorts,
-    private readonly feed?: Pick<Feed, "isWatched">,
+    private readonly options: RouterOptions = {},
   ) {
+    this.#timekeeper = new Timekeeper(options.clock);
     this.#actor = new Driver(routerMachine, { input: { slots } });
   }
 
@@ -52,7 +88,9 @@ export class Router implements SessionRouter {
   send(scope: Scope, signal: SessionSignal, payload: StepPayload = {}): void {
     for (const effect of this.tell({ type: "session.event", key: scope.key, event: signal }, scope.now)) {
       if (effect.type === "wake") this.#wake(scope);
-      if (effect.type === "deliver") this.#deliver(scope, effect.event, payload);
+      if (effect.type !== "deliver") continue;
+      for (const event of this.#timekeeper.eventsFor(scope, this.#actorOf(scope.key), effect.event))
+        this.#deliver(scope, event, payload);
     }
   }
 
@@ -150,7 +188,8 @@ export class Router implements SessionRouter {
     this.#touched?.push(key);
     const before = this.snapshotOf(scope);
     const actor = this.#actorOf(key);
-    const event = { ...signal, at: now };
+    const othersWait = "step" in signal && (this.options.othersWait ?? this.snapshot.context.waiting.length > 0);
+    const event = { ...signal, ...(othersWait && { othersWait }), at: now };
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);
     if (after !== before || effects.length > 0) {
@@ -161,15 +200,23 @@ export class Router implements SessionRouter {
     const writes = new SessionWrites(scope, payload, this.ports);
     for (const effect of effects) {
       if ("step" in effect) scope.effects.push({ type: "work", work: effect });
-      else writes.perform(effect);
+      else if (effect.type !== "readBacklog") writes.perform(effect);
     }
 
-    const phase = phaseOf(after);
-    if (phase === phaseOf(before) && signal.type !== "resume") return;
-    if (before.hasTag("holdsSlot") && phase !== "holdsSlot") scope.effects.push({ type: "endRun" });
+    this.#report(scope, signal, before, after);
+    for (const effect of effects) if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
+  }
+
+  /** Tells the router what the session needs now, if that has changed. */
+  #report(scope: Scope, { type }: SessionSignal, before: SessionSnapshot, after: SessionSnapshot): void {
+    const needs = needsOf(scope.agentId, after);
+    const { phase } = needs;
+    if (isUnderWay(before) && !isUnderWay(after)) scope.effects.push({ type: "endRun" });
+    const isAsBefore = phase === phaseOf(before) && isSuspect(after.context) === isSuspect(before.context);
+    if (isAsBefore && type !== "resume") return;
     // The router knows of a slot that it has just granted.
-    if (signal.type !== "slot.granted" || phase !== "holdsSlot")
-      this.tell({ type: "session.changed", key, phase }, now);
+    if (type !== "slot.granted" || phase !== "holdsSlot")
+      this.tell({ type: "session.changed", key: scope.key, ...needs }, scope.now);
   }
 
   /** Starts the session afresh and hands it every message that has no final fate yet. */
@@ -195,31 +242,11 @@ export class Router implements SessionRouter {
   }
 
   #note(transition: Transition): void {
-    if (this.feed?.isWatched) this.#output.transitions.push(transition);
+    if (this.options.feed?.isWatched) this.#output.transitions.push(transition);
   }
 }
 
 /** The messages that are given up with an event that keeps crashing: those of the run, or else those that wait. */
 function suspectsOf({ context: { run, queue, batches } }: SessionSnapshot): number[] {
   return messagesOf(run?.inputs ?? [...queue, ...batches.map((batch) => batch.input)]);
-}
-
-/** Hands a session that has started afresh every message that has no final fate yet. */
-function resubmitPending(scope: Scope, { setups, log }: SessionPorts): void {
-  // The open turn ends the transcript, so it goes on first. After another, it would answer that one's text.
-  const pending = scope.pendingMessages().sort((a, b) => Number(!a.entryId) - Number(!b.entryId));
-  for (const { id, prompt, waitsFor, fate, entryId } of pending) {
-    if (!prompt || waitsFor || fate === "replying") continue;
-    let signal: SessionSignal;
-    try {
-      signal = Turn.inScope(setups, scope, id).toSignal(!entryId);
-    } catch (error) {
-      // One damaged message must not fail the rebuilding, which is the last resort.
-      if (isOutage(error)) throw error;
-      log.error({ err: error, session: scope.key }, "a rebuilt session could not take a message");
-      setFate(scope, id, { fate: "set_aside", reason: `its rebuilt session could not take it: ${messageOf(error)}` });
-      continue;
-    }
-    scope.host.router.send(scope, signal);
-  }
 }

@@ -4,7 +4,7 @@ import type { SessionContext } from "../../machines/session/context.ts";
 import { sessionMachine, type SessionSnapshot, type SnapshotData } from "../../machines/session/machine.ts";
 import type { JournalEntry, JournalEvent } from "../../storage/agent/journal.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import { decodeSnapshot, idleSnapshot, serialise, SNAPSHOT_VERSION } from "../decisions/snapshots.ts";
+import { decodeSnapshot, idleSnapshot, migrated, serialise, SNAPSHOT_VERSION } from "../decisions/snapshots.ts";
 import { UserError } from "../errors.ts";
 
 const FIXTURE_FORMAT = 1;
@@ -12,7 +12,7 @@ const FIXTURE_FORMAT = 1;
 /** A session's journal from a checkpoint on, and the snapshot that it should lead to. It is plain JSON. */
 export interface Recording {
   format: typeof FIXTURE_FORMAT;
-  /** The snapshot format of its checkpoints. */
+  /** The format of its snapshot. A checkpoint is an idle session, which is the same in all of them. */
   version: number;
   entries: { id: number; event: JournalEvent; checkpoint?: SnapshotData }[];
   /** Missing if the stored one is damaged. */
@@ -61,7 +61,7 @@ export function recordingOf(store: AgentStore, key: string, latest?: number, bef
 
 /** Runs a recording through the production machine. No effect is performed. */
 export function replay({ format, version, entries, snapshot: stored }: Recording): Replay {
-  if (format !== FIXTURE_FORMAT || version !== SNAPSHOT_VERSION)
+  if (format !== FIXTURE_FORMAT || !(version >= 1 && version <= SNAPSHOT_VERSION))
     throw new UserError(`This recording is of format ${format}.${version}, which this Chartroom cannot replay.`);
   const steps: ReplayStep[] = [];
   let snapshot: SessionSnapshot | undefined;
@@ -75,13 +75,22 @@ export function replay({ format, version, entries, snapshot: stored }: Recording
     steps.push({ id, event, previous, value: snapshot.value, context: snapshot.context });
   }
   if (!stored) mismatch ??= "the stored snapshot is damaged";
-  else if (snapshot && !isDeepStrictEqual(dataOf(snapshot), stored))
+  else if (snapshot && !isDeepStrictEqual(dataOf(snapshot), migrated(stored, version)))
     mismatch ??= "the replay does not end at the stored snapshot";
   return { steps, mismatch };
 }
 
 /** The machine only ever compares these, so any stand-in serves. A digest would let a short reply be guessed. */
-const PRIVATE_FIELDS = new Set(["source", "sender", "group", "permissions", "digest", "sourceReply", "sourceReplies"]);
+const PRIVATE_FIELDS = new Set([
+  "source",
+  "sender",
+  "senders",
+  "group",
+  "permissions",
+  "digest",
+  "sourceReply",
+  "sourceReplies",
+]);
 
 /** A journal holds no text. This also takes out who wrote, and where. */
 export function anonymised(recording: Recording): Recording {

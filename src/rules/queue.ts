@@ -5,6 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { own, type Setting } from "../config/setting.ts";
 
 const DEFAULT_CAP = 20;
+const DEFAULT_OUTAGE_WAIT_SECONDS = 15 * 60;
 const DEFAULT_TIMEOUT_SECONDS = 48 * 60 * 60;
 
 /** What a message does if it finds a run under way. Each field is resolved on its own. */
@@ -39,6 +40,11 @@ export function inboundDebounce(config: Config, channel: string): Setting<number
 export function runTimeoutMs(config: Config): Setting<number> {
   const seconds = config.agents?.defaults?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   return { value: Math.ceil(seconds * 1000), key: "agents.defaults.timeoutSeconds" };
+}
+
+/** How long a message waits for a provider that is down. With 0, it has only its retries. */
+export function outageWaitMs(config: Config): number {
+  return Math.ceil((config.agents?.defaults?.outageWaitSeconds ?? DEFAULT_OUTAGE_WAIT_SECONDS) * 1000);
 }
 
 /** How many runs can be under way across all sessions. */

@@ -13,7 +13,7 @@ export interface JournalEntry {
   checkpoint: string | null;
 }
 
-const OF_SESSION = "FROM journal WHERE session_key = ? AND version = ? AND id < ?";
+const OF_SESSION = "FROM journal WHERE session_key = ? AND version <= ? AND id < ?";
 
 /** Every event that a session took, in order. Events hold IDs and small facts, never message text. */
 export class Journal {
@@ -22,6 +22,11 @@ export class Journal {
   append(sessionKey: string, { id, version, event, checkpoint }: JournalEntry): void {
     const sql = "INSERT INTO journal (id, session_key, version, event, checkpoint) VALUES (?, ?, ?, ?, ?)";
     this.db.run(sql, id, sessionKey, version, JSON.stringify(event), checkpoint);
+  }
+
+  lastAt(sessionKey: string): number | undefined {
+    const sql = "SELECT event ->> 'at' AS at FROM journal WHERE session_key = ? ORDER BY id DESC LIMIT 1";
+    return this.db.get<{ at: number }>(sql, sessionKey)?.at;
   }
 
   /** The entries up to `before`, from the first checkpoint on, or from the last one that leaves at least `latest` of them. */

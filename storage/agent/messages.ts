@@ -182,6 +182,13 @@ export class Messages {
     return this.db.all<Row>(sql, sessionKey).map(toMessage);
   }
 
+  /** The messages that wait in a session's backlog, oldest first. */
+  backlog(sessionKey: string, limit = -1): number[] {
+    const sql = `SELECT id FROM messages INDEXED BY messages_pending
+                 WHERE session_key = ? AND ${IS_PENDING} AND timeline ->> '$[#-1].inBacklog' ORDER BY id LIMIT ?`;
+    return this.db.all<{ id: number }>(sql, sessionKey, limit).map(({ id }) => id);
+  }
+
   /** Whether any message up to this one has a run ahead of it or under way. */
   awaitsRunUpTo(id: number): boolean {
     const sql = `SELECT 1 FROM messages INDEXED BY messages_pending WHERE ${IS_PENDING} AND fate <> 'replying' AND id <= ?`;

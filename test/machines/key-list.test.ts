@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { firstKeys, hasKey, withKey } from "../../machines/key-list.ts";
+import { firstItems, hasKey, itemOf, withItem, withKey } from "../../machines/key-list.ts";
 
 const keyOf = (number) => `agent:main:direct:${number}`;
 const listOf = (count) => Array.from({ length: count }, (_, index) => keyOf(index));
@@ -22,7 +22,7 @@ it("behaves as an array of any length would, and leaves each earlier version as 
           expected.length,
           expected[0],
         ]);
-        expect(firstKeys(list, 3)).toEqual(expected.slice(0, 3));
+        expect(firstItems(list, 3)).toEqual(expected.slice(0, 3));
         const next = belongs ? [...new Set([...expected, key])] : expected.filter((other) => other !== key);
         versions.push({ list: withKey(list, key, belongs), expected: next });
       }
@@ -57,4 +57,12 @@ it("tells keys with the same hash apart", () => {
   // FNV-1a gives these two the same 32 bits.
   const both = ["costarring", "liquid"].reduce((list, key) => withKey(list, key, true), grown(300));
   expect(withKey(both, "costarring", false).slice(-2)).toEqual([keyOf(299), "liquid"]);
+});
+
+it.each([3, 300])("puts an item in the place of the one with its key, among %i", (count) => {
+  const items = listOf(count).map((key) => ({ key, value: 0 }));
+  const before = items.reduce((list, item) => withItem(list, item), []);
+  const after = withItem(before, { key: keyOf(1), value: 1 });
+  expect([itemOf(before, keyOf(1)).value, itemOf(after, keyOf(1)).value, after.length]).toEqual([0, 1, count]);
+  expect(after).toEqual(items.with(1, { key: keyOf(1), value: 1 }));
 });

@@ -16,6 +16,7 @@ export function message(id, options = {}) {
     messages: [id],
     kind: "request",
     source: "a",
+    sender,
     inRoom: false,
     permissions: "all",
     visibleReplies: "automatic",
@@ -39,3 +40,12 @@ export const calls = (...effects) => ({
   type: "model.calledTools",
   calls: effects.map((effect, index) => ({ id: `c${index}`, effect })),
 });
+
+/** What a gateway adds to a failure, so that the run can wait for its provider. */
+export const outage = (since, model = "p/m", waitMs = 900_000) => ({ outage: { model, since, waitMs } });
+
+/** A message as the first release made it, which names no sender. */
+export function formatOne(id, options) {
+  const event = message(id, options);
+  return { ...event, input: { ...event.input, sender: undefined } };
+}

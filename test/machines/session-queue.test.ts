@@ -19,9 +19,9 @@ describe("a verdict", () => {
     [2, /waiting in followup mode/, { fate: "queued", key: MODE }, [message(2, { mode: "followup" })]],
     [2, /joined the active run/, { fate: "steered", key: MODE, into: 1 }, [message(2, { debounceMs: 0 }), calls()]],
     [2, /later message's turn/, { fate: "merged", into: 3 }, collected],
-    [3, /full, so it was turned away/, { fate: "dropped", key: CAP }, full("new")],
-    [2, /full, so it made room/, { fate: "dropped", key: CAP }, full("old")],
-    [2, /full, so the model gets one line/, { fate: "dropped", key: CAP }, full("summarize")],
+    [3, /full, so it was turned away/, { fate: "dropped", key: CAP, retryable: true }, full("new")],
+    [2, /full, so it made room/, { fate: "dropped", key: CAP, retryable: true }, full("old")],
+    [2, /full, so the model gets one line/, { fate: "dropped", key: CAP, retryable: true }, full("summarize")],
     [1, /interrupted/, { fate: "stopped", key: MODE }, [message(2, { mode: "interrupt" })]],
     [2, /interrupted/, { fate: "stopped", key: MODE }, numbered([{}, { mode: "interrupt" }])],
     [1, /told to stop/, { fate: "stopped" }, [{ type: "stop" }]],
@@ -86,7 +86,7 @@ describe("a full queue", () => {
 
   it("keeps a summary for each audience until that audience has a turn", () => {
     const waiting = [{ source: "b" }, { source: "c" }, { source: "c" }, { source: "b" }];
-    const session = runningSession().send(...numbered(waiting, { cap: 2, debounceMs: 0 }));
+    const session = runningSession().send(...numbered(waiting, { cap: 1, debounceMs: 0 }));
     const nextSummary = () => session.send(final("text"), GRANT).emitted("recordInputs")[0].overflow;
     expect(nextSummary()).toEqual({ source: "c", permissions: "all", lines: [[3]], count: 1 });
     expect(nextSummary()).toEqual({ source: "b", permissions: "all", lines: [[2]], count: 1 });

@@ -15,7 +15,10 @@ const notices = (session) => session.emitted("postNotice").map(({ notice }) => n
 /** Fails each call for as long as the same model is tried again, and returns the pauses in seconds. */
 function retries(session, failure) {
   const pauses = [];
-  while (pauses.length < 20 && session.send(failure).timers().retry) pauses.push(session.ring("retry") / 1000);
+  while (pauses.length < 20 && session.send(failure).timers().retry) {
+    pauses.push(session.ring("retry") / 1000);
+    session.send(GRANT);
+  }
   return pauses;
 }
 
@@ -60,7 +63,7 @@ describe("a model that fails", () => {
   it("starts its count again after a reply", () => {
     const session = runningSession(ALONE).send(failed("transient"));
     session.ring("retry");
-    session.now += 100_000;
+    session.send(GRANT).now += 100_000;
     expect(retries(session.send(calls()), failed("transient"))).toEqual([1, 2, 4, 8, 16, 30]);
   });
 

@@ -1,6 +1,7 @@
 // The rules of docs/queue.md as a plain program. It imports nothing, so that it shares no mistake with the machine.
 
 const MAX_DEBOUNCE_WINDOWS = 5;
+const MAX_QUIET_WINDOWS = 4;
 const ABORT_GRACE_MS = 3000;
 
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
@@ -14,10 +15,12 @@ export class ReferenceQueue {
   /** Debounced text, one entry for each sender. */
   held = [];
   waiting = [];
+  /** Senders who have a message waiting, in the order of their turns. */
+  line = [];
   quietUntil = undefined;
   /** What `drop: summarize` has yet to tell the model, one entry for each audience. */
   summaries = [];
-  /** `{ lead, inputs, isActive, isRecovery, deadline }` */
+  /** `{ lead, inputs, isActive, isSuspended, isRecovery, deadline, msLeft }` */
   run = undefined;
   /** When the session stops waiting for an aborted run's work. */
   abortingUntil = undefined;
@@ -69,12 +72,18 @@ export class ReferenceQueue {
     if (input.kind === "request" && input.queue.mode === "interrupt" && !this.isIdle()) return this.interrupt(input);
 
     const { cap, drop, debounceMs } = input.queue;
-    if (this.waiting.length >= cap && drop === "new") return this.decide(input.messages, "dropped");
-    while (this.waiting.length >= cap) {
-      const [oldest, ...rest] = this.waiting;
-      this.waiting = rest;
-      this.decide(oldest.messages, "dropped");
-      if (drop === "summarize") this.summarize(oldest, cap);
+    for (let rivals; (rivals = this.waiting.filter(({ source }) => source === input.source)).length >= cap;) {
+      const all = [...rivals, input];
+      const load = (one) => all.filter(({ sender }) => sender === one.sender).length;
+      const heaviest = all.filter((one) => all.every((other) => load(other) <= load(one)));
+      const excess = drop === "new" ? heaviest.at(-1) : heaviest[0];
+      this.decide(excess.messages, "dropped");
+      if (excess === input) return;
+      // Dropping the oldest does not put off the end of the quiet window.
+      const [oldest, second, ...rest] = this.waiting;
+      if (excess === oldest) this.waiting = second ? [{ ...second, cameAt: oldest.cameAt }, ...rest] : [];
+      else this.waiting = this.waiting.filter((other) => other !== excess);
+      if (drop === "summarize") this.summarize(excess, input);
     }
 
     // With a cap of 1, making room can leave the session idle, and then the arrival skips the quiet window.
@@ -86,9 +95,16 @@ export class ReferenceQueue {
     return !this.run && this.abortingUntil === undefined && this.waiting.length === 0;
   }
 
+  senders() {
+    return this.line.filter((sender) => this.waiting.some((input) => input.sender === sender));
+  }
+
   enqueue(input, windowMs) {
-    this.waiting = [...this.waiting, input];
-    this.quietUntil = windowMs > 0 ? this.now + windowMs : undefined;
+    const latest = (this.waiting[0]?.cameAt ?? this.now) + MAX_QUIET_WINDOWS * windowMs;
+    const end = Math.min(this.now + windowMs, latest);
+    this.line = [...new Set([...this.senders(), input.sender])];
+    this.waiting = [...this.waiting, { ...input, cameAt: this.now }];
+    this.quietUntil = end > this.now ? end : undefined;
     this.decide(input.messages, "queued");
     this.drain();
   }
@@ -100,12 +116,15 @@ export class ReferenceQueue {
     this.enqueue(input, 0);
   }
 
-  /** Keeps the latest `cap` lines of an audience, and the latest `cap` audiences. */
-  summarize(input, cap) {
+  /** Keeps the latest `cap` lines of an audience, and the latest `cap` audiences besides those that still wait. */
+  summarize(input, arrival) {
+    const { cap } = arrival.queue;
     const { lines = [], count = 0 } = this.summaries.find((entry) => sameAudience(entry, input)) ?? {};
     const { source, permissions, messages } = input;
     const summary = { source, permissions, lines: [...lines, messages].slice(-cap), count: count + 1 };
-    this.summaries = [...this.summaries.filter((entry) => !sameAudience(entry, input)), summary].slice(-cap);
+    const all = [...this.summaries.filter((entry) => !sameAudience(entry, input)), summary];
+    const waits = (entry) => [...this.waiting, arrival].some((other) => sameAudience(entry, other));
+    this.summaries = all.filter((entry) => waits(entry) || all.slice(-cap).includes(entry));
   }
 
   endQuiet() {
@@ -113,20 +132,36 @@ export class ReferenceQueue {
     this.drain();
   }
 
-  /** The next turn is the oldest waiting message and, under `collect`, the like ones that follow it in its chat. */
+  /** The next turn is the oldest message of the first sender in line and, under `collect`, the like ones of its chat. */
   drain() {
     if (this.run || this.abortingUntil !== undefined || this.quietUntil !== undefined) return;
-    const [first, ...others] = this.waiting;
-    if (!first) return;
+    const [oldest] = this.waiting;
+    if (!oldest) return;
+    const isInterrupt = oldest.kind === "request" && oldest.queue.mode === "interrupt";
+    const first = isInterrupt ? oldest : this.waiting.find(({ sender }) => sender === this.senders()[0]);
 
     const collects = (input) => input.queue.mode === "collect" && input.kind !== "compact";
-    const turn = [first];
-    for (const input of others.filter(({ source }) => source === first.source)) {
-      if (!collects(first) || !collects(input) || !mayShareTurn(first, input)) break;
+    const joins = (input) => input === first || (collects(first) && collects(input) && mayShareTurn(first, input));
+    const chat = this.waiting.filter(({ source }) => source === first.source);
+    // Nothing passes a message of its own sender, and the turn ends at the first after `first` that cannot join.
+    const before = chat.slice(0, chat.indexOf(first));
+    const stuck = (input, upTo) => upTo.some((other) => other.sender === input.sender && !joins(other));
+    const turn = before.filter((input, index) => !stuck(input, before.slice(0, index + 1)));
+    for (const input of chat.slice(before.length).filter((later) => !stuck(later, before))) {
+      if (!joins(input)) break;
       turn.push(input);
     }
-    this.waiting = others.filter((input) => !turn.includes(input)).map((input) => ({ ...input, missedRun: true }));
+    this.waiting = this.waiting
+      .filter((input) => !turn.includes(input))
+      .map((input) => ({ ...input, missedRun: true }));
     this.choose(turn);
+  }
+
+  /** Whoever has just had a run goes to the back of the line. */
+  forgetRun() {
+    const wasServed = (sender) => this.run.inputs.some((input) => input.sender === sender);
+    this.line = [...this.senders().filter((sender) => !wasServed(sender)), ...this.senders().filter(wasServed)];
+    this.run = undefined;
   }
 
   // The run
@@ -136,6 +171,12 @@ export class ReferenceQueue {
   }
 
   grantSlot() {
+    if (this.run?.wantsSlotBack) {
+      const { msLeft } = this.run;
+      const deadline = msLeft === undefined ? undefined : this.now + msLeft;
+      this.run = { ...this.run, isSuspended: false, wantsSlotBack: false, deadline, msLeft: undefined };
+      return this.boundary();
+    }
     if (!this.run || this.run.isActive) return;
     const { lead, inputs, isRecovery } = this.run;
     const { timeoutMs } = lead.limits;
@@ -159,6 +200,9 @@ export class ReferenceQueue {
     const { lead, isActive, isRecovery } = this.run ?? {};
     if (!isActive || isRecovery || lead.kind !== "request") return [];
     const steers = this.waiting.filter((input) => input.queue.mode === "steer" && mayShareTurn(lead, input));
+    const isSomebodyElses = ({ source, sender }) => source !== lead.source || sender !== lead.sender;
+    const isKeptWaiting = (input) => !steers.includes(input) && input.kind !== "room_event" && isSomebodyElses(input);
+    if (this.run.inputs.at(-1) !== lead && this.waiting.some(isKeptWaiting)) return [];
     return steers.every(({ missedRun }) => missedRun) ? [] : steers;
   }
 
@@ -177,6 +221,30 @@ export class ReferenceQueue {
     if (!this.boundary()) this.endRun();
   }
 
+  suspend() {
+    this.run = { ...this.run, isSuspended: true };
+  }
+
+  /** The wait for a slot does not count towards the deadline. */
+  askForSlotBack() {
+    const { deadline } = this.run;
+    const msLeft = deadline === undefined ? undefined : deadline - this.now;
+    this.run = { ...this.run, isSuspended: true, wantsSlotBack: true, deadline: undefined, msLeft };
+  }
+
+  skipDowntime(ms) {
+    if (this.run?.deadline !== undefined) this.run = { ...this.run, deadline: this.run.deadline + ms };
+  }
+
+  followClock(byMs) {
+    const moved = (time) => (time === undefined ? undefined : time + byMs);
+    this.skipDowntime(byMs);
+    this.held = this.held.map((entry) => ({ ...entry, firstAt: moved(entry.firstAt), dueAt: moved(entry.dueAt) }));
+    this.waiting = this.waiting.map((input) => ({ ...input, cameAt: moved(input.cameAt) }));
+    this.quietUntil = moved(this.quietUntil);
+    this.abortingUntil = moved(this.abortingUntil);
+  }
+
   /** The run asks for a slot again, to have its private answer sent. */
   recover() {
     this.run = { ...this.run, isActive: false, isRecovery: true, deadline: undefined };
@@ -184,7 +252,7 @@ export class ReferenceQueue {
 
   endRun() {
     this.decide([this.run.lead.id], "ended");
-    this.run = undefined;
+    this.forgetRun();
     this.drain();
   }
 
@@ -218,7 +286,7 @@ export class ReferenceQueue {
     if (!this.run) return;
     this.decide(this.undecidedInRun(), fate);
     if (this.run.isActive) this.abortingUntil = this.now + ABORT_GRACE_MS;
-    this.run = undefined;
+    this.forgetRun();
   }
 
   /** Once a turn has begun, its other messages are merged or steered for good. */
@@ -236,6 +304,7 @@ export class ReferenceQueue {
 
   state() {
     if (this.abortingUntil !== undefined) return "aborting";
+    if (this.run?.isSuspended) return "suspended";
     if (this.run?.isActive) return this.steers().length > 0 ? "steering" : "running";
     if (this.run) return "awaitingSlot";
     if (this.waiting.length > 0) return "draining";

@@ -6,11 +6,12 @@ const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 
 /** Retries, tools and the judging of a final are not modelled, so the step says where they took the run. */
 function followRun(queue, { before, after, transitions }) {
-  if (!before.matches("active")) return;
   const reached = (key) => transitions.some(({ target }) => target?.some((node) => node.key === key));
-  if (reached("answered")) return queue.answer();
-  if (reached("boundary")) queue.boundary();
-  if (after.matches("active")) return;
+  if (reached("answered")) queue.answer();
+  else if (reached("boundary")) queue.boundary();
+  if (reached("resuming")) return queue.askForSlotBack();
+  if (reached("answered") || !before.matches("active") || after.matches("active")) return;
+  if (after.matches("suspended")) return queue.suspend();
   if (after.context.run?.purpose === "recovery") queue.recover();
   else queue.endRun();
 }
@@ -27,12 +28,15 @@ function next(before, step) {
   else if (event.type === "timer.debounce") queue.release(({ dueAt }) => dueAt <= event.due);
   else if (event.type === "timer.quiet") queue.endQuiet();
   else if (event.type === "timer.run") queue.abort("ended");
+  else if (event.type === "downtime") queue.skipDowntime(event.ms);
+  else if (event.type === "clock.stepped") queue.followClock(event.byMs);
+  else if (["process.died", "provider.ready"].includes(event.type)) followRun(queue, step);
   else if (queue.state() === "aborting") queue.endAbort();
   else followRun(queue, step);
   return queue;
 }
 
-const RUN_OUTCOMES = ["replying", "silent", "withheld", "failed"];
+const RUN_OUTCOMES = ["replying", "silent", "withheld", "failed", "set_aside"];
 
 /** The last fate that a step gives each message. The store keeps a final fate, so `settled` messages are left out. */
 function fatesIn({ effects }, settled) {
@@ -46,8 +50,11 @@ function fatesIn({ effects }, settled) {
   return fates;
 }
 
+/** Who is owed a notice is held to a rule of its own. */
+const linesOf = (summary) => summary && { ...summary, owed: undefined };
+
 function viewOfMachine(step, settled) {
-  const { batches, queue, overflow, run, deadlines } = step.after.context;
+  const { batches, queue, senders = [], overflow, run, deadlines } = step.after.context;
   return {
     state: stateOf(step.after),
     fates: fatesIn(step, settled),
@@ -55,11 +62,12 @@ function viewOfMachine(step, settled) {
       as,
       lead,
       inputs: inputs.map(({ messages }) => messages),
-      summary,
+      summary: linesOf(summary),
     })),
     held: batches.map(({ sender, input, firstAt }) => [sender, input.messages, firstAt]),
     waiting: queue.map(({ id, messages, heldOver }) => [id, messages, heldOver]),
-    summaries: overflow,
+    summaries: overflow.map(linesOf),
+    line: senders.filter((sender) => queue.some((input) => input.sender === sender)),
     run: run ? [run.lead.id, idsOf(run.inputs)] : undefined,
     deadlines: {
       debounce: deadlines.debounce,
@@ -80,6 +88,7 @@ function viewOfReference(queue) {
     held: held.map(({ sender, parts, firstAt }) => [sender, idsOf(parts), firstAt]),
     waiting: waiting.map(({ id, messages, missedRun }) => [id, messages, missedRun]),
     summaries,
+    line: queue.senders(),
     run: run && [run.lead.id, idsOf(run.inputs)],
     deadlines: queue.deadlines(),
   };

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
+import { backlogWalk, formatOneWalk } from "./session-walks.ts";
 import { oracle } from "./session-oracle.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";
 
@@ -17,6 +18,8 @@ function walkOf(name) {
   });
   return walks[name];
 }
+
+const allSteps = () => [...NAMES.flatMap(walkOf), ...backlogWalk(), ...formatOneWalk()];
 
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 const sorted = (values) => values.toSorted((a, b) => (a < b ? -1 : 1));
@@ -78,20 +81,43 @@ const RULES = {
           !overflow || (overflow.source === inputs[0].source && !step.after.context.overflow.includes(overflow)),
       ),
 
-  "nothing overtakes a message of the same conversation and mode": ({ before, after: { context } }) => {
+  "whoever is dropped with nothing else to come is told, or has a line on its way to the model": (step) => {
+    const { context } = step.after;
+    const lost = [...step.before.context.queue, ...arriving(step)].filter(({ id }) =>
+      step.emitted("decide").some(({ messages, verdict }) => verdict.fate === "dropped" && messages.includes(id)),
+    );
+    const told = step.emitted("decide").flatMap(({ owed = [] }) => owed);
+    const owedLater = context.overflow.flatMap(({ owed = [] }) => owed);
+    const hasMore = ({ sender, source }) =>
+      inputsIn(context).some((other) => other.sender === sender && other.source === source);
+    return lost.every((input) => hasMore(input) !== [...told, ...owedLater].includes(input.id));
+  },
+
+  "a suspended run holds no slot, and starts nothing": (step) =>
+    !step.after.matches("suspended") ||
+    (!step.after.hasTag("holdsSlot") && step.effects.every((effect) => !("step" in effect))),
+
+  "a run gets a slot only by a grant": ({ before, event, after }) =>
+    before.matches("active") || !after.matches("active") || event.type === "slot.granted",
+
+  "nothing overtakes a message of the same sender, conversation and mode": ({ before, after: { context } }) => {
     const place = ({ id }) => before.context.queue.findIndex((waiting) => waiting.id === id);
-    const alike = (a, b) => a.source === b.source && a.permissions === b.permissions && a.queue.mode === b.queue.mode;
+    const alike = (a, b) =>
+      ["sender", "source", "permissions"].every((field) => a[field] === b[field]) && a.queue.mode === b.queue.mode;
     return (context.run?.inputs ?? []).every((taken) =>
       context.queue.every((left) => !alike(taken, left) || place(left) === -1 || place(left) > place(taken)),
     );
   },
 
-  "the queue stays within its cap": ({ after: { context } }) =>
-    context.queue.every(({ queue }) => context.queue.length <= queue.cap),
+  "each conversation stays within its cap": ({ after: { context } }) =>
+    context.queue.every(
+      ({ queue, source }) => context.queue.filter((other) => other.source === source).length <= queue.cap,
+    ),
 
   "nothing leaves the queue for a run before the quiet window has passed": ({ before, event, after }) =>
     before.context.deadlines.quiet === undefined ||
     event.type === "timer.quiet" ||
+    event.at >= before.context.queue[0]?.queuedAt + 4 * before.context.queue[0]?.queue.debounceMs ||
     // An arrival whose window is 0 ends the wait for the others too.
     [...before.context.batches, event].some(({ input }) => input?.queue.debounceMs === 0) ||
     before.context.queue.every(({ id }) => !after.context.run?.inputs.some((input) => input.id === id)),
@@ -151,7 +177,13 @@ const RULES = {
 
   "a recovery is never retried, and if it sends nothing one diagnostic follows": (step) => {
     const { before, event, after } = step;
-    if (before.context.run?.purpose !== "recovery" || !before.matches("active") || after.matches("active")) return true;
+    if (
+      before.context.run?.purpose !== "recovery" ||
+      !before.matches("active") ||
+      after.matches("active") ||
+      after.matches("suspended")
+    )
+      return true;
     const wasStopped = ["stop", "cancel", "message"].includes(event.type);
     const owesDiagnostic = !wasStopped && !before.context.run.replied && event.sourceReply === undefined;
     const diagnostics = step.emitted("postNotice").filter(({ notice }) => notice === "stranded");
@@ -180,18 +212,58 @@ describe.each(NAMES)("the session machine in the %s scenario", (name) => {
   });
 
   it("always gets back to idle with no further message", () => {
-    const helpful = ({ event }) => !["message", "stop", "cancel", "resume", "timer.run"].includes(event.type);
+    const helpful = ({ event }) =>
+      !["message", "stop", "cancel", "resume", "timer.run", "process.died"].includes(event.type);
     expect(deadEnds(walkOf(name), { helpful, goal: (snapshot) => snapshot.matches("idle") })).toEqual([]);
   });
 });
 
+describe("the session machine with a backlog", () => {
+  const countOf = ({ context }) => context.backlog?.count ?? 0;
+  const verdictOf = (step) =>
+    step.emitted("decide").find(({ messages }) => messages.includes(step.event.input?.id))?.verdict;
+  const isNew = ({ event }) => event.type === "message" && !event.fromBacklog;
+
+  it.each(
+    Object.entries({
+      "lets no new message pass those in it": (step) =>
+        !isNew(step) || countOf(step.before) === 0 || verdictOf(step).inBacklog || verdictOf(step).fate === "dropped",
+      "counts each message that it leaves in storage": (step) =>
+        !isNew(step) || countOf(step.after) - countOf(step.before) === Number(verdictOf(step)?.inBacklog === true),
+      "takes no more conversations into its snapshot than 32": (step) =>
+        !isNew(step) || step.after.context.queue.length + step.after.context.batches.length <= 32,
+      "holds 20,000 messages, and tells the sender of the next": (step) => {
+        const isFull = step.before.context.queue.length + countOf(step.before) >= 20_000;
+        return !isNew(step) || same(step.emitted("decide")[0]?.owed, isFull ? [step.event.input.id] : undefined);
+      },
+      "forgets only what it has asked for or stopped": (step) => {
+        const [read] = step.emitted("readBacklog");
+        const gone = step.emitted("decide").some(({ backlog }) => backlog === "all") ? Infinity : (read?.count ?? 0);
+        return isNew(step) || countOf(step.after) === Math.max(0, countOf(step.before) - gone);
+      },
+      "is never idle, and reads as soon as there is room": ({ after }) =>
+        countOf(after) === 0 ||
+        (!after.matches("idle") &&
+          (after.context.deadlines.backlog !== undefined ||
+            after.context.queue.length + after.context.batches.length >= 32)),
+    }),
+  )("%s", (_, holds) => {
+    expect(counterexample(backlogWalk(), holds)).toBeUndefined();
+  });
+});
+
 describe("the session machine", () => {
+  it("retries an input of format 1 without a grant, as the hosts of that release expect", () => {
+    const retries = formatOneWalk().filter(({ event }) => event.type === "timer.retry" && !event.stale);
+    expect(new Set(retries.map((step) => step.emitted("callModel").length))).toEqual(new Set([1]));
+  });
+
   it("has every state and transition covered", () => {
-    expect(uncovered(sessionMachine, NAMES.flatMap(walkOf))).toEqual([]);
+    expect(uncovered(sessionMachine, allSteps())).toEqual([]);
   });
 
   it("would have a transition that was left out named", () => {
-    const withoutOne = NAMES.flatMap(walkOf).filter(({ event }) => event.input?.queue.drop !== "old");
+    const withoutOne = allSteps().filter(({ event }) => event.input?.queue.drop !== "old");
     expect(uncovered(sessionMachine, withoutOne)).toEqual(["session: always [overflowOld]"]);
   });
 

@@ -30,7 +30,7 @@ export interface ChatStatus {
   waiting: { runId: number; text: string }[];
 }
 
-export const isRunning = ({ state }: ChatStatus): boolean => state === "running" || state === "steering";
+export const isRunning = ({ state }: ChatStatus): boolean => ["running", "steering", "suspended"].includes(state);
 
 /** With neither, the default agent's main session. */
 export interface SessionChoice {

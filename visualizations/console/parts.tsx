@@ -9,7 +9,17 @@ const TONES = {
   good: ["answered", "connected", "standby", "merged", "steered"],
   busy: ["running", "replying", "sending"],
   steer: ["steering"],
-  wait: ["received", "debouncing", "queued", "awaitingSlot", "draining", "connecting", "reconnecting", "withheld"],
+  wait: [
+    "received",
+    "debouncing",
+    "queued",
+    "awaitingSlot",
+    "suspended",
+    "draining",
+    "connecting",
+    "reconnecting",
+    "withheld",
+  ],
   bad: ["aborting", "failed", "refused", "dropped", "set_aside", "lost", "stalled"],
 };
 

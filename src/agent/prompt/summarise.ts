@@ -1,7 +1,7 @@
-import type { ModelMessage, Usage } from "../../../machines/transcript.ts";
+import type { AssistantMessage, ModelMessage, Usage } from "../../../machines/transcript.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { quotedLines } from "../framing/escape.ts";
-import { type Model, ModelError } from "../models/model.ts";
+import { type Model, ModelError, type ModelRequest } from "../models/model.ts";
 import { textIn, userText } from "./messages.ts";
 import { estimateTextTokens, startWithin } from "./tokens.ts";
 
@@ -20,6 +20,8 @@ export interface SummaryRequest {
   focus: string;
   cacheKey: string;
   signal: AbortSignal;
+  /** Makes one request to the model. */
+  call(request: ModelRequest): Promise<AssistantMessage>;
 }
 
 function render(message: ModelMessage): string {
@@ -67,7 +69,7 @@ export async function summarise(model: Model, request: SummaryRequest): Promise<
     const [piece, after] = takePiece(rest, pieceTokens);
     const messages = [userText(promptFor(summary, piece, focus))];
     try {
-      const reply = await model.call({ ...settings, messages });
+      const reply = await request.call({ ...settings, messages });
       // A model that repeats itself can fill its window, and then no later request would fit.
       summary = startWithin(cleanFinal(textIn(reply.content)).text, Math.floor(model.contextTokens / 4));
       if (summary === "") throw new Error("the model wrote no summary");

@@ -1,12 +1,16 @@
-import type { CompactionEntry } from "../../../machines/transcript.ts";
+import { mayPass } from "../../../machines/failure.ts";
+import type { AssistantMessage, CompactionEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { withTimeout } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
+import { type Model, ModelError, type ModelRequest } from "../models/model.ts";
+import { DeferredError } from "../outages.ts";
 import { withoutRefused } from "../prompt/history.ts";
 import { toModelMessages } from "../prompt/messages.ts";
 import { summarise } from "../prompt/summarise.ts";
 import { estimateTextTokens, estimateTokens, roomForRecent } from "../prompt/tokens.ts";
 import { readWindow } from "../prompt/window.ts";
+import { callUnlessDown, failureOf } from "./model-failure.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
 
@@ -35,6 +39,12 @@ function firstKept(entries: readonly StoredEntry[], keepTokens: number): number 
   return turns.find(inTail) ?? replies.find(inTail) ?? Math.max(turns.at(-1) ?? 0, replies.at(-1) ?? 0);
 }
 
+/** The model that the config names for summaries, if any. */
+function summaryModelOf({ turn }: Step): Model | undefined {
+  const ref = turn.config.agents?.defaults?.compaction?.model;
+  return ref === undefined ? undefined : turn.setup.runtime.resolve?.(ref);
+}
+
 async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   const { ports, turn, run } = step;
   const settings = turn.config.agents?.defaults?.compaction ?? {};
@@ -52,25 +62,35 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   const messages = olderThan(takesAll ? entries.length : cut);
   if (messages.length === 0) return undefined;
 
-  const model =
-    (settings.model === undefined ? undefined : turn.setup.runtime.resolve?.(settings.model)) ?? sessionModel;
+  const summaryModel = summaryModelOf(step);
+  const model = summaryModel ?? sessionModel;
+  const call = (request: ModelRequest): Promise<AssistantMessage> =>
+    summaryModel ? summaryModel.call(request) : callUnlessDown(step, model, request);
   const seconds = settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const expired = (): Error =>
     new Error(`it took longer than ${seconds} s (agents.defaults.compaction.timeoutSeconds)`);
   const focus = run.purpose === "compact" ? turn.prompt.text : "";
   const { summary, usage } = await withTimeout(ports.clock, seconds * 1000, expired, (signal) =>
-    summarise(model, { earlier, messages, focus, cacheKey: turn.key, signal: AbortSignal.any([signal, step.signal]) }),
+    summarise(model, {
+      earlier,
+      messages,
+      focus,
+      call,
+      cacheKey: turn.key,
+      signal: AbortSignal.any([signal, step.signal]),
+    }),
   );
   const firstKeptId = (takesAll ? undefined : entries[cut]?.id) ?? (entries.at(-1)?.id ?? 0) + 1;
   const tokensBefore = entries.reduce((sum, stored) => sum + sizeOf(stored), estimateTextTokens(earlier ?? ""));
   return { role: "compaction", summary, firstKeptId, tokensBefore, usage };
 }
 
-/** Summarises the older part of the window. If that fails, history stays as it was. */
+/** Summarises the older part of the window. If that fails for good, history stays as it was. */
 export async function compact(step: Step): Promise<void> {
   const { turn, run, ports } = step;
   let entry: CompactionEntry | undefined;
   let text: string;
+  let passing: ModelError | undefined;
   try {
     entry = await writeSummary(step);
     text = entry
@@ -78,10 +98,17 @@ export async function compact(step: Step): Promise<void> {
       : "There is nothing to compact yet.";
   } catch (error) {
     if (step.signal.aborted) return;
-    ports.log.warn({ session: turn.key }, `compaction failed: ${messageOf(error)}`);
+    if (!(error instanceof DeferredError))
+      ports.log.warn({ session: turn.key }, `compaction failed: ${messageOf(error)}`);
+    if (error instanceof ModelError && mayPass(error.failure)) passing = error;
     text = "Compaction failed, and the conversation is unchanged. Please try again.";
   }
   const notifies = run.purpose === "compact" || (entry && turn.config.agents?.defaults?.compaction?.notifyUser);
   const announcements = notifies ? [{ text, chunks: turn.chunks({ markdown: text, prefix: turn.prefix() }) }] : [];
-  step.report({ type: "compaction.finished" }, { entries: entry ? [entry] : [], announcements });
+  if (!passing) return step.report({ type: "compaction.finished" }, { entries: entry ? [entry] : [], announcements });
+
+  if (summaryModelOf(step))
+    return step.report({ ...failureOf(step, passing, undefined), ofSummaryModel: true }, { announcements });
+  const model = modelFor(step);
+  step.report(failureOf(step, passing, model), { failure: { provider: model.provider, detail: passing.message } });
 }

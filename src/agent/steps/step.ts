@@ -12,12 +12,14 @@ import type { Log } from "../../log.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
 import type { RunDisplay } from "../display/run-display.ts";
+import type { Outages } from "../outages.ts";
 import type { Turn } from "../turn.ts";
 
 export interface StepPorts {
   writer: Writer;
   deliveries: Pick<Deliveries, "outcome">;
   connections: Pick<Connections, "opened">;
+  outages: Pick<Outages, "call" | "since">;
   clock: Clock;
   log: Log;
 }

@@ -52,6 +52,10 @@ export const AGENT_SECTIONS: Section[] = [
       maxConcurrent: ["Runs at one time, across all sessions", "4 for each CPU, at least 8"],
       maxSteps: ["Model replies in one run", "50"],
       timeoutSeconds: ["The longest run, with its retries and tools. `0` is no limit", "172800"],
+      outageWaitSeconds: [
+        "How long a message waits for a provider that is down. With `0` it has only its retries",
+        "900",
+      ],
       reasoningDefault: ["Whether people see the model's reasoning, until `/reasoning` says otherwise", "`off`"],
       typingMode: ["When the typing indicator starts", "`instant`, or `message` for unmentioned room messages"],
       typingIntervalSeconds: ["How often the indicator is renewed", "6"],

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { firstKeys } from "../../../machines/key-list.ts";
+import { firstItems } from "../../../machines/key-list.ts";
 
 /** The fields whose strings are the machines' own words. Any other is private, so a new field starts out hidden. */
 const VOCABULARY = new Set(["type", "kind", "mode", "drop", "visibleReplies", "purpose", "effect", "failure", "phase"]);
@@ -21,7 +21,7 @@ export function createAliases(): Disguise {
 export function redacted<T>(data: T, disguise: Disguise): T {
   const replace = (field: string, value: unknown): unknown => {
     if (typeof value === "string") return VOCABULARY.has(field) ? value : disguise(value);
-    return Array.isArray(value) ? firstKeys(value as string[], LONGEST_LIST) : value;
+    return Array.isArray(value) ? firstItems(value as string[], LONGEST_LIST) : value;
   };
   return JSON.parse(JSON.stringify(data, replace)) as T;
 }

@@ -35,7 +35,8 @@ describe("after a restart", () => {
     for (const [waitMs, hasHappened] of [
       [1000, () => h.model.requests.length === 1],
       [5000, () => h.model.requests.length === 2],
-      [15_000, () => h.fate(message) === "failed"],
+      // Each restart gives the run back the 400 ms since its last event.
+      [15_800, () => h.fate(message) === "failed"],
     ]) {
       await h.advance(400);
       await h.restart();

@@ -144,8 +144,8 @@ describe("collect", () => {
     await h.advance(500);
     await h.finish();
     expect(heard(h.model).slice(1)).toEqual([
-      expect.stringMatching(/during your last run\]\n1\. 1: a\n\n2\. 1: b$/),
       "other",
+      expect.stringMatching(/during your last run\]\n1\. 1: a\n\n2\. 1: b$/),
     ]);
     expect(messages.map((message) => h.fate(message))).toEqual(["merged", "answered", "answered"]);
   });
@@ -219,10 +219,10 @@ describe("a full queue", () => {
   it("never shows one chat's dropped text in another's turn", async () => {
     const h = await midRun({ mode: "followup", cap: 1 });
     await h.dm("private");
+    await h.dm("again");
     await h.dm("other", { from: "2" });
     await h.advance(500);
     await h.finish();
-    await h.dm("again");
     expect(heard(h.model).slice(1)).toEqual(["other", expect.stringMatching(/> private[^]*again$/)]);
   });
 

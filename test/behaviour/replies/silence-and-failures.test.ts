@@ -80,7 +80,11 @@ describe("an empty final", () => {
 
 describe("a failed run", () => {
   async function failEverywhere(failure, config, text = "hello") {
-    const h = await startGateway({ commands: { allowFrom: { "*": ["1"] } }, ...config });
+    const h = await startGateway({
+      commands: { allowFrom: { "*": ["1"] } },
+      agents: { defaults: { outageWaitSeconds: 0 } },
+      ...config,
+    });
     h.model.script = failure === "a bug" ? () => Promise.reject(new TypeError(failure)) : failing(failure);
     await h.dm(text);
     await mention(h, text);

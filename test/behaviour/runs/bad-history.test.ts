@@ -100,7 +100,7 @@ describe("a history that the provider refuses", () => {
     refuse(h.model, "poison", "transient", status);
     for (const text of ["poison", "second"]) {
       await h.dm(text);
-      await h.advance(600_000);
+      await h.advance(3_600_000);
     }
     expect(h.fates()).toEqual(["failed", fate]);
   });

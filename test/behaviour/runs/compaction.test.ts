@@ -72,7 +72,7 @@ describe("/compact", () => {
   });
 
   it.each([
-    ["fails", failing("transient"), 0],
+    ["fails", failing("refusal"), 0],
     ["writes nothing", "", 0],
     ["hangs", () => new Promise(() => {}), 180_000],
   ])("leaves history as it was if the model %s", async (_, reply, waitMs) => {

@@ -106,7 +106,7 @@ describe("a silent request", () => {
     await expect.poll(() => requests.map(({ response }) => response.destroyed)).toEqual([true, false]);
     requests[1].response.end(sse([chunk({ content: "late" }, "stop")]));
     await h.answered(message);
-    expect(h.channel.texts()).toEqual(["late"]);
+    expect(h.channel.texts()).toEqual([...(ms > 30_000 ? [expect.stringContaining("will be late")] : []), "late"]);
   });
 
   it("still ends at the run's deadline", async () => {

@@ -5,10 +5,13 @@ import { calling, createTool } from "../../support/tools.ts";
 
 const HOUR = 3_600_000;
 
-/** A gateway whose models log `[id, seconds since the start]` for each request. */
+/** A gateway that waits out no outage, and whose models log `[id, seconds since the start]` for each request. */
 async function withModels(ids, config = {}, options = {}) {
   const models = ids.map((id) => createScriptedModel({ id }));
-  const h = await startGateway(config, { models, ...options });
+  const h = await startGateway(
+    { ...config, agents: { defaults: { outageWaitSeconds: 0, ...config.agents?.defaults } } },
+    { models, ...options },
+  );
   const start = h.clock.now();
   const attempts = [];
   for (const model of models) {

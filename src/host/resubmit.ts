@@ -1,0 +1,37 @@
+import type { SessionSignal } from "../../machines/session/events.ts";
+import { Turn } from "../agent/turn.ts";
+import type { SessionPorts } from "../agent/writes.ts";
+import { isOutage } from "../decisions/decision.ts";
+import { setFate } from "../decisions/fates.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { messageOf } from "../errors.ts";
+
+// Handing a session messages that are stored already.
+
+/** One damaged message must not keep the others from their session. */
+function resubmit(scope: Scope, id: number, { setups, log }: SessionPorts, extra?: { fromBacklog: true }): void {
+  const state = scope.messageState(id);
+  let signal: SessionSignal;
+  try {
+    signal = { ...Turn.inScope(setups, scope, id).toSignal(!state?.entryId), ...extra };
+  } catch (error) {
+    if (isOutage(error)) throw error;
+    log.error({ err: error, session: scope.key }, "a session could not take a stored message");
+    const session = extra ? "session" : "rebuilt session";
+    return setFate(scope, id, { fate: "set_aside", reason: `its ${session} could not take it: ${messageOf(error)}` });
+  }
+  if (state?.timeline.at(-1)?.inBacklog) setFate(scope, id, { fate: "received", reason: "it left the backlog" });
+  scope.host.router.send(scope, signal);
+}
+
+/** For a session that has started afresh: every message that has no final fate yet. */
+export function resubmitPending(scope: Scope, ports: SessionPorts): void {
+  // The open turn ends the transcript, so it goes on first. After another, it would answer that one's text.
+  const pending = scope.pendingMessages().sort((a, b) => Number(!a.entryId) - Number(!b.entryId));
+  for (const { id, prompt, waitsFor, fate } of pending)
+    if (prompt && !waitsFor && fate !== "replying") resubmit(scope, id, ports);
+}
+
+export function readBacklog(scope: Scope, count: number, ports: SessionPorts): void {
+  for (const id of scope.stored.messages.backlog(scope.key, count)) resubmit(scope, id, ports, { fromBacklog: true });
+}
