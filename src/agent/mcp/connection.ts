@@ -5,7 +5,9 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   type CallToolResult,
   CallToolResultSchema,
+  ErrorCode,
   ListToolsResultSchema,
+  McpError,
   type Tool as Listing,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
@@ -17,12 +19,15 @@ import { transportsFor } from "./transports.ts";
 export interface ConnectionEvents {
   toolsChanged(): void;
   lost(): void;
+  /** A call timed out, or was stopped before its answer. */
+  unanswered(): void;
 }
 
 /** One session with a server, and the only place that talks to the SDK's client. */
 export class Connection {
   private client: Client | undefined;
   private closing: Promise<void> | undefined;
+  private onSignOfLife: (() => void) | undefined;
 
   constructor(
     private readonly config: McpServerConfig,
@@ -71,16 +76,42 @@ export class Connection {
     signal.addEventListener("abort", abort);
     const client = this.connected();
     try {
-      // The SDK asks a server for progress only if there is a listener.
-      const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress: () => {} };
-      return await client.request({ method: "tools/call", params }, CallToolResultSchema, options);
+      const onprogress = (): void => this.onSignOfLife?.();
+      const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress };
+      const result = await client.request({ method: "tools/call", params }, CallToolResultSchema, options);
+      this.onSignOfLife?.();
+      return result;
     } catch (error) {
+      if (isUnanswered(error)) this.events.unanswered();
       // The protocol says 404, and many servers say 400.
       if (client.transport?.sessionId !== undefined && hasStatus(error, 400, 404)) return undefined;
       throw error;
     } finally {
       signal.removeEventListener("abort", abort);
     }
+  }
+
+  /**
+   * Resolves when the server responds to anything, and never if it is stuck. What it says unasked does not count, since
+   * it may write and yet not read.
+   */
+  signOfLife(timeout: number): Promise<void> {
+    const client = this.connected();
+    return new Promise((resolve) => {
+      this.onSignOfLife = resolve;
+      // Some servers ignore a ping, but this one has listed its tools before.
+      const probes = [
+        client.ping({ timeout }),
+        client.request({ method: "tools/list" }, ListToolsResultSchema, { timeout }),
+      ];
+      for (const probe of probes) {
+        probe.then(
+          () => resolve(),
+          // An error is a response too, or a broken connection, which the next call reports.
+          (error: unknown) => isUnanswered(error) || resolve(),
+        );
+      }
+    });
   }
 
   /** A stdio server has its input closed, and is then signalled until it ends. */
@@ -104,6 +135,11 @@ export class Connection {
     if (!this.client) throw new Error("Not connected");
     return this.client;
   }
+}
+
+/** The SDK gives an aborted request this code as well. */
+function isUnanswered(error: unknown): boolean {
+  return error instanceof McpError && error.code === ErrorCode.RequestTimeout.valueOf();
 }
 
 function hasStatus(error: unknown, ...statuses: number[]): boolean {

@@ -1,12 +1,13 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { McpServerConfig } from "../../config/schema.ts";
 import { UserError } from "../../errors.ts";
 import type { Log } from "../../log.ts";
+import { StdioTransport } from "./stdio-transport.ts";
 
 // PATH finds the command. Windows programs cannot open a socket without SYSTEMROOT.
 const INHERITED = new Set(["PATH", "SYSTEMROOT"]);
@@ -35,7 +36,7 @@ function stdio({ command, args, env, cwd }: McpServerConfig, log: Log): Transpor
   if (!command) throw new UserError("it has no command");
   // The SDK puts some of our own variables underneath. Node leaves out one whose value is undefined.
   const withheld = DEFAULT_INHERITED_ENV_VARS.filter((name) => !INHERITED.has(name)).map((name) => [name, undefined]);
-  const transport = new StdioClientTransport({
+  const transport = new StdioTransport({
     command,
     args,
     cwd,

@@ -1,7 +1,7 @@
 // A stdio server that pages its tools one at a time, and changes, hangs or dies on request.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolRequestSchema, ListToolsRequestSchema, PingRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
 const names = ["pid", "grow", "hang", "die", "dotted.name"];
 const server = new Server({ name: "scripted", version: "1" }, { capabilities: { tools: { listChanged: true } } });
@@ -12,10 +12,20 @@ server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
   return { tools: [{ name: names[index], inputSchema: { type: "object" } }], nextCursor };
 });
 
+if (process.env.IGNORE_PINGS) server.setRequestHandler(PingRequestSchema, () => new Promise(() => {}));
+
 let progressToken;
 server.setRequestHandler(CallToolRequestSchema, async ({ params: { name, arguments: args, _meta } }, { signal }) => {
   if (args.reportProgress) {
     await server.notification({ method: "notifications/progress", params: { progressToken, progress: 1 } });
+  }
+  if (args.stopReading) {
+    process.stdin.pause();
+    process.on("SIGTERM", () => {});
+    setInterval(
+      () => server.notification({ method: "notifications/progress", params: { progressToken: -1, progress: 1 } }),
+      5,
+    );
   }
   if (name === "die") process.exit(1);
   if (name === "hang") {

@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { getEventListeners } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -18,7 +19,7 @@ const installed = (name) => join(process.cwd(), `node_modules/@modelcontextproto
 const everything = node(installed("everything"), "stdio");
 const scripted = node(fileURLToPath(new URL("scripted-server.mjs", import.meta.url)));
 
-function start(configs) {
+function start(configs, afterwards = onTestFinished) {
   const lines = [];
   const log = createLog({
     level: "debug",
@@ -27,7 +28,7 @@ function start(configs) {
   });
   const clock = createVirtualClock();
   const servers = new McpServers(configs, log, clock);
-  onTestFinished(() => servers.close());
+  afterwards(() => servers.close());
   servers.start();
   const tool = async (name) => (await servers.tools()).find((offered) => offered.name === name);
   const call = async (name, args = {}, signal = new AbortController().signal) =>
@@ -180,12 +181,92 @@ describe("a failing server", () => {
     await clock.advance(30_000);
     await expect.poll(names).toContain("s__pid");
   });
+
+  test("is tried again after half a minute also if the clock is set back meanwhile", async () => {
+    const cwd = join(temporaryFolder(), "later");
+    const { clock, names } = start({ s: { ...scripted, cwd } });
+    expect(await names()).toEqual([]);
+    mkdirSync(cwd);
+    const { now } = clock;
+    clock.now = () => now() - 3_600_000;
+    await clock.advance(30_000);
+    await expect.poll(names).toContain("s__pid");
+  });
+});
+
+const STUCK = expect.stringMatching(/^mcp.servers.\w+ is stuck/);
+
+/** Leaves a call unanswered, as a run's deadline does. */
+async function abandon({ call, clock }, name, args = {}) {
+  const controller = new AbortController();
+  const calling = call(name, args, controller.signal);
+  await clock.settle();
+  controller.abort("stopped");
+  await expect(calling).rejects.toBe("stopped");
+}
+
+/** An orphan stays a zombie where nothing reaps it. */
+function isRunning(pid) {
+  if (process.platform !== "linux") return spawnSync("ps", ["-p", String(pid)]).status === 0;
+  return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+}
+
+describe.concurrent("a stdio server that stays alive but stops reading", { timeout: 30_000 }, () => {
+  const launched = { command: "sh", args: ["-c", '"$0" "$1"; exit', scripted.command, ...scripted.args] };
+  const freeze = (_, pid) => process.kill(pid, "SIGSTOP");
+
+  test.for([
+    ["frozen", scripted, freeze],
+    ["frozen behind a launcher", launched, freeze],
+    ["still writing", scripted, ({ call }) => call("s__pid", { stopReading: true })],
+  ])(
+    "%s, it is ended and started again, and a call made meanwhile is answered",
+    async ([, config, stop], { expect, onTestFinished }) => {
+      const mcp = start({ s: config }, onTestFinished);
+      const stuck = Number(await mcp.say("s__pid"));
+      await stop(mcp, stuck);
+      await abandon(mcp, "s__pid");
+      const waiting = mcp.say("s__pid");
+      await mcp.clock.advance(59_999);
+      expect([mcp.warnings(), isRunning(stuck)]).toEqual([[], true]);
+      await mcp.clock.advance(1);
+      const fresh = Number(await waiting);
+      expect([mcp.warnings(), isRunning(stuck), isRunning(fresh)]).toEqual([[STUCK], false, true]);
+    },
+  );
+});
+
+describe("a server that is slow on one call", () => {
+  test.each([{}, { IGNORE_PINGS: "1" }])("keeps its process and its other calls: %j", async (env) => {
+    const mcp = start({ s: { ...scripted, env } });
+    const pid = await mcp.say("s__pid");
+    const other = new AbortController();
+    const calling = mcp.call("s__hang", {}, other.signal);
+    await abandon(mcp, "s__hang");
+    expect(await mcp.say("s__pid")).toBe(pid);
+    await mcp.clock.advance(600_000);
+    expect([await mcp.say("s__pid"), mcp.warnings()]).toEqual([pid, []]);
+    other.abort("still open");
+    await expect(calling).rejects.toBe("still open");
+  });
+
+  test("is left alone if it reads again within requestTimeoutMs", async () => {
+    const mcp = start({ s: scripted });
+    const pid = await mcp.say("s__pid");
+    process.kill(Number(pid), "SIGSTOP");
+    await abandon(mcp, "s__pid");
+    const waiting = mcp.say("s__pid");
+    await mcp.clock.advance(59_999);
+    process.kill(Number(pid), "SIGCONT");
+    expect([await waiting, mcp.warnings()]).toEqual([pid, []]);
+  });
 });
 
 /** Serves the reference server on loopback. `forget` ends its sessions, as a restart would. */
 async function serveEverything(kind) {
   const sessions = new Map();
   const tokens = new Set();
+  const frozen = new Set();
   const attach = async (transport) => {
     const { server, cleanup } = createEverything();
     onTestFinished(() => cleanup(transport.sessionId));
@@ -210,13 +291,15 @@ async function serveEverything(kind) {
   };
   const { url } = await listen((request, response) => {
     tokens.add(request.headers.authorization);
+    if (frozen.has(request.headers["mcp-session-id"] ?? request.url.split("sessionId=")[1])) return;
     void (kind === "sse" ? sse : streamable)(request, response);
   });
   const forget = async () => {
     for (const transport of sessions.values()) await transport.close();
     sessions.clear();
   };
-  return { url: `${url}/mcp`, tokens, forget };
+  const freeze = () => sessions.forEach((_, id) => frozen.add(id));
+  return { url: `${url}/mcp`, tokens, forget, freeze };
 }
 
 describe.each(["streamable-http", "sse"])("over %s", (kind) => {
@@ -225,6 +308,22 @@ describe.each(["streamable-http", "sse"])("over %s", (kind) => {
     const { say } = start({ web: { url, transport, headers: { Authorization: "Bearer t" } } });
     expect(await say("web__echo", { message: "ahoy" })).toBe("Echo: ahoy");
     expect([...tokens]).toEqual(["Bearer t"]);
+  });
+
+  test("a session whose calls time out and that responds to nothing is replaced, with a warning", async () => {
+    const { url, freeze } = await serveEverything(kind);
+    const { say, clock, warnings } = start({ web: { url, transport: kind } });
+    await say("web__echo", { message: "one" });
+    freeze();
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
+    const lost = say("web__echo", { message: "two" }).catch((error) => error.message);
+    await clock.settle();
+    await vi.advanceTimersByTimeAsync(60_000);
+    vi.useRealTimers();
+    expect(await lost).toMatch(/timed out/);
+    await clock.advance(60_000);
+    expect([await say("web__echo", { message: "three" }), warnings()]).toEqual(["Echo: three", [STUCK]]);
   });
 
   test("a call after the server has forgotten the session makes a new one", async () => {
