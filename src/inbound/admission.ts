@@ -1,7 +1,7 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Verdict } from "../../machines/fate.ts";
+import type { Reason, Verdict } from "../../machines/fate.ts";
 import { addressOf, agentText, type InboundMessage, type Incoming, sourceKey } from "../../machines/message.ts";
-import type { MessageRef, Prompt } from "../../storage/agent/messages.ts";
+import type { MessageRef, Prompt, Refusal } from "../../storage/agent/messages.ts";
 import type { Session } from "../../storage/agent/sessions.ts";
 import { ModelChoices } from "../agent/model-choices.ts";
 import { historySource } from "../agent/record-inputs.ts";
@@ -18,12 +18,16 @@ import { resetDue } from "../routing/reset.ts";
 import type { Route } from "../routing/route.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import type { Authority } from "./access/authority.ts";
+import { exchangeRefusal } from "./access/bot-exchange.ts";
 import { commandContext } from "./commands/context.ts";
 import { commandRefusal, interpret, isControlCommand } from "./commands/interpret.ts";
 import type { Outcome } from "./commands/outcome.ts";
-import { abridged } from "./limits.ts";
+import { originalOf } from "./dedupe.ts";
+import { excerptOf } from "./excerpt.ts";
+import { KEPT_OF_OVERSIZED, textExcess } from "./limits.ts";
 import { type Gate, gateMention } from "./mentions/gate.ts";
-import { originalOf, type Screened } from "./screening.ts";
+import { makeRoomFor } from "./refusals.ts";
+import type { Screened } from "./screening.ts";
 import { reset, stopSession } from "./session-control.ts";
 
 /** One agent's copy of a message. */
@@ -45,12 +49,21 @@ export interface Receipt {
   duplicate: boolean;
 }
 
+/** Stores a message that goes no further. Anyone can send those, so both their size and their number are limited. */
+function addExcerpt(scope: Scope, excerpt: Incoming, verdict: Verdict & Pick<Refusal, "fate">): number {
+  const { id, source } = addMessage(scope, { message: excerpt }, verdict);
+  const { peer, sender } = excerpt;
+  const { fate, key = null } = verdict;
+  makeRoomFor(scope, { fate, key, isDirect: peer.kind === "direct", source, senderId: sender?.id ?? null });
+  return id;
+}
+
 /** If the message has come before, stores it as a duplicate. */
 export function asDuplicate(scope: Scope, message: Incoming): Receipt | undefined {
   const original = originalOf(scope.stored, message, scope.now);
   if (original === undefined) return undefined;
   const verdict = { fate: "duplicate", reason: "the platform delivered it again", into: original } as const;
-  addMessage(scope, { message: abridged(message) }, verdict);
+  addExcerpt(scope, excerptOf(message), verdict);
   return { id: original, duplicate: true };
 }
 
@@ -76,24 +89,38 @@ export class Admission {
     const { screened, isRetry } = this.placement;
     const duplicate = isRetry ? undefined : asDuplicate(this.scope, this.#message);
     if (duplicate) return duplicate;
-    if (!screened.admitted)
-      return this.#refuse({ fate: "refused", reason: screened.reason, key: screened.key }, screened.reply);
+    if (!screened.admitted) {
+      // A notice is an answer too, and a bot may answer it.
+      const hasEnded = screened.reply !== undefined && this.#exchangeRefusal() !== undefined;
+      const { reason, key, reply } = screened;
+      return this.#refuse({ reason, key }, hasEnded ? undefined : reply);
+    }
     if (!this.#session && this.#message.createIfMissing === false) {
-      return this.#refuse({ fate: "refused", reason: "it may not create a session, and there is none" });
+      return this.#refuse({ reason: "it may not create a session, and there is none" });
     }
     return this.#admit(screened.authority);
   }
 
   #store(verdict: Verdict, extra?: Omit<NewMessage, "message">): Turn {
-    const { id } = addMessage(this.scope, { message: abridged(this.#message), ...extra }, verdict);
+    const { id } = addMessage(this.scope, { message: this.#message, ...extra }, verdict);
     return Turn.inScope(this.setups, this.scope, id);
   }
 
-  #refuse(verdict: Verdict, reply?: string): Receipt {
-    const turn = this.#store(verdict);
-    if (reply !== undefined && this.#speaks(turn))
-      post(this.scope, turn.reply("notice", turn.chunks({ markdown: reply })));
-    return { id: turn.id, duplicate: false };
+  #refuse(why: Reason, reply?: string): Receipt {
+    const { scope } = this;
+    // Only a sender who has access is refused for length, and nothing else holds what they wrote.
+    const isOversized = why.reason === textExcess(this.#message)?.reason;
+    const excerpt = excerptOf(this.#message, isOversized ? KEPT_OF_OVERSIZED : undefined);
+    const id = addExcerpt(scope, excerpt, { fate: "refused", ...why });
+    if (reply !== undefined) {
+      const turn = Turn.inScope(this.setups, scope, id);
+      if (this.#speaks(turn)) post(scope, turn.reply("notice", turn.chunks({ markdown: reply })));
+    }
+    return { id, duplicate: false };
+  }
+
+  #exchangeRefusal(): Reason | undefined {
+    return this.placement.isRetry ? undefined : exchangeRefusal(this.scope, this.#config, this.#message);
   }
 
   #speaks(turn: Turn): boolean {
@@ -113,8 +140,8 @@ export class Admission {
     };
     const gate = gateMention(this.#config, this.#traits, message, facts);
     if (gate.outcome !== "history") {
-      const refusal = commandRefusal(message, authority, models);
-      if (refusal) return this.#refuse({ fate: "refused", ...refusal });
+      const refusal = commandRefusal(message, authority, models) ?? this.#exchangeRefusal();
+      if (refusal) return this.#refuse(refusal);
       if (placement.broadcast?.sitsOut) return this.#sitOut();
     }
 
@@ -145,7 +172,8 @@ export class Admission {
     const source = sourceKey(this.#message);
     const isOwed = scope.pendingMessages().some((other) => other.source === source && other.entryId === null);
     if (!isOwed) takeHistory(scope, historySource(this.#traits, this.#message));
-    return this.#refuse({ fate: "silent", reason: "it names other agents of the broadcast" });
+    const { id } = this.#store({ fate: "silent", reason: "it names other agents of the broadcast" });
+    return { id, duplicate: false };
   }
 
   /** Chatter starts no run, so in a sequential broadcast it waits only to keep its place behind what does. */

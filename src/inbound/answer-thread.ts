@@ -6,8 +6,8 @@ import { broadcastGroupFor } from "../routing/broadcast.ts";
 import { routeMessage } from "../routing/route.ts";
 import { replyToSettings } from "../rules/reply-to.ts";
 import { isWholeCommand, parse } from "./commands/parse.ts";
+import { originalOf } from "./dedupe.ts";
 import { gateMention } from "./mentions/gate.ts";
-import { originalOf } from "./screening.ts";
 
 /**
  * Moves a room's message into the thread that its answer will open, so that what follows there continues its

@@ -7,7 +7,7 @@ import type { Config } from "../config/schema.ts";
 export const MAX_TEXT_LENGTH = 200_000;
 const DEFAULT_PER_MINUTE = 600;
 const MINUTE_MS = 60_000;
-const KEPT_OF_OVERSIZED = 2000;
+export const KEPT_OF_OVERSIZED = 2000;
 
 export const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"] as const;
 
@@ -27,13 +27,6 @@ export function mediaExcess({ attachments = [] }: InboundMessage): Excess | unde
   if (attachments.every(({ bytes = 0 }) => bytes <= MAX_MEDIA_BYTES)) return undefined;
   const limit = `${MAX_MEDIA_BYTES / 2 ** 20} MiB`;
   return { reason: `its attachment is larger than ${limit}`, reply: `That file is too large: the limit is ${limit}.` };
-}
-
-/** What is stored of a message that is too long: enough to find it by. */
-export function abridged(message: Incoming): Incoming {
-  if (!isTooLong(message)) return message;
-  const bodies = BODIES.map((field) => [field, message[field]?.slice(0, KEPT_OF_OVERSIZED).toWellFormed()] as const);
-  return { ...message, ...Object.fromEntries(bodies) };
 }
 
 /** Counts each sender's messages by the minute. */

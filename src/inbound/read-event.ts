@@ -3,6 +3,9 @@ import type { InboundEvent, InboundMessage } from "../../machines/message.ts";
 import type { AccountRef } from "../connections/connection.ts";
 import { BODIES } from "./limits.ts";
 
+/** They are stored as the reason, and a long list can have one for each item. */
+const MOST_PROBLEMS = 5;
+
 // Plugins are often plain JavaScript, which writes some IDs as numbers and what is missing as null.
 const id = z.union([z.string(), z.number()], { error: "expected a string" });
 const text = z.string().nullish();
@@ -32,6 +35,7 @@ const OTHER_EVENTS = new Map<unknown, z.ZodType>([
 const remains = z.object({
   peer: message.shape.peer.catch({ kind: "direct", id: "unknown" }),
   sender: z.object({ id: z.string(), name: z.string().optional() }).catch({ id: "unknown" }),
+  sentAt: z.number().optional().catch(undefined),
   ...each(["id", ...BODIES], z.string().optional().catch(undefined)),
 });
 
@@ -53,7 +57,8 @@ export function readEvent(event: InboundEvent, account: AccountRef): ReadEvent {
   const other = isMessage ? undefined : OTHER_EVENTS.get(fields.type);
   const problems = (other ?? message)
     .safeParse(fields)
-    .error?.issues.map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
+    .error?.issues.slice(0, MOST_PROBLEMS)
+    .map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
   if (problems) return malformed(event, account, problems.join("; "));
   const refusal = other && `the gateway does not act on ${event.type} events`;
   return { message: fields as unknown as InboundMessage, refusal };

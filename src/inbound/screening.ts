@@ -1,29 +1,22 @@
 import type { Reason } from "../../machines/fate.ts";
-import { type Address, addressOf, type InboundMessage, type Incoming, sourceKey } from "../../machines/message.ts";
+import { type Address, addressOf, type InboundMessage } from "../../machines/message.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { Setups } from "../agent/setups.ts";
 import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
-import type { ScopeReader, SharedScope } from "../decisions/scope.ts";
+import type { SharedScope } from "../decisions/scope.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
 import { type Authority, authorityOf } from "./access/authority.ts";
 import { BotLoopGuard } from "./access/bot-loop-guard.ts";
 import { botRefusal } from "./access/bots.ts";
 import { decidePairing, pairingReply } from "./access/pairing.ts";
+import { excerptOf } from "./excerpt.ts";
 import { type Excess, mediaExcess, SenderRates, textExcess } from "./limits.ts";
 import { findMention } from "./mentions/find-mention.ts";
-
-const DEDUPE_MS = 20 * 60_000;
+import { steadyTime } from "./steady-time.ts";
 
 export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
-
-/** The stored message that this one is a redelivery of. */
-export function originalOf(store: ScopeReader, message: Incoming, now: number): number | undefined {
-  return message.id === undefined
-    ? undefined
-    : store.messages.original(sourceKey(message), message.id, now - DEDUPE_MS);
-}
 
 /** A large file in passing is never downloaded, so its message can still serve as history. */
 function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess | undefined {
@@ -37,18 +30,21 @@ function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess
 export class Screening {
   readonly #loops = new BotLoopGuard();
   readonly #rates = new SenderRates();
+  readonly #now: () => number;
 
-  constructor(private readonly ports: { setups: Setups; pairing: Pairing; writer: Writer; clock: Clock }) {}
+  constructor(private readonly ports: { setups: Setups; pairing: Pairing; writer: Writer; clock: Clock }) {
+    this.#now = steadyTime(ports.clock);
+  }
 
   /** The bot has written there, which counts towards a loop with another bot. */
   replied(address: Address): void {
-    this.#loops.sent(address, this.ports.clock.now());
+    this.#loops.sent(address, this.#now());
   }
 
   /** Only a stranger's message takes a commit to decide. Any other is decided at once, and so keeps its place. */
   screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
     if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
-    const { pairing, writer, clock } = this.ports;
+    const { pairing, writer } = this.ports;
     const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);
     const { channel, accountId, sender, peer } = message;
@@ -60,7 +56,7 @@ export class Screening {
     const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
     if (outcome === "pair" && !isRedelivery)
-      return writer.request(SHARED_SCOPE, offerPairing, { message, key: reason.key });
+      return writer.request(SHARED_SCOPE, offerPairing, { message: excerptOf(message), key: reason.key });
     if (outcome !== "admit") return { admitted: false, ...reason };
 
     // In a room, what is not meant for the bot gets no complaint from it.
@@ -68,8 +64,8 @@ export class Screening {
       peer.kind === "direct" || findMention(config, traits, message, agentIds) !== undefined;
     const excess = isRedelivery
       ? textExcess(message)
-      : (this.#loops.received(config, message, clock.now()) ??
-        this.#rates.excess(config, message, clock.now(), isAddressed) ??
+      : (this.#loops.received(config, message, this.#now()) ??
+        this.#rates.excess(config, message, this.#now(), isAddressed) ??
         sizeExcess(message, isAddressed));
     if (excess) return { admitted: false, ...excess };
     return {

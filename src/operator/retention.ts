@@ -1,13 +1,17 @@
 import { findOld, type OldRows, type PrunedTable } from "../../storage/agent/pruning.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
 import { pruneInbox } from "../agent/media/inbox.ts";
 import { type Clock, sleep } from "../clock.ts";
 import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
+import { getOrCreate } from "../config/setting.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { messageOf } from "../errors.ts";
+import { DEDUPE_MS } from "../inbound/dedupe.ts";
+import { RefusalQuota } from "../inbound/refusals.ts";
 import type { Log } from "../log.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -80,6 +84,27 @@ export class Pruner {
           await sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
         }
       }
+      await this.#sweepRefusals(store);
+    }
+  }
+
+  /** A decision limits only its own session's refusals, and every stranger may have a session of their own. */
+  async #sweepRefusals({ messages }: AgentStore): Promise<void> {
+    const { writer, clock } = this.ports;
+    const quota = new RefusalQuota();
+    for (let next = Number.MAX_SAFE_INTEGER; ;) {
+      const { found, nextId } = messages.refusalsBefore(next, SLICE_ROWS);
+      const bySession = new Map<string, number[]>();
+      for (const { id, sessionKey } of quota.surplus(found, clock.now() - DEDUPE_MS))
+        getOrCreate(bySession, sessionKey, () => []).push(id);
+      await Promise.all(
+        [...bySession].map(([sessionKey, ids]) =>
+          writer.request(sessionKey, prune, { table: "messages", sessionKey, ids }),
+        ),
+      );
+      if (nextId === undefined) return;
+      next = nextId;
+      await sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
     }
   }
 }

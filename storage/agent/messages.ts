@@ -56,6 +56,25 @@ export interface MessageState extends Pick<MessageContent, "id" | "sessionKey"> 
 
 export type StoredMessage = MessageContent & MessageState & { receivedAt: number };
 
+/** A message that was refused, or was a duplicate. */
+export interface Refusal extends Pick<StoredMessage, "id" | "sessionKey" | "source" | "receivedAt"> {
+  fate: "refused" | "duplicate";
+  senderId: string | null;
+  isDirect: boolean;
+  /** The config key that refused it. */
+  key: string | null;
+  drewReply: boolean;
+}
+
+/** A bot in one conversation of a session. */
+export interface ExchangeQuery extends Pick<MessageContent, "sessionKey" | "source"> {
+  botId: string;
+  /** The reason with which its messages are refused once the exchange has ended. */
+  ending: string;
+  /** How many of the session's newest messages to read. */
+  lookBack: number;
+}
+
 /** Where a sender has to be named and there is none, the turn's origin stands in. */
 export function withSender({ message, prompt }: MessageContent): InboundMessage {
   return { ...message, sender: message.sender ?? { id: prompt?.origin ?? "unknown" } };
@@ -81,6 +100,11 @@ const IS_UNDELIVERED = "fate = 'failed' AND timeline ->> '$[#-2].fate' = 'replyi
 const IS_UNANSWERED = `fate IN ('failed', 'set_aside') AND joined IS NULL AND (${IS_UNDELIVERED}) IS NOT TRUE`;
 const TEXT =
   "coalesce(message ->> 'BodyForAgent', message ->> 'CommandBody', message ->> 'RawBody', message ->> 'Body', '')";
+
+const DREW_REPLY = "EXISTS (SELECT 1 FROM outbox WHERE turn = messages.id AND kind NOT IN ('forward', 'aside'))";
+const IS_REFUSAL = "fate IN ('refused', 'duplicate')";
+const SENDER_ID = "message ->> '$.sender.id'";
+const IS_PERSONS = `NOT ${IS_REFUSAL} AND ${SENDER_ID} NOT NULL AND (message ->> '$.sender.isBot') IS NOT TRUE`;
 
 export const IS_PENDING = "fate IN ('received', 'debouncing', 'queued', 'running', 'replying')";
 
@@ -144,11 +168,36 @@ export class Messages {
     return row && { ...row, timeline: fromJson(row.timeline), waitsFor: fromOptionalJson(row.waitsFor) };
   }
 
-  /** The first copy of a platform message, if that arrived after `since`. */
-  original(source: string, platformId: string, since: number): number | undefined {
-    const sql =
-      "SELECT id FROM messages WHERE source = ? AND platform_id = ? AND received_at > ? AND fate <> 'duplicate'";
-    return this.db.get<{ id: number }>(sql, source, platformId, since)?.id;
+  /** The first copy of a platform message, if that arrived after `since` or has this platform timestamp. */
+  original(source: string, platformId: string, since: number, sentAt?: number): number | undefined {
+    const sql = `SELECT id FROM messages WHERE source = ? AND platform_id = ? AND fate <> 'duplicate'
+                 AND (received_at > ? OR message ->> 'sentAt' = ?)`;
+    return this.db.get<{ id: number }>(sql, source, platformId, since, sentAt ?? null)?.id;
+  }
+
+  /** The refusals among a session's newest `lookBack` messages, the newest first. */
+  refusalsOf(sessionKey: string, lookBack: number): Refusal[] {
+    return this.#refusals("session_key = ? AND id > ?", sessionKey, this.#idBehind(sessionKey, lookBack));
+  }
+
+  /** The refusals among the `size` messages before an ID, the newest first. `nextId` is where to go on, if anywhere. */
+  refusalsBefore(id: number, size: number): { found: Refusal[]; nextId?: number } {
+    const sql = "SELECT id FROM messages WHERE id < ? ORDER BY id DESC LIMIT 1 OFFSET ?";
+    const nextId = this.db.get<{ id: number }>(sql, id, size - 1)?.id;
+    return { found: this.#refusals("id >= ? AND id < ?", nextId ?? 0, id), nextId };
+  }
+
+  /** Since a person was last admitted there: whether the exchange has ended, or else how often the bot was answered. */
+  exchange({ sessionKey, source, botId, ending, lookBack }: ExchangeQuery): { hasEnded: boolean; answered: number } {
+    const from = "FROM messages INDEXED BY messages_by_session WHERE session_key = ? AND id > ? AND source = ?";
+    const isEnding = `fate = 'refused' AND ${SENDER_ID} = ? AND timeline ->> '$[0].reason' = ?`;
+    const floor = this.#idBehind(sessionKey, lookBack);
+    const lastSql = `SELECT id, fate ${from} AND (${IS_PERSONS} OR ${isEnding}) ORDER BY id DESC LIMIT 1`;
+    const last = this.db.get<Pick<Row, "id" | "fate">>(lastSql, sessionKey, floor, source, botId, ending);
+    if (last?.fate === "refused") return { hasEnded: true, answered: 0 };
+    const countSql = `SELECT count(*) AS count ${from} AND ${DREW_REPLY} AND ${SENDER_ID} = ?`;
+    const answers = this.db.get<{ count: number }>(countSql, sessionKey, last?.id ?? floor, source, botId);
+    return { hasEnded: false, answered: answers?.count ?? 0 };
   }
 
   /** The newest first. Without a session or a platform ID this reads the whole table, so keep it out of the gateway. */
@@ -199,5 +248,20 @@ export class Messages {
   held(sessionKey: string | null = null): StoredMessage[] {
     const sql = `${SELECT} WHERE waits_for IS NOT NULL AND session_key = coalesce(?, session_key) ORDER BY id`;
     return this.db.all<Row>(sql, sessionKey).map(toMessage);
+  }
+
+  /** The session's newest `count` messages are those above this ID. */
+  #idBehind(sessionKey: string, count: number): number {
+    const sql = "SELECT id FROM messages WHERE session_key = ? ORDER BY id DESC LIMIT 1 OFFSET ?";
+    return this.db.get<{ id: number }>(sql, sessionKey, count)?.id ?? 0;
+  }
+
+  #refusals(where: string, ...values: (string | number)[]): Refusal[] {
+    const sql = `SELECT id, session_key AS sessionKey, source, received_at AS receivedAt, fate, ${SENDER_ID} AS senderId,
+                   message ->> '$.peer.kind' AS peerKind, timeline ->> '$[0].key' AS key, ${DREW_REPLY} AS replies
+                 FROM messages WHERE ${where} AND ${IS_REFUSAL} ORDER BY id DESC`;
+    return this.db
+      .all<Omit<Refusal, "isDirect" | "drewReply"> & { peerKind: string; replies: number }>(sql, ...values)
+      .map((row) => Object.assign(row, { isDirect: row.peerKind === "direct", drewReply: row.replies > 0 }));
   }
 }

@@ -1,33 +1,17 @@
 import { LRUCache } from "lru-cache";
 import type { Reason } from "../../../machines/fate.ts";
 import { type Address, addressKey, addressOf, type InboundMessage } from "../../../machines/message.ts";
-import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
-import { Room } from "../../routing/room.ts";
+import { type BotLoopLimits, botLoopLimits } from "./bot-loop-limits.ts";
 
 const MOST_TRACKED = 2000;
 
-const DEFAULTS = { enabled: true, maxEventsPerWindow: 20, windowSeconds: 60, cooldownSeconds: 60 };
-
-type Limits = typeof DEFAULTS & { key: string };
-
 /** This account and one other bot, in one conversation. */
 interface Exchange {
-  limits: Limits;
+  limits: BotLoopLimits;
   /** When either side wrote, oldest first. */
   events: number[];
   ignoredUntil: number;
-}
-
-function limitsFor(config: Config, message: InboundMessage): Limits {
-  const account = new Account(config, message.channel, message.accountId);
-  const layers = account.layers.map(({ path, settings }) => ({
-    key: `${path}.botLoopProtection`,
-    value: settings.botLoopProtection,
-  }));
-  if (message.peer.kind !== "direct") layers.unshift(new Room(account, message).get("botLoopProtection"));
-  const key = layers.find(({ value }) => value !== undefined)?.key ?? `channels.${message.channel}.botLoopProtection`;
-  return layers.reduceRight<Limits>((all, { value }) => ({ ...all, ...value }), { ...DEFAULTS, key });
 }
 
 /** Returns whether this event is one too many, which starts the cooldown. */
@@ -40,7 +24,7 @@ function count(exchange: Exchange, now: number): boolean {
   return true;
 }
 
-/** Breaks up two bots that keep answering each other. */
+/** Pauses two bots that answer each other fast. `exchangeRefusal` is what ends an exchange. */
 export class BotLoopGuard {
   readonly #exchanges = new LRUCache<string, Exchange>({ max: MOST_TRACKED });
   /** The conversations where a bot wrote last. A send there is taken to answer it. */
@@ -51,8 +35,8 @@ export class BotLoopGuard {
     if (!message.sender.isBot && this.#lastSpeakers.size === 0) return undefined;
     const conversation = addressKey(addressOf(message));
     this.#lastSpeakers.delete(conversation);
-    const limits = message.sender.isBot ? limitsFor(config, message) : undefined;
-    if (!limits?.enabled) return undefined;
+    const limits = botLoopLimits(config, message);
+    if (!limits) return undefined;
 
     const key = conversation + message.sender.id;
     const exchange = { events: [], ignoredUntil: -Infinity, ...this.#exchanges.get(key), limits };

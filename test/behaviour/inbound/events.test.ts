@@ -49,9 +49,14 @@ describe("a malformed event", () => {
       fc.jsonValue({ maxDepth: 1 }),
     );
     const events = [undefined, ...fc.sample(shape, { seed: 1, numRuns: 300 })];
-    for (const event of events) await handOver(h, event);
+    // Only the newest refusals are kept, so each is asked about as it comes.
+    const explained = new Set();
+    for (const event of events) {
+      await handOver(h, event);
+      explained.add(explain([h.store()], { limit: 1 })[0].id);
+    }
     await h.advance(60_000);
-    expect(why(h)).toHaveLength(events.length);
+    expect(explained.size).toBe(events.length);
     expect(why(h).filter(({ fate }) => fate === "set_aside")).toEqual([]);
   });
 });

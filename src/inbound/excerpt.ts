@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import { agentText, type Incoming } from "../../machines/message.ts";
+
+const TEXT_LENGTH = 300;
+const NAME_LENGTH = 100;
+const ID_LENGTH = 256;
+
+/** What tells an edit, a reaction or a button from a message. */
+const EVENT_FIELDS = new Set(["type", "messageId", "emoji", "value"]);
+
+const cut = (text: string, length: number): string => text.slice(0, length).toWellFormed();
+
+/** On some platforms the sender chooses a message's ID. A long one is kept as its hash, which still finds a repeat. */
+export function excerptId(id: string): string {
+  return id.length > ID_LENGTH ? createHash("sha256").update(id).digest("hex") : id;
+}
+
+/**
+ * What is stored of a message that goes no further: enough to explain it, to address a notice and to recognise a
+ * redelivery. The fields are listed, so that whatever else an adapter hands over is left out.
+ */
+export function excerptOf<Message extends Incoming>(
+  message: Message,
+  textLength = TEXT_LENGTH,
+): Incoming & Pick<Message, "sender"> {
+  const { channel, accountId, id, peer, threadId, to, guildId, sender, sentAt } = message;
+  const ofEvent = Object.entries(message).flatMap(([field, value]: [string, unknown]) =>
+    EVENT_FIELDS.has(field) && typeof value === "string" ? [[field, cut(value, NAME_LENGTH)] as const] : [],
+  );
+  return {
+    ...Object.fromEntries(ofEvent),
+    channel,
+    accountId,
+    id: id && excerptId(id),
+    peer: { kind: peer.kind, id: peer.id },
+    threadId,
+    to,
+    guildId,
+    sender: sender && { id: sender.id, name: sender.name && cut(sender.name, NAME_LENGTH), isBot: sender.isBot },
+    sentAt: Number.isFinite(sentAt) ? sentAt : undefined,
+    Body: cut(agentText(message), textLength) || undefined,
+  };
+}
