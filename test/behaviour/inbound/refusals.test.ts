@@ -45,7 +45,7 @@ describe("a refused message", () => {
 
   it("is not cut inside a character", async () => {
     const h = await startGateway(CLOSED);
-    expect(why(h, (await h.dm(`a${"😀".repeat(200)}`)).id).text.isWellFormed()).toBe(true);
+    expect(why(h, (await h.dm("😀".repeat(400))).id).text).toBe(`${"😀".repeat(249)}…`);
   });
 });
 
