@@ -12,10 +12,11 @@ import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import type { Placement, Receipt } from "./admission.ts";
 import { admit, readmit, setMessageAside, startTurn, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
+import { originalOf } from "./dedupe.ts";
 import { textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
 import { malformed, readEvent } from "./read-event.ts";
-import { originalOf, type Screened, type Screening } from "./screening.ts";
+import type { Screened, Screening } from "./screening.ts";
 
 export interface IntakePorts extends SessionPorts {
   stores: Stores;

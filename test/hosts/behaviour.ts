@@ -45,6 +45,23 @@ export function describeBehaviour(blocksFor) {
       expect(d.channel.texts()).toEqual(["re: hello"]);
     });
 
+    it("keeps only the newest of a stranger's refused messages", async () => {
+      const d = await start({ channels: { test: { dmPolicy: "disabled" } } });
+      const [oldest, kept] = [await d.dm("oldest"), await d.dm("kept")];
+      await Promise.all(Array.from({ length: 49 }, () => d.dm("more")));
+      await eventually(() => expect([d.fates(oldest), d.fates(kept)]).toEqual([[], ["refused"]]));
+    });
+
+    it("ends an exchange with a bot, whichever gateway takes its messages", async () => {
+      const botLoopProtection = { maxEventsPerWindow: 4 };
+      const d = await start({ channels: { test: { ...OPEN, allowBots: true, botLoopProtection } } });
+      const beep = () => d.dm("beep", { sender: { id: "1", isBot: true } });
+      for (let round = 0; round < 2; round++) await ended(d, [await beep()], ["answered"]);
+      await d.restart();
+      await ended(d, [await beep(), await beep()], ["refused", "refused"]);
+      expect(d.model.requests).toHaveLength(2);
+    });
+
     it("merges what comes within the debounce window", async () => {
       const d = await start({ messages: { inbound: { debounceMs: 3000 } } });
       const both = await Promise.all([d.dm("one"), d.dm("one")]);

@@ -41,7 +41,10 @@ export const CHANNEL_SECTIONS: Section[] = [
       allowBots: ["Whether other bots are heard", "`false`"],
       botLoopProtection: ["Stops two bots from answering each other for ever"],
       "botLoopProtection.enabled": ["`false` switches it off", "`true`"],
-      "botLoopProtection.maxEventsPerWindow": ["Messages allowed in a window, in both directions", "20"],
+      "botLoopProtection.maxEventsPerWindow": [
+        "Messages allowed in a window or with no person, in both directions",
+        "20",
+      ],
       "botLoopProtection.windowSeconds": ["The sliding window", "60"],
       "botLoopProtection.cooldownSeconds": ["How long the other bot is then ignored", "60"],
       historyLimit: ["Unanswered room messages kept for the next turn", "`messages.groupChat.historyLimit`"],
