@@ -61,7 +61,9 @@ export type RouterEffect =
 
 const GRANT = { guard: "canSeatNext", actions: ["grant", "seat"] } as const;
 
-function withResting(context: RouterContext, resting: RouterContext["resting"]): Partial<RouterContext> {
+function withResting(context: RouterContext, entries: RouterContext["resting"], at: number): Partial<RouterContext> {
+  // After the clock was set back, they would seem to come to rest in the future.
+  const resting = entries.some(({ since }) => since > at) ? entries.map(({ key }) => ({ key, since: at })) : entries;
   const due = resting[0] && resting[0].since + REST_MS;
   return { resting, deadlines: withDeadline(context.deadlines, "sweep", due) };
 }
@@ -131,7 +133,7 @@ export const routerMachine = setup({
         running: withKey(context.running, key, phase === "holdsSlot"),
         ...(phase === "wantsSlot" && !isSuspect ? join(context, key, claim) : leave(context, key)),
         suspects: withKey(context.suspects ?? [], key, staysSuspect),
-        ...withResting(context, phase === "idle" ? [...others, { key, since: at }] : others),
+        ...withResting(context, phase === "idle" ? [...others, { key, since: at }] : others, at),
       };
     }),
     resize: assign(({ event }) => {
@@ -147,7 +149,7 @@ export const routerMachine = setup({
     sleep: emit(({ context, event }) => ({ type: "sleep", keys: sleepers(context, event.at) })),
     forgetSleepers: assign(({ context, event }) => {
       const keys = sleepers(context, event.at);
-      return { ...asleep(context, keys), ...withResting(context, context.resting.slice(keys.length)) };
+      return { ...asleep(context, keys), ...withResting(context, context.resting.slice(keys.length), event.at) };
     }),
     startGrace: assign(({ context, event }) => {
       assertEvent(event, "shutdown");

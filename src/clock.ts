@@ -74,3 +74,18 @@ export function withTimeout<T>(
 export async function atMost(clock: Clock, ms: number, work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
   await withTimeout(clock, ms, () => new Error("the wait is over"), work).catch(() => {});
 }
+
+/** A time in milliseconds for measuring waits. It only goes forwards, however the clock is set. */
+export function steadyTime(clock: Clock): () => number {
+  const origin = clock.now() - (clock.elapsed?.() ?? 0);
+  if (clock.elapsed) return () => origin + (clock.elapsed?.() ?? 0);
+  // Another clock has only its time of day. A step back hides how long it has been, so it counts as time gone by.
+  let last = clock.now();
+  let steady = last;
+  return () => {
+    const now = clock.now();
+    steady += Math.abs(now - last);
+    last = now;
+    return steady;
+  };
+}

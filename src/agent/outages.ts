@@ -1,7 +1,7 @@
 import { mayPass, type ModelFailure } from "../../machines/failure.ts";
 import type { Run } from "../../machines/session/context.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
-import type { Cancel, Clock } from "../clock.ts";
+import { type Cancel, type Clock, steadyTime } from "../clock.ts";
 import { getOrCreate } from "../config/setting.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { sendSignal } from "../decisions/session.ts";
@@ -66,12 +66,17 @@ class ModelHealth {
 export class Outages {
   readonly #models = new Map<string, ModelHealth>();
 
-  constructor(private readonly ports: { writer: Writer; clock: Clock; log: Log }) {}
+  /** All times in here are of this, so that setting the clock changes no wait. */
+  readonly #now: () => number;
+
+  constructor(private readonly ports: { writer: Writer; clock: Clock; log: Log }) {
+    this.#now = steadyTime(ports.clock);
+  }
 
   /** Makes a run's request, or throws a `DeferredError` if it is to wait. */
   async call<Reply>(model: string, key: string, run: Run, request: () => Promise<Reply>): Promise<Reply> {
-    const startedAt = this.ports.clock.now();
-    const probed = this.#admit(model, key, run, startedAt);
+    const startedAt = this.#now();
+    const probed = this.#admit(model, key, run);
     try {
       const reply = await request();
       this.answered(model);
@@ -86,8 +91,9 @@ export class Outages {
     }
   }
 
-  since(model: string): number | undefined {
-    return this.#models.get(model)?.failing?.since;
+  failingForMs(model: string): number {
+    const since = this.#models.get(model)?.failing?.since;
+    return since === undefined ? 0 : Math.round(this.#now() - since);
   }
 
   answered(model: string): void {
@@ -111,12 +117,13 @@ export class Outages {
     if (!run || !outage) return;
     const { since, failure, notBefore = 0 } = outage;
     const now = this.ports.clock.now();
+    const steady = (time: number): number => this.#now() + time - now;
     const step = typeof value === "string" ? undefined : value.suspended;
     for (const model of outage.models) {
       const isNew = !this.#models.has(model);
       const health = getOrCreate(this.#models, model, () => new ModelHealth());
-      if (isNew && step) health.failing = { since, lastAt: now, failure, senders: new Set() };
-      const wakesAfter = step === "awaitingProvider" ? notBefore : undefined;
+      if (isNew && step) health.failing = { since: steady(since), lastAt: this.#now(), failure, senders: new Set() };
+      const wakesAfter = step === "awaitingProvider" ? steady(notBefore) : undefined;
       // One that has had its turn goes to the back.
       if (wakesAfter === undefined) health.waiters.delete(key);
       const messages = 1 + queue.length + (backlog?.count ?? 0);
@@ -131,7 +138,8 @@ export class Outages {
       const waiting = [...health.waiters.values()].reduce((sum, { messages }) => sum + messages, 0);
       const { failing } = health;
       const isShown = failing && (waiting > 0 || (health.isDown && !this.#isStale(health)));
-      return isShown ? { model, failure: failing.failure, since: failing.since, waiting } : [];
+      const since = this.ports.clock.now() - this.failingForMs(model);
+      return isShown ? { model, failure: failing.failure, since, waiting } : [];
     });
   }
 
@@ -141,12 +149,12 @@ export class Outages {
   }
 
   /** Returns the model's health if the request is its probe. */
-  #admit(model: string, key: string, { outage, model: index }: Run, now: number): ModelHealth | undefined {
+  #admit(model: string, key: string, { outage, model: index }: Run): ModelHealth | undefined {
     const known = this.#models.get(model);
     if (known && this.#isStale(known)) this.#models.delete(model);
     const health = this.#models.get(model);
     const wasWoken = health?.woken.delete(key);
-    if (outage?.first === index && now < (outage.notBefore ?? 0))
+    if (outage?.first === index && this.ports.clock.now() < (outage.notBefore ?? 0))
       throw new DeferredError(outage.failure, `${model} asked for a longer pause`);
     if (!health?.failing || !health.isDown) return undefined;
     if (health.probe !== "due" || (!wasWoken && health.woken.size > 0))
@@ -160,7 +168,7 @@ export class Outages {
     const { since = startedAt, senders = new Set<string | undefined>() } = health.failing ?? {};
     // A run that keeps failing while others are answered is no news of the model.
     if (!run.outage?.models.includes(model) && !health.isDown) senders.add(run.lead.sender);
-    health.failing = { since, lastAt: this.ports.clock.now(), failure, senders };
+    health.failing = { since, lastAt: this.#now(), failure, senders };
     if (health.probe === "due") health.probe = "notDue";
     if (health.isDown) this.#announce(model, health);
   }
@@ -173,7 +181,7 @@ export class Outages {
   }
 
   #isStale({ waiters, failing, probe }: ModelHealth): boolean {
-    const ageMs = Math.abs(this.ports.clock.now() - (failing?.lastAt ?? -Infinity));
+    const ageMs = this.#now() - (failing?.lastAt ?? -Infinity);
     return waiters.size === 0 && probe !== "underWay" && ageMs > FORGET_MS;
   }
 
@@ -184,8 +192,7 @@ export class Outages {
     if (!health.failing && health.waiters.size === 0) return void this.#models.delete(model);
     if (health.waiters.size === 0 && (health.probe === "due" || !health.isDown)) return;
     const { clock } = this.ports;
-    const ageMs = clock.now() - (health.failing?.since ?? Infinity);
-    const pauseMs = Math.min(Math.max(ageMs / 2, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    const pauseMs = Math.min(Math.max(this.failingForMs(model) / 2, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
     health.cancelTick = clock.at(clock.now() + Math.round(pauseMs), () => {
       health.cancelTick = undefined;
       if (health.probe === "underWay") return;
@@ -196,8 +203,8 @@ export class Outages {
   }
 
   #wake(health: ModelHealth, count: number): void {
-    const { writer, clock } = this.ports;
-    const ready = health.sleepers().filter(([, wakesAfter]) => wakesAfter <= clock.now());
+    const { writer } = this.ports;
+    const ready = health.sleepers().filter(([, wakesAfter]) => wakesAfter <= this.#now());
     for (const [key] of ready.slice(0, count)) {
       const waiter = health.waiters.get(key);
       if (waiter) waiter.wakesAfter = undefined;

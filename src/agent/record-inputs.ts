@@ -87,5 +87,6 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     ...(attachments.length > 0 && { unfetched: attachments }),
   };
   const entryId = appendEntry(scope, lead, entry);
-  for (const state of all.flatMap(({ id }) => scope.messageState(id) ?? [])) scope.updateMessage(state, { entryId });
+  const told = [...all.map(({ id }) => id), ...(overflow?.lines.flat() ?? [])];
+  for (const state of told.flatMap((id) => scope.messageState(id) ?? [])) scope.updateMessage(state, { entryId });
 }

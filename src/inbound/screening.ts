@@ -2,7 +2,7 @@ import type { Reason } from "../../machines/fate.ts";
 import { type Address, addressOf, type InboundMessage } from "../../machines/message.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { Setups } from "../agent/setups.ts";
-import type { Clock } from "../clock.ts";
+import { type Clock, steadyTime } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
@@ -14,7 +14,6 @@ import { decidePairing, pairingReply } from "./access/pairing.ts";
 import { excerptOf } from "./excerpt.ts";
 import { type Excess, mediaExcess, SenderRates, textExcess } from "./limits.ts";
 import { findMention } from "./mentions/find-mention.ts";
-import { steadyTime } from "./steady-time.ts";
 
 export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
 

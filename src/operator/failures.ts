@@ -10,10 +10,10 @@ import type { Intake } from "../inbound/intake.ts";
 import { resend } from "../outbound/outbox.ts";
 import { messageRef } from "./sessions.ts";
 
-/** A message whose turn failed or that was set aside, or a send that was given up. */
+/** A message whose turn failed or that was set aside or dropped, or a send that was given up. */
 export interface Failure {
   id: string;
-  kind: "failed" | "set_aside" | "undelivered";
+  kind: "failed" | "set_aside" | "dropped" | "undelivered";
   at: number;
   channel: string;
   to: string;
@@ -30,7 +30,7 @@ function parseRef(ref: string): { agentId: string; kind: "message" | "send"; id:
 }
 
 function ofMessage(agentId: string, { id, fate, receivedAt: at, message, timeline }: StoredMessage): Failure {
-  const kind = fate === "failed" ? fate : "set_aside";
+  const kind = fate === "failed" || fate === "dropped" ? fate : "set_aside";
   const reason = timeline.at(-1)?.reason ?? "";
   const { channel, peer } = message;
   return { id: messageRef(agentId, id), kind, at, channel, to: peer.id, text: String(agentText(message)), reason };

@@ -97,7 +97,11 @@ const SELECT = `SELECT ${STATE}, source, received_at AS receivedAt, message, pro
 export const isUndelivered = ({ fate, timeline }: MessageState): boolean =>
   fate === "failed" && timeline.at(-2)?.fate === "replying";
 const IS_UNDELIVERED = "fate = 'failed' AND timeline ->> '$[#-2].fate' = 'replying'";
-const IS_UNANSWERED = `fate IN ('failed', 'set_aside') AND joined IS NULL AND (${IS_UNDELIVERED}) IS NOT TRUE`;
+/** The model has not even been given a line about it. */
+export const isUnheard = ({ fate, entryId, timeline }: MessageState): boolean =>
+  fate === "dropped" && entryId === null && timeline.at(-1)?.retryable === true;
+const IS_UNHEARD = "fate = 'dropped' AND entry_id IS NULL AND timeline ->> '$[#-1].retryable'";
+const IS_UNANSWERED = `(fate IN ('failed', 'set_aside') AND (${IS_UNDELIVERED}) IS NOT TRUE OR ${IS_UNHEARD}) AND joined IS NULL`;
 const TEXT =
   "coalesce(message ->> 'BodyForAgent', message ->> 'CommandBody', message ->> 'RawBody', message ->> 'Body', '')";
 
@@ -211,7 +215,7 @@ export class Messages {
     return this.db.all<Row>(sql, ...tests.map(([, value]) => value), limit).map(toMessage);
   }
 
-  /** Those that failed or were set aside before a reply was written, and have not been retried. The newest first. */
+  /** Those that were given up before a reply was written, and have not been retried. The newest first. */
   unanswered(limit: number): StoredMessage[] {
     return this.db.all<Row>(`${SELECT} WHERE ${IS_UNANSWERED} ORDER BY id DESC LIMIT ?`, limit).map(toMessage);
   }

@@ -6,6 +6,7 @@ const FAILURES = ["rate_limit", "rate_limit", "transient", "overloaded", "auth",
 /** Models and tools that are slow, fail, hang and ignore aborts. Each word that a model writes is unique. */
 export function createAgent(world, checks) {
   let lastCall = 0;
+  let downUntil = 0;
 
   function chooseCalls(request, say) {
     const names = request.tools.map(({ name }) => name);
@@ -35,6 +36,8 @@ export function createAgent(world, checks) {
   async function call(process, request) {
     await world.sleep(world.below(1500));
     if (process.isDead) return never();
+    if (world.fault("long outage", 0.003)) downUntil = world.now() + world.pick([40_000, 200_000]);
+    if (world.now() < downUntil) throw new ModelError("transient", "the provider is down");
     if (world.fault("model error", 0.08)) throw new ModelError(world.pick(FAILURES), "refused", world.below(3000));
     const turn = checks.turnOf(request);
     if (!turn) return [{ type: "text", text: "a summary" }];

@@ -125,6 +125,7 @@ export function createChecks(world, rules, stateDir) {
     },
     wrote: (message, serial, chat) => void written.set(message.id, { ...message, serial, chat }),
     committed: () => void (hasNews = true),
+    events: () => stores.reduce((sum, { db }) => sum + db.get("SELECT count(*) AS n FROM journal").n, 0),
     typed: () => void (checks.lastTypingAt = world.now()),
 
     /** Checks the rows that were committed since it last looked. */

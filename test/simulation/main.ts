@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
+import { simulateLoad } from "./load.ts";
 import { addCounts, describeViolation, simulate } from "./simulate.ts";
 
 const string = { type: "string" } as const;
@@ -10,14 +11,17 @@ if (!Number.isInteger(first) || !(wanted > 0)) throw new Error("--seed, --from a
 
 const [total, fates, faults] = [{ seeds: 0, steps: 0, events: 0 }, {}, {}];
 for (let seed = first; total.events < wanted; seed++) {
-  const result = await simulate(seed);
-  if (result.violation) {
-    console.error(describeViolation(result));
-    process.exit(1);
+  for (const run of [simulate, simulateLoad]) {
+    const result = await run(seed);
+    if (result.violation) {
+      console.error(describeViolation(result));
+      process.exit(1);
+    }
+    addCounts(total, { steps: result.steps, events: result.events, politeAnswers: result.answered ?? 0 });
+    addCounts(fates, result.fates);
+    addCounts(faults, result.faults);
   }
-  addCounts(total, { seeds: 1, steps: result.steps, events: result.events });
-  addCounts(fates, result.fates);
-  addCounts(faults, result.faults);
+  total.seeds++;
   if (total.seeds % 100 === 0) console.log(`${total.events} session events so far`);
 }
 console.log({ firstSeed: first, ...total, fates, faults });

@@ -3,6 +3,7 @@ import { ChannelRegistry } from "../../channels/registry.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { sendSignal } from "../../src/decisions/session.ts";
 import { Gateway } from "../../src/gateway.ts";
+import { markRunning } from "../../storage/running-mark.ts";
 import { AGENTS } from "./scenario.ts";
 
 const INJECTED = "an injected bug";
@@ -16,7 +17,14 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
   const channels = platform.channelsFor(process);
   const parse = (raw) => parseConfig(raw, { channels: new ChannelRegistry(channels) }).config;
   const at = (time, callback) => world.at(time, () => process.isDead || callback());
-  const clock = { now: world.now, random: world.random, at, soon: (callback) => void at(0, callback) };
+  const clock = {
+    now: () => world.now() + world.clockErrorMs,
+    elapsed: world.now,
+    random: world.random,
+    // Like a real timer, it keeps the length that it was set for.
+    at: (time, callback) => at(time - world.clockErrorMs, callback),
+    soon: (callback) => void at(0, callback),
+  };
 
   const quiet = () => {};
   const log = {
@@ -40,11 +48,13 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
     ...agentFor(process),
   });
 
-  process.kill = () => {
+  function end(then) {
     if (process.isDead) return;
     process.isDead = true;
-    world.after(0, () => void gateway.close().then(died));
-  };
+    world.after(0, () => void gateway.close().then(then).then(died));
+  }
+  // Closing takes away the mark that a real kill would leave.
+  process.kill = () => end(() => markRunning(stateDir));
 
   let diskIsFullUntil = 0;
   function breakStorage({ db }) {
@@ -86,6 +96,6 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
   return Object.assign(process, {
     gateway,
     reload: (raw) => gateway.reload(parse(raw), {}),
-    stopGracefully: () => void started.then(() => gateway.stop()).then(process.kill),
+    stopGracefully: () => void started.then(() => gateway.stop()).then(() => end()),
   });
 }

@@ -3,8 +3,8 @@ import { DROP_POLICIES, QUEUE_MODES } from "../../machines/settings.ts";
 export const AGENTS = ["main", "second"];
 export const GUEST = "99";
 
-const direct = (channel, accountId, id) => ({ channel, accountId, peer: { kind: "direct", id }, senders: [id] });
-const room = (id, more) => ({
+export const direct = (channel, accountId, id) => ({ channel, accountId, peer: { kind: "direct", id }, senders: [id] });
+export const room = (id, more) => ({
   channel: "telegram",
   accountId: "default",
   peer: { kind: "group", id },
@@ -22,6 +22,13 @@ export const CHATS = [
   room("ambient"),
   room("team", { agents: AGENTS }),
 ].map((chat, index) => ({ agents: ["main"], ...chat, index }));
+
+/** People who write once, as after an outage. There are more of them than a session's snapshot takes. */
+export const CROWD = Array.from({ length: 40 }, (_, index) => ({
+  ...direct("plain", "default", `crowd${index}`),
+  agents: ["main"],
+  index: CHATS.length + index,
+}));
 
 /** What stays the same through one simulation, so that the checks can rely on it. */
 export function chooseRules({ pick }) {
@@ -48,7 +55,8 @@ export function chooseConfig({ pick }, rules) {
     agents: {
       defaults: {
         maxConcurrent: pick([1, 3, 8]),
-        timeoutSeconds: pick([20, 60]),
+        timeoutSeconds: pick([20, 60, 300]),
+        outageWaitSeconds: pick([0, 120, 900]),
         maxSteps: 6,
         blockStreamingChunk: { minChars: 20, maxChars: 60 },
         blockStreamingCoalesce: { minChars: 20, idleMs: 100 },
@@ -76,10 +84,20 @@ export function chooseConfig({ pick }, rules) {
 }
 
 /** The text of an ordinary message is its own ID, such as `m17`, so that it can be followed into any prompt. */
-export function chooseMessage({ pick, random }, serial, chat) {
+export function chooseMessage({ pick, random, now }, serial, chat) {
   const { channel, accountId, peer, threadId, senders } = chat;
   const id = `m${serial}`;
   const command = random() < 0.06 ? pick(["/stop", "/stop", "/new", "/compact", "/status"]) : undefined;
   const mentions = { bot: random() < 0.6 };
-  return { id, channel, accountId, peer, threadId, sender: { id: pick(senders) }, mentions, Body: command ?? id };
+  return {
+    id,
+    channel,
+    accountId,
+    peer,
+    threadId,
+    sender: { id: pick(senders) },
+    mentions,
+    sentAt: now(),
+    Body: command ?? id,
+  };
 }

@@ -6,7 +6,7 @@ import { createAgent } from "./agent.ts";
 import { createChecks } from "./checks.ts";
 import { createPlatform } from "./platform.ts";
 import { startProcess } from "./process.ts";
-import { CHATS, chooseConfig, chooseMessage, chooseRules } from "./scenario.ts";
+import { CHATS, chooseConfig, chooseMessage, chooseRules, CROWD } from "./scenario.ts";
 import { createWorld } from "./world.ts";
 
 const MESSAGES = 120;
@@ -14,10 +14,11 @@ const MESSAGES = 120;
 const SETTLE_MS = 30 * 60_000;
 // The crashes are simulated, so waiting for a real disk would only slow them down.
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+export const newStateDir = () => mkdtempSync(join(SCRATCH, "chartroom-simulation-"));
 
 /** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
 export async function simulate(seed) {
-  const stateDir = mkdtempSync(join(SCRATCH, "chartroom-simulation-"));
+  const stateDir = newStateDir();
   const world = createWorld(seed);
   const rules = chooseRules(world);
   const checks = createChecks(world, rules, stateDir);
@@ -38,12 +39,14 @@ export async function simulate(seed) {
         "UPDATE sessions SET snapshot_checksum = 0 WHERE key = (SELECT min(key) FROM sessions WHERE state <> 'idle')";
       checks.stores[0].db.run(sql);
     }
+    world.maySetClock(0.1);
     const died = () => world.after(world.pick([0, 1000, 20_000]), boot);
     process = startProcess({ world, checks, stateDir, rawConfig, platform, agentFor, died });
   }
 
   function operate() {
     if (!process.isStarted || process.isDead || process.isStopping) return;
+    world.maySetClock(0.01);
     if (world.fault("config change by reload", 0.02)) {
       changeConfig();
       process.reload(rawConfig);
@@ -55,13 +58,20 @@ export async function simulate(seed) {
   }
 
   let endsAt = Infinity;
-  function write(serial, chat) {
-    const message = chooseMessage(world, serial, chat);
-    checks.wrote(message, serial, chat);
+  let lastSerial = 0;
+  function post(chat) {
+    const message = chooseMessage(world, ++lastSerial, chat);
+    checks.wrote(message, lastSerial, chat);
     platform.post(message);
+  }
+
+  function write(count, chat) {
+    post(chat);
+    if (world.fault("backlog", 0.003)) CROWD.forEach(post);
+    if (world.fault("flood", 0.003)) for (let nth = 1; nth <= 30; nth++) world.after(nth * 300, () => post(chat));
     world.after(world.below(2000), operate);
     const next = world.random() < 0.6 ? chat : world.pick(CHATS);
-    if (serial < MESSAGES) return world.after(world.below(world.pick([20, 1000, 6000])), () => write(serial + 1, next));
+    if (count < MESSAGES) return world.after(world.below(world.pick([20, 1000, 6000])), () => write(count + 1, next));
     return world.after(10_000, () => {
       world.hasFaults = false;
       world.at((endsAt = world.now() + SETTLE_MS), () => {});
@@ -86,8 +96,14 @@ export async function simulate(seed) {
     }
     if (!platform.isDrained()) checks.violated("everything is idle in the end", "messages are unacknowledged");
     if (!checks.violation) checks.atRest(process.gateway);
-    const events = checks.stores.reduce((sum, { db }) => sum + db.get("SELECT count(*) AS n FROM journal").n, 0);
-    return { seed, steps, events, fates: checks.fates, faults: world.faults, violation: checks.violation };
+    return {
+      seed,
+      steps,
+      events: checks.events(),
+      fates: checks.fates,
+      faults: world.faults,
+      violation: checks.violation,
+    };
   } finally {
     process.isDead = true;
     await process.gateway.close();

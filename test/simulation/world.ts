@@ -1,7 +1,10 @@
 import { setImmediate as flushPromises } from "node:timers/promises";
 
-/** Time and chance for one simulation. Everything that happens is a task here, so a seed decides it all. */
-export function createWorld(seed) {
+/**
+ * Time and chance for one simulation. Everything that happens is a task here, so a seed decides it all. With
+ * `onlyFaults`, no other fault happens.
+ */
+export function createWorld(seed, onlyFaults) {
   let state = seed;
   let now = Date.UTC(2026, 0, 1);
   /** Latest first. */
@@ -28,6 +31,8 @@ export function createWorld(seed) {
     hasFaults: true,
     /** How often each fault was injected. */
     faults: {},
+    /** How far the clock that the gateway reads is from `now`. */
+    clockErrorMs: 0,
     now: () => now,
     random,
     at,
@@ -37,9 +42,13 @@ export function createWorld(seed) {
     pick: (options) => options[world.below(options.length)],
 
     fault(name, chance) {
-      const happens = world.hasFaults && random() < chance;
+      const happens = world.hasFaults && (onlyFaults?.includes(name) ?? true) && random() < chance;
       if (happens) world.faults[name] = (world.faults[name] ?? 0) + 1;
       return happens;
+    },
+
+    maySetClock(chance) {
+      if (world.fault("clock step", chance)) world.clockErrorMs += world.pick([-3_600_000, -5000, 5000, 3_600_000]);
     },
 
     async step() {

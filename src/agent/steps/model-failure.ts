@@ -26,10 +26,7 @@ export function failureOf({ ports, turn, store }: Step, error: ModelError, model
   if (!model || waitMs === 0) return failed;
   // A message has been waiting for the model since both were there, also if it stood in the queue meanwhile.
   const now = ports.clock.now();
-  const since = Math.min(
-    now,
-    Math.max(ports.outages.since(refOf(model)) ?? now, store.messages.get(turn.id).receivedAt),
-  );
-  const outage = { model: refOf(model), since, waitMs };
+  const waitedMs = Math.min(ports.outages.failingForMs(refOf(model)), now - store.messages.get(turn.id).receivedAt);
+  const outage = { model: refOf(model), since: now - Math.max(0, waitedMs), waitMs };
   return { ...failed, outage, ...(error instanceof DeferredError && { deferred: true }) };
 }

@@ -8,7 +8,7 @@ export async function list(options: ReportOptions & { limit: number }): Promise<
   const failures = await readingAgents(options, (stores) => failuresIn(stores, options.limit));
   report(options, failures, () => {
     if (failures.length === 0)
-      return `Nothing in ${resolveStateDir(options.stateDir, process.env)} has failed or been set aside.`;
+      return `Nothing in ${resolveStateDir(options.stateDir, process.env)} has failed, or been dropped or set aside.`;
     const rows = failures.map(({ id, kind, at, channel, to, text, reason }) => [
       id,
       kind,

@@ -1,6 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { systemClock } from "../../../src/clock.ts";
-import { steadyTime } from "../../../src/inbound/steady-time.ts";
+import { steadyTime, systemClock } from "../../../src/clock.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 
 const STEPS = [-3_600_000, 3_600_000];
