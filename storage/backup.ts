@@ -1,12 +1,15 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { z } from "zod";
 import { agentSchema } from "./agent/schema.ts";
 import { agentDatabaseFile, storedAgentIds } from "./agent/store.ts";
 import { Database, type Schema, StateError } from "./database.ts";
-import { LOCK_FILE, tryLockState } from "./lock.ts";
+import { faultInWords } from "./faults.ts";
+import { LOCK_FILE, SPARE_LOCK_FILE, tryLockState } from "./lock.ts";
+import { lossUnderGateway, OPEN_FILES } from "./open-files.ts";
 import { sharedDatabaseFile, sharedSchema } from "./shared/store.ts";
+import { syncPath, syncTree } from "./sync.ts";
 
 const MANIFEST = "chartroom-backup.json";
 const manifestSchema = z.object({ format: z.literal(1), createdAt: z.string(), databases: z.array(z.string()) });
@@ -14,7 +17,19 @@ export type Manifest = z.output<typeof manifestSchema>;
 
 /** What belongs to one process or one restore, rather than to the state. */
 const isTransient = (name: string): boolean =>
-  name === LOCK_FILE || /^(?:gateway\.url$|re(?:placed|storing)-)/.test(name);
+  [LOCK_FILE, SPARE_LOCK_FILE, OPEN_FILES].includes(name) || /^(?:gateway\.url$|re(?:placed|storing)-)/.test(name);
+
+/** A socket, a FIFO or a device holds no data, and a file may have gone since it was listed. */
+function isCopyable(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink());
+}
+
+/** A copy of the directory would lack what the gateway has in a file that is no longer there. */
+function checkNothingIsLost(stateDir: string): void {
+  const loss = lossUnderGateway(stateDir);
+  if (loss) throw new StateError(faultInWords({ ...loss, fix: "No backup was made. Run chartroom status." }));
+}
 
 /** The shared one comes first: a cursor that is newer than the messages beside it would skip some. */
 export function databasesIn(dir: string): { path: string; schema: Schema }[] {
@@ -35,27 +50,39 @@ export function inspecting<T>(file: string, schema: Schema, use: (db: Database) 
   }
 }
 
+/** Puts the name of `path` on disk, and those of the directories that were made for it, from `firstMade` on. */
+function syncNames(path: string, firstMade: string): void {
+  syncPath(dirname(path));
+  if (path.length > firstMade.length) syncNames(dirname(path), firstMade);
+}
+
 /** Copies a state directory, each database as of one moment. The copy appears whole or not at all. */
 export async function backUp(stateDir: string, to: string): Promise<Manifest> {
+  checkNothingIsLost(stateDir);
   const databases = databasesIn(stateDir);
   if (databases.length === 0) throw new StateError(`There is no Chartroom state in ${stateDir} to back up.`);
   if (existsSync(to) && readdirSync(to).length > 0) throw new StateError(`${to} is not empty. Name a new directory.`);
-  await mkdir(dirname(to), { recursive: true });
+  const firstMade = await mkdir(dirname(to), { recursive: true });
   const from = await realpath(stateDir);
   if (`${await realpath(dirname(to))}${sep}`.startsWith(from + sep))
     throw new StateError(`${to} is inside the state directory. Name one outside it.`);
 
   const draft = await mkdtemp(`${to}.partial-`);
   try {
-    const isDatabase = (path: string): boolean => /(?:^|[/\\])chartroom(?:-agent)?\.sqlite(?:-wal|-shm)?$/.test(path);
-    const filter = (path: string): boolean => !isTransient(relative(from, path)) && !isDatabase(path);
+    const isDatabase = (path: string): boolean =>
+      /(?:^|[/\\])chartroom(?:-agent)?\.sqlite(?:-wal|-shm|\.damaged)?$/.test(path);
+    const filter = (path: string): boolean =>
+      !isTransient(relative(from, path)) && !isDatabase(path) && isCopyable(path);
     await cp(from, draft, { recursive: true, verbatimSymlinks: true, filter });
     for (const { path, schema } of databases)
       inspecting(join(from, path), schema, (db) => db.copyTo(join(draft, path)));
     const paths = databases.map(({ path }) => path);
     const manifest: Manifest = { format: 1, createdAt: new Date().toISOString(), databases: paths };
-    await writeFile(join(draft, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { mode: 0o600, flush: true });
+    await writeFile(join(draft, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { mode: 0o600 });
+    syncTree(draft);
+    checkNothingIsLost(stateDir);
     await rename(draft, to);
+    syncNames(to, firstMade ?? to);
     return manifest;
   } finally {
     await rm(draft, { recursive: true, force: true });
@@ -86,6 +113,7 @@ export async function restoreBackup(
   mayReplace: boolean,
 ): Promise<Manifest & { replaced?: string }> {
   const manifest = await checkedManifest(from);
+  const firstMade = await mkdir(stateDir, { recursive: true, mode: 0o700 });
   const lock = tryLockState(stateDir);
   if (!lock) throw new StateError(`A gateway is using ${stateDir}. Stop it before you restore.`);
   const draft = await mkdtemp(join(stateDir, "restoring-"));
@@ -93,11 +121,15 @@ export async function restoreBackup(
     const present = readdirSync(stateDir).filter((name) => !isTransient(name));
     if (present.length > 0 && !mayReplace)
       throw new StateError(`${stateDir} is not empty. Add --force to move what it holds aside.`);
-    const filter = (path: string): boolean => basename(path) !== MANIFEST;
+    const filter = (path: string): boolean => basename(path) !== MANIFEST && isCopyable(path);
     await cp(await realpath(from), draft, { recursive: true, verbatimSymlinks: true, filter });
+    syncTree(draft);
     const replaced = present.length > 0 ? await mkdtemp(join(stateDir, "replaced-")) : undefined;
     if (replaced) for (const name of present) await rename(join(stateDir, name), join(replaced, name));
+    if (replaced) syncPath(replaced);
     for (const name of readdirSync(draft)) await rename(join(draft, name), join(stateDir, name));
+    syncPath(stateDir);
+    if (firstMade) syncNames(stateDir, firstMade);
     return { ...manifest, replaced };
   } finally {
     await rm(draft, { recursive: true, force: true });

@@ -1,5 +1,6 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { damaged, faultInWords } from "./faults.ts";
 import { type Connection, Sqlite, type Statement } from "./sqlite.ts";
 
 export interface Schema {
@@ -9,8 +10,11 @@ export interface Schema {
   migrations: readonly (string | ((db: Database) => void))[];
 }
 
-/** `inspect` reads without needing today's tables, so it also opens an older format. */
-export type Access = "write" | "read" | "inspect";
+/**
+ * `inspect` reads without needing today's tables, so it also opens an older format. `serve` writes, and does not throw
+ * for a file that is too damaged to open: each of its statements fails instead.
+ */
+export type Access = "serve" | "write" | "read" | "inspect";
 export type SqlValue = string | number | Uint8Array | null;
 
 /** The state directory cannot be used as it is. The message says why. */
@@ -18,12 +22,28 @@ export class StateError extends Error {
   override readonly name = "StateError";
 }
 
+/** A page of the file cannot be read. The same work will fail again, and other work may well succeed. */
+export class DamageError extends StateError {
+  constructor(
+    readonly file: string,
+    /** In SQLite's words. */
+    readonly detail: string,
+  ) {
+    super(`${faultInWords(damaged(file))} SQLite says: ${detail}.`);
+  }
+}
+
+export const isDamage = (error: unknown): error is DamageError => error instanceof DamageError;
+
 const OPEN_TIMEOUT_MS = 5000;
 
-/** The disk or a lock is at fault rather than the statement, so the same work may succeed later. */
+/** Reports damage in the database that was read last, which is where the text given to `fromJson` is from. */
+let reportDamagedRow: (() => void) | undefined;
+
+/** The disk, a lock or the file is at fault rather than the statement. All but damage may pass. */
 export function isStorageFailure(error: unknown): boolean {
-  const codes = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY|PROTOCOL|CORRUPT)/;
-  return error instanceof Sqlite.SqliteError && codes.test(error.code);
+  const codes = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY|PROTOCOL)/;
+  return isDamage(error) || (error instanceof Sqlite.SqliteError && codes.test(error.code));
 }
 
 export function isBusy(error: unknown): boolean {
@@ -46,37 +66,69 @@ export function openPrivate(file: string, timeout: number): Connection {
 export class Database {
   readonly #db: Connection;
   readonly #statements = new Map<string, Statement<SqlValue[]>>();
+  readonly #reportDamage = (): void => this.onDamage?.();
+  #cannotOpen: DamageError | undefined;
+  /** The damage that the open transaction has met. SQLite then refuses its writes, even if the error was caught. */
+  #spoiledBy: DamageError | undefined;
+  /** Called each time that damage is met. */
+  onDamage: (() => void) | undefined;
 
   constructor(
     readonly file: string,
     schema: Schema,
     access: Access,
   ) {
-    this.#db = access === "write" ? openPrivate(file, OPEN_TIMEOUT_MS) : new Sqlite(file, { readonly: true });
+    const writes = access === "write" || access === "serve";
+    this.#db = writes ? openPrivate(file, OPEN_TIMEOUT_MS) : new Sqlite(file, { readonly: true });
     // SQLite's own `lower` knows only ASCII.
     this.#db.function("fold_case", { deterministic: true }, (text: unknown) => String(text).toLowerCase());
     try {
       const version = this.#checkedVersion(schema);
-      if (access === "write") this.#prepareForWriting(schema, version);
+      if (writes) this.#prepareForWriting(schema, version);
       else if (access === "read" && version < schema.migrations.length)
         throw new StateError(`${file} needs an upgrade: start the gateway once`);
     } catch (error) {
       this.#db.close();
-      throw error instanceof Sqlite.SqliteError ? new StateError(`Cannot open ${file}: ${error.message}`) : error;
+      const failure = this.#failure(error);
+      if (access === "serve" && isDamage(failure)) this.#cannotOpen = failure;
+      else if (failure instanceof Sqlite.SqliteError) throw new StateError(`Cannot open ${file}: ${failure.message}`);
+      else throw failure;
     }
   }
 
+  /** The damage for which it could not be opened. */
+  get cannotOpen(): DamageError | undefined {
+    return this.#cannotOpen;
+  }
+
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#statement(sql).get(...values) as Row | undefined;
+    try {
+      return this.#statement(sql).get(...values) as Row | undefined;
+    } catch (error) {
+      throw this.#failure(error);
+    }
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#statement(sql).all(...values) as Row[];
+    try {
+      return this.#statement(sql).all(...values) as Row[];
+    } catch (error) {
+      throw this.#failure(error);
+    }
   }
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SqlValue[]): number {
-    return this.#statement(sql).run(...values).changes;
+    try {
+      return this.#statement(sql).run(...values).changes;
+    } catch (error) {
+      throw this.#failure(error);
+    }
+  }
+
+  /** Throws if the open transaction has met damage, after which it cannot be committed. */
+  checkUnspoiled(): void {
+    if (this.#spoiledBy) throw this.#spoiledBy;
   }
 
   /** The highest ID that a table has ever had. */
@@ -86,6 +138,7 @@ export class Database {
 
   /** Lets SQL call back, as from a trigger. */
   define(name: string, callback: (value: unknown) => void): void {
+    if (this.#cannotOpen) throw this.#cannotOpen;
     this.#db.function(name, callback);
   }
 
@@ -93,6 +146,7 @@ export class Database {
   atomically<T>(work: () => T): T {
     const nested = this.#db.inTransaction;
     this.run(nested ? "SAVEPOINT work" : "BEGIN IMMEDIATE");
+    if (!nested) this.#spoiledBy = undefined;
     try {
       const result = work();
       this.run(nested ? "RELEASE work" : "COMMIT");
@@ -106,6 +160,7 @@ export class Database {
 
   /** Whatever `read` reads is of one moment, although another process may be writing. */
   consistently<T>(read: () => T): T {
+    if (this.#cannotOpen) throw this.#cannotOpen;
     return this.#db.transaction(read).deferred();
   }
 
@@ -121,6 +176,7 @@ export class Database {
       const rows = this.all<{ integrity_check: string }>("PRAGMA integrity_check");
       return rows.map((row) => row.integrity_check).filter((finding) => finding !== "ok");
     } catch (error) {
+      if (isDamage(error)) return [error.detail];
       if (error instanceof Sqlite.SqliteError) return [error.message];
       throw error;
     }
@@ -130,7 +186,16 @@ export class Database {
     this.#db.close();
   }
 
+  #failure(error: unknown): unknown {
+    if (!(error instanceof Sqlite.SqliteError && /^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code))) return error;
+    this.#spoiledBy = new DamageError(this.file, error.message);
+    this.#reportDamage();
+    return this.#spoiledBy;
+  }
+
   #statement(sql: string): Statement<SqlValue[]> {
+    if (this.#cannotOpen) throw this.#cannotOpen;
+    reportDamagedRow = this.#reportDamage;
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.#db.prepare<SqlValue[]>(sql)));
     return statement;
@@ -153,6 +218,9 @@ export class Database {
   }
 
   #prepareForWriting({ applicationId, migrations }: Schema, version: number): void {
+    // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere these do nothing.
+    this.#db.pragma("fullfsync = ON");
+    this.#db.pragma("checkpoint_fullfsync = ON");
     // Stamped first: a crash during the first open must not leave a file that looks foreign.
     if (version === 0) this.#db.pragma(`application_id = ${applicationId}`);
     this.#db.pragma("journal_mode = WAL");
@@ -176,7 +244,13 @@ export class Database {
 
 /** Reads a JSON column that this program wrote. */
 export function fromJson<T>(text: string): T {
-  return JSON.parse(text) as T;
+  try {
+    return JSON.parse(text) as T;
+  } catch (error) {
+    // SQLite does not notice when the last page of a long row is zeroed. No JSON holds a zero byte.
+    if (text.includes("\0")) reportDamagedRow?.();
+    throw error;
+  }
 }
 
 export function fromOptionalJson<T>(text: string | null): T | undefined {

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { databasesIn, inspecting } from "./backup.ts";
+import { isDamage } from "./database.ts";
 
 export interface DatabaseFault {
   file: string;
@@ -18,9 +19,8 @@ export function databaseFaults(stateDir: string, onStart: (file: string, bytes: 
       const [detail] = inspecting(file, schema, (db) => db.damage());
       return detail === undefined ? [] : [{ file, kind: "damaged", detail }];
     } catch (error) {
-      const detail = (error as Error).message;
-      const [damage] = /file is not a database|database disk image is malformed/.exec(detail) ?? [];
-      return [{ file, kind: damage ? "damaged" : "refused", detail: damage ?? detail }];
+      if (isDamage(error)) return [{ file, kind: "damaged", detail: error.detail }];
+      return [{ file, kind: "refused", detail: (error as Error).message }];
     }
   });
 }

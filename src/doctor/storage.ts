@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { DAMAGE_FIX } from "../../storage/faults.ts";
 import { type DatabaseFault, databaseFaults } from "../../storage/integrity.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { messageOf } from "../errors.ts";
@@ -12,9 +13,7 @@ const FAULT = { severity: "error", check: "storage" } as const;
 function inWords({ file, kind, detail }: DatabaseFault): Finding {
   if (kind === "refused")
     return { ...FAULT, ...withFix(detail, "Give the gateway's user the right to read and write it.") };
-  const fix =
-    "Stop the gateway and run chartroom restore with a backup. Without one, move the file away to start it afresh.";
-  return { ...FAULT, problem: `${file} is damaged: ${detail.replace(/\s+/g, " ")}`, fix };
+  return { ...FAULT, problem: `${file} is damaged: ${detail.replace(/\s+/g, " ")}`, fix: DAMAGE_FIX };
 }
 
 /** A directory that does not exist yet is judged by the one that it will be made in. */

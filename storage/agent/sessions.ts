@@ -1,5 +1,6 @@
 import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
+import { unlessDamaged } from "../damage.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
 
 /** The conversation that last wrote to a session. */
@@ -84,9 +85,13 @@ export class Sessions {
 
   /** The sessions that are not idle, longest waiting first. */
   unfinished(): string[] {
-    const sql =
-      "SELECT key FROM sessions INDEXED BY sessions_unfinished WHERE state <> 'idle' ORDER BY last_interaction_at";
-    return this.db.all<{ key: string }>(sql).map((row) => row.key);
+    const keys = (source: string, order: string): string[] | undefined => {
+      const sql = `SELECT key FROM sessions ${source} WHERE state <> 'idle' ORDER BY ${order}`;
+      return unlessDamaged(() => this.db.all<{ key: string }>(sql).map((row) => row.key));
+    };
+    const index = "INDEXED BY sessions_unfinished";
+    // Past a damaged page of the table the index alone still has the keys, and the other way round.
+    return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
   }
 
   /** How many sessions are in each state but `idle`. */
