@@ -8,7 +8,14 @@ import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
-import { type Host, type HostFactory, type HostPorts, RUN_GRACE_MS, SEND_GRACE_MS } from "../host/host.ts";
+import {
+  type Host,
+  type HostFactory,
+  type HostPorts,
+  logStorageFaults,
+  RUN_GRACE_MS,
+  SEND_GRACE_MS,
+} from "../host/host.ts";
 import type { RouterSnapshot } from "../host/router.ts";
 import { Announcer } from "./announcer.ts";
 import { ClusterDeliveries } from "./deliveries.ts";
@@ -51,6 +58,7 @@ export class ClusterHost implements Host {
     const { stores, connections, perform, clock, log } = ports;
     const { signal } = this.#closed;
     setMaxListeners(0, signal);
+    logStorageFaults(ports);
     const restate = (this.#restate = new Restate(settings, { clock, log, signal }));
     const replica = (this.replica = new Replica(stores, restate));
     const routerChanged = (router: RouterData): void => this.#routerChanged(router);
@@ -75,6 +83,9 @@ export class ClusterHost implements Host {
 
   /** From now on it makes decisions, though it takes no run and reads no account. Returns its number. */
   async join(): Promise<number> {
+    // A gateway that cannot keep its copy would take duties that the others can do.
+    for (const { db } of [this.ports.stores.shared, ...this.ports.stores.agents()])
+      if (db.cannotOpen) throw db.cannotOpen;
     const { clusterId, gateway } = await this.introduce();
     if (!readMembership(this.ports.stores.stateDir)) saveMembership(this.ports.stores.stateDir, { clusterId });
     this.#rehearsal = new Rehearsal(this.ports, this.replica, new RowIds(gateway, this.ports.clock));

@@ -56,12 +56,16 @@ export interface Writer<Ports = unknown> {
     decide: Decide<Scope, Input, Result, Ports>,
     input: NoInfer<Input>,
   ) => Promise<Result>;
-  /** For what nobody else will repeat, such as a model's answer. It waits for storage however long that takes. */
+  /**
+   * For what nobody else will repeat, such as a model's answer. It waits for storage however long that takes. If it
+   * meets damage, `damaged` is called, and without one the session's work is given up.
+   */
   submit: <Scope extends { key: string }, Input, Result>(
     key: Scope["key"],
     decide: Decide<Scope, Input, Result, Ports>,
     input: NoInfer<Input>,
     committed?: (result: Result) => void,
+    damaged?: () => void,
   ) => void;
 }
 
@@ -70,6 +74,12 @@ export class StorageUnavailableError extends Error {
   override readonly name = "StorageUnavailableError";
 }
 
-/** Storage is at fault and not the input, so nothing may be set aside for it. */
+/** The fate of a message that damage keeps from an answer. */
+export const DAMAGED = { fate: "set_aside", reason: "its agent's database is damaged" } as const satisfies Verdict;
+
+/**
+ * Storage is at fault and not the input, so a decision must let the error through. Its host then waits for storage,
+ * unless `isDamage` holds as well.
+ */
 export const isOutage = (error: unknown): boolean =>
   error instanceof StorageUnavailableError || isStorageFailure(error);

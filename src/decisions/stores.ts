@@ -1,4 +1,5 @@
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import { StorageHealth } from "../../storage/health.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { agentOfScope, SHARED_SCOPE } from "./scope-keys.ts";
@@ -6,10 +7,13 @@ import { agentOfScope, SHARED_SCOPE } from "./scope-keys.ts";
 /** The databases of a state directory. Anyone reads them, and only a host writes. */
 export class Stores {
   readonly shared: SharedStore;
+  readonly health: StorageHealth;
   readonly #agents = new Map<string, AgentStore>();
 
   constructor(readonly stateDir: string) {
-    this.shared = new SharedStore(stateDir);
+    this.shared = new SharedStore(stateDir, "serve");
+    this.health = new StorageHealth(stateDir);
+    this.health.watch(this.shared.db);
   }
 
   /** Opens the database of every agent that has one: an agent that left the config may still owe replies. */
@@ -18,7 +22,11 @@ export class Stores {
   }
 
   agent(agentId: string): AgentStore {
-    return getOrCreate(this.#agents, agentId, () => new AgentStore(this.stateDir, agentId));
+    return getOrCreate(this.#agents, agentId, () => {
+      const store = new AgentStore(this.stateDir, agentId, "serve");
+      this.health.watch(store.db);
+      return store;
+    });
   }
 
   ofSession(key: string): AgentStore {
@@ -35,6 +43,7 @@ export class Stores {
   }
 
   close(): void {
+    this.health.close();
     for (const { db } of [...this.agents(), this.shared]) db.close();
   }
 }

@@ -1,5 +1,5 @@
 import { backoffMs } from "../../machines/backoff.ts";
-import type { Database } from "../../storage/database.ts";
+import { type Database, isDamage } from "../../storage/database.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { isOutage, StorageUnavailableError } from "../decisions/decision.ts";
 import type { SessionRouter } from "../decisions/scope.ts";
@@ -38,7 +38,7 @@ function orFailTransaction(write: () => void): void {
   try {
     write();
   } catch (error) {
-    throw new StorageUnavailableError(messageOf(error));
+    throw isDamage(error) ? error : new StorageUnavailableError(messageOf(error));
   }
 }
 
@@ -47,12 +47,16 @@ export class Committer {
   #queue: Job[] = [];
   #state: "idle" | "scheduled" | "closed" = "idle";
   #failures = 0;
+  /** How many jobs the next transaction may take. */
+  #room = MAX_JOBS_PER_COMMIT;
   #cancelRetry: Cancel | undefined;
 
   constructor(
     private readonly db: Database,
     private readonly actors: Pick<SessionRouter, "atomically">,
     private readonly ports: { clock: Clock; log: Log },
+    /** Throws if a commit would not be in the state directory, or not this process's to make. */
+    private readonly checkFiles: () => void = () => {},
   ) {}
 
   get isFailing(): boolean {
@@ -86,6 +90,7 @@ export class Committer {
     else this.#state = "idle";
   }
 
+  /** Returns false if it has to wait for storage. */
   #commitBatch(): boolean {
     const { clock, log } = this.ports;
     const allOrNothing = this.isFailing ? (write: () => void) => this.db.atomically(write) : orFailTransaction;
@@ -98,31 +103,47 @@ export class Committer {
     };
     const queued = this.#queue.length;
     let done = 0;
+    let isCommitting = false;
     try {
+      this.checkFiles();
       const work = (): void => {
         for (const job of this.#queue) {
           this.#run(tx, job);
-          if (++done === MAX_JOBS_PER_COMMIT || clock.now() - tx.now >= MAX_WORK_MS) break;
+          if (++done === this.#room || clock.now() - tx.now >= MAX_WORK_MS) break;
         }
+        isCommitting = true;
       };
       // The actors never keep what the database does not.
       this.actors.atomically(tx.now, () => this.db.atomically(work));
     } catch (error) {
       this.#queue.length = queued;
-      this.#keepForRetry(error);
-      return false;
+      if (isDamage(error)) this.#isolate(isCommitting ? done - 1 : done, error);
+      else this.#keepForRetry(error);
+      return isDamage(error);
     }
+    this.#room = MAX_JOBS_PER_COMMIT;
     this.#queue.splice(0, done);
     if (this.#failures > 0) log.info({ file: this.db.file }, "storage is back");
     this.#failures = 0;
-    for (const action of tx.afterCommit) {
-      try {
-        action();
-      } catch (error) {
-        log.error({ err: error }, "an action failed after its commit");
-      }
-    }
+    for (const action of tx.afterCommit) this.#perform(action);
     return true;
+  }
+
+  #perform(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.ports.log.error({ err: error }, "an action failed after its commit");
+    }
+  }
+
+  /**
+   * Damage spoils the whole transaction, and waiting does not mend it. So the jobs before the one that met it are
+   * committed without it, and it fails once it has met the damage on its own.
+   */
+  #isolate(index: number, damage: unknown): void {
+    this.#room = index || MAX_JOBS_PER_COMMIT;
+    if (index === 0) this.#perform(() => this.#queue.shift()?.reject(damage));
   }
 
   /** A job that throws fails alone. A failure of storage itself ends the whole transaction. */
@@ -133,6 +154,7 @@ export class Committer {
       if (isOutage(error)) throw error;
       tx.afterCommit.push(() => job.reject(error));
     }
+    this.db.checkUnspoiled();
   }
 
   #keepForRetry(cause: unknown): void {

@@ -1,4 +1,5 @@
 import type { Environment } from "../../channels/contract.ts";
+import { faultInWords } from "../../storage/faults.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Connections } from "../connections/connections.ts";
@@ -36,6 +37,11 @@ export interface HostPorts extends Omit<DeliveryPorts, "writer"> {
   connections: Connections;
   /** Sets off what a scope's committed decision asks for. */
   perform(this: void, key: string, decision: Committed): void;
+}
+
+/** Each fault is logged once, however much work it fails. */
+export function logStorageFaults({ stores, log }: Pick<HostPorts, "stores" | "log">): void {
+  stores.health.onFault((fault) => log.error({ file: fault.file }, faultInWords(fault)));
 }
 
 export type HostFactory = (ports: HostPorts) => Host;

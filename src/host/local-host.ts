@@ -5,28 +5,38 @@ import { type Address, addressKey } from "../../machines/message.ts";
 import type { RouterSignal } from "../../machines/router.ts";
 import type { SessionTimer } from "../../machines/session/context.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
-import type { Database } from "../../storage/database.ts";
+import { type Database, isDamage } from "../../storage/database.ts";
 import { importFolder, membershipFile, readMembership } from "../../storage/replica/membership.ts";
 import { Alarm } from "../actors/timed-actor.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { decideAndWrite, type WritingHost } from "../decisions/decide.ts";
-import { type Decision, isOutage, type Writer } from "../decisions/decision.ts";
+import { type Decision, isOutage, StorageUnavailableError, type Writer } from "../decisions/decision.ts";
 import { forgetHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { sendSignal } from "../decisions/session.ts";
+import { idleSnapshot } from "../decisions/snapshots.ts";
 import { UserError } from "../errors.ts";
 import { Deliveries } from "../outbound/deliveries.ts";
 import { slotsFor } from "../rules/queue.ts";
 import { Committer, PATIENCE_MS, type Transaction } from "./committer.ts";
-import { type DecisionPorts, type Host, type HostPorts, RUN_GRACE_MS, SEND_GRACE_MS } from "./host.ts";
+import { DamagedSessions } from "./damaged-sessions.ts";
+import {
+  type DecisionPorts,
+  type Host,
+  type HostPorts,
+  logStorageFaults,
+  RUN_GRACE_MS,
+  SEND_GRACE_MS,
+} from "./host.ts";
 import { Router, type RouterOutput, type RouterSnapshot } from "./router.ts";
 
 /** The default host: actors in this process, and SQLite files that only this process writes. */
 export class LocalHost implements Host {
   readonly deliveries: Deliveries;
   readonly #router: Router;
+  readonly #damagedSessions: DamagedSessions;
   readonly #committers = new Map<Database, Committer>();
   readonly #sessionAlarms = new Map<string, Alarm<SessionTimer>>();
   readonly #routerAlarm: Alarm<"sweep" | "shutdown">;
@@ -42,13 +52,14 @@ export class LocalHost implements Host {
         this.#committerOf(key).add({ run, reject, until: this.ports.clock.now() + PATIENCE_MS });
       }),
 
-    submit: (key, decide, input, committed) => {
+    submit: (key, decide, input, committed, damaged = () => void this.#damagedSessions.giveUp(key)) => {
       const run = (tx: Transaction): void => {
         const { result } = this.#decide(tx, key, (scope) => decide(scope, input, this.ports.decisions));
         if (committed) tx.afterCommit.push(() => committed(result));
       };
       const reject = (error: unknown): void => {
-        if (!isOutage(error)) this.ports.log.error({ err: error, session: key }, "could not record an event");
+        if (isDamage(error)) damaged();
+        else if (!isOutage(error)) this.ports.log.error({ err: error, session: key }, "could not record an event");
       };
       this.#committerOf(key).add({ run, reject });
     },
@@ -56,6 +67,9 @@ export class LocalHost implements Host {
 
   constructor(private readonly ports: HostPorts) {
     checkIsOwnData(ports.stores.stateDir);
+    logStorageFaults(ports);
+    const release = (key: string): void => this.#release(key);
+    this.#damagedSessions = new DamagedSessions({ ...ports, ...ports.decisions, writer: this.writer, release });
     this.deliveries = new Deliveries({ ...ports, writer: this.writer });
     this.#router = new Router(slotsFor(ports.config()), ports.decisions, ports);
     this.#routerAlarm = new Alarm(ports.clock, (timer) => this.#tellRouter(timer));
@@ -114,6 +128,7 @@ export class LocalHost implements Host {
       this.#routerCommitted({ grants: later, transitions });
       if (decision.snapshot) this.#setAlarm(key, decision.snapshot);
       this.ports.perform(key, decision);
+      if (decision.snapshot) this.#damagedSessions.changed(key);
     });
     // They are for sessions of the same agent, so nobody sees one decision without the other.
     for (const taken of decision.forOthers) this.#decide(tx, taken.to, (scope) => forgetHistory(scope, taken));
@@ -140,6 +155,14 @@ export class LocalHost implements Host {
       if (hasKey(this.router.context.running, key)) scope.send({ type: "slot.granted" });
     };
     this.writer.submit(key, grant, undefined);
+  }
+
+  /** Treats a session as idle, whatever is stored. */
+  #release(key: string): void {
+    const snapshot = idleSnapshot();
+    this.#setAlarm(key, snapshot);
+    this.ports.perform(key, { effects: [{ type: "endRun" }], snapshot });
+    this.#tellRouter({ type: "session.changed", key, phase: "idle" });
   }
 
   /** For events that belong to no decision. */
@@ -169,6 +192,7 @@ export class LocalHost implements Host {
     try {
       await this.writer.request(key, sendSignal, { signal: { type: "resume" } });
     } catch (error) {
+      if (isDamage(error)) return this.#damagedSessions.giveUp(key);
       if (isOutage(error)) throw error;
       this.ports.log.error({ err: error, session: key }, "could not resume a session, whose rows are damaged");
     }
@@ -179,7 +203,16 @@ export class LocalHost implements Host {
   }
 
   #committerFor(db: Database): Committer {
-    return getOrCreate(this.#committers, db, () => new Committer(db, this.#router, this.ports));
+    return getOrCreate(
+      this.#committers,
+      db,
+      () => new Committer(db, this.#router, this.ports, () => this.#checkFiles(db)),
+    );
+  }
+
+  #checkFiles(db: Database): void {
+    const loss = this.ports.stores.health.lossAffecting(db);
+    if (loss) throw new StorageUnavailableError(`${loss.file} was ${loss.kind}`);
   }
 }
 

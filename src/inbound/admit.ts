@@ -1,3 +1,4 @@
+import type { Verdict } from "../../machines/fate.ts";
 import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import { Turn } from "../agent/turn.ts";
@@ -32,6 +33,11 @@ export function admit(scope: Scope, placement: Placement, { setups, log }: Sessi
 export function setMessageAside(scope: Scope, { message, problem }: { message: Incoming; problem: string }): Receipt {
   const { id } = addMessage(scope, { message }, { fate: "set_aside", reason: `admitting it failed: ${problem}` });
   return { id, duplicate: false };
+}
+
+/** Stores a message with its final fate, and does not touch its session. */
+export function storeOnly(scope: Scope, { message, verdict }: { message: Incoming; verdict: Verdict }): Receipt {
+  return asDuplicate(scope, message) ?? { id: addMessage(scope, { message }, verdict).id, duplicate: false };
 }
 
 export function startTurn(scope: Scope, { origin, message, address }: TurnRequest, ports: SessionPorts): Receipt {

@@ -1,33 +1,38 @@
-import { hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
+import { addressOf, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
 import type { MessageRef, StoredMessage } from "../../storage/agent/messages.ts";
-import type { SessionPorts } from "../agent/writes.ts";
-import type { Clock } from "../clock.ts";
+import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
+import { isDamage } from "../../storage/database.ts";
+import { keepUnstored } from "../../storage/unstored.ts";
 import type { AccountRef } from "../connections/connection.ts";
-import { isOutage, type Writer } from "../decisions/decision.ts";
+import { DAMAGED, isOutage } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
-import type { Stores } from "../decisions/stores.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import type { Placement, Receipt } from "./admission.ts";
-import { admit, readmit, setMessageAside, startTurn, type TurnRequest } from "./admit.ts";
+import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
+import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
-import { textExcess } from "./limits.ts";
+import { abridged, textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
+import { gateMention } from "./mentions/gate.ts";
 import { malformed, readEvent } from "./read-event.ts";
 import type { Screened, Screening } from "./screening.ts";
 
-export interface IntakePorts extends SessionPorts {
-  stores: Stores;
-  writer: Writer<SessionPorts>;
+export interface IntakePorts extends DamageNoticePorts {
   screening: Screening;
-  clock: Clock;
 }
+
+const UNSCREENED = { admitted: false, reason: "its sender could not be checked, since a database is damaged" } as const;
 
 /** The way in. It resolves only when every copy of a message is on disk, and only then may a transport acknowledge. */
 export class Intake {
-  constructor(private readonly ports: IntakePorts) {}
+  readonly #notices: DamageNotices;
+
+  constructor(private readonly ports: IntakePorts) {
+    this.#notices = new DamageNotices(ports);
+  }
 
   async receive(events: readonly InboundEvent[], account: AccountRef): Promise<void> {
     await Promise.all(events.map((event) => this.#receiveEvent(event, account)));
@@ -64,7 +69,8 @@ export class Intake {
     let read = readEvent(event, account);
     try {
       if (read.refusal === undefined) {
-        const message = inAnswerThread(read.message, setups.current, stores, clock.now());
+        const asRead = read.message;
+        const message = unlessDamaged(() => inAnswerThread(asRead, setups.current, stores, clock.now())) ?? asRead;
         return this.#receiveMessage(message, this.#route(message));
       }
       // One that is refused is stored under its session too, so it has to have one.
@@ -75,25 +81,28 @@ export class Intake {
     }
     const { message, refusal: reason = "" } = read;
     log.warn({ channel: account.channel, account: account.accountId }, `refused an event: ${reason}`);
-    return this.#place({ message, route: this.#route(message), screened: { admitted: false, reason }, listeners: [] });
+    return this.#take({ message, route: this.#route(message), screened: { admitted: false, reason }, listeners: [] });
   }
 
   async #receiveMessage(message: InboundMessage, route: Route): Promise<unknown> {
     const { setups, stores, clock } = this.ports;
     const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
-    const isRedelivery = listeners.some((id) => originalOf(stores.agent(id), message, clock.now()) !== undefined);
+    const isRedelivery = listeners.some(
+      (id) => unlessDamaged(() => originalOf(stores.agent(id), message, clock.now())) !== undefined,
+    );
 
     let screening: Screened | Promise<Screened>;
     try {
       screening = this.ports.screening.screen(message, listeners, isRedelivery);
     } catch (error) {
-      return this.#setAside({ message, route }, error);
+      if (!isDamage(error)) return this.#setAside({ message, route }, error);
+      screening = UNSCREENED;
     }
-    const screened: Screened = screening instanceof Promise ? await screening : screening;
-    if (team && screened.admitted && !(isRedelivery && this.#wasScreenedOut(message, route)))
+    const screened = (screening instanceof Promise ? await screening.catch(ignoreDamage) : screening) ?? UNSCREENED;
+    if (team && screened.admitted && !(isRedelivery && unlessDamaged(() => this.#wasScreenedOut(message, route))))
       return this.#broadcast({ message, screened, listeners }, team);
-    return this.#place({ message, route, screened, listeners });
+    return this.#take({ message, route, screened, listeners });
   }
 
   /**
@@ -105,9 +114,9 @@ export class Intake {
     const { message } = shared;
     const named = mentionGating ? namedAgents(this.ports.setups.current.config, message, agents) : [];
     const chosen = named.length > 0 ? named : agents;
-    const place = (agentId: string, after?: MessageRef): Promise<Receipt> => {
+    const place = (agentId: string, after?: MessageRef): Promise<Receipt | undefined> => {
       const part = { participants: agents.length, isFirst: agentId === chosen[0], sitsOut: !chosen.includes(agentId) };
-      return this.#place({ ...shared, route: this.#route(message, agentId), broadcast: { ...part, after } });
+      return this.#take({ ...shared, route: this.#route(message, agentId), broadcast: { ...part, after } });
     };
 
     if (strategy === "parallel") {
@@ -116,8 +125,8 @@ export class Intake {
     }
     let after: MessageRef | undefined;
     for (const agentId of agents) {
-      const { id } = await place(agentId, after);
-      if (chosen.includes(agentId)) after = { agentId, id };
+      const receipt = await place(agentId, after);
+      if (receipt && chosen.includes(agentId)) after = { agentId, id: receipt.id };
     }
   }
 
@@ -133,6 +142,44 @@ export class Intake {
     const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);
     return agentId === undefined ? routeMessage(config, traits, message) : routeTo(config, traits, message, agentId);
+  }
+
+  /** Places a platform's message. One that is never acknowledged would hold up all behind it, so damage must not throw. */
+  async #take(placement: Placement): Promise<Receipt | undefined> {
+    try {
+      return await this.#place(placement);
+    } catch (error) {
+      ignoreDamage(error);
+      return this.#keepDespiteDamage(placement);
+    }
+  }
+
+  /** Stores the message without its session. If even that meets damage, it goes to a plain file. */
+  async #keepDespiteDamage(placement: Placement): Promise<Receipt | undefined> {
+    const { writer, stores, clock } = this.ports;
+    const {
+      screened,
+      route: { sessionKey },
+    } = placement;
+    const message = abridged(placement.message);
+    const verdict = screened.admitted
+      ? DAMAGED
+      : ({ fate: "refused", reason: screened.reason, key: screened.key } as const);
+    const receipt =
+      (await writer.request(sessionKey, storeOnly, { message, verdict }).catch(ignoreDamage)) ?? undefined;
+    if (!screened.admitted) return receipt;
+    if (!receipt) await keepUnstored(stores.stateDir, { receivedAt: clock.now(), sessionKey, message });
+    if (!receipt?.duplicate && this.#isRequest(placement))
+      await this.#notices.tell(sessionKey, message, addressOf(message));
+    return receipt;
+  }
+
+  /** Whether the sender expects an answer, as far as the config alone can tell. */
+  #isRequest({ message, route: { agentId }, listeners, broadcast }: Placement): boolean {
+    const { config, channels } = this.ports.setups.current;
+    const facts = { agentId, agentIds: listeners, activation: undefined, isControlCommand: false };
+    const { outcome } = gateMention(config, channels.traits(message.channel), message, facts);
+    return outcome === "request" && !broadcast?.sitsOut;
   }
 
   async #place(placement: Placement): Promise<Receipt> {

@@ -1,6 +1,7 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import { type StoredMessage, withSender } from "../../storage/agent/messages.ts";
+import { DAMAGED } from "../decisions/decision.ts";
 import { messageRef } from "./sessions.ts";
 
 type Advice = (key: string, message: InboundMessage) => string;
@@ -64,9 +65,12 @@ const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplic
 export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
   const { id, fate, joined, timeline } = stored;
   if (WANTS_NOTHING.includes(fate) || joined !== null) return undefined;
-  const { key = "" } = timeline.at(-1) ?? {};
+  const { key = "", reason = "" } = timeline.at(-1) ?? {};
   const byKey = fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, withSender(stored));
-  const change = byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
+  const byDamage = reason.endsWith(DAMAGED.reason)
+    ? "`chartroom status` says which file is damaged, and what to do."
+    : undefined;
+  const change = byDamage ?? byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
   if (fate !== "failed" && fate !== "set_aside") return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;
   return change ? `${change} ${retry}` : retry;

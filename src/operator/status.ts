@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { AgentStore } from "../../storage/agent/store.ts";
+import type { StorageFault } from "../../storage/faults.ts";
 import { refOf } from "../agent/model-choices.ts";
 import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
@@ -19,6 +20,7 @@ export interface LiveStatus {
   version: string;
   pid: number;
   storageFailing: boolean;
+  storageFaults: StorageFault[];
   channels: ChannelHealth[];
   agents: AgentStatus[];
   fates: LiveState["fates"];
@@ -40,20 +42,33 @@ export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
   }));
 }
 
-export function liveStatus(state: LiveState, runtime: Runtime, storageFailing: boolean): LiveStatus {
-  const channels = Object.values(state.channels);
-  const agents = agentStatuses(state.config, runtime);
-  return { version: manifest.version, pid: process.pid, storageFailing, channels, agents, fates: state.fates };
+export type StorageStatus = Pick<LiveStatus, "storageFailing" | "storageFaults">;
+
+/** Damage fails only what touches it, but nothing can be written to a file that is gone. */
+export function storageStatus(areWritesFailing: boolean, storageFaults: StorageFault[]): StorageStatus {
+  return { storageFailing: areWritesFailing || storageFaults.some(({ kind }) => kind !== "damaged"), storageFaults };
 }
 
-export function backlogIn(stores: readonly AgentStore[]): Backlog {
+export function liveStatus(state: LiveState, runtime: Runtime, storage: StorageStatus): LiveStatus {
+  const channels = Object.values(state.channels);
+  const agents = agentStatuses(state.config, runtime);
+  return { version: manifest.version, pid: process.pid, ...storage, channels, agents, fates: state.fates };
+}
+
+/** `read` makes each count, and may leave out one that fails. */
+export function backlogIn(
+  stores: readonly AgentStore[],
+  read: <T>(store: AgentStore, count: () => T) => T | undefined,
+): Backlog {
   const backlog: Backlog = { busySessions: {}, unsentReplies: 0, failures: 0 };
-  for (const { sessions, messages, outbox } of stores) {
-    for (const { state, count } of sessions.countBusy()) {
+  for (const store of stores) {
+    const { sessions, messages, outbox } = store;
+    for (const { state, count } of read(store, () => sessions.countBusy()) ?? []) {
       backlog.busySessions[state] = (backlog.busySessions[state] ?? 0) + count;
     }
-    backlog.unsentReplies += outbox.unsentCount();
-    backlog.failures += messages.unansweredCount() + outbox.undeliveredCount();
+    backlog.unsentReplies += read(store, () => outbox.unsentCount()) ?? 0;
+    backlog.failures += read(store, () => messages.unansweredCount()) ?? 0;
+    backlog.failures += read(store, () => outbox.undeliveredCount()) ?? 0;
   }
   return backlog;
 }

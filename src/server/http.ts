@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { Registry } from "prom-client";
@@ -7,6 +7,8 @@ import { z } from "zod";
 import { BadJsonError, MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
 import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
+import { isDamage } from "../../storage/database.ts";
+import { faultInWords } from "../../storage/faults.ts";
 import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
 import { StorageUnavailableError } from "../decisions/decision.ts";
@@ -16,7 +18,7 @@ import type { Log } from "../log.ts";
 import { isWorking } from "../operator/live-view.ts";
 import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
-import { liveStatus } from "../operator/status.ts";
+import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
 
 const ASSETS = {
@@ -48,7 +50,8 @@ const jsonOf = (body: Buffer): unknown => parseJson(new TextDecoder().decode(bod
 export function describeProblem(error: unknown, log: Log): ProtocolError {
   if (error instanceof z.ZodError) return { code: "invalid", message: z.prettifyError(error) };
   if (error instanceof UserError || error instanceof BadJsonError) return { code: "invalid", message: error.message };
-  if (error instanceof StorageUnavailableError) return { code: "unavailable", message: error.message };
+  if (error instanceof StorageUnavailableError || isDamage(error))
+    return { code: "unavailable", message: error.message };
   log.error({ err: error }, "a request failed");
   return { code: "internal", message: "The gateway failed to handle that. Its log says why." };
 }
@@ -79,7 +82,10 @@ function addMetrics(app: App, gateway: Gateway): void {
 
 function addApi(app: App, gateway: Gateway): void {
   const { stores, live, setups, host } = gateway;
-  app.get("/api/status", (c) => c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, host.isFailing)));
+  app.get("/api/status", (c) => {
+    const storage = storageStatus(host.isFailing, stores.health.faults());
+    return c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, storage));
+  });
   app.get("/api/sessions", (c) => {
     const { limit } = sessionsQuery.parse(c.req.query());
     const found = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit));
@@ -113,7 +119,11 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   app.get("/readyz", (c) => {
     const channels = Object.values(gateway.live.getSnapshot().context.channels);
     const isConnected = channels.length > 0 && channels.every(isWorking);
-    return isConnected && !gateway.host.isFailing ? c.text("ready") : c.text("not ready", 503);
+    const { stateDir, health } = gateway.stores;
+    // This route takes no token, so it does not say where the state directory is.
+    const faults = health.faults().map((fault) => faultInWords({ ...fault, file: relative(stateDir, fault.file) }));
+    const isReady = isConnected && !gateway.host.isFailing && faults.length === 0;
+    return isReady ? c.text("ready") : c.text(["not ready", ...faults].join("\n"), 503);
   });
   for (const [path, [file, type]] of Object.entries(ASSETS)) {
     app.get(path, async (c) =>

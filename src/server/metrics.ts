@@ -1,5 +1,8 @@
+import { relative } from "node:path";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { unlessDamaged } from "../../storage/damage.ts";
 import type { Gateway } from "../gateway.ts";
+import { storageStatus } from "../operator/status.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -35,13 +38,25 @@ export function createMetrics({ live, stores, host, feed, clock }: Gateway): Reg
     stores
       .agents()
       .flatMap((store) =>
-        store.sessions.countBusy().map(({ state, count }): Sample => [{ agent: store.agentId, state }, count]),
+        (unlessDamaged(() => store.sessions.countBusy()) ?? []).map(({ state, count }): Sample => [
+          { agent: store.agentId, state },
+          count,
+        ]),
       ),
   );
   read(Gauge, "outbox_unsent", "Platform requests that wait to be sent.", ["agent"], () =>
-    stores.agents().map((store) => [{ agent: store.agentId }, store.outbox.unsentCount()]),
+    stores
+      .agents()
+      .flatMap(
+        ({ agentId: agent, outbox }) => unlessDamaged((): Sample[] => [[{ agent }, outbox.unsentCount()]]) ?? [],
+      ),
   );
-  read(Gauge, "storage_failing", "1 while a database cannot be written.", [], () => [[{}, Number(host.isFailing)]]);
+  read(Gauge, "storage_failing", "1 while a database cannot be written.", [], () => [
+    [{}, Number(storageStatus(host.isFailing, stores.health.faults()).storageFailing)],
+  ]);
+  read(Gauge, "storage_fault", "1 for each file that is damaged, deleted or replaced.", ["file", "kind"], () =>
+    stores.health.faults().map(({ file, kind }) => [{ file: relative(stores.stateDir, file), kind }, 1]),
+  );
 
   const replyTimes = new Histogram({
     name: "chartroom_reply_seconds",
@@ -50,7 +65,7 @@ export function createMetrics({ live, stores, host, feed, clock }: Gateway): Reg
     registers: [registry],
   });
   feed.on("fate", ({ agentId, messageId, verdict }) => {
-    const answered = verdict.fate === "answered" && stores.agent(agentId).messages.find(messageId);
+    const answered = verdict.fate === "answered" && unlessDamaged(() => stores.agent(agentId).messages.find(messageId));
     if (answered) replyTimes.observe((clock.now() - answered.receivedAt) / 1000);
   });
   return registry;

@@ -1,4 +1,13 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
+import { AgentStore, agentDatabaseFile, storedAgentIds } from "../../../storage/agent/store.ts";
+import { databasesIn, inspecting } from "../../../storage/backup.ts";
+import { isStillDamaged } from "../../../storage/damage-note.ts";
+import { isDamage } from "../../../storage/database.ts";
+import { damaged, faultInWords, type StorageFault } from "../../../storage/faults.ts";
+import { sharedDatabaseFile } from "../../../storage/shared/store.ts";
+import { unstoredFile } from "../../../storage/unstored.ts";
 import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { systemClock } from "../../clock.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
@@ -9,14 +18,15 @@ import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
 import { EXIT, report, type ReportOptions, table } from "../output.ts";
-import { pendingRequests, readingAgents } from "../reading.ts";
+import { pendingRequests } from "../reading.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 
 const PATIENCE_MS = 5000;
 
 type Health = "healthy" | "degraded" | "unresponsive" | "stopped";
 
-interface Status extends Backlog, Pick<LiveStatus, "version" | "storageFailing" | "channels" | "agents"> {
+interface Status
+  extends Backlog, Pick<LiveStatus, "version" | "storageFailing" | "storageFaults" | "channels" | "agents"> {
   state: Health;
   url: string | null;
   pid: number | null;
@@ -24,6 +34,8 @@ interface Status extends Backlog, Pick<LiveStatus, "version" | "storageFailing" 
   configFile: string | null;
   /** How many wait on each channel that has any. */
   pairingRequests: Record<string, number>;
+  /** The file with the messages that a damaged database could not take, if there is one. */
+  unstoredMessages: string | null;
 }
 
 const EXIT_CODES = { healthy: EXIT.ok, degraded: EXIT.failed, unresponsive: EXIT.failed, stopped: EXIT.stopped };
@@ -35,7 +47,8 @@ async function ask(options: StateOptions): Promise<LiveStatus | "stopped" | "unr
   let response: Response;
   try {
     response = await fetch(`${gateway.url}/api/status`, request);
-    if (response.ok) return (await response.json()) as LiveStatus;
+    // A gateway of an older version reports no faults.
+    if (response.ok) return { storageFaults: [], ...((await response.json()) as Partial<LiveStatus>) } as LiveStatus;
   } catch (error) {
     // A gateway that was killed leaves its address behind.
     return (error as { cause?: NodeJS.ErrnoException }).cause?.code === "ECONNREFUSED" ? "stopped" : "unresponsive";
@@ -50,25 +63,66 @@ function asConfigured({ config, env, registry }: Installation): Omit<LiveStatus,
   return {
     version: manifest.version,
     storageFailing: false,
+    storageFaults: [],
     channels: accounts.map(({ channel, id }) => ({ channel, accountId: id, state: "stopped" })),
     agents: agentStatuses(config, new ModelCatalog(config, env, systemClock)),
   };
 }
 
-function healthOf({ storageFailing, channels }: LiveStatus): Health {
-  return storageFailing || !channels.every(isWorking) ? "degraded" : "healthy";
+type Stored = Backlog & Pick<Status, "pairingRequests" | "storageFaults">;
+
+/** Counts what can be read. Damage that it meets is added to the faults that the gateway knows of. */
+function readStores({ stateDir, registry }: Installation, known: StorageFault[], isLive: boolean): Stored {
+  const storageFaults = [...known];
+  function read<T>(file: string, work: () => T): T | undefined {
+    // What is at the path of a lost database is not what the gateway has, and opening it would make side files.
+    if (known.some((fault) => fault.kind !== "damaged" && fault.file.startsWith(file))) return undefined;
+    try {
+      return work();
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      addDamage(file);
+      return undefined;
+    }
+  }
+  function addDamage(file: string): void {
+    if (!storageFaults.some((fault) => fault.file === file)) storageFaults.push(damaged(file));
+  }
+
+  for (const { path, schema } of isLive ? [] : databasesIn(stateDir)) {
+    const file = join(stateDir, path);
+    if (read(file, () => inspecting(file, schema, isStillDamaged))) addDamage(file);
+  }
+  const waiting = registry
+    .all()
+    .map(
+      ({ id }) => [id, read(sharedDatabaseFile(stateDir), () => pendingRequests(stateDir, id).length) ?? 0] as const,
+    );
+  const stores = storedAgentIds(stateDir).flatMap(
+    (id) => read(agentDatabaseFile(stateDir, id), () => new AgentStore(stateDir, id, "read")) ?? [],
+  );
+  try {
+    const backlog = backlogIn(stores, ({ db }, count) => read(db.file, count));
+    return { ...backlog, pairingRequests: Object.fromEntries(waiting.filter(([, count]) => count > 0)), storageFaults };
+  } finally {
+    for (const { db } of stores) db.close();
+  }
+}
+
+function healthOf({ storageFailing, channels }: LiveStatus, faults: StorageFault[]): Health {
+  return storageFailing || faults.length > 0 || !channels.every(isWorking) ? "degraded" : "healthy";
 }
 
 async function gather(options: StateOptions): Promise<Status> {
   const installation = await loadInstallation(sourceOf(options));
-  const { stateDir, file, registry } = installation;
+  const { stateDir, file } = installation;
   const url = publishedAddress(stateDir);
   const answer = url === undefined ? "stopped" : await ask(options);
   const isLive = typeof answer !== "string";
-  const { version, storageFailing, channels, agents } = isLive ? answer : asConfigured(installation);
-  const waiting = registry.all().map(({ id }) => [id, pendingRequests(stateDir, id).length] as const);
+  const { version, storageFailing, storageFaults, channels, agents } = isLive ? answer : asConfigured(installation);
+  const stored = readStores(installation, storageFaults, isLive);
   return {
-    state: isLive ? healthOf(answer) : answer,
+    state: isLive ? healthOf(answer, stored.storageFaults) : answer,
     version,
     url: answer === "stopped" ? null : (url ?? null),
     pid: isLive ? answer.pid : null,
@@ -78,8 +132,8 @@ async function gather(options: StateOptions): Promise<Status> {
     // WebChat is up whenever the gateway is.
     channels: answer === "unresponsive" ? [] : channels.filter(({ channel }) => channel !== WEBCHAT),
     agents,
-    ...(await readingAgents(options, backlogIn)),
-    pairingRequests: Object.fromEntries(waiting.filter(([, count]) => count > 0)),
+    ...stored,
+    unstoredMessages: existsSync(unstoredFile(stateDir)) ? unstoredFile(stateDir) : null,
   };
 }
 
@@ -109,6 +163,8 @@ function inWords(status: Status): string {
     ["Gateway", headline(status)],
     ["Version", status.version],
     ["State", `${status.stateDir}${status.storageFailing ? " (writes are failing: see the log)" : ""}`],
+    ...status.storageFaults.map((fault, index) => [index === 0 ? "Storage" : "", faultInWords(fault)]),
+    ...(status.unstoredMessages ? [["Unstored messages", `see ${status.unstoredMessages}`]] : []),
     ["Config", status.configFile ?? "no file, so the defaults"],
     ...(status.state === "unresponsive" ? [] : listed("Channels", channelLines)),
     ...listed("Agents", agentLines),

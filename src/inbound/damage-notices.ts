@@ -1,0 +1,69 @@
+import { type Address, addressKey, type Incoming } from "../../machines/message.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
+import { isDamage } from "../../storage/database.ts";
+import type { SessionPorts } from "../agent/writes.ts";
+import type { Clock } from "../clock.ts";
+import type { Writer } from "../decisions/decision.ts";
+import type { Stores } from "../decisions/stores.ts";
+import { messageOf } from "../errors.ts";
+import { post } from "../outbound/outbox.ts";
+import { chunkOptions, chunksOf } from "../outbound/reply-chunks.ts";
+import type { Transmitter } from "../outbound/transmit.ts";
+import { sendPolicy } from "../routing/send-policy.ts";
+
+const NOTICE =
+  "I cannot answer that, because some of my stored data is damaged. Whoever runs this bot needs to repair it.";
+const BETWEEN_NOTICES_MS = 60_000;
+
+type Source = Pick<Incoming, "channel" | "peer">;
+
+export interface DamageNoticePorts extends SessionPorts {
+  stores: Stores;
+  writer: Writer<SessionPorts>;
+  transmitter: Pick<Transmitter, "transmit">;
+  clock: Clock;
+}
+
+/** Tells people that damage keeps them from an answer. It needs neither their session nor, if need be, the outbox. */
+export class DamageNotices {
+  /** When each conversation was last told, oldest first. */
+  readonly #toldAt = new Map<string, number>();
+
+  constructor(private readonly ports: DamageNoticePorts) {}
+
+  /** Resolves once the notice is stored, or is on its way without. It never rejects. */
+  async tell(sessionKey: string, source: Source, address: Address): Promise<void> {
+    const { setups, writer, transmitter, log } = this.ports;
+    const failed = (error: unknown): void => log.debug(`could not send a notice of damage: ${messageOf(error)}`);
+    try {
+      if (!this.#maySend(sessionKey, source) || !this.#isDue(address)) return;
+      const { config, channels } = setups.current;
+      const chunks = chunksOf({ markdown: NOTICE }, chunkOptions(config, channels, address));
+      const sendUnstored = async (): Promise<void> => {
+        for (const chunk of chunks) await transmitter.transmit(address, chunk, "plain");
+      };
+      await writer
+        .request(sessionKey, post, { kind: "notice", address, turn: null, callKey: null, chunks })
+        .catch((error: unknown) => (isDamage(error) ? void sendUnstored().catch(failed) : failed(error)));
+    } catch (error) {
+      failed(error);
+    }
+  }
+
+  #maySend(sessionKey: string, { channel, peer }: Source): boolean {
+    const { setups, stores } = this.ports;
+    const override = unlessDamaged(() => stores.ofSession(sessionKey).sessions.overridesOf(sessionKey))?.sendPolicy;
+    return sendPolicy(setups.current.config, { sessionKey, channel, chatType: peer.kind, override }).allowed;
+  }
+
+  #isDue(address: Address): boolean {
+    const now = this.ports.clock.now();
+    for (const [key, at] of this.#toldAt) {
+      if (Math.abs(now - at) < BETWEEN_NOTICES_MS) break;
+      this.#toldAt.delete(key);
+    }
+    if (this.#toldAt.has(addressKey(address))) return false;
+    this.#toldAt.set(addressKey(address), now);
+    return true;
+  }
+}
