@@ -120,7 +120,7 @@ export class Gateway {
         openDisplay: (turn, lead) => new RunDisplay({ transmitter, typing, feed, clock, log }, turn, lead),
       });
       this.#stages = { runs, outages, typing, deliveries, broadcasts, screening, feed, log };
-      this.intake = new Intake({ setups, stores, writer, screening, clock, log });
+      this.intake = new Intake({ setups, stores, writer, screening, transmitter, clock, log });
       this.operator = { config, channels, stores, writer, deliveries, intake: this.intake };
       this.#pruner = new Pruner({ config, stores, writer, clock, log });
     } catch (error) {

@@ -1,6 +1,7 @@
 import type { Chunk } from "../../machines/chunk.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
+import { isDamage } from "../../storage/database.ts";
 import { sendSignal, setAside } from "../decisions/session.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { messageOf } from "../errors.ts";
@@ -44,7 +45,7 @@ export class Runs {
       this.#start(key, work);
     } catch (error) {
       const { log, writer } = this.ports.steps;
-      log.error({ err: error, session: key }, "a step could not be started");
+      if (!isDamage(error)) log.error({ err: error, session: key }, "a step could not be started");
       writer.submit(key, setAside, { signal: { type: "run.halted", step: work.step }, problem: messageOf(error) });
     }
   }

@@ -1,5 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
@@ -49,7 +50,9 @@ export class Setups {
   }
 
   replace(config: Config, env: Environment): void {
-    const lastIds = new Map(this.options.stores.agents().map(({ agentId, db }) => [agentId, db.lastId("messages")]));
+    const lastIds = new Map(
+      this.options.stores.agents().map(({ agentId, db }) => [agentId, unlessDamaged(() => db.lastId("messages")) ?? 0]),
+    );
     this.#earlier.push({ setup: this.current, lastIds });
     this.current = this.#create(config, env, this.current.mcp);
     this.current.mcp.start();
@@ -73,7 +76,9 @@ export class Setups {
   #retire(): void {
     const { stores, clock } = this.options;
     const inUse = this.#earlier.filter(({ lastIds }) =>
-      [...lastIds].some(([agentId, lastId]) => stores.agent(agentId).messages.awaitsRunUpTo(lastId)),
+      [...lastIds].some(([agentId, lastId]) =>
+        unlessDamaged(() => stores.agent(agentId).messages.awaitsRunUpTo(lastId)),
+      ),
     );
     for (const entry of this.#earlier) if (!inUse.includes(entry)) void entry.setup.mcp.close();
     this.#earlier = inUse;

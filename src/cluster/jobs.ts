@@ -7,7 +7,7 @@ import { forgetHistory } from "../decisions/history.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
 import { sendSignal, setAside } from "../decisions/session.ts";
 import type { DecisionPorts } from "../host/host.ts";
-import { admit, readmit, setMessageAside, startTurn } from "../inbound/admit.ts";
+import { admit, readmit, setMessageAside, startTurn, storeOnly } from "../inbound/admit.ts";
 import { offerPairing } from "../inbound/screening.ts";
 import { release } from "../inbound/sequential-broadcasts.ts";
 import { abort, reset } from "../inbound/session-control.ts";
@@ -22,6 +22,7 @@ export const DECISIONS = {
   admit,
   readmit,
   setMessageAside,
+  storeOnly,
   startTurn,
   release,
   signal: sendSignal,

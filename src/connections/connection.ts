@@ -2,6 +2,7 @@ import type { AnyMachineSnapshot } from "xstate";
 import { type ChannelAdapter, ChannelError, type Link } from "../../channels/contract.ts";
 import { connectionMachine } from "../../machines/connection.ts";
 import { accountKey, type Address, type InboundEvent } from "../../machines/message.ts";
+import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
 import type { SharedStore } from "../../storage/shared/store.ts";
 import type { Feed } from "../actors/feed.ts";
 import { TimedActor } from "../actors/timed-actor.ts";
@@ -51,6 +52,8 @@ export class Connection {
   #current: AbortController | undefined;
   #reported: ChannelHealth["state"] = "stopped";
   #problem: string | undefined;
+  /** The cursor, if damage keeps it from being stored. */
+  #unstoredCursor: string | undefined;
   /** What `stopped` means: nobody is connected, or another gateway is. */
   #atRest: "stopped" | "standby" = "stopped";
 
@@ -128,8 +131,15 @@ export class Connection {
       ready: () => this.#actor.send({ type: "ready", attempt, stallMs: adapter.stallMs ?? 0 }),
       alive: () => this.#actor.send({ type: "alive", attempt }),
       receive: (events) => this.options.receive(events, { channel, accountId }),
-      cursor: () => cursors.get(channel, accountId),
-      saveCursor: (cursor) => writer.request(SHARED_SCOPE, saveCursor, { channel, accountId, cursor }),
+      cursor: () => this.#unstoredCursor ?? unlessDamaged(() => cursors.get(channel, accountId)),
+      saveCursor: (cursor) =>
+        writer.request(SHARED_SCOPE, saveCursor, { channel, accountId, cursor }).then(
+          () => void (this.#unstoredCursor = undefined),
+          (error: unknown) => {
+            ignoreDamage(error);
+            this.#unstoredCursor = cursor;
+          },
+        ),
       serve: (path, handler) => this.options.webhooks.add(path, handler, signal),
     };
   }

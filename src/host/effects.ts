@@ -1,3 +1,4 @@
+import { isDamage } from "../../storage/database.ts";
 import type { Feed } from "../actors/feed.ts";
 import type { Typing } from "../agent/display/typing.ts";
 import type { Outages } from "../agent/outages.ts";
@@ -26,7 +27,7 @@ export function performEffects(key: string, { effects, snapshot }: Committed, po
     try {
       action();
     } catch (error) {
-      ports.log.error({ err: error, session: key }, "an effect failed after its commit");
+      if (!isDamage(error)) ports.log.error({ err: error, session: key }, "an effect failed after its commit");
     }
   };
   for (const effect of effects) guarded(() => perform(key, effect, ports));

@@ -1,5 +1,6 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Config } from "../config/schema.ts";
@@ -18,7 +19,7 @@ export class SequentialBroadcasts {
 
   recover(): void {
     for (const { agentId, messages } of this.ports.stores.agents()) {
-      for (const { id, waitsFor, source } of messages.held())
+      for (const { id, waitsFor, source } of unlessDamaged(() => messages.held()) ?? [])
         if (waitsFor) this.hold({ agentId, id }, waitsFor, source);
     }
   }
@@ -32,7 +33,8 @@ export class SequentialBroadcasts {
   #isDone({ agentId, id }: MessageRef): boolean {
     // A cluster's copy that is not here yet is on its way. Otherwise it went with its agent's database.
     const unknown = this.ports.config().cluster ? "received" : "dropped";
-    const { fate = unknown, joined = null } = this.ports.stores.agent(agentId).messages.stateOf(id) ?? {};
+    const { fate = unknown, joined = null } =
+      unlessDamaged(() => this.ports.stores.agent(agentId).messages.stateOf(id)) ?? {};
     return joined === null ? !BEFORE_RUN_ENDS.includes(fate) : this.#isDone({ agentId, id: joined });
   }
 
@@ -47,7 +49,7 @@ export class SequentialBroadcasts {
     if (ready.length === 0) return;
     this.#held = this.#held.filter((entry) => !ready.includes(entry));
     for (const { message } of ready) {
-      const stored = this.ports.stores.agent(message.agentId).messages.stateOf(message.id);
+      const stored = unlessDamaged(() => this.ports.stores.agent(message.agentId).messages.stateOf(message.id));
       if (stored) this.ports.writer.submit(stored.sessionKey, release, { id: stored.id });
     }
   }

@@ -75,6 +75,7 @@ export class Pruner {
     const { stores, writer, clock } = this.ports;
     const tables = Object.entries(retentionDays(this.ports.config())) as [PrunedTable, number][];
     for (const store of stores.agents()) {
+      if (stores.health.isDamaged(store.db)) continue;
       for (const [table, days] of tables) {
         const cutoff = clock.now() - days * DAY_MS;
         for (let next: number | undefined = 0; next !== undefined;) {

@@ -1,6 +1,7 @@
 import type { OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import { ignoreDamage } from "../../storage/damage.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { agentOfScope, scopeOfRow } from "../decisions/scope-keys.ts";
 import { Delivery, type DeliveryPorts } from "./delivery.ts";
@@ -37,7 +38,9 @@ export class Deliveries {
     const inFlight = this.#unsent().filter(({ status }) => status === "sending");
     const { writer } = this.ports;
     await Promise.all(
-      inFlight.map((entry) => writer.request(scopeOfRow(entry.agentId, entry), settleInterrupted, entry)),
+      inFlight.map((entry) =>
+        writer.request(scopeOfRow(entry.agentId, entry), settleInterrupted, entry).catch(ignoreDamage),
+      ),
     );
     this.enqueueUnsent(anywhere);
   }

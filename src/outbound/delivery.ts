@@ -5,6 +5,7 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import { type DeliveryEffect, deliveryMachine, type OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
 import type { Feed } from "../actors/feed.ts";
 import { TimedActor } from "../actors/timed-actor.ts";
 import type { Clock } from "../clock.ts";
@@ -66,8 +67,8 @@ export class Delivery {
     this.actor.stop();
   }
 
-  #entryOf({ agentId, id }: OutboxRef): OutboxEntry {
-    return this.ports.stores.agent(agentId).outbox.get(id);
+  #entryOf({ agentId, id }: OutboxRef): OutboxEntry | undefined {
+    return unlessDamaged(() => this.ports.stores.agent(agentId).outbox.get(id));
   }
 
   /** No request leaves before its entry says `sending`, so that a restart can tell which outcomes are unknown. */
@@ -77,11 +78,14 @@ export class Delivery {
     this.begun = undefined;
     if (begun?.id === id) return void this.#attempt(begun, effect);
     const entry = this.#entryOf(effect.parcel);
+    // A damaged entry must not hold up the rest of its conversation.
+    const skip = (): void => this.actor.send({ type: "sent", request: effect.request });
+    if (!entry) return this.ports.clock.soon(skip);
     const committed = (isWanted: boolean): void => {
       if (isWanted) void this.#attempt(entry, effect);
-      else this.actor.send({ type: "sent", request: effect.request });
+      else skip();
     };
-    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, committed);
+    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, committed, skip);
   }
 
   async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
@@ -105,14 +109,16 @@ export class Delivery {
   }
 
   #giveUp(ref: OutboxRef): void {
-    this.#record(scopeOfRow(ref.agentId, this.#entryOf(ref)), giveUp, { id: ref.id });
+    const entry = this.#entryOf(ref);
+    if (entry) this.#record(scopeOfRow(ref.agentId, entry), giveUp, { id: ref.id });
   }
 
   #record<Input>(scope: string, decide: Decide<Scope, Input, void, OutboxPorts>, input: NoInfer<Input>): void {
     this.unrecorded++;
-    this.ports.writer.submit(scope, decide, input, () => {
+    const done = (): void => {
       this.unrecorded--;
       this.changed();
-    });
+    };
+    this.ports.writer.submit(scope, decide, input, done, done);
   }
 }

@@ -1,5 +1,6 @@
 import type { Chunk, Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
+import { readableRows } from "../damage.ts";
 import { type Database, fromJson } from "../database.ts";
 
 /** `sending` is written before the request goes out, so a restart that finds it knows the outcome is unknown. */
@@ -65,8 +66,9 @@ export class Outbox {
   }
 
   unsent(): Omit<OutboxEntry, "chunk">[] {
-    const sql = `SELECT ${STATE}, address FROM outbox WHERE status IN ('pending', 'sending') ORDER BY id`;
-    return this.db.all<Omit<Row, "chunk">>(sql).map((row) => ({ ...row, address: fromJson(row.address) }));
+    const select = `SELECT ${STATE}, address FROM outbox`;
+    const rows = readableRows<Omit<Row, "chunk">>(this.db, "outbox", select, "status IN ('pending', 'sending')");
+    return rows.map((row) => ({ ...row, address: fromJson(row.address) }));
   }
 
   /** The newest first. */

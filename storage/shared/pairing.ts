@@ -1,3 +1,4 @@
+import { unlessDamaged } from "../damage.ts";
 import type { Database } from "../database.ts";
 
 export interface PairingRequest {
@@ -13,7 +14,7 @@ export interface PairingRequest {
   expiresAt: number;
 }
 
-/** Strangers who asked to talk, the senders an operator approved, and the owner that the first approval made. */
+/** Strangers who asked to talk, the senders an operator approved, and the owner that the first approval made. Whoever is on a damaged page has no rights. */
 export class Pairing {
   constructor(private readonly db: Database) {}
 
@@ -43,17 +44,19 @@ export class Pairing {
 
   isPaired(channel: string, accountId: string, senderId: string): boolean {
     const sql = "SELECT 1 FROM paired_senders WHERE channel = ? AND account_id = ? AND sender_id = ?";
-    return this.db.get(sql, channel, accountId, senderId) !== undefined;
+    return unlessDamaged(() => this.db.get(sql, channel, accountId, senderId)) !== undefined;
   }
 
   approved(channel: string, accountId: string): string[] {
     const sql = "SELECT sender_id AS id FROM paired_senders WHERE channel = ? AND account_id = ?";
-    return this.db.all<{ id: string }>(sql, channel, accountId).map((row) => row.id);
+    return unlessDamaged(() => this.db.all<{ id: string }>(sql, channel, accountId).map((row) => row.id)) ?? [];
   }
 
   /** Each is `<channel>:<id>`. */
   owners(): string[] {
-    return this.db.all<{ owner: string }>("SELECT owner FROM owners").map((row) => row.owner);
+    return (
+      unlessDamaged(() => this.db.all<{ owner: string }>("SELECT owner FROM owners").map((row) => row.owner)) ?? []
+    );
   }
 
   addOwner(owner: string): void {
