@@ -3,7 +3,7 @@ import { type Dialect, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.t
 
 /** Discord reads these whole, so a backslash inside would become part of them. */
 const VERBATIM = /https?:\/\/[^\s<]+|<a?:\w+:\d+>/;
-const SYNTAX = /[\\*_`]|~(?=~)|(?<=~)~|\|(?=\|)|(?<=\|)\||\](?=\()|(?:>(?=>* )|#(?=#* )|-(?=#? ))(?<=^ *.)/;
+const SYNTAX = /[\\*_`]|~(?=~)|(?<=~)~|\|(?=\|)|(?<=\|)\||\](?=\()|(?=[>#-])(?<=^ *)(?:>(?=>* )|#(?=#* )|-(?=#? ))/;
 const TO_ESCAPE = new RegExp(`(${VERBATIM.source})|${SYNTAX.source}`, "gm");
 
 const escape = (text: string): string =>

@@ -21,10 +21,13 @@ export function toHtml({ text, spans }: RichText): string {
   const cuts = [...new Set([text.length, ...spans.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
   let html = "";
   let open: Tag[] = [];
+  let covering: Span[] = [];
+  let next = 0;
   let from = 0;
   for (const to of cuts) {
     if (to === from) continue;
-    const covering = spans.filter(({ start, end }) => start <= from && to <= end);
+    for (let span = spans[next]; span && span.start <= from; span = spans[++next]) covering.push(span);
+    covering = covering.filter(({ end }) => to <= end);
     const wanted = tagsFor(covering);
     html += changeTags(open, wanted) + escapeEntities(text.slice(from, to));
     for (const span of covering) if (span.type === "link" && span.end === to) html += spelledOutAddress(span, text);
