@@ -1,6 +1,7 @@
 import type { RichText } from "../../../machines/rich-text.ts";
 import { paragraphBreaks } from "./breaks.ts";
 import { startsWithFence } from "./fences.ts";
+import { graphemeStart } from "./graphemes.ts";
 import { type Measure, parseMarkdown, textLength } from "./markdown.ts";
 import { maskSource } from "./source-mask.ts";
 import { type Room, splitRichText } from "./split-rich.ts";
@@ -21,8 +22,24 @@ const BLOCK_STYLES = new Set(["pre", "quote", "heading"]);
 /** A quote, a heading or a table in Markdown that was not parsed. */
 const BLOCK_MARK = /^(?:[>|]|#{1,6}\s)/;
 
-/** Turns a reply into the messages that carry it. Each fits the limit and none is blank, so a blank reply gives none. */
-export function toChunks(markdown: string, options: ChunkOptions): RichText[] {
+/** Room for markup that takes up none in a chunk. */
+const MARKUP_ALLOWANCE = 2000;
+
+/** The first message of a reply, at a cost that does not depend on how long the reply is. */
+export function openingOf(markdown: string, options: ChunkOptions): RichText | undefined {
+  return toChunks(startOf(markdown, 2 * options.limit + MARKUP_ALLOWANCE), options, 1)[0];
+}
+
+/** At most `length` characters, up to the end of a line or a word if one is near. */
+export function startOf(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = text.slice(0, length + 1);
+  const near = [start.lastIndexOf("\n"), start.lastIndexOf(" ")].find((end) => end > length * 0.9);
+  return text.slice(0, near ?? graphemeStart(text, length));
+}
+
+/** Turns a reply into the messages that carry it, or the first `most`. Each fits the limit and none is blank. */
+export function toChunks(markdown: string, options: ChunkOptions, most = Infinity): RichText[] {
   const { limit, chunkMode, parsesMarkdown, measure = textLength } = options;
   if (markdown.trim() === "") return [];
   const prefix = options.prefix?.trim() ?? "";
@@ -33,7 +50,10 @@ export function toChunks(markdown: string, options: ChunkOptions): RichText[] {
   const byParagraph = chunkMode === "newline";
   if (!byParagraph && whole.text.length <= limit && measure(whole) <= limit) return [whole];
   const room = { limit, measure, byParagraph, lead: whole.text.length - body.text.length };
-  return parsesMarkdown ? splitRichText(whole, room) : splitSource(whole.text, room);
+  const chunks: RichText[] = [];
+  for (const chunk of parsesMarkdown ? splitRichText(whole, room) : splitSource(whole.text, room))
+    if (chunks.push(chunk) === most) break;
+  return chunks;
 }
 
 function startsWithWord(text: string, word: string): boolean {
@@ -54,7 +74,7 @@ function prefixed({ text, spans }: RichText, prefix: string): RichText {
   };
 }
 
-function splitSource(source: string, { limit, measure, byParagraph, lead }: Room): RichText[] {
+function* splitSource(source: string, { limit, measure, byParagraph, lead }: Room): Generator<RichText> {
   const splitter = new SourceSplitter({
     minChars: lead + 1,
     maxChars: limit,
@@ -62,7 +82,8 @@ function splitSource(source: string, { limit, measure, byParagraph, lead }: Room
     fits: (text) => measure({ text, spans: [] }) <= limit,
   });
   const stops = [...(byParagraph ? paragraphBreaks(maskSource(source).mask) : []), source.length];
-  return stops
-    .flatMap((stop, index) => [...splitter.push(source.slice(stops[index - 1] ?? 0, stop)), ...splitter.flush()])
-    .map((piece) => ({ text: markdownOf(piece), spans: [] }));
+  for (const [index, stop] of stops.entries()) {
+    const pieces = [...splitter.push(source.slice(stops[index - 1] ?? 0, stop)), ...splitter.flush()];
+    for (const piece of pieces) yield { text: markdownOf(piece), spans: [] };
+  }
 }

@@ -3,6 +3,7 @@ import { addressNote, spellOutLinks } from "../../../channels/shared/links.ts";
 import type { RichText, Style } from "../../../machines/rich-text.ts";
 import { languageOf } from "./fences.ts";
 import { RichTextWriter, writeInline } from "./inline.ts";
+import { Padding } from "./padding.ts";
 import { tokenize } from "./parser.ts";
 import { layOutTable } from "./table.ts";
 
@@ -21,7 +22,7 @@ export function parseMarkdown(markdown: string): RichText {
   const literal = { text: markdown.trim(), spans: [] };
   if (!SYNTAX.test(markdown)) return literal;
   const lines = outdent(markdown.split(/\r\n?|\n/));
-  const rich = new BlockWriter(lines).write(tokenize(lines.join("\n")));
+  const rich = new BlockWriter(lines, new Padding(markdown.length)).write(tokenize(lines.join("\n")));
   // A reply such as ">" or "#" is all markup, and is meant as it stands.
   return rich.text.trim() === "" ? literal : rich;
 }
@@ -54,7 +55,10 @@ class BlockWriter {
   /** What the current line holds. */
   #line: "nothing" | "marker" | "text" = "nothing";
 
-  constructor(private readonly lines: readonly string[]) {}
+  constructor(
+    private readonly lines: readonly string[],
+    private readonly padding: Padding,
+  ) {}
 
   write(tokens: readonly Token[]): RichText {
     let table: Token[] | undefined;
@@ -66,7 +70,7 @@ class BlockWriter {
       if (table) table.push(token);
       else this.#writeToken(token, tokens[index + 1]);
       if (table && token.type === "table_close") {
-        this.#writeText(layOutTable(table, this.lines), { type: "pre" });
+        this.#writeText(layOutTable(table, this.lines, this.padding), { type: "pre" });
         table = undefined;
       }
     }
@@ -77,13 +81,19 @@ class BlockWriter {
     return this.#indents.at(-1) ?? "";
   }
 
+  /** A paragraph's later lines belong to its list item even if the source does not indent them. */
+  #indentOfLaterLines({ content }: Token): string {
+    const lines = content.split("\n").length - 1;
+    return this.padding.take(lines * this.#indent.length) ? this.#indent : "";
+  }
+
   #writeToken(token: Token, next: Token | undefined): void {
     switch (token.type) {
       case "paragraph_open":
         return this.#startText(token);
       case "inline":
         this.#line = "text";
-        return writeInline(this.#out, token.children ?? [], this.#indent);
+        return writeInline(this.#out, token.children ?? [], this.#indentOfLaterLines(token));
       case "heading_open":
         this.#startText(token);
         return this.#out.open({ type: "heading" });

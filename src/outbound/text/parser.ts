@@ -6,6 +6,12 @@ const DEEPEST_LEVEL = 40;
 /** Anything else, such as `handlers[name](event)` or a path on the agent's disk, stays as it was written. */
 const OPENABLE_URL = /^(?:https?|ftp|mailto|tel|tg):/i;
 
+/** Lets a short reply have a table whose rows leave out most of their cells. */
+const SPARE_CELLS = 1000;
+
+type BlockRule = (state: StateBlock, line: number, endLine: number, silent: boolean) => boolean;
+
+const cellsRead = new WeakMap<StateBlock, number>();
 let parser: MarkdownIt | undefined;
 
 /** Loads the parser on first use. */
@@ -19,8 +25,28 @@ function createParser(): MarkdownIt {
   // A link definition would vanish from the text, and `[status]: done` looks like one.
   const created = new Parser().disable("reference");
   created.validateLink = (url) => OPENABLE_URL.test(url);
+  const [table] = new Parser("zero").enable("table").block.ruler.getRules("");
+  if (table) created.block.ruler.at("table", withFewCells(table), { alt: ["paragraph"] });
   created.block.ruler.before("table", "too_deep", keepDeepLine);
   return created;
+}
+
+/**
+ * The parser fills each row up to the width of the header, so a kilobyte can make it 60,000 cells. A reply gets a cell
+ * for each of its characters, and rows beyond that are read as text.
+ */
+function withFewCells(table: BlockRule): BlockRule {
+  return (state, line, endLine, silent) => {
+    if (!table(state, line, endLine, true)) return false;
+    const columns = state.getLines(line + 1, line + 2, state.blkIndent, false).match(/-+/g)?.length ?? 1;
+    const read = cellsRead.get(state) ?? 0;
+    const rows = Math.floor((state.src.length + SPARE_CELLS - read) / columns);
+    if (rows < 2) return false;
+    if (silent) return true;
+    table(state, line, Math.min(endLine, line + rows), false);
+    cellsRead.set(state, read + columns * (state.line - line));
+    return true;
+  };
 }
 
 function keepDeepLine(state: StateBlock, line: number): boolean {

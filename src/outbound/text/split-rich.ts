@@ -4,6 +4,9 @@ import { farthestFit, findCut, gapLength, LOOKAHEAD, maskCode, paragraphBreaks, 
 import { codePointCut, graphemeStart } from "./graphemes.ts";
 import type { Measure } from "./markdown.ts";
 
+/** After these, the search for a chunk's length goes on by bisection. */
+const LINEAR_GUESSES = 6;
+
 export interface Room {
   limit: number;
   measure: Measure;
@@ -14,11 +17,10 @@ export interface Room {
 }
 
 /** Splits rich text into chunks that fit. Only whitespace between chunks is dropped; in code, only one newline. */
-export function splitRichText(whole: RichText, room: Room): RichText[] {
+export function* splitRichText(whole: RichText, room: Room): Generator<RichText> {
   const rich = withoutOversizedLinks(whole, room);
   const mask = maskOf(rich);
   const reader = new SpanReader(rich);
-  const chunks: RichText[] = [];
   let start = 0;
   for (const stop of [...(room.byParagraph ? paragraphBreaks(mask) : []), rich.text.length]) {
     const windowAt = (from: number): Window => {
@@ -27,11 +29,10 @@ export function splitRichText(whole: RichText, room: Room): RichText[] {
     };
     while ((start += start > 0 ? gapLength(windowAt(start)) : 0) < stop) {
       const chunk = firstChunk(windowAt(start), reader.from(start), room.lead - start, room);
-      if (chunk.text.trim() !== "") chunks.push(chunk);
+      if (chunk.text.trim() !== "") yield chunk;
       start += chunk.text.length;
     }
   }
-  return chunks;
 }
 
 type Slice = (length: number) => RichText;
@@ -47,13 +48,31 @@ function firstChunk(window: Window, styled: Slice, lead: number, { limit, measur
   // Styles give way only where their markup leaves no room for a single grapheme.
   for (const slice of [styled, onlyLinks, unstyled]) {
     const fits = (length: number): boolean => measure(slice(length)) <= limit;
-    if (most === window.text.length && fits(most)) return slice(most);
-    const cut = findCut(window, { least, most, fits }, "paragraph");
+    const farthest = farthestWithin(limit, most, (length) => measure(slice(length)));
+    if (farthest === window.text.length) return slice(farthest);
+    const isKnownToFit = (length: number): boolean => length === farthest || fits(length);
+    const cut = findCut(window, { least, most: farthest, fits: isKnownToFit }, "paragraph");
     if (cut > 0) return slice(cut);
   }
   const farthest = farthestFit({ most, fits: (length) => measure(unstyled(length)) <= limit });
   const forced = graphemeStart(window.text, farthest) || codePointCut(window.text, farthest);
   return measure(styled(forced)) <= limit ? styled(forced) : unstyled(forced);
+}
+
+/** The largest length up to `most` whose size is within the limit. Size is near to linear, so a few guesses find it. */
+function farthestWithin(limit: number, most: number, sizeOf: (length: number) => number): number {
+  let good = { length: 0, size: 0 };
+  let bad = { length: most, size: sizeOf(most) };
+  if (bad.size <= limit) return most;
+  for (let guesses = 0; bad.length - good.length > 1; guesses++) {
+    const isLinear = guesses < LINEAR_GUESSES && bad.size < Infinity;
+    const share = isLinear ? (limit + 0.5 - good.size) / (bad.size - good.size) : 0.5;
+    const length = good.length + Math.max(1, Math.floor((bad.length - good.length) * share));
+    const tried = { length, size: sizeOf(length) };
+    if (tried.size <= limit) good = tried;
+    else bad = tried;
+  }
+  return good.length;
 }
 
 /** A link that has to be split repeats its address in every chunk, so a long address becomes text instead. */
@@ -63,7 +82,9 @@ function withoutOversizedLinks(rich: RichText, { limit, measure }: Room): RichTe
     const slice = reader.from(link.start);
     const length = link.end - link.start;
     if (length <= limit && measure(slice(length)) <= limit) return false;
-    return addressNote(rich.text, link) === "" || measure(slice(1)) > limit / 2;
+    // Where lines are limited, each of the label's may become a chunk.
+    const lines = rich.text.slice(link.start, link.end).split("\n").length;
+    return addressNote(rich.text, link) === "" || lines * (measure(slice(1)) - 1) >= limit / 2;
   });
 }
 

@@ -39,6 +39,9 @@ export function rejoin(first: Piece, second: Piece): Piece {
   return { ...first, body: first.body + second.gap + second.body, close: second.close };
 }
 
+/** What closing and reopening a fence may add to a piece: half of it, within these bounds. */
+const FRAME = { least: 32, most: 128 };
+
 const closerOf = (fence: Fence | undefined): string => (fence ? `\n${fence.indent}${fence.marker}` : "");
 const openerOf = (fence: Fence): string => `${fence.indent}${fence.marker}${fence.language}\n`;
 
@@ -158,7 +161,11 @@ export class SourceSplitter {
 
   /** The fence as it will be reopened: without its language if that leaves no room, and not at all if its markers do. */
   #carried(fence: Fence | undefined): Fence | undefined {
-    const hasRoom = (form: Fence): boolean => this.#fits(`${openerOf(form)}${form.indent}😀${closerOf(form)}`);
+    const most = Math.min(FRAME.most, Math.max(FRAME.least, this.size.maxChars / 2));
+    const hasRoom = (form: Fence): boolean => {
+      const smallest = `${openerOf(form)}${form.indent}😀${closerOf(form)}`;
+      return smallest.length <= most && this.#fits(smallest);
+    };
     return fence && [fence, { ...fence, language: "" }].find(hasRoom);
   }
 

@@ -2,9 +2,11 @@ import type { Token } from "markdown-it";
 import { spellOutLinks } from "../../../channels/shared/links.ts";
 import { graphemes } from "./graphemes.ts";
 import { RichTextWriter, writeInline } from "./inline.ts";
+import type { Padding } from "./padding.ts";
 
 // One long cell sticks out, rather than padding every other row to match it.
 const WIDEST_COLUMN = 60;
+const SEPARATOR = " | ";
 const DOUBLE_WIDTH = /[\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60\p{Script=Han}\p{Emoji_Presentation}]/u;
 
 interface Cell {
@@ -14,8 +16,10 @@ interface Cell {
   lead: number;
 }
 
-/** Lays out a table's tokens for a fixed-width font. `lines` are the lines of the whole source. */
-export function layOutTable(tokens: readonly Token[], lines: readonly string[]): string {
+const EMPTY_CELL: Cell = { text: "", width: 0, lead: 0 };
+
+/** Lays out a table's tokens for a fixed-width font, or leaves it as written. `lines` are those of the whole source. */
+export function layOutTable(tokens: readonly Token[], lines: readonly string[], padding: Padding): string {
   const rows = readRows(tokens);
   const [header = []] = rows;
   const source = lines.slice(...(tokens[0]?.map ?? [0, 0]));
@@ -23,11 +27,16 @@ export function layOutTable(tokens: readonly Token[], lines: readonly string[]):
   if (source.slice(2).some((line) => countCells(line) > header.length)) return source.join("\n");
 
   const widths = header.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.width ?? 0), 1));
-  const [first, ...rest] = rows.map((row) =>
+  const filled = rows.map((row) => row.slice(0, row.findLastIndex(({ text }) => text !== "") + 1));
+  let added = 0;
+  for (const row of filled)
+    for (const [column, { width }] of row.entries()) added += (widths[column] ?? 0) - width + SEPARATOR.length;
+  if (!padding.take(added)) return source.join("\n");
+
+  const [first, ...rest] = filled.map((row) =>
     row
-      .slice(0, row.findLastIndex(({ text }) => text !== "") + 1)
       .map((cell, column) => pad(cell, widths[column] ?? 0))
-      .join(" | ")
+      .join(SEPARATOR)
       .trimEnd(),
   );
   return [first, widths.map((width) => "-".repeat(width)).join("-+-"), ...rest].join("\n");
@@ -38,6 +47,10 @@ function readRows(tokens: readonly Token[]): Cell[][] {
   for (const [index, token] of tokens.entries()) {
     if (token.type === "tr_open") rows.push([]);
     if (token.type !== "inline") continue;
+    if (token.content === "") {
+      rows.at(-1)?.push(EMPTY_CELL);
+      continue;
+    }
     const out = new RichTextWriter();
     writeInline(out, token.children ?? [], "");
     const { text } = spellOutLinks(out.result());
