@@ -13,6 +13,9 @@ import type { Route } from "../shared/proxy/rules.ts";
 
 /** The gateway sets each request's deadline, so this only has to be longer than any of them. */
 const BACKSTOP_MS = 180_000;
+const CLOCK_STEP_MS = 100;
+
+const clockOffset = (): number => Date.now() - performance.now();
 
 export const TOKEN_ADVICE = "Copy the token again from the Bot page of the Developer Portal";
 
@@ -30,7 +33,9 @@ function along({ dispatcher }: Route): Partial<RESTOptions> {
 
 /** One bot's REST API. The library keeps count of the rate limits, and the gateway does the waiting and retrying. */
 export class DiscordClient {
-  readonly #rest: REST;
+  readonly #options: Partial<RESTOptions>;
+  #rest: REST;
+  #clockOffset = clockOffset();
 
   constructor(
     token: string,
@@ -40,16 +45,28 @@ export class DiscordClient {
     // Given as a header, because the library forgets a token of its own after one 401.
     const headers = { Authorization: `Bot ${token}` };
     const limits = { retries: 0, rejectOnRateLimit: () => true, timeout: BACKSTOP_MS };
-    this.#rest = new REST({ api: apiRoot, headers, ...limits, ...along(route) });
+    this.#options = { api: apiRoot, headers, ...limits, ...along(route) };
+    this.#rest = new REST(this.#options);
   }
 
   async call<T>(method: keyof typeof RequestMethod, route: `/${string}`, data: RequestData): Promise<T> {
     const request = { ...data, method: RequestMethod[method], fullRoute: route, auth: false, versioned: false };
+    this.#followClock();
     try {
       return (await this.#rest.request(request)) as T;
     } catch (error) {
       throw toChannelError(error, `${request.method} ${route}`);
     }
+  }
+
+  /** The library notes when a limit ends by the wall clock. Once that is set back, it would refuse to send until then. */
+  #followClock(): void {
+    const before = this.#clockOffset;
+    this.#clockOffset = clockOffset();
+    if (before - this.#clockOffset < CLOCK_STEP_MS) return;
+    this.#rest.clearHashSweeper();
+    this.#rest.clearHandlerSweeper();
+    this.#rest = new REST(this.#options);
   }
 }
 

@@ -22,10 +22,11 @@ function failureOf(status: number): ChannelFailure {
   return isFinalStatus(status) ? "permanent" : "transient";
 }
 
-/** `Retry-After` holds seconds or a date. */
+/** `Retry-After` holds seconds, or a date by the server's clock. */
 function retryAfterMs(headers?: Headers): number | undefined {
   const text = headers?.get("retry-after") ?? "";
-  const ms = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
+  const now = Date.parse(headers?.get("date") ?? "") || Date.now();
+  const ms = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
   return ms >= 0 ? ms : undefined;
 }
 

@@ -27,7 +27,7 @@ export class Pacer {
     this.#cancelWait?.();
     const now = this.clock.now();
     // The clock may also have been set back.
-    if (Math.abs(now - this.#second.start) >= SECOND_MS) this.#second = { start: now, used: 0 };
+    if (now < this.#second.start || now >= this.#second.start + SECOND_MS) this.#second = { start: now, used: 0 };
     for (const task of this.#waiting) {
       if (this.#second.used === this.perSecond) {
         this.#cancelWait = this.clock.at(this.#second.start + SECOND_MS, () => this.#serve());

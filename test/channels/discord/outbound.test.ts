@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { UnansweredError } from "../../../channels/contract.ts";
 import { discord } from "../../../channels/discord/definition.ts";
 import { toMarkdown } from "../../../channels/discord/markdown.ts";
@@ -105,6 +105,12 @@ describe("sending to Discord", () => {
     await adapter.send(letter());
     expect((await failureOf(adapter.send(letter()))).retryAfterMs).toBeGreaterThan(500_000);
     expect(api.calls).toHaveLength(1);
+
+    // Otherwise the wait would grow by as much as the clock was set back.
+    const now = Date.now;
+    const setBack = vi.spyOn(Date, "now").mockImplementation(() => now() - 3_600_000);
+    await adapter.send(letter()).finally(() => setBack.mockRestore());
+    expect(api.calls).toHaveLength(2);
   });
 });
 

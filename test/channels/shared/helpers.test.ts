@@ -38,6 +38,14 @@ test.each([
   });
 });
 
+test("a date in Retry-After is read by the server's clock", () => {
+  const headers = new Headers({
+    date: "Fri, 01 Jan 2100 00:00:00 GMT",
+    "retry-after": "Fri, 01 Jan 2100 00:00:30 GMT",
+  });
+  expect(statusError({ status: 429, headers }, "").retryAfterMs).toBe(30_000);
+});
+
 test("only the platform's own addresses pass", () => {
   const check = (address) => () => platformUrl(address, ["acme.example"], "http://127.0.0.1:1/api");
   for (const own of ["https://acme.example/a", "https://files.acme.example/a", "http://127.0.0.1:1/a"]) {
