@@ -31,6 +31,8 @@ export interface ChannelTraits {
   textLimit: { default: number; max: number };
   /** With `false`, replies are sent as the model wrote them, Markdown and all. */
   parsesMarkdown: boolean;
+  /** Any chat takes a document, so a reply that is too long for messages goes as one. Otherwise it is cut. */
+  sendsFiles?: boolean;
   /** The preview mode when none is configured. Previews also need an adapter that can edit. */
   preview: "off" | "partial" | "block" | "progress";
   /** Replies stream as blocks unless `streaming.mode` is `off`, whatever the block settings say. */

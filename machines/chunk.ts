@@ -13,7 +13,9 @@ export type ReplyKind =
   /** Reasoning and tool summaries, which accompany an answer without being one. */
   | "aside"
   /** The gateway's own words, such as a command's answer. */
-  | "notice";
+  | "notice"
+  /** The note that ends a reply which was too long for its chat. */
+  | "cut";
 
 /** The part of a reply that one platform request carries. */
 export interface Chunk {
@@ -24,6 +26,8 @@ export interface Chunk {
   replaces?: string;
   /** Draft messages to delete once this has been sent. */
   clears?: string[];
+  /** This tells the reader that the reply was too long, and either follows as a file or was cut. */
+  overflow?: "file" | "cut";
   pauseMs?: number;
   idempotencyKey: string;
 }

@@ -10,7 +10,7 @@ import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
 import type { Tool } from "./agent/tools/tool.ts";
-import { type Clock, systemClock } from "./clock.ts";
+import { atMost, type Clock, systemClock } from "./clock.ts";
 import { Account, enabledAccounts } from "./config/accounts.ts";
 import { agentIds } from "./config/agents.ts";
 import { DEFAULT_ACCOUNT } from "./config/ids.ts";
@@ -20,7 +20,7 @@ import { Webhooks } from "./connections/webhooks.ts";
 import { Stores } from "./decisions/stores.ts";
 import { UserError } from "./errors.ts";
 import { type EffectPorts, performEffects } from "./host/effects.ts";
-import type { Host, HostFactory } from "./host/host.ts";
+import { type Host, type HostFactory, SEND_GRACE_MS } from "./host/host.ts";
 import { LocalHost } from "./host/local-host.ts";
 import { COMMAND_MENU } from "./inbound/commands/catalogue.ts";
 import { Intake } from "./inbound/intake.ts";
@@ -113,11 +113,12 @@ export class Gateway {
       const broadcasts = new SequentialBroadcasts({ config, stores, writer });
       const typing = new Typing({ stores, setups, transmitter, deliveries, clock });
       const outages = (this.outages = new Outages({ writer, clock, log }));
+      const display = { transmitter, drafts: deliveries.drafts, typing, feed, clock, log };
       const runs = new Runs({
         stores,
         setups,
         steps: { writer, deliveries, connections, outages, clock, log },
-        openDisplay: (turn, lead) => new RunDisplay({ transmitter, typing, feed, clock, log }, turn, lead),
+        openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
       this.#stages = { runs, outages, typing, deliveries, broadcasts, screening, feed, log };
       this.intake = new Intake({ setups, stores, writer, screening, transmitter, clock, log });
@@ -158,11 +159,15 @@ export class Gateway {
   /** Lets runs and sends that are nearly done finish. Messages that arrive meanwhile are stored for the next start. */
   async stop(): Promise<void> {
     await this.host.drain();
+    // The runs that are left start their step again later, so their drafts would only stand in the chat until then.
+    this.#stages.runs.close();
+    await atMost(this.clock, SEND_GRACE_MS, () => this.host.deliveries.drafts.drain());
     await this.close();
   }
 
   /** Stops at once. This is as safe as `stop`, but a send in flight will be repeated. */
   async close(): Promise<void> {
+    this.host.deliveries.drafts.close();
     this.connections.stop();
     this.#pruner.stop();
     this.host.close();

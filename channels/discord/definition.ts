@@ -7,6 +7,7 @@ export const discord: BuiltInChannel = {
   id: "discord",
   platform: {
     traits: {
+      sendsFiles: true,
       roomEvents: true,
       namedBroadcasts: true,
       policyListsRooms: true,

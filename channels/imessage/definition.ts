@@ -5,7 +5,10 @@ import { parseTarget } from "./target.ts";
 
 export const imessage: BuiltInChannel = {
   id: "imessage",
-  platform: { traits: { threads: "none", nativeMentions: false }, targetPrefixes: ["imessage", "sms"] },
+  platform: {
+    traits: { threads: "none", nativeMentions: false, sendsFiles: true },
+    targetPrefixes: ["imessage", "sms"],
+  },
   manual: () => import("./manual.ts"),
   settings: imessageSettings,
   measure: (chunk) => spellOutLinks(chunk).text.length,

@@ -7,6 +7,7 @@ export const signal: BuiltInChannel = {
   id: "signal",
   platform: {
     traits: {
+      sendsFiles: true,
       threads: "none",
       caseSensitiveRooms: true,
       listedRoomsAlwaysOn: true,

@@ -7,6 +7,7 @@ export const slack: BuiltInChannel = {
   id: "slack",
   platform: {
     traits: {
+      sendsFiles: true,
       roomEvents: true,
       namedBroadcasts: true,
       policyListsRooms: true,

@@ -7,6 +7,7 @@ export const telegram: BuiltInChannel = {
   id: "telegram",
   platform: {
     traits: {
+      sendsFiles: true,
       roomEvents: true,
       namedBroadcasts: true,
       prefixes: ["tg"],

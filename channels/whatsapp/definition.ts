@@ -17,7 +17,7 @@ function explainMissingLibrary(error: NodeJS.ErrnoException): never {
 
 export const whatsapp: BuiltInChannel = {
   id: "whatsapp",
-  platform: { traits: { threads: "none", roomsPerAccount: true }, ownsBareBroadcastKeys: true },
+  platform: { traits: { threads: "none", roomsPerAccount: true, sendsFiles: true }, ownsBareBroadcastKeys: true },
   manual: () => import("./manual.ts"),
   settings: whatsappSettings,
   ownKeys: ["authDir"],

@@ -2,6 +2,7 @@ import { on } from "node:events";
 import { type Address, accountKey } from "../../machines/message.ts";
 import { isUnsent, type OutboxEntry, type OutboxStatus } from "../../storage/agent/outbox.ts";
 import { atMost } from "../clock.ts";
+import { ownerOfScope } from "../decisions/scope-keys.ts";
 import { Deliveries } from "../outbound/deliveries.ts";
 import type { DeliveryPorts } from "../outbound/delivery.ts";
 import type { Replica } from "./replica.ts";
@@ -19,6 +20,7 @@ export class ClusterDeliveries extends Deliveries {
     private readonly replica: Replica,
   ) {
     super(ports);
+    replica.on("changed", (scope) => this.#tidyDrafts(scope));
   }
 
   override sendsTo(address: Address): boolean {
@@ -29,6 +31,7 @@ export class ClusterDeliveries extends Deliveries {
     this.#accounts.add(account);
     // A session's IDs grow whatever the gateways' clocks say.
     this.enqueueUnsent((address) => accountKey(address) === account, "id");
+    for (const key of this.drafts.sessions()) this.#tidyDrafts(key);
   }
 
   abandon(account: string): void {
@@ -60,5 +63,14 @@ export class ClusterDeliveries extends Deliveries {
       for await (const _ of on(this.replica, "changed", { signal })) if (isSettled()) return;
     };
     await atMost(this.ports.clock, QUEUED_AFTER_MS, wait);
+  }
+
+  /** A run can end while the gateway that showed its drafts is gone. */
+  #tidyDrafts(scope: string): void {
+    if (ownerOfScope(scope) === null) return;
+    const drafts = this.ports.stores.ofSession(scope).outbox.drafts(scope);
+    if (!drafts.some(({ address }) => this.sendsTo(address))) return;
+    if (!this.replica.mark(scope).run) this.drafts.releaseAbandoned(scope);
+    this.drafts.sweep();
   }
 }

@@ -13,6 +13,7 @@ import { release } from "../inbound/sequential-broadcasts.ts";
 import { abort, reset } from "../inbound/session-control.ts";
 import { approve } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
+import { forgetDrafts, recordDrafts, releaseDrafts } from "../outbound/draft-records.ts";
 import { beginSend, giveUp, post, recordFailure, recordSent, resend } from "../outbound/outbox.ts";
 
 type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
@@ -38,6 +39,9 @@ export const DECISIONS = {
   recordFailure,
   giveUp,
   resend,
+  recordDrafts,
+  releaseDrafts,
+  forgetDrafts,
   prune,
   offerPairing,
   approve,

@@ -46,9 +46,12 @@ export function settleReply(scope: Scope, messageId: number): void {
   if (verdict) setFate(scope, messageId, isCutShort ? { ...verdict, ...CUT_SHORT } : verdict);
 }
 
+/** Whether a send counts towards the fate of its turn's message. */
+export const isAnswer = ({ kind }: Pick<OutboxState, "kind">): boolean => kind !== "forward" && kind !== "aside";
+
 /** What a turn's sends add up to, or nothing while some are still on their way. */
 function deliveryVerdict(sends: OutboxState[]): Verdict | undefined {
-  const replies = sends.filter(({ kind }) => kind !== "forward" && kind !== "aside");
+  const replies = sends.filter(isAnswer);
   if (replies.some(isUnsent)) return undefined;
   const delivered = replies.some(({ status }) => status === "sent");
   // The model hears when its message tool fails, and may have sent something else instead.
@@ -57,11 +60,15 @@ function deliveryVerdict(sends: OutboxState[]): Verdict | undefined {
     return { fate: "failed", reason: `the reply may not have arrived: ${lost.error}`, key: "delivery.onUncertain" };
   }
   if (lost) return { fate: "failed", reason: `the reply could not be delivered: ${lost.error}` };
+  const withdrawn = replies.filter(({ status }) => status === "withdrawn").length;
+  if (withdrawn > 0) {
+    const unsent = withdrawn < replies.length ? `${withdrawn} of the reply's ${replies.length} parts` : "the reply";
+    return { fate: "stopped", reason: `the session was told to stop before ${unsent} had been sent` };
+  }
   if (!delivered) return { fate: "silent", reason: "the reply had nothing in it to show" };
-  return replies.some(({ uncertain }) => uncertain)
-    ? {
-        fate: "answered",
-        reason: "the reply was delivered, perhaps twice: a send with an unknown outcome was repeated",
-      }
-    : { fate: "answered", reason: "the reply was delivered" };
+  const cut = replies.some(({ kind }) => kind === "cut") ? " up to where it was cut for its length" : "";
+  const twice = replies.some(({ uncertain }) => uncertain)
+    ? ", perhaps twice: a send with an unknown outcome was repeated"
+    : "";
+  return { fate: "answered", reason: `the reply was delivered${cut}${twice}` };
 }

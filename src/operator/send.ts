@@ -20,7 +20,11 @@ export interface SendPorts {
   deliveries: Pick<Deliveries, "outcome">;
 }
 
-export type SendResult = Outcome & { address: Address };
+export type SendResult = Outcome & {
+  address: Address;
+  /** The text was too long for messages, and went as a file or was cut. */
+  overflow?: "file" | "cut";
+};
 
 /** Sends an operator's text through the outbox, and waits until it has gone out, has failed or is held up. */
 export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
@@ -29,7 +33,8 @@ export async function sendTo(ports: SendPorts, agentId: string, address: Address
   if (chunks.length === 0) throw new UserError("There is no text to send.");
   const scope = outboxScope(agentId);
   const ids = await writer.request(scope, post, { kind: "forward", address, turn: null, callKey: null, chunks });
-  return { ...(await deliveries.outcome(scope, address, ids)), address };
+  const overflow = chunks.find((chunk) => chunk.overflow)?.overflow;
+  return { ...(await deliveries.outcome(scope, address, ids)), address, ...(overflow && { overflow }) };
 }
 
 /** What the request leaves out comes from the last route of the agent's main session. */

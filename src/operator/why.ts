@@ -1,7 +1,8 @@
+import type { ReplyKind } from "../../machines/chunk.ts";
 import type { Fate } from "../../machines/fate.ts";
 import { agentText, type Peer } from "../../machines/message.ts";
 import { type StoredMessage, type TimelineStep, withSender } from "../../storage/agent/messages.ts";
-import type { OutboxState } from "../../storage/agent/outbox.ts";
+import type { OutboxState, SendStatus } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { adviceFor } from "./advice.ts";
 import { messageRef } from "./sessions.ts";
@@ -25,9 +26,14 @@ export interface Explanation {
   /** What to change for another outcome. */
   advice?: string;
   timeline: TimelineStep[];
-  sends: (Pick<OutboxState, "kind" | "status" | "error"> & { uncertain: boolean })[];
+  sends: { kind: Exclude<ReplyKind, "cut">; status: SendStatus; error: string | null; uncertain: boolean }[];
   /** The message whose turn it joined, that it repeats, or that it was retried as. */
   joined?: Explanation;
+}
+
+function explainSend({ kind, status, error, uncertain }: OutboxState): Explanation["sends"] {
+  if (kind === "draft" || status === "shown" || status === "stale") return [];
+  return [{ kind: kind === "cut" ? "notice" : kind, status, error, uncertain: uncertain === 1 }];
 }
 
 export function explainMessage(store: AgentStore, stored: StoredMessage): Explanation {
@@ -51,9 +57,7 @@ export function explainMessage(store: AgentStore, stored: StoredMessage): Explan
     key,
     advice: adviceFor(store.agentId, stored),
     timeline,
-    sends: store.outbox
-      .ofTurn(id)
-      .map(({ kind, status, error, uncertain }) => ({ kind, status, error, uncertain: uncertain === 1 })),
+    sends: store.outbox.ofTurn(id).flatMap(explainSend),
     joined: joined && explainMessage(store, joined),
   };
 }

@@ -5,6 +5,7 @@ import { ignoreDamage } from "../../storage/damage.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { agentOfScope, scopeOfRow } from "../decisions/scope-keys.ts";
 import { Delivery, type DeliveryPorts } from "./delivery.ts";
+import { DraftKeeper } from "./draft-keeper.ts";
 import { settleInterrupted } from "./outbox.ts";
 
 export type Outcome =
@@ -17,11 +18,14 @@ const anywhere = (): boolean => true;
 
 /** Sends the outbox, with a delivery actor for each conversation that has something to send. */
 export class Deliveries {
+  readonly drafts: DraftKeeper;
   readonly #deliveries = new Map<string, Delivery>();
   /** Each is told of every change in its delivery, until it returns true. */
   readonly #watchers = new Map<string, Set<() => boolean>>();
 
-  constructor(protected readonly ports: DeliveryPorts) {}
+  constructor(protected readonly ports: DeliveryPorts) {
+    this.drafts = new DraftKeeper(ports, (address) => this.sendsTo(address));
+  }
 
   /** Whether it is this gateway that sends there. */
   sendsTo(_address: Address): boolean {
@@ -33,7 +37,7 @@ export class Deliveries {
     return !this.#deliveries.has(addressKey(address)) && this.ports.transmitter.isOnline(address);
   }
 
-  /** Queues what a restart left unsent. */
+  /** Queues what a restart left unsent, and releases the drafts that it left showing. */
   async recover(): Promise<void> {
     const inFlight = this.#unsent().filter(({ status }) => status === "sending");
     const { writer } = this.ports;
@@ -43,11 +47,12 @@ export class Deliveries {
       ),
     );
     this.enqueueUnsent(anywhere);
+    for (const key of this.drafts.sessions()) this.drafts.releaseAbandoned(key);
   }
 
   enqueue(address: Address, entries: OutboxRef[], begun?: OutboxEntry): void {
     const key = addressKey(address);
-    const create = (): Delivery => new Delivery(address, this.ports, () => this.#changed(key));
+    const create = (): Delivery => new Delivery(address, this.ports, this.drafts, () => this.#changed(key));
     const delivery = getOrCreate(this.#deliveries, key, create);
     if (begun) delivery.begun = begun;
     delivery.actor.send({ type: "enqueued", parcels: entries });
@@ -55,6 +60,7 @@ export class Deliveries {
 
   withdraw(address: Address, agentId: string, ids: number[]): void {
     this.#deliveries.get(addressKey(address))?.actor.send({ type: "withdrawn", agentId, ids });
+    this.drafts.sweep();
   }
 
   /** Resolves when a scope's committed entries have gone out, have failed, or are held up. */
@@ -72,6 +78,7 @@ export class Deliveries {
       if (address.channel !== channel || address.accountId !== accountId) continue;
       actor.send({ type: this.ports.transmitter.isOnline(address) ? "online" : "offline" });
     }
+    this.drafts.sweep();
   }
 
   /** By `addressKey`. */
@@ -103,8 +110,17 @@ export class Deliveries {
   }
 
   protected enqueueUnsent(where: (address: Address) => boolean, order: "createdAt" | "id" = "createdAt"): void {
-    for (const { address, agentId, id, createdAt } of this.#unsent().sort((a, b) => a[order] - b[order]))
-      if (where(address)) this.enqueue(address, [{ agentId, id, createdAt, pauseMs: 0 }]);
+    // The clock may have been set back. That must neither reorder an agent's replies nor add to their day of attempts.
+    const now = this.ports.clock.now();
+    const latest = new Map<string, number>();
+    const entries = this.#unsent().map((entry) => {
+      const line = entry.agentId + addressKey(entry.address);
+      const place = Math.max(entry[order], latest.get(line) ?? -Infinity);
+      latest.set(line, place);
+      return { ...entry, place };
+    });
+    for (const { address, agentId, id, createdAt } of entries.sort((a, b) => a.place - b.place))
+      if (where(address)) this.enqueue(address, [{ agentId, id, createdAt: Math.min(createdAt, now), pauseMs: 0 }]);
   }
 
   #unsent(): (Omit<OutboxEntry, "chunk"> & { agentId: string })[] {

@@ -16,6 +16,8 @@ import type { Scope } from "../decisions/scope.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
+import type { DraftKeeper } from "./draft-keeper.ts";
+import { draftsNamedBy } from "./draft-records.ts";
 import { beginSend, giveUp, type OutboxPorts, recordFailure, recordSent, skipsUncertain } from "./outbox.ts";
 import type { Transmitter } from "./transmit.ts";
 
@@ -35,6 +37,11 @@ const firstSnapshots = oncePer(({ retryBaseMs }: ChannelTraits) => {
   return { offline, online: transition(deliveryMachine, offline, { type: "online", at: 0 })[0] };
 });
 
+const OVERFLOWS = {
+  file: "a reply was too long for its chat, and goes as a file",
+  cut: "a reply was too long for its chat, and was cut",
+};
+
 type SendEffect = Extract<DeliveryEffect, { type: "send" }>;
 
 /** Sends one conversation's outbox entries as its delivery statechart decides, and records how each request went. */
@@ -49,6 +56,7 @@ export class Delivery {
   constructor(
     readonly address: Address,
     private readonly ports: DeliveryPorts,
+    private readonly drafts: Pick<DraftKeeper, "sweep">,
     private readonly changed: () => void,
   ) {
     const { online, offline } = firstSnapshots(ports.channels.traits(address.channel));
@@ -90,19 +98,22 @@ export class Delivery {
 
   async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
     const { writer, transmitter, clock, log } = this.ports;
-    const { id, address } = entry;
+    const { id, address, chunk } = entry;
     const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
       return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
     try {
-      const { messageId } = await transmitter.transmit(address, entry.chunk, format);
-      this.#record(scope, recordSent, { id, messageId });
+      const { messageId } = await transmitter.transmit(address, chunk, format);
+      if (chunk.overflow) log.warn({ channel: address.channel, session: entry.sessionKey }, OVERFLOWS[chunk.overflow]);
+      const messageIds = draftsNamedBy(chunk).filter((draft) => draft !== messageId);
+      const stale = messageIds.length > 0 ? { address, messageIds } : undefined;
+      this.#record(ref, entry, recordSent, { id, messageId, stale });
       this.actor.send({ type: "sent", request });
     } catch (error) {
       const { message, failure, retryAfterMs } = asChannelError(error);
       log.warn({ channel: address.channel, account: address.accountId }, `a send failed: ${message}`);
       const isUncertain = error instanceof UnansweredError;
-      this.#record(scope, recordFailure, { id, error: message, isUncertain });
+      this.#record(ref, entry, recordFailure, { id, error: message, isUncertain });
       if (isUncertain && skipsUncertain(this.ports.config())) this.actor.send({ type: "skipped", request });
       else this.actor.send({ type: "failed", request, failure, retryAfterMs, chance: clock.random() });
     }
@@ -110,15 +121,21 @@ export class Delivery {
 
   #giveUp(ref: OutboxRef): void {
     const entry = this.#entryOf(ref);
-    if (entry) this.#record(scopeOfRow(ref.agentId, entry), giveUp, { id: ref.id });
+    if (entry) this.#record(ref, entry, giveUp, { id: ref.id });
   }
 
-  #record<Input>(scope: string, decide: Decide<Scope, Input, void, OutboxPorts>, input: NoInfer<Input>): void {
+  #record<Input>(
+    { agentId }: OutboxRef,
+    entry: OutboxEntry,
+    decide: Decide<Scope, Input, void, OutboxPorts>,
+    input: NoInfer<Input>,
+  ): void {
     this.unrecorded++;
     const done = (): void => {
       this.unrecorded--;
+      if (draftsNamedBy(entry.chunk).length > 0) this.drafts.sweep();
       this.changed();
     };
-    this.ports.writer.submit(scope, decide, input, done, done);
+    this.ports.writer.submit(scopeOfRow(agentId, entry), decide, input, done, done);
   }
 }

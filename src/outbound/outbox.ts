@@ -1,12 +1,15 @@
 import type { Reply } from "../../machines/chunk.ts";
-import type { Address } from "../../machines/message.ts";
+import { type Address, addressKey } from "../../machines/message.ts";
 import { isUndelivered } from "../../storage/agent/messages.ts";
 import { isUnsent, type OutboxEntry, type OutboxState } from "../../storage/agent/outbox.ts";
 import type { Config } from "../config/schema.ts";
-import { settleReply } from "../decisions/fates.ts";
+import { getOrCreate } from "../config/setting.ts";
+import { isAnswer, settleReply } from "../decisions/fates.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
+import { type DraftRefs, draftsNamedBy, recordStaleDrafts, takeOverDrafts } from "./draft-records.ts";
+import { startOf } from "./text/chunks.ts";
 
 // The decisions that put replies in the outbox, and record how their requests go.
 
@@ -15,6 +18,8 @@ export interface OutboxPorts {
 }
 
 const SENT_AGAIN = "[A message of yours that was reported undelivered is being sent again.]";
+const WAS_CUT = "[A message of yours was too long for the chat and was cut, so nobody has read its end.]";
+const QUOTED_LENGTH = 80;
 const UNTRIED = { uncertain: 0, settledAt: null, platformId: null, error: null } as const;
 
 export const skipsUncertain = (config: Config): boolean => config.delivery?.onUncertain === "skip";
@@ -26,12 +31,16 @@ export function post(scope: Scope, reply: Reply): number[] {
   const { agentId, now: createdAt, host } = scope;
   // A chunk that will leave at once is marked now, which saves it a commit.
   const leavesAtOnce = host.leavesAtOnce(reply.address) && !chunks[0]?.pauseMs;
-  const stored = chunks.map((chunk, index): OutboxEntry => {
+  const stored = chunks.map((given, index): OutboxEntry => {
+    const chunk = takeOverDrafts(scope, reply.address, given);
+    const kind = chunk.overflow === "cut" && isAnswer(reply) ? "cut" : reply.kind;
     const status = index === 0 && leavesAtOnce ? "sending" : "pending";
     const id = host.newId("outbox");
-    return { ...header, ...UNTRIED, id, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
+    return { ...header, ...UNTRIED, id, kind, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
   });
   for (const entry of stored) scope.records.push({ type: "outbox", entry });
+  const cut = stored.find(({ chunk }) => chunk.overflow === "cut");
+  if (cut) tellModel(scope, cut, WAS_CUT);
   const entries = stored.map(({ id, chunk }) => ({ agentId, id, createdAt, pauseMs: chunk.pauseMs ?? 0 }));
   const begun = leavesAtOnce ? stored[0] : undefined;
   scope.effects.push({ type: "send", address: reply.address, entries, begun }, { type: "posted", reply });
@@ -43,8 +52,55 @@ export function withdraw(scope: Scope, address: Address, turn: number): void {
   const entries = scope
     .outboxOfTurn(turn)
     .filter(({ status, kind }) => status === "pending" && ["block", "tool", "aside"].includes(kind));
-  for (const entry of entries) scope.updateOutbox(entry, { status: "withdrawn", settledAt: scope.now });
+  markWithdrawn(scope, address, entries);
+}
+
+/** Calls off the session's replies that `where` picks, complete or not. The gateway's own notices still go out. */
+export function withdrawUnsent(
+  scope: Scope,
+  where: (entry: { address: Address; turn: number | null }) => boolean,
+): void {
+  const replies = new Map<string, { address: Address; waiting: OutboxState[] }>();
+  for (const { id, address, turn, kind } of scope.stored.outbox.unsentOf(scope.key)) {
+    const entry = kind !== "notice" && where({ address, turn }) ? scope.outboxState(id) : undefined;
+    // A request in flight cannot be called back, but it is not repeated.
+    if (entry?.status === "sending") scope.updateOutbox(entry, { settledAt: scope.now });
+    if (entry?.status === "pending")
+      getOrCreate(replies, turn + addressKey(address), () => ({ address, waiting: [] })).waiting.push(entry);
+  }
+  for (const { address, waiting } of replies.values()) withdrawRest(scope, address, waiting);
+}
+
+/** Withdraws the end of one turn's reply, and tells the model where that begins. */
+function withdrawRest(scope: Scope, address: Address, entries: OutboxState[]): void {
+  markWithdrawn(scope, address, entries);
+  const first = entries.find(({ kind }) => kind !== "aside");
+  if (!first) return;
+  if (first.turn !== null) settleReply(scope, first.turn);
+  // A request may fail after the `/new` that called it off, and the fresh context knows nothing of it.
+  if (first.settledAt !== null && scope.lastEntry("reset")?.at === first.settledAt) return;
+  const { content, media } = scope.stored.outbox.get(first.id).chunk;
+  const place = media ? "its file" : JSON.stringify(startOf(content.text, QUOTED_LENGTH));
+  tellModel(
+    scope,
+    first,
+    `[A message of yours was stopped while it was being sent. It was withdrawn from ${place} on.]`,
+  );
+}
+
+function markWithdrawn(scope: Scope, address: Address, entries: OutboxState[]): void {
+  for (const entry of entries) {
+    scope.updateOutbox(entry, { status: "withdrawn", settledAt: scope.now });
+    leaveDrafts(scope, entry);
+  }
   if (entries.length > 0) scope.effects.push({ type: "withdraw", address, ids: entries.map(({ id }) => id) });
+}
+
+/** For an entry that will not be sent. Only a final names drafts. */
+function leaveDrafts(scope: Scope, { id, kind }: OutboxState): void {
+  if (kind !== "final" && kind !== "cut") return;
+  const { address, chunk } = scope.stored.outbox.get(id);
+  recordStaleDrafts(scope, { address, messageIds: draftsNamedBy(chunk) });
 }
 
 /** Returns false if it is no longer to be sent. */
@@ -62,25 +118,31 @@ export function settleInterrupted(scope: Scope, { id }: { id: number }, ports: O
   if (skipsUncertain(ports.config())) giveUp(scope, { id });
 }
 
-export function recordSent(scope: Scope, { id, messageId }: { id: number; messageId?: string }): void {
+/** `stale` are the drafts that the chunk named and did not become. */
+export function recordSent(scope: Scope, sent: { id: number; messageId?: string; stale?: DraftRefs }): void {
+  const { id, messageId, stale } = sent;
   const entry = scope.outboxState(id);
   if (!entry) return;
+  if (stale) recordStaleDrafts(scope, stale);
   scope.updateOutbox(entry, { status: "sent", platformId: messageId ?? null, error: null, settledAt: scope.now });
   if (entry.turn !== null) settleReply(scope, entry.turn);
 }
 
-/** Puts an entry that was being sent back to wait for another attempt. */
+/** Puts an entry that was being sent back to wait for another attempt, unless it has been called off since. */
 export function recordFailure(scope: Scope, failure: { id: number; error: string; isUncertain: boolean }): void {
   const entry = scope.outboxState(failure.id);
   if (entry?.status !== "sending") return;
   const uncertain = failure.isUncertain ? 1 : entry.uncertain;
-  scope.updateOutbox(entry, { status: "pending", error: failure.error, uncertain });
+  const changes = { status: "pending", error: failure.error, uncertain } as const;
+  if (entry.settledAt === null) scope.updateOutbox(entry, changes);
+  else withdrawRest(scope, scope.stored.outbox.get(entry.id).address, [{ ...entry, ...changes }]);
 }
 
 export function giveUp(scope: Scope, { id }: { id: number }): void {
   const entry = scope.outboxState(id);
   if (!entry || !isUnsent(entry)) return;
   scope.updateOutbox(entry, { status: "failed", settledAt: scope.now });
+  leaveDrafts(scope, entry);
   const what = entry.uncertain ? "may not have been delivered" : "could not be delivered, so nobody has read it";
   tellModel(scope, entry, `[A message of yours ${what}: ${JSON.stringify(entry.error)}]`);
   if (entry.turn !== null) settleReply(scope, entry.turn);

@@ -2,17 +2,18 @@ import { randomUUID } from "node:crypto";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
-import type { RichText } from "../../machines/rich-text.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { chunkMode, maxLines, textChunkLimit } from "../rules/chunking.ts";
-import { type ChunkOptions, toChunks } from "./text/chunks.ts";
+import { NO_TEXT, overflowOf, partsOf, type ReplyOptions } from "./overflow.ts";
 import { type Measure, textLength } from "./text/markdown.ts";
 
 /** One reply, before it is cut to a platform's size. */
 export interface ReplyContent {
   markdown: string;
+  /** The whole of a text that was too long, and whose start has gone out in blocks. */
+  overflowed?: string;
   media?: Media[];
   prefix?: string;
   /** The platform message that it answers. Only its first chunk says so, unless `always`. */
@@ -20,9 +21,7 @@ export interface ReplyContent {
   pauseMs?: number;
 }
 
-const NO_TEXT: RichText = { text: "", spans: [] };
-
-export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ChunkOptions {
+export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ReplyOptions {
   const account = new Account(config, channel, accountId);
   const traits = channels.traits(channel);
   const definition = channels.get(channel);
@@ -32,6 +31,7 @@ export function chunkOptions(config: Config, channels: ChannelRegistry, { channe
     limit: textChunkLimit(account, traits).value,
     chunkMode: chunkMode(account).value,
     parsesMarkdown: traits.parsesMarkdown,
+    sendsFiles: traits.sendsFiles,
     measure: lines === undefined ? measure : withinLines(lines, measure),
   };
 }
@@ -42,11 +42,12 @@ function withinLines(lines: number, measure: Measure = textLength): Measure {
 }
 
 /** The platform requests that carry a reply: its text in chunks, then each file. */
-export function chunksOf(reply: ReplyContent, options: ChunkOptions): Chunk[] {
-  const { markdown, media = [], prefix, replyTo, pauseMs } = reply;
-  const texts = toChunks(markdown, { ...options, prefix }).map((content) => ({ content }));
+export function chunksOf(reply: ReplyContent, options: ReplyOptions): Chunk[] {
+  const { markdown, overflowed, media = [], prefix, replyTo, pauseMs } = reply;
+  const texts = partsOf(markdown, { ...options, prefix });
+  const overflow = overflowed === undefined ? [] : overflowOf(overflowed, options);
   const files = media.map((file) => ({ content: NO_TEXT, media: file }));
-  return [...texts, ...files].map((part, index) => ({
+  return [...texts, ...overflow, ...files].map((part, index) => ({
     ...part,
     replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
     pauseMs: index === 0 ? pauseMs : undefined,

@@ -45,14 +45,13 @@ export class Transmitter {
     return this.ports.connections.reachable(address)?.placeholder;
   }
 
-  /** Delivers one chunk, then tidies away the drafts that it makes stale. */
+  /** Delivers one chunk, as an edit of the draft that it replaces if that can be done. */
   async transmit(address: Address, chunk: Chunk, format: "rich" | "plain"): Promise<SentMessage> {
-    const { media, replyTo, replaces, clears = [], idempotencyKey } = chunk;
+    const { media, replyTo, replaces, idempotencyKey } = chunk;
     const content = format === "plain" ? this.#plain(address, chunk.content) : chunk.content;
     const edited = replaces !== undefined && (await this.#editInto(address, replaces, content));
     const send: Call<SentMessage> = (adapter, to) => adapter.send({ ...to, content, media, replyTo, idempotencyKey });
     const sent = edited ? { messageId: replaces } : await this.#call(address, send, media && UPLOAD_TIMEOUT_MS);
-    for (const draft of edited || replaces === undefined ? clears : [replaces, ...clears]) this.discard(address, draft);
     return sent ?? {};
   }
 
@@ -64,13 +63,10 @@ export class Transmitter {
     await this.#call(address, (adapter, to) => adapter.delete?.({ ...to, messageId }));
   }
 
-  discard(address: Address, messageId: string): void {
-    this.#inBackground("delete a draft", address, this.delete(address, messageId));
-  }
-
   showTyping(address: Address): void {
-    const request = this.#call(address, (adapter, to) => adapter.typing?.(to));
-    this.#inBackground("show typing", address, request);
+    this.#call(address, (adapter, to) => adapter.typing?.(to)).catch((error: unknown) => {
+      this.ports.log.debug({ channel: address.channel }, `could not show typing: ${messageOf(error)}`);
+    });
   }
 
   /** Returns false if the chunk should be sent as a new message instead. A `retry_after` is passed on and obeyed. */
@@ -87,13 +83,6 @@ export class Transmitter {
   #plain(address: Address, content: RichText): RichText {
     const { limit, measure } = chunkOptions(this.ports.config(), this.ports.channels, address);
     return plainText(content, limit, measure);
-  }
-
-  /** For requests that nothing depends on. */
-  #inBackground(what: string, address: Address, request: Promise<unknown>): void {
-    request.catch((error: unknown) => {
-      this.ports.log.debug({ channel: address.channel }, `could not ${what}: ${messageOf(error)}`);
-    });
   }
 
   async #call<T>(address: Address, call: Call<T>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<T | undefined> {

@@ -1,20 +1,27 @@
-import type { Chunk, Reply } from "../../machines/chunk.ts";
+import type { Chunk, Reply, ReplyKind } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
 import { readableRows } from "../damage.ts";
 import { type Database, fromJson } from "../database.ts";
 
 /** `sending` is written before the request goes out, so a restart that finds it knows the outcome is unknown. */
-export type OutboxStatus = "pending" | "sending" | "sent" | "failed" | "withdrawn";
+export type SendStatus = "pending" | "sending" | "sent" | "failed" | "withdrawn";
+/** A draft is `shown` while a run edits it, and `stale` until it has been deleted. Then its row goes too. */
+export type OutboxStatus = SendStatus | "shown" | "stale";
+
+/** Drafts are filed under a turn that no message has, so that the index finds them and no turn counts them as sends. */
+export const DRAFT_TURN = 0;
 
 /** An entry without its chunk, which can hold a whole file. */
-export interface OutboxState extends Pick<Reply, "kind" | "turn" | "callKey"> {
+export interface OutboxState extends Pick<Reply, "turn" | "callKey"> {
   id: number;
+  kind: ReplyKind | "draft";
   sessionKey: string | null;
   status: OutboxStatus;
   /** 1 if an attempt may have reached the platform without its answer being recorded. */
   uncertain: 0 | 1;
   /** When its attempts began. */
   createdAt: number;
+  /** On an entry that is still `sending`, it means that the request in flight is to be its last. */
   settledAt: number | null;
   platformId: string | null;
   error: string | null;
@@ -24,6 +31,9 @@ export interface OutboxEntry extends OutboxState {
   address: Address;
   chunk: Chunk;
 }
+
+/** A preview message on a platform, which no chunk has taken over. */
+export type DraftEntry = Omit<OutboxEntry, "chunk"> & { platformId: string };
 
 type Row = OutboxState & { address: string; chunk: string };
 
@@ -38,15 +48,22 @@ const IS_UNDELIVERED = "status = 'failed' AND kind <> 'aside'";
 
 const toEntry = (row: Row): OutboxEntry => ({ ...row, address: fromJson(row.address), chunk: fromJson(row.chunk) });
 
-/** Replies on their way out, one entry for each platform request. */
+const withAddress = <Stored extends { address: string }>(
+  row: Stored,
+): Omit<Stored, "address"> & { address: Address } => ({
+  ...row,
+  address: fromJson(row.address),
+});
+
+/** Replies on their way out, one entry for each platform request, and the drafts that stand in for them meanwhile. */
 export class Outbox {
   constructor(private readonly db: Database) {}
 
-  add({ id, sessionKey, turn, kind, callKey, address, chunk, status, createdAt }: OutboxEntry): void {
-    const sql = `INSERT INTO outbox (id, session_key, turn, kind, call_key, address, letter, status, created_at)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+  add({ id, sessionKey, turn, kind, callKey, address, chunk, status, createdAt, platformId }: OutboxEntry): void {
+    const sql = `INSERT INTO outbox (id, session_key, turn, kind, call_key, address, letter, status, created_at, platform_id)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
     const json = [JSON.stringify(address), JSON.stringify(chunk)];
-    this.db.run(sql, id, sessionKey, turn, kind, callKey, ...json, status, createdAt);
+    this.db.run(sql, id, sessionKey, turn, kind, callKey, ...json, status, createdAt, platformId);
   }
 
   saveState({ id, status, uncertain, createdAt, settledAt, platformId, error }: OutboxState): void {
@@ -67,8 +84,20 @@ export class Outbox {
 
   unsent(): Omit<OutboxEntry, "chunk">[] {
     const select = `SELECT ${STATE}, address FROM outbox`;
-    const rows = readableRows<Omit<Row, "chunk">>(this.db, "outbox", select, "status IN ('pending', 'sending')");
-    return rows.map((row) => ({ ...row, address: fromJson(row.address) }));
+    return readableRows<Omit<Row, "chunk">>(this.db, "outbox", select, "status IN ('pending', 'sending')").map(withAddress);
+  }
+
+  unsentOf(sessionKey: string): Omit<OutboxEntry, "chunk">[] {
+    const sql = `SELECT ${STATE}, address FROM outbox
+                 WHERE status IN ('pending', 'sending') AND +session_key = ? ORDER BY id`;
+    return this.db.all<Omit<Row, "chunk">>(sql, sessionKey).map(withAddress);
+  }
+
+  /** Those of one session, or of all. */
+  drafts(sessionKey?: string): DraftEntry[] {
+    const sql = `SELECT ${STATE}, address FROM outbox
+                 WHERE turn = ${DRAFT_TURN} AND +session_key = coalesce(?, session_key) ORDER BY id`;
+    return this.db.all<Omit<Row, "chunk"> & { platformId: string }>(sql, sessionKey ?? null).map(withAddress);
   }
 
   /** The newest first. */

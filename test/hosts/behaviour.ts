@@ -29,6 +29,62 @@ export function describeBehaviour(blocksFor) {
     return { d, hold, first };
   }
 
+  describe("a reply that is on its way", () => {
+    it.each([
+      ["/stop", (d) => d.dm("/stop"), ["Stopped."]],
+      ["/new", (d) => d.dm("/new"), ["New session started."]],
+      ["an operator", (d) => d.running()[0].host.writer.request("agent:main:main", abort, {}), []],
+    ])("is withdrawn by %s", async (_, stop, answers) => {
+      const d = await start({ channels: { test: { ...OPEN, textChunkLimit: 20 } } });
+      const parts = ["the first part", "the second part", "the third part", "the fourth part"];
+      let letThrough;
+      d.channel.intercept = (_call, { content }) =>
+        content?.text === parts[1] && new Promise((go) => (letThrough = go));
+      d.model.queue(parts.join("\n"));
+      const message = await d.dm("go");
+      await eventually(() => expect(letThrough).toBeDefined());
+      await stop(d);
+      await eventually(() => expect(d.why(message)[0].sends.at(-1).status).toBe("withdrawn"));
+      letThrough();
+      await ended(d, [message], ["stopped"]);
+      await eventually(() => expect(d.channel.texts()).toEqual([...parts.slice(0, 2), ...answers]));
+    });
+  });
+
+  describe("a preview", () => {
+    const shown = (d) =>
+      d.channel.sent.filter(({ deleted }) => !deleted).map(({ text, edits }) => edits.at(-1) ?? text);
+    const drafts = (d) => d.running().flatMap(({ stores }) => stores.agent("main").outbox.drafts());
+
+    async function previewing() {
+      const run = await running({ channels: { test: { ...OPEN, streaming: { mode: "partial" } } } });
+      run.d.model.requests[0].onDelta({ type: "text", text: "Half a" });
+      await eventually(() => expect(drafts(run.d)).toHaveLength(run.d.members.length));
+      return run;
+    }
+
+    it("becomes the final, and stays", async () => {
+      const { d, hold, first } = await previewing();
+      d.model.requests[0].onDelta({ type: "text", text: " loaf" });
+      hold.release({ text: "Half a loaf", deltas: [] });
+      await ended(d, [first], ["answered"]);
+      expect([d.channel.sent.length, shown(d), drafts(d)]).toEqual([1, ["Half a loaf"], []]);
+    });
+
+    it("is deleted after a crash", async () => {
+      const { d, first } = await previewing();
+      await d.restart();
+      await ended(d, [first], ["answered"]);
+      await eventually(() => expect([shown(d), drafts(d)]).toEqual([["re: first"], []]));
+    });
+
+    it("is deleted by /stop", async () => {
+      const { d } = await previewing();
+      await d.dm("/stop");
+      await eventually(() => expect([shown(d), drafts(d)]).toEqual([["Stopped."], []]));
+    });
+  });
+
   describe("a conversation", () => {
     it("is answered, and remembered from turn to turn", async () => {
       const d = await start();

@@ -1,9 +1,11 @@
 import type { Chunk } from "../../../machines/chunk.ts";
 import { type Input, messagesOf } from "../../../machines/session/context.ts";
 import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
+import { LONGEST_REPLY, MOST_CHUNKS } from "../../outbound/overflow.ts";
 import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
+import { startOf } from "../../outbound/text/chunks.ts";
 import type { Parted, ReplyTarget } from "../../outbound/text/tags.ts";
 import { replyToSettings } from "../../rules/reply-to.ts";
 import type { Model, ModelDelta } from "../models/model.ts";
@@ -35,6 +37,9 @@ export class ReplyStream {
   #thinking = "";
   #sawText = false;
   #posts = 0;
+  #blockChunks = 0;
+  /** The text has outgrown what previews and blocks show. */
+  #overflowed = false;
   readonly #filter = new StreamFilter();
   #blocks: BlockStream | undefined;
   #withheld: string | undefined;
@@ -80,12 +85,14 @@ export class ReplyStream {
 
   /** The reply goes on to call tools. Its text is posted only if blocks are being streamed. */
   flushBlocks(): void {
-    for (const block of this.#blocks?.end() ?? []) this.#reportBlock(block);
+    if (!this.#blocks) return;
+    for (const block of this.#blocks.end()) this.#reportBlock(this.#blockChunksOf(block));
+    this.#reportBlock(this.#overflowChunks());
   }
 
   /** Posts the text now, though blocks are not being streamed. */
   postAsBlock(): void {
-    if (this.text !== "") this.#reportBlock(this.text);
+    if (this.text !== "") this.#reportBlock(this.#chunks({ markdown: this.text }));
   }
 
   /** The reasoning that has not been posted yet, as a message of its own, for a session that asked to see it. */
@@ -98,12 +105,27 @@ export class ReplyStream {
 
   /** What is left to send when the reply ends the run: nothing that a block or the message tool already carried. */
   finalChunks(media: Media[], textWasSent: boolean): Promise<Chunk[]> {
-    const texts = textWasSent || this.text === "" ? [] : (this.#blocks?.end() ?? [this.text]);
-    const posts = [
-      ...texts.map((markdown): ReplyContent => ({ markdown })),
-      ...(media.length > 0 ? [{ markdown: "", media }] : []),
-    ];
-    return this.step.display.replaceDrafts(posts.flatMap((post) => this.#chunks(post)));
+    const text = textWasSent || this.text === "" ? [] : this.#textChunks();
+    const files = media.length > 0 ? this.#chunks({ markdown: "", media }) : [];
+    return this.step.display.replaceDrafts([...text, ...files]);
+  }
+
+  #textChunks(): Chunk[] {
+    if (!this.#blocks) return this.#chunks({ markdown: this.text });
+    return [...this.#blocks.end().flatMap((block) => this.#blockChunksOf(block)), ...this.#overflowChunks()];
+  }
+
+  /** Together, the blocks of a reply are held to the limits of one. */
+  #blockChunksOf(markdown: string): Chunk[] {
+    const room = MOST_CHUNKS - this.#blockChunks;
+    const chunks = room > 0 ? this.#chunks({ markdown }) : [];
+    this.#overflowed ||= room <= 0 || chunks.length > room;
+    this.#blockChunks += chunks.length;
+    return chunks.slice(0, room);
+  }
+
+  #overflowChunks(): Chunk[] {
+    return this.#overflowed ? this.#chunks({ markdown: "", overflowed: this.text }) : [];
   }
 
   #newBlocks(): BlockStream | undefined {
@@ -112,7 +134,7 @@ export class ReplyStream {
     // Only a whole text can be told from one that the message tool has sent already.
     const settings =
       run.sourceReplies.length > 0 ? { ...display.streaming, break: "message_end" as const } : display.streaming;
-    return new BlockStream(settings, ports.clock, (block) => this.#reportBlock(block));
+    return new BlockStream(settings, ports.clock, (block) => this.#reportBlock(this.#blockChunksOf(block)));
   }
 
   #take(parted: Parted): void {
@@ -127,6 +149,7 @@ export class ReplyStream {
     this.#retracted = true;
     this.#withheld = undefined;
     this.text = "";
+    this.#overflowed = false;
     this.#blocks?.cancel();
     this.#blocks = this.#newBlocks();
     this.step.display.retract();
@@ -152,9 +175,13 @@ export class ReplyStream {
     }
     if (text === "") return;
     if (this.text === "" && display.streaming.kind !== "none") this.#postReasoning();
+    const room = Math.max(LONGEST_REPLY, turn.traits.textLimit.default) - this.text.length;
     this.text += text;
-    display.text(text, () => ({ prefix: turn.prefix(this.model), replyTo: this.#reference(true)?.id }));
-    this.#blocks?.push(text);
+    if (this.#overflowed) return;
+    const streamed = startOf(text, room);
+    display.text(streamed, () => ({ prefix: turn.prefix(this.model), replyTo: this.#reference(true)?.id }));
+    this.#blocks?.push(streamed);
+    this.#overflowed ||= streamed !== text;
   }
 
   /** Text that is streamed would otherwise stand above the reasoning that led to it. */
@@ -168,8 +195,8 @@ export class ReplyStream {
     return replyReference(turn, run.inputs, { tag, isFirst: opensReply && !run.replied });
   }
 
-  #reportBlock(markdown: string): void {
-    this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks: this.#chunks({ markdown }) } });
+  #reportBlock(chunks: Chunk[]): void {
+    if (chunks.length > 0) this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks } });
   }
 
   #chunks(post: ReplyContent): Chunk[] {

@@ -6,10 +6,12 @@ import type { ReasoningLevel } from "../../../machines/settings.ts";
 import type { Feed, FeedEvents } from "../../actors/feed.ts";
 import type { Clock } from "../../clock.ts";
 import type { Log } from "../../log.ts";
+import type { DraftKeeper } from "../../outbound/draft-keeper.ts";
+import { draftsNamedBy } from "../../outbound/draft-records.ts";
 import { chunkOptions } from "../../outbound/reply-chunks.ts";
 import { blockDraft, type Draft, partialDraft, progressDraft, tailDraft } from "../../outbound/streaming/drafts.ts";
 import { Preview } from "../../outbound/streaming/preview.ts";
-import { type ChunkOptions, toChunks } from "../../outbound/text/chunks.ts";
+import { type ChunkOptions, openingOf } from "../../outbound/text/chunks.ts";
 import type { Transmitter } from "../../outbound/transmit.ts";
 import { reasoningLevel } from "../../rules/levels.ts";
 import { type Streaming, streamingSettings } from "../../rules/streaming.ts";
@@ -21,6 +23,7 @@ const BUBBLE_SHARE = 0.5;
 
 export interface DisplayPorts {
   transmitter: Transmitter;
+  drafts: DraftKeeper;
   typing: Typing;
   feed: Feed;
   clock: Clock;
@@ -39,7 +42,7 @@ export interface Opening {
   replyTo?: string;
 }
 
-/** What a run shows its source before the final: typing, a preview and a reasoning bubble. None of it is stored. */
+/** What a run shows its source before the final: typing, a preview and a reasoning bubble. Only the IDs of drafts are stored. */
 export class RunDisplay {
   readonly streaming: Streaming;
   readonly reasoning: ReasoningLevel;
@@ -59,6 +62,8 @@ export class RunDisplay {
     this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { ...lead, canPreview: this.#canPreview });
     this.reasoning = postsAutomatically(lead) ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
+    // A session has one display at a time, so any draft that it has now was left by another.
+    ports.drafts.releaseAbandoned(turn.key);
     // A progress draft counts its quiet start from here.
     if (this.#previewMode === "progress") this.#answerDraft();
     this.#showPlaceholder();
@@ -126,14 +131,14 @@ export class RunDisplay {
   }
 
   handOver(chunks: readonly Chunk[]): void {
-    for (const id of chunks.flatMap(({ replaces = [], clears = [] }) => clears.concat(replaces)))
-      this.#unclaimed.delete(id);
+    for (const id of chunks.flatMap(draftsNamedBy)) this.#unclaimed.delete(id);
   }
 
   close(): void {
     this.#closed = true;
-    for (const open of [this.#answer, this.#bubble]) void open?.preview.discard();
-    for (const id of this.#unclaimed) this.ports.transmitter.discard(this.turn.address, id);
+    const { drafts } = this.ports;
+    for (const open of [this.#answer, this.#bubble]) if (open) drafts.waitFor(open.preview.discard());
+    drafts.release(this.turn.key, { address: this.turn.address, messageIds: [...this.#unclaimed] });
     this.#unclaimed.clear();
   }
 
@@ -156,7 +161,7 @@ export class RunDisplay {
     if (streaming.kind !== "preview") return undefined;
     this.#answer ??=
       streaming.mode === "progress"
-        ? this.#show({ parsesMarkdown: false }, (preview) => progressDraft(preview, this.ports.clock))
+        ? this.#show({ parsesMarkdown: false }, progressDraft)
         : this.#show({ ...opening?.() }, (preview) =>
             streaming.mode === "partial"
               ? partialDraft(preview)
@@ -169,22 +174,26 @@ export class RunDisplay {
     { replyTo, ...overrides }: Partial<ChunkOptions & Opening>,
     draftOn: (preview: Preview, options: ChunkOptions) => Draft,
   ): Shown {
-    const { transmitter, clock, log } = this.ports;
-    const { address, config, setup } = this.turn;
+    const { transmitter, drafts, clock, log } = this.ports;
+    const { key, address, config, setup } = this.turn;
     const options = { ...chunkOptions(config, setup.channels, address), ...overrides };
     const preview = new Preview({
       clock,
       log,
-      render: (markdown) => toChunks(markdown, options)[0],
+      render: (markdown) => openingOf(markdown, options),
       target: {
         send: async (content) => {
           const chunk = { content, replyTo, idempotencyKey: randomUUID() };
-          return (await transmitter.transmit(address, chunk, "rich")).messageId;
+          const { messageId } = await transmitter.transmit(address, chunk, "rich");
+          if (messageId !== undefined) drafts.record(key, { address, messageIds: [messageId] });
+          return messageId;
         },
         edit: (messageId, content) => transmitter.edit(address, messageId, content),
-        delete: (messageId) => transmitter.delete(address, messageId),
+        release: (messageId) => drafts.release(key, { address, messageIds: [messageId] }),
       },
     });
+    // Work may outlast its display, and nothing would take away what it showed.
+    if (this.#closed) void preview.close();
     return { preview, draft: draftOn(preview, options), replyTo };
   }
 }

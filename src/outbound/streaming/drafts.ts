@@ -1,4 +1,3 @@
-import type { Clock } from "../../clock.ts";
 import { codePointCut, graphemeStart } from "../text/graphemes.ts";
 import { markdownOf, type Piece, type PieceSize, rejoin, SourceSplitter } from "../text/split-source.ts";
 import type { Preview } from "./preview.ts";
@@ -51,15 +50,15 @@ export function blockDraft(preview: Screen, step: PieceSize): Draft {
 }
 
 /** Shows the latest status lines. Create it when the work starts, on a preview that does not parse Markdown. */
-export function progressDraft(preview: Screen, clock: Clock): Draft {
-  const notBefore = clock.now() + QUIET_START_MS;
+export function progressDraft(preview: Pick<Preview, "show" | "pause">): Draft {
+  preview.pause(QUIET_START_MS);
   let lines: string[] = [];
   return {
     status(line) {
       const text = line.replace(/\s+/g, " ").trim();
       if (text === "") return;
       lines = [...lines, shorten(text)].slice(-STATUS_LINES);
-      preview.show(lines.join("\n"), notBefore);
+      preview.show(lines.join("\n"));
     },
   };
 }

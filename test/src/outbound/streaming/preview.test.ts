@@ -18,13 +18,13 @@ function setUp(...outcomes) {
   const target = {
     send: ({ text }) => request(`send ${text}`),
     edit: (id, { text }) => request(`edit ${id} ${text}`),
-    delete: (id) => request(`delete ${id}`),
+    release: (id) => calls.push(`${clock.now()} delete ${id}`),
   };
   const render = vi.fn((markdown) => (markdown.trim() ? { text: markdown.trim(), spans: [] } : undefined));
-  const log = { debug: vi.fn(), warn: vi.fn() };
+  const log = { debug: vi.fn() };
   const preview = new Preview({ target, render, clock, log });
   const showFor = async (text, ms) => (preview.show(text), clock.advance(ms));
-  return { preview, clock, calls, render, log, showFor };
+  return { preview, clock, calls, render, showFor };
 }
 
 const rateLimit = (ms) => new ChannelError("transient", "slow down", ms);
@@ -105,25 +105,18 @@ describe("closing", () => {
     expect([await closed, calls]).toEqual([undefined, ["0 send a", "1000 edit m1 b", "4000 delete m1"]]);
   });
 
-  test("discarding deletes once, after any rate limit", async () => {
-    const { preview, showFor, clock, calls } = setUp(undefined, rateLimit(3000));
+  test("discarding deletes once", async () => {
+    const { preview, showFor, clock, calls } = setUp();
     await showFor("a", 0);
-    await Promise.all([preview.discard(), preview.discard(), clock.advance(9000)]);
-    expect(calls).toEqual(["0 send a", "0 delete m1", "3000 delete m1"]);
-  });
-
-  test("a failed delete is only logged", async () => {
-    const { preview, showFor, log } = setUp(undefined, new Error("no rights"));
-    await showFor("a", 0);
-    await preview.discard();
-    expect(log.warn).toHaveBeenCalledWith(expect.stringContaining("no rights"));
+    await Promise.all([preview.discard(), preview.discard()]);
+    expect([calls, clock.pending()]).toEqual([["0 send a", "0 delete m1"], 0]);
   });
 });
 
 describe("drafts", () => {
   function screen() {
     const shown = [];
-    return { shown, show: (text) => shown.push(text) };
+    return { shown, pause() {}, show: (text) => shown.push(text) };
   }
 
   test("partial shows the latest message's text so far", () => {
@@ -146,7 +139,7 @@ describe("drafts", () => {
 
   test("progress never flashes before a quick answer", async () => {
     const { preview, clock, calls } = setUp();
-    progressDraft(preview, clock).status("search");
+    progressDraft(preview).status("search");
     await clock.advance(1499);
     await preview.discard();
     await clock.advance(5000);
@@ -158,7 +151,7 @@ describe("drafts", () => {
     [4000, 4000],
   ])("progress with its first line at %i ms appears at %i ms", async (lineAt, shownAt) => {
     const { preview, clock, calls } = setUp();
-    const draft = progressDraft(preview, clock);
+    const draft = progressDraft(preview);
     draft.status(" ");
     await clock.advance(lineAt);
     draft.status("search");
@@ -168,7 +161,7 @@ describe("drafts", () => {
 
   test("progress keeps the last 8 lines of at most 120 characters", () => {
     const preview = screen();
-    const draft = progressDraft(preview, createVirtualClock());
+    const draft = progressDraft(preview);
     for (const line of [..."1234567".split(""), "two\nlines", "🇩🇪".repeat(40)]) draft.status(line);
     expect(preview.shown.at(-1)).toBe(`2\n3\n4\n5\n6\n7\ntwo lines\n${"🇩🇪".repeat(29)}…`);
   });

@@ -1,0 +1,53 @@
+import type { Chunk } from "../../machines/chunk.ts";
+import type { RichText } from "../../machines/rich-text.ts";
+import { type ChunkOptions, openingOf, startOf, toChunks } from "./text/chunks.ts";
+
+// A reply is formatted in one go, while every other chat waits. These limits bound that wait, and the flood.
+export const LONGEST_REPLY = 40_000;
+export const MOST_CHUNKS = 200;
+/** Every platform that takes documents takes one of this size. */
+const LARGEST_FILE_BYTES = 4 * 1024 * 1024;
+
+const NOTES = {
+  file: "This reply is too long for the chat. All of it is in the file that follows.",
+  cut: "This reply is too long for the chat, and was cut here.",
+};
+
+export const NO_TEXT: RichText = { text: "", spans: [] };
+
+export type Part = Pick<Chunk, "content" | "media" | "overflow">;
+
+export interface ReplyOptions extends ChunkOptions {
+  sendsFiles?: boolean;
+}
+
+/** A text as messages. One that is too long gives its opening and a file, or else as much as is allowed. */
+export function partsOf(markdown: string, options: ReplyOptions): Part[] {
+  const longest = Math.max(LONGEST_REPLY, options.limit);
+  const isFile = (): boolean => fitsFile(markdown, options);
+  if (markdown.length > longest && isFile()) {
+    const opening = openingOf(markdown, options);
+    return [...(opening ? [{ content: opening }] : []), ...overflowOf(markdown, options)];
+  }
+  const parts = toChunks(startOf(markdown, longest), options, MOST_CHUNKS + 1).map((content) => ({ content }));
+  if (markdown.length <= longest && parts.length <= MOST_CHUNKS) return parts;
+  return [...parts.slice(0, isFile() ? 1 : MOST_CHUNKS), ...overflowOf(markdown, options)];
+}
+
+/** What follows the start of a text that is too long: a note for the reader, and the whole as a file if that can be. */
+export function overflowOf(markdown: string, options: ReplyOptions): Part[] {
+  const overflow = fitsFile(markdown, options) ? "file" : "cut";
+  const note = toChunks(`[${NOTES[overflow]}]`, { ...options, prefix: undefined }).map((content, index): Part =>
+    index === 0 ? { content, overflow } : { content },
+  );
+  if (overflow === "cut") return note;
+  const data = Buffer.from(markdown).toString("base64");
+  return [
+    ...note,
+    { content: NO_TEXT, media: { kind: "document", mimeType: "text/markdown", fileName: "reply.md", data } },
+  ];
+}
+
+function fitsFile(markdown: string, { sendsFiles = false }: ReplyOptions): boolean {
+  return sendsFiles && Buffer.byteLength(markdown) <= LARGEST_FILE_BYTES;
+}
