@@ -56,7 +56,7 @@ export class Delivery {
   constructor(
     readonly address: Address,
     private readonly ports: DeliveryPorts,
-    private readonly drafts: Pick<DraftKeeper, "sweep">,
+    private readonly drafts: Pick<DraftKeeper, "sweep" | "withoutStale">,
     private readonly changed: () => void,
   ) {
     const { online, offline } = firstSnapshots(ports.channels.traits(address.channel));
@@ -98,11 +98,12 @@ export class Delivery {
 
   async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
     const { writer, transmitter, clock, log } = this.ports;
-    const { id, address, chunk } = entry;
+    const { id, address } = entry;
     const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
       return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
     try {
+      const chunk = this.drafts.withoutStale(scope, address, entry.chunk);
       const { messageId } = await transmitter.transmit(address, chunk, format);
       if (chunk.overflow) log.warn({ channel: address.channel, session: entry.sessionKey }, OVERFLOWS[chunk.overflow]);
       const messageIds = draftsNamedBy(chunk).filter((draft) => draft !== messageId);

@@ -1,5 +1,6 @@
 import { backoffMs } from "../../machines/backoff.ts";
-import type { Address } from "../../machines/message.ts";
+import type { Chunk } from "../../machines/chunk.ts";
+import { type Address, addressKey } from "../../machines/message.ts";
 import type { DraftEntry } from "../../storage/agent/outbox.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { asChannelError } from "../connections/connection.ts";
@@ -50,6 +51,16 @@ export class DraftKeeper {
       if (status === "shown") this.release(key, { address, messageIds: [platformId] });
   }
 
+  /** The chunk as it may be sent. One that was given up and is sent again must not edit a draft that is being deleted. */
+  withoutStale(key: string, address: Address, chunk: Chunk): Chunk {
+    if (chunk.replaces === undefined) return chunk;
+    const isStale = this.ports.stores
+      .ofSession(key)
+      .outbox.drafts(key)
+      .some((draft) => draft.platformId === chunk.replaces && addressKey(draft.address) === addressKey(address));
+    return isStale ? { ...chunk, replaces: undefined } : chunk;
+  }
+
   /** The sessions that have drafts. */
   sessions(): Set<string> {
     return new Set(this.#all().map(([key]) => key));
@@ -81,12 +92,16 @@ export class DraftKeeper {
     for (const cancel of this.#deleting.values()) cancel?.();
   }
 
+  /** A database that cannot be read must not keep a channel from connecting. */
   #all(): [key: string, draft: DraftEntry][] {
-    return this.ports.stores
-      .agents()
-      .flatMap(({ agentId, outbox }) =>
-        outbox.drafts().map((draft): [string, DraftEntry] => [scopeOfRow(agentId, draft), draft]),
-      );
+    return this.ports.stores.agents().flatMap(({ agentId, outbox }) => {
+      try {
+        return outbox.drafts().map((draft): [string, DraftEntry] => [scopeOfRow(agentId, draft), draft]);
+      } catch (error) {
+        this.ports.log.error({ err: error, agent: agentId }, "could not read which previews are showing");
+        return [];
+      }
+    });
   }
 
   async #delete(key: string, draft: DraftEntry, attempt: number): Promise<void> {

@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { ChannelError } from "../../../channels/contract.ts";
 import { RunDisplay } from "../../../src/agent/display/run-display.ts";
 import { Runs } from "../../../src/agent/runs.ts";
+import { retryFailure } from "../../../src/operator/failures.ts";
 import { startGateway } from "../../support/harness.ts";
 import { calling, createTool } from "../../support/tools.ts";
 import { callsTo, dictate, onChannel, onScreen } from "./support.ts";
@@ -115,6 +116,18 @@ describe("a preview whose final", () => {
     refuse(h, ["edit", "send"], new ChannelError("permanent", "no"));
     await reply.finish();
     expect([h.fate(message), ...left(h)]).toEqual(["failed", [], []]);
+  });
+
+  it("is given up and sent again does not take the final with it", async () => {
+    const { h, reply, message } = await previewing();
+    h.channel.intercept = (call) =>
+      Promise.reject(new ChannelError(call === "delete" ? "transient" : "permanent", "no"));
+    await reply.write(" a loaf");
+    await reply.finish();
+    h.channel.intercept = () => {};
+    await retryFailure(h.gateway.operator, `main/${h.stored(message).id}`);
+    await h.advance(5000);
+    expect([h.fate(message), ...left(h)]).toEqual(["answered", ["Half a loaf"], []]);
   });
 
   it("is withdrawn is deleted", async () => {
