@@ -8,6 +8,7 @@ import { Database, type Schema, StateError } from "./database.ts";
 import { faultInWords } from "./faults.ts";
 import { LOCK_FILE, SPARE_LOCK_FILE, tryLockState } from "./lock.ts";
 import { lossUnderGateway, OPEN_FILES } from "./open-files.ts";
+import { RUNNING_MARK } from "./running-mark.ts";
 import { sharedDatabaseFile, sharedSchema } from "./shared/store.ts";
 import { syncPath, syncTree } from "./sync.ts";
 
@@ -17,7 +18,8 @@ export type Manifest = z.output<typeof manifestSchema>;
 
 /** What belongs to one process or one restore, rather than to the state. */
 const isTransient = (name: string): boolean =>
-  [LOCK_FILE, SPARE_LOCK_FILE, OPEN_FILES].includes(name) || /^(?:gateway\.url$|re(?:placed|storing)-)/.test(name);
+  [LOCK_FILE, SPARE_LOCK_FILE, OPEN_FILES, RUNNING_MARK].includes(name) ||
+  /^(?:gateway\.url$|re(?:placed|storing)-)/.test(name);
 
 /** A socket, a FIFO or a device holds no data, and a file may have gone since it was listed. */
 function isCopyable(path: string): boolean {

@@ -2,7 +2,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** It is there from a gateway's start to its stop, so one that is found at a start tells of a process that died. */
-export const RUNNING_MARK = "gateway.running";
+export const RUNNING_MARK = ".gateway.running";
 
 /** Returns whether the last gateway left its mark behind. */
 export function markRunning(stateDir: string): boolean {

@@ -34,7 +34,11 @@ const CAUSES: Partial<Record<Notice, string>> = {
   step_limit: "That took too many steps, so I stopped.",
 };
 
+const ASK_AGAIN = "Please ask again, or send `/new` to start afresh.";
+const GENERIC = "Something went wrong while I was answering.";
+
 export const TOLD = {
+  crashed: `${GENERIC} ${ASK_AGAIN}`,
   late: "My answer will be late, because the model's provider is not responding. I have your message and will keep trying.",
   queueFull: "Too many messages are waiting here, so I could not take yours. Please ask again in a little while.",
   stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
@@ -53,9 +57,7 @@ export function noticeText(
       : ADVICE[notice]?.(failure?.provider ?? "the provider");
   // A room that was promised an answer must hear that none will come.
   if (lead.inRoom && !wasToldLate) return advice;
-  const text =
-    advice ??
-    `${CAUSES[notice] ?? "Something went wrong while I was answering."} Please ask again, or send \`/new\` to start afresh.`;
+  const text = advice ?? `${CAUSES[notice] ?? GENERIC} ${ASK_AGAIN}`;
   return verbose === "full" && !lead.inRoom && failure && notice !== "stranded"
     ? `${text}\n\n${codeSpan(failure.detail)}`
     : text;

@@ -13,6 +13,8 @@ export function tell(scope: Scope, setups: Setups, ids: number[], notice: keyof 
   const newest = new Map(messages.filter(isOwedAnswer).map(({ source, id }) => [source, id]));
   for (const id of newest.values()) {
     const turn = Turn.inScope(setups, scope, id);
+    // A room is not told of an internal failure.
+    if (notice === "crashed" && turn.inRoom) continue;
     // That the answer is late is no answer, so it has no part in the message's fate.
     if (!turn.muted) turn.postNotice(scope, TOLD[notice], notice === "late" ? "aside" : "notice");
   }

@@ -51,6 +51,20 @@ export class Announcer {
     }
   }
 
+  /** For a gateway that has just joined: nothing else would tell it of the runs that wait for a provider. */
+  announceSuspended(): void {
+    for (const { sessions } of this.ports.stores.agents()) {
+      for (const key of sessions.unfinished()) {
+        const stored = sessions.get(key)?.state === "suspended" ? sessions.snapshot(key) : undefined;
+        try {
+          if (stored) this.ports.perform(key, { effects: [], snapshot: decodeSnapshot(stored) });
+        } catch (error) {
+          this.ports.log.error({ session: key }, `could not read a suspended run: ${messageOf(error)}`);
+        }
+      }
+    }
+  }
+
   #entry({ transcript }: AgentStore, sessionKey: string, { key, before }: Difference): void {
     const entry = before ? undefined : transcript.get(Number(key[0]));
     if (entry) this.#perform(sessionKey, { type: "entry", entry });
@@ -70,6 +84,7 @@ export class Announcer {
     const send = outbox.get(Number(key[0]));
     const was = before?.status as OutboxStatus | undefined;
     const { kind, address, turn, callKey, chunk } = send;
+    if (kind === "draft") return;
     if (!before) this.#perform(scope, { type: "posted", reply: { kind, address, turn, callKey, chunks: [chunk] } });
     this.deliveries.noticed(agentId, send, was);
     // Only the gateway that sent it has told its own WebChat clients.

@@ -88,7 +88,8 @@ export class ClusterHost implements Host {
       if (db.cannotOpen) throw db.cannotOpen;
     const { clusterId, gateway } = await this.introduce();
     if (!readMembership(this.ports.stores.stateDir)) saveMembership(this.ports.stores.stateDir, { clusterId });
-    this.#rehearsal = new Rehearsal(this.ports, this.replica, new RowIds(gateway, this.ports.clock));
+    const othersWait = (): boolean => this.router.context.waiting.length > 0;
+    this.#rehearsal = new Rehearsal(this.ports, this.replica, new RowIds(gateway, this.ports.clock), othersWait);
     return gateway;
   }
 
@@ -98,6 +99,7 @@ export class ClusterHost implements Host {
     const announcer = new Announcer(this.ports, this.deliveries);
     // First, because a run's display must hear that the outbox has its drafts before the runner ends the run.
     this.replica.prependListener("changed", (scope, differences) => announcer.announce(scope, differences));
+    announcer.announceSuspended();
     this.writer.open();
     void this.#follower.follow(gateway);
     this.ports.log.info(`joined the cluster as gateway ${gateway}`);

@@ -1,5 +1,5 @@
 import type { StateValue } from "xstate";
-import type { RouterContext, SessionPhase } from "../../machines/router.ts";
+import type { RouterContext, SessionNeeds, SessionPhase } from "../../machines/router.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { WorkEffect } from "../../machines/session/events.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
@@ -49,6 +49,7 @@ export interface Head {
   /** The highest row ID. */
   lastId: number;
   phase: SessionPhase;
+  isSuspect?: true;
   deadlines: SessionContext["deadlines"];
   /** When the delayed sends that are on their way are due. */
   alarms: number[];
@@ -91,7 +92,7 @@ export interface RouterData {
 /** Tells the hub of a commit, and of what the session now needs from the router. */
 export interface Report {
   commit: LoggedCommit;
-  change?: { phase: SessionPhase; slots: number; at: number };
+  change?: SessionNeeds & { slots: number; at: number };
 }
 
 /** The commits after a position in the hub's log, or none if they are no longer kept. */

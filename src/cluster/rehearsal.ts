@@ -1,3 +1,4 @@
+import type { SessionNeeds } from "../../machines/router.ts";
 import { isStorageFailure } from "../../storage/database.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { decideAndWrite } from "../decisions/decide.ts";
@@ -14,7 +15,7 @@ import type { Replica } from "./replica.ts";
 import type { RowIds } from "./row-ids.ts";
 
 /** What some jobs would do to a scope. */
-export interface Rehearsed extends Pick<Head, "phase" | "deadlines"> {
+export interface Rehearsed extends SessionNeeds, Pick<Head, "deadlines"> {
   outcomes: JobOutcome[];
   rows: RowChange[];
   /** Unset in what an older gateway left in a journal. */
@@ -30,6 +31,8 @@ export class Rehearsal {
     private readonly ports: Pick<HostPorts, "stores" | "decisions" | "clock">,
     private readonly replica: Replica,
     private readonly ids: RowIds,
+    /** As far as this gateway has heard. */
+    private readonly othersWait: () => boolean,
   ) {}
 
   async of(scope: string, head: Head, jobs: readonly ClusterJob[]): Promise<Rehearsed> {
@@ -54,7 +57,7 @@ export class Rehearsal {
     const now = clock.now();
     const rehearsed: Rehearsed = { outcomes: [], rows: [], forOthers: [], phase, deadlines, at: now, slots };
     // The next event may come to another gateway, so no actor is kept. This router grants no slot: the hub's does.
-    const router = new Router(slots, decisions);
+    const router = new Router(slots, decisions, { othersWait: this.othersWait() });
     const allOrNothing = (write: () => void): void => store.db.atomically(write);
     // The gateway that stores a chunk need not be the one that sends it.
     const host = { now, router, allOrNothing, newId: () => this.ids.next(), leavesAtOnce: () => false };

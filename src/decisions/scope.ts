@@ -40,7 +40,7 @@ export interface ScopeReader {
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
   transcript: Pick<AgentStore["transcript"], "get" | "lastWithRole" | "userTurnsFrom" | "costOf">;
-  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn">;
+  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "unsentOf" | "drafts">;
 }
 
 /** The way to a scope's session actor. */

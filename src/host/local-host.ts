@@ -7,6 +7,7 @@ import type { SessionTimer } from "../../machines/session/context.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import { type Database, isDamage } from "../../storage/database.ts";
 import { importFolder, membershipFile, readMembership } from "../../storage/replica/membership.ts";
+import { markRunning, markStopped } from "../../storage/running-mark.ts";
 import { Alarm } from "../actors/timed-actor.ts";
 import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
@@ -40,6 +41,8 @@ export class LocalHost implements Host {
   readonly #committers = new Map<Database, Committer>();
   readonly #sessionAlarms = new Map<string, Alarm<SessionTimer>>();
   readonly #routerAlarm: Alarm<"sweep" | "shutdown">;
+  /** A command that only changes the stores must leave the mark of a gateway that died. */
+  #hasStarted = false;
   #onRouterStopped: (() => void) | undefined;
 
   readonly writer: Writer<DecisionPorts> = {
@@ -85,9 +88,11 @@ export class LocalHost implements Host {
 
   /** Every session that a restart left unfinished is resumed before any run slot is granted. */
   async start(): Promise<void> {
+    const afterDeath = markRunning(this.ports.stores.stateDir);
+    this.#hasStarted = true;
     await this.deliveries.recover();
     const keys = this.ports.stores.agents().flatMap(({ sessions }) => sessions.unfinished());
-    await Promise.all(keys.map((key) => this.#resume(key)));
+    await Promise.all(keys.map((key) => this.#resume(key, afterDeath)));
     this.#tellRouter({ type: "recovered" });
   }
 
@@ -113,6 +118,7 @@ export class LocalHost implements Host {
     stores.close();
     for (const alarm of [this.#routerAlarm, ...this.#sessionAlarms.values()]) alarm.set({});
     this.deliveries.close();
+    if (this.#hasStarted) markStopped(stores.stateDir);
   }
 
   /** Makes a decision and writes it into `tx`. Its effects wait for the commit. */
@@ -188,9 +194,9 @@ export class LocalHost implements Host {
   }
 
   /** A session that is damaged beyond rebuilding must not keep the others from starting. */
-  async #resume(key: string): Promise<void> {
+  async #resume(key: string, afterDeath: boolean): Promise<void> {
     try {
-      await this.writer.request(key, sendSignal, { signal: { type: "resume" } });
+      await this.writer.request(key, sendSignal, { signal: { type: "resume", ...(afterDeath && { afterDeath }) } });
     } catch (error) {
       if (isDamage(error)) return this.#damagedSessions.giveUp(key);
       if (isOutage(error)) throw error;

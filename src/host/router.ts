@@ -12,6 +12,7 @@ import type { SessionSignal } from "../../machines/session/events.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
+import { tell } from "../agent/tell.ts";
 import { type SessionPorts, SessionWrites } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
 import { isOutage } from "../decisions/decision.ts";
@@ -106,6 +107,7 @@ export class Router implements SessionRouter {
   setAside(scope: Scope, signal: SessionSignal, reason: string): void {
     const suspects = signal.type === "message" ? signal.input.messages : suspectsOf(this.snapshotOf(scope));
     for (const id of suspects) setFate(scope, id, { fate: "set_aside", reason });
+    this.#tellSetAside(scope, suspects);
     if (signal.type !== "message") this.#rebuild(scope);
   }
 
@@ -217,6 +219,17 @@ export class Router implements SessionRouter {
     // The router knows of a slot that it has just granted.
     if (type !== "slot.granted" || phase !== "holdsSlot")
       this.tell({ type: "session.changed", key: scope.key, ...needs }, scope.now);
+  }
+
+  /** The notice may meet the same fault, and then it must not keep the session from going on. */
+  #tellSetAside(scope: Scope, ids: number[]): void {
+    if (scope.host.refusal) return;
+    try {
+      scope.attempt(() => tell(scope, this.ports.setups, ids, "crashed"));
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      this.ports.log.warn({ session: scope.key }, `could not say that a message was set aside: ${messageOf(error)}`);
+    }
   }
 
   /** Starts the session afresh and hands it every message that has no final fate yet. */

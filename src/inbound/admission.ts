@@ -202,10 +202,10 @@ export class Admission {
   }
 
   #applyControl({ control, reason }: Outcome): void {
-    const sender = senderKey(this.#message);
-    if (control?.action === "stop") stopSession(this.scope, sender);
+    const asker = { sender: senderKey(this.#message), address: addressOf(this.#message) };
+    if (control?.action === "stop") stopSession(this.scope, asker);
     if (control?.action !== "reset") return;
-    reset(this.scope, { reason, sender });
+    reset(this.scope, { reason, ...asker });
     takeHistory(this.scope, sourceKey(this.#message));
   }
 

@@ -14,7 +14,8 @@ import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest
 import { inAnswerThread } from "./answer-thread.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
-import { abridged, textExcess } from "./limits.ts";
+import { excerptOf } from "./excerpt.ts";
+import { textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
 import { gateMention } from "./mentions/gate.ts";
 import { malformed, readEvent } from "./read-event.ts";
@@ -161,7 +162,7 @@ export class Intake {
       screened,
       route: { sessionKey },
     } = placement;
-    const message = abridged(placement.message);
+    const message = screened.admitted ? placement.message : excerptOf(placement.message);
     const verdict = screened.admitted
       ? DAMAGED
       : ({ fate: "refused", reason: screened.reason, key: screened.key } as const);

@@ -1,6 +1,6 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
-import { type StoredMessage, withSender } from "../../storage/agent/messages.ts";
+import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import { DAMAGED } from "../decisions/decision.ts";
 import { messageRef } from "./sessions.ts";
 
@@ -53,7 +53,7 @@ const BY_FATE: Partial<Record<Fate, string>> = {
   received: GOES_ON,
   debouncing: GOES_ON,
   queued: `${GOES_ON} It waits for the session's run, or for one of the slots of agents.defaults.maxConcurrent.`,
-  running: `${GOES_ON} /stop ends the run.`,
+  running: `${GOES_ON} That also shows if it waits for a provider that is down. /stop ends the run.`,
   replying: `${GOES_ON} If that takes long, the channel is down or keeps failing: see the gateway's log.`,
   history: "Mention the bot, or have an owner say /activation always.",
   set_aside: "This is a bug in Chartroom or an adapter, and the gateway's log has the stack trace.",
@@ -71,7 +71,7 @@ export function adviceFor(agentId: string, stored: StoredMessage): string | unde
     ? "`chartroom status` says which file is damaged, and what to do."
     : undefined;
   const change = byDamage ?? byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
-  if (fate !== "failed" && fate !== "set_aside") return change;
+  if (fate !== "failed" && fate !== "set_aside" && !isUnheard(stored)) return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;
   return change ? `${change} ${retry}` : retry;
 }

@@ -2,6 +2,7 @@ import manifest from "../../package.json" with { type: "json" };
 import type { AgentStore } from "../../storage/agent/store.ts";
 import type { StorageFault } from "../../storage/faults.ts";
 import { refOf } from "../agent/model-choices.ts";
+import type { OutageStatus } from "../agent/outages.ts";
 import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
@@ -23,6 +24,7 @@ export interface LiveStatus {
   storageFaults: StorageFault[];
   channels: ChannelHealth[];
   agents: AgentStatus[];
+  outages: OutageStatus[];
   fates: LiveState["fates"];
 }
 
@@ -49,10 +51,15 @@ export function storageStatus(areWritesFailing: boolean, storageFaults: StorageF
   return { storageFailing: areWritesFailing || storageFaults.some(({ kind }) => kind !== "damaged"), storageFaults };
 }
 
-export function liveStatus(state: LiveState, runtime: Runtime, storage: StorageStatus): LiveStatus {
+export function liveStatus(
+  state: LiveState,
+  runtime: Runtime,
+  storage: StorageStatus,
+  outages: OutageStatus[],
+): LiveStatus {
   const channels = Object.values(state.channels);
   const agents = agentStatuses(state.config, runtime);
-  return { version: manifest.version, pid: process.pid, ...storage, channels, agents, fates: state.fates };
+  return { version: manifest.version, pid: process.pid, ...storage, channels, agents, outages, fates: state.fates };
 }
 
 /** `read` makes each count, and may leave out one that fails. */

@@ -84,7 +84,7 @@ function addApi(app: App, gateway: Gateway): void {
   const { stores, live, setups, host } = gateway;
   app.get("/api/status", (c) => {
     const storage = storageStatus(host.isFailing, stores.health.faults());
-    return c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, storage));
+    return c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, storage, gateway.outages.list()));
   });
   app.get("/api/sessions", (c) => {
     const { limit } = sessionsQuery.parse(c.req.query());

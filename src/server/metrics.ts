@@ -7,7 +7,7 @@ import { storageStatus } from "../operator/status.ts";
 type Sample = [labels: Record<string, string>, value: number];
 
 /** The gateway's figures for Prometheus. Apart from reply times, each is read when it is scraped. */
-export function createMetrics({ live, stores, host, feed, clock }: Gateway): Registry {
+export function createMetrics({ live, stores, host, outages, feed, clock }: Gateway): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
 
@@ -50,6 +50,16 @@ export function createMetrics({ live, stores, host, feed, clock }: Gateway): Reg
       .flatMap(
         ({ agentId: agent, outbox }) => unlessDamaged((): Sample[] => [[{ agent }, outbox.unsentCount()]]) ?? [],
       ),
+  );
+  read(
+    Gauge,
+    "model_failing",
+    "1 for each model that is down, or that a message waits for.",
+    ["model", "failure"],
+    () => outages.list().map(({ model, failure }) => [{ model, failure }, 1]),
+  );
+  read(Gauge, "model_waiting", "Messages that wait for a failing model.", ["model"], () =>
+    outages.list().map(({ model, waiting }) => [{ model }, waiting]),
   );
   read(Gauge, "storage_failing", "1 while a database cannot be written.", [], () => [
     [{}, Number(storageStatus(host.isFailing, stores.health.faults()).storageFailing)],

@@ -84,7 +84,9 @@ export class Outbox {
 
   unsent(): Omit<OutboxEntry, "chunk">[] {
     const select = `SELECT ${STATE}, address FROM outbox`;
-    return readableRows<Omit<Row, "chunk">>(this.db, "outbox", select, "status IN ('pending', 'sending')").map(withAddress);
+    return readableRows<Omit<Row, "chunk">>(this.db, "outbox", select, "status IN ('pending', 'sending')").map(
+      withAddress,
+    );
   }
 
   unsentOf(sessionKey: string): Omit<OutboxEntry, "chunk">[] {

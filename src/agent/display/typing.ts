@@ -38,8 +38,9 @@ interface Session {
   indicators: Map<string, Cancel>;
 }
 
-/** The requests that a session still owes an answer. */
-function owed({ context: { run, queue, batches } }: SnapshotData): Input[] {
+/** The requests that a session still owes an answer, unless people have been told that it will be late. */
+function owed({ context: { run, queue, batches, toldThrough } }: SnapshotData): Input[] {
+  if (run?.outage && toldThrough !== undefined) return [];
   const inputs = [...(run?.inputs ?? []), ...queue, ...batches.map((batch) => batch.input)];
   return inputs.filter(({ kind }) => kind === "request" || kind === "compact");
 }

@@ -11,15 +11,21 @@ export interface SendOptions extends ReportOptions {
   agent?: string;
 }
 
+const OVERFLOWS = {
+  file: " The text is too long for messages, so it goes as a file.",
+  cut: " The text is too long for this channel, so its end is cut off.",
+};
+
 export async function send(words: string[], options: SendOptions): Promise<void> {
   const text = words.join(" ") === "-" ? await readText(process.stdin) : words.join(" ");
   const { channel, to, account: accountId, thread: threadId, agent: agentId } = options;
   const result = await operate(options, "send", { text, channel, to, accountId, threadId, agentId });
   const where = `${result.address.to} on ${result.address.channel}`;
   if (result.status === "failed") throw new UserError(`Could not send to ${where}: ${result.error}`);
+  const overflow = result.overflow ? OVERFLOWS[result.overflow] : "";
   report(options, result, ({ status }) =>
     status === "sent"
-      ? `Sent to ${where}.`
-      : `Queued for ${where}. It goes out once the gateway is running and the channel answers.`,
+      ? `Sent to ${where}.${overflow}`
+      : `Queued for ${where}. It goes out once the gateway is running and the channel answers.${overflow}`,
   );
 }

@@ -17,7 +17,7 @@ import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../o
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
-import { EXIT, report, type ReportOptions, table } from "../output.ts";
+import { EXIT, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { pendingRequests } from "../reading.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 
@@ -26,7 +26,9 @@ const PATIENCE_MS = 5000;
 type Health = "healthy" | "degraded" | "unresponsive" | "stopped";
 
 interface Status
-  extends Backlog, Pick<LiveStatus, "version" | "storageFailing" | "storageFaults" | "channels" | "agents"> {
+  extends
+    Backlog,
+    Pick<LiveStatus, "version" | "storageFailing" | "storageFaults" | "channels" | "agents" | "outages"> {
   state: Health;
   url: string | null;
   pid: number | null;
@@ -47,8 +49,9 @@ async function ask(options: StateOptions): Promise<LiveStatus | "stopped" | "unr
   let response: Response;
   try {
     response = await fetch(`${gateway.url}/api/status`, request);
-    // A gateway of an older version reports no faults.
-    if (response.ok) return { storageFaults: [], ...((await response.json()) as Partial<LiveStatus>) } as LiveStatus;
+    // A gateway of an older version reports neither faults nor outages.
+    if (response.ok)
+      return { storageFaults: [], outages: [], ...((await response.json()) as Partial<LiveStatus>) } as LiveStatus;
   } catch (error) {
     // A gateway that was killed leaves its address behind.
     return (error as { cause?: NodeJS.ErrnoException }).cause?.code === "ECONNREFUSED" ? "stopped" : "unresponsive";
@@ -64,6 +67,7 @@ function asConfigured({ config, env, registry }: Installation): Omit<LiveStatus,
     version: manifest.version,
     storageFailing: false,
     storageFaults: [],
+    outages: [],
     channels: accounts.map(({ channel, id }) => ({ channel, accountId: id, state: "stopped" })),
     agents: agentStatuses(config, new ModelCatalog(config, env, systemClock)),
   };
@@ -109,8 +113,8 @@ function readStores({ stateDir, registry }: Installation, known: StorageFault[],
   }
 }
 
-function healthOf({ storageFailing, channels }: LiveStatus, faults: StorageFault[]): Health {
-  return storageFailing || faults.length > 0 || !channels.every(isWorking) ? "degraded" : "healthy";
+function healthOf({ storageFailing, channels, outages }: LiveStatus, faults: StorageFault[]): Health {
+  return storageFailing || faults.length + outages.length > 0 || !channels.every(isWorking) ? "degraded" : "healthy";
 }
 
 async function gather(options: StateOptions): Promise<Status> {
@@ -119,7 +123,9 @@ async function gather(options: StateOptions): Promise<Status> {
   const url = publishedAddress(stateDir);
   const answer = url === undefined ? "stopped" : await ask(options);
   const isLive = typeof answer !== "string";
-  const { version, storageFailing, storageFaults, channels, agents } = isLive ? answer : asConfigured(installation);
+  const { version, storageFailing, storageFaults, channels, agents, outages } = isLive
+    ? answer
+    : asConfigured(installation);
   const stored = readStores(installation, storageFaults, isLive);
   return {
     state: isLive ? healthOf(answer, stored.storageFaults) : answer,
@@ -132,6 +138,7 @@ async function gather(options: StateOptions): Promise<Status> {
     // WebChat is up whenever the gateway is.
     channels: answer === "unresponsive" ? [] : channels.filter(({ channel }) => channel !== WEBCHAT),
     agents,
+    outages,
     ...stored,
     unstoredMessages: existsSync(unstoredFile(stateDir)) ? unstoredFile(stateDir) : null,
   };
@@ -155,6 +162,9 @@ function inWords(status: Status): string {
     ({ id, isDefault, models }) =>
       `${id}${isDefault && agents.length > 1 ? " (default)" : ""}: ${models.join(", then ")}`,
   );
+  const outageLines = status.outages.map(
+    ({ model, failure, since, waiting }) => `${model}: ${failure} since ${timestamp(since)}, with ${waiting} waiting`,
+  );
   const busyLines = Object.entries(busySessions).map(([state, count]) => `${count} ${state}`);
   const pairingLines = Object.entries(pairingRequests).map(
     ([channel, count]) => `${count} on ${channel}: see \`chartroom pairing list ${channel}\``,
@@ -168,6 +178,7 @@ function inWords(status: Status): string {
     ["Config", status.configFile ?? "no file, so the defaults"],
     ...(status.state === "unresponsive" ? [] : listed("Channels", channelLines)),
     ...listed("Agents", agentLines),
+    ...(outageLines.length > 0 ? listed("Failing models", outageLines) : []),
     ...listed("Busy sessions", busyLines),
     ["Unsent replies", String(status.unsentReplies || "none")],
     ["Failures", failures > 0 ? `${failures}: see \`chartroom failed list\`` : "none"],

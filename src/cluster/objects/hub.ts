@@ -50,13 +50,13 @@ const headOf = async (ctx: ObjectSharedContext): Promise<Head> => (await ctx.get
 export function hubObject(names: ObjectNames): VirtualObjectDefinition<string, unknown> {
   function route(ctx: ObjectContext, router: RouterData, { commit, change }: Report): RouterData {
     if (!change) return router;
-    const { slots, at } = change;
+    const { claim, isSuspect, slots, at } = change;
     // No actor stays in memory, so the router has no idle ones to keep track of.
     const phase = change.phase === "idle" ? "busy" : change.phase;
     const actor = new Driver(routerMachine, { snapshot: routerMachine.resolveState(router) });
     for (const signal of [
       { type: "resized", slots },
-      { type: "session.changed", key: commit.scope, phase },
+      { type: "session.changed", key: commit.scope, phase, claim, isSuspect },
     ] as const) {
       for (const effect of actor.send({ ...signal, at }))
         if (effect.type === "grant") send(ctx, [names.session, effect.key, "grant"], {});

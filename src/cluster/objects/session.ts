@@ -46,10 +46,10 @@ function runAfter({ run }: Head, { phase, work }: Rehearsed, version: number, is
 }
 
 function headAfter(head: Head, rehearsed: Rehearsed, { version, rows, run }: Commit, forgets: boolean): Head {
-  const { phase, deadlines } = rehearsed;
+  const { phase, isSuspect, deadlines } = rehearsed;
   const lastId = rows.reduce((highest, { row }) => Math.max(highest, Number(row?.id ?? 0)), head.lastId);
   const oldest = Math.max(head.oldest, forgets ? version : version - KEPT_COMMITS + 1);
-  return { ...head, version, oldest, lastId, phase, deadlines, run };
+  return { ...head, version, oldest, lastId, phase, isSuspect, deadlines, run };
 }
 
 /** One object for each session key, one for each agent's other sends, and one for pairing and cursors. */
@@ -86,7 +86,7 @@ export function sessionObject({
     const scope = ctx.key;
     const isTakeover = occasion === "takeover";
     const rehearsed = await ctx.run("rehearse", () => rehearse(scope, head, jobs));
-    const { outcomes, rows, phase, slots, at } = rehearsed;
+    const { outcomes, rows, phase, claim, isSuspect, slots, at } = rehearsed;
     for (const input of rehearsed.forOthers ?? [])
       send(ctx, [names.session, input.to, "apply"], { jobs: [{ name: "forgetHistory", input }] });
     if (rows.length === 0 && !isTakeover) return { outcomes, version: head.version };
@@ -99,7 +99,10 @@ export function sessionObject({
     const report: Report = {
       commit: sizeOf(commit) > MAX_LOGGED_BYTES ? { scope, version } : commit,
       // If the turn that was granted a slot is set aside, the next one has to ask for its own.
-      change: phase !== head.phase || occasion === "grant" ? { phase, slots, at } : undefined,
+      change:
+        phase !== head.phase || isSuspect !== head.isSuspect || occasion === "grant"
+          ? { phase, claim, isSuspect, slots, at }
+          : undefined,
     };
     send(ctx, [names.hub, HUB_KEY, "append"], report);
     if (commit.run?.granted === version) send(ctx, [names.run, scope, "work"], { granted: version });
@@ -129,7 +132,7 @@ export function sessionObject({
       async takeOver(ctx: ObjectContext, { granted }: { granted: number }): Promise<Applied> {
         const head = await headOf(ctx);
         if (head.run?.granted !== granted) return { outcomes: [], version: head.version };
-        return transact(ctx, head, [signalJob({ type: "resume" })], "takeover");
+        return transact(ctx, head, [signalJob({ type: "resume", afterDeath: true })], "takeover");
       },
 
       changes: handlers.object.shared(
