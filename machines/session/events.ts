@@ -21,6 +21,8 @@ export type StepResult =
       shorter?: ShorterHistory;
       /** Without this, the run does not wait for a provider once its retries are used up. */
       outage?: { model: string; since: number; waitMs: number };
+      /** The model has been failing for everyone. */
+      isDown?: true;
       /** No request was made, because the model is known to be down. */
       deferred?: true;
       /** It was the model for summaries that failed, which has no fallback. */

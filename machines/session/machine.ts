@@ -1,18 +1,6 @@
-import { and, type SnapshotFrom, stateIn, type StateValue } from "xstate";
-import { isDue } from "../deadlines.ts";
-import { backlogActions, backlogGuards } from "./backlog.ts";
-import { clockActions } from "./clock.ts";
+import type { SnapshotFrom, StateValue } from "xstate";
 import type { SessionContext } from "./context.ts";
-import { deathActions, deathGuards } from "./deaths.ts";
-import { debounceActions, debounceGuards } from "./debounce.ts";
-import { overflowActions, overflowGuards } from "./overflow.ts";
-import { queueActions, queueGuards } from "./queue.ts";
-import { replyActions, replyGuards } from "./replies.ts";
-import { retryActions, retryGuards } from "./retries.ts";
-import { type GuardArgs, session } from "./setup.ts";
-import { stepActions, stepGuards } from "./steps.ts";
-import { stopActions, stopGuards } from "./stopping.ts";
-import { turnActions, turnGuards } from "./turns.ts";
+import { implemented } from "./implementations.ts";
 
 const FAIL = ["noteFailure", "markFailed", "postFailureNotice"] as const;
 const CANCEL_WAITING = ["noteCancelled", "cancelWaiting", "cancelBacklog"] as const;
@@ -38,343 +26,311 @@ const CUT_SHORT = {
 } as const;
 
 /** One conversation: what waits, what runs, and what becomes of each message. */
-export const sessionMachine = session
-  .extend({
-    actions: {
-      ...debounceActions,
-      ...queueActions,
-      ...overflowActions,
-      ...backlogActions,
-      ...turnActions,
-      ...stepActions,
-      ...retryActions,
-      ...replyActions,
-      ...stopActions,
-      ...deathActions,
-      ...clockActions,
-    },
-    guards: {
-      ...debounceGuards,
-      ...queueGuards,
-      ...overflowGuards,
-      ...backlogGuards,
-      ...turnGuards,
-      ...stepGuards,
-      ...retryGuards,
-      ...replyGuards,
-      ...deathGuards,
-      ...stopGuards,
-      isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
-      steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
-    },
-  })
-  .createMachine({
-    id: "session",
-    initial: "idle",
-    context: { batches: [], arrivals: [], queue: [], overflow: [], run: null, step: 0, deadlines: {} },
+export const sessionMachine = implemented.createMachine({
+  id: "session",
+  initial: "idle",
+  context: { batches: [], arrivals: [], queue: [], overflow: [], run: null, step: 0, deadlines: {} },
 
-    on: {
-      message: [
-        { guard: "sessionIsFull", actions: "noteTurnedAway" },
-        { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
-        { guard: "asksToBeHeld", actions: ["flushSender", "hold", "noteHeld"] },
-        { actions: ["flushSender", "arrive"] },
-      ],
-      "timer.debounce": { guard: "isDue", actions: "flushDue" },
-      "timer.quiet": { guard: "isDue", actions: "endQuiet" },
-      "timer.backlog": [
-        { guard: "readIsDue", actions: ["cancelRead", "readBacklog", "shrinkBacklog"] },
-        { guard: "isDue", actions: "cancelRead" },
-      ],
-      "clock.stepped": { actions: "followClock" },
-      stop: { actions: CANCEL_WAITING },
-      cancel: { actions: CANCEL_WAITING },
-    },
-
-    // Places each arrival that the current state does not start a turn with.
-    always: [
-      { guard: "arrivalIsUnaddressed", actions: ["keepAsHistory", "forgetArrival"] },
-      { guard: "arrivalInterrupts", actions: ["noteSuperseded", "noteQueued", "replaceQueue"] },
-      {
-        description: "refuse the newest",
-        guard: "overflowNew",
-        actions: ["noteRejected", "forgetExcess"],
-      },
-      {
-        description: "drop the oldest",
-        guard: "overflowOld",
-        actions: ["noteDiscarded", "forgetExcess"],
-      },
-      {
-        description: "summarize the oldest",
-        guard: "overflowSummarize",
-        actions: ["noteSummarized", "summarizeExcess", "forgetExcess"],
-      },
-      { guard: "hasArrival", actions: ["noteQueued", "enqueue"] },
-      { guard: "backlogCanMove", actions: "scheduleRead" },
+  on: {
+    message: [
+      { guard: "sessionIsFull", actions: "noteTurnedAway" },
+      { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
+      { guard: "asksToBeHeld", actions: ["flushSender", "hold", "noteHeld"] },
+      { actions: ["flushSender", "arrive"] },
     ],
+    "timer.debounce": { guard: "isDue", actions: "flushDue" },
+    "timer.quiet": { guard: "isDue", actions: "endQuiet" },
+    "timer.backlog": [
+      { guard: "readIsDue", actions: ["cancelRead", "readBacklog", "shrinkBacklog"] },
+      { guard: "isDue", actions: "cancelRead" },
+    ],
+    "clock.stepped": { actions: "followClock" },
+    stop: { actions: CANCEL_WAITING },
+    cancel: { actions: CANCEL_WAITING },
+  },
 
-    states: {
-      idle: {
-        description: "Nothing waits and nothing runs.",
-        entry: ["endQuiet", "forgetSenders"],
-        always: [
-          START_AT_ONCE,
-          { guard: "hasBacklog", target: "draining" },
-          { guard: "holdsMessages", target: "debouncing" },
+  // Places each arrival that the current state does not start a turn with.
+  always: [
+    { guard: "arrivalIsUnaddressed", actions: ["keepAsHistory", "forgetArrival"] },
+    { guard: "arrivalInterrupts", actions: ["noteSuperseded", "noteQueued", "replaceQueue"] },
+    {
+      description: "refuse the newest",
+      guard: "overflowNew",
+      actions: ["noteRejected", "forgetExcess"],
+    },
+    {
+      description: "drop the oldest",
+      guard: "overflowOld",
+      actions: ["noteDiscarded", "forgetExcess"],
+    },
+    {
+      description: "summarize the oldest",
+      guard: "overflowSummarize",
+      actions: ["noteSummarized", "summarizeExcess", "forgetExcess"],
+    },
+    { guard: "hasArrival", actions: ["noteQueued", "enqueue"] },
+    { guard: "backlogCanMove", actions: "scheduleRead" },
+  ],
+
+  states: {
+    idle: {
+      description: "Nothing waits and nothing runs.",
+      entry: ["endQuiet", "forgetSenders"],
+      always: [
+        START_AT_ONCE,
+        { guard: "hasBacklog", target: "draining" },
+        { guard: "holdsMessages", target: "debouncing" },
+      ],
+    },
+
+    debouncing: {
+      description: "A sender may still be typing.",
+      always: [START_AT_ONCE, { guard: "holdsNothing", target: "idle" }],
+    },
+
+    awaitingSlot: {
+      id: "awaitingSlot",
+      description: "The turn is chosen and waits for one of the gateway's run slots.",
+      tags: "wantsSlot",
+      always: { guard: "interruptIsWaiting", target: "draining", actions: "noteStopped" },
+      on: {
+        "slot.granted": [
+          {
+            guard: "isTurn",
+            target: "active",
+            actions: ["recordTurn", "forgetOverflow", "noteMerged", "noteRunning", "startClock"],
+          },
+          { target: "active", actions: ["noteRunning", "startClock"] },
+        ],
+        stop: { target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
+        cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
+      },
+    },
+
+    active: {
+      id: "active",
+      description: "A run is under way.",
+      type: "parallel",
+      tags: "holdsSlot",
+      always: INTERRUPT,
+      on: {
+        ...CUT_SHORT,
+        downtime: { actions: "skipDowntime" },
+        "process.died": [
+          {
+            guard: "keepsKilling",
+            target: "draining",
+            actions: [...CLOSE_UNREPEATABLE, "closeOpenCalls", "noteSetAside", "markFailed", "postSetAsideNotice"],
+          },
+          {
+            guard: "mayBeKilling",
+            target: "#resuming",
+            actions: ["countDeath", ...CLOSE_UNREPEATABLE, "putCallsBack"],
+          },
+          { actions: "countDeath" },
         ],
       },
-
-      debouncing: {
-        description: "A sender may still be typing.",
-        always: [START_AT_ONCE, { guard: "holdsNothing", target: "idle" }],
-      },
-
-      awaitingSlot: {
-        id: "awaitingSlot",
-        description: "The turn is chosen and waits for one of the gateway's run slots.",
-        tags: "wantsSlot",
-        always: { guard: "interruptIsWaiting", target: "draining", actions: "noteStopped" },
-        on: {
-          "slot.granted": [
-            {
-              guard: "isTurn",
-              target: "active",
-              actions: ["recordTurn", "forgetOverflow", "noteMerged", "noteRunning", "startClock"],
+      states: {
+        input: {
+          initial: "running",
+          states: {
+            running: {
+              description: "The run has everything that was said to it.",
+              always: { guard: "hasSteers", target: "steering" },
             },
-            { target: "active", actions: ["noteRunning", "startClock"] },
-          ],
-          stop: { target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
-          cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
-        },
-      },
-
-      active: {
-        id: "active",
-        description: "A run is under way.",
-        type: "parallel",
-        tags: "holdsSlot",
-        always: INTERRUPT,
-        on: {
-          ...CUT_SHORT,
-          downtime: { actions: "skipDowntime" },
-          "process.died": [
-            {
-              description: "set aside",
-              guard: "keepsKilling",
-              target: "draining",
-              actions: [...CLOSE_UNREPEATABLE, "closeOpenCalls", "noteSetAside", "markFailed", "postSetAsideNotice"],
-            },
-            {
-              description: "go on apart",
-              guard: "mayBeKilling",
-              target: "#resuming",
-              actions: ["countDeath", ...CLOSE_UNREPEATABLE, "putCallsBack"],
-            },
-            { actions: "countDeath" },
-          ],
-        },
-        states: {
-          input: {
-            initial: "running",
-            states: {
-              running: {
-                description: "The run has everything that was said to it.",
-                always: { guard: "hasSteers", target: "steering" },
-              },
-              steering: {
-                description: "Newer messages will join the run at its next boundary.",
-                always: [
-                  {
-                    guard: "steerIsReadyAtBoundary",
-                    target: "running",
-                    actions: ["skipPendingCalls", "recordSteers", "forgetOverflow", "noteSteered", "takeSteers"],
-                  },
-                  { guard: "hasNoSteers", target: "running" },
-                ],
-              },
-            },
-          },
-
-          step: {
-            initial: "boundary",
-            states: {
-              boundary: {
-                id: "boundary",
-                description: "Between two steps: the only place where a steer is taken.",
-                always: [
-                  { guard: "owesCompaction", target: "compacting" },
-                  { guard: "owesContinuation", target: "continuing" },
-                  { guard: "hasPendingCalls", target: "callingTools" },
-                  { guard: "isOutOfSteps", target: "#draining", actions: FAIL },
-                  { description: "let others run", guard: "yieldsSlot", target: "#resuming" },
-                  { guard: "noSteerIsReady", target: "callingModel" },
-                ],
-              },
-
-              callingModel: {
-                entry: ["nextStep", "callModel"],
-                exit: "forgetDeaths",
-                on: {
-                  ...REPLIES,
-                  "model.reachedLimit": { guard: "isCurrent", target: "continuing", actions: TAKE_REPLY },
-                  "model.failed": [
-                    { guard: "mayRetry", target: "#backingOff", actions: "scheduleRetry" },
-                    { guard: "mayCompact", target: "compacting" },
-                    { guard: "mayShortenHistory", target: "boundary", actions: "shortenHistory" },
-                    { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
-                    ...GIVE_UP,
-                  ],
-                  "context.full": { guard: "isCurrent", target: "compacting" },
-                  resume: "boundary",
+            steering: {
+              description: "Newer messages will join the run at its next boundary.",
+              always: [
+                {
+                  guard: "steerIsReadyAtBoundary",
+                  target: "running",
+                  actions: ["skipPendingCalls", "recordSteers", "forgetOverflow", "noteSteered", "takeSteers"],
                 },
-              },
-
-              continuing: {
-                description: "An answer reached the output limit, and the model is asked once for the rest.",
-                entry: ["nextStep", "continueAnswer"],
-                exit: "forgetDeaths",
-                on: {
-                  ...REPLIES,
-                  "model.failed": { guard: "isCurrent", target: "#draining", actions: FAIL },
-                  "process.died": {
-                    guard: "mayBeKilling",
-                    target: "#resuming",
-                    actions: ["countDeath", "resumeContinuing"],
-                  },
-                  resume: { target: "continuing", reenter: true },
-                },
-              },
-
-              callingTools: {
-                entry: ["launchCalls", "nextStep", "callTools"],
-                always: { guard: "callsHaveFinished", target: "boundary" },
-                on: {
-                  "tool.finished": { guard: "isRunningCall", actions: ["recordStep", "finishCall", "forgetDeaths"] },
-                  resume: { actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
-                },
-              },
-
-              compacting: {
-                entry: ["nextStep", "compact"],
-                exit: "forgetDeaths",
-                on: {
-                  "compaction.finished": [
-                    { guard: "endsCompactCommand", target: "#draining", actions: ["recordStep", "noteOutcome"] },
-                    { guard: "isCurrent", target: "boundary", actions: ["recordStep", "markCompacted"] },
-                  ],
-                  "model.failed": [
-                    { guard: "mayRetry", target: "#backingOff", actions: ["scheduleRetry", "resumeCompacting"] },
-                    { guard: "endsCompactCommandBadly", target: "#draining", actions: ["recordStep", "noteOutcome"] },
-                    { guard: "summaryModelFailed", target: "boundary", actions: "markCompacted" },
-                    { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
-                    ...GIVE_UP,
-                  ],
-                  "process.died": {
-                    guard: "mayBeKilling",
-                    target: "#resuming",
-                    actions: ["countDeath", "resumeCompacting"],
-                  },
-                  resume: { target: "compacting", reenter: true },
-                },
-              },
-
-              judging: {
-                description: "Decides who sees the final.",
-                always: [
-                  { guard: "finalIsVisible", target: "answered", actions: ["postReply", "markReplied"] },
-                  { guard: "mayAskAgain", target: "boundary", actions: "askAgain" },
-                  { guard: "finalIsMissing", target: "#draining", actions: FAIL },
-                  {
-                    description: "recovery retry",
-                    guard: "finalIsStranded",
-                    target: "#awaitingSlot",
-                    actions: ["withholdFinal", "stopClock", "startRecovery"],
-                  },
-                  {
-                    guard: "recoverySentNothing",
-                    target: "#draining",
-                    actions: ["noteStranded", "postStrandedNotice"],
-                  },
-                  { target: "answered", actions: "withholdFinal" },
-                ],
-              },
-
-              answered: {
-                always: [
-                  { guard: "steerIsReady", target: "boundary" },
-                  { target: "#draining", actions: "noteOutcome" },
-                ],
-              },
-            },
-          },
-        },
-      },
-
-      suspended: {
-        description: "The run keeps its work, and holds no slot.",
-        initial: "backingOff",
-        exit: "cancelLate",
-        always: [INTERRUPT, { guard: "someoneIsUntold", actions: "scheduleLate" }],
-        on: {
-          ...CUT_SHORT,
-          downtime: { actions: "skipDowntime" },
-          "timer.late": { guard: "isDue", actions: ["tellLate", "markTold", "cancelLate"] },
-        },
-        states: {
-          backingOff: {
-            id: "backingOff",
-            description: "A model call failed, and is made again after a pause.",
-            exit: "cancelRetry",
-            on: {
-              "timer.retry": [
-                { description: "format 1", guard: "retryIsDueInSlot", target: "#active" },
-                { guard: "isDue", target: "resuming" },
+                { guard: "hasNoSteers", target: "running" },
               ],
             },
           },
-          awaitingProvider: {
-            id: "awaitingProvider",
-            description: "Its provider is down, and is probed by one run at a time.",
-            exit: "cancelRetry",
-            on: {
-              "provider.ready": "resuming",
-              "timer.retry": { guard: "isDue", target: "resuming" },
+        },
+
+        step: {
+          initial: "boundary",
+          states: {
+            boundary: {
+              id: "boundary",
+              description: "Between two steps: the only place where a steer is taken.",
+              always: [
+                { guard: "owesCompaction", target: "compacting" },
+                { guard: "owesContinuation", target: "continuing" },
+                { guard: "hasPendingCalls", target: "callingTools" },
+                { guard: "isOutOfSteps", target: "#draining", actions: FAIL },
+                { description: "let others run", guard: "yieldsSlot", target: "#resuming" },
+                { guard: "noSteerIsReady", target: "callingModel" },
+              ],
+            },
+
+            callingModel: {
+              entry: ["nextStep", "callModel"],
+              exit: "forgetDeaths",
+              on: {
+                ...REPLIES,
+                "model.reachedLimit": { guard: "isCurrent", target: "continuing", actions: TAKE_REPLY },
+                "model.failed": [
+                  { guard: "mayRetry", target: "#backingOff", actions: "scheduleRetry" },
+                  { guard: "mayCompact", target: "compacting" },
+                  { guard: "mayShortenHistory", target: "boundary", actions: "shortenHistory" },
+                  { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
+                  ...GIVE_UP,
+                ],
+                "context.full": { guard: "isCurrent", target: "compacting" },
+                resume: "boundary",
+              },
+            },
+
+            continuing: {
+              description: "An answer reached the output limit, and the model is asked once for the rest.",
+              entry: ["nextStep", "continueAnswer"],
+              exit: "forgetDeaths",
+              on: {
+                ...REPLIES,
+                "model.failed": { guard: "isCurrent", target: "#draining", actions: FAIL },
+                "process.died": {
+                  guard: "mayBeKilling",
+                  target: "#resuming",
+                  actions: ["countDeath", "resumeContinuing"],
+                },
+                resume: { target: "continuing", reenter: true },
+              },
+            },
+
+            callingTools: {
+              entry: ["launchCalls", "nextStep", "callTools"],
+              always: { guard: "callsHaveFinished", target: "boundary" },
+              on: {
+                "tool.finished": { guard: "isRunningCall", actions: ["recordStep", "finishCall", "forgetDeaths"] },
+                resume: { actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
+              },
+            },
+
+            compacting: {
+              entry: ["nextStep", "compact"],
+              exit: "forgetDeaths",
+              on: {
+                "compaction.finished": [
+                  { guard: "endsCompactCommand", target: "#draining", actions: ["recordStep", "noteOutcome"] },
+                  { guard: "isCurrent", target: "boundary", actions: ["recordStep", "markCompacted"] },
+                ],
+                "model.failed": [
+                  { guard: "mayRetry", target: "#backingOff", actions: ["scheduleRetry", "resumeCompacting"] },
+                  { guard: "endsCompactCommandBadly", target: "#draining", actions: ["recordStep", "noteOutcome"] },
+                  { guard: "summaryModelFailed", target: "boundary", actions: "markCompacted" },
+                  { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
+                  ...GIVE_UP,
+                ],
+                "process.died": {
+                  guard: "mayBeKilling",
+                  target: "#resuming",
+                  actions: ["countDeath", "resumeCompacting"],
+                },
+                resume: { target: "compacting", reenter: true },
+              },
+            },
+
+            judging: {
+              description: "Decides who sees the final.",
+              always: [
+                { guard: "finalIsVisible", target: "answered", actions: ["postReply", "markReplied"] },
+                { guard: "mayAskAgain", target: "boundary", actions: "askAgain" },
+                { guard: "finalIsMissing", target: "#draining", actions: FAIL },
+                {
+                  description: "recovery retry",
+                  guard: "finalIsStranded",
+                  target: "#awaitingSlot",
+                  actions: ["withholdFinal", "stopClock", "startRecovery"],
+                },
+                {
+                  guard: "recoverySentNothing",
+                  target: "#draining",
+                  actions: ["noteStranded", "postStrandedNotice"],
+                },
+                { target: "answered", actions: "withholdFinal" },
+              ],
+            },
+
+            answered: {
+              always: [
+                { guard: "steerIsReady", target: "boundary" },
+                { target: "#draining", actions: "noteOutcome" },
+              ],
             },
           },
-          resuming: {
-            id: "resuming",
-            description: "It waits for a run slot again.",
-            tags: "wantsSlot",
-            entry: "pauseClock",
-            on: { "slot.granted": { target: "#active", actions: "startClock" } },
-          },
         },
-      },
-
-      aborting: {
-        description: "The run was cut short. The next one starts once its work has ended.",
-        tags: "holdsSlot",
-        entry: ["forgetRun", "halt", "startGrace"],
-        exit: "endGrace",
-        on: {
-          "run.halted": { guard: "isCurrent", target: "draining" },
-          "timer.halt": { guard: "isDue", target: "draining" },
-          resume: "draining",
-        },
-      },
-
-      draining: {
-        id: "draining",
-        description: "Waiting messages get their turns, once their senders have gone quiet.",
-        entry: "forgetRun",
-        always: [
-          { guard: "nothingWaits", target: "idle" },
-          { guard: "quietHasElapsed", target: "awaitingSlot", actions: "takeNextTurn" },
-        ],
       },
     },
-  });
+
+    suspended: {
+      description: "The run keeps its work, and holds no slot.",
+      initial: "backingOff",
+      exit: "cancelLate",
+      always: [INTERRUPT, { guard: "someoneIsUntold", actions: "scheduleLate" }],
+      on: {
+        ...CUT_SHORT,
+        downtime: { actions: "skipDowntime" },
+        "timer.late": { guard: "isDue", actions: ["tellLate", "markTold", "cancelLate"] },
+      },
+      states: {
+        backingOff: {
+          id: "backingOff",
+          description: "A model call failed, and is made again after a pause.",
+          exit: "cancelRetry",
+          on: {
+            "timer.retry": [
+              { description: "format 1", guard: "retryIsDueInSlot", target: "#active" },
+              { guard: "isDue", target: "resuming" },
+            ],
+          },
+        },
+        awaitingProvider: {
+          id: "awaitingProvider",
+          description: "Its provider is down, and is probed by one run at a time.",
+          exit: "cancelRetry",
+          on: {
+            "provider.ready": "resuming",
+            "timer.retry": { guard: "isDue", target: "resuming" },
+          },
+        },
+        resuming: {
+          id: "resuming",
+          description: "It waits for a run slot again.",
+          tags: "wantsSlot",
+          entry: "pauseClock",
+          on: { "slot.granted": { target: "#active", actions: "startClock" } },
+        },
+      },
+    },
+
+    aborting: {
+      description: "The run was cut short. The next one starts once its work has ended.",
+      tags: "holdsSlot",
+      entry: ["forgetRun", "halt", "startGrace"],
+      exit: "endGrace",
+      on: {
+        "run.halted": { guard: "isCurrent", target: "draining" },
+        "timer.halt": { guard: "isDue", target: "draining" },
+        resume: "draining",
+      },
+    },
+
+    draining: {
+      id: "draining",
+      description: "Waiting messages get their turns, once their senders have gone quiet.",
+      entry: "forgetRun",
+      always: [
+        { guard: "nothingWaits", target: "idle" },
+        { guard: "quietHasElapsed", target: "awaitingSlot", actions: "takeNextTurn" },
+      ],
+    },
+  },
+});
 
 export type SessionSnapshot = SnapshotFrom<typeof sessionMachine>;
 

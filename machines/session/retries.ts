@@ -38,7 +38,8 @@ function retryAt({ at, chance, retryAfterMs = 0 }: Failed, run: Run): number {
 
 function mayRetry(event: Failed, run: Run): boolean {
   if (!mayPass(event.failure) || event.deferred || run.outage?.hasWaited) return false;
-  if ((event.retryAfterMs ?? 0) > LONGEST_WAIT_MS && (hasFallback(run) || event.ofSummaryModel)) return false;
+  if ((event.isDown || (event.retryAfterMs ?? 0) > LONGEST_WAIT_MS) && (hasFallback(run) || event.ofSummaryModel))
+    return false;
   if (event.failure === "rate_limit") return run.failures + 1 < RATE_LIMIT_ATTEMPTS;
   return (
     run.failures < TRANSIENT_RETRIES && retryAt(event, run) - (run.failingSince ?? event.at) <= TRANSIENT_WINDOW_MS

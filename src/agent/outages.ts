@@ -91,6 +91,10 @@ export class Outages {
     }
   }
 
+  isDown(model: string): boolean {
+    return this.#models.get(model)?.isDown === true;
+  }
+
   failingForMs(model: string): number {
     const since = this.#models.get(model)?.failing?.since;
     return since === undefined ? 0 : Math.round(this.#now() - since);

@@ -2,6 +2,7 @@ import { backoffMs } from "../../machines/backoff.ts";
 import type { Chunk } from "../../machines/chunk.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { DraftEntry } from "../../storage/agent/outbox.ts";
+import { isDamage } from "../../storage/database.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { asChannelError } from "../connections/connection.ts";
 import type { Writer } from "../decisions/decision.ts";
@@ -98,7 +99,9 @@ export class DraftKeeper {
       try {
         return outbox.drafts().map((draft): [string, DraftEntry] => [scopeOfRow(agentId, draft), draft]);
       } catch (error) {
-        this.ports.log.error({ err: error, agent: agentId }, "could not read which previews are showing");
+        // Damage is reported once, where it is found.
+        if (!isDamage(error))
+          this.ports.log.error({ err: error, agent: agentId }, "could not read which previews are showing");
         return [];
       }
     });

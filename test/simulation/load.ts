@@ -13,7 +13,7 @@ import { newStateDir } from "./simulate.ts";
 import { createWorld, never } from "./world.ts";
 
 const MINUTE = 60_000;
-const TROUBLES = [
+export const TROUBLES = [
   "flood in a room",
   "flood in many rooms",
   "flood of direct messages",
@@ -84,9 +84,10 @@ export async function simulateLoad(seed) {
           .join("\n")
           .replaceAll(/^>.*/gm, "")
           .match(/\bm\d+\b/g) ?? [];
-      await world.sleep(500 + world.below(500));
-      if (life.isDead) return never();
       const killer = ids.find((id) => deadly.has(id));
+      // It strikes before any call beside it has ended.
+      await world.sleep(killer ? 100 : 500 + world.below(500));
+      if (life.isDead) return never();
       if (killer) {
         deadly.set(killer, deadly.get(killer) + 1);
         if (deadly.get(killer) > 7) checks.violated("a turn that keeps killing the process is set aside", killer);
@@ -141,7 +142,7 @@ export async function simulateLoad(seed) {
   }
 
   function flood(targets) {
-    for (let ms = 0; ms < FLOOD_MS; ms += targets.length > 1 ? 700 : 300)
+    for (let ms = 0; ms < FLOOD_MS; ms += targets.length > 1 ? 450 : 300)
       world.after(ms, () => targets.forEach((chat) => write(chat, "fast")));
     return FLOOD_MS;
   }
@@ -162,7 +163,8 @@ export async function simulateLoad(seed) {
   /** Each begins a trouble, and says how long it lasts. */
   const begin = {
     "flood in a room": () => flood([room("shared")]),
-    "flood in many rooms": () => flood(range(6).map((nth) => room(`own${nth}`))),
+    "flood in many rooms": () =>
+      flood(range(rawConfig.agents.defaults.maxConcurrent + 1).map((nth) => room(`own${nth}`))),
     "flood of direct messages": () => flood([direct("telegram", "default", "fast")]),
     backlog() {
       const first = serial;
@@ -199,7 +201,7 @@ export async function simulateLoad(seed) {
     if (left === 0) return world.at((endsAt = world.now() + 5 * MINUTE), () => {});
     const name = world.pick(TROUBLES);
     world.fault(name, 1);
-    if (name === "kills" || name === "long downtime") politeWrite();
+    if (["kills", "long downtime", "deadly turn"].includes(name)) politeWrite();
     const lastsMs = begin[name]();
     for (let ms = 2000; ms < Math.min(lastsMs, MINUTE); ms += 4000 + world.below(4000)) {
       world.after(ms, politeWrite);

@@ -1,7 +1,7 @@
 const SECOND = 1000;
 /** What a polite person waits at most: for a restart's connection, a debounce, the quiet window and a few model calls. */
 const PATIENCE_MS = 20 * SECOND;
-/** And for each other polite person who was waiting when they wrote, one turn with the quiet window before it. */
+/** And for each other polite person who was waiting for the same agent when they wrote, one turn with the quiet window before it. */
 const FOR_EACH_AHEAD_MS = 4 * SECOND;
 /** After this long without a provider, they must have been told. */
 const UNTOLD_MS = 60 * SECOND;
@@ -27,7 +27,8 @@ export function createPeople(world, checks) {
 
     /** `isDown()` says whether the provider that has to answer them is down. */
     wrote(message, isDown = () => false) {
-      const allowedMs = PATIENCE_MS + FOR_EACH_AHEAD_MS * waiting.size;
+      const ahead = [...waiting.values()].filter((other) => other.message.accountId === message.accountId);
+      const allowedMs = PATIENCE_MS + FOR_EACH_AHEAD_MS * ahead.length;
       waiting.set(message.id, { message, isDown, allowedMs, wroteAt: upTime(), healthySince: upTime(), told: 0 });
     },
 
@@ -35,6 +36,7 @@ export function createPeople(world, checks) {
       for (const [id, person] of waiting) {
         if (person.message.peer.id !== to) continue;
         if (/will be late/.test(text) && ++person.told > 1) checks.violated("nobody is told twice that it is late", id);
+        if (/went wrong|rate limit|took too long/.test(text)) checks.violated("a polite sender is never given up", id);
         if (!text.split(/\W/).includes(id)) continue;
         waiting.delete(id);
         this.answered++;

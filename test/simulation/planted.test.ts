@@ -1,14 +1,17 @@
 import { afterEach, expect, it, vi } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
+import { Outages } from "../../src/agent/outages.ts";
 import { Step } from "../../src/agent/steps/step.ts";
 import { Turn } from "../../src/agent/turn.ts";
 import { Router } from "../../src/host/router.ts";
+import { Timekeeper } from "../../src/host/timekeeper.ts";
 import { Intake } from "../../src/inbound/intake.ts";
 import { Deliveries } from "../../src/outbound/deliveries.ts";
 import { Messages } from "../../storage/agent/messages.ts";
+import { simulateLoad } from "./load.ts";
 import { simulate } from "./simulate.ts";
 
-const { guards } = sessionMachine.implementations;
+const { actions, guards } = sessionMachine.implementations;
 
 /** Replaces a method or guard with one that is given the real one first. */
 function plant(object, name, replacement) {
@@ -87,11 +90,76 @@ const BUGS = [
   ],
 ];
 
+const GIVEN_UP = "a polite sender is never given up";
+const IN_TIME = "a polite sender is answered in time";
+
+/** Changes each `message` event before the session takes it. */
+const plantInput = (change) =>
+  plant(Turn.prototype, "toSignal", (real, mayWait) => {
+    const signal = real(mayWait);
+    return { ...signal, input: { ...signal.input, ...change(signal.input) } };
+  });
+
+const withoutEvents = (type) =>
+  plant(Timekeeper.prototype, "eventsFor", (real, scope, actor, signal) => {
+    const events = real(scope, actor, signal).filter((event) => event.type !== type);
+    return type === "clock.stepped" ? events.with(-1, signal) : events;
+  });
+
+/** How the first release behaved under load, one fault at a time. Each seed is the first that has the trouble for it. */
+const UNFAIR = [
+  ["one cap for the whole session, and none of the rest", IN_TIME, () => plantInput(() => ({ sender: undefined }))],
+  [
+    "a quiet window without an end",
+    IN_TIME,
+    () =>
+      plant(actions.enqueue, "assignment", (real, { context, event }) => {
+        const queue = context.queue.map((input) => ({ ...input, queuedAt: undefined }));
+        return real({ context: { ...context, queue }, event });
+      }),
+  ],
+  ["overflow and turns that are blind to the sender", IN_TIME, () => plantInput(() => ({ sender: "anyone" }))],
+  ["a steered run that keeps its slot", IN_TIME, () => plant(guards, "yieldsSlot", () => false)],
+  [
+    "a slot that is held while backing off",
+    IN_TIME,
+    () =>
+      plant(Router.prototype, "tell", function (real, signal, at) {
+        const isBackingOff = signal.phase === "busy" && signal.key.startsWith("agent:second:");
+        return real(isBackingOff ? { ...signal, phase: "holdsSlot" } : signal, at);
+      }),
+  ],
+  ["giving up after the retries", GIVEN_UP, () => plant(guards, "mayAwaitProvider", () => false)],
+  ["waiting in silence", "whoever waits for a provider is told", () => plant(guards, "someoneIsUntold", () => false)],
+  [
+    "every chat calling a provider that is down",
+    "an outage is probed by a few calls",
+    () => plant(Outages.prototype, "call", (_, ...values) => values.at(-1)()),
+  ],
+  ["counting downtime towards the deadline", GIVEN_UP, () => withoutEvents("downtime")],
+  ["waiting out a clock that was set back", IN_TIME, () => withoutEvents("clock.stepped")],
+  ["not counting deaths", "a turn that keeps killing the process is set aside", () => withoutEvents("process.died")],
+  [
+    "giving up on a turn at its third death",
+    IN_TIME,
+    () => plant(guards, "keepsKilling", (_, args) => guards.mayBeKilling(args)),
+  ],
+  ["blaming every run that the process died beside", IN_TIME, () => plant(guards, "mayBeKilling", () => false)],
+];
+
 afterEach(() => vi.restoreAllMocks());
 
 it.each(BUGS)("catches %s: %s", { timeout: 120_000 }, async (_, rule, plantIt) => {
   plantIt();
   let violation;
   for (let seed = 1; seed <= 40 && violation?.rule !== rule; seed++) ({ violation } = await simulate(seed));
+  expect(violation?.rule).toBe(rule);
+});
+
+it.each(UNFAIR)("catches %s: %s", { timeout: 120_000 }, async (name, rule, plantIt) => {
+  plantIt();
+  let violation, seed;
+  for (seed = 1; seed <= 25 && violation?.rule !== rule; seed++) ({ violation } = await simulateLoad(seed));
+  console.log("SEED", name, seed - 1, violation?.detail);
   expect(violation?.rule).toBe(rule);
 });

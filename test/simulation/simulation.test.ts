@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { simulateLoad, TROUBLES } from "./load.ts";
 import { addCounts, describeViolation, simulate } from "./simulate.ts";
 
 it("keeps every rule through seeded traffic and faults", async () => {
@@ -18,6 +19,17 @@ it("keeps every rule through seeded traffic and faults", async () => {
   );
 }, 120_000);
 
+it("answers polite people in time while others flood, providers fail and the process dies", async () => {
+  const faults = {};
+  for (const seed of [1, 2, 4, 7, 10]) {
+    const result = await simulateLoad(seed);
+    expect([describeViolation(result), result.answered > 0]).toEqual([undefined, true]);
+    addCounts(faults, result.faults);
+  }
+  expect(Object.keys(faults)).toEqual(expect.arrayContaining([...TROUBLES, "clock step"]));
+}, 120_000);
+
 it("does exactly the same for the same seed", async () => {
   expect(await simulate(11)).toEqual(await simulate(11));
+  expect(await simulateLoad(3)).toEqual(await simulateLoad(3));
 });

@@ -24,7 +24,7 @@ describe("watching the gateway", () => {
     expect(h.marks("session")).toEqual([
       ["message", "[arrivalWantsTurn]"],
       ["slot.granted [isTurn]", "[noSteerIsReady]"],
-      ["model.answered", "[finalIsVisible]", "otherwise", "[queueIsEmpty]"],
+      ["model.answered", "[finalIsVisible]", "otherwise", "[nothingWaits]"],
     ]);
     expect(h.marks("router")).toContainEqual(["session.changed", "[canSeatNext]"]);
     expect(h.marks("delivery").at(-1)).toEqual(["sent"]);

@@ -4,12 +4,13 @@ import connection from "../diagrams/connection.svg" with { type: "text" };
 import delivery from "../diagrams/delivery.svg" with { type: "text" };
 import router from "../diagrams/router.svg" with { type: "text" };
 import sessionStep from "../diagrams/session-step.svg" with { type: "text" };
+import sessionSuspended from "../diagrams/session-suspended.svg" with { type: "text" };
 import session from "../diagrams/session.svg" with { type: "text" };
 import { Viewport } from "./viewport.ts";
 
 /** Each machine's drawings, by the name on their button. */
 const SHEETS = {
-  session: { Session: session, "Steps of a run": sessionStep },
+  session: { Session: session, "Steps of a run": sessionStep, Suspended: sessionSuspended },
   router: { Router: router },
   delivery: { Delivery: delivery },
   connection: { Connection: connection },

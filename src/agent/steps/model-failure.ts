@@ -28,5 +28,6 @@ export function failureOf({ ports, turn, store }: Step, error: ModelError, model
   const now = ports.clock.now();
   const waitedMs = Math.min(ports.outages.failingForMs(refOf(model)), now - store.messages.get(turn.id).receivedAt);
   const outage = { model: refOf(model), since: now - Math.max(0, waitedMs), waitMs };
-  return { ...failed, outage, ...(error instanceof DeferredError && { deferred: true }) };
+  const isDown = ports.outages.isDown(refOf(model));
+  return { ...failed, outage, ...(isDown && { isDown }), ...(error instanceof DeferredError && { deferred: true }) };
 }

@@ -177,6 +177,8 @@ it("while another process holds the write lock, the event loop stays free and no
 });
 
 describe("a message that always crashes its session", () => {
+  const WENT_WRONG = expect.stringContaining("Something went wrong");
+
   const isPoison = (value) => JSON.stringify(value).includes("poison");
   const bugs = {
     "as it is admitted": () =>
@@ -189,26 +191,32 @@ describe("a message that always crashes its session", () => {
     "as its run is written": () => breakOn(Transcript.prototype, "append", (_, entry) => isPoison(entry)),
   };
 
-  it.each(Object.entries(bugs))("%s is set aside, and the next is answered, also after a restart", async (_, plant) => {
-    plant();
-    const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
-    const sent = [message("poison"), message("next")].map((each) => ({ ...each, channel: "telegram" }));
-    await whileTimePasses(h, h.channel.link().receive(sent));
-    await h.advance(500);
-    await h.restart();
-    sent.push(await h.dm("later"));
-    expect([sent.map((each) => h.fate(each)), h.channel.texts()]).toEqual([
-      ["set_aside", "answered", "answered"],
-      ["re: next", "re: later"],
-    ]);
-  });
+  it.each(Object.entries(bugs))(
+    "%s is set aside, and the next is answered, also after a restart",
+    async (when, plant) => {
+      plant();
+      const h = await startGateway({ channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } });
+      const sent = [message("poison"), message("next")].map((each) => ({ ...each, channel: "telegram" }));
+      await whileTimePasses(h, h.channel.link().receive(sent));
+      await h.advance(500);
+      await h.restart();
+      sent.push(await h.dm("later"));
+      expect([sent.map((each) => h.fate(each)), h.channel.texts()]).toEqual([
+        ["set_aside", "answered", "answered"],
+        [...(when === "as its run begins" ? [WENT_WRONG] : []), "re: next", "re: later"],
+      ]);
+    },
+  );
 
   it("as its step starts is set aside, and its slot goes to the next", async () => {
     breakOn(Turn, "ofInput", (_, __, { id }) => id === 1);
     const h = await startGateway({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
     await h.channel.link().receive([message("poison"), message("next", "2")]);
     await h.settle();
-    expect([h.fates(), h.channel.texts()]).toEqual([["set_aside", "answered"], ["re: next"]]);
+    expect([h.fates(), h.channel.texts()]).toEqual([
+      ["set_aside", "answered"],
+      [WENT_WRONG, "re: next"],
+    ]);
   });
 
   it.each([

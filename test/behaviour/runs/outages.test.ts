@@ -170,8 +170,8 @@ describe("with a fallback", () => {
     const [h, first] = await withFallback();
     const mend = breakModel(first, "overloaded");
     await manyWrite(h, 20);
-    await h.advance(3000);
-    expect([h.channel.texts(), first.requests.length <= 12]).toEqual([range(20).map(() => ANSWER), true]);
+    await h.advance(1000);
+    expect([h.channel.texts(), first.requests.length <= 11]).toEqual([range(20).map(() => ANSWER), true]);
     mend();
     await h.advance(31_000);
     await h.dm("again");

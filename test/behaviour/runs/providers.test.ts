@@ -93,9 +93,9 @@ it("a refused key hands the turn to another provider, and appears in no log or f
 
 describe("a silent request", () => {
   it.each([
-    [undefined, 300_000],
-    [20, 20_000],
-  ])("with timeoutSeconds %s is dropped after %i ms and made again", async (timeoutSeconds, ms) => {
+    [undefined, 300_000, [expect.stringContaining("will be late")]],
+    [20, 20_000, []],
+  ])("with timeoutSeconds %s is dropped after %i ms and made again", async (timeoutSeconds, ms, notices) => {
     const { url, requests } = await startProvider(() => {});
     const h = await startWith({ p: provider("openai-completions", url, { timeoutSeconds }) });
     const message = await h.dm("hello");
@@ -106,7 +106,7 @@ describe("a silent request", () => {
     await expect.poll(() => requests.map(({ response }) => response.destroyed)).toEqual([true, false]);
     requests[1].response.end(sse([chunk({ content: "late" }, "stop")]));
     await h.answered(message);
-    expect(h.channel.texts()).toEqual([...(ms > 30_000 ? [expect.stringContaining("will be late")] : []), "late"]);
+    expect(h.channel.texts()).toEqual([...notices, "late"]);
   });
 
   it("still ends at the run's deadline", async () => {

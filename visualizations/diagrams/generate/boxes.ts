@@ -5,7 +5,7 @@ import { childrenOf, isInitial, type State } from "./sheets.ts";
 export const PAD = 10;
 /** Room for the dot of an initial state. */
 const DOT = 12;
-const CHIP_ROW_WIDTH = 200;
+const CHIP_ROW_WIDTH = 240;
 
 const withContents = (box: Box, by: Point): Box => ({
   ...box,

@@ -46,10 +46,10 @@ export function labelOf(transition: Transition): Label {
 }
 
 /** One label for the ways out of a folded region, which its own sheet shows one by one. */
-export function summaryOf(labels: Label[], folded: State): Label {
+export function summaryOf(labels: Label[], text: string): Label {
   return {
     ids: labels.flatMap(({ ids }) => ids),
-    text: `last ${folded.key} ends`,
+    text,
     tooltip: labels.map(({ tooltip }) => tooltip).join("\n"),
   };
 }

@@ -58,7 +58,7 @@ function statePart(state: State, sheet: Sheet, outline: Outline): StatePart {
   const notes = outline.notes.get(state);
   if (childrenOf(state).length === 0) return fixedPart(heading(state, "leaf", notes));
   const head = heading(state, state.parent?.type === "parallel" ? "region" : "group", notes, 200);
-  if (state === sheet.folded) {
+  if (sheet.folded?.includes(state)) {
     const folded = withChips(head);
     return fixedPart(folded.head, folded.chips);
   }

@@ -21,21 +21,23 @@ export interface Outline {
 const outermostLeft = (source: State, target: State): State =>
   lineage(source).find((state) => !isWithin(target, state)) ?? source;
 
-export function outlineOf({ root, folded }: Sheet): Outline {
+export function outlineOf({ root, folded = [], summaries = {} }: Sheet): Outline {
   const arrows: Arrow[] = [];
   const minor = new Set<Label>();
   const notes = new Map<State, Label[]>();
 
   for (const transition of statesUnder(root).flatMap(transitionsOf)) {
     const { source: origin } = transition;
-    const target = transition.target?.[0] ?? origin;
-    const isFolded = folded !== undefined && isWithin(origin, folded);
-    if (isFolded && isWithin(target, folded)) continue;
+    const exact = transition.target?.[0] ?? origin;
+    const fold = folded.find((state) => isWithin(origin, state));
+    if (fold && isWithin(exact, fold)) continue;
 
+    const target = folded.find((state) => isWithin(exact, state)) ?? exact;
+    const isFolded = fold !== undefined;
     const source = isFolded ? outermostLeft(origin, target) : origin;
     const label = labelOf(transition);
-    if (isFolded && !label.caption) minor.add(label);
-    if (isWithin(target, source)) {
+    if (isFolded && (!label.caption || Object.hasOwn(summaries, target.key))) minor.add(label);
+    if (isWithin(target, source) || source === root) {
       const text = transition.target ? `${label.text} → ${target.key}` : label.text;
       notes.set(source, [...(notes.get(source) ?? []), { ...label, text }]);
       continue;
@@ -47,8 +49,11 @@ export function outlineOf({ root, folded }: Sheet): Outline {
 
   for (const arrow of arrows) {
     const summed = arrow.labels.filter((label) => minor.has(label));
-    if (!folded || summed.length === 0) continue;
-    arrow.labels = [...arrow.labels.filter((label) => !minor.has(label)), summaryOf(summed, folded)];
+    if (summed.length === 0) continue;
+    arrow.labels = [
+      ...arrow.labels.filter((label) => !minor.has(label)),
+      summaryOf(summed, summaries[arrow.target.key] ?? "ends"),
+    ];
   }
 
   const exits = new Set(arrows.map(({ target }) => target).filter((target) => !isWithin(target, root)));

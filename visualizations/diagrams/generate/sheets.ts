@@ -6,12 +6,14 @@ import { sessionMachine } from "../../../machines/session/machine.ts";
 
 export type State = StateNode<MachineContext, AnyEventObject>;
 
-/** One drawing. A machine that would not be legible on one has a region folded away onto a second. */
+/** One drawing. A machine that would not be legible on one has regions folded away onto others. */
 export interface Sheet {
   name: string;
   root: State;
-  /** Its states are listed, without the transitions between them. */
-  folded?: State;
+  /** Their states are listed, without the transitions between them. */
+  folded?: State[];
+  /** What stands for all the ways out of a folded state that lead to a state, by that state's key. */
+  summaries?: Record<string, string>;
 }
 
 export const MACHINES = [sessionMachine, routerMachine, deliveryMachine, connectionMachine];
@@ -20,10 +22,17 @@ const stateOf = (machine: (typeof MACHINES)[number], path = ""): State =>
   machine.getStateNodeById(`#${machine.id}${path}`) as unknown as State;
 
 const step = stateOf(sessionMachine, ".active.step");
+const suspended = stateOf(sessionMachine, ".suspended");
 
 export const SHEETS: Sheet[] = [
-  { name: "session", root: stateOf(sessionMachine), folded: step },
+  {
+    name: "session",
+    root: stateOf(sessionMachine),
+    folded: [step, suspended],
+    summaries: { draining: "last step ends", suspended: "has to wait", active: "goes on", aborting: "cut short" },
+  },
   { name: "session-step", root: step },
+  { name: "session-suspended", root: suspended },
   { name: "router", root: stateOf(routerMachine) },
   { name: "delivery", root: stateOf(deliveryMachine) },
   { name: "connection", root: stateOf(connectionMachine) },

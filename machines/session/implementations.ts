@@ -1,0 +1,45 @@
+import { and, stateIn } from "xstate";
+import { isDue } from "../deadlines.ts";
+import { backlogActions, backlogGuards } from "./backlog.ts";
+import { clockActions } from "./clock.ts";
+import { deathActions, deathGuards } from "./deaths.ts";
+import { debounceActions, debounceGuards } from "./debounce.ts";
+import { overflowActions, overflowGuards } from "./overflow.ts";
+import { queueActions, queueGuards } from "./queue.ts";
+import { replyActions, replyGuards } from "./replies.ts";
+import { retryActions, retryGuards } from "./retries.ts";
+import { type GuardArgs, session } from "./setup.ts";
+import { stepActions, stepGuards } from "./steps.ts";
+import { stopActions, stopGuards } from "./stopping.ts";
+import { turnActions, turnGuards } from "./turns.ts";
+
+/** Every action and guard that the chart names. */
+export const implemented = session.extend({
+  actions: {
+    ...debounceActions,
+    ...queueActions,
+    ...overflowActions,
+    ...backlogActions,
+    ...turnActions,
+    ...stepActions,
+    ...retryActions,
+    ...replyActions,
+    ...stopActions,
+    ...deathActions,
+    ...clockActions,
+  },
+  guards: {
+    ...debounceGuards,
+    ...queueGuards,
+    ...overflowGuards,
+    ...backlogGuards,
+    ...turnGuards,
+    ...stepGuards,
+    ...retryGuards,
+    ...replyGuards,
+    ...deathGuards,
+    ...stopGuards,
+    isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
+    steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
+  },
+});
