@@ -34,6 +34,14 @@ export interface ToolCallPart {
 }
 
 export type ContentPart = TextPart | ImagePart;
+
+/** An image as a transcript keeps it. */
+export interface EntryImage extends ImagePart {
+  /** A large image as a small JPEG in base64, which is what later turns show the model. */
+  smallCopy?: { data: string };
+}
+
+export type EntryPart = TextPart | EntryImage;
 export type AssistantPart = TextPart | ThinkingPart | ToolCallPart;
 
 export interface Usage {
@@ -101,6 +109,7 @@ export interface Said {
 
 /** Its content is the framed text for the model. */
 export interface UserEntry extends UserMessage {
+  content: EntryPart[];
   /** The same messages without framing, for people to read. */
   said: Said[];
   /** A room event: context rather than a request. */
@@ -124,6 +133,7 @@ export interface AssistantEntry extends AssistantMessage {
 }
 
 export interface ToolResultEntry extends ToolResultMessage {
+  content: EntryPart[];
   /** Files that go out with the final. */
   media?: Media[];
 }

@@ -123,6 +123,23 @@ export const HUB_KEY = "hub";
 
 export const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
+const PAST_LIMIT = Symbol("past the limit");
+
+/** Gives up as soon as the strings alone are too long, so that it never reads many more files than would fit. */
+export function isLargerThan(limit: number, value: object): boolean {
+  let length = 0;
+  const counted = (_key: string, inner: unknown): unknown => {
+    if (typeof inner === "string" && (length += inner.length) > limit) throw PAST_LIMIT;
+    return inner;
+  };
+  try {
+    return Buffer.byteLength(JSON.stringify(value, counted)) > limit;
+  } catch (error) {
+    if (error === PAST_LIMIT) return true;
+    throw error;
+  }
+}
+
 /** The first item, and as many more as fit in a page. */
 export function firstPage<Item>(items: readonly Item[]): Item[] {
   let bytes = 0;

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Database } from "../../storage/database.ts";
-import { Copy, type Difference, type Mark, nameOfRow } from "../../storage/replica/copy.ts";
+import { Copy, type Difference, type Mark } from "../../storage/replica/copy.ts";
+import { GatheredRows } from "../../storage/replica/gathered.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
@@ -89,29 +90,38 @@ export class Replica extends EventEmitter<{ changed: [scope: string, differences
     return version;
   }
 
+  async #copyWhole(scope: string): Promise<void> {
+    const rows = new GatheredRows();
+    try {
+      const last = await this.#gather(scope, rows);
+      if (last && last.version > this.mark(scope).version)
+        this.#advance(last, (copy) => copy.replace(ownerOfScope(scope), rows));
+    } finally {
+      rows.close();
+    }
+  }
+
   /**
    * The rows are read while the session goes on, so they are of no single version. Each commit that may have touched
-   * them is then laid over them. If more came meanwhile than are kept, nothing is copied, and the caller tries again.
+   * them is then laid over them, and the last is returned. If more came meanwhile than are kept, none is.
    */
-  async #copyWhole(scope: string): Promise<void> {
+  async #gather(scope: string, rows: GatheredRows): Promise<Commit | undefined> {
     const listing = await this.restate.read<{ version: number; names: string[] }>("session", scope, "list", {});
-    const rows = new Map<string, RowChange>();
     for (let done = 0; done < listing.names.length;) {
       const names = listing.names.slice(done, done + ROWS_PER_REQUEST);
       const page = await this.restate.read<(RowChange | null)[]>("session", scope, "rows", { names });
-      for (const change of page) if (change) rows.set(nameOfRow(change), change);
+      for (const change of page) if (change) rows.add(change);
       done += page.length;
     }
     let last: Commit | undefined;
     for (let version = listing.version - 1, end = Infinity; version < end; version = last?.version ?? end) {
       const changes = await this.#changesAfter(scope, version);
-      if (!changes.commits) return;
-      for (const change of changes.commits.flatMap((commit) => commit.rows)) rows.set(nameOfRow(change), change);
+      if (!changes.commits) return undefined;
+      for (const change of changes.commits.flatMap((commit) => commit.rows)) rows.add(change);
       last = changes.commits.at(-1);
       end = Math.min(end, changes.version);
     }
-    if (last && last.version > this.mark(scope).version)
-      this.#advance(last, (copy) => copy.replace(ownerOfScope(scope), rows));
+    return last;
   }
 
   #changesAfter(scope: string, after: number): Promise<Changes> {

@@ -5,7 +5,7 @@ import { PATIENCE_MS } from "../host/committer.ts";
 import type { DecisionPorts } from "../host/host.ts";
 import type { Log } from "../log.ts";
 import { type Job, settingAside, toJob } from "./jobs.ts";
-import { type Applied, type ClusterJob, errorOf, firstPage, MAX_JOB_BYTES, sizeOf } from "./protocol.ts";
+import { type Applied, type ClusterJob, errorOf, firstPage, isLargerThan, MAX_JOB_BYTES } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import { type Restate, RestateRefusal } from "./restate.ts";
 
@@ -72,7 +72,7 @@ export class ClusterWriter implements Writer<DecisionPorts> {
   run(scope: string, job: ClusterJob): Promise<unknown> {
     return new Promise((resolve, reject) => {
       // An import writes each row once, so it can bring the largest file that one gateway takes.
-      if (job.name !== "adopt" && sizeOf(job) > MAX_JOB_BYTES) throw new UserError(TOO_LARGE);
+      if (job.name !== "adopt" && isLargerThan(MAX_JOB_BYTES, job)) throw new UserError(TOO_LARGE);
       const line = this.#lines.get(scope);
       if (line) return void line.waiting.push({ job, resolve, reject });
       const waiting = [{ job, resolve, reject }];

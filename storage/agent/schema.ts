@@ -1,4 +1,5 @@
-import type { Schema } from "../database.ts";
+import type { Database, Schema } from "../database.ts";
+import { Files } from "./files.ts";
 
 const INITIAL = `
   CREATE TABLE sessions (
@@ -111,4 +112,32 @@ const INITIAL = `
   CREATE INDEX legacy_entries_by_session ON legacy_entries (session_key);
 `;
 
-export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL] };
+const FILES = [
+  "CREATE TABLE files (digest TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT",
+  `CREATE TABLE entry_files (
+     entry_id INTEGER NOT NULL,
+     digest   TEXT NOT NULL,
+     PRIMARY KEY (entry_id, digest)
+   ) STRICT, WITHOUT ROWID`,
+  "CREATE INDEX entry_files_by_digest ON entry_files (digest)",
+  `CREATE TRIGGER entry_deleted AFTER DELETE ON transcript
+   BEGIN DELETE FROM entry_files WHERE entry_id = OLD.id; END`,
+  `CREATE TRIGGER file_released AFTER DELETE ON entry_files
+   WHEN NOT EXISTS (SELECT 1 FROM entry_files WHERE digest = OLD.digest)
+   BEGIN DELETE FROM files WHERE digest = OLD.digest; END`,
+];
+
+/** In format 1 an entry's files are base64 in its row. They move one row at a time, since all might not fit in memory. */
+function moveFilesOut(db: Database): void {
+  for (const statement of FILES) db.run(statement);
+  // The write-ahead log grows by all that is moved, and would keep that size until the gateway stops.
+  db.get("PRAGMA journal_size_limit = 67108864");
+  const files = new Files(db);
+  const sql = `SELECT id, entry FROM transcript
+               WHERE id > ? AND role IN ('user', 'toolResult') AND instr(entry, '"data":') ORDER BY id LIMIT 1`;
+  const rowAfter = (id: number): { id: number; entry: string } | undefined => db.get(sql, id);
+  for (let row = rowAfter(-1); row; row = rowAfter(row.id))
+    db.run("UPDATE transcript SET entry = ? WHERE id = ?", files.moveOut(row.id, row.entry), row.id);
+}
+
+export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL, moveFilesOut] };

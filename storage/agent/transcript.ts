@@ -1,5 +1,6 @@
 import type { TranscriptEntry } from "../../machines/transcript.ts";
-import { type Database, fromJson } from "../database.ts";
+import type { Database } from "../database.ts";
+import { Files } from "./files.ts";
 
 export interface StoredEntry {
   id: number;
@@ -12,45 +13,53 @@ export interface StoredEntry {
 type Row = Omit<StoredEntry, "entry"> & { entry: string };
 
 const SELECT = "SELECT id, at, turn, entry FROM transcript";
-const toEntry = (row: Row): StoredEntry => ({ ...row, entry: fromJson(row.entry) });
 
-/** What was said in each session. It only ever grows: resets and compactions move the model's window instead. */
+/**
+ * What was said in each session. It only ever grows: resets and compactions move the model's window instead. Reading an
+ * entry reads none of its files: each is read when its `data` is, so the database has to be open then.
+ */
 export class Transcript {
-  constructor(private readonly db: Database) {}
+  readonly #files: Files;
+  readonly #toEntry = (row: Row): StoredEntry => ({ ...row, entry: this.#files.entryIn(row.entry) });
+
+  constructor(private readonly db: Database) {
+    this.#files = new Files(db);
+  }
 
   append(sessionKey: string, { id, at, turn, entry }: StoredEntry): void {
     const sql = "INSERT INTO transcript (id, session_key, at, turn, role, entry) VALUES (?, ?, ?, ?, ?, ?)";
-    this.db.run(sql, id, sessionKey, at, turn, entry.role, JSON.stringify(entry));
+    this.db.run(sql, id, sessionKey, at, turn, entry.role, this.#files.store(id, entry));
   }
 
   /** Fills in a user entry's attachments once they have been downloaded. */
   complete(sessionKey: string, id: number, entry: TranscriptEntry): void {
-    const sql = "UPDATE transcript SET entry = ? WHERE id = ? AND session_key = ?";
-    this.db.run(sql, JSON.stringify(entry), id, sessionKey);
+    if (!this.db.get("SELECT 1 FROM transcript WHERE id = ? AND session_key = ?", id, sessionKey)) return;
+    this.#files.release(id);
+    this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", this.#files.store(id, entry), id);
   }
 
   get(id: number): StoredEntry | undefined {
     const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
-    return row && toEntry(row);
+    return row && this.#toEntry(row);
   }
 
   /** Up to `limit` entries from `firstId` on, in order. */
   from(sessionKey: string, firstId: number, limit = -1): StoredEntry[] {
     // The plus and the cast hide the values from SQLite's planner, which would prepare this anew on every turn.
     const sql = `${SELECT} WHERE session_key = +? AND id >= ? ORDER BY id LIMIT CAST(? AS INTEGER)`;
-    return this.db.all<Row>(sql, sessionKey, firstId, limit).map(toEntry);
+    return this.db.all<Row>(sql, sessionKey, firstId, limit).map(this.#toEntry);
   }
 
   /** The last `limit` entries before `beforeId`, in order. */
   latest(sessionKey: string, limit: number, beforeId = Number.MAX_SAFE_INTEGER): StoredEntry[] {
     const sql = `${SELECT} WHERE session_key = ? AND id < ? ORDER BY id DESC LIMIT ?`;
-    return this.db.all<Row>(sql, sessionKey, beforeId, limit).map(toEntry).reverse();
+    return this.db.all<Row>(sql, sessionKey, beforeId, limit).map(this.#toEntry).reverse();
   }
 
   lastWithRole(sessionKey: string, role: TranscriptEntry["role"]): StoredEntry | undefined {
     const sql = `${SELECT} WHERE session_key = ? AND role = ? ORDER BY id DESC LIMIT 1`;
     const row = this.db.get<Row>(sql, sessionKey, role);
-    return row && toEntry(row);
+    return row && this.#toEntry(row);
   }
 
   /** What a session's replies and summaries have cost in US dollars, as far as their prices were known. */

@@ -1,7 +1,7 @@
 import { type Database, fromJson, fromOptionalJson, type SqlValue, toOptionalJson } from "../database.ts";
 import { type Row, type RowChange, type Table, tablesOf } from "./tables.ts";
 
-/** A change, with the row that it replaced. */
+/** A change, with the row that it replaced. Neither has the columns that can hold a file. */
 export interface Difference extends RowChange {
   before: Row | null;
 }
@@ -12,7 +12,19 @@ export interface Mark<Run> {
   run?: Run;
 }
 
+/** Rows by their `nameOfRow`. */
+export interface NamedRows {
+  has(name: string): boolean;
+  values(): Iterable<RowChange>;
+}
+
 const UNDO = Symbol("undo");
+
+function withoutFiles(row: Row | null): Row | null {
+  if (!row) return null;
+  const { entry: _entry, letter: _letter, ...rest } = row;
+  return rest;
+}
 
 export const nameOfRow = ({ table, key }: Pick<RowChange, "table" | "key">): string => JSON.stringify([table, ...key]);
 
@@ -66,23 +78,25 @@ export class Copy<Run> {
   }
 
   write(changes: Iterable<RowChange>): Difference[] {
-    return [...changes].map((change) => {
+    return Array.from(changes, (change) => {
       const table = this.#table(change.table);
-      const before = table.read(change.key).row;
+      const before = withoutFiles(table.stored(change.key));
       table.write(change);
-      return { ...change, before };
+      return { ...change, row: withoutFiles(change.row), before };
     });
   }
 
   addMissing(changes: readonly RowChange[]): void {
-    this.write(changes.filter(({ table, key }) => this.#table(table).read(key).row === null));
+    this.write(changes.filter(({ table, key }) => this.#table(table).stored(key) === null));
   }
 
   /** Leaves an owner with these rows and no others. */
-  replace(owner: string | null, rows: ReadonlyMap<string, RowChange>): Difference[] {
-    const present = [...this.#tables.values()].flatMap((table) => [...table.ownedBy(owner)]);
-    const gone = present.filter((change) => !rows.has(nameOfRow(change))).map((change) => ({ ...change, row: null }));
-    return this.write([...gone, ...rows.values()]);
+  replace(owner: string | null, rows: NamedRows): Difference[] {
+    const present = [...this.#tables.values()].flatMap((table) =>
+      Array.from(table.keysOf(owner), (key) => ({ table: table.name, key, row: null })),
+    );
+    const gone = present.filter((change) => !rows.has(nameOfRow(change)));
+    return [...this.write(gone), ...this.write(rows.values())];
   }
 
   #table(name: string): Table {

@@ -1,3 +1,4 @@
+import { Files } from "../agent/files.ts";
 import type { Database, SqlValue } from "../database.ts";
 
 export type Row = Record<string, SqlValue>;
@@ -30,6 +31,9 @@ export const OWNED_ROWS: Record<string, string> = {
   owners: "owner IS NULL",
 };
 
+/** These have no rows in a cluster: a file travels inside its entry's row, and each copy takes it out again. */
+export const FILE_TABLES = ["files", "entry_files"];
+
 /** A gateway on its own never looks rows up this way, so it does not pay for these. */
 const INDEXES: Record<string, string> = { outbox: "session_key", pending_history: "message_id" };
 
@@ -50,9 +54,14 @@ export class Table {
     if (name in INDEXES) db.run(`CREATE INDEX IF NOT EXISTS replica_${name} ON ${name} (${INDEXES[name]})`);
   }
 
+  /** The row as this database has it. */
+  stored(key: SqlValue[]): Row | null {
+    return this.db.get<Row>(`SELECT * FROM ${this.name} WHERE ${this.#keyIs("=")}`, ...key) ?? null;
+  }
+
+  /** The row as a cluster has it. */
   read(key: SqlValue[]): RowChange {
-    const row = this.db.get<Row>(`SELECT * FROM ${this.name} WHERE ${this.#keyIs("=")}`, ...key) ?? null;
-    return { table: this.name, key, row };
+    return { table: this.name, key, row: this.stored(key) };
   }
 
   write({ key, row }: RowChange): void {
@@ -61,17 +70,21 @@ export class Table {
     this.db.run(sql, ...this.#columns.map((column) => row[column] ?? null));
   }
 
-  /** In the order of their keys, a page at a time. */
+  /** In the order of their keys, and one at a time, since any of them may hold a file. */
   *ownedBy(owner: string | null): Generator<RowChange> {
+    for (const key of this.keysOf(owner)) yield this.read(key);
+  }
+
+  *keysOf(owner: string | null): Generator<SqlValue[]> {
     const test = OWNED_ROWS[this.name] ?? "FALSE";
     const keys = this.keyColumns.join();
     for (let after: SqlValue[] = []; ;) {
       const rest = after.length > 0 ? `AND ${this.#keyIs(">")}` : "";
-      const sql = `SELECT * FROM ${this.name} WHERE ${test.replace("owner", "?")} ${rest} ORDER BY ${keys} LIMIT ?`;
+      const sql = `SELECT ${keys} FROM ${this.name} WHERE ${test.replace("owner", "?")} ${rest} ORDER BY ${keys} LIMIT ?`;
       const rows = this.db.all<Row>(sql, owner, ...after, PAGE_ROWS);
       for (const row of rows) {
         after = this.keyColumns.map((column) => row[column] ?? null);
-        yield { table: this.name, key: after, row };
+        yield after;
       }
       if (rows.length < PAGE_ROWS) return;
     }
@@ -82,13 +95,34 @@ export class Table {
   }
 }
 
+/** A cluster has an entry and its files in one row, so they are stored together or not at all. */
+class TranscriptTable extends Table {
+  readonly #files: Files;
+
+  constructor(db: Database) {
+    super(db, "transcript");
+    this.#files = new Files(db);
+  }
+
+  override read(key: SqlValue[]): RowChange {
+    const { row, ...change } = super.read(key);
+    return { ...change, row: row && { ...row, entry: this.#files.inlined(String(row.entry)) } };
+  }
+
+  override write({ row, ...change }: RowChange): void {
+    const id = Number(change.key[0]);
+    this.#files.release(id);
+    super.write({ ...change, row: row && { ...row, entry: this.#files.moveOut(id, String(row.entry)) } });
+  }
+}
+
 const marks = (columns: string[]): string => columns.map(() => "?").join();
 
 /** The database's tables that a cluster shares, by name. */
 export function tablesOf(db: Database): Map<string, Table> {
   const present = db.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
   const names = Object.keys(OWNED_ROWS).filter((name) => present.some((table) => table.name === name));
-  return new Map(names.map((name) => [name, new Table(db, name)]));
+  return new Map(names.map((name) => [name, name === "transcript" ? new TranscriptTable(db) : new Table(db, name)]));
 }
 
 /** Every session that has a row in an agent's database. A refused message has a key, but no session. */

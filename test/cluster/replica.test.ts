@@ -137,6 +137,27 @@ it("imports a row with the largest file that one gateway takes", async () => {
   await eventually(() => expect(copied()).toEqual([{ length: entry.length }]));
 });
 
+it("gives a late gateway the files of a row from format 1 and of a new one, outside its rows", async () => {
+  const image = (text) => ({ type: "image", data: btoa(text), mimeType: "image/png" });
+  const tools = [createTool("draw", { output: { content: [image("new")] } })];
+  const d = await start({}, { started: 1, tools });
+  const entry = JSON.stringify({ role: "user", content: [image("old")], said: [] });
+  const row = { id: 1, session_key: KEY, at: 0, role: "user", entry };
+  await d.running()[0].host.writer.run(KEY, { name: "adopt", input: [{ table: "transcript", key: [1], row }] });
+  d.model.queue(calling("draw"));
+  await turn(d, "draw it");
+  // More commits than are kept, so that the session is copied whole.
+  for (let number = 0; number < 8; number++) await turn(d, `more ${number}`);
+  await d.start(d.members[1]);
+  await converged(d);
+  const files = storeOf(d.running()[1]).db.all("SELECT CAST(bytes AS TEXT) AS text FROM files ORDER BY 1");
+  expect(files).toEqual([{ text: "new" }, { text: "old" }]);
+  await d.crash(d.members[0]);
+  await turn(d, "what were they?");
+  const parts = d.model.requests.at(-1).messages.flatMap(({ content }) => content);
+  expect(parts.filter(({ type }) => type === "image")).toEqual([image("old"), image("new")]);
+});
+
 it("refuses a copy that is ahead of the cluster", async () => {
   const d = await start({}, { started: 1 });
   d.running()[0].host.replica.position = 1000;

@@ -2,10 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { isLargerThan } from "../../src/cluster/protocol.ts";
 import { MAX_GATEWAYS, RowIds } from "../../src/cluster/row-ids.ts";
 import { AgentStore } from "../../storage/agent/store.ts";
 import { Copy, nameOfRow } from "../../storage/replica/copy.ts";
-import { OWNED_ROWS, tablesOf } from "../../storage/replica/tables.ts";
+import { FILE_TABLES, OWNED_ROWS, tablesOf } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 
 function open() {
@@ -25,7 +26,7 @@ const texts = ({ transcript }, key) => transcript.from(key, 0).map(({ entry }) =
 it("shares every table with a cluster", () => {
   const sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'";
   const names = open().flatMap(({ db }) => db.all(sql).map(({ name }) => name));
-  expect(new Set(names)).toEqual(new Set(Object.keys(OWNED_ROWS)));
+  expect(new Set(names)).toEqual(new Set([...Object.keys(OWNED_ROWS), ...FILE_TABLES]));
 });
 
 it("carries what a transaction changed to another copy", () => {
@@ -60,4 +61,11 @@ it("makes row IDs that differ between gateways, and go on from those of a clock 
   behind.stayAbove(ids[1]);
   ids.push(behind.next(), ahead.next());
   expect(ids.every((id, index) => Number.isSafeInteger(id) && id > (ids[index - 1] ?? 0))).toBe(true);
+});
+
+it("finds a job too large for a cluster without reading all of its files", () => {
+  let reads = 0;
+  const file = Object.defineProperty({}, "data", { enumerable: true, get: () => (reads++, "A".repeat(40)) });
+  expect([isLargerThan(100, Array(50).fill(file)), reads]).toEqual([true, 3]);
+  expect([6, 5].map((limit) => isLargerThan(limit, ["é"]))).toEqual([false, true]);
 });

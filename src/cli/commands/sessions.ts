@@ -38,6 +38,14 @@ function describeEntry({ at, entry }: StoredEntry): string {
     .join("\n");
 }
 
+/** An image's small copy is the gateway's own, and no part of what was said. */
+function withoutSmallCopies(stored: StoredEntry): StoredEntry {
+  const { entry } = stored;
+  if (entry.role !== "user" && entry.role !== "toolResult") return stored;
+  for (const part of entry.content) if (part.type === "image") delete part.smallCopy;
+  return stored;
+}
+
 const EXPORT_PAGE = 500;
 
 export async function list(options: ReportOptions & { agent?: string; limit: number }): Promise<void> {
@@ -57,7 +65,7 @@ export async function list(options: ReportOptions & { agent?: string; limit: num
 
 export function show(key: string, options: ReportOptions & { limit: number }): Promise<void> {
   return readingSession(options, key, (store, session) => {
-    const entries = store.transcript.latest(session.key, options.limit);
+    const entries = store.transcript.latest(session.key, options.limit).map(withoutSmallCopies);
     const { lastRoute: route, overrides } = session;
     const thread = route?.threadId ? ` thread ${route.threadId}` : "";
     const facts = table([
@@ -74,7 +82,7 @@ export function show(key: string, options: ReportOptions & { limit: number }): P
   });
 }
 
-/** Writes JSON lines a page at a time, so that a transcript of any length fits in memory. */
+/** Writes JSON lines a page at a time, and reads files an entry at a time, so that any transcript fits in memory. */
 export function exportSession(key: string, options: ReportOptions): Promise<void> {
   const writeLine = async (value: object): Promise<void> => {
     if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
@@ -84,7 +92,7 @@ export function exportSession(key: string, options: ReportOptions): Promise<void
     let page: StoredEntry[] = [];
     do {
       page = store.transcript.from(session.key, (page.at(-1)?.id ?? -1) + 1, EXPORT_PAGE);
-      for (const stored of page) await writeLine(stored);
+      for (const stored of page) await writeLine(withoutSmallCopies(stored));
     } while (page.length === EXPORT_PAGE);
   });
 }

@@ -67,6 +67,15 @@ it.each([
   expect(await state.step("validate")).toMatchObject([{ validated: 1 }]);
 });
 
+it("stores imported images as files, and leaves none of a copy that it replaces", async () => {
+  const state = await imported(agentFiles("main"));
+  for (const text of ["first", "the second"]) {
+    goOnInOpenClaw(state, "s1", user([{ type: "image", data: btoa(text), mimeType: "image/png" }]));
+    await state.step("import");
+    expect(state.using(MAIN, ({ db }) => db.all("SELECT CAST(bytes AS TEXT) AS text FROM files"))).toEqual([{ text }]);
+  }
+});
+
 it("leaves nothing of a session whose import fails halfway, and goes on with the next", async () => {
   const { [STORE]: rows, ...files } = agentFiles("main");
   const state = legacyState({ ...files, [STORE]: { ...rows, "agent:main:cron:1": { sessionId: "s2" } } });

@@ -45,7 +45,8 @@ export function legacyState(files, raw = {}) {
           .map(({ key }) => key)
           .sort(),
       ),
-    entries: (key = MAIN) => using(key, ({ transcript }) => transcript.from(key, 0).map(({ entry }) => entry)),
+    entries: (key = MAIN) =>
+      using(key, ({ transcript }) => transcript.from(key, 0).map(({ entry }) => structuredClone(entry))),
     /** The summary and the texts that the model would be shown. */
     shown: (key = MAIN) =>
       using(key, (store) => {
