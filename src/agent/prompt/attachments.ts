@@ -2,13 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { filetypemime } from "magic-bytes.js";
 import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
 import { type Address, addressOf, type Attachment } from "../../../machines/message.ts";
-import type { ContentPart } from "../../../machines/transcript.ts";
+import type { ContentPart, EntryPart } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { withTimeout } from "../../clock.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { attachmentNote, documentBlock, type Unseen } from "../framing/attachments.ts";
 import { saveToInbox } from "../media/inbox.ts";
+import { withSmallCopy } from "../media/small-copy.ts";
 import { WEB_IMAGE_TYPES } from "../models/facts/rules.ts";
 import { fitImage, MOST_IMAGE_BYTES } from "../models/shape/fit-image.ts";
 import type { Step } from "../steps/step.ts";
@@ -47,7 +48,7 @@ async function fetchPart(
   source: Address,
   attachment: Attachment,
   room: number,
-): Promise<ContentPart> {
+): Promise<EntryPart> {
   if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
   try {
     const adapter = await ports.connections.opened(source);
@@ -57,7 +58,7 @@ async function fetchPart(
     );
     if (!bytes) return unseen(attachment, "unsupported");
     const part = await toPart(attachment, Buffer.from(bytes), room);
-    if (typeof part !== "string") return part;
+    if (typeof part !== "string") return await withSmallCopy(part);
     return unseen(attachment, part, await saveToInbox(turn.workspace, attachment, bytes));
   } catch (error) {
     run.throwIfAborted();

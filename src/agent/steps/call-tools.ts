@@ -7,6 +7,10 @@ import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { describeCall, describeResult } from "../display/tool-summary.ts";
+import { withSmallCopy } from "../media/small-copy.ts";
+import type { Model } from "../models/model.ts";
+import type { ImageTaker } from "../models/shape/images.ts";
+import { EARLIER_IMAGES } from "../prompt/images.ts";
 import { roomForRecent } from "../prompt/tokens.ts";
 import { digestOf, withMediaNote } from "../tools/media.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
@@ -14,6 +18,9 @@ import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts"
 import { rejectionOf, toolsFor } from "../tools/toolbox.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
+
+/** Each result is in memory until it is stored, and may hold files. */
+const CALLS_AT_ONCE = 16;
 
 function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart, reply?: StoredEntry): ToolContext {
   const { config, traits, message, agentId, key, origin } = turn;
@@ -59,6 +66,19 @@ async function execute(
   }
 }
 
+/** Only the newest images can be shown in a later turn, and only to a model that takes them from a tool. */
+async function withSmallCopies(
+  output: TurnToolOutput,
+  call: ToolCallPart,
+  model: Model & Partial<ImageTaker>,
+): Promise<TurnToolOutput> {
+  const images = output.content.filter(({ type }) => type === "image").slice(-EARLIER_IMAGES.count);
+  const message = { ...output, role: "toolResult", toolCallId: call.id, toolName: call.name } as const;
+  if (images.length === 0 || model.takesImagesIn?.(message) === false) return output;
+  const content = output.content.map(async (part) => (images.includes(part) ? withSmallCopy(part) : part));
+  return { ...output, content: await Promise.all(content) };
+}
+
 function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend: boolean): void {
   const { turn, run } = step;
   const { content, details, isError, media, announcement } = output;
@@ -89,15 +109,25 @@ export async function callTools(step: Step): Promise<void> {
       const lastReply = step.store.transcript.lastWithRole(turn.key, "assistant");
       const requested = requestedCalls(lastReply);
       call = requested.find((other) => other.id === id) ?? call;
+      const model = modelFor(step);
       // The results of one reply's calls are never parted, so they share the room.
-      const room = Math.floor(roomForRecent(modelFor(step)) / requested.length);
+      const room = Math.floor(roomForRecent(model) / requested.length);
       const output = await execute(step, call, tools, lastReply);
       const canSend = tools.some(({ origin }) => origin === "message");
-      report(step, call, { ...output, content: boundContent(output.content, room) }, canSend);
+      const bounded = { ...output, content: boundContent(output.content, room) };
+      report(step, call, await withSmallCopies(bounded, call, model), canSend);
     } catch (error) {
       ports.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
       step.report({ type: "tool.finished", callId: id }, { entries: [errorResult(call, messageOf(error))] });
     }
   };
-  await Promise.all(run.runningCalls.map(({ id }) => finish(id)));
+  const waiting = [...run.runningCalls];
+  const work = async (): Promise<void> => {
+    for (let next = waiting.shift(); next; next = waiting.shift()) {
+      await finish(next.id);
+      // An empty post stores nothing, and is answered once the result before it is stored.
+      if (waiting.length > 0) await step.post(turn.reply("aside", [])).catch(() => {});
+    }
+  };
+  await Promise.all(waiting.slice(0, CALLS_AT_ONCE).map(work));
 }

@@ -1,10 +1,13 @@
 import { agentConfig } from "../../config/agents.ts";
 import { own } from "../../config/setting.ts";
+import { messageOf } from "../../errors.ts";
 import { refOf } from "../model-choices.ts";
 import type { CacheRetention, Model, ModelRequest } from "../models/model.ts";
+import type { ImageTaker } from "../models/shape/images.ts";
 import { fetchAttachments } from "../prompt/attachments.ts";
 import { conversationFor } from "../prompt/conversation.ts";
 import { shownHistory } from "../prompt/history.ts";
+import { withShownImages } from "../prompt/images.ts";
 import { systemPrompt } from "../prompt/system.ts";
 import { estimateTextTokens, estimateTokens, estimateToolTokens, roomForRecent } from "../prompt/tokens.ts";
 import { type Window, windowFor } from "../prompt/window.ts";
@@ -28,14 +31,18 @@ export function cacheRetention(turn: Pick<Turn, "config" | "agentId">, model: Mo
   return levels.find((level) => level?.params?.cacheRetention)?.params?.cacheRetention;
 }
 
-export async function prepareRequest(step: Step, model: Model): Promise<Prepared> {
+export async function prepareRequest(step: Step, model: Model & Partial<ImageTaker>): Promise<Prepared> {
   const { ports, turn, run, signal } = step;
   const [tools] = await Promise.all([toolsFor(step), model.prepare?.()]);
   const session = step.session();
   const window = windowFor(step, session);
   await fetchAttachments(step, window, roomForRecent(model));
   const system = systemPrompt(turn, run.lead, turn.workspace);
-  const messages = conversationFor(step, session, shownHistory(window, turn.id, run.history));
+  const shown = shownHistory(window, turn.id, run.history);
+  const onUnreadable = (error: unknown): void =>
+    ports.log.warn({ session: turn.key }, `an image is left out, because it cannot be read: ${messageOf(error)}`);
+  const entries = withShownImages(shown.entries, { turn: turn.id, model, onUnreadable });
+  const messages = conversationFor(step, session, { ...shown, entries });
   const request = {
     system,
     messages,

@@ -1,15 +1,24 @@
 import { createHash } from "node:crypto";
-import type { Json, Media, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
+import type { ImagePart, Json, Media, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { callsIn, isJsonObject } from "./results.ts";
 
 const SCHEME = "tool:";
 
+/** Of all a transcript's images, only one that is sent is read. */
+function asMedia(image: ImagePart): Media {
+  return {
+    kind: "image",
+    mimeType: image.mimeType,
+    get data() {
+      return image.data;
+    },
+  };
+}
+
 /** A result's files, each with the name that the message tool knows it by. The images that the model saw come last. */
 function filesOf({ toolCallId, media = [], content }: ToolResultEntry): [reference: string, file: Media][] {
-  const images = content.flatMap((part): Media[] =>
-    part.type === "image" ? [{ kind: "image", mimeType: part.mimeType, data: part.data }] : [],
-  );
+  const images = content.filter((part) => part.type === "image").map(asMedia);
   return [...media, ...images].map((file, index) => [`${SCHEME}${toolCallId}/${index + 1}`, file]);
 }
 
@@ -28,7 +37,8 @@ export function findToolMedia(entries: readonly StoredEntry[], reference: string
   const files = new Map(entries.flatMap(({ entry }) => (entry.role === "toolResult" ? filesOf(entry) : [])));
   const file = files.get(reference);
   if (!file) throw new Error(`No tool result in this conversation has the file ${reference}.`);
-  return file;
+  // Read now, so that a file which is lost fails the call and not the commit.
+  return { ...file };
 }
 
 /** The file that a result says was sent, if it answers a call of the message tool. */
@@ -52,7 +62,8 @@ export function pendingMedia(entries: readonly StoredEntry[], turn: number): Med
       pending.push(...filesOf(entry).slice(0, entry.media?.length ?? 0));
     }
   }
-  return pending.map(([, file]) => file);
+  // The first may go straight to an adapter, which may keep it. The rest are read one by one as the outbox stores them.
+  return pending.map(([, file], index) => (index === 0 ? { ...file } : file));
 }
 
 /** Lets a statechart tell that two replies are the same without holding either. */

@@ -1,6 +1,13 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { ContentPart, ImagePart, ModelMessage, TextPart } from "../../../../machines/transcript.ts";
+import type {
+  ContentPart,
+  ImagePart,
+  ModelMessage,
+  TextPart,
+  ToolResultMessage,
+  UserMessage,
+} from "../../../../machines/transcript.ts";
 import { messageOf } from "../../../errors.ts";
 import type { Facts, ImageLimits } from "../facts/facts.ts";
 import { fitImage } from "./fit-image.ts";
@@ -9,23 +16,50 @@ export const imageNote = (why: string): TextPart => ({ type: "text", text: `[An 
 
 const UNSEEN = imageNote("this model cannot be shown it");
 const UNREADABLE = imageNote("its file is damaged, or is not a picture");
-const TOO_MANY = imageNote("only the newest images fit in a request");
+export const TOO_MANY = imageNote("only the newest images fit in a request");
 
-// Every request of a session holds its images again.
-const fitted = new LRUCache<string, ContentPart>({
-  maxSize: 64_000_000,
-  sizeCalculation: (part) => (part.type === "image" ? part.data : part.text).length,
+/** A model that can say beforehand where it would leave images out, so that their files are not read. */
+export interface ImageTaker {
+  takesImagesIn(message: UserMessage | ToolResultMessage): boolean;
+}
+
+// The SDKs can mark a result as failed only if it is plain text.
+const hasPlaceIn = (message: UserMessage | ToolResultMessage, { images, imageLimits }: Facts): boolean =>
+  images && (message.role === "user" || (imageLimits.inToolResults && !message.isError));
+
+/** A model without tools is shown their results as the user's messages. */
+export function takesImagesIn(message: UserMessage | ToolResultMessage, facts: Facts): boolean {
+  return facts.tools ? hasPlaceIn(message, facts) : facts.images;
+}
+
+const smallJpegs = new WeakSet<ImagePart>();
+
+/** A JPEG that the gateway made itself. Every provider takes it, so it is not checked. */
+export function smallJpegPart(data: string): ImagePart {
+  const part: ImagePart = { type: "image", data, mimeType: "image/jpeg" };
+  smallJpegs.add(part);
+  return part;
+}
+
+// Each step of a run holds the run's images again. Of one that fits as it is, only the type is kept.
+const fitted = new LRUCache<string, ContentPart | string>({
+  max: 10_000,
+  maxSize: 32_000_000,
+  sizeCalculation: (part) => (typeof part === "string" ? part : part.type === "image" ? part.data : part.text).length,
 });
 
 async function fit(image: ImagePart, { types }: ImageLimits, warn: (warning: string) => void): Promise<ContentPart> {
-  const key = createHash("sha256").update(image.data).update(types.join()).digest("base64");
+  if (smallJpegs.has(image)) return image;
+  const { data } = image;
+  const key = createHash("sha256").update(data).update(types.join()).digest("base64");
   const part =
     fitted.get(key) ??
-    (await fitImage(Buffer.from(image.data, "base64"), types).catch((error: unknown) => {
+    (await fitImage(Buffer.from(data, "base64"), types).catch((error: unknown) => {
       warn(`an image is left out, because it cannot be read: ${messageOf(error)}`);
       return UNREADABLE;
     }));
-  fitted.set(key, part);
+  if (typeof part === "string") return { type: "image", data, mimeType: part };
+  fitted.set(key, part.type === "image" && part.data === data ? part.mimeType : part);
   return part;
 }
 
@@ -36,9 +70,10 @@ export function hasImages(messages: readonly ModelMessage[]): boolean {
 /** Makes each image fit the model, newest first, and puts a note in the place of any that cannot. */
 export async function shapeImages(
   messages: readonly ModelMessage[],
-  { images, imageLimits: limits }: Facts,
+  facts: Facts,
   warn: (warning: string) => void,
 ): Promise<ModelMessage[]> {
+  const { images, imageLimits: limits } = facts;
   let { count, totalLength } = limits;
   const shape = async (image: ImagePart): Promise<ContentPart> => {
     if (count <= 0 || totalLength <= 0) return TOO_MANY;
@@ -55,8 +90,7 @@ export async function shapeImages(
       shaped.push(message);
       continue;
     }
-    // The SDKs can mark a result as failed only if it is plain text.
-    const hasPlace = images && (message.role === "user" || (limits.inToolResults && !message.isError));
+    const hasPlace = hasPlaceIn(message, facts);
     const content: ContentPart[] = [];
     for (const part of message.content.toReversed()) {
       content.push(part.type === "text" ? part : hasPlace ? await shape(part) : UNSEEN);
