@@ -140,4 +140,7 @@ function moveFilesOut(db: Database): void {
     db.run("UPDATE transcript SET entry = ? WHERE id = ?", files.moveOut(row.id, row.entry), row.id);
 }
 
+/** Today's queries read this format too, so a command that only reads needs no upgrade first. */
+export const OLDEST_READABLE_FORMAT = 1;
+
 export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL, moveFilesOut] };

@@ -7,7 +7,7 @@ import { Journal, type JournalEntry } from "./journal.ts";
 import { Messages, type MessageState, type StoredMessage } from "./messages.ts";
 import { Outbox, type OutboxEntry, type OutboxState } from "./outbox.ts";
 import { deleteOld, type OldRows } from "./pruning.ts";
-import { agentSchema } from "./schema.ts";
+import { agentSchema, OLDEST_READABLE_FORMAT } from "./schema.ts";
 import { type Session, Sessions, type StoredSnapshot } from "./sessions.ts";
 import { type StoredEntry, Transcript } from "./transcript.ts";
 
@@ -19,6 +19,16 @@ export function agentDatabaseFile(stateDir: string, agentId: string): string {
 export function storedAgentIds(stateDir: string): string[] {
   const root = join(stateDir, "agents");
   return existsSync(root) ? readdirSync(root).filter((id) => existsSync(agentDatabaseFile(stateDir, id))) : [];
+}
+
+function openDatabase(file: string, access: Access): Database {
+  if (access === "read") {
+    const db = new Database(file, agentSchema, "inspect");
+    if ((db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0) >= OLDEST_READABLE_FORMAT)
+      return db;
+    db.close();
+  }
+  return new Database(file, agentSchema, access);
 }
 
 /** One change to an agent's database, as plain JSON. */
@@ -51,7 +61,7 @@ export class AgentStore {
     readonly agentId: string,
     access: Access = "write",
   ) {
-    this.db = new Database(agentDatabaseFile(stateDir, agentId), agentSchema, access);
+    this.db = openDatabase(agentDatabaseFile(stateDir, agentId), access);
     this.sessions = new Sessions(this.db);
     this.messages = new Messages(this.db);
     this.history = new PendingHistory(this.db);

@@ -114,6 +114,12 @@ describe("a database of format 1", () => {
     expect([jsonOf(store), store.db.get("PRAGMA user_version")]).toEqual([ROWS, { user_version: 2 }]);
   });
 
+  it("can be read before it is upgraded", () => {
+    const store = new AgentStore(written(ROWS), "main", "read");
+    expect([jsonOf(store), store.db.get("PRAGMA user_version")]).toEqual([ROWS, { user_version: 1 }]);
+    store.db.close();
+  });
+
   it("opens although a row is damaged", () => {
     const damaged = ROWS[2].slice(0, -20);
     const store = open(written([damaged, ROWS[0]]));

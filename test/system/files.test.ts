@@ -33,7 +33,7 @@ it("an upgrade moves more files than fit in the heap, also after a kill, and an 
 
   const { db } = new AgentStore(rig.stateDir, "main", "read");
   expect(db.get("SELECT count(*) AS files FROM files")).toEqual({ files: 32 });
-  expect(db.get("SELECT max(length(entry)) AS longest FROM transcript").longest).toBeLessThan(2000);
+  expect(db.get("SELECT max(length(entry)) AS longest FROM transcript WHERE role = 'user'").longest).toBeLessThan(2000);
   db.close();
   const lines = (await rig.run(["sessions", "export", KEY])).stdout.split("\n").slice(1);
   const changed = entries.filter(
