@@ -1,4 +1,6 @@
 import { AgentStore } from "../../storage/agent/store.ts";
+import { user } from "../../test/support/fake-telegram.ts";
+import { range, waitFor } from "../rig/figures.ts";
 
 const TABLES = {
   sessions: "key",
@@ -41,3 +43,27 @@ export const seedTranscript = (rig, messages) =>
     for (const table of Object.keys(TABLES).slice(1)) repeat(table, messages / 2 - 1, { platform_id: "'old' || n" });
     db.run("UPDATE sessions SET window_turns = ?", messages / 2);
   });
+
+/** Leaves chat 1 with this many turns. With `image`, a photo came with each, and no two are the same. */
+export async function seedPhotos(rig, turns, image) {
+  await rig.startUp();
+  const seen = rig.telegram.sent.length;
+  rig.telegram.dm(user(1), "look", image && rig.telegram.photo(image));
+  await waitFor("a reply", () => rig.telegram.sent.length > seen);
+  await rig.gateway.stop();
+  const { db, transcript } = new AgentStore(rig.stateDir, "main");
+  const key = "agent:main:telegram:direct:1";
+  const original = transcript.latest(key, 2).map(({ entry }) => JSON.stringify(entry));
+  for (const turn of range(turns - 1)) {
+    db.atomically(() => {
+      for (const entry of original.map((json) => JSON.parse(json))) {
+        // The end of the photo is padding.
+        for (const part of entry.content.filter(({ type }) => type === "image"))
+          part.data = part.data.slice(0, -8) + String(turn).padStart(8, "0");
+        transcript.append(key, { id: db.lastId("transcript") + 1, at: Date.now(), turn: -turn, entry });
+      }
+    });
+  }
+  db.run("UPDATE sessions SET window_turns = ?", turns + 1);
+  db.close();
+}
