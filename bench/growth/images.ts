@@ -125,7 +125,7 @@ export async function images({ repeats, quick }) {
     print(`A tool returns ${count} images of 3 MB, under a heap of ${HEAP_MB} MB`, {
       "in one run": await fromTool(file, "images", oneByOne),
       "the same with text alone": await fromTool(file, "text", oneByOne),
-      "as files for the person": await fromTool(file, "files", oneByOne),
+      "32 as files for the person": await fromTool(file, "files", [Array(32).fill(1)]),
       "in one step": await fromTool(file, "images", [[count]]),
       "a run for each": await fromTool(
         file,

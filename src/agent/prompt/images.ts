@@ -11,7 +11,7 @@ interface Bound {
 /** For the current turn's images, as they came. */
 const WHOLE_IMAGES: Bound = { count: 100, bytes: 12_000_000 };
 /** For the images before those, where a large one counts as its small copy. Every later turn pays for sending these. */
-export const EARLIER_IMAGES: Bound = { count: 20, bytes: 600_000 };
+export const EARLIER_IMAGES: Bound = { count: 20, bytes: 500_000 };
 /** For the last images that came together, such as an album, while questions about them are likely. */
 const JUST_SENT: Bound = { count: 20, bytes: 2_000_000 };
 const FOLLOW_UP_TURNS = 3;

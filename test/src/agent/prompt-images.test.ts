@@ -19,13 +19,13 @@ const shown = (...entries) => partsIn(entries.flat()).flatMap(({ data }) => data
 
 it("shows this turn's image whole, the newest earlier ones small, and a note for each other", () => {
   const entries = [...range(6).flatMap((turn) => said(turn, large(turn))), ...said(NOW, large("now"))];
-  expect(shown(entries)).toEqual(["small-3", "small-4", "small-5", "now"]);
+  expect(shown(entries)).toEqual(["small-4", "small-5", "now"]);
   expect(partsIn(entries)[0].text).toContain("only the newest images fit");
 });
 
 it("shows an album for three more turns, and then the end of it", () => {
   const album = said(1, ...range(10).map(large));
-  expect([0, 2, 3, 50].map((turns) => shown(album, chatter(turns), said(NOW)).length)).toEqual([10, 10, 3, 3]);
+  expect([0, 2, 3, 50].map((turns) => shown(album, chatter(turns), said(NOW)).length)).toEqual([10, 10, 2, 2]);
 });
 
 it("shows a large image that has no small copy for three more turns, and never at the cost of others", () => {
