@@ -1,13 +1,14 @@
-// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [soak]
+// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [soak]
 // OPENCLAW_BIN adds OpenClaw to `speed`. BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { backlog, fairness } from "./growth/fairness.ts";
+import { images } from "./growth/images.ts";
 import { flood, runs, soak } from "./growth/load.ts";
 import { sessions, transcript } from "./growth/stored.ts";
 import { speed } from "./speed.ts";
 
-const BENCHMARKS = { speed, sessions, transcript, runs, flood, fairness, backlog, soak };
+const BENCHMARKS = { speed, sessions, transcript, runs, flood, fairness, backlog, images, soak };
 const options = { repeats: { type: "string", default: "3" }, quick: { type: "boolean", default: false } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);

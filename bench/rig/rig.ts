@@ -12,12 +12,12 @@ import { createTarget } from "./target.ts";
 const GAP_MS = 500;
 
 /** Gives `body` a gateway that is not yet started, between a loopback Telegram and an instant model. */
-export async function withRig(name, { config, probed = false }, body) {
+export async function withRig(name, { config, probed = false, heapMb }, body) {
   const [telegram, model] = await Promise.all([startTelegram(), startModel(() => "pong")]);
   const home = mkdtempSync(join(tmpdir(), "chartroom-bench-"));
   const [configFile, stateDir] = [join(home, "config.json"), join(home, "state")];
   writeFileSync(configFile, JSON.stringify(configFor(telegram, model, config)), { mode: 0o600 });
-  const gateway = createTarget(name, { home, configFile, stateDir, probed });
+  const gateway = createTarget(name, { home, configFile, stateDir, probed, heapMb });
 
   /** Writes to a chat, and resolves with the milliseconds until that chat's next reply. */
   async function turn(chat, text = "ping") {

@@ -43,11 +43,12 @@ function usageOf(pid) {
 }
 
 /** One gateway as a child process. With `probed` it can be asked about its heap and its event loop. */
-export function createTarget(name, { home, configFile, stateDir, probed }) {
+export function createTarget(name, { home, configFile, stateDir, probed, heapMb }) {
   // It outlives the run, so that a compile cache stays warm.
   const scratch = join(tmpdir(), `chartroom-bench-${name}`);
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   const flags = [
+    ...(heapMb ? [`--max-old-space-size=${heapMb}`] : []),
     ...(probed ? ["--expose-gc", "--require", resolve("bench/rig/probe.cjs")] : []),
     ...(process.env.BENCH_PROFILE && name === "chartroom"
       ? ["--cpu-prof", "--cpu-prof-dir", resolve(process.env.BENCH_PROFILE)]

@@ -1,5 +1,5 @@
 import type { ThinkingLevel } from "../../../machines/settings.ts";
-import type { AssistantMessage } from "../../../machines/transcript.ts";
+import type { AssistantMessage, ToolResultMessage, UserMessage } from "../../../machines/transcript.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { Answer } from "./answer.ts";
 import type { Api } from "./apis/api.ts";
@@ -11,6 +11,7 @@ import { levelsIn, thinkingFor } from "./facts/thinking.ts";
 import { toModelError, wordsOf } from "./failures.ts";
 import { type Model, type ModelDelta, ModelError, type ModelRequest } from "./model.ts";
 import { headersFor, type Provider } from "./providers.ts";
+import { type ImageTaker, takesImagesIn } from "./shape/images.ts";
 import { type ShapedRequest, shapeRequest } from "./shape/request.ts";
 
 const APIS: Record<ApiKind, () => Promise<Api>> = {
@@ -26,7 +27,7 @@ const MOST_LESSONS = 10;
 const INSTRUCTIVE = new Set(["invalid", "transient", "model_not_found"]);
 
 /** A model behind one of the HTTP APIs. */
-export class RemoteModel implements Model {
+export class RemoteModel implements Model, ImageTaker {
   readonly provider: string;
   readonly thinkingLevel: ThinkingLevel | undefined;
   private readonly knowledge: Knowledge;
@@ -53,6 +54,10 @@ export class RemoteModel implements Model {
   get thinkingLevels(): ThinkingLevel[] | undefined {
     const { levels } = this.knowledge.facts;
     return levels && levelsIn(levels);
+  }
+
+  takesImagesIn(message: UserMessage | ToolResultMessage): boolean {
+    return takesImagesIn(message, this.knowledge.facts);
   }
 
   load(): Promise<Api> {

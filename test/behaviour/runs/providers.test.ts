@@ -57,6 +57,16 @@ describe.each(APIS)("%s", (api) => {
     expect(requests.map(({ body }) => JSON.stringify(body).includes(image.data))).toEqual([true, false]);
   });
 
+  it("has no photo read for it if it takes only text", async () => {
+    const { url } = await startProvider(OK[api]);
+    const h = await startWith({ p: provider(api, url, { models: [{ id: "m", input: ["text"] }] }) });
+    h.channel.files.set("photo", Buffer.from(image.data, "base64"));
+    await h.ask("look", { attachments: [{ kind: "image", ref: "photo", mimeType: "image/png" }] });
+    h.store().db.run("DELETE FROM files");
+    await h.ask("hello");
+    expect(h.logs.filter(({ msg }) => msg.includes("cannot be read"))).toEqual([]);
+  });
+
   it("is sent each request as the start of the next, whoever writes and whenever, also after a restart", async () => {
     const { url, requests } = await startProvider(OK[api]);
     const h = await startWith({ p: provider(api, url) }, { tools: [createTool("weather")] });
