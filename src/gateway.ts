@@ -137,7 +137,9 @@ export class Gateway {
 
   /** Picks up what the last process left unfinished, and then connects the channels. */
   async start(): Promise<void> {
-    this.stores.openAll(agentIds(this.config));
+    const failures = this.stores.openAll(agentIds(this.config)).map(({ db }) => db.cannotOpen);
+    // Nobody could be answered, so messages are better left with their platforms.
+    if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
     await this.host.start();
     this.#stages.broadcasts.recover();

@@ -23,6 +23,7 @@ function eventsOf(session: Session, queue: Queue): SessionEvent[] {
     messages: [id],
     kind: "request",
     source: "chat",
+    sender: "me",
     inRoom: false,
     permissions: "all",
     visibleReplies: "automatic",

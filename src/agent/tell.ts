@@ -1,4 +1,5 @@
 import type { MessageContent } from "../../storage/agent/messages.ts";
+import { setFate } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { TOLD } from "./notices.ts";
 import type { Setups } from "./setups.ts";
@@ -25,6 +26,10 @@ export function tellLate(scope: Scope, setups: Setups, toldThrough: number): voi
   const waiting = scope
     .pendingMessages()
     .filter((stored) => stored.fate !== "replying" && isOwedAnswer(stored) && !stored.prompt?.origin);
+  const reason = "its model keeps failing, so it waits for the provider";
+  for (const { id, fate } of waiting)
+    if (fate === "running" && id > toldThrough)
+      setFate(scope, id, { fate, reason, key: "agents.defaults.outageWaitSeconds" });
   const told = new Set(waiting.filter(({ id }) => id <= toldThrough).map(({ message }) => senderKey(message)));
   const untold = waiting.filter(({ message }) => !told.has(senderKey(message))).map(({ id }) => id);
   tell(scope, setups, untold, "late");

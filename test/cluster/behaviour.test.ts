@@ -1,5 +1,6 @@
 import { afterAll, beforeAll } from "vitest";
 import { describeBehaviour } from "../hosts/behaviour.ts";
+import { describeLoad } from "../hosts/load.ts";
 import { clusterBlocks } from "./support/balancer.ts";
 import { startRestate } from "./support/restate.ts";
 
@@ -8,3 +9,4 @@ beforeAll(async () => void (restate = await startRestate(1, { streams: 2 })));
 afterAll(() => restate?.close());
 
 describeBehaviour(() => clusterBlocks(restate, 2));
+describeLoad(() => clusterBlocks(restate, 2));

@@ -106,45 +106,54 @@ const withoutEvents = (type) =>
     return type === "clock.stepped" ? events.with(-1, signal) : events;
   });
 
-/** How the first release behaved under load, one fault at a time. Each seed is the first that has the trouble for it. */
+/** Unfair behaviours, one at a time. The search for each starts at a seed that has caught it. */
 const UNFAIR = [
-  ["one cap for the whole session, and none of the rest", IN_TIME, () => plantInput(() => ({ sender: undefined }))],
+  ["one cap for the whole session", IN_TIME, 1, () => plantInput(() => ({ sender: undefined }))],
   [
     "a quiet window without an end",
     IN_TIME,
+    9,
     () =>
       plant(actions.enqueue, "assignment", (real, { context, event }) => {
         const queue = context.queue.map((input) => ({ ...input, queuedAt: undefined }));
         return real({ context: { ...context, queue }, event });
       }),
   ],
-  ["overflow and turns that are blind to the sender", IN_TIME, () => plantInput(() => ({ sender: "anyone" }))],
-  ["a steered run that keeps its slot", IN_TIME, () => plant(guards, "yieldsSlot", () => false)],
+  ["overflow and turns that are blind to the sender", IN_TIME, 22, () => plantInput(() => ({ sender: "anyone" }))],
+  ["a steered run that keeps its slot", IN_TIME, 7, () => plant(guards, "yieldsSlot", () => false)],
   [
     "a slot that is held while backing off",
     IN_TIME,
+    1,
     () =>
       plant(Router.prototype, "tell", function (real, signal, at) {
         const isBackingOff = signal.phase === "busy" && signal.key.startsWith("agent:second:");
         return real(isBackingOff ? { ...signal, phase: "holdsSlot" } : signal, at);
       }),
   ],
-  ["giving up after the retries", GIVEN_UP, () => plant(guards, "mayAwaitProvider", () => false)],
-  ["waiting in silence", "whoever waits for a provider is told", () => plant(guards, "someoneIsUntold", () => false)],
+  ["giving up after the retries", GIVEN_UP, 1, () => plant(guards, "mayAwaitProvider", () => false)],
+  [
+    "waiting in silence",
+    "whoever waits for a provider is told",
+    1,
+    () => plant(guards, "someoneIsUntold", () => false),
+  ],
   [
     "every chat calling a provider that is down",
     "an outage is probed by a few calls",
+    5,
     () => plant(Outages.prototype, "call", (_, ...values) => values.at(-1)()),
   ],
-  ["counting downtime towards the deadline", GIVEN_UP, () => withoutEvents("downtime")],
-  ["waiting out a clock that was set back", IN_TIME, () => withoutEvents("clock.stepped")],
-  ["not counting deaths", "a turn that keeps killing the process is set aside", () => withoutEvents("process.died")],
+  ["counting downtime towards the deadline", GIVEN_UP, 6, () => withoutEvents("downtime")],
+  ["waiting out a clock that was set back", IN_TIME, 4, () => withoutEvents("clock.stepped")],
+  ["not counting deaths", "a turn that keeps killing the process is set aside", 3, () => withoutEvents("process.died")],
   [
     "giving up on a turn at its third death",
     IN_TIME,
+    1,
     () => plant(guards, "keepsKilling", (_, args) => guards.mayBeKilling(args)),
   ],
-  ["blaming every run that the process died beside", IN_TIME, () => plant(guards, "mayBeKilling", () => false)],
+  ["blaming every run that the process died beside", IN_TIME, 3, () => plant(guards, "mayBeKilling", () => false)],
 ];
 
 afterEach(() => vi.restoreAllMocks());
@@ -156,10 +165,10 @@ it.each(BUGS)("catches %s: %s", { timeout: 120_000 }, async (_, rule, plantIt) =
   expect(violation?.rule).toBe(rule);
 });
 
-it.each(UNFAIR)("catches %s: %s", { timeout: 120_000 }, async (name, rule, plantIt) => {
+it.each(UNFAIR)("catches %s: %s", { timeout: 120_000 }, async (_, rule, first, plantIt) => {
   plantIt();
-  let violation, seed;
-  for (seed = 1; seed <= 25 && violation?.rule !== rule; seed++) ({ violation } = await simulateLoad(seed));
-  console.log("SEED", name, seed - 1, violation?.detail);
+  let violation;
+  for (let seed = first; seed < first + 40 && violation?.rule !== rule; seed++)
+    ({ violation } = await simulateLoad(seed));
   expect(violation?.rule).toBe(rule);
 });

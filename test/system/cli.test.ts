@@ -196,21 +196,18 @@ describe("a mistake", () => {
   });
 
   it.each([
-    "status",
-    "sessions list",
-    "why",
-    "failed list",
-    "pairing list telegram",
-    "backup copy",
-    "gateway --port 0",
-  ])("that leaves text where a database should be is explained by `%s`", async (line) => {
+    ["status", "stdout", 3],
+    ...["sessions list", "why", "failed list", "pairing list telegram", "backup copy", "gateway --port 0"].map(
+      (line) => [line, "stderr", 1],
+    ),
+  ])("that leaves text where a database should be is explained by `%s`", async (line, stream, code) => {
     const install = createInstall();
     mkdirSync(join(install.stateDir, "agents/main/agent"), { recursive: true });
     for (const file of ["chartroom.sqlite", "agents/main/agent/chartroom-agent.sqlite"])
       writeFileSync(join(install.stateDir, file), "not a database\n".repeat(100));
-    const { code, stderr } = await install.run(words(line));
-    expect(stderr).toContain(".sqlite");
-    expect(stderr).not.toMatch(STACK_FRAME);
-    expect(code).toBe(1);
+    const result = await install.run(words(line));
+    expect(result[stream]).toContain(".sqlite");
+    expect(result.stderr).not.toMatch(STACK_FRAME);
+    expect(result.code).toBe(code);
   });
 });

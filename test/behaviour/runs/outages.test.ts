@@ -72,8 +72,9 @@ describe("a provider that is down", () => {
   it("is waited for by one person alone as well", async () => {
     const h = await startGateway();
     const mend = breakModel(h.model, "overloaded");
-    await h.dm("hi");
+    const message = await h.dm("hi");
     await h.advance(10 * MINUTE);
+    expect(h.verdict(message)).toMatchObject({ fate: "running", key: "agents.defaults.outageWaitSeconds" });
     expect([h.state(), h.model.requests.length < 30]).toEqual(["suspended", true]);
     mend();
     await h.advance(31_000);
