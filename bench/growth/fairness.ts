@@ -101,11 +101,14 @@ function drain(config, modelMs, people) {
   });
 }
 
-/** Ten messages from each person are waiting when the gateway starts. One session takes a turn at a time. */
+/**
+ * Ten messages from each person are waiting when the gateway starts. One session takes a turn at a time, and
+ * its prompt grows until it is compacted, so its model has a small window.
+ */
 export async function backlog({ quick }) {
   for (const [title, config, modelMs] of [
     ["A backlog in a session for each person, with 8 slots and a model that takes 1 s", {}, MODEL_MS],
-    ["A backlog in one session, with an instant model", { ...SHARED, telegram: { dmHistoryLimit: 20 } }, 0],
+    ["A backlog in one session, with an instant model", { ...SHARED, contextWindow: 32_000 }, 0],
   ]) {
     const columns = {};
     for (const people of quick ? [50, 200] : [250, 1000])

@@ -1,6 +1,6 @@
 /** One file for every target. It keeps OpenClaw on loopback and turns off all that a plain turn does not need. */
-export function configFor(telegram, model, { telegram: account, defaults, ...rest } = {}) {
-  const models = [{ id: "echo", name: "Echo", contextWindow: 1_000_000, maxTokens: 8192 }];
+export function configFor(telegram, model, { telegram: account, defaults, contextWindow = 1_000_000, ...rest } = {}) {
+  const models = [{ id: "echo", name: "Echo", contextWindow, maxTokens: 8192 }];
   const access = { dmPolicy: "open", allowFrom: ["*"], groupPolicy: "open" };
   const quiet = { heartbeat: { every: "0m" }, skipBootstrap: true, contextInjection: "never", skills: [] };
   return {
