@@ -84,7 +84,7 @@ export type WriteEffect =
   | { type: "withhold"; lead: Input; final: Final }
   | { type: "postNotice"; lead: Input; notice: RunFailure | "stranded" | "set_aside"; wasToldLate?: true }
   /** Tells all who wait that their answer is late, except those who wait with a message up to `toldThrough`. */
-  | { type: "tellLate"; toldThrough: number };
+  | { type: "tellLate"; toldThrough: number; inRun: number[] };
 
 /** Started once that decision is committed. */
 export type WorkEffect =

@@ -2,7 +2,7 @@ import { assertEvent } from "xstate";
 import { backoffMs } from "../backoff.ts";
 import { isDue, withDeadline } from "../deadlines.ts";
 import { mayPass, type ModelFailure } from "../failure.ts";
-import { type Outage, type Run, runOf, type SessionContext, withRun } from "./context.ts";
+import { messagesOf, type Outage, type Run, runOf, type SessionContext, withRun } from "./context.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { isCurrent, NO_FAILURES } from "./steps.ts";
 
@@ -64,8 +64,11 @@ function givesUpAt(event: Failed, run: Run): number {
   return outage && event.outage ? outage.since + event.outage.waitMs : -Infinity;
 }
 
-function newestId({ run, queue, backlog }: SessionContext): number {
-  return [...(run?.inputs ?? []), ...queue].reduce((newest, { id }) => Math.max(newest, id), backlog?.lastId ?? 0);
+function newestId({ run, queue, batches, backlog }: SessionContext): number {
+  return [...(run?.inputs ?? []), ...queue, ...batches.map(({ input }) => input)].reduce(
+    (newest, { id }) => Math.max(newest, id),
+    backlog?.lastId ?? 0,
+  );
 }
 
 export const retryGuards = {
@@ -133,6 +136,10 @@ export const retryActions = {
     return { deadlines: withDeadline(context.deadlines, "late", due) };
   }),
   cancelLate: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "late", undefined) })),
-  tellLate: session.emit(({ context }) => ({ type: "tellLate", toldThrough: context.toldThrough ?? 0 })),
+  tellLate: session.emit(({ context }) => ({
+    type: "tellLate",
+    toldThrough: context.toldThrough ?? 0,
+    inRun: messagesOf(runOf(context).inputs),
+  })),
   markTold: session.assign(({ context }) => ({ toldThrough: newestId(context) })),
 };

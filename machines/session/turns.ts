@@ -39,6 +39,8 @@ function nextTurn(context: SessionContext): Waiting[] {
  */
 function steersOf({ run, queue }: SessionContext): Waiting[] {
   if (run?.purpose !== "turn" || run.lead.kind !== "request") return [];
+  // A message that joined a failing run would be given up at that run's time, and not at its own.
+  if (run.outage) return [];
   const { lead } = run;
   const steers = (input: Input): boolean => input.queue.mode === "steer" && compatible(lead, input);
   const waitsForRun = (input: Input): boolean =>

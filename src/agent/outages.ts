@@ -76,6 +76,10 @@ export class Outages {
   /** Makes a run's request, or throws a `DeferredError` if it is to wait. */
   async call<Reply>(model: string, key: string, run: Run, request: () => Promise<Reply>): Promise<Reply> {
     const startedAt = this.#now();
+    // The config now names another model, so the runs that wait with this one need not wait for a probe.
+    if (run.outage?.first === run.model && !run.outage.models.includes(model))
+      for (const health of run.outage.models.flatMap((old) => this.#models.get(old) ?? []))
+        this.#wake(health, WOKEN_BY_ANSWER);
     const probed = this.#admit(model, key, run);
     try {
       const reply = await request();
@@ -89,6 +93,10 @@ export class Outages {
       if (probed) probed.probe = "notDue";
       this.#review(model);
     }
+  }
+
+  isFailing(model: string): boolean {
+    return this.#models.get(model)?.failing !== undefined;
   }
 
   isDown(model: string): boolean {
@@ -158,7 +166,7 @@ export class Outages {
     if (known && this.#isStale(known)) this.#models.delete(model);
     const health = this.#models.get(model);
     const wasWoken = health?.woken.delete(key);
-    if (outage?.first === index && this.ports.clock.now() < (outage.notBefore ?? 0))
+    if (outage?.first === index && outage.models.includes(model) && this.ports.clock.now() < (outage.notBefore ?? 0))
       throw new DeferredError(outage.failure, `${model} asked for a longer pause`);
     if (!health?.failing || !health.isDown) return undefined;
     if (health.probe !== "due" || (!wasWoken && health.woken.size > 0))

@@ -1,4 +1,5 @@
-import type { MessageContent } from "../../storage/agent/messages.ts";
+import type { WriteEffect } from "../../machines/session/events.ts";
+import type { MessageContent, StoredMessage } from "../../storage/agent/messages.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { TOLD } from "./notices.ts";
@@ -22,15 +23,30 @@ export function tell(scope: Scope, setups: Setups, ids: number[], notice: keyof 
 }
 
 /** Nobody is told twice while they wait, and nobody is told who did not write the message. */
-export function tellLate(scope: Scope, setups: Setups, toldThrough: number): void {
-  const waiting = scope
-    .pendingMessages()
-    .filter((stored) => stored.fate !== "replying" && isOwedAnswer(stored) && !stored.prompt?.origin);
+export function tellLate(
+  scope: Scope,
+  setups: Setups,
+  { toldThrough, inRun }: Extract<WriteEffect, { type: "tellLate" }>,
+): void {
+  const { messages } = scope.stored;
+  const isWaiting = (stored: StoredMessage): boolean =>
+    stored.fate !== "replying" && isOwedAnswer(stored) && !stored.prompt?.origin;
+  const newer = messages.pending(scope.key, toldThrough).filter(isWaiting);
+  const sources = [...new Set(newer.map(({ source }) => source))];
+  const older = [
+    ...messages.pendingIn(scope.key, sources, toldThrough).filter(isWaiting),
+    // Those that were merged or steered have their final fate, and still wait.
+    ...inRun.filter((id) => id <= toldThrough && scope.messageState(id)).map((id) => scope.contentOf(id)),
+  ];
+  const told = new Set(older.map(({ message }) => senderKey(message)));
+  tell(
+    scope,
+    setups,
+    newer.filter(({ message }) => !told.has(senderKey(message))).map(({ id }) => id),
+    "late",
+  );
+
   const reason = "its model keeps failing, so it waits for the provider";
-  for (const { id, fate } of waiting)
-    if (fate === "running" && id > toldThrough)
-      setFate(scope, id, { fate, reason, key: "agents.defaults.outageWaitSeconds" });
-  const told = new Set(waiting.filter(({ id }) => id <= toldThrough).map(({ message }) => senderKey(message)));
-  const untold = waiting.filter(({ message }) => !told.has(senderKey(message))).map(({ id }) => id);
-  tell(scope, setups, untold, "late");
+  for (const { id, fate } of newer)
+    if (fate === "running") setFate(scope, id, { fate, reason, key: "agents.defaults.outageWaitSeconds" });
 }

@@ -54,7 +54,7 @@ export class Turn {
   readonly #choices: ModelChoices;
 
   private constructor(
-    setups: Setups,
+    private readonly setups: Setups,
     readonly agentId: string,
     private readonly stored: MessageContent,
     readonly overrides: SessionOverrides,
@@ -104,6 +104,12 @@ export class Turn {
   /** The model that answers, then its fallbacks. */
   get models(): Model[] {
     return this.#choices.chain(this.overrides.model);
+  }
+
+  /** The same by the config in force. */
+  get currentModels(): Model[] {
+    const { config, runtime } = this.setups.current;
+    return new ModelChoices(config, runtime, this.agentId).chain(this.overrides.model);
   }
 
   /** Unset, the model's own default applies. */

@@ -38,7 +38,7 @@ export class SessionWrites {
       case "decide":
         return this.#decide(effect);
       case "tellLate":
-        return tellLate(scope, this.ports.setups, effect.toldThrough);
+        return tellLate(scope, this.ports.setups, effect);
       case "keepAsHistory":
         return effect.messages.forEach((id) => this.#keepAsHistory(id));
       case "recordInputs":

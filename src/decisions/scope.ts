@@ -35,7 +35,16 @@ export interface ScopeReader {
   sessions: Pick<AgentStore["sessions"], "get" | "snapshot">;
   messages: Pick<
     AgentStore["messages"],
-    "contentOf" | "stateOf" | "pending" | "backlog" | "held" | "original" | "findUnanswered" | "refusalsOf" | "exchange"
+    | "contentOf"
+    | "stateOf"
+    | "pending"
+    | "pendingIn"
+    | "backlog"
+    | "held"
+    | "original"
+    | "findUnanswered"
+    | "refusalsOf"
+    | "exchange"
   >;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;

@@ -230,9 +230,16 @@ export class Messages {
   }
 
   /** A session's messages that have no final fate yet, in order. */
-  pending(sessionKey: string): StoredMessage[] {
-    const sql = `${SELECT} INDEXED BY messages_pending WHERE session_key = ? AND ${IS_PENDING} ORDER BY id`;
-    return this.db.all<Row>(sql, sessionKey).map(toMessage);
+  pending(sessionKey: string, afterId = 0): StoredMessage[] {
+    const sql = `${SELECT} INDEXED BY messages_pending WHERE session_key = ? AND ${IS_PENDING} AND id > ? ORDER BY id`;
+    return this.db.all<Row>(sql, sessionKey, afterId).map(toMessage);
+  }
+
+  /** Those up to an ID that are from one of these conversations. */
+  pendingIn(sessionKey: string, sources: string[], lastId: number): StoredMessage[] {
+    const sql = `${SELECT} INDEXED BY messages_pending WHERE session_key = ? AND ${IS_PENDING} AND id <= ?
+                 AND source IN (SELECT value FROM json_each(?))`;
+    return this.db.all<Row>(sql, sessionKey, lastId, JSON.stringify(sources)).map(toMessage);
   }
 
   /** The messages that wait in a session's backlog, oldest first. */

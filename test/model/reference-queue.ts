@@ -197,8 +197,8 @@ export class ReferenceQueue {
 
   /** A message that missed its run gets a turn of its own, unless a newer steer would then overtake it. */
   steers() {
-    const { lead, isActive, isRecovery } = this.run ?? {};
-    if (!isActive || isRecovery || lead.kind !== "request") return [];
+    const { lead, isActive, isRecovery, isFailing } = this.run ?? {};
+    if (!isActive || isRecovery || isFailing || lead.kind !== "request") return [];
     const steers = this.waiting.filter((input) => input.queue.mode === "steer" && mayShareTurn(lead, input));
     const isSomebodyElses = ({ source, sender }) => source !== lead.source || sender !== lead.sender;
     const isKeptWaiting = (input) => !steers.includes(input) && input.kind !== "room_event" && isSomebodyElses(input);

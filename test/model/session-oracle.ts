@@ -5,8 +5,11 @@ import { ReferenceQueue } from "./reference-queue.ts";
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 
 /** Retries, tools and the judging of a final are not modelled, so the step says where they took the run. */
-function followRun(queue, { before, after, transitions }) {
+function followRun(queue, { before, event, after, transitions }) {
   const reached = (key) => transitions.some(({ target }) => target?.some((node) => node.key === key));
+  if (event.outage) queue.run = { ...queue.run, isFailing: true };
+  const hasReplied = ["model.answered", "model.calledTools", "compaction.finished"].includes(event.type);
+  if (hasReplied || (event.ofSummaryModel && !reached("backingOff"))) queue.run = { ...queue.run, isFailing: false };
   if (reached("answered")) queue.answer();
   else if (reached("boundary")) queue.boundary();
   if (reached("resuming")) return queue.askForSlotBack();

@@ -1,4 +1,5 @@
 import { hasSender, type InboundMessage } from "../../../machines/message.ts";
+import { refOf } from "../model-choices.ts";
 import { type Model, ModelError } from "../models/model.ts";
 import { assistantText } from "../prompt/messages.ts";
 import type { ConversationOwner } from "../runtime.ts";
@@ -26,8 +27,11 @@ export function modelFor(step: Step): Model {
   if (owner && hasSender(turn.message)) return ownerAsModel(owner, step, turn.message);
   if (claimedBy !== undefined)
     throw new ModelError("invalid", `the plugin ${claimedBy}, which claimed this turn, is not loaded`);
+  // A turn keeps the config that it came under, but an operator who replaces a failing model means it too.
+  const { models } = turn;
+  const isFailing = run.outage !== undefined || (models[0] && step.ports.outages.isFailing(refOf(models[0])));
+  const candidates = isFailing ? turn.currentModels : models;
   // A restart may have brought a config with fewer fallbacks.
-  const candidates = turn.models;
   const model = candidates[run.model] ?? candidates.at(-1);
   if (!model) throw new ModelError("model_not_found", "the agent has no model");
   return model;

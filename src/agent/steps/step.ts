@@ -19,7 +19,7 @@ export interface StepPorts {
   writer: Writer;
   deliveries: Pick<Deliveries, "outcome">;
   connections: Pick<Connections, "opened">;
-  outages: Pick<Outages, "call" | "isDown" | "failingForMs">;
+  outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
   clock: Clock;
   log: Log;
 }

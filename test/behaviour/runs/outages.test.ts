@@ -81,6 +81,55 @@ describe("a provider that is down", () => {
     expect(h.channel.texts()).toEqual([LATE, "re: hi"]);
   });
 
+  it.each([
+    ["steer", 0],
+    ["collect", 0],
+    ["steer", 2000],
+  ])(
+    "leaves a later message its own wait and one notice, in %s mode with a debounce of %i",
+    async (mode, debounceMs) => {
+      const h = await startGateway({ messages: { queue: { mode }, inbound: { debounceMs } } });
+      const mend = breakModel(h.model, "transient");
+      const ask = (from) => h.inRoom(`from ${from}`, { from, mention: true });
+      await ask("a");
+      await h.advance(10 * MINUTE);
+      for (const _ of range(5)) await ask("b").then(() => h.advance(MINUTE));
+      await h.advance(MINUTE);
+      mend();
+      await h.advance(MINUTE);
+      expect(h.channel.texts().slice(0, 4)).toEqual([LATE, LATE, expect.stringContaining("ask again"), ANSWER]);
+      expect(h.fates().filter((fate) => fate === "failed")).toHaveLength(1);
+    },
+  );
+
+  it("tells someone once whose message is still debounced", async () => {
+    const h = await startGateway({ messages: { inbound: { debounceMs: 2000 } } });
+    breakModel(h.model, "transient");
+    await h.dm("hi", { from: "a" });
+    await h.advance(31_000);
+    await h.dm("hi", { from: "b" });
+    await h.advance(MINUTE);
+    expect(h.channel.texts("b")).toEqual([LATE]);
+  });
+
+  it.each(["per-peer", "main"].flatMap((dmScope) => ["restart", "reload"].map((how) => [how, dmScope])))(
+    "is not waited for once a %s has brought another model, with dmScope %s",
+    async (how, dmScope) => {
+      const [down, up] = ["down", "up"].map((id) => createScriptedModel({ id }));
+      const config = (model) => ({ ...apart({ model }), session: { dmScope } });
+      const h = await startGateway(config("test/down"), { runtime: undefined });
+      const use = (model) => (h.gateway.setups.current.runtime = { candidates: () => [model] });
+      use(down);
+      breakModel(down, "transient");
+      const chats = await manyWrite(h, 30);
+      await h.advance(3 * MINUTE);
+      await (how === "reload" ? h.reload(config("test/up")) : h.restart({ config: config("test/up") }));
+      use(up);
+      await h.advance(35_000);
+      for (const chat of chats) expect(h.channel.texts(chat)).toEqual([LATE, ANSWER]);
+    },
+  );
+
   it("for a few seconds is not mentioned", async () => {
     const h = await startGateway(apart());
     const mend = breakModel(h.model, "transient");
