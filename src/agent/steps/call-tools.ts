@@ -117,13 +117,15 @@ export async function callTools(step: Step): Promise<void> {
       const bounded = { ...output, content: boundContent(output.content, room) };
       report(step, call, await withSmallCopies(bounded, call, model), canSend);
     } catch (error) {
+      // A gateway that has stopped has closed its databases too.
+      if (step.signal.aborted) return;
       ports.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
       step.report({ type: "tool.finished", callId: id }, { entries: [errorResult(call, messageOf(error))] });
     }
   };
   const waiting = [...run.runningCalls];
   const work = async (): Promise<void> => {
-    for (let next = waiting.shift(); next; next = waiting.shift()) {
+    for (let next = waiting.shift(); next && !step.signal.aborted; next = waiting.shift()) {
       await finish(next.id);
       // An empty post stores nothing, and is answered once the result before it is stored.
       if (waiting.length > 0) await step.post(turn.reply("aside", [])).catch(() => {});

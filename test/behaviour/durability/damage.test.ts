@@ -126,7 +126,7 @@ it("an agent whose database cannot be opened keeps its messages in a plain file,
 it("damage sends no notice to a stranger, to a room's chatter, or where the send policy denies it", async () => {
   const sendPolicy = { rules: [{ action: "deny", match: { keyPrefix: "direct:muted" } }] };
   const channels = { test: { ...OPEN, dmPolicy: "allowlist", allowFrom: ["muted", "friend"] } };
-  const h = await startGateway({ session: { dmScope: "per-peer", sendPolicy }, channels });
+  const h = await startGateway({ ...CONFIG, session: { dmScope: "per-peer", sendPolicy }, channels });
   await h.restart({ meanwhile: () => zeroPage(mainFile(h), { number: 1 }) });
   for (const person of ["stranger", "muted", "friend"]) await h.dm(person, { from: person });
   await h.inRoom("chatter", { from: "friend" });
