@@ -4,6 +4,7 @@ import { AgentStore } from "../../storage/agent/store.ts";
 import { AGENTS, GUEST } from "./scenario.ts";
 
 const WAS_QUEUED_TO_STEER = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%in steer mode%'";
+const WAS_DEBOUNCED = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%debouncing%'";
 const textOf = ({ content }) => content.map((part) => part.text ?? "").join(" ");
 const wordsIn = (text) => text.match(/\bw\d+\b/g) ?? [];
 
@@ -44,7 +45,8 @@ export function createChecks(world, rules, stateDir) {
       expect(strays.length === 0, "no turn mixes conversations", `${strays} are not of chat ${chat.index}`);
       for (const { id, serial, sender } of said) {
         // Messages that were debounced together are queued under the config of the newest.
-        const { epoch } = said.findLast((other) => other.sender.id === sender.id);
+        const wasHeld = db.get(WAS_DEBOUNCED, id) !== undefined;
+        const { epoch } = wasHeld ? said.findLast((other) => other.sender.id === sender.id) : written.get(id);
         expect(!consumed.has(`${agentId}/${id}`), "no message is consumed twice", `${id} is in two turns`);
         consumed.add(`${agentId}/${id}`);
         // A steer may pass a room event, or a message that an earlier config queued in another mode.
