@@ -4,7 +4,8 @@ import { AgentStore } from "../../storage/agent/store.ts";
 import { AGENTS, GUEST } from "./scenario.ts";
 
 const WAS_QUEUED_TO_STEER = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%in steer mode%'";
-const WAS_DEBOUNCED = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%debouncing%'";
+/** At its arrival: a rebuilt session may hold a message that a steer has rightly passed already. */
+const WAS_DEBOUNCED = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline ->> '$[1].fate' = 'debouncing'";
 const textOf = ({ content }) => content.map((part) => part.text ?? "").join(" ");
 const wordsIn = (text) => text.match(/\bw\d+\b/g) ?? [];
 
