@@ -40,7 +40,8 @@ const GENERIC = "Something went wrong while I was answering.";
 export const TOLD = {
   crashed: `${GENERIC} ${ASK_AGAIN}`,
   late: "My answer will be late, because the model's provider is not responding. I have your message and will keep trying.",
-  queueFull: "Too many messages are waiting here, so I could not take yours. Please ask again in a little while.",
+  queueFull:
+    "Too many messages are waiting here, so I could not take them all. If yours gets no answer, please ask again.",
   stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
 };
 

@@ -8,12 +8,23 @@ import { senderKey, Turn } from "./turn.ts";
 
 const isOwedAnswer = ({ prompt }: MessageContent): boolean => prompt?.kind === "request" || prompt?.kind === "compact";
 
+/** A crowd overflows a room's queue many times a second, and its answers would wait behind the notices. */
+const FULL_AGAIN_MS = 60_000;
+
+function wasJustToldFull(scope: Scope, source: string): boolean {
+  const { entry, at = 0, turn = null } = scope.lastEntry("notice") ?? {};
+  const isRecent =
+    entry?.role === "notice" && entry.text === TOLD.queueFull && Math.abs(scope.now - at) < FULL_AGAIN_MS;
+  return isRecent && turn !== null && scope.contentOf(turn).source === source;
+}
+
 /** Posts one notice in each conversation of these messages, at the newest there that addressed the bot. */
 export function tell(scope: Scope, setups: Setups, ids: number[], notice: keyof typeof TOLD): void {
   // One that was dropped long ago may have been pruned.
   const messages = ids.filter((id) => scope.messageState(id)).map((id) => scope.contentOf(id));
   const newest = new Map(messages.filter(isOwedAnswer).map(({ source, id }) => [source, id]));
-  for (const id of newest.values()) {
+  for (const [source, id] of newest) {
+    if (notice === "queueFull" && wasJustToldFull(scope, source)) continue;
     const turn = Turn.inScope(setups, scope, id);
     // A room is not told of an internal failure.
     if (notice === "crashed" && turn.inRoom) continue;

@@ -134,6 +134,12 @@ describe("overflow", () => {
     expect(h.channel.texts()).toEqual([FULL]);
   });
 
+  it("in a crowded room is mentioned once a minute", async () => {
+    const h = await midRun({ cap: 1, drop: "new" });
+    for (const from of range(70)) await ask(h, `p${from}`, "me too").then(() => h.advance(1000));
+    expect([h.channel.texts(), failures(h).length]).toEqual([[FULL, FULL], 69]);
+  });
+
   it("is no failure once the model has a line about it, and is one if the line is pushed out", async () => {
     const h = await midRun({ cap: 1 });
     for (const from of ["a", "b"]) await ask(h, from, `from ${from}`);
