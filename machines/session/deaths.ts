@@ -1,3 +1,4 @@
+import { withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
 import { type Run, runOf, type SessionContext, withRun } from "./context.ts";
 import { type Guards, session } from "./setup.ts";
@@ -7,6 +8,8 @@ import { type Guards, session } from "./setup.ts";
 
 const SUSPECT_AT = 3;
 export const MAX_DEATHS = 7;
+/** Others are served in this time, and a kill that falls into it is not held against the run. */
+const PAUSE_MS = 2000;
 
 const SET_ASIDE: Verdict = {
   fate: "set_aside",
@@ -28,6 +31,10 @@ export const deathActions = {
     const run = runOf(context);
     return withRun(context, { deaths: { count: deathsOf(run) + 1, inTools: run.runningCalls.length > 0 } });
   }),
+
+  pauseSuspect: session.assign(({ context, event }) => ({
+    deadlines: withDeadline(context.deadlines, "retry", event.at + PAUSE_MS),
+  })),
 
   /** A tool that is not repeated may be called anew, so a model's reply says nothing for it. */
   forgetDeaths: session.assign(({ context, event }) => {

@@ -124,8 +124,8 @@ export const sessionMachine = implemented.createMachine({
           },
           {
             guard: "mayBeKilling",
-            target: "#resuming",
-            actions: ["countDeath", ...CLOSE_UNREPEATABLE, "putCallsBack"],
+            target: "#backingOff",
+            actions: ["countDeath", "pauseSuspect", ...CLOSE_UNREPEATABLE, "putCallsBack"],
           },
           { actions: "countDeath" },
         ],
@@ -195,8 +195,8 @@ export const sessionMachine = implemented.createMachine({
                 "model.failed": { guard: "isCurrent", target: "#draining", actions: FAIL },
                 "process.died": {
                   guard: "mayBeKilling",
-                  target: "#resuming",
-                  actions: ["countDeath", "resumeContinuing"],
+                  target: "#backingOff",
+                  actions: ["countDeath", "pauseSuspect", "resumeContinuing"],
                 },
                 resume: { target: "continuing", reenter: true },
               },
@@ -228,8 +228,8 @@ export const sessionMachine = implemented.createMachine({
                 ],
                 "process.died": {
                   guard: "mayBeKilling",
-                  target: "#resuming",
-                  actions: ["countDeath", "resumeCompacting"],
+                  target: "#backingOff",
+                  actions: ["countDeath", "pauseSuspect", "resumeCompacting"],
                 },
                 resume: { target: "compacting", reenter: true },
               },
@@ -280,7 +280,7 @@ export const sessionMachine = implemented.createMachine({
       states: {
         backingOff: {
           id: "backingOff",
-          description: "A model call failed, and is made again after a pause.",
+          description: "A step failed, or the process died in it, and it is made again after a pause.",
           exit: "cancelRetry",
           on: {
             "timer.retry": [

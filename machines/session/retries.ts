@@ -3,6 +3,7 @@ import { backoffMs } from "../backoff.ts";
 import { isDue, withDeadline } from "../deadlines.ts";
 import { mayPass, type ModelFailure } from "../failure.ts";
 import { messagesOf, type Outage, type Run, runOf, type SessionContext, withRun } from "./context.ts";
+import { isSuspect } from "./deaths.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { isCurrent, NO_FAILURES } from "./steps.ts";
 
@@ -83,7 +84,8 @@ export const retryGuards = {
   ),
   mayAwaitProvider: ifFailed((event, run) => isOfModel(event.failure) && event.at < givesUpAt(event, run)),
   endsCompactCommandBadly: ifFailed(({ ofSummaryModel }, run) => ofSummaryModel === true && run.purpose === "compact"),
-  retryIsDueInSlot: ({ context, event }) => isDue(context.deadlines, event) && runOf(context).lead.sender === undefined,
+  retryIsDueInSlot: ({ context, event }) =>
+    isDue(context.deadlines, event) && runOf(context).lead.sender === undefined && !isSuspect(context),
   summaryModelFailed: ifFailed(({ ofSummaryModel }) => ofSummaryModel === true),
   someoneIsUntold: ({ context }) =>
     context.run?.outage !== undefined &&

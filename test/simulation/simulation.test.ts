@@ -21,7 +21,7 @@ it("keeps every rule through seeded traffic and faults", async () => {
 
 it("answers polite people in time while others flood, providers fail and the process dies", async () => {
   const faults = {};
-  for (const seed of [1, 2, 4, 7, 10]) {
+  for (let seed = 1; seed <= 20 && TROUBLES.some((name) => !faults[name]); seed++) {
     const result = await simulateLoad(seed);
     expect([describeViolation(result), result.answered > 0]).toEqual([undefined, true]);
     addCounts(faults, result.faults);

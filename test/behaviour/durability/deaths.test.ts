@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { sleep } from "../../../src/clock.ts";
 import { failuresIn } from "../../../src/operator/failures.ts";
 import { markRunning } from "../../../storage/running-mark.ts";
 import { startGateway } from "../../support/harness.ts";
@@ -7,7 +8,9 @@ import { calling } from "../../support/tools.ts";
 
 const APART = { session: { dmScope: "per-peer" } };
 const never = () => new Promise(() => {});
-const die = (h) => h.restart({ meanwhile: () => markRunning(h.stateDir) });
+const kill = (h) => h.restart({ meanwhile: () => markRunning(h.stateDir) });
+/** A run that is under suspicion goes on after a pause. */
+const die = (h) => kill(h).then(() => h.advance(2000));
 
 async function times(count, act) {
   for (let done = 0; done < count; done++) await act();
@@ -37,15 +40,26 @@ describe("a turn during which the process keeps dying", () => {
   it("does not take a slow turn beside it along, nor hold up a new one", async () => {
     const h = await startGateway(APART);
     const { script } = h.model;
-    h.model.script = (request) => (newTexts(request)[0] === "new" ? script(request) : never());
+    let [deaths, isDying] = [0, false];
+    h.model.script = (request) => {
+      const [text] = newTexts(request);
+      if (text === "new") return script(request);
+      isDying ||= text === "poison";
+      return text === "poison" ? never() : sleep(h.clock, 20_000, request.signal).then(() => "done");
+    };
+    const play = (seconds) =>
+      times(seconds, async () => {
+        await h.advance(1000);
+        if (!isDying) return;
+        [deaths, isDying] = [deaths + 1, false];
+        await kill(h);
+      });
     const [poison, slow] = [await h.dm("poison", { from: "a" }), await h.dm("slow", { from: "b" })];
-    await times(4, () => die(h));
-    expect([h.state("agent:main:direct:a"), h.state("agent:main:direct:b")]).toEqual(["running", "suspended"]);
+    await play(12);
+    expect([h.state("agent:main:direct:a"), h.state("agent:main:direct:b")]).toEqual(["suspended", "running"]);
     expect(h.fate(await h.dm("new", { from: "c" }))).toBe("answered");
-    await times(2, () => die(h));
-    h.model.script = script;
-    await die(h);
-    expect([h.fate(poison), h.fate(slow)]).toEqual(["set_aside", "answered"]);
+    await play(60);
+    expect([deaths, h.fate(poison), h.fate(slow)]).toEqual([7, "set_aside", "answered"]);
   });
 });
 
@@ -59,6 +73,15 @@ describe("a turn goes on", () => {
     const message = await h.dm("hi");
     await times(count, () => restart(h));
     expect([h.fate(message), h.channel.texts()]).toEqual(["answered", ["re: hi"]]);
+  });
+
+  it("after any number of kills in quick succession", async () => {
+    const h = await startGateway();
+    h.model.queue(never, never, never);
+    const message = await h.dm("hi");
+    await times(20, () => kill(h));
+    await h.advance(2000);
+    expect([h.fate(message), h.model.requests.length]).toEqual(["answered", 4]);
   });
 
   it("after six kills in each of its steps", async () => {
