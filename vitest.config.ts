@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+/** It runs the simulation dozens of times, which is too slow for `npm test`. */
+const PLANTED = "test/simulation/planted.test.ts";
+
 export default defineConfig({
   // The examples import the package by name.
   resolve: { tsconfigPaths: true },
@@ -11,7 +14,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{test,examples}/**/*.test.ts"],
-          exclude: ["test/{system,package,cluster}/**"],
+          exclude: ["test/{system,package,cluster}/**", PLANTED],
           testTimeout: 30_000,
           // A worker loads the source once for all its files, so a test has to undo what it does to the process.
           isolate: false,
@@ -21,7 +24,7 @@ export default defineConfig({
           globalSetup: "test/support/memory-tmpdir.ts",
         },
       },
-      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 120_000 } },
+      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts", PLANTED], testTimeout: 120_000 } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 300_000 } },
       {
         extends: true,

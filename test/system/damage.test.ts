@@ -43,8 +43,9 @@ it("a zeroed page fails its own chats, `status` says what to do, and that mends 
   expect(await rig.json(["status"])).toMatchObject({ state: "healthy", storageFaults: [] });
 });
 
-it("with no database that can be opened, Telegram is still polled and `status` still answers", async () => {
-  const rig = await createEchoInstall();
+it("with only an idle agent's database left to open, Telegram is still polled and `status` still answers", async () => {
+  const agents = { defaults: { model: "fake/echo" }, entries: { main: { default: true }, other: {} } };
+  const rig = await createEchoInstall({ agents });
   await (await rig.gateway()).kill("SIGTERM");
   const files = [sharedDatabaseFile(rig.stateDir), agentDatabaseFile(rig.stateDir, "main")];
   for (const file of files) zeroPage(file, { number: 1 });

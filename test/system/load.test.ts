@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { newText } from "../support/fake-model.ts";
 import { user } from "../support/fake-telegram.ts";
@@ -39,11 +40,10 @@ it("tells people and the operator of a provider that asks for an hour's pause", 
 });
 
 it("sets aside a turn whose tool runs the process out of memory, and answers the one beside it", async () => {
-  let hasEnded = false;
   const rig = await createTelegramInstall({ plugins: { modules: ["./hog.mjs"] } }, async (body) => {
     if (newText(body) !== "slow") return { toolCalls: [{ name: "hog" }] };
-    await until(() => hasEnded);
-    return "pong";
+    // Longer than the tool takes to fill the heap.
+    return sleep(4000, "pong");
   });
   const execute = "execute() { for (const kept = []; ; ) kept.push(new Array(1e6).fill(0.5)); }";
   const tool = `{ name: "hog", description: "Hogs.", inputSchema: { type: "object" }, ${execute} }`;
@@ -57,7 +57,6 @@ it("sets aside a turn whose tool runs the process out of memory, and answers the
     await gateway.ended;
     expect(gateway.stderr).toContain("heap out of memory");
   }
-  hasEnded = true;
   await rig.gateway();
   await until(() => rig.texts(1).length > 0 && rig.texts(2).length > 0);
   expect([rig.texts(1), rig.texts(2)]).toEqual([[expect.stringContaining("gave up")], ["pong"]]);
