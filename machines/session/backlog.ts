@@ -1,16 +1,16 @@
 import { assertEvent } from "xstate";
 import { isDue, withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
-import type { Input, SessionContext } from "./context.ts";
+import { type Input, isOwedAnswer, type SessionContext } from "./context.ts";
 import { decide } from "./queue.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 
 // A snapshot is stored whole at each event, so one that held every waiting message would make a backlog cost its square.
 
 /** How many conversations wait in the snapshot. Later messages wait in storage, in order of arrival. */
-export const MAX_CONVERSATIONS = 32;
+const MAX_CONVERSATIONS = 32;
 /** How many messages wait in one session, there and in storage. */
-export const MAX_WAITING = 20_000;
+const MAX_WAITING = 20_000;
 const READ_AT_ONCE = 16;
 
 function conversationsIn({ queue, batches }: SessionContext): Set<string> {
@@ -48,8 +48,7 @@ export const backlogActions = {
   noteTurnedAway: session.emit(({ event }) => {
     assertEvent(event, "message");
     const reason = `its session already had ${MAX_WAITING} messages waiting`;
-    const isOwedAnswer = event.input.kind === "request" || event.input.kind === "compact";
-    const verdict: Verdict = { fate: "dropped", reason, ...(isOwedAnswer && { retryable: true }) };
+    const verdict: Verdict = { fate: "dropped", reason, ...(isOwedAnswer(event.input) && { retryable: true }) };
     return { ...decide([event.input], verdict), owed: [event.input.id] };
   }),
 

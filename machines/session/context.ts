@@ -187,3 +187,8 @@ export function messagesOf(inputs: readonly Input[]): number[] {
 export function hasBeenSteered({ lead, inputs }: Run): boolean {
   return inputs.at(-1)?.id !== lead.id;
 }
+
+/** It was addressed to the bot, unlike a room's chatter. */
+export function isOwedAnswer(input: Pick<Input, "kind"> | undefined): boolean {
+  return input?.kind === "request" || input?.kind === "compact";
+}

@@ -7,7 +7,7 @@ import { type Guards, session } from "./setup.ts";
 // whose step has met a few deaths goes on apart from other such runs, and is given up only if they go on there too.
 
 const SUSPECT_AT = 3;
-export const MAX_DEATHS = 7;
+const MAX_DEATHS = 7;
 /** Others are served in this time, and a kill that falls into it is not held against the run. */
 const PAUSE_MS = 2000;
 

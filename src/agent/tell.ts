@@ -1,3 +1,4 @@
+import { isOwedAnswer } from "../../machines/session/context.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import type { MessageContent, StoredMessage } from "../../storage/agent/messages.ts";
 import { setFate } from "../decisions/fates.ts";
@@ -6,7 +7,8 @@ import { TOLD } from "./notices.ts";
 import type { Setups } from "./setups.ts";
 import { senderKey, Turn } from "./turn.ts";
 
-const isOwedAnswer = ({ prompt }: MessageContent): boolean => prompt?.kind === "request" || prompt?.kind === "compact";
+/** A person waits for its answer. */
+export const isAwaited = ({ prompt }: MessageContent): boolean => isOwedAnswer(prompt) && !prompt?.origin;
 
 /** A crowd overflows a room's queue many times a second, and its answers would wait behind the notices. */
 const FULL_AGAIN_MS = 60_000;
@@ -22,7 +24,7 @@ function wasJustToldFull(scope: Scope, source: string): boolean {
 export function tell(scope: Scope, setups: Setups, ids: number[], notice: keyof typeof TOLD): void {
   // One that was dropped long ago may have been pruned.
   const messages = ids.filter((id) => scope.messageState(id)).map((id) => scope.contentOf(id));
-  const newest = new Map(messages.filter(isOwedAnswer).map(({ source, id }) => [source, id]));
+  const newest = new Map(messages.filter(({ prompt }) => isOwedAnswer(prompt)).map(({ source, id }) => [source, id]));
   for (const [source, id] of newest) {
     if (notice === "queueFull" && wasJustToldFull(scope, source)) continue;
     const turn = Turn.inScope(setups, scope, id);
@@ -40,8 +42,7 @@ export function tellLate(
   { toldThrough, inRun }: Extract<WriteEffect, { type: "tellLate" }>,
 ): void {
   const { messages } = scope.stored;
-  const isWaiting = (stored: StoredMessage): boolean =>
-    stored.fate !== "replying" && isOwedAnswer(stored) && !stored.prompt?.origin;
+  const isWaiting = (stored: StoredMessage): boolean => stored.fate !== "replying" && isAwaited(stored);
   const newer = messages.pending(scope.key, toldThrough).filter(isWaiting);
   const sources = [...new Set(newer.map(({ source }) => source))];
   const older = [

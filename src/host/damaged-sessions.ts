@@ -1,7 +1,7 @@
 import { addressOf } from "../../machines/message.ts";
-import type { StoredMessage } from "../../storage/agent/messages.ts";
 import { pendingIds } from "../../storage/agent/salvage.ts";
 import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
+import { isAwaited } from "../agent/tell.ts";
 import { DAMAGED, isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
@@ -13,10 +13,6 @@ export interface DamagedSessionPorts extends DamageNoticePorts {
   /** Ends the session's run, and frees its slot and its alarm. It writes nothing. */
   release(key: string): void;
 }
-
-/** A person waits for its answer. */
-const isAwaited = ({ prompt }: StoredMessage): boolean =>
-  (prompt?.kind === "request" || prompt?.kind === "compact") && !prompt.origin;
 
 function setDamagedAside(scope: Scope, { id }: { id: number }): void {
   setFate(scope, id, DAMAGED);

@@ -204,7 +204,8 @@ export function createChecks(world, rules, stateDir) {
         inOrder(`${turn.key} to ${turn.chat?.index}`, serial, "replies keep their order and come once");
     },
 
-    atRest(gateway) {
+    atRest(gateway, platform) {
+      expect(platform.isDrained(), "everything is idle in the end", "messages are unacknowledged");
       stores.forEach(checkAtRest);
       for (const [{ store, id }, count] of arrivals) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;

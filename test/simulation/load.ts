@@ -220,7 +220,7 @@ export async function simulateLoad(seed) {
       await world.step();
       checks.catchUp();
     }
-    if (!checks.violation) checks.atRest(process.gateway);
+    if (!checks.violation) checks.atRest(process.gateway, platform);
     const { answered, longestWaitMs } = people;
     return {
       seed,

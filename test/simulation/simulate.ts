@@ -94,8 +94,7 @@ export async function simulate(seed) {
       await world.step();
       checks.catchUp();
     }
-    if (!platform.isDrained()) checks.violated("everything is idle in the end", "messages are unacknowledged");
-    if (!checks.violation) checks.atRest(process.gateway);
+    if (!checks.violation) checks.atRest(process.gateway, platform);
     return {
       seed,
       steps,

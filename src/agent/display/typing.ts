@@ -1,5 +1,5 @@
 import { accountKey, type Address, addressOf } from "../../../machines/message.ts";
-import type { Input } from "../../../machines/session/context.ts";
+import { type Input, isOwedAnswer } from "../../../machines/session/context.ts";
 import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
@@ -42,7 +42,7 @@ interface Session {
 function owed({ context: { run, queue, batches, toldThrough } }: SnapshotData): Input[] {
   if (run?.outage && toldThrough !== undefined) return [];
   const inputs = [...(run?.inputs ?? []), ...queue, ...batches.map((batch) => batch.input)];
-  return inputs.filter(({ kind }) => kind === "request" || kind === "compact");
+  return inputs.filter(isOwedAnswer);
 }
 
 /** Typing indicators follow the committed snapshots, so however a turn ends, its indicator ends with it. */
