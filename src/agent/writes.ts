@@ -1,7 +1,6 @@
-import { isFinal } from "../../machines/fate.ts";
 import type { Input } from "../../machines/session/context.ts";
 import type { Decide, Unfinished, WriteEffect } from "../../machines/session/events.ts";
-import { setFate } from "../decisions/fates.ts";
+import { isOpen, setFate } from "../decisions/fates.ts";
 import { addToHistory } from "../decisions/history.ts";
 import type { Scope, StepPayload } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
@@ -78,11 +77,10 @@ export class SessionWrites {
     const inBacklog = backlog === undefined ? [] : scope.stored.messages.backlog(scope.key);
     const ids = [...messages, ...inBacklog.filter((id) => backlog === "all" || id === backlog)];
     // In a session that several chats share, the others would not know why no answer comes.
-    const isOpen = (id: number): boolean => !isFinal(scope.messageState(id)?.fate ?? "stopped");
     const elsewhere =
       stoppedBy === undefined
         ? []
-        : ids.filter((id) => isOpen(id) && !stoppedBy.startsWith(scope.contentOf(id).source));
+        : ids.filter((id) => isOpen(scope, id) && !stoppedBy.startsWith(scope.contentOf(id).source));
     const detail = verdict.fate === "failed" && payload.failure ? ` (${payload.failure.detail})` : "";
     for (const id of ids) setFate(scope, id, { ...verdict, reason: verdict.reason + detail });
     tell(scope, this.ports.setups, elsewhere, "stopped");

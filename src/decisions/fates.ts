@@ -27,6 +27,12 @@ export function addMessage(scope: Scope, content: NewMessage, verdict: Verdict):
   return message;
 }
 
+/** It is stored, and has no final fate yet. */
+export function isOpen(scope: Scope, messageId: number): boolean {
+  const state = scope.messageState(messageId);
+  return state !== undefined && !isFinal(state.fate);
+}
+
 /** Does nothing to a message that already has its final fate. */
 export function setFate(scope: Scope, messageId: number, verdict: Verdict): void {
   const state = scope.messageState(messageId);

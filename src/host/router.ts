@@ -16,7 +16,7 @@ import { tell } from "../agent/tell.ts";
 import { type SessionPorts, SessionWrites } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
 import { isOutage } from "../decisions/decision.ts";
-import { setFate } from "../decisions/fates.ts";
+import { isOpen, setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
@@ -106,8 +106,10 @@ export class Router implements SessionRouter {
   /** A bad message goes alone. Any other event cannot just be skipped, so the run that it belongs to goes with it. */
   setAside(scope: Scope, signal: SessionSignal, reason: string): void {
     const suspects = signal.type === "message" ? signal.input.messages : suspectsOf(this.snapshotOf(scope));
-    for (const id of suspects) setFate(scope, id, { fate: "set_aside", reason });
-    this.#tellSetAside(scope, suspects);
+    // Those that damage has set aside already have had its notice.
+    const open = suspects.filter((id) => isOpen(scope, id));
+    for (const id of open) setFate(scope, id, { fate: "set_aside", reason });
+    this.#tellSetAside(scope, open);
     if (signal.type !== "message") this.#rebuild(scope);
   }
 
