@@ -51,11 +51,15 @@ class ModelHealth {
     return (this.failing?.senders.size ?? 0) >= SENDERS_UNTIL_DOWN;
   }
 
-  /** Those who can be woken, first the ones whose own requests have not failed. */
-  sleepers(): [key: string, wakesAfter: number][] {
-    return [...this.waiters]
-      .sort(([, a], [, b]) => Number(a.hasFailed) - Number(b.hasFailed))
-      .flatMap(([key, { wakesAfter }]) => (wakesAfter === undefined ? [] : [[key, wakesAfter] as [string, number]]));
+  /** The next who can be woken, first the ones whose own requests have not failed. */
+  sleepers(count: number, now: number): [key: string, waiter: Waiter][] {
+    const found: [string, Waiter][] = [];
+    for (const hasFailed of [false, true])
+      for (const [key, waiter] of this.waiters) {
+        if (found.length === count) return found;
+        if (waiter.hasFailed === hasFailed && (waiter.wakesAfter ?? Infinity) <= now) found.push([key, waiter]);
+      }
+    return found;
   }
 }
 
@@ -216,10 +220,8 @@ export class Outages {
 
   #wake(health: ModelHealth, count: number): void {
     const { writer } = this.ports;
-    const ready = health.sleepers().filter(([, wakesAfter]) => wakesAfter <= this.#now());
-    for (const [key] of ready.slice(0, count)) {
-      const waiter = health.waiters.get(key);
-      if (waiter) waiter.wakesAfter = undefined;
+    for (const [key, waiter] of health.sleepers(count, this.#now())) {
+      waiter.wakesAfter = undefined;
       health.woken.add(key);
       writer.submit(key, sendSignal, { signal: { type: "provider.ready" } });
     }
