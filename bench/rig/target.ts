@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { freePort } from "../../test/support/http.ts";
+import { freePort } from "../../test/support/ports.ts";
 import { now } from "./figures.ts";
 
 const MS_PER_TICK = 10;

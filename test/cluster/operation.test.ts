@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { AgentStore } from "../../storage/agent/store.ts";
 import { createHold, newText, textOf } from "../support/fake-model.ts";
 import { TOKEN, user } from "../support/fake-telegram.ts";
-import { freePort } from "../support/http.ts";
+import { freePort } from "../support/ports.ts";
 import { connectChat } from "../support/server.ts";
 import { unhealthy } from "./support/balancer.ts";
 import { createPair, patiently } from "./support/processes.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { createHold, textOf } from "../support/fake-model.ts";
 import { user } from "../support/fake-telegram.ts";
-import { freePort } from "../support/http.ts";
+import { freePort } from "../support/ports.ts";
 import { createPair, patiently } from "./support/processes.ts";
 import { startRestate } from "./support/restate.ts";
 

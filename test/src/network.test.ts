@@ -6,6 +6,7 @@ import { UnansweredError } from "../../channels/contract.ts";
 import { noAnswer } from "../../channels/shared/http.ts";
 import { messageOf, UserError } from "../../src/errors.ts";
 import { setUpNetwork } from "../../src/network.ts";
+import { freePort } from "../support/ports.ts";
 
 /** Connects to a host that has both of the loopback addresses. */
 function connectToBoth(port) {
@@ -32,7 +33,7 @@ async function slowServer() {
   onTestFinished(() => worker.terminate());
   const [port] = await once(worker, "message");
   await Promise.all([connectToBoth(port), connectToBoth(port)]);
-  return { port, wake: () => Atomics.notify(asleep, 0), stop: () => worker.terminate() };
+  return { port, wake: () => Atomics.notify(asleep, 0) };
 }
 
 it("connects over slow IPv4 beside broken IPv6", async () => {
@@ -43,8 +44,7 @@ it("connects over slow IPv4 beside broken IPv6", async () => {
 });
 
 it("names each address that could not be reached, and knows that nothing was sent", async () => {
-  const { port, stop } = await slowServer();
-  await stop();
+  const port = await freePort();
   const error = new TypeError("fetch failed", { cause: await connectToBoth(port).catch((thrown) => thrown) });
   const attempts = `connect ECONNREFUSED 127.0.0.1:${port}; connect E\\w+ ::1:${port}`;
   expect(messageOf(error)).toMatch(new RegExp(`^fetch failed: ${attempts}`));

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { createHold, newText, startModel } from "./fake-model.ts";
 import { startTelegram, TOKEN } from "./fake-telegram.ts";
+import { freePort } from "./ports.ts";
 
 const root = new URL("../../", import.meta.url);
 export const manifest = JSON.parse(readFileSync(new URL("package.json", root), "utf8"));
@@ -69,8 +70,8 @@ export function createInstall(config, env = {}, program = [process.execPath, BIN
     json: async (args) => JSON.parse((await install.run([...args, "--json"])).stdout),
 
     /** Starts a gateway and waits for the link that it prints. */
-    async gateway(port = 0) {
-      const running = launch(["gateway", "--port", String(port)]);
+    async gateway(port) {
+      const running = launch(["gateway", "--port", String(port ?? (await freePort()))]);
       await until(() => running.stdout.includes("http://") || running.child.exitCode !== null);
       const [link] = /http:\/\/\S+/.exec(running.stdout) ?? [];
       if (!link) throw new Error(`The gateway did not start:\n${running.stderr}`);

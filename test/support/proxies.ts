@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { freePort } from "./http.ts";
+import { freePort } from "./ports.ts";
 import { until } from "./process.ts";
 import { scratchDir } from "./scratch.ts";
 

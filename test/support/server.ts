@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { startServer } from "../../src/server/server.ts";
+import { freePort } from "./ports.ts";
 
 export const SECRET = "a-secret-for-loopback";
 
@@ -31,8 +32,8 @@ export async function connectChat(url, { headers, protocols }) {
 }
 
 /** The gateway's port, in front of a gateway from the harness. */
-export async function servePort(gateway, auth = { mode: "token", secret: SECRET }, { port = 0, ...options } = {}) {
-  const listener = { host: "127.0.0.1", port, auth };
+export async function servePort(gateway, auth = { mode: "token", secret: SECRET }, { port, ...options } = {}) {
+  const listener = { host: "127.0.0.1", port: port ?? (await freePort()), auth };
   const server = await startServer({
     gateway,
     listener,

@@ -2,7 +2,8 @@ import { build } from "esbuild";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { useBrowser } from "../support/browser.ts";
 import { startGateway } from "../support/harness.ts";
-import { freePort, serve } from "../support/http.ts";
+import { serve } from "../support/http.ts";
+import { freePort } from "../support/ports.ts";
 import { ASSETS_DIR, createInstall, until } from "../support/process.ts";
 import { SECRET, servePort } from "../support/server.ts";
 

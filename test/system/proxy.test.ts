@@ -14,7 +14,7 @@ import { listen } from "../src/agent/loopback.ts";
 import { writeCertificate } from "../support/certificate.ts";
 import { startModel } from "../support/fake-model.ts";
 import { startTelegram } from "../support/fake-telegram.ts";
-import { freePort } from "../support/http.ts";
+import { freePort } from "../support/ports.ts";
 import { createInstall, until } from "../support/process.ts";
 import { NAMES, PASSWORD, PROXIES, startTinyproxy } from "../support/proxies.ts";
 import { scratchDir } from "../support/scratch.ts";

@@ -5,7 +5,7 @@ import { telegram } from "../../../channels/telegram/definition.ts";
 import { ana, ROOM } from "../../channels/telegram/harness.ts";
 import { startTelegram } from "../../support/fake-telegram.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 import { heard } from "../../support/scripted-model.ts";
 import { sending } from "../../support/tools.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { discord } from "../../../channels/discord/definition.ts";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 import { ANA, GENERAL, THREAD, TOKEN } from "../../support/peers/discord.ts";
 import { createHold } from "../../support/scripted-model.ts";
 import { connected, failureOf, listen, openAccount, setUp } from "./harness.ts";

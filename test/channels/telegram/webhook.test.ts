@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createHold } from "../../support/fake-model.ts";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 import { ana, failureOf, listen, setUp } from "./harness.ts";
 
 const SECRET = "s3cret-value";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { onTestFinished } from "vitest";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 
 let installations = 0;
 

@@ -6,7 +6,7 @@ import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { vi } from "vitest";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 
 const PACKAGE = `@restatedev/restate-server-${process.platform}-${process.arch}`;
 const SERVER = fileURLToPath(

@@ -4,7 +4,7 @@ import { examine } from "../../../src/doctor/examine.ts";
 import { started } from "../../channels/account.ts";
 import { startModel } from "../../support/fake-model.ts";
 import { startTelegram } from "../../support/fake-telegram.ts";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 import { startDiscord } from "../../support/peers/discord.ts";
 import { startGoogleChat } from "../../support/peers/googlechat.ts";
 import { startImsg } from "../../support/peers/imsg.ts";

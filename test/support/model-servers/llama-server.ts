@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { freePort } from "../http.ts";
+import { freePort } from "../ports.ts";
 import { scratchDir } from "../scratch.ts";
 import { launch } from "./launch.ts";
 import { JINJA } from "./templates.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { freePort } from "../http.ts";
+import { freePort } from "../ports.ts";
 import { scratchDir } from "../scratch.ts";
 import { launch } from "./launch.ts";
 import { GO } from "./templates.ts";

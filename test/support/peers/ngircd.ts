@@ -6,15 +6,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { writeCertificate } from "../certificate.ts";
+import { freePort } from "../ports.ts";
 import { until } from "../process.ts";
 import { scratchDir } from "../scratch.ts";
-import { serveLines } from "./lines.ts";
-
-async function freePorts() {
-  const probes = await Promise.all([serveLines(() => () => {}), serveLines(() => () => {})]);
-  await Promise.all(probes.map(({ close }) => close()));
-  return probes.map(({ port }) => port);
-}
 
 /** A person's client. `lines` holds everything that the server has sent it. */
 async function signOn(port, password, nick) {
@@ -35,7 +29,8 @@ async function signOn(port, password, nick) {
 /** ngIRCd on loopback until the test ends. Without `throttles`, it does not slow down a client that is quick. */
 export async function startNgircd({ throttles = false } = {}) {
   const dir = scratchDir();
-  const [[port, tlsPort], { certificate, key }] = [await freePorts(), writeCertificate(dir, ["chat.test"])];
+  const [port, tlsPort] = [await freePort(), await freePort()];
+  const { certificate, key } = writeCertificate(dir, ["chat.test"]);
   // Started by root, ngIRCd reads these as the user `nobody`.
   for (const path of [dir, certificate, key]) chmodSync(path, 0o755);
   const password = "server-password";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { started } from "../../channels/account.ts";
-import { freePort } from "../../support/http.ts";
+import { freePort } from "../../support/ports.ts";
 import * as Discord from "../../support/peers/discord.ts";
 import * as Slack from "../../support/peers/slack.ts";
 import { until } from "../../support/process.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { anthropicEvents, chunk, KEY, modelOf, OK, requestOf, startProvider } from "./support.ts";
+import { freePort } from "../../../support/ports.ts";
 
 async function failureOf(reply, provider) {
   const { url } = await startProvider(reply);
@@ -97,8 +98,7 @@ test("an error as the first event of a successful response keeps its kind", asyn
 });
 
 test("a refused connection is transient, and says why", async () => {
-  const { url, close } = await startProvider([]);
-  close();
+  const url = `http://127.0.0.1:${await freePort()}`;
   await expect(modelOf({ baseUrl: url }).call(requestOf())).rejects.toMatchObject({
     failure: "transient",
     message: expect.stringMatching(/^p\/m: .*ECONNREFUSED/),
