@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:http2";
 import { join } from "node:path";
+import sharp from "sharp";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { AgentStore } from "../../storage/agent/store.ts";
 import { createHold, newText, textOf } from "../support/fake-model.ts";
@@ -124,6 +125,26 @@ describe("a move from SQLite", () => {
       transcript,
       outbox,
     ]);
+  });
+
+  it("brings a photo, which another gateway then shows to the model", async () => {
+    const pair = await createPair(restate);
+    const [first, second] = pair.members;
+    const red = sharp({ create: { width: 8, height: 8, channels: 3, background: "red" } });
+    const photo = await red.png().toBuffer();
+    first.install.writeConfig(first.alone);
+    await first.start();
+    pair.telegram.dm(user(1), "look", pair.telegram.photo(photo));
+    await patiently(() => expect(pair.texts(1)).toHaveLength(1));
+    await first.process.kill("SIGTERM");
+
+    first.install.writeConfig({ ...first.alone, cluster: first.cluster });
+    expect(await first.install.json(["cluster", "import"])).toMatchObject({ sessions: 1 });
+    await second.start();
+    await answered(pair, 1, "again");
+    const { model, messages } = pair.model.requests.at(-1).body;
+    const images = messages.flatMap(({ content }) => content).flatMap((part) => part.image_url?.url ?? []);
+    expect([model, images]).toEqual([second.name, [`data:image/png;base64,${photo.toString("base64")}`]]);
   });
 
   it("brings a message that waits at the end of a long session, through a balancer that checks /healthz", async () => {
