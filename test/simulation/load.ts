@@ -1,15 +1,14 @@
 // The second kind of simulation. One model stays healthy and the platform works, while other people, another provider,
 // the clock and the operator do their worst. Its rules are about what happens while they do.
-import { rmSync } from "node:fs";
 import { ModelError } from "../../src/agent/models/model.ts";
 import { assistantText } from "../../src/agent/prompt/messages.ts";
 import { newTexts } from "../../src/testing/scripted-model.ts";
 import { createChecks } from "./checks.ts";
 import { createPeople } from "./people.ts";
 import { createPlatform } from "./platform.ts";
+import { newStateDir, play } from "./play.ts";
 import { startProcess } from "./process.ts";
 import { AGENTS, direct, room } from "./scenario.ts";
-import { newStateDir } from "./simulate.ts";
 import { createWorld, never } from "./world.ts";
 
 const MINUTE = 60_000;
@@ -211,31 +210,13 @@ export async function simulateLoad(seed) {
   }
 
   const watch = () => (people.check(), world.after(1000, watch));
-  let steps = 0;
-  try {
+  function start() {
     boot();
     watch();
     world.after(1000, () => nextTrouble(TROUBLES_IN_A_RUN));
-    for (; world.now() < endsAt && !checks.violation; steps++) {
-      await world.step();
-      checks.catchUp();
-    }
-    if (!checks.violation) checks.atRest(process.gateway, platform);
-    const { answered, longestWaitMs } = people;
-    return {
-      seed,
-      steps,
-      events: checks.events(),
-      fates: checks.fates,
-      faults: world.faults,
-      answered,
-      longestWaitMs,
-      violation: checks.violation,
-    };
-  } finally {
-    process.isDead = true;
-    await process.gateway.close();
-    for (const { db } of checks.stores) db.close();
-    rmSync(stateDir, { recursive: true, force: true });
   }
+
+  const script = { start, endsAt: () => endsAt, process: () => process };
+  const result = await play({ stateDir, world, checks, platform }, script);
+  return { seed, ...result, answered: people.answered, longestWaitMs: people.longestWaitMs };
 }

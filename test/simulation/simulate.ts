@@ -1,10 +1,8 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Driver } from "../../src/actors/driver.ts";
 import { createAgent } from "./agent.ts";
 import { createChecks } from "./checks.ts";
 import { createPlatform } from "./platform.ts";
+import { newStateDir, play } from "./play.ts";
 import { startProcess } from "./process.ts";
 import { CHATS, chooseConfig, chooseMessage, chooseRules, CROWD } from "./scenario.ts";
 import { createWorld } from "./world.ts";
@@ -12,9 +10,6 @@ import { createWorld } from "./world.ts";
 const MESSAGES = 120;
 /** How long a healthy world gets to finish what the faults left behind. */
 const SETTLE_MS = 30 * 60_000;
-// The crashes are simulated, so waiting for a real disk would only slow them down.
-const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
-export const newStateDir = () => mkdtempSync(join(SCRATCH, "chartroom-simulation-"));
 
 /** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
 export async function simulate(seed) {
@@ -86,29 +81,16 @@ export async function simulate(seed) {
     return effects;
   };
 
-  let steps = 0;
-  try {
+  function start() {
     boot();
     write(1, CHATS[0]);
-    for (; world.now() < endsAt && !checks.violation; steps++) {
-      await world.step();
-      checks.catchUp();
-    }
-    if (!checks.violation) checks.atRest(process.gateway, platform);
-    return {
-      seed,
-      steps,
-      events: checks.events(),
-      fates: checks.fates,
-      faults: world.faults,
-      violation: checks.violation,
-    };
+  }
+
+  const script = { start, endsAt: () => endsAt, process: () => process };
+  try {
+    return { seed, ...(await play({ stateDir, world, checks, platform }, script)) };
   } finally {
-    process.isDead = true;
-    await process.gateway.close();
     Driver.prototype.send = send;
-    for (const { db } of checks.stores) db.close();
-    rmSync(stateDir, { recursive: true, force: true });
   }
 }
 
