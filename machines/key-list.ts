@@ -1,5 +1,6 @@
-// The router's lists, of keys or of things that have one. They are arrays, as programs and stored cluster state expect. Copying an array
-// for each change would cost more with each session, so a long one is a view of a tree that its versions share.
+// The router's lists, of keys or of things that have one. They are arrays, as programs and stored cluster state expect.
+// Copying an array for each change would cost more with each session, so a long one is a view of a tree that its
+// versions share.
 
 /** Up to this length, a copy is cheaper than the tree. */
 const SHORT = 256;

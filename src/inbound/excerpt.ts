@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { agentText, type Incoming } from "../../machines/message.ts";
+import { shortened } from "../outbound/text/shortened.ts";
 
 const TEXT_LENGTH = 500;
 const NAME_LENGTH = 100;
@@ -8,9 +9,8 @@ const ID_LENGTH = 256;
 /** What tells an edit, a reaction or a button from a message. */
 const EVENT_FIELDS = new Set(["type", "messageId", "emoji", "value"]);
 
-/** Never inside a character. */
-const cut = (text: string, length: number): string =>
-  text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+/** The ellipsis counts towards the length. */
+const cut = (text: string, length: number): string => (text.length <= length ? text : shortened(text, length - 1));
 
 /** On some platforms the sender chooses a message's ID. A long one is kept as its hash, which still finds a repeat. */
 export function excerptId(id: string): string {

@@ -1,13 +1,10 @@
 import type { ToolCallPart, ToolResultMessage } from "../../../machines/transcript.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
+import { shortened } from "../../outbound/text/shortened.ts";
 import { textIn } from "../prompt/messages.ts";
 
 const ARGUMENTS_LENGTH = 200;
 const OUTPUT_LENGTH = 1000;
-
-function shortened(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
-}
 
 export function describeCall({ name, arguments: args }: ToolCallPart, withArguments: boolean): string {
   const detail = withArguments ? ` ${codeSpan(shortened(JSON.stringify(args), ARGUMENTS_LENGTH))}` : "";

@@ -8,6 +8,7 @@ import type { Cancel } from "../../clock.ts";
 import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapshots.ts";
 import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
+import { shortened } from "../../outbound/text/shortened.ts";
 import { journalPage, stepOf } from "./journal.ts";
 import { onSessionChange, rowOf } from "./session-list.ts";
 import type { View } from "./watch.ts";
@@ -26,7 +27,7 @@ function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
     receivedAt,
     channel: message.channel,
     sender: sender.name ?? sender.id,
-    text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).replace(/\p{Surrogate}$/u, "")}…` : text,
+    text: shortened(text, LONGEST_TEXT),
     inTranscript: entryId !== null,
     timeline,
     advice: adviceFor(agentId, stored),
