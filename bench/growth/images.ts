@@ -122,16 +122,14 @@ export async function images({ repeats, quick }) {
   writeFileSync(file, image);
   try {
     const oneByOne = [Array(count).fill(1)];
+    const runForEach = range(count).map(() => [1]);
     print(`A tool returns ${count} images of 3 MB, under a heap of ${HEAP_MB} MB`, {
       "in one run": await fromTool(file, "images", oneByOne),
       "the same with text alone": await fromTool(file, "text", oneByOne),
       "32 as files for the person": await fromTool(file, "files", [Array(32).fill(1)]),
       "in one step": await fromTool(file, "images", [[count]]),
-      "a run for each": await fromTool(
-        file,
-        "images",
-        range(count).map(() => [1]),
-      ),
+      "a run for each": await fromTool(file, "images", runForEach),
+      "those runs with text alone": await fromTool(file, "text", runForEach),
     });
   } finally {
     rmSync(dir, { recursive: true });
