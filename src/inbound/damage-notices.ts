@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Address, addressKey, type Incoming } from "../../machines/message.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
@@ -14,6 +15,7 @@ import { sendPolicy } from "../routing/send-policy.ts";
 const NOTICE =
   "I cannot answer that, because some of my stored data is damaged. Whoever runs this bot needs to repair it.";
 const BETWEEN_NOTICES_MS = 60_000;
+const MOST_CONVERSATIONS = 2000;
 
 type Source = Pick<Incoming, "channel" | "peer">;
 
@@ -26,8 +28,8 @@ export interface DamageNoticePorts extends SessionPorts {
 
 /** Tells people that damage keeps them from an answer. It needs neither their session nor, if need be, the outbox. */
 export class DamageNotices {
-  /** When each conversation was last told, oldest first. */
-  readonly #toldAt = new Map<string, number>();
+  /** When each conversation was last told. */
+  readonly #toldAt = new LRUCache<string, number>({ max: MOST_CONVERSATIONS });
 
   constructor(private readonly ports: DamageNoticePorts) {}
 
@@ -58,12 +60,9 @@ export class DamageNotices {
 
   #isDue(address: Address): boolean {
     const now = this.ports.clock.now();
-    for (const [key, at] of this.#toldAt) {
-      if (Math.abs(now - at) < BETWEEN_NOTICES_MS) break;
-      this.#toldAt.delete(key);
-    }
-    if (this.#toldAt.has(addressKey(address))) return false;
-    this.#toldAt.set(addressKey(address), now);
+    const key = addressKey(address);
+    if (Math.abs(now - (this.#toldAt.get(key) ?? -Infinity)) < BETWEEN_NOTICES_MS) return false;
+    this.#toldAt.set(key, now);
     return true;
   }
 }

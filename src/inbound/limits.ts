@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { MAX_MEDIA_BYTES } from "../../channels/shared/download.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { InboundMessage, Incoming } from "../../machines/message.ts";
@@ -7,6 +8,8 @@ import type { Config } from "../config/schema.ts";
 export const MAX_TEXT_LENGTH = 200_000;
 const DEFAULT_PER_MINUTE = 600;
 const MINUTE_MS = 60_000;
+/** A crowd must not grow the heap. Each message renews its sender's place, so one who floods stays among these. */
+const MOST_SENDERS = 2000;
 export const KEPT_OF_OVERSIZED = 2000;
 
 export const BODIES = ["Body", "BodyForAgent", "BodyForCommands", "CommandBody", "RawBody"] as const;
@@ -29,10 +32,18 @@ export function mediaExcess({ attachments = [] }: InboundMessage): Excess | unde
   return { reason: `its attachment is larger than ${limit}`, reply: `That file is too large: the limit is ${limit}.` };
 }
 
+interface Minute {
+  /** When it began, by the platform's time. */
+  since: number;
+  /** When it began, by the gateway's time. */
+  seenAt: number;
+  count: number;
+  wasTold: boolean;
+}
+
 /** Counts each sender's messages by the minute. */
 export class SenderRates {
-  /** Oldest first. `since` is when the sender's minute began, by the platform's time. */
-  readonly #minutes = new Map<string, { since: number; seenAt: number; count: number; wasTold: boolean }>();
+  readonly #minutes = new LRUCache<string, Minute>({ max: MOST_SENDERS });
 
   /** It goes by when a message was written, so that a backlog after an outage is not taken for a flood. */
   excess(config: Config, message: InboundMessage, now: number, isAddressed: () => boolean): Excess | undefined {
@@ -40,10 +51,8 @@ export class SenderRates {
     if (limit === 0) return undefined;
     const { channel, accountId, sender, sentAt = now } = message;
     const key = `${channel}/${accountId}/${sender.id}`;
-    this.#forgetBefore(now - MINUTE_MS);
     let minute = this.#minutes.get(key);
-    if (!minute || sentAt - minute.since >= MINUTE_MS) {
-      this.#minutes.delete(key);
+    if (!minute || sentAt - minute.since >= MINUTE_MS || now - minute.seenAt >= MINUTE_MS) {
       this.#minutes.set(key, (minute = { since: sentAt, seenAt: now, count: 0, wasTold: false }));
     }
     if (++minute.count <= limit) return undefined;
@@ -57,12 +66,5 @@ export class SenderRates {
         ? `That is more than ${limit} messages in a minute. Wait a moment, then send the rest again.`
         : undefined,
     };
-  }
-
-  #forgetBefore(time: number): void {
-    for (const [key, { seenAt }] of this.#minutes) {
-      if (seenAt > time) return;
-      this.#minutes.delete(key);
-    }
   }
 }
