@@ -71,8 +71,10 @@ export interface ChannelAdapter {
   identify?(signal: AbortSignal): Promise<string>;
   /** The connection counts as stalled after this long without `link.alive()`. Unset means never. */
   stallMs?: number;
-  /** The platform calls a webhook, so on a cluster every gateway listens. Otherwise one does at a time. */
+  /** The platform calls a webhook, so any number of gateways can listen. Otherwise one does at a time. */
   listensAnywhere?: boolean;
+  /** Its requests need no `listen`, so any gateway can make them. Otherwise the one that listens does. */
+  sendsAnywhere?: boolean;
 }
 
 /** The gateway's end of one connection. */

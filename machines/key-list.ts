@@ -1,4 +1,4 @@
-// The router's lists, of keys or of things that have one. They are arrays, as programs and stored cluster state expect.
+// The router's lists, of keys or of things that have one. They are arrays, as programs expect.
 // Copying an array for each change would cost more with each session, so a long one is a view of a tree that its
 // versions share.
 

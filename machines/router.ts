@@ -18,7 +18,7 @@ export interface RouterContext extends SlotLine {
   suspects?: string[];
   /** Idle sessions whose actors are still in memory, longest idle first. */
   resting: { key: string; since: number }[];
-  /** Session keys whose actors are in memory. A cluster stores its router without this and `crashes`. */
+  /** Session keys whose actors are in memory. */
   awake?: string[];
   /** How often in a row the last event that crashed an actor has done so. */
   crashes?: number;

@@ -9,7 +9,7 @@ const FLOORS = [
   // Ways in
   "index.ts cli",
   "embed.ts testing",
-  "serve.ts doctor",
+  "serve.ts doctor migration",
   "server legacy installation.ts",
   // Wiring
   "gateway.ts plugins.ts network.ts warnings.ts",

@@ -89,3 +89,18 @@ export function steadyTime(clock: Clock): () => number {
     return steady;
   };
 }
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+}
+
+/** As `Promise.withResolvers`, which Node 20 lacks. */
+export function withResolvers<T = void>(): {
+  promise: Promise<T>;
+  resolve: (value: T) => void;
+  reject: (error: unknown) => void;
+} {
+  let settlers = { resolve: (_value: T) => {}, reject: (_error: unknown) => {} };
+  const promise = new Promise<T>((resolve, reject) => (settlers = { resolve, reject }));
+  return { promise, ...settlers };
+}

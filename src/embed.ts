@@ -93,8 +93,9 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
       return OPERATIONS.send.run(service.running().operator, data);
     },
     async why(about, { sessionKey, limit = 10 } = {}) {
-      const stores = service.running().stores.agents();
-      return explain(stores, { about, sessionKey: sessionKey && canonicalKey(sessionKey), limit });
+      const { host, stores } = service.running();
+      const query = { about, sessionKey: sessionKey && canonicalKey(sessionKey), limit };
+      return host.reader.read("all", () => explain(stores.agents(), query));
     },
     reload: async (next) => service.reload(next),
     stop: () => service.stop(),

@@ -79,7 +79,7 @@ export class Gateway {
   readonly #stages: EffectPorts;
   readonly #pruner: Pruner;
 
-  constructor(private readonly options: GatewayOptions) {
+  constructor(options: GatewayOptions) {
     const { stateDir, owners = [], clock = systemClock, log = silentLog } = options;
     const lock = tryLockState(stateDir);
     if (!lock) throw new StateInUseError(stateDir);
@@ -89,7 +89,7 @@ export class Gateway {
     try {
       const { feed } = this;
       this.live = createLiveView(options.config);
-      feed.on("fate", ({ verdict }) => this.live.trigger.fateReached(verdict));
+      feed.on("fate", ({ verdict, isFollowed }) => isFollowed || this.live.trigger.fateReached(verdict));
       const toOperator = webchat(({ to, content, media }) =>
         feed.emit("reply", { sessionKey: to, text: content.text, media }),
       );
@@ -102,16 +102,17 @@ export class Gateway {
       const sending = { config, channels, stores, transmitter, feed, clock, log };
 
       const { host: createHost = (ports) => new LocalHost(ports) } = options;
-      const { writer, deliveries } = (this.host = createHost({
+      const { writer, reader, deliveries } = (this.host = createHost({
         ...sending,
         connections,
         decisions: { config, setups, log },
         perform: (key, decision) => performEffects(key, decision, this.#stages),
+        tookUp: (where) => this.#stages.broadcasts.recover(where),
       }));
 
       const screening = new Screening({ setups, pairing: stores.shared.pairing, writer, clock });
-      const broadcasts = new SequentialBroadcasts({ config, stores, writer });
-      const typing = new Typing({ stores, setups, transmitter, deliveries, clock });
+      const broadcasts = new SequentialBroadcasts({ stores, reader, writer });
+      const typing = new Typing({ stores, setups, transmitter, clock });
       const outages = (this.outages = new Outages({ writer, clock, log }));
       const display = { transmitter, drafts: deliveries.drafts, typing, feed, clock, log };
       const runs = new Runs({
@@ -121,9 +122,10 @@ export class Gateway {
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
       this.#stages = { runs, outages, typing, deliveries, broadcasts, screening, feed, log };
-      this.intake = new Intake({ setups, stores, writer, screening, transmitter, clock, log });
-      this.operator = { config, channels, stores, writer, deliveries, intake: this.intake };
-      this.#pruner = new Pruner({ config, stores, writer, clock, log });
+      this.intake = new Intake({ setups, stores, reader, writer, screening, transmitter, clock, log });
+      const outcome = this.host.outcomeOf.bind(this.host);
+      this.operator = { config, channels, stores, reader, writer, deliveries: { outcome }, intake: this.intake };
+      this.#pruner = new Pruner({ config, stores, reader, writer, clock, log });
     } catch (error) {
       lock.release();
       throw error;
@@ -142,16 +144,13 @@ export class Gateway {
     if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
     await this.host.start();
-    this.#stages.broadcasts.recover();
     this.#pruner.start();
     this.#connect();
   }
 
   /** Puts another config in force. Messages that were admitted before keep the one that they had. */
-  reload(next: Config, env: Environment): void {
+  reload(config: Config, env: Environment): void {
     const { stores, setups } = this;
-    // The host is chosen at start-up.
-    const config = { ...next, cluster: this.options.config.cluster };
     stores.openAll(agentIds(config));
     setups.replace(config, env);
     this.live.trigger.configChanged({ config });

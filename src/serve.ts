@@ -62,7 +62,7 @@ export class Service {
     if (listener && listener.auth.mode !== "none") secrets.add(listener.auth.secret);
     const level = installation.config.logging?.level ?? "info";
     const log = createLog({ level, secrets, destination: logTo ?? (await stderrDestination()) });
-    const host = installation.config.cluster && (await import("./cluster/host.ts")).clusterHost(installation);
+    const host = installation.config.cluster && (await import("./cluster/host.ts")).clusterHost(installation.stateDir);
     const service = new Service(installation, listener, log, secrets, { ...options, host });
     try {
       await service.#start();

@@ -24,6 +24,7 @@ export async function openDiscord(account: AccountContext): Promise<ChannelAdapt
   const directory = new Directory(client);
   return {
     listen: (link) => receive({ account, token, client, directory }, link),
+    sendsAnywhere: true,
     ...outbound(client, directory),
     identify: async (signal) => (await client.call<APIUser>("Get", Routes.user(), { signal })).username,
     // The address carries its own signature, so the token stays here.

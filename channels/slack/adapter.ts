@@ -36,6 +36,7 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
     client.call("auth.test", signal, (api) => api.auth.test());
   return {
     listensAnywhere: mode === "http",
+    sendsAnywhere: true,
     async listen(link) {
       const { user_id: userId = "", bot_id: botId } = await whoAmI(link.signal);
       const reader = { accountId: account.accountId, me: { userId, botId }, directory };

@@ -43,6 +43,7 @@ export async function openTelegram(account: AccountContext): Promise<ChannelAdap
   return {
     listen,
     listensAnywhere: webhook !== undefined,
+    sendsAnywhere: true,
     send: (request) => sendMessage(client, request),
     edit: (request) => editMessage(client, request),
     delete: (request) => deleteMessage(client, request),

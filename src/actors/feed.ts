@@ -18,7 +18,8 @@ export interface FeedEvents {
   /** From all four machines, and only while someone listens. Those of the router and the sessions wait for their commit. */
   transition: [Transition];
   entry: [{ sessionKey: string; entry: StoredEntry }];
-  fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict }];
+  /** `isFollowed` if another process gave the fate, and counts it. */
+  fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict; isFollowed?: true }];
   snapshot: [{ sessionKey: string; snapshot: SnapshotData }];
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];

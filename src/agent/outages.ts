@@ -122,7 +122,7 @@ export class Outages {
     this.#review(model);
   }
 
-  /** Who waits is read from the committed snapshots, so it holds after a restart and on every gateway of a cluster. */
+  /** Who waits is read from the committed snapshots, so it holds after a restart. */
   follow(key: string, { value, context: { run, queue, backlog, deadlines } }: SnapshotData): void {
     const outage = run?.outage;
     for (const [model, health] of this.#models) {

@@ -1,3 +1,4 @@
+import { leanFetch } from "../../channels/shared/lean-fetch.ts";
 import { UserError } from "../errors.ts";
 import { Gateway, StateInUseError } from "../gateway.ts";
 import { loadInstallation } from "../installation.ts";
@@ -5,12 +6,18 @@ import { type InputOf, type Operation, type OperationName, OPERATIONS, type Resu
 import { authorization, findGateway, secretRefused } from "./client.ts";
 import { sourceOf, type StateOptions } from "./state.ts";
 
-async function overHttp(options: StateOptions, name: OperationName, input: unknown): Promise<unknown> {
+export async function overHttp(
+  options: StateOptions,
+  name: OperationName,
+  input: unknown,
+  signal?: AbortSignal,
+): Promise<unknown> {
   const gateway = findGateway(options);
   const { url } = gateway;
   const headers = { "content-type": "application/json", ...authorization(gateway) };
-  const request = { method: "POST", headers, body: JSON.stringify(input) };
-  const response = await fetch(`${url}/api/${name}`, request).catch(() => {
+  const request = { method: "POST", headers, body: JSON.stringify(input), signal };
+  // `fetch` would give up after five minutes, and a large copy can take longer.
+  const response = await leanFetch(`${url}/api/${name}`, request).catch(() => {
     throw new UserError(
       `A gateway has the state directory, but does not answer at ${url}. If it is starting, try again.`,
     );

@@ -130,6 +130,14 @@ function addClusterCommands(program: Command): void {
   reportingCommand(cluster, "import", "move this gateway's data into an empty cluster, while it is stopped").action(
     lazily(() => import("./commands/cluster.ts"), "clusterImport"),
   );
+  reportingCommand(
+    cluster,
+    "migrate",
+    "bring a cluster's data to today's format, while its gateways are stopped",
+  ).action(lazily(() => import("./commands/cluster.ts"), "clusterMigrate"));
+  reportingCommand(cluster, "export", "copy a stopped cluster into this state directory, to go on without it")
+    .option("--as-is", "keep only what the directory has: it is a restored backup, or Restate's data is lost")
+    .action(lazily(() => import("./commands/cluster.ts"), "clusterExport"));
 }
 
 function addChannelCommands(program: Command): void {

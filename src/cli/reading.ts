@@ -5,6 +5,7 @@ import type { PairingRequest } from "../../storage/shared/pairing.ts";
 import { SharedStore, sharedDatabaseFile } from "../../storage/shared/store.ts";
 import { resolveStateDir } from "../config/paths.ts";
 import { locateSession, NoSuchSessionError } from "../operator/sessions.ts";
+import { catchUpOrWarn } from "./catch-up.ts";
 import type { StateOptions } from "./state.ts";
 
 // Reading needs neither the gateway nor a valid config.
@@ -23,16 +24,21 @@ async function reading<T>(
   }
 }
 
-export function readingAgents<T>(options: StateOptions, read: (stores: AgentStore[]) => T | Promise<T>): Promise<T> {
+export async function readingAgents<T>(
+  options: StateOptions,
+  read: (stores: AgentStore[]) => T | Promise<T>,
+): Promise<T> {
+  await catchUpOrWarn(options);
   const stateDir = resolveStateDir(options.stateDir, process.env);
   return reading(stateDir, storedAgentIds(stateDir), read);
 }
 
-export function readingSession<T>(
+export async function readingSession<T>(
   options: StateOptions,
   typed: string,
   read: (store: AgentStore, session: Session) => T | Promise<T>,
 ): Promise<T> {
+  await catchUpOrWarn(options, { key: typed });
   const stateDir = resolveStateDir(options.stateDir, process.env);
   const { agentId, key } = locateSession(stateDir, typed);
   return reading(stateDir, [agentId], ([store]) => {

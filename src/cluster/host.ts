@@ -1,187 +1,192 @@
-import { setMaxListeners } from "node:events";
-import { initialTransition } from "xstate";
 import type { Environment } from "../../channels/contract.ts";
 import { accountKey } from "../../machines/message.ts";
-import { routerMachine } from "../../machines/router.ts";
-import { readMembership, saveMembership } from "../../storage/replica/membership.ts";
-import { atMost } from "../clock.ts";
+import { hasOwnData, readMembership, readProgress, saveMembership } from "../../storage/replica/membership.ts";
+import { sizeOf } from "../../storage/replica/pages.ts";
+import { atMost, sleep, withResolvers } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
-import type { Config } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
-import {
-  type Host,
-  type HostFactory,
-  type HostPorts,
-  logStorageFaults,
-  RUN_GRACE_MS,
-  SEND_GRACE_MS,
-} from "../host/host.ts";
-import type { RouterSnapshot } from "../host/router.ts";
-import { Announcer } from "./announcer.ts";
-import { ClusterDeliveries } from "./deliveries.ts";
-import { type Endpoint, serveEndpoint, WARN_AGAIN_MS } from "./endpoint.ts";
-import { Follower } from "./follower.ts";
-import { checkMayJoin, introduce } from "./join.ts";
-import { readerObject, runObject } from "./objects/duties.ts";
-import { hubObject } from "./objects/hub.ts";
-import { sessionObject } from "./objects/session.ts";
-import type { RouterData } from "./protocol.ts";
-import { Readers } from "./readers.ts";
-import { Rehearsal } from "./rehearsal.ts";
+import { getOrCreate } from "../config/setting.ts";
+import type { WritingHost } from "../decisions/decide.ts";
+import type { Decide } from "../decisions/decision.ts";
+import { accountOfScope, accountScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { PATIENCE_MS } from "../host/committer.ts";
+import { Engine } from "../host/engine.ts";
+import { type DecisionPorts, type Host, type HostPorts, SEND_GRACE_MS } from "../host/host.ts";
+import type { Outcome } from "../outbound/deliveries.ts";
+import { WEBCHAT } from "../routing/subject.ts";
+import { slotsFor } from "../rules/queue.ts";
+import { serveEndpoint } from "./endpoint.ts";
+import { Holdings } from "./holdings.ts";
+import { NAMES } from "./jobs.ts";
+import { checkBelongs, checkMayJoin, introduce } from "./join.ts";
+import { Mail } from "./mail.ts";
+import { Presence } from "./presence.ts";
+import { MAX_VALUE_BYTES, type Offer, type Share } from "./protocol.ts";
+import { ReadModel } from "./read-model.ts";
+import { standIn } from "./relay.ts";
 import { Replica } from "./replica.ts";
-import { clusterSettings, type ClusterSettings, Restate } from "./restate.ts";
+import { Restate } from "./restate.ts";
 import { RowIds } from "./row-ids.ts";
-import { Runner } from "./runner.ts";
-import { ClusterWriter } from "./writer.ts";
 
-/** The host that runs the statecharts on Restate. This gateway is one of any number that serve its virtual objects. */
-export class ClusterHost implements Host {
-  readonly writer: ClusterWriter;
-  /** The hub's, as last seen. */
-  router: RouterSnapshot = initialTransition(routerMachine, { slots: 0 })[0];
-  readonly deliveries: ClusterDeliveries;
-  readonly replica: Replica;
+const REVIEW_MS = 250;
+/** A gateway whose copy has refused writes for this long leaves, since the others can do its work. */
+const STUCK_MS = 3000;
+const AWAY_MS = 30_000;
+const LARGE_RECORDS = new Set(["message", "entry", "attachments", "outbox"]);
+
+/** A row's JSON is text inside its page's. */
+const check: WritingHost["check"] = (records) => {
+  if (records.some((record) => LARGE_RECORDS.has(record.type) && sizeOf(JSON.stringify(record)) > MAX_VALUE_BYTES))
+    throw new UserError(`A cluster stores at most ${MAX_VALUE_BYTES / 1024 / 1024} MiB in a row, and this is more.`);
+};
+
+/** The host that holds its share of the scopes, and counts a decision as stored once Restate has it. */
+export class ClusterHost extends Engine implements Host {
+  readonly #stopping = new AbortController();
   readonly #closed = new AbortController();
-  readonly #restate: Restate;
-  readonly #follower: Follower;
-  readonly #runner: Runner;
-  readonly #readers: Readers;
-  #rehearsal: Rehearsal | undefined;
-  #endpoint: Endpoint | undefined;
-  #takesDuties = false;
-  #warnedAt = 0;
+  readonly #met = withResolvers();
+  readonly #joined = withResolvers();
+  readonly #ids = new RowIds(this.ports.clock);
+  readonly restate = new Restate(this.ports.config(), { ...this.ports, signal: this.#closed.signal });
+  readonly replica = new Replica(this.ports.stores, this.restate);
+  readonly #mail = new Mail(this.replica);
+  readonly #parts = { ...this.ports, replica: this.replica, mail: this.#mail, ids: this.#ids, met: this.#met.promise };
+  readonly reader = new ReadModel(this.#parts, (key) => this.holds(key));
+  readonly presence = new Presence(this.restate, { offer: () => this.#offer(), shared: (share) => this.#take(share) });
+  readonly holdings: Holdings = new Holdings({
+    ...this.#parts,
+    engine: this,
+    failed: (error) => this.presence.leave(STUCK_MS, messageOf(error)),
+    handedOver: (ended) => this.presence.report({ ended }),
+  });
+  #accounts: string[] = [];
 
-  constructor(
-    private readonly settings: ClusterSettings,
-    private readonly ports: HostPorts,
-  ) {
-    const { stores, connections, perform, clock, log } = ports;
-    const { signal } = this.#closed;
-    setMaxListeners(0, signal);
-    logStorageFaults(ports);
-    const restate = (this.#restate = new Restate(settings, { clock, log, signal }));
-    const replica = (this.replica = new Replica(stores, restate));
-    const routerChanged = (router: RouterData): void => this.#routerChanged(router);
-    const follower = (this.#follower = new Follower({ restate, replica, clock, log, signal, routerChanged }));
-    const writer = (this.writer = new ClusterWriter({ restate, replica, clock, log, signal }));
-    const deliveries = (this.deliveries = new ClusterDeliveries({ ...ports, writer }, replica));
-    this.#runner = new Runner({ restate, replica, perform });
-    this.#readers = new Readers({ connections, clock, log, restate, replica, follower, deliveries });
-    connections.share();
+  override get isFailing(): boolean {
+    return super.isFailing || this.restate.problem !== undefined || !this.holdings.share;
   }
 
-  get isFailing(): boolean {
-    return this.writer.isFailing;
+  holds(key: string): boolean {
+    const holding = this.holdings.of(key);
+    return holding?.commits !== undefined && !holding.ended.signal.aborted && this.replica.isClaimed(key);
   }
 
-  /** Opens the port and meets the cluster, but changes nothing in the state directory. */
-  async introduce(): ReturnType<typeof introduce> {
-    const endpoint = (this.#endpoint = await serveEndpoint(this.settings, this.#objects(), this.ports));
-    this.#closed.signal.addEventListener("abort", () => endpoint.close());
-    return introduce(this.#restate, this.ports.stores.stateDir, this.replica.position);
-  }
-
-  /** From now on it makes decisions, though it takes no run and reads no account. Returns its number. */
-  async join(): Promise<number> {
-    // A gateway that cannot keep its copy would take duties that the others can do.
-    for (const { db } of [this.ports.stores.shared, ...this.ports.stores.agents()])
-      if (db.cannotOpen) throw db.cannotOpen;
-    const { clusterId, gateway } = await this.introduce();
-    if (!readMembership(this.ports.stores.stateDir)) saveMembership(this.ports.stores.stateDir, { clusterId });
-    const othersWait = (): boolean => this.router.context.waiting.length > 0;
-    this.#rehearsal = new Rehearsal(this.ports, this.replica, new RowIds(gateway, this.ports.clock), othersWait);
-    return gateway;
+  /** From now on it can read the cluster, though it holds nothing. */
+  async meet(): Promise<void> {
+    const { stores, log } = this.ports;
+    for (const { db } of [stores.shared, ...stores.agents()]) if (db.cannotOpen) throw db.cannotOpen;
+    await serveEndpoint(this.restate, this.presence.stays);
+    const welcome = await introduce(this.restate);
+    const progress = readProgress(stores.shared.db);
+    checkBelongs(stores.stateDir, progress?.epoch ?? 0, welcome);
+    // A copy from format 1 has every session, and no list of them by which any could be forgotten.
+    if (!progress) this.reader.note({ keepsAll: hasOwnData(stores.stateDir) });
+    if (!readMembership(stores.stateDir)) saveMembership(stores.stateDir, { clusterId: welcome.clusterId });
+    const partitions = (this.replica.partitions = welcome.partitions);
+    if (partitions !== (this.restate.settings.partitions ?? partitions))
+      log.warn(`cluster.partitions is ignored: the cluster was founded with ${partitions}`);
+    await this.replica.pull([SHARED_SCOPE]);
+    this.#met.resolve();
   }
 
   async start(): Promise<void> {
-    const gateway = await this.join();
-    await this.#follower.catchUp();
-    const announcer = new Announcer(this.ports, this.deliveries);
-    // First, because a run's display must hear that the outbox has its drafts before the runner ends the run.
-    this.replica.prependListener("changed", (scope, differences) => announcer.announce(scope, differences));
-    announcer.announceSuspended();
-    this.writer.open();
-    void this.#follower.follow(gateway);
-    this.ports.log.info(`joined the cluster as gateway ${gateway}`);
+    await this.meet();
+    // Any gateway may have to say whether a sender is paired.
+    this.reader.follow(SHARED_SCOPE);
+    this.ports.connections.share({
+      connects: (account) => account.startsWith(`${WEBCHAT}/`) || this.holds(accountScope(account)),
+      standIn: (account, adapter) => standIn(account, adapter, this.#mail),
+    });
+    this.tellRouter({ type: "recovered" });
+    await Promise.race([this.#joined.promise, this.presence.keep(this.#stopping.signal), this.#review()]);
   }
 
   connect(accounts: readonly Account[], env: Environment): void {
+    const read = accounts.filter(({ channel }) => channel !== WEBCHAT);
+    this.#accounts = read.map(({ channel, id }) => accountScope(accountKey({ channel, accountId: id })));
     this.ports.connections.update(accounts, env);
-    if (this.#closed.signal.aborted) return;
-    this.#takesDuties = true;
-    this.#readers.want(accounts.map(({ channel, id }) => accountKey({ channel, accountId: id })));
+    this.presence.report({ offer: this.#offer() });
   }
 
-  async drain(): Promise<void> {
-    const { clock } = this.ports;
-    this.#takesDuties = false;
-    await atMost(clock, RUN_GRACE_MS, () => this.#runner.drain());
-    await atMost(clock, SEND_GRACE_MS, async () => {
-      await this.deliveries.drain();
-      this.deliveries.close();
-      await this.writer.flush();
-    });
+  override async drain(): Promise<void> {
+    await super.drain();
+    await atMost(this.ports.clock, 2 * SEND_GRACE_MS, () => this.holdings.handOverAll());
+    this.#stopping.abort();
   }
 
-  close(): void {
-    this.#takesDuties = false;
-    this.#closed.abort(new Error("The gateway is stopping"));
+  override close(): void {
+    for (const controller of [this.#stopping, this.#closed]) controller.abort(new Error("The gateway is stopping"));
+    this.presence.leave(0);
     // What waits for the start is now turned away.
-    this.writer.open();
-    this.#readers.stop();
-    this.deliveries.close();
-    this.ports.stores.close();
+    this.#met.resolve();
+    super.close();
   }
 
-  #objects(): Parameters<typeof serveEndpoint>[1] {
-    const { names } = this.#restate;
-    const { log } = this.ports;
-    const checkWilling = (): void => {
-      if (!this.#takesDuties) this.#passOn(new Error("This gateway is starting or stopping"));
-    };
-    return [
-      sessionObject({
-        names,
-        rehearse: (...asked) => this.#rehearse(...asked),
-        // The hub's log would bring it too, a little later.
-        committed: (commit) =>
-          void this.replica.take(commit).catch((error: unknown) => log.debug(`a commit is late: ${messageOf(error)}`)),
-      }),
-      hubObject(names),
-      runObject(names.run, { checkWilling, work: (...duty) => this.#runner.work(...duty) }),
-      readerObject(names.reader, { checkWilling, hold: (...duty) => this.#readers.hold(...duty) }),
-    ];
+  override async outcomeOf(...sends: Parameters<Engine["outcomeOf"]>): Promise<Outcome> {
+    const [scope] = sends;
+    if (!this.holds(scope))
+      return (await this.#mail.call({ name: "outcome", scope, input: sends }, PATIENCE_MS)) as Outcome;
+    // A letter's answer may come before the holder has heard that the commit was stored.
+    await super.request(scope, () => {}, undefined);
+    return super.outcomeOf(...sends);
   }
 
-  async #rehearse(...asked: Parameters<Rehearsal["of"]>): ReturnType<Rehearsal["of"]> {
-    const { clock, log } = this.ports;
-    if (!this.#rehearsal) this.#passOn(new Error("This gateway has not joined yet"));
-    return this.#rehearsal.of(...asked).catch((error: unknown) => {
-      if (!this.#closed.signal.aborted && clock.now() >= this.#warnedAt + WARN_AGAIN_MS) {
-        this.#warnedAt = clock.now();
-        log.warn({ session: asked[0] }, `left an event to another gateway: ${messageOf(error)}`);
+  protected override async request<View, In, Out>(
+    scope: string,
+    decide: Decide<View, In, Out, DecisionPorts>,
+    input: In,
+  ): Promise<Out> {
+    const name = NAMES.get(decide);
+    // A cursor needs no order: dedupe covers an older one that comes late.
+    if (!name || (accountOfScope(scope) && this.holds(scope))) return super.request(scope, decide, input);
+    await this.#met.promise;
+    return (await this.#mail.decide({ name, scope, input })) as Out;
+  }
+
+  protected decideFor<T>(key: string, decide: (own: Pick<WritingHost, "newId" | "check">) => T): T {
+    const [holding, copy] = [this.holdings.of(key), this.replica.copyOf(key)];
+    copy.touched = holding?.commits && getOrCreate(holding.commits.touched, key, () => new Set());
+    try {
+      return decide({ newId: this.#ids.next, check });
+    } finally {
+      if (copy.touched?.size) holding?.emit(key);
+      copy.touched = undefined;
+    }
+  }
+
+  protected whenStored(key: string, stored: () => void, lost: () => void): void {
+    const commits = this.holdings.of(key)?.commits;
+    if (commits) commits.whenStored((isStored) => (isStored ? stored() : lost()));
+    else lost();
+  }
+
+  #offer(): Offer {
+    return { accounts: this.#accounts, slots: slotsFor(this.ports.config()) };
+  }
+
+  #take(share: Share | undefined): void {
+    if (share && !this.holdings.share) this.ports.log.info(`joined the cluster as gateway ${share.number}`);
+    this.holdings.take(share);
+    if (share) this.#joined.resolve();
+  }
+
+  /** Ends only by rejecting, when the gateway stops. */
+  async #review(): Promise<never> {
+    const { stores, clock } = this.ports;
+    for (let wroteAt = clock.now(), epoch = 0; ; await sleep(clock, REVIEW_MS, this.#stopping.signal)) {
+      if (!super.isFailing) wroteAt = clock.now();
+      try {
+        if (clock.now() - wroteAt > STUCK_MS || stores.health.faults().length > 0)
+          throw new Error("its copy is unusable");
+        this.holdings.balance(this.#accounts);
+        if (this.holdings.lastEpoch > epoch) epoch = this.reader.note({ epoch: this.holdings.lastEpoch }).epoch;
+      } catch (error) {
+        this.presence.leave(AWAY_MS, messageOf(error));
       }
-      this.#passOn(error);
-    });
-  }
-
-  /** Fails an invocation so that Restate's retry can reach another gateway. */
-  #passOn(error: unknown): never {
-    this.#endpoint?.shed();
-    throw error;
-  }
-
-  #routerChanged(router: RouterData): void {
-    const { feed, clock } = this.ports;
-    const before = this.router;
-    const after = (this.router = routerMachine.resolveState(router));
-    if (!feed.isWatched || JSON.stringify(before.context) === JSON.stringify(after.context)) return;
-    feed.emit("transition", { actorId: "router", before, event: { type: "session.changed", at: clock.now() }, after });
+    }
   }
 }
 
-export function clusterHost({ config, stateDir }: { config: Config; stateDir: string }): HostFactory {
-  const settings = clusterSettings(config);
+export function clusterHost(stateDir: string): (ports: HostPorts) => Host {
   checkMayJoin(stateDir);
-  return (ports) => new ClusterHost(settings, ports);
+  return (ports) => new ClusterHost(ports);
 }

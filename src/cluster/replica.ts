@@ -1,130 +1,110 @@
 import { EventEmitter } from "node:events";
 import type { Database } from "../../storage/database.ts";
-import { Copy, type Difference, type Mark } from "../../storage/replica/copy.ts";
-import { GatheredRows } from "../../storage/replica/gathered.ts";
+import { Copy } from "../../storage/replica/copy.ts";
+import { BLANK, HEAD, type Head, type Page } from "../../storage/replica/pages.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
-import { getOrCreate } from "../config/setting.ts";
-import { ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { pagesLacking, unpack, type Unpacking } from "../../storage/replica/unpack.ts";
+import { getOrCreate, oncePer } from "../config/setting.ts";
+import { accountOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
-import type { Changes, Commit, RunClaim } from "./protocol.ts";
+import { pageName, partitionOf } from "./protocol.ts";
 import type { Restate } from "./restate.ts";
 
-const ROWS_PER_REQUEST = 200;
-/** Kept among the marks, under a name that no scope has. */
-const LOG_POSITION = "log";
+const AT_ONCE = 100;
 
-/**
- * This gateway's SQLite files, as a copy of what Restate holds. Everything that reads, from a prompt to the console,
- * reads them as it would on one machine. Nothing writes to them but the commits that Restate has stored.
- */
-export class Replica extends EventEmitter<{ changed: [scope: string, differences: Difference[]] }> {
-  readonly #copies = new Map<Database, Copy<RunClaim>>();
-  readonly #pulls = new Map<string, Promise<number>>();
+/** What the scope's rows have in their owner's column. */
+export const ownerOfRows = (scope: string): string | null => accountOfScope(scope) ?? ownerOfScope(scope);
+
+/** This gateway's SQLite files, as a copy of some scopes. Each pull of one is an event, with the rows that it replaced. */
+export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]>> {
+  /** How many the cluster has. */
+  partitions = 1;
+  /** The partitions that this gateway holds, each with its epoch. */
+  readonly epochs = new Map<string, number>();
+  readonly #copyIn = oncePer((db: Database) => new Copy(db));
+  /** The last work on each partition's scopes. One at a time keeps an older version from overwriting a newer. */
+  readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly stores: Stores,
-    private readonly restate: Restate,
+    readonly restate: Restate,
   ) {
     super();
-    // Each run listens.
-    this.setMaxListeners(0);
   }
 
-  copyOf(scope: string): Copy<RunClaim> {
-    const { db } = this.stores.ofScope(scope);
-    return getOrCreate(this.#copies, db, () => new Copy<RunClaim>(db));
+  readonly partitionOf = (scope: string): string => partitionOf(scope, this.partitions);
+  readonly copyOf = (scope: string): Copy => this.#copyIn(this.stores.ofScope(scope).db);
+  readonly copies = (): Copy[] => [this.stores.shared, ...this.stores.agents()].map(({ db }) => this.#copyIn(db));
+  readonly versionOf = (scope: string): number => this.copyOf(scope).mark(scope).layout.version;
+
+  /** The rows here are the scope's newest, since this gateway is the one that writes them. */
+  isClaimed(scope: string): boolean {
+    return this.copyOf(scope).mark(scope).epoch === this.epochs.get(this.partitionOf(scope));
   }
 
-  mark(scope: string): Mark<RunClaim> {
-    return this.copyOf(scope).mark(scope);
-  }
-
-  /** How much of the hub's log is in the copy. */
-  get position(): number {
-    return this.copyOf(SHARED_SCOPE).mark(LOG_POSITION).version;
-  }
-
-  set position(version: number) {
-    this.copyOf(SHARED_SCOPE).setMark(LOG_POSITION, { version });
-  }
-
-  /** Adds a commit, and first any that the copy lacks before it. */
-  async take(commit: Commit): Promise<void> {
-    if (this.mark(commit.scope).version < commit.version - 1) await this.reach(commit.scope, commit.version - 1);
-    this.#apply(commit);
-  }
-
-  /** Brings a scope up to at least this version. */
-  async reach(scope: string, version: number): Promise<void> {
-    while (this.mark(scope).version < version) await this.#pullOnce(scope);
-  }
-
-  /** Brings a scope up to where it is now. */
-  async refresh(scope: string): Promise<void> {
-    await this.reach(scope, await this.#pull(scope));
-  }
-
-  #apply(commit: Commit): void {
-    if (this.mark(commit.scope).version === commit.version - 1)
-      this.#advance(commit, (copy) => copy.write(commit.rows));
-  }
-
-  #advance({ scope, version, run }: Commit, write: (copy: Copy<RunClaim>) => Difference[]): void {
-    const copy = this.copyOf(scope);
-    const differences = copy.db.atomically(() => {
-      copy.setMark(scope, { version, run });
-      return write(copy);
+  /** Brings scopes up to where they are now. With the `epoch` of their partition, they are claimed too. */
+  async pull(scopes: Iterable<string>, epoch: number | null = null): Promise<void> {
+    const byPartition = new Map<string, string[]>();
+    for (const scope of new Set(scopes))
+      if (!this.isClaimed(scope)) getOrCreate(byPartition, this.partitionOf(scope), () => []).push(scope);
+    const pulls = [...byPartition].map(async ([partition, waiting]) => {
+      while (waiting.length > 0) await this.#inTurn(partition, () => this.#pullNext(partition, waiting, epoch));
     });
-    this.emit("changed", scope, differences);
+    await Promise.all(pulls);
   }
 
-  #pullOnce(scope: string): Promise<number> {
-    return getOrCreate(this.#pulls, scope, () => this.#pull(scope).finally(() => this.#pulls.delete(scope)));
+  forget(scope: string): Promise<void> {
+    const copy = this.copyOf(scope);
+    return this.#inTurn(this.partitionOf(scope), async () => {
+      if (this.isClaimed(scope)) return;
+      copy.db.atomically(() => {
+        copy.write(scope, copy.keysOf(scope, ownerOfRows(scope)));
+        copy.setMark(scope, null);
+      });
+    });
   }
 
-  /** Gets closer to the scope's version, and returns that. */
-  async #pull(scope: string): Promise<number> {
-    const { version, commits } = await this.#changesAfter(scope, this.mark(scope).version);
-    if (commits) for (const commit of commits) this.#apply(commit);
-    else await this.#copyWhole(scope);
-    return version;
+  /** The values of a partition, in order, and a few at a time. */
+  async *values<Value>(partition: string, names: string[]): AsyncGenerator<Value | null, null> {
+    for (let done = 0; done < names.length;) {
+      const values = await this.restate.partition<Value[]>(partition, "read", {
+        names: names.slice(done, done + AT_ONCE),
+      });
+      done += values.length;
+      yield* values;
+    }
+    return null;
   }
 
-  async #copyWhole(scope: string): Promise<void> {
-    const rows = new GatheredRows();
-    try {
-      const last = await this.#gather(scope, rows);
-      if (last && last.version > this.mark(scope).version)
-        this.#advance(last, (copy) => copy.replace(ownerOfScope(scope), rows));
-    } finally {
-      rows.close();
+  /** A scope that changed while it was read goes back to `waiting`. */
+  async #pullNext(partition: string, waiting: string[], epoch: number | null): Promise<void> {
+    const scopes = waiting.splice(0, AT_ONCE).filter((scope) => !this.isClaimed(scope));
+    const headNames = scopes.map((scope) => pageName(scope, HEAD));
+    const heads = this.values<Head>(partition, headNames);
+    const loads: Unpacking[] = [];
+    for (const scope of scopes) {
+      const head = (await heads.next()).value ?? { ...BLANK, rows: [] };
+      loads.push({
+        scope,
+        head,
+        epoch,
+        owner: ownerOfRows(scope),
+        replaced: this.listenerCount(scope) ? [] : undefined,
+      });
+    }
+    const lacking = (load: Unpacking): string[] =>
+      pagesLacking(this.copyOf(load.scope), load).pages.map((page) => pageName(load.scope, page));
+    const pages = this.values<Page>(partition, loads.flatMap(lacking));
+    for (const load of loads) {
+      if (!(await unpack(this.copyOf(load.scope), load, async () => (await pages.next()).value)))
+        waiting.push(load.scope);
+      if (load.replaced) this.emit(load.scope, load.replaced);
     }
   }
 
-  /**
-   * The rows are read while the session goes on, so they are of no single version. Each commit that may have touched
-   * them is then laid over them, and the last is returned. If more came meanwhile than are kept, none is.
-   */
-  async #gather(scope: string, rows: GatheredRows): Promise<Commit | undefined> {
-    const listing = await this.restate.read<{ version: number; names: string[] }>("session", scope, "list", {});
-    for (let done = 0; done < listing.names.length;) {
-      const names = listing.names.slice(done, done + ROWS_PER_REQUEST);
-      const page = await this.restate.read<(RowChange | null)[]>("session", scope, "rows", { names });
-      for (const change of page) if (change) rows.add(change);
-      done += page.length;
-    }
-    let last: Commit | undefined;
-    for (let version = listing.version - 1, end = Infinity; version < end; version = last?.version ?? end) {
-      const changes = await this.#changesAfter(scope, version);
-      if (!changes.commits) return undefined;
-      for (const change of changes.commits.flatMap((commit) => commit.rows)) rows.add(change);
-      last = changes.commits.at(-1);
-      end = Math.min(end, changes.version);
-    }
-    return last;
-  }
-
-  #changesAfter(scope: string, after: number): Promise<Changes> {
-    return this.restate.read("session", scope, "changes", { after });
+  #inTurn(partition: string, work: () => Promise<void>): Promise<void> {
+    const turn = (this.#turns.get(partition) ?? Promise.resolve()).then(work, work);
+    this.#turns.set(partition, turn);
+    return turn;
   }
 }

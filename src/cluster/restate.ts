@@ -1,154 +1,136 @@
 import { randomUUID } from "node:crypto";
+import { EventEmitter, once, setMaxListeners } from "node:events";
+import { leanFetch } from "../../channels/shared/lean-fetch.ts";
 import { backoffMs } from "../../machines/backoff.ts";
 import { type Clock, sleep } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { StorageUnavailableError } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
-import { type ObjectNames, objectNames } from "./protocol.ts";
 
-/** A node that has lost its peers may keep a request for ever, and another node can answer it. */
-const ATTEMPT_MS = 8000;
+/** A request that was on its way when a leader changed may never be answered, and its repeat will. */
+const ATTEMPT_MS = 2000;
+const BYTES_PER_MS = 1000;
 const LONGEST_ATTEMPT_MS = 60_000;
-const FIRST_RETRY_MS = 25;
-const LONGEST_RETRY_MS = 1000;
+const RETRY_MS = { first: 25, longest: 500 };
 /** A node may not have heard of a deployment yet, and may be in the middle of an election. */
-const PASSING_STATUSES = new Set([404, 408, 429, 502, 503, 504]);
+const PASSING_STATUSES = new Set([404, 408, 429]);
 
-/** Restate understood the request and said no. */
-export class RestateRefusal extends UserError {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+/** A handler that `lingers` waits for something, so silence is no fault. It runs once, and any other may be repeated. */
+type Options = { lingers?: boolean; signal?: AbortSignal };
+type Deployment = { id: string; uri?: string; services: { name: string }[] };
+type Block = NonNullable<Config["cluster"]>;
 
-interface Deployment {
-  id: string;
-  uri?: string;
-  services: { name: string }[];
-}
-
-interface Request {
-  method?: "GET" | "PATCH";
-  input?: object;
-  idempotencyKey?: string;
-}
-
-class NoAnswer extends Error {}
+/** For Restate's SQL. */
+export const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 /** Calls Restate, on whichever node answers, for as long as it takes. */
 export class Restate {
-  readonly names: ObjectNames;
+  readonly settings: Block & Required<Pick<Block, "host" | "port" | "name">>;
+  /** Set once a call has had to go round all the nodes, until one is answered. */
+  problem: string | undefined;
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  /** The one that answered last. */
   #node = 0;
-  #problem: string | undefined;
 
   constructor(
-    private readonly settings: ClusterSettings,
-    private readonly ports: { clock: Clock; log: Log; signal: AbortSignal },
+    { cluster }: Config,
+    readonly ports: { clock: Clock; log: Log; signal: AbortSignal },
   ) {
-    this.names = objectNames(settings.name);
+    if (!cluster) throw new UserError("The config has no `cluster` block. docs/cluster.md shows one.");
+    setMaxListeners(0, ports.signal);
+    this.settings = { host: "127.0.0.1", port: 9080, name: "Chartroom", ...cluster };
   }
 
-  /** Whether the last call has had to go round all the nodes. */
-  get isFailing(): boolean {
-    return this.#problem !== undefined;
+  /** Several installations can share one Restate under different names. */
+  nameOf(object: "Partition" | "Gateway" | "Hub"): string {
+    return this.settings.name + object;
+  }
+
+  /** For someone who would rather hear that Restate is down than wait for it. */
+  async unlessDown<T>(work: Promise<T>): Promise<T> {
+    const done = new AbortController();
+    const down = (this.problem ? Promise.resolve() : once(this.#events, "down", done)).then(() => {
+      throw new StorageUnavailableError(`Restate is not available: ${this.problem}`);
+    });
+    return Promise.race([work, down]).finally(() => done.abort());
   }
 
   /** Says where the gateways are. With `force`, an upgraded gateway's handlers replace the old ones. */
   async register(): Promise<void> {
-    const { admin, advertise } = this.settings;
-    const uri = new URL(advertise).href;
-    const { deployments } = await this.#ask<{ deployments: Deployment[] }>(admin, "deployments", { method: "GET" });
-    const ours = deployments.findLast(({ services }) => services.some(({ name }) => name === this.names.hub));
-    // Runs and readers stay with the deployment that they began on, so a new address must not make a new one.
-    if (ours && ours.uri !== uri)
-      await this.#ask(admin, `deployments/${ours.id}`, { method: "PATCH", input: { uri, overwrite: true } });
-    await this.#ask(admin, "deployments", { input: { uri, force: true } });
+    const uri = new URL(this.settings.advertise).href;
+    const { deployments } = await this.admin<{ deployments: Deployment[] }>("GET", "deployments");
+    const ours = deployments.findLast(({ services }) => services.some(({ name }) => name === this.nameOf("Hub")));
+    // An invocation stays with the deployment that it began on, so a new address must not make a new one.
+    if (ours && ours.uri !== uri) await this.admin("PATCH", `deployments/${ours.id}`, { uri, overwrite: true });
+    await this.admin("POST", "deployments", { uri, force: true });
   }
 
-  /** For a handler that changes nothing. */
-  read<Result>(object: keyof ObjectNames, key: string, handler: string, input: object): Promise<Result> {
-    return this.#ask(this.settings.ingress, this.#path(object, key, handler), { input });
+  admin<Result>(method: string, path: string, input?: object): Promise<Result> {
+    return this.#ask("admin", method, path, input, {});
   }
 
-  /** The handler runs once, however often the request has to be repeated. */
-  call<Result>(object: keyof ObjectNames, key: string, handler: string, input: object): Promise<Result> {
-    return this.#ask(this.settings.ingress, this.#path(object, key, handler), { input, idempotencyKey: randomUUID() });
+  async query<Row>(query: string): Promise<Row[]> {
+    return (await this.admin<{ rows: Row[] }>("POST", "query", { query })).rows;
   }
 
-  /** Starts a handler, unless it is running already. */
-  async ensure(object: keyof ObjectNames, key: string, handler: string): Promise<void> {
-    const request = { input: {}, idempotencyKey: "the-one" };
-    await this.#ask(this.settings.ingress, `${this.#path(object, key, handler)}/send`, request);
+  hub<Result>(handler: string, input: object): Promise<Result> {
+    return this.call(`${this.nameOf("Hub")}/hub/${handler}`, input);
   }
 
-  #path(object: keyof ObjectNames, key: string, handler: string): string {
-    return `${this.names[object]}/${encodeURIComponent(key)}/${handler}`;
+  partition<Result>(name: string, handler: string, input: object, options?: Options): Promise<Result> {
+    return this.call(`${this.nameOf("Partition")}/${encodeURIComponent(name)}/${handler}`, input, options);
   }
 
-  async #ask<Result>(nodes: readonly string[], path: string, request: Request): Promise<Result> {
-    const { method = "POST", input, idempotencyKey } = request;
-    const { clock, log, signal } = this.ports;
-    const { token } = this.settings;
+  call<Result>(path: string, input?: object, options: Options = {}): Promise<Result> {
+    return this.#ask("ingress", input ? "POST" : "GET", path, input, options);
+  }
+
+  async #ask<T>(api: "admin" | "ingress", method: string, path: string, input: unknown, options: Options): Promise<T> {
+    const { clock, log, signal, lingers } = { ...this.ports, ...options, signal: options.signal ?? this.ports.signal };
+    const { token, [api]: nodes } = this.settings;
     const headers = {
       "content-type": "application/json",
-      ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
+      accept: "application/json",
+      ...(lingers && { "idempotency-key": randomUUID() }),
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const body = JSON.stringify(input);
-    let patienceMs = ATTEMPT_MS;
-    for (let failures = 1; ; failures++) {
-      const turn = this.#node;
-      const origin = nodes[turn % nodes.length] ?? "";
+    const body = input === undefined ? undefined : JSON.stringify(input);
+    let patienceMs = path === "query" ? LONGEST_ATTEMPT_MS : ATTEMPT_MS + (body?.length ?? 0) / BYTES_PER_MS;
+    for (let failures = 0, turn = this.#node; ;) {
+      signal.throwIfAborted();
+      const origin = (nodes[turn % nodes.length] ?? "").replace(/\/$/, "");
+      const attempt = new AbortController();
+      const abort = (): void => attempt.abort();
+      const cancel = clock.at(clock.now() + patienceMs, abort);
+      signal.addEventListener("abort", abort);
       try {
-        const url = `${origin.replace(/\/$/, "")}/${path}`;
-        const result = await this.#attempt<Result>(url, { method, headers, body }, patienceMs);
-        if (this.#problem !== undefined) log.info("Restate is answering again");
-        this.#problem = undefined;
-        return result;
+        const response = await leanFetch(`${origin}/${path}`, { method, headers, body, signal: attempt.signal });
+        const [{ status, ok }, text] = [response, await response.text()];
+        if (status >= 500 || (api === "ingress" && PASSING_STATUSES.has(status))) throw new Error(`${status} ${text}`);
+        if (!ok) throw new UserError(`Restate refused ${origin}/${path}: ${status} ${text}`);
+        if (this.problem) log.info("Restate is answering again");
+        [this.problem, this.#node] = [undefined, turn];
+        return JSON.parse(text || "null") as T;
       } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof RestateRefusal) throw error;
-        // It may just be large.
-        if (error instanceof NoAnswer) patienceMs = Math.min(patienceMs * 1.5, LONGEST_ATTEMPT_MS);
-        this.#node = turn + 1;
-        if (failures > nodes.length && this.#problem === undefined) {
-          this.#problem = messageOf(error);
-          log.warn(`waiting for Restate at ${origin}: ${this.#problem}`);
+        if (error instanceof UserError) throw error;
+        const isWaiting = attempt.signal.aborted && lingers;
+        turn = isWaiting ? this.#node : turn + 1;
+        if (isWaiting || signal.aborted) continue;
+        // It may just be slow.
+        if (attempt.signal.aborted) patienceMs = Math.min(patienceMs * 1.5, LONGEST_ATTEMPT_MS);
+        if (++failures > nodes.length + 1 && !this.problem) {
+          this.problem = attempt.signal.aborted ? "it does not answer" : messageOf(error);
+          log.warn(`waiting for Restate at ${origin}: ${this.problem}`);
+          this.#events.emit("down");
+          // A gateway of another version registers its own handlers before it finds that it may not start.
+          if (this.problem.startsWith("404")) void this.register().catch(() => {});
         }
-        await sleep(clock, backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS, clock.random()), signal);
+        await sleep(clock, backoffMs(failures, RETRY_MS.first, RETRY_MS.longest, clock.random()), signal);
+      } finally {
+        cancel();
+        signal.removeEventListener("abort", abort);
       }
     }
   }
-
-  async #attempt<Result>(url: string, request: RequestInit, patienceMs: number): Promise<Result> {
-    const { clock, signal } = this.ports;
-    signal.throwIfAborted();
-    const controller = new AbortController();
-    const abort = (): void => controller.abort(new NoAnswer("it does not answer"));
-    const cancel = clock.at(clock.now() + patienceMs, abort);
-    signal.addEventListener("abort", abort);
-    try {
-      const response = await fetch(url, { ...request, signal: controller.signal });
-      if (response.ok) return (await response.json()) as Result;
-      const problem = `${response.status} ${await response.text()}`;
-      const mayPass = response.status >= 500 || PASSING_STATUSES.has(response.status);
-      throw mayPass ? new Error(problem) : new RestateRefusal(response.status, `Restate refused ${url}: ${problem}`);
-    } finally {
-      cancel();
-      signal.removeEventListener("abort", abort);
-    }
-  }
-}
-
-type Block = NonNullable<Config["cluster"]>;
-
-export type ClusterSettings = Block & Required<Pick<Block, "host" | "port" | "name">>;
-
-export function clusterSettings({ cluster: block }: Config): ClusterSettings {
-  if (!block) throw new UserError("The config has no `cluster` block. docs/cluster.md shows one.");
-  const { host = "127.0.0.1", port = 9080, name = "Chartroom" } = block;
-  return { ...block, host, port, name };
 }

@@ -270,6 +270,7 @@ const cluster = z.object({
   host: z.string().optional(),
   port: z.int().min(1).max(65535).optional(),
   token: secret.optional(),
+  partitions: z.int().min(1).max(4096).optional(),
   name: z
     .string()
     .regex(/^[A-Za-z][A-Za-z\d]*$/, "expected letters and digits")

@@ -6,18 +6,20 @@ import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
 import type { SharedStore } from "../../storage/shared/store.ts";
 import type { Feed } from "../actors/feed.ts";
 import { TimedActor } from "../actors/timed-actor.ts";
-import type { Clock } from "../clock.ts";
+import type { Cancel, Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
-import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { accountScope } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
 import type { Webhooks } from "./webhooks.ts";
 
+const OPEN_AGAIN_MS = 30_000;
+
 export type AccountRef = Pick<Address, "channel" | "accountId">;
 
 export interface ChannelHealth extends AccountRef {
-  /** On `standby`, another gateway of the cluster is connected. */
+  /** On `standby`, another gateway is connected. */
   state: "stopped" | "standby" | "connecting" | "connected" | "lost" | "stalled" | "refused";
   /** Why the last connection ended. */
   problem?: string;
@@ -48,6 +50,8 @@ export function saveCursor({ records }: SharedScope, position: AccountRef & { cu
 export class Connection {
   readonly #actor: TimedActor<typeof connectionMachine>;
   #adapter: ChannelAdapter | undefined;
+  #standIn: ChannelAdapter | undefined;
+  #cancelRetry: Cancel | undefined;
   #opening: Promise<ChannelAdapter> | undefined;
   #current: AbortController | undefined;
   #reported: ChannelHealth["state"] = "stopped";
@@ -71,14 +75,9 @@ export class Connection {
     return this.#actor.snapshot;
   }
 
-  /** The adapter, while it is connected. */
+  /** The adapter while it is connected, or on standby what sends in its place. */
   get online(): ChannelAdapter | undefined {
-    return this.#actor.snapshot.matches({ up: "connected" }) ? this.#adapter : undefined;
-  }
-
-  /** The adapter, if it can show a preview. A platform that can edit does so over HTTP, which takes no connection. */
-  get reachable(): ChannelAdapter | undefined {
-    return this.online ?? (this.#reported === "standby" && this.#adapter?.edit ? this.#adapter : undefined);
+    return this.#actor.snapshot.matches({ up: "connected" }) ? this.#adapter : this.#standIn;
   }
 
   /** Opens the adapter once. A failure is not kept, since its cause may be mended before the next attempt. */
@@ -89,24 +88,40 @@ export class Connection {
   }
 
   start(): void {
+    this.#standIn = undefined;
+    this.#atRest = "stopped";
     this.#actor.send({ type: "start" });
   }
 
   stop(): void {
+    this.#cancelRetry?.();
+    this.#standIn = undefined;
     this.#atRest = "stopped";
     this.#actor.send({ type: "stop" });
   }
 
   /** Leaves the connection to another gateway, unless the platform calls in and may call any of them. */
-  standBy(): void {
-    this.#atRest = "standby";
+  standBy(standInFor: (adapter: ChannelAdapter) => ChannelAdapter): void {
     if (this.#adapter?.listensAnywhere) return this.start();
+    this.#atRest = "standby";
     this.#actor.send({ type: "stop" });
-    // If it cannot be opened, the gateway that tries to connect says why.
-    this.opened().then(
-      ({ listensAnywhere }) => listensAnywhere && this.#atRest === "standby" && this.start(),
-      () => {},
-    );
+    const standBy = (adapter: ChannelAdapter): void => {
+      if (this.#atRest !== "standby") return;
+      if (adapter.listensAnywhere) return this.start();
+      this.#standIn = standInFor(adapter);
+      const { channel, accountId } = this.options;
+      this.options.healthChanged({ channel, accountId, state: "standby" });
+    };
+    this.opened().then(standBy, (error: unknown) => {
+      // Its replies wait until it can be opened here.
+      const { clock, log } = this.options;
+      log.warn(`cannot send: ${messageOf(error)}`);
+      this.#cancelRetry?.();
+      this.#cancelRetry = clock.at(
+        clock.now() + OPEN_AGAIN_MS,
+        () => this.#atRest === "standby" && this.standBy(standInFor),
+      );
+    });
   }
 
   async #connect(attempt: number): Promise<void> {
@@ -133,7 +148,7 @@ export class Connection {
       receive: (events) => this.options.receive(events, { channel, accountId }),
       cursor: () => this.#unstoredCursor ?? unlessDamaged(() => cursors.get(channel, accountId)),
       saveCursor: (cursor) =>
-        writer.request(SHARED_SCOPE, saveCursor, { channel, accountId, cursor }).then(
+        writer.request(accountScope(accountKey(this.options)), saveCursor, { channel, accountId, cursor }).then(
           () => void (this.#unstoredCursor = undefined),
           (error: unknown) => {
             ignoreDamage(error);

@@ -20,13 +20,18 @@ interface Opened {
   connection: Connection;
 }
 
+/** For a host that leaves some accounts to other gateways. Each is given by its `accountKey`. */
+export interface Sharing {
+  connects(account: string): boolean;
+  standIn(account: string, adapter: ChannelAdapter): ChannelAdapter;
+}
+
 const refOf = ({ channel, id }: Account): AccountRef => ({ channel, accountId: id });
 
 /** A connection for each enabled account. One that fails leaves the others running. */
 export class Connections {
   readonly #accounts = new Map<string, Opened>();
-  /** On a cluster, the accounts that this gateway is the one to connect. */
-  #led: Set<string> | undefined;
+  #sharing: Sharing | undefined;
 
   constructor(private readonly options: ConnectionsOptions) {}
 
@@ -45,19 +50,16 @@ export class Connections {
     }
   }
 
-  /** From now on an account stands by until it is led. */
-  share(): void {
-    this.#led = new Set();
+  share(sharing: Sharing): void {
+    this.#sharing = sharing;
   }
 
-  lead(key: string): void {
-    this.#led?.add(key);
-    this.#accounts.get(key)?.connection.start();
-  }
-
-  standBy(key: string): void {
-    this.#led?.delete(key);
-    this.#accounts.get(key)?.connection.standBy();
+  /** Connects an account or has it stand by, whichever applies now. */
+  review(account: string): void {
+    const sharing = this.#sharing;
+    const connection = this.#accounts.get(account)?.connection;
+    if (sharing?.connects(account) === false) connection?.standBy((adapter) => sharing.standIn(account, adapter));
+    else connection?.start();
   }
 
   stop(): void {
@@ -70,13 +72,9 @@ export class Connections {
     return [...this.#accounts].map(([key, { connection }]) => [key, connection.snapshot]);
   }
 
-  /** The account's adapter, while it is connected. */
+  /** What sends for the account, while it can. */
   online(account: AccountRef): ChannelAdapter | undefined {
     return this.#accounts.get(accountKey(account))?.connection.online;
-  }
-
-  reachable(account: AccountRef): ChannelAdapter | undefined {
-    return this.#accounts.get(accountKey(account))?.connection.reachable;
   }
 
   /** The account's adapter, connected or not. Rejects if the account is not configured or cannot be opened. */
@@ -101,8 +99,7 @@ export class Connections {
       definition.open({ accountId: account.id, settings, env: env.variables, stateDir, commands, log });
     const connection = new Connection({ ...this.options, ...ref, log, open });
     this.#accounts.set(accountKey(ref), { ref, keys, env, connection });
-    if (this.#led?.has(accountKey(ref)) === false) connection.standBy();
-    else connection.start();
+    this.review(accountKey(ref));
   }
 }
 

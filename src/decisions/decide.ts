@@ -1,11 +1,14 @@
 import type { AgentRecord, AgentStore } from "../../storage/agent/store.ts";
 import { type SharedRecord, SharedStore } from "../../storage/shared/store.ts";
 import { type Decision, isOutage } from "./decision.ts";
-import { SHARED_SCOPE } from "./scope-keys.ts";
 import { Scope, type ScopeHost, type ScopeReader, type SharedScope } from "./scope.ts";
 
-/** `allOrNothing` leaves nothing of a `write` that throws. */
-export type WritingHost = ScopeHost & { allOrNothing(write: () => void): void };
+export interface WritingHost extends ScopeHost {
+  /** Leaves nothing of a `write` that throws. */
+  allOrNothing(write: () => void): void;
+  /** Throws if the host cannot store one of them. */
+  check?(records: Decision["records"]): void;
+}
 
 function rowOf(record: AgentRecord): string | number | undefined {
   if (record.type === "session") return record.session.key;
@@ -23,7 +26,7 @@ export function decideIn<Result>(
   const work = decide as (scope: Scope | SharedScope) => Result;
   if (stored instanceof SharedStore) {
     const records: SharedRecord[] = [];
-    const result = work({ key: SHARED_SCOPE, now: host.now, pairing: stored.pairing, records });
+    const result = work({ key, now: host.now, pairing: stored.pairing, records });
     return { result, records, effects: [], forOthers: [] };
   }
   const scope = new Scope(key, stored, host);
@@ -50,6 +53,7 @@ export function decideAndWrite<Result>(
     return host.router.atomically(host.now, () => {
       const decision = decideIn(key, store, host, decide);
       hasEvents = decision.snapshot !== undefined;
+      host.check?.(decision.records);
       host.allOrNothing(() => {
         for (const record of decision.records) {
           if (store instanceof SharedStore) store.write(record as SharedRecord);

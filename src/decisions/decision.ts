@@ -45,7 +45,7 @@ export interface Decision<Result = unknown> {
 /** The part of a decision that is left to do after its commit. */
 export type Committed = Pick<Decision, "effects" | "snapshot">;
 
-/** Its input and result are plain JSON, since on a cluster it runs on whichever gateway Restate calls. */
+/** Its input and result are plain JSON, since a host may have another process make it. */
 export type Decide<Scope, Input, Result, Ports> = (scope: Scope, input: Input, ports: Ports) => Result;
 
 /** The only way to change what is stored. A scope's decisions are made in the order in which they are given. */
@@ -58,15 +58,30 @@ export interface Writer<Ports = unknown> {
   ) => Promise<Result>;
   /**
    * For what nobody else will repeat, such as a model's answer. It waits for storage however long that takes. If it
-   * meets damage, `damaged` is called, and without one the session's work is given up.
+   * meets damage or the scope is no longer held, `failed` is called. Without one, damage gives the session's work up.
    */
   submit: <Scope extends { key: string }, Input, Result>(
     key: Scope["key"],
     decide: Decide<Scope, Input, Result, Ports>,
     input: NoInfer<Input>,
     committed?: (result: Result) => void,
-    damaged?: () => void,
+    failed?: () => void,
   ) => void;
+}
+
+/** The stores are current for the scopes that this process holds. To read any other, ask first. */
+export interface Reader {
+  holds(key: string): boolean;
+  /**
+   * Calls `read` once the stores have these scopes as they are now, which may be at once. Calls that list their scopes
+   * keep their order. `own` is all that this process has to keep in order.
+   */
+  read<T>(scopes: readonly string[] | "own" | "all", read: () => T): T | Promise<Awaited<T>>;
+  /**
+   * Keeps a scope current and the feed told of it, or keeps `all` nearly current, until the result is called. For one
+   * scope, `changed` is called once it is current, and after each change that another process makes.
+   */
+  follow(scope: string, changed?: () => void): () => void;
 }
 
 /** Nothing was stored. A transport that gets this must not acknowledge. */

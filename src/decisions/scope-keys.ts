@@ -1,11 +1,21 @@
 import { agentIdOfKey } from "../routing/parse-key.ts";
 
-// A scope is what one decision may change: a session, named by its key, or one of the two below.
+// A scope is what one decision may change: a session, named by its key, or one of those below.
 
-/** Pairing and transport cursors. */
+/** Pairing. */
 export const SHARED_SCOPE = "shared";
 
+const ACCOUNT = "account:";
 const OUTBOX = "outbox:";
+
+/** The cursor of a channel account, which is given by its `accountKey`. */
+export const accountScope = (account: string): string => ACCOUNT + account;
+
+export const accountOfScope = (scope: string): string | undefined =>
+  scope.startsWith(ACCOUNT) ? scope.slice(ACCOUNT.length) : undefined;
+
+/** Whether its rows are in the shared store, and not in an agent's. */
+export const isShared = (scope: string): boolean => scope === SHARED_SCOPE || scope.startsWith(ACCOUNT);
 
 /** An agent's sends that belong to no session. */
 export const outboxScope = (agentId: string): string => OUTBOX + agentId;
@@ -19,7 +29,7 @@ export function agentOfScope(scope: string): string {
 
 /** The session key on the scope's rows. */
 export function ownerOfScope(scope: string): string | null {
-  return scope === SHARED_SCOPE || scope.startsWith(OUTBOX) ? null : scope;
+  return isShared(scope) || scope.startsWith(OUTBOX) ? null : scope;
 }
 
 export const scopeOfRow = (agentId: string, { sessionKey }: { sessionKey: string | null }): string =>

@@ -14,7 +14,7 @@ import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
 import { messageOf } from "../errors.ts";
 import type { Effect, HistoryTaken } from "./decision.ts";
-import { ownerOfScope, type SHARED_SCOPE } from "./scope-keys.ts";
+import { ownerOfScope } from "./scope-keys.ts";
 
 /** The bulk of a step's result. It travels beside the event, and is stored only if the statechart accepts that. */
 export interface StepPayload {
@@ -73,9 +73,9 @@ export interface ScopeHost {
   leavesAtOnce(address: Address): boolean;
 }
 
-/** Pairing and cursors, as a decision sees them. */
+/** Pairing or an account's cursor, as a decision sees it. */
 export interface SharedScope {
-  key: typeof SHARED_SCOPE;
+  key: string;
   now: number;
   pairing: Pick<Pairing, "requests" | "owners">;
   records: SharedRecord[];

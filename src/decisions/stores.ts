@@ -2,7 +2,7 @@ import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
 import { StorageHealth } from "../../storage/health.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { getOrCreate } from "../config/setting.ts";
-import { agentOfScope, SHARED_SCOPE } from "./scope-keys.ts";
+import { agentOfScope, isShared } from "./scope-keys.ts";
 
 /** The databases of a state directory. Anyone reads them, and only a host writes. */
 export class Stores {
@@ -34,7 +34,7 @@ export class Stores {
   }
 
   ofScope(key: string): AgentStore | SharedStore {
-    return key === SHARED_SCOPE ? this.shared : this.ofSession(key);
+    return isShared(key) ? this.shared : this.ofSession(key);
   }
 
   /** The agents' databases that are open. */

@@ -60,7 +60,6 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     }
     case "entry": {
       const { entry } = effect.entry;
-      // On a cluster, this is how a gateway learns that another's probe was answered.
       if (entry.role === "assistant") outages.answered(`${entry.provider}/${entry.model}`);
       return void feed.emit("entry", { sessionKey: key, entry: effect.entry });
     }

@@ -3,7 +3,7 @@ import { faultInWords } from "../../storage/faults.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Connections } from "../connections/connections.ts";
-import type { Committed, Writer } from "../decisions/decision.ts";
+import type { Committed, Reader, Writer } from "../decisions/decision.ts";
 import type { Deliveries } from "../outbound/deliveries.ts";
 import type { DeliveryPorts } from "../outbound/delivery.ts";
 import type { OutboxPorts } from "../outbound/outbox.ts";
@@ -16,13 +16,16 @@ export const SEND_GRACE_MS = 2000;
 /** All that any decision is given beside its scope and its input. None of it changes what is stored. */
 export type DecisionPorts = SessionPorts & OutboxPorts;
 
-/** Where the actors live and how a decision is committed: in this process and SQLite, or on a cluster. */
+/** Which scopes this process holds, and where their decisions are stored: in SQLite, or on a cluster. */
 export interface Host {
   readonly writer: Writer<DecisionPorts>;
+  readonly reader: Reader;
   readonly deliveries: Deliveries;
   readonly router: RouterSnapshot;
   /** Nothing can be stored just now. */
   readonly isFailing: boolean;
+  /** As `deliveries.outcome`, also for a scope that another process holds. */
+  outcomeOf: Deliveries["outcome"];
   /** Picks up what is unfinished. */
   start(): Promise<void>;
   /** Called after `start` and after each reload, with the accounts of the config. */
@@ -32,11 +35,13 @@ export interface Host {
   close(): void;
 }
 
-export interface HostPorts extends Omit<DeliveryPorts, "writer"> {
+export interface HostPorts extends Omit<DeliveryPorts, "writer" | "holds"> {
   decisions: DecisionPorts;
   connections: Connections;
   /** Sets off what a scope's committed decision asks for. */
   perform(this: void, key: string, decision: Committed): void;
+  /** This process has taken up the scopes that `where` picks. */
+  tookUp(this: void, where: (key: string) => boolean): void;
 }
 
 /** Each fault is logged once, however much work it fails. */

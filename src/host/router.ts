@@ -36,8 +36,6 @@ export interface RouterOutput {
 export interface RouterOptions {
   feed?: Pick<Feed, "isWatched">;
   clock?: Clock;
-  /** Whether some session wants a run slot, where it is another router that grants them. It may be stale. */
-  othersWait?: boolean;
 }
 
 function phaseOf(snapshot: SessionSnapshot): SessionPhase {
@@ -46,7 +44,7 @@ function phaseOf(snapshot: SessionSnapshot): SessionPhase {
   return snapshot.value === "idle" ? "idle" : "busy";
 }
 
-export function needsOf(agent: string, snapshot: SessionSnapshot): SessionNeeds {
+function needsOf(agent: string, snapshot: SessionSnapshot): SessionNeeds {
   const phase = phaseOf(snapshot);
   const sender = phase === "wantsSlot" ? snapshot.context.run?.lead.sender : undefined;
   return {
@@ -126,6 +124,13 @@ export class Router implements SessionRouter {
     return effects;
   }
 
+  /** These sessions wake from what is stored when they are next needed. */
+  dropActors(where: (key: string) => boolean, at: number): void {
+    const keys = [...this.#sessions.keys()].filter(where);
+    for (const key of keys) this.#sessions.delete(key);
+    this.tell({ type: "sessions.dropped", keys }, at);
+  }
+
   takeOutput(): RouterOutput {
     const output = this.#output;
     this.#output = { grants: [], transitions: [] };
@@ -192,7 +197,7 @@ export class Router implements SessionRouter {
     this.#touched?.push(key);
     const before = this.snapshotOf(scope);
     const actor = this.#actorOf(key);
-    const othersWait = "step" in signal && (this.options.othersWait ?? this.snapshot.context.waiting.length > 0);
+    const othersWait = "step" in signal && this.snapshot.context.waiting.length > 0;
     const event = { ...signal, ...(othersWait && { othersWait }), at: now };
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);

@@ -13,7 +13,6 @@ export class Timekeeper {
   /** For each actor, how far the clock stood from elapsed time at its last event. */
   readonly #offsets = new WeakMap<object, number>();
 
-  /** A cluster gives no clock: its gateways' clocks differ, which would look like steps. */
   constructor(private readonly clock?: Clock) {}
 
   /** `signal`, after the events that have to come before it. */

@@ -4,7 +4,7 @@ import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
 import { keepUnstored } from "../../storage/unstored.ts";
 import type { AccountRef } from "../connections/connection.ts";
-import { DAMAGED, isOutage } from "../decisions/decision.ts";
+import { DAMAGED, isOutage, type Reader } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
@@ -23,6 +23,7 @@ import type { Screened, Screening } from "./screening.ts";
 
 export interface IntakePorts extends DamageNoticePorts {
   screening: Screening;
+  reader: Reader;
 }
 
 const UNSCREENED = { admitted: false, reason: "its sender could not be checked, since a database is damaged" } as const;
@@ -36,7 +37,8 @@ export class Intake {
   }
 
   async receive(events: readonly InboundEvent[], account: AccountRef): Promise<void> {
-    await Promise.all(events.map((event) => this.#receiveEvent(event, account)));
+    const keys = events.flatMap((event) => this.#sessionsToRead(event, account));
+    await this.ports.reader.read(keys, () => Promise.all(events.map((event) => this.#receiveEvent(event, account))));
   }
 
   startTurn(sessionKey: string, request: TurnRequest): Promise<Receipt> {
@@ -63,6 +65,22 @@ export class Intake {
   #into(sessionKey: string, message: InboundMessage): Omit<Placement, "screened"> {
     const agentId = agentOfScope(sessionKey);
     return { message, route: { ...this.#route(message, agentId), sessionKey }, listeners: [agentId] };
+  }
+
+  /** Where a message goes depends on what is stored only if it may open a thread or be broadcast. */
+  #sessionsToRead(event: InboundEvent, account: AccountRef): string[] {
+    const { config, channels } = this.ports.setups.current;
+    const opensThreads = channels.traits(account.channel).repliesOpenThreads;
+    if (!opensThreads && !config.broadcast) return [];
+    try {
+      const { message } = readEvent(event, account);
+      if (opensThreads && message.peer.kind !== "direct" && message.threadId === undefined)
+        return [message, { ...message, threadId: message.id }].map((copy) => this.#route(copy).sessionKey);
+      return broadcastGroupFor(config, message) ? [this.#route(message).sessionKey] : [];
+    } catch {
+      // It is refused, with the reason, when it is received.
+      return [];
+    }
   }
 
   #receiveEvent(event: InboundEvent, account: AccountRef): Promise<unknown> {
@@ -127,7 +145,8 @@ export class Intake {
     let after: MessageRef | undefined;
     for (const agentId of agents) {
       const receipt = await place(agentId, after);
-      if (receipt && chosen.includes(agentId)) after = { agentId, id: receipt.id };
+      if (receipt && chosen.includes(agentId))
+        after = { agentId, id: receipt.id, sessionKey: this.#route(message, agentId).sessionKey };
     }
   }
 

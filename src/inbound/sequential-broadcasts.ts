@@ -3,37 +3,50 @@ import type { MessageRef } from "../../storage/agent/messages.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
-import type { Config } from "../config/schema.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Reader, Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
 
 const BEFORE_RUN_ENDS: readonly Fate[] = ["received", "debouncing", "queued", "running"];
 
+interface Held {
+  message: MessageRef;
+  after: MessageRef;
+  /** The same for one agent's copies from one conversation. */
+  line: string;
+  /** Whether the stores have the session of the copy before it. */
+  isKnown: boolean;
+  unfollow?: () => void;
+}
+
 /** Runs a sequential broadcast: each agent's copy is stored at once, and waits until the agent before is done. */
 export class SequentialBroadcasts {
-  /** In order of arrival. `line` is the same for one agent's copies from one conversation. */
-  #held: { message: MessageRef; after: MessageRef; line: string }[] = [];
+  /** In order of arrival. */
+  #held: Held[] = [];
 
-  constructor(private readonly ports: { config(): Config; stores: Stores; writer: Writer<SessionPorts> }) {}
+  constructor(private readonly ports: { stores: Stores; reader: Reader; writer: Writer<SessionPorts> }) {}
 
-  recover(): void {
+  recover(where: (key: string) => boolean): void {
     for (const { agentId, messages } of this.ports.stores.agents()) {
-      for (const { id, waitsFor, source } of unlessDamaged(() => messages.held()) ?? [])
-        if (waitsFor) this.hold({ agentId, id }, waitsFor, source);
+      for (const { id, sessionKey, waitsFor, source } of unlessDamaged(() => messages.held()) ?? [])
+        if (waitsFor && where(sessionKey)) this.hold({ agentId, id }, waitsFor, source);
     }
   }
 
   hold(message: MessageRef, after: MessageRef, source: string): void {
-    this.#held.push({ message, after, line: message.agentId + source });
-    this.releaseReady();
+    const held: Held = { message, after, line: message.agentId + source, isKnown: false };
+    const changed = (): void => {
+      held.isKnown = true;
+      this.releaseReady();
+    };
+    this.#held.push(held);
+    if (after.sessionKey === undefined) changed();
+    else held.unfollow = this.ports.reader.follow(after.sessionKey, changed);
   }
 
-  /** A message that joined another's turn is done when that one is. */
+  /** A message that joined another's turn is done when that one is. One that is not there went with its database. */
   #isDone({ agentId, id }: MessageRef): boolean {
-    // A cluster's copy that is not here yet is on its way. Otherwise it went with its agent's database.
-    const unknown = this.ports.config().cluster ? "received" : "dropped";
-    const { fate = unknown, joined = null } =
+    const { fate = "dropped", joined = null } =
       unlessDamaged(() => this.ports.stores.agent(agentId).messages.stateOf(id)) ?? {};
     return joined === null ? !BEFORE_RUN_ENDS.includes(fate) : this.#isDone({ agentId, id: joined });
   }
@@ -42,13 +55,14 @@ export class SequentialBroadcasts {
   releaseReady(): void {
     // The agent before may be done with a later message first, as when its queue turns that one away.
     const blocked = new Set<string>();
-    const ready = this.#held.filter(({ after, line }) => {
-      if (!blocked.has(line) && !this.#isDone(after)) blocked.add(line);
+    const ready = this.#held.filter(({ after, line, isKnown }) => {
+      if (!blocked.has(line) && !(isKnown && this.#isDone(after))) blocked.add(line);
       return !blocked.has(line);
     });
     if (ready.length === 0) return;
     this.#held = this.#held.filter((entry) => !ready.includes(entry));
-    for (const { message } of ready) {
+    for (const { message, unfollow } of ready) {
+      unfollow?.();
       const stored = unlessDamaged(() => this.ports.stores.agent(message.agentId).messages.stateOf(message.id));
       if (stored) this.ports.writer.submit(stored.sessionKey, release, { id: stored.id });
     }

@@ -2,7 +2,7 @@ import { agentText } from "../../machines/message.ts";
 import type { StoredMessage } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import { type AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Reader, Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { UserError } from "../errors.ts";
@@ -56,12 +56,17 @@ export function failuresIn(stores: readonly AgentStore[], limit: number): Failur
 
 export interface RetryPorts {
   stores: Stores;
+  reader: Reader;
   writer: Writer;
   intake: Pick<Intake, "retry">;
 }
 
 /** A message is admitted afresh, as a copy. If its reply was written and only the sending failed, that is repeated. */
-export async function retryFailure({ stores, writer, intake }: RetryPorts, ref: string): Promise<{ id: string }> {
+export async function retryFailure(ports: RetryPorts, ref: string): Promise<{ id: string }> {
+  return ports.reader.read("all", () => retry(ports, ref));
+}
+
+async function retry({ stores, writer, intake }: RetryPorts, ref: string): Promise<{ id: string }> {
   const { agentId, kind, id } = parseRef(ref);
   const nothingThere = new UserError(`${ref} is not among the failures. \`chartroom failed list\` shows them.`);
   if (!storedAgentIds(stores.stateDir).includes(agentId)) throw nothingThere;

@@ -3,7 +3,7 @@ import { platformId } from "../../channels/fields.ts";
 import { retryFailure, type RetryPorts } from "./failures.ts";
 import { approvePairing } from "./pairing.ts";
 import { type SendPorts, sendText } from "./send.ts";
-import { resetByKey } from "./sessions.ts";
+import { locateSession, resetByKey } from "./sessions.ts";
 
 export type OperationPorts = SendPorts & RetryPorts;
 
@@ -36,6 +36,10 @@ export const OPERATIONS = {
   ),
   "sessions/reset": operation(z.object({ key: z.string() }), (ports, { key }) => resetByKey(ports, key)),
   "failed/retry": operation(z.object({ id: z.string() }), (ports, { id }) => retryFailure(ports, id)),
+  /** Afterwards the state directory has all that is stored, or one session. */
+  "catch-up": operation(z.object({ key: z.string().optional() }), async ({ reader, stores }, { key }) =>
+    reader.read(key === undefined ? "all" : [locateSession(stores.stateDir, key).key], () => ({})),
+  ),
   "pairing/approve": operation(
     z.object({ channel: z.string(), code: z.string(), accountId: optionalId, notify: z.boolean().optional() }),
     approvePairing,

@@ -5,7 +5,7 @@ import { type Clock, sleep } from "../clock.ts";
 import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import { getOrCreate } from "../config/setting.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Reader, Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -28,6 +28,7 @@ export function retentionDays({ retention }: Config): Record<PrunedTable, number
 export interface PrunerPorts {
   config(): Config;
   stores: Stores;
+  reader: Reader;
   writer: Writer;
   clock: Clock;
   log: Log;
@@ -59,7 +60,7 @@ export class Pruner {
     };
     for (let pauseMs = FIRST_SWEEP_MS; ; pauseMs = BETWEEN_SWEEPS_MS) {
       await sleep(this.ports.clock, pauseMs, signal);
-      await Promise.all([...this.#sweepInboxes(), this.#sweep()].map((sweep) => sweep.catch(complain)));
+      await Promise.all([...this.#sweepInboxes(), this.#sweepStores()].map((sweep) => sweep.catch(complain)));
     }
   }
 
@@ -69,6 +70,10 @@ export class Pruner {
     const cutoff = clock.now() - (config.retention?.inboxDays ?? 30) * DAY_MS;
     const workspaces = new Set(stores.agents().map(({ agentId }) => workspaceDir(config, stores.stateDir, agentId)));
     return [...workspaces].map((workspace) => pruneInbox(workspace, cutoff));
+  }
+
+  async #sweepStores(): Promise<void> {
+    await this.ports.reader.read("own", () => this.#sweep());
   }
 
   async #sweep(): Promise<void> {

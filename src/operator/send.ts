@@ -1,7 +1,7 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Address } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Reader, Writer } from "../decisions/decision.ts";
 import { outboxScope } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { UserError } from "../errors.ts";
@@ -16,6 +16,7 @@ export interface SendPorts {
   config(): Config;
   channels: ChannelRegistry;
   stores: Stores;
+  reader: Reader;
   writer: Writer<OutboxPorts>;
   deliveries: Pick<Deliveries, "outcome">;
 }
@@ -44,6 +45,9 @@ export async function sendText(
 ): Promise<SendResult> {
   const config = ports.config();
   const agentId = chosenAgent(config, request.agentId);
-  const lastRoute = ports.stores.agent(agentId).sessions.get(mainSessionKey(config, agentId))?.lastRoute;
-  return sendTo(ports, agentId, resolveTarget(config, ports.channels, request, lastRoute), request.text);
+  const key = mainSessionKey(config, agentId);
+  return ports.reader.read([key], () => {
+    const lastRoute = ports.stores.agent(agentId).sessions.get(key)?.lastRoute;
+    return sendTo(ports, agentId, resolveTarget(config, ports.channels, request, lastRoute), request.text);
+  });
 }

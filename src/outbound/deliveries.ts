@@ -14,8 +14,6 @@ export type Outcome =
   | { status: "queued" }
   | { status: "failed"; error: string };
 
-const anywhere = (): boolean => true;
-
 /** Sends the outbox, with a delivery actor for each conversation that has something to send. */
 export class Deliveries {
   readonly drafts: DraftKeeper;
@@ -23,13 +21,8 @@ export class Deliveries {
   /** Each is told of every change in its delivery, until it returns true. */
   readonly #watchers = new Map<string, Set<() => boolean>>();
 
-  constructor(protected readonly ports: DeliveryPorts) {
-    this.drafts = new DraftKeeper(ports, (address) => this.sendsTo(address));
-  }
-
-  /** Whether it is this gateway that sends there. */
-  sendsTo(_address: Address): boolean {
-    return true;
+  constructor(private readonly ports: DeliveryPorts) {
+    this.drafts = new DraftKeeper(ports);
   }
 
   /** Whether a chunk for this address would be sent without waiting. */
@@ -37,17 +30,24 @@ export class Deliveries {
     return !this.#deliveries.has(addressKey(address)) && this.ports.transmitter.isOnline(address);
   }
 
-  /** Queues what a restart left unsent, and releases the drafts that it left showing. */
-  async recover(): Promise<void> {
-    const inFlight = this.#unsent().filter(({ status }) => status === "sending");
+  /** Queues what the last process left unsent in these scopes, and releases the drafts that it left showing. */
+  async recover(where: (scope: string) => boolean): Promise<void> {
+    const inFlight = this.#unsent(where).filter(({ status }) => status === "sending");
     const { writer } = this.ports;
     await Promise.all(
       inFlight.map((entry) =>
         writer.request(scopeOfRow(entry.agentId, entry), settleInterrupted, entry).catch(ignoreDamage),
       ),
     );
-    this.enqueueUnsent(anywhere);
-    for (const key of this.drafts.sessions()) this.drafts.releaseAbandoned(key);
+    this.#enqueueUnsent(where);
+    for (const key of this.drafts.sessions()) if (where(key)) this.drafts.releaseAbandoned(key);
+    this.drafts.sweep();
+  }
+
+  /** Leaves what these scopes have not begun to send to whoever takes them up. */
+  release(where: (scope: string) => boolean): void {
+    for (const { address, agentId, id } of this.#unsent(where))
+      this.#deliveries.get(addressKey(address))?.actor.send({ type: "withdrawn", agentId, ids: [id] });
   }
 
   enqueue(address: Address, entries: OutboxRef[], begun?: OutboxEntry): void {
@@ -65,7 +65,7 @@ export class Deliveries {
 
   /** Resolves when a scope's committed entries have gone out, have failed, or are held up. */
   async outcome(scope: string, address: Address, ids: readonly number[]): Promise<Outcome> {
-    await this.settled(scope, address, ids);
+    await this.#settled(scope, address, ids);
     const entries = ids.map((id) => this.ports.stores.ofSession(scope).outbox.stateOf(id));
     const lost = entries.find((entry) => entry?.status === "failed" || entry?.status === "withdrawn");
     if (lost) return { status: "failed", error: lost.error ?? "it was withdrawn" };
@@ -92,15 +92,12 @@ export class Deliveries {
     await Promise.all([...this.#deliveries.keys()].map((key) => this.#until(key, isQuiet)));
   }
 
-  close(where: (address: Address) => boolean = anywhere): void {
-    for (const [key, delivery] of this.#deliveries) {
-      if (!where(delivery.address)) continue;
-      delivery.close();
-      this.#deliveries.delete(key);
-    }
+  close(): void {
+    for (const delivery of this.#deliveries.values()) delivery.close();
+    this.#deliveries.clear();
   }
 
-  protected async settled(scope: string, address: Address, ids: readonly number[]): Promise<void> {
+  async #settled(scope: string, address: Address, ids: readonly number[]): Promise<void> {
     const isOurs = ({ agentId, id }: OutboxRef): boolean => agentId === agentOfScope(scope) && ids.includes(id);
     const isOver = ({ actor: { snapshot } }: Delivery): boolean =>
       snapshot.hasTag("delayed") || !snapshot.context.parcels.some(isOurs);
@@ -109,24 +106,25 @@ export class Deliveries {
     await this.ports.writer.request(scope, () => {}, undefined);
   }
 
-  protected enqueueUnsent(where: (address: Address) => boolean, order: "createdAt" | "id" = "createdAt"): void {
+  #enqueueUnsent(where: (scope: string) => boolean): void {
     // The clock may have been set back. That must neither reorder an agent's replies nor add to their day of attempts.
     const now = this.ports.clock.now();
     const latest = new Map<string, number>();
-    const entries = this.#unsent().map((entry) => {
+    const entries = this.#unsent(where).map((entry) => {
       const line = entry.agentId + addressKey(entry.address);
-      const place = Math.max(entry[order], latest.get(line) ?? -Infinity);
+      const place = Math.max(entry.createdAt, latest.get(line) ?? -Infinity);
       latest.set(line, place);
       return { ...entry, place };
     });
     for (const { address, agentId, id, createdAt } of entries.sort((a, b) => a.place - b.place))
-      if (where(address)) this.enqueue(address, [{ agentId, id, createdAt: Math.min(createdAt, now), pauseMs: 0 }]);
+      this.enqueue(address, [{ agentId, id, createdAt: Math.min(createdAt, now), pauseMs: 0 }]);
   }
 
-  #unsent(): (Omit<OutboxEntry, "chunk"> & { agentId: string })[] {
+  #unsent(where: (scope: string) => boolean): (Omit<OutboxEntry, "chunk"> & { agentId: string })[] {
     return this.ports.stores
       .agents()
-      .flatMap(({ outbox, agentId }) => outbox.unsent().map((entry) => ({ ...entry, agentId })));
+      .flatMap(({ outbox, agentId }) => outbox.unsent().map((entry) => ({ ...entry, agentId })))
+      .filter((entry) => where(scopeOfRow(entry.agentId, entry)));
   }
 
   #changed(key: string): void {

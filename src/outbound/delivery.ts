@@ -11,7 +11,7 @@ import { TimedActor } from "../actors/timed-actor.ts";
 import type { Clock } from "../clock.ts";
 import { oncePer } from "../config/setting.ts";
 import { asChannelError } from "../connections/connection.ts";
-import type { Decide, Writer } from "../decisions/decision.ts";
+import type { Decide, Reader, Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -25,6 +25,7 @@ export interface DeliveryPorts extends OutboxPorts {
   channels: ChannelRegistry;
   stores: Stores;
   writer: Writer<OutboxPorts>;
+  holds: Reader["holds"];
   transmitter: Transmitter;
   feed: Feed;
   clock: Clock;
@@ -76,7 +77,9 @@ export class Delivery {
   }
 
   #entryOf({ agentId, id }: OutboxRef): OutboxEntry | undefined {
-    return unlessDamaged(() => this.ports.stores.agent(agentId).outbox.get(id));
+    const { outbox } = this.ports.stores.agent(agentId);
+    // It may have gone with a scope that this process no longer holds.
+    return unlessDamaged(() => outbox.stateOf(id) && outbox.get(id));
   }
 
   /** No request leaves before its entry says `sending`, so that a restart can tell which outcomes are unknown. */
@@ -84,7 +87,7 @@ export class Delivery {
     const { begun } = this;
     const { agentId, id } = effect.parcel;
     this.begun = undefined;
-    if (begun?.id === id) return void this.#attempt(begun, effect);
+    if (begun?.id === id && this.ports.holds(scopeOfRow(agentId, begun))) return void this.#attempt(begun, effect);
     const entry = this.#entryOf(effect.parcel);
     // A damaged entry must not hold up the rest of its conversation.
     const skip = (): void => this.actor.send({ type: "sent", request: effect.request });
@@ -101,7 +104,11 @@ export class Delivery {
     const { id, address } = entry;
     const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
-      return writer.submit(scope, recordFailure, { id, error: "it was left to another gateway", isUncertain: false });
+      return writer.submit(scope, recordFailure, {
+        id,
+        error: "the gateway stopped before sending it",
+        isUncertain: false,
+      });
     try {
       const chunk = this.drafts.withoutStale(scope, address, entry.chunk);
       const { messageId } = await transmitter.transmit(address, chunk, format);

@@ -5,7 +5,7 @@ import type { DraftEntry } from "../../storage/agent/outbox.ts";
 import { isDamage } from "../../storage/database.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { asChannelError } from "../connections/connection.ts";
-import type { Writer } from "../decisions/decision.ts";
+import type { Reader, Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
@@ -19,6 +19,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 export interface DraftPorts {
   stores: Stores;
   writer: Writer;
+  holds: Reader["holds"];
   transmitter: Pick<Transmitter, "isOnline" | "delete">;
   clock: Clock;
   log: Log;
@@ -31,10 +32,7 @@ export class DraftKeeper {
   readonly #work = new Set<Promise<void>>();
   #isClosed = false;
 
-  constructor(
-    private readonly ports: DraftPorts,
-    private readonly sendsTo: (address: Address) => boolean,
-  ) {}
+  constructor(private readonly ports: DraftPorts) {}
 
   record(key: string, drafts: DraftRefs): void {
     if (!this.#isClosed) this.ports.writer.submit(key, recordDrafts, drafts);
@@ -42,11 +40,13 @@ export class DraftKeeper {
 
   release(key: string, drafts: DraftRefs): void {
     if (this.#isClosed || drafts.messageIds.length === 0) return;
-    const released = new Promise<void>((resolve) => this.ports.writer.submit(key, releaseDrafts, drafts, resolve));
+    const released = new Promise<void>((resolve) =>
+      this.ports.writer.submit(key, releaseDrafts, drafts, resolve, resolve),
+    );
     this.waitFor(released.then(() => this.sweep()));
   }
 
-  /** Releases what a session still shows. Call it only when no run, on any gateway, can be editing that. */
+  /** Releases what a session still shows. Call it only when no run can be editing that. */
   releaseAbandoned(key: string): void {
     for (const { status, address, platformId } of this.ports.stores.ofSession(key).outbox.drafts(key))
       if (status === "shown") this.release(key, { address, messageIds: [platformId] });
@@ -67,7 +67,7 @@ export class DraftKeeper {
     return new Set(this.#all().map(([key]) => key));
   }
 
-  /** Begins to delete each stale draft that this gateway can reach. */
+  /** Begins to delete each stale draft that can be reached. */
   sweep(): void {
     if (this.#isClosed) return;
     for (const [key, draft] of this.#all())
@@ -112,7 +112,7 @@ export class DraftKeeper {
     const { id, address, platformId } = draft;
     const name = nameOf(key, draft);
     // There is another sweep when the channel is back.
-    if (!this.sendsTo(address) || !transmitter.isOnline(address)) return void this.#deleting.delete(name);
+    if (!this.ports.holds(key) || !transmitter.isOnline(address)) return void this.#deleting.delete(name);
     this.#deleting.set(name, undefined);
     const error = await transmitter.delete(address, platformId).then(() => undefined, asChannelError);
     if (this.#isClosed) return;
@@ -122,7 +122,7 @@ export class DraftKeeper {
       return void this.#deleting.set(name, clock.at(clock.now() + waitMs, again));
     }
     if (error) log.warn({ channel: address.channel, session: key }, `could not delete a preview: ${error.message}`);
-    await new Promise<void>((resolve) => writer.submit(key, forgetDrafts, { ids: [id] }, resolve));
+    await new Promise<void>((resolve) => writer.submit(key, forgetDrafts, { ids: [id] }, resolve, resolve));
     this.#deleting.delete(name);
   }
 }

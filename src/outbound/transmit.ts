@@ -37,12 +37,12 @@ export class Transmitter {
   }
 
   canPreview(address: Address): boolean {
-    const adapter = this.ports.connections.reachable(address);
+    const adapter = this.ports.connections.online(address);
     return adapter?.edit !== undefined && adapter.delete !== undefined;
   }
 
   placeholder(address: Address): string | undefined {
-    return this.ports.connections.reachable(address)?.placeholder;
+    return this.ports.connections.online(address)?.placeholder;
   }
 
   /** Delivers one chunk, as an edit of the draft that it replaces if that can be done. */
@@ -86,7 +86,7 @@ export class Transmitter {
   }
 
   async #call<T>(address: Address, call: Call<T>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<T | undefined> {
-    const adapter = this.ports.connections.reachable(address);
+    const adapter = this.ports.connections.online(address);
     if (!adapter) throw new ChannelError("transient", "the channel is not connected");
     const { to, threadId } = address;
     const expired = (): Error => new UnansweredError(`the platform did not answer within ${timeoutMs / 1000} s`);

@@ -86,9 +86,11 @@ function addApi(app: App, gateway: Gateway): void {
     const storage = storageStatus(host.isFailing, stores.health.faults());
     return c.json(liveStatus(live.getSnapshot().context, setups.current.runtime, storage, gateway.outages.list()));
   });
-  app.get("/api/sessions", (c) => {
+  app.get("/api/sessions", async (c) => {
     const { limit } = sessionsQuery.parse(c.req.query());
-    const found = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit));
+    const found = await host.reader.read("all", () =>
+      storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit)),
+    );
     return c.json({ sessions: mostRecent(found, limit) });
   });
   for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {

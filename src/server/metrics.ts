@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import { unlessDamaged } from "../../storage/damage.ts";
+import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Gateway } from "../gateway.ts";
 import { storageStatus } from "../operator/status.ts";
 
@@ -34,22 +35,21 @@ export function createMetrics({ live, stores, host, outages, feed, clock }: Gate
       Number(state === "connected"),
     ]),
   );
+  // Each gateway counts what it holds, so that the figures of several add up.
   read(Gauge, "sessions", "Sessions in each state but idle.", ["agent", "state"], () =>
     stores
       .agents()
-      .flatMap((store) =>
-        (unlessDamaged(() => store.sessions.countBusy()) ?? []).map(({ state, count }): Sample => [
-          { agent: store.agentId, state },
-          count,
-        ]),
+      .flatMap(({ agentId: agent, sessions }) =>
+        (unlessDamaged(() => sessions.busy()) ?? [])
+          .filter(({ key }) => host.reader.holds(key))
+          .map(({ state }): Sample => [{ agent, state }, 1]),
       ),
   );
   read(Gauge, "outbox_unsent", "Platform requests that wait to be sent.", ["agent"], () =>
-    stores
-      .agents()
-      .flatMap(
-        ({ agentId: agent, outbox }) => unlessDamaged((): Sample[] => [[{ agent }, outbox.unsentCount()]]) ?? [],
-      ),
+    stores.agents().flatMap(({ agentId: agent, outbox }) => {
+      const unsent = unlessDamaged(() => outbox.unsent().filter((send) => host.reader.holds(scopeOfRow(agent, send))));
+      return unsent ? [[{ agent }, unsent.length] satisfies Sample] : [];
+    }),
   );
   read(
     Gauge,
@@ -74,7 +74,8 @@ export function createMetrics({ live, stores, host, outages, feed, clock }: Gate
     buckets: [0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300],
     registers: [registry],
   });
-  feed.on("fate", ({ agentId, messageId, verdict }) => {
+  feed.on("fate", ({ agentId, messageId, verdict, isFollowed }) => {
+    if (isFollowed) return;
     const answered = verdict.fate === "answered" && unlessDamaged(() => stores.agent(agentId).messages.find(messageId));
     if (answered) replyTimes.observe((clock.now() - answered.receivedAt) / 1000);
   });

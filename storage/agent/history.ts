@@ -9,7 +9,7 @@ export interface HistoryLine {
 export class PendingHistory {
   constructor(private readonly db: Database) {}
 
-  /** Oldest first, each with the session of its message. On a cluster, a line can outlast its message. */
+  /** Oldest first, each with the session of its message. A line can outlast its message. */
   lines(source: string): HistoryLine[] {
     const sql = `SELECT message_id AS id, session_key AS sessionKey FROM pending_history h
                  LEFT JOIN messages ON id = message_id WHERE h.source = ? ORDER BY message_id`;

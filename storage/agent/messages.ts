@@ -29,6 +29,7 @@ export interface Prompt {
 export interface MessageRef {
   agentId: string;
   id: number;
+  sessionKey?: string;
 }
 
 /** The part of a stored message that never changes. */

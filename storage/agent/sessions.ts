@@ -94,6 +94,10 @@ export class Sessions {
     return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
   }
 
+  busy(): Pick<Session, "key" | "state">[] {
+    return this.db.all("SELECT key, state FROM sessions INDEXED BY sessions_unfinished WHERE state <> 'idle'");
+  }
+
   /** How many sessions are in each state but `idle`. */
   countBusy(): { state: string; count: number }[] {
     return this.db.all(

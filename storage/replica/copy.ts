@@ -1,42 +1,41 @@
-import { type Database, fromJson, fromOptionalJson, type SqlValue, toOptionalJson } from "../database.ts";
-import { type Row, type RowChange, type Table, tablesOf } from "./tables.ts";
+import { type Database, fromJson, type SqlValue } from "../database.ts";
+import { BLANK, HEAD, type Layout } from "./pages.ts";
+import { nameOfRow, type RowChange, type Table, tablesOf } from "./tables.ts";
 
-/** A change, with the row that it replaced. Neither has the columns that can hold a file. */
-export interface Difference extends RowChange {
-  before: Row | null;
+export interface Mark {
+  layout: Layout;
+  /** Null if the rows are those of the layout's version. Otherwise the epoch in which they were written, or `IN_DOUBT`. */
+  epoch: number | null;
 }
 
-/** How far the copy of a scope has got. `run` is the host's own note. */
-export interface Mark<Run> {
-  version: number;
-  run?: Run;
-}
+export const IN_DOUBT = -1;
+export const LAST_PAGE = Number.MAX_SAFE_INTEGER;
 
-/** Rows by their `nameOfRow`. */
-export interface NamedRows {
-  has(name: string): boolean;
-  values(): Iterable<RowChange>;
-}
+const SCHEMA = [
+  "TABLE replica_scopes (scope TEXT PRIMARY KEY, layout TEXT NOT NULL, epoch INTEGER) WITHOUT ROWID",
+  "INDEX replica_held ON replica_scopes (epoch) WHERE epoch NOT NULL",
+  "TABLE replica_rows (scope TEXT, name TEXT, page INTEGER, PRIMARY KEY (scope, name)) WITHOUT ROWID",
+  "INDEX replica_pages ON replica_rows (scope, page)",
+];
+const IS_OPEN = "status IN ('pending', 'sending', 'shown', 'stale')";
+const OPEN_SENDS = `SELECT 1 FROM outbox INDEXED BY replica_open WHERE session_key IS ? AND ${IS_OPEN}`;
+const WORK = `${OPEN_SENDS} UNION ALL SELECT 1 FROM sessions WHERE key = ? AND state <> 'idle'
+  UNION ALL SELECT 1 FROM messages INDEXED BY messages_held WHERE waits_for NOT NULL AND session_key = ?`;
 
-const UNDO = Symbol("undo");
-
-function withoutFiles(row: Row | null): Row | null {
-  if (!row) return null;
-  const { entry: _entry, letter: _letter, ...rest } = row;
-  return rest;
-}
-
-export const nameOfRow = ({ table, key }: Pick<RowChange, "table" | "key">): string => JSON.stringify([table, ...key]);
-
-/** A database as a copy of what a cluster holds. It takes changes made elsewhere, and says what a transaction changed. */
-export class Copy<Run> {
+/** A database as a copy of some of a cluster's scopes. It knows the version of each, and the page of each row. */
+export class Copy {
+  /** While it is set, it gets the name of each row that is written. */
+  touched: Set<string> | undefined;
   readonly #tables: Map<string, Table>;
-  #touched: Set<string> | undefined;
 
   constructor(readonly db: Database) {
-    db.run("CREATE TABLE IF NOT EXISTS replica_marks (scope TEXT PRIMARY KEY, version INTEGER NOT NULL, run TEXT)");
-    db.define("touched", (name) => void this.#touched?.add(String(name)));
     this.#tables = tablesOf(db);
+    const ofAgent = this.#tables.has("outbox") ? [`INDEX replica_open ON outbox (session_key) WHERE ${IS_OPEN}`] : [];
+    for (const part of [...SCHEMA, ...ofAgent]) db.run(`CREATE ${part.replace(" ", " IF NOT EXISTS ")}`);
+    // The cluster has whatever a power cut takes from here.
+    db.run("PRAGMA synchronous = NORMAL");
+    // SQLite and JavaScript escape some characters differently.
+    db.define("touched", (name) => void this.touched?.add(JSON.stringify(fromJson(String(name)))));
     for (const { name, keyColumns } of this.#tables.values()) {
       for (const [event, row] of Object.entries({ INSERT: "NEW", UPDATE: "NEW", DELETE: "OLD" })) {
         const key = keyColumns.map((column) => `${row}.${column}`).join();
@@ -46,57 +45,81 @@ export class Copy<Run> {
     }
   }
 
-  mark(scope: string): Mark<Run> {
-    const sql = "SELECT version, run FROM replica_marks WHERE scope = ?";
-    const { version = 0, run = null } = this.db.get<{ version: number; run: string | null }>(sql, scope) ?? {};
-    return { version, run: fromOptionalJson(run) };
+  mark(scope: string): Mark {
+    const sql = "SELECT layout, epoch FROM replica_scopes WHERE scope = ?";
+    const row = this.db.get<{ layout: string; epoch: number | null }>(sql, scope);
+    return row ? { ...row, layout: fromJson(row.layout) } : { layout: BLANK, epoch: IN_DOUBT };
   }
 
-  setMark(scope: string, { version, run }: Mark<Run>): void {
-    this.db.run("INSERT OR REPLACE INTO replica_marks VALUES (?, ?, ?)", scope, version, toOptionalJson(run));
+  setMark(scope: string, mark: Mark | null): void {
+    const sql = "INSERT OR REPLACE INTO replica_scopes VALUES (?, ?, ?)";
+    if (mark) this.db.run(sql, scope, JSON.stringify(mark.layout), mark.epoch);
+    else this.db.run("DELETE FROM replica_scopes WHERE scope = ?", scope);
   }
 
-  /** Runs `work` and undoes it. Returns the rows that it wrote, as they were when it ended. */
-  wouldChange(work: () => void): RowChange[] {
-    const touched = (this.#touched = new Set());
-    let rows: RowChange[] = [];
-    try {
-      this.db.atomically(() => {
-        work();
-        rows = [...touched].map((name) => {
-          const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
-          return this.#table(table).read(key);
-        });
-        throw UNDO;
-      });
-    } catch (error) {
-      if (error !== UNDO) throw error;
-    } finally {
-      this.#touched = undefined;
+  scopes(which: "all" | "unconfirmed"): string[] {
+    const sql = `SELECT scope FROM replica_scopes ${which === "all" ? "" : "WHERE epoch NOT NULL"}`;
+    return this.db.all<{ scope: string }>(sql).map(({ scope }) => scope);
+  }
+
+  /** The cluster has all that was written in this epoch. */
+  confirm(epoch: number): void {
+    this.db.run("UPDATE replica_scopes SET epoch = NULL WHERE epoch = ?", epoch);
+  }
+
+  /** Whether a gateway that takes the owner's rows over has anything to do. */
+  isBusy(owner: string | null): boolean {
+    return this.#tables.has("outbox") && this.db.get(WORK, owner, owner, owner) !== undefined;
+  }
+
+  isSending(owner: string | null): boolean {
+    return this.#tables.has("outbox") && this.db.get(`${OPEN_SENDS} AND status = 'sending'`, owner) !== undefined;
+  }
+
+  /** A row that has no page yet is put in the head. */
+  pageOf(scope: string, name: string): number {
+    const known = this.db.get<{ page: number }>(
+      "SELECT page FROM replica_rows WHERE scope = ? AND name = ?",
+      scope,
+      name,
+    );
+    if (!known) this.db.run("INSERT INTO replica_rows VALUES (?, ?, ?)", scope, name, HEAD);
+    return known?.page ?? HEAD;
+  }
+
+  /** Rows that are gone leave their page. Returns the others. */
+  place(scope: string, rows: RowChange[], page?: number): RowChange[] {
+    for (const change of rows) {
+      if (!change.row) this.db.run("DELETE FROM replica_rows WHERE scope = ? AND name = ?", scope, nameOfRow(change));
+      else if (page !== undefined)
+        this.db.run("REPLACE INTO replica_rows VALUES (?, ?, ?)", scope, nameOfRow(change), page);
     }
-    return rows;
+    return rows.filter(({ row }) => row);
   }
 
-  write(changes: Iterable<RowChange>): Difference[] {
-    return Array.from(changes, (change) => {
-      const table = this.#table(change.table);
-      const before = withoutFiles(table.stored(change.key));
-      table.write(change);
-      return { ...change, row: withoutFiles(change.row), before };
+  write(scope: string, rows: RowChange[], page?: number): void {
+    for (const change of rows) this.#table(change.table).write(change);
+    this.place(scope, rows, page);
+  }
+
+  read({ table, key }: RowChange): RowChange {
+    return this.#table(table).read(key);
+  }
+
+  /** The rows of some pages, as changes that would delete them. */
+  keysIn(scope: string, first: number, last = first): RowChange[] {
+    const sql = "SELECT name FROM replica_rows INDEXED BY replica_pages WHERE scope = ? AND page BETWEEN ? AND ?";
+    return this.db.all<{ name: string }>(sql, scope, first, last).map(({ name }) => {
+      const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
+      return { table, key, row: null };
     });
   }
 
-  addMissing(changes: readonly RowChange[]): void {
-    this.write(changes.filter(({ table, key }) => this.#table(table).stored(key) === null));
-  }
-
-  /** Leaves an owner with these rows and no others. */
-  replace(owner: string | null, rows: NamedRows): Difference[] {
-    const present = [...this.#tables.values()].flatMap((table) =>
-      Array.from(table.keysOf(owner), (key) => ({ table: table.name, key, row: null })),
-    );
-    const gone = present.filter((change) => !rows.has(nameOfRow(change)));
-    return [...this.write(gone), ...this.write(rows.values())];
+  /** The same for all its rows, also those that never got a page. */
+  keysOf(scope: string, owner: string | null): RowChange[] {
+    const keysOf = (table: Table): RowChange[] =>
+      table.keysOf(owner).map((key) => ({ table: table.name, key, row: null }));
+    return [...[...this.#tables.values()].flatMap(keysOf), ...this.keysIn(scope, HEAD, LAST_PAGE)];
   }
 
   #table(name: string): Table {

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { Database, fromJson } from "../database.ts";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Database, fromJson } from "../database.ts";
+import { unlessDamaged } from "../damage.ts";
 import { databasesIn, inspecting } from "../backup.ts";
 
 /** Says that a state directory holds a copy of a cluster's data. */
@@ -32,13 +33,21 @@ export function hasOwnData(stateDir: string): boolean {
   return databasesIn(stateDir).some(({ path, schema }) => inspecting(join(stateDir, path), schema, hasRows));
 }
 
-/** Moves the databases to the same places under `to`. After a move that broke off, what is there already stays. */
-export function moveDatabases(from: string, to: string): void {
-  for (const { path, schema } of databasesIn(from)) {
-    if (existsSync(join(to, path))) continue;
-    // Closing it folds the write-ahead log into the file.
-    new Database(join(from, path), schema, "write").close();
-    mkdirSync(dirname(join(to, path)), { recursive: true, mode: 0o700 });
-    renameSync(join(from, path), join(to, path));
-  }
+/** What the shared database says of the copy as a whole. */
+export interface Progress {
+  /** The newest epoch that this gateway has been given. */
+  epoch: number;
+  /** Someone has asked this gateway about the whole cluster, so it keeps all that it has copied. */
+  keepsAll: boolean;
+}
+
+export function readProgress(db: Database): Progress | undefined {
+  const isCopy = unlessDamaged(() => db.get("SELECT 1 FROM sqlite_schema WHERE name = 'replica_progress'"));
+  const row = isCopy ? db.get<{ progress: string }>("SELECT progress FROM replica_progress") : undefined;
+  return row && fromJson(row.progress);
+}
+
+export function saveProgress(db: Database, progress: Progress): void {
+  db.run("CREATE TABLE IF NOT EXISTS replica_progress (id INTEGER PRIMARY KEY, progress TEXT NOT NULL)");
+  db.run("REPLACE INTO replica_progress VALUES (1, ?)", JSON.stringify(progress));
 }

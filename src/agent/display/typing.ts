@@ -4,7 +4,6 @@ import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
 import type { Stores } from "../../decisions/stores.ts";
-import type { Deliveries } from "../../outbound/deliveries.ts";
 import type { Transmitter } from "../../outbound/transmit.ts";
 import { type TypingMode, typingSettings } from "../../rules/typing.ts";
 import type { Setups } from "../setups.ts";
@@ -17,7 +16,6 @@ export interface TypingPorts {
   stores: Stores;
   setups: Setups;
   transmitter: Pick<Transmitter, "showTyping">;
-  deliveries: Pick<Deliveries, "sendsTo">;
   clock: Clock;
 }
 
@@ -27,8 +25,6 @@ interface Unanswered {
   address: Address;
   mode: TypingMode;
   intervalMs: number;
-  /** This gateway's run has started the indicator. On a cluster, the account's reader shows any other. */
-  isOurs?: true;
 }
 
 interface Session {
@@ -61,7 +57,7 @@ export class Typing {
     const session = this.#sessions.get(key);
     const message = session?.unanswered.get(messageId);
     if (!session || !message || message.mode === "never" || (kind !== "tool" && kind !== message.mode)) return;
-    Object.assign(message, { mode: "instant", isOurs: true });
+    message.mode = "instant";
     this.#show(session);
   }
 
@@ -104,12 +100,11 @@ export class Typing {
   }
 
   #refresh(indicators: Session["indicators"], message: Unanswered): void {
-    const { transmitter, deliveries, clock } = this.ports;
+    const { transmitter, clock } = this.ports;
     const renewLater = (): void => {
       const cancel = clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message));
       indicators.set(message.source, cancel);
     };
-    if (!message.isOurs && !deliveries.sendsTo(message.address)) return renewLater();
     const pacer = getOrCreate(this.#pacers, accountKey(message.address), () => new Pacer(clock, REQUESTS_PER_SECOND));
     const stop = pacer.add(() => {
       renewLater();

@@ -1,10 +1,12 @@
 import { backUp, restoreBackup } from "../../../storage/backup.ts";
 import { resolveStateDir, resolveUserPath } from "../../config/paths.ts";
+import { catchUp } from "../catch-up.ts";
 import { report, type ReportOptions } from "../output.ts";
 
 export async function backup(dir: string, options: ReportOptions): Promise<void> {
   const stateDir = resolveStateDir(options.stateDir, process.env);
   const to = resolveUserPath(dir, process.env);
+  await catchUp(options);
   const { databases } = await backUp(stateDir, to);
   report(options, { dir: to, databases }, () => `Backed up ${stateDir} to ${to}. It holds secrets: keep it private.`);
 }

@@ -16,6 +16,7 @@ import { isWorking } from "../../operator/live-view.ts";
 import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../operator/status.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
+import { catchUpOrWarn } from "../catch-up.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
 import { EXIT, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { pendingRequests } from "../reading.ts";
@@ -117,6 +118,8 @@ function healthOf({ storageFailing, channels, outages }: LiveStatus, faults: Sto
   return storageFailing || faults.length + outages.length > 0 || !channels.every(isWorking) ? "degraded" : "healthy";
 }
 
+const CATCH_UP_MS = 3000;
+
 async function gather(options: StateOptions): Promise<Status> {
   const installation = await loadInstallation(sourceOf(options));
   const { stateDir, file } = installation;
@@ -126,6 +129,7 @@ async function gather(options: StateOptions): Promise<Status> {
   const { version, storageFailing, storageFaults, channels, agents, outages } = isLive
     ? answer
     : asConfigured(installation);
+  if (isLive && !storageFailing) await catchUpOrWarn(options, { signal: AbortSignal.timeout(CATCH_UP_MS) });
   const stored = readStores(installation, storageFaults, isLive);
   return {
     state: isLive ? healthOf(answer, stored.storageFaults) : answer,

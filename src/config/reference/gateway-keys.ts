@@ -11,6 +11,10 @@ const CLUSTER: Section = {
     host: ["The address on which this gateway listens for Restate", "`127.0.0.1`"],
     port: ["The port on which it listens for Restate", "9080"],
     token: ["A bearer token for a proxy in front of Restate's ingress and admin API"],
+    partitions: [
+      "How many parts the sessions are split into, and so how many gateways can share them. It is read when the cluster is founded",
+      "8",
+    ],
     name: ["Begins the names of the virtual objects, so that installations can share one Restate", "`Chartroom`"],
   },
 };

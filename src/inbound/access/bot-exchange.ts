@@ -9,7 +9,7 @@ const ROWS_PER_EVENT = 100;
 
 /**
  * Why a bot gets no more answers, if it and the agent have gone on for too long without a person, at whatever pace.
- * It is read from the session's stored messages, so it holds over restarts and on every gateway of a cluster.
+ * It is read from the session's stored messages, so it holds over restarts.
  */
 export function exchangeRefusal(scope: Scope, config: Config, message: InboundMessage): Reason | undefined {
   const limits = botLoopLimits(config, message);

@@ -1,18 +1,16 @@
 import { z } from "zod";
-import type { AgentStore } from "../../../storage/agent/store.ts";
-import type { SessionChoice } from "../../../visualizations/chat/protocol.ts";
 import type { Overview, ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { lacksOwner } from "../../inbound/access/pairing.ts";
 import { OPERATIONS } from "../../operator/operations.ts";
 import { describeProblem } from "../http.ts";
-import { chosenSession, sessionChoice } from "../webchat/choice.ts";
+import { sessionChoice, withSession } from "../webchat/choice.ts";
 import { journalPage } from "./journal.ts";
 import { machineView } from "./machines.ts";
 import { SessionList } from "./session-list.ts";
 import { LiveSession, messagePage } from "./session.ts";
-import { type View, Watch } from "./watch.ts";
+import { type View, Watch, type WatchPorts } from "./watch.ts";
 
 const JOURNAL_PAGE_SIZE = 200;
 
@@ -49,6 +47,8 @@ function overview({ live, stores, setups, clock }: Gateway): View<Overview> {
 /** What one connection can ask for beyond WebChat. It watches at most one view of each kind. */
 export class ConsoleMethodTable {
   readonly #watches = new Map<ViewName, Watch>();
+  /** The watch that was last asked for of each view. Another may be asked for while its session is being read. */
+  readonly #wanted = new Map<ViewName, object>();
 
   constructor(
     private readonly gateway: Gateway,
@@ -64,11 +64,13 @@ export class ConsoleMethodTable {
         return {};
       case "console.journal": {
         const { sessionKey, before } = pageParams.parse(params);
-        return journalPage(...this.#locate({ sessionKey }), JOURNAL_PAGE_SIZE, before);
+        return withSession(this.gateway, { sessionKey }, (store, key) =>
+          journalPage(store, key, JOURNAL_PAGE_SIZE, before),
+        );
       }
       case "console.messages": {
         const { sessionKey, before } = pageParams.parse(params);
-        return messagePage(...this.#locate({ sessionKey }), before);
+        return withSession(this.gateway, { sessionKey }, (store, key) => messagePage(store, key, before));
       }
       case "console.approve": {
         const approve = OPERATIONS["pairing/approve"];
@@ -84,44 +86,46 @@ export class ConsoleMethodTable {
   }
 
   close(): void {
-    for (const view of this.#watches.keys()) this.#unwatch(view);
+    for (const view of this.#wanted.keys()) this.#unwatch(view);
   }
 
-  #watch({ view, watchId, params }: z.output<typeof watchParams>): object {
+  #watch(wanted: z.output<typeof watchParams>): object | Promise<object> {
+    const { view, watchId, params } = wanted;
     const { clock, log } = this.gateway;
     this.#unwatch(view);
-    const watch = new Watch(this.#open(view, params), {
+    this.#wanted.set(view, wanted);
+    const ports: WatchPorts = {
       clock,
       send: (update) => this.send({ view, watchId, now: clock.now(), ...update }),
       describe: (error) => describeProblem(error, log).message,
+    };
+    return this.#open(view, params, (opened) => {
+      if (this.#wanted.get(view) === wanted) this.#watches.set(view, new Watch(opened, ports));
+      return {};
     });
-    this.#watches.set(view, watch);
-    return {};
   }
 
   #unwatch(view: ViewName): void {
     this.#watches.get(view)?.stop();
     this.#watches.delete(view);
+    this.#wanted.delete(view);
   }
 
-  #open(view: ViewName, params: unknown): View<object> {
+  #open(view: ViewName, params: unknown, watch: (opened: View<object>) => object): object | Promise<object> {
     const { gateway } = this;
     switch (view) {
       case "overview":
-        return overview(gateway);
+        return watch(overview(gateway));
       case "sessions": {
         const { query, before } = listParams.parse(params);
-        return new SessionList(gateway, query, before);
+        return watch(new SessionList(gateway, query, before));
       }
       case "session":
-        return new LiveSession(gateway, ...this.#locate(sessionChoice.parse(params)));
+        return withSession(gateway, sessionChoice.parse(params), (...found) =>
+          watch(new LiveSession(gateway, ...found)),
+        );
       case "machine":
-        return machineView(gateway, machineParams.parse(params).machine);
+        return watch(machineView(gateway, machineParams.parse(params).machine));
     }
-  }
-
-  #locate(choice: SessionChoice): [AgentStore, string] {
-    const { agentId, key } = chosenSession(this.gateway, choice);
-    return [this.gateway.stores.agent(agentId), key];
   }
 }

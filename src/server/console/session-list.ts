@@ -48,10 +48,15 @@ export class SessionList implements View<SessionPage> {
   }
 
   subscribe(changed: () => void): Cancel {
-    return onSessionChange(this.gateway, changed);
+    const cancels = [onSessionChange(this.gateway, changed), this.gateway.host.reader.follow("all")];
+    return () => cancels.forEach((cancel) => cancel());
   }
 
-  async read(signal: AbortSignal): Promise<SessionPage> {
+  read(signal: AbortSignal): Promise<SessionPage> {
+    return this.#page ? this.#read(signal) : this.gateway.host.reader.read("all", () => this.#read(signal));
+  }
+
+  async #read(signal: AbortSignal): Promise<SessionPage> {
     const { stores } = this.gateway;
     const agents = storedAgentIds(stores.stateDir).map((agentId) => stores.agent(agentId));
     const shown = this.#page;

@@ -52,14 +52,16 @@ export class LiveSession implements View<SessionView> {
   ) {}
 
   subscribe(changed: () => void): Cancel {
-    const { feed } = this.gateway;
+    const { feed, host } = this.gateway;
     const remember = (transition: Transition): void => {
       if (transition.actorId === this.key) this.#seen = transition;
     };
     feed.on("transition", remember);
     const cancel = onSessionChange(this.gateway, (key) => key === this.key && changed());
+    const unfollow = host.reader.follow(this.key);
     return () => {
       feed.off("transition", remember);
+      unfollow();
       cancel();
     };
   }

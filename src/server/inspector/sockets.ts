@@ -4,7 +4,7 @@ import type { WebSocket } from "ws";
 import { fromParams, type InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
 import type { Gateway } from "../../gateway.ts";
 import { NoSuchSessionError } from "../../operator/sessions.ts";
-import { chosenSession } from "../webchat/choice.ts";
+import { withSession } from "../webchat/choice.ts";
 import { sendFrame, socketServer } from "../webchat/sockets.ts";
 
 /** The Stately inspector is attached for as long as one of these sockets is open. */
@@ -33,8 +33,10 @@ export class InspectorSockets {
 
   async #attach(socket: WebSocket, { sessionKey: typed, reveal }: InspectionChoice): Promise<void> {
     const { Inspection } = await import("./stream.ts");
+    const sessionKey =
+      typed === undefined ? undefined : await withSession(this.gateway, { sessionKey: typed }, (_, key) => key);
     if (socket.readyState !== socket.OPEN) return;
-    const sessionKey = typed === undefined ? undefined : chosenSession(this.gateway, { sessionKey: typed }).key;
+    if (sessionKey !== undefined) socket.on("close", this.gateway.host.reader.follow(sessionKey));
     const inspection = new Inspection(this.gateway, { sessionKey, reveal }, (event) =>
       sendFrame(socket, JSON.stringify(event)),
     );

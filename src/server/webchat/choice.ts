@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { SessionChoice } from "../../../visualizations/chat/protocol.ts";
 import type { Gateway } from "../../gateway.ts";
 import { chosenAgent, locateSession, NoSuchSessionError } from "../../operator/sessions.ts";
@@ -6,14 +7,19 @@ import { mainSessionKey } from "../../routing/session-key.ts";
 
 export const sessionChoice = z.object({ agentId: z.string().optional(), sessionKey: z.string().optional() });
 
-/** A main session may not exist yet. Any other has to. */
-export function chosenSession({ config, stores }: Gateway, choice: SessionChoice): { agentId: string; key: string } {
-  const { sessionKey } = choice;
-  if (sessionKey === undefined) {
-    const agentId = chosenAgent(config, choice.agentId);
-    return { agentId, key: mainSessionKey(config, agentId) };
-  }
-  const { agentId, key } = locateSession(stores.stateDir, sessionKey);
-  if (key === mainSessionKey(config, agentId) || stores.agent(agentId).sessions.get(key)) return { agentId, key };
-  throw new NoSuchSessionError(sessionKey);
+/** Calls `use` once the stores have the chosen session. A main session may not exist yet. Any other has to. */
+export function withSession<T>(
+  { config, stores, host }: Gateway,
+  { sessionKey, agentId: typedAgent }: SessionChoice,
+  use: (store: AgentStore, key: string) => T,
+): T | Promise<Awaited<T>> {
+  const { key } =
+    sessionKey === undefined
+      ? { key: mainSessionKey(config, chosenAgent(config, typedAgent)) }
+      : locateSession(stores.stateDir, sessionKey);
+  return host.reader.read([key], () => {
+    const store = stores.ofSession(key);
+    if (key === mainSessionKey(config, store.agentId) || store.sessions.get(key)) return use(store, key);
+    throw new NoSuchSessionError(sessionKey ?? key);
+  });
 }

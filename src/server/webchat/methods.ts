@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { ChatMethods } from "../../../visualizations/chat/protocol.ts";
 import { agentIds, agentName, defaultAgentId } from "../../config/agents.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
@@ -6,7 +7,7 @@ import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { abort } from "../../inbound/session-control.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
-import { chosenSession, sessionChoice } from "./choice.ts";
+import { sessionChoice, withSession } from "./choice.ts";
 import { statusOf, toChatEntry } from "./view.ts";
 
 const OPERATOR = { id: "operator", name: "Operator" };
@@ -38,12 +39,18 @@ export class ChatMethodTable {
     switch (method) {
       case "agents.list":
         return this.#agents();
-      case "chat.history":
-        return this.#history(historyParams.parse(params), subscribe);
-      case "chat.send":
-        return this.#send(sendParams.parse(params), subscribe);
-      case "chat.abort":
-        return this.#abort(abortParams.parse(params));
+      case "chat.history": {
+        const page = historyParams.parse(params);
+        return withSession(this.gateway, page, (store, key) => this.#history(store, key, page, subscribe));
+      }
+      case "chat.send": {
+        const sent = sendParams.parse(params);
+        return withSession(this.gateway, sent, (_, key) => this.#send(key, sent, subscribe));
+      }
+      case "chat.abort": {
+        const { runId, ...choice } = abortParams.parse(params);
+        return withSession(this.gateway, choice, (_, key) => this.#abort(key, runId));
+      }
       default:
         throw new UserError(`There is no method "${method}". Use chat.history, chat.send, chat.abort or agents.list.`);
     }
@@ -60,10 +67,13 @@ export class ChatMethodTable {
     return { agents };
   }
 
-  #history(params: z.output<typeof historyParams>, subscribe: Subscribe): Result<"chat.history"> {
+  #history(
+    store: AgentStore,
+    key: string,
+    params: z.output<typeof historyParams>,
+    subscribe: Subscribe,
+  ): Result<"chat.history"> {
     const { after, before, limit } = params;
-    const { agentId, key } = chosenSession(this.gateway, params);
-    const store = this.gateway.stores.agent(agentId);
     const found =
       after === undefined
         ? store.transcript.latest(key, limit + 1, before)
@@ -75,8 +85,7 @@ export class ChatMethodTable {
     return { sessionKey: key, entries: page.map(toChatEntry), more, ...statusOf(store, key) };
   }
 
-  async #send(params: z.output<typeof sendParams>, subscribe: Subscribe): Promise<Result<"chat.send">> {
-    const { key } = chosenSession(this.gateway, params);
+  async #send(key: string, params: z.output<typeof sendParams>, subscribe: Subscribe): Promise<Result<"chat.send">> {
     subscribe(key);
     const source = { channel: WEBCHAT, accountId: DEFAULT_ACCOUNT, peer: { kind: "direct", id: key } } as const;
     const message = { ...source, id: params.idempotencyKey, sender: OPERATOR, Body: params.message };
@@ -84,8 +93,7 @@ export class ChatMethodTable {
     return { sessionKey: key, runId: id, duplicate };
   }
 
-  async #abort({ runId, ...session }: z.output<typeof abortParams>): Promise<Result<"chat.abort">> {
-    const { key } = chosenSession(this.gateway, session);
+  async #abort(key: string, runId: number | undefined): Promise<Result<"chat.abort">> {
     await this.gateway.host.writer.request(key, abort, { messageId: runId });
     return { sessionKey: key };
   }

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { MAX_REQUEST_BYTES, parseJson } from "../../../channels/json.ts";
 import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualizations/chat/protocol.ts";
 import type { Cancel } from "../../clock.ts";
+import { getOrCreate } from "../../config/setting.ts";
 import type { Gateway } from "../../gateway.ts";
 import { ConsoleMethodTable } from "../console/methods.ts";
 import { describeProblem } from "../http.ts";
@@ -30,8 +31,8 @@ export function sendFrame(socket: WebSocket, frame: string): void {
 
 interface Client {
   socket: WebSocket;
-  /** The sessions that it hears about. */
-  sessions: Set<string>;
+  /** The sessions that it hears about, each with what ends that. */
+  sessions: Map<string, Cancel>;
   console: ConsoleMethodTable;
   answeredPing: boolean;
 }
@@ -75,10 +76,11 @@ export class ChatSockets {
       const console = new ConsoleMethodTable(this.gateway, (payload) =>
         sendFrame(client.socket, JSON.stringify({ type: "event", event: "console.view", payload })),
       );
-      const client: Client = { socket, sessions: new Set(), console, answeredPing: true };
+      const client: Client = { socket, sessions: new Map(), console, answeredPing: true };
       this.#clients.add(client);
       socket.on("close", () => {
         this.#clients.delete(client);
+        for (const unfollow of client.sessions.values()) unfollow();
         console.close();
       });
       socket.on("error", (error) => this.gateway.log.debug(`a WebChat connection failed: ${error.message}`));
@@ -105,12 +107,16 @@ export class ChatSockets {
       const { method, params } = requestFrame.parse(frame);
       const result = method.startsWith("console.")
         ? client.console.call(method, params)
-        : this.methods.call(method, params, (key) => client.sessions.add(key));
+        : this.methods.call(method, params, (key) => this.#subscribe(client, key));
       response = { type: "res", id, ok: true, payload: result instanceof Promise ? await result : result };
     } catch (error) {
       response = { type: "res", id, ok: false, error: describeProblem(error, this.gateway.log) };
     }
     sendFrame(client.socket, JSON.stringify(response));
+  }
+
+  #subscribe(client: Client, key: string): void {
+    if (this.#clients.has(client)) getOrCreate(client.sessions, key, () => this.gateway.host.reader.follow(key));
   }
 
   /** The payload is worked out only if someone is listening. */

@@ -1,0 +1,117 @@
+import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import { accountsIn, ownersIn } from "../../storage/moving.ts";
+import { Copy } from "../../storage/replica/copy.ts";
+import { HEAD, type Head, inGroups, PAGE_BYTES, sizeOf } from "../../storage/replica/pages.ts";
+import { type RowChange, type Table, tablesOf } from "../../storage/replica/tables.ts";
+import { SharedStore } from "../../storage/shared/store.ts";
+import { sendCommit } from "../cluster/commits.ts";
+import {
+  type Identity,
+  MAX_VALUE_BYTES,
+  MESSAGE_BYTES,
+  type Named,
+  pageName,
+  partitionOf,
+} from "../cluster/protocol.ts";
+import type { Opened } from "../cluster/objects/partition.ts";
+import { ownerOfRows } from "../cluster/replica.ts";
+import type { Restate } from "../cluster/restate.ts";
+import { getOrCreate } from "../config/setting.ts";
+import { accountScope, outboxScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { UserError } from "../errors.ts";
+import type { Log } from "../log.ts";
+
+const PARTITIONS_AT_ONCE = 4;
+/** Restate stores a commit's values one by one, and the request has a deadline. */
+const COMMIT_BYTES = MESSAGE_BYTES / 4;
+const NUMBERED_TABLES = ["messages", "journal", "transcript", "outbox"];
+const VERSION = 1;
+
+export interface Uploaded {
+  sessions: number;
+  rows: number;
+}
+
+interface Source {
+  scope: string;
+  tables: Map<string, Table>;
+  isBusy: boolean;
+}
+
+/** One at a time, since any of them may hold a file. The session's own row comes last. */
+function* rowsOf({ scope, tables }: Source, counts: Uploaded): Generator<RowChange> {
+  for (const table of tables.values()) {
+    for (const key of table.keysOf(ownerOfRows(scope))) {
+      const change = table.read(key);
+      if (sizeOf(change) > MAX_VALUE_BYTES)
+        throw new UserError(
+          `Cannot import ${scope}: row ${key.join()} of ${table.name} is more than a cluster can store.`,
+        );
+      counts.rows++;
+      yield change;
+    }
+  }
+}
+
+function* valuesOf(sources: Source[], counts: Uploaded): Generator<Named> {
+  for (const source of sources) {
+    const own: RowChange[] = [];
+    let pages = 0;
+    for (const group of inGroups(rowsOf(source, counts), PAGE_BYTES)) {
+      own.push(...group.filter(({ table }) => table === "sessions"));
+      const rows = group.filter(({ table }) => table !== "sessions");
+      if (rows.length > 0) yield [pageName(source.scope, ++pages), { version: VERSION, rows }];
+    }
+    const head: Head = { version: VERSION, pages, merged: pages, changed: [], since: VERSION, rows: own };
+    yield [pageName(source.scope, HEAD), head];
+  }
+}
+
+/** Stores all that the databases in `folder` hold. It overwrites what an upload that broke off has left. */
+export async function upload(restate: Restate, folder: string, identity: Identity, log: Log): Promise<Uploaded> {
+  const epoch = await restate.hub<number>("refound", identity);
+  const shared = new SharedStore(folder);
+  const agents = storedAgentIds(folder).map((agentId) => new AgentStore(folder, agentId));
+  const counts: Uploaded = { sessions: 0, rows: 0 };
+  const partitions = new Map<string, Source[]>();
+  const add = ({ db }: AgentStore | SharedStore, scopes: string[]): void => {
+    const [copy, tables] = [new Copy(db), tablesOf(db)];
+    for (const scope of scopes) {
+      const isBusy = copy.isBusy(ownerOfRows(scope));
+      getOrCreate(partitions, partitionOf(scope, identity.partitions), () => []).push({ scope, tables, isBusy });
+    }
+  };
+  try {
+    add(shared, [SHARED_SCOPE, ...accountsIn(shared.db).map(accountScope)]);
+    for (const agent of agents) {
+      const sessions = ownersIn(agent.db);
+      counts.sessions += sessions.length;
+      add(agent, [outboxScope(agent.agentId), ...sessions]);
+    }
+    const lastId = Math.max(0, ...agents.flatMap(({ db }) => NUMBERED_TABLES.map((table) => db.lastId(table))));
+    const waiting = partitions.entries();
+    let done = 0;
+    const work = async (): Promise<void> => {
+      for (const [partition, sources] of waiting) {
+        const opened = await restate.partition<Opened>(partition, "open", { epoch });
+        if (!opened) throw new UserError("Another command is filling the cluster.");
+        const busy = sources.filter(({ isBusy }) => isBusy).map(({ scope }) => scope);
+        let head = { ...opened.head, lastId, isClosed: true };
+        const commit = (values: Named[], changes = {}): Promise<void> =>
+          sendCommit(restate, partition, {
+            head: (head = { ...head, ...changes, version: head.version + 1 }),
+            values,
+            answers: [],
+          });
+        for (const values of inGroups(valuesOf(sources, counts), COMMIT_BYTES)) await commit(values);
+        await commit([], { busy });
+        log.info(`stored ${++done} of ${partitions.size} partitions`);
+      }
+    };
+    await Promise.all(Array.from({ length: PARTITIONS_AT_ONCE }, work));
+  } finally {
+    for (const { db } of [shared, ...agents]) db.close();
+  }
+  await restate.hub("refound", { ...identity, unfinished: undefined });
+  return counts;
+}

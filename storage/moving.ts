@@ -1,0 +1,65 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { databasesIn, inspecting } from "./backup.ts";
+import { Database, StateError } from "./database.ts";
+import { importFolder, membershipFile, readMembership, readProgress } from "./replica/membership.ts";
+import { sharedDatabaseFile, sharedSchema } from "./shared/store.ts";
+
+// For moving a state directory's data into a cluster, and out of one.
+
+/** Moves the databases to the same places under `to`. After a move that broke off, what is there already stays. */
+export function moveDatabases(from: string, to: string): void {
+  for (const { path, schema } of databasesIn(from)) {
+    if (existsSync(join(to, path))) continue;
+    // Closing it folds the write-ahead log into the file.
+    new Database(join(from, path), schema, "write").close();
+    mkdirSync(dirname(join(to, path)), { recursive: true, mode: 0o700 });
+    renameSync(join(from, path), join(to, path));
+  }
+}
+
+/** Whether the directory is a copy of a cluster's data. Its marker may have been deleted by hand. */
+export function isCopy(stateDir: string): boolean {
+  const shared = sharedDatabaseFile(stateDir);
+  return Boolean(readMembership(stateDir) ?? (existsSync(shared) && inspecting(shared, sharedSchema, readProgress)));
+}
+
+/** Throws unless a gateway can go on from the state directory on its own. */
+export function checkIsOwnData(stateDir: string, shared: Database): void {
+  if (existsSync(importFolder(stateDir))) {
+    throw new StateError(
+      `An import into a cluster is not finished. Run \`chartroom cluster import\` again, or to call it off, move ` +
+        `the databases in ${importFolder(stateDir)} back up into ${stateDir} and delete that folder and cluster.json.`,
+    );
+  }
+  if (!readMembership(stateDir) && !readProgress(shared)) return;
+  throw new StateError(
+    `${stateDir} holds a copy of a cluster's data, which may be only a part, but the config has no cluster. To go on ` +
+      "alone, stop all gateways, put the block back and run `chartroom cluster export`.",
+  );
+}
+
+/** Makes a copy the directory of a gateway on its own. */
+export function makeOwn(stateDir: string): void {
+  for (const { path, schema } of databasesIn(stateDir)) {
+    const db = new Database(join(stateDir, path), schema, "write");
+    try {
+      for (const table of ["rows", "scopes", "progress"]) db.run(`DROP TABLE IF EXISTS replica_${table}`);
+    } finally {
+      db.close();
+    }
+  }
+  rmSync(membershipFile(stateDir), { force: true });
+}
+
+/** Every session that has a row in an agent's database. A refused message has a key, but no session. */
+export function ownersIn(db: Database): string[] {
+  const sql = `SELECT key FROM sessions UNION SELECT session_key FROM messages
+               UNION SELECT session_key FROM outbox WHERE session_key NOT NULL`;
+  return db.all<{ key: string }>(sql).map(({ key }) => key);
+}
+
+/** Each account that has a cursor in the shared database, by its key. */
+export function accountsIn(db: Database): string[] {
+  return db.all<{ key: string }>("SELECT channel || '/' || account_id AS key FROM cursors").map(({ key }) => key);
+}

@@ -1,0 +1,61 @@
+import { type Copy, IN_DOUBT, LAST_PAGE } from "./copy.ts";
+import { BLANK, HEAD, type Head, type Page } from "./pages.ts";
+import { nameOfRow, type RowChange } from "./tables.ts";
+
+export interface Unpacking {
+  scope: string;
+  owner: string | null;
+  head: Head;
+  /** With one, the scope is held from now on. */
+  epoch: number | null;
+  /** If it is given, it gets each row that is written, as it was before. */
+  replaced?: RowChange[];
+}
+
+/** The pages beside the head that the copy lacks. It lacks all, unless the head still says what has changed since. */
+export function pagesLacking(copy: Copy, { scope, head }: Unpacking): { pages: number[]; known?: number } {
+  const { layout, epoch } = copy.mark(scope);
+  if (epoch !== null || layout.version < head.since || layout.version > head.version)
+    return { pages: Array.from({ length: head.pages }, (_, index) => index + 1) };
+  return { pages: head.changed.flatMap(([page, at]) => (at > layout.version ? page : [])), known: layout.version };
+}
+
+/**
+ * Brings the copy of a scope up to a head. It takes those pages from `next` one by one, since all might not fit in
+ * memory. Returns false if the scope's holder has rewritten one since the head was read.
+ */
+export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promise<Page | null>): Promise<boolean> {
+  const { scope, owner, head, epoch, replaced } = unpacking;
+  const { rows: _rows, ...layout } = head;
+  const { pages, known } = pagesLacking(copy, unpacking);
+  const seen = new Set<string>();
+  const write = (number: number, { rows }: Page): void => {
+    for (const row of rows) seen.add(nameOfRow(row));
+    replaced?.push(...rows.map((row) => copy.read(row)));
+    copy.write(scope, rows, number);
+    copy.setMark(scope, { layout: BLANK, epoch: IN_DOUBT });
+  };
+  let isWhole = true;
+  for (const number of pages) {
+    const page = await next();
+    if (!page || page.version > head.version) isWhole = false;
+    else copy.db.atomically(() => write(number, page));
+  }
+  if (!isWhole) return false;
+  copy.db.atomically(() => {
+    if (known !== head.version) {
+      write(HEAD, head);
+      const rewritten = [HEAD, ...pages].flatMap((page) => copy.keysIn(scope, page));
+      const old =
+        known === undefined
+          ? copy.keysOf(scope, owner)
+          : [...rewritten, ...copy.keysIn(scope, head.pages + 1, LAST_PAGE)];
+      copy.write(
+        scope,
+        old.filter((row) => !seen.has(nameOfRow(row))),
+      );
+    }
+    copy.setMark(scope, { layout, epoch });
+  });
+  return true;
+}
