@@ -31,7 +31,6 @@ export default defineConfig({
         test: {
           name: "cluster",
           include: ["test/cluster/*.test.ts"],
-          fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 120_000,
         },

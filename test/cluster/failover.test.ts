@@ -95,14 +95,14 @@ it("loses nothing under load when a Restate node is killed, and then a gateway",
   const { restate, pair, load } = await startUnderLoad(3);
   await steerThroughTheOther(pair, "before");
 
-  // Every turn goes through the hub, so its leader is the worst node to lose.
+  // No gateway can join again until the hub has a leader, so this is the worst node to lose.
   await (await restate.leaderOf(`${pair.members[0].cluster.name}Hub`)).kill();
   console.log(`After SIGKILL of a Restate node: ${await load.nextRound()}`);
   await load.nextRound();
   await steerThroughTheOther(pair, "after");
 
   const [reader, survivor] = await pair.roles();
-  // Short runs may all fit on one connection to the other gateway. Held ones fill it, until the reader has a run to lose.
+  // The reader is to have a run to lose.
   const [hold, holders] = [createHold(), new Set()];
   pair.model.script = async (body) => (holders.add(body.model), await hold.promise, pair.echo(body));
   await patiently(() => expect(holders).toContain(reader.name));

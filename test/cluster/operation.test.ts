@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:http2";
 import { join } from "node:path";
 import sharp from "sharp";
@@ -36,7 +36,7 @@ it("refuses a call that Restate has not signed", async () => {
   const [{ start, cluster }] = members;
   await start();
   const client = connect(`http://127.0.0.1:${cluster.port}`);
-  for (const path of ["/discover", `/invoke/${cluster.name}Session/apply`]) {
+  for (const path of ["/discover", `/invoke/${cluster.name}Partition/commit`]) {
     const [headers] = await once(client.request({ ":method": "POST", ":path": path }).end().resume(), "response");
     expect(headers[":status"]).toBe(401);
   }
@@ -120,6 +120,7 @@ describe("a move from SQLite", () => {
     expect(pair.texts(1).slice(1)).toEqual(["re: before", "re: during", "re: after"]);
     const { messages } = pair.model.requests.at(-1).body;
     expect(messages.slice(1).map(textOf)).toEqual(["before", "re: before", "during", "re: during", "after"]);
+    await second.install.run(["sessions", "list"]);
     const copy = rowsIn(second.install.stateDir);
     expect([copy.transcript.slice(0, transcript.length), copy.outbox.slice(0, outbox.length)]).toEqual([
       transcript,
@@ -197,26 +198,67 @@ describe("a move from SQLite", () => {
     ]);
   });
 
-  it("can be undone from any gateway's copy, but not by accident", async () => {
-    const pair = await createPair(restate);
-    const [{ install, alone, start }] = pair.members;
-    const clustered = await start();
+  it("can be undone from any gateway, but not by accident, and not with a part of the data", async () => {
+    const pair = await createPair(restate, { gateway: { port: await freePort() } });
+    const [{ install, alone, cluster, start }, other] = pair.members;
+    await (await start()).kill("SIGTERM");
+    await other.start();
     await answered(pair, 1, "together");
-    await clustered.kill("SIGTERM");
     expect((await install.run(["send", "--channel", "telegram", "--to", "1", "hi"])).stderr).toContain(
       "running gateway",
     );
+    expect((await install.run(["cluster", "export"])).stderr).toContain("Stop them first");
+    await other.process.kill("SIGTERM");
 
     install.writeConfig(alone);
-    const marker = join(install.stateDir, "cluster.json");
-    expect([(await install.run(["gateway"])).stderr, existsSync(marker)]).toEqual([
-      expect.stringContaining(marker),
-      true,
-    ]);
-    rmSync(marker);
+    rmSync(join(install.stateDir, "cluster.json"));
+    expect((await install.run(["gateway"])).stderr).toContain("chartroom cluster export");
+    install.writeConfig({ ...alone, cluster });
+    expect(await install.run(["cluster", "export"])).toMatchObject({ code: 0 });
+    install.writeConfig(alone);
     await start();
     await answered(pair, 1, "alone");
     const { body } = pair.model.requests.at(-1);
     expect([body.messages.length, newText(body), pair.texts(1)]).toEqual([4, "alone", ["re: together", "re: alone"]]);
   });
+});
+
+it("backs up every session from a gateway that holds half of them, or is not running, and fills a new cluster", async () => {
+  const settings = { gateway: { port: await freePort() } };
+  const pair = await createPair(restate, settings);
+  const [first, second] = pair.members;
+  await pair.start();
+  const chats = Array.from({ length: 12 }, (_, index) => index + 1);
+  await Promise.all(chats.map((chat) => answered(pair, chat, "hello")));
+  const sessionsInBackup = async (name) => {
+    expect(await first.install.run(["backup", name])).toMatchObject({ code: 0 });
+    return rowsIn(join(first.install.home, name)).sessions.length;
+  };
+  expect(await sessionsInBackup("running")).toBe(12);
+  await first.process.kill("SIGTERM");
+  await answered(pair, 13, "hello");
+  await second.process.kill("SIGTERM");
+  expect(await sessionsInBackup("stopped")).toBe(13);
+
+  const next = await createPair(restate, settings);
+  const [{ install, start }] = next.members;
+  await install.run(["restore", join(first.install.home, "stopped")]);
+  expect((await install.run(["gateway"])).stderr).toContain("cluster export --as-is");
+  await install.run(["cluster", "export", "--as-is"]);
+  expect(await install.json(["cluster", "import"])).toMatchObject({ sessions: 13 });
+  await start();
+  await patiently(async () => expect(await install.json(["why", "hello", "--limit", "20"])).toHaveLength(13));
+});
+
+it("answers `why` from what it has when Restate is down, and says so, but makes no backup", async () => {
+  const pair = await createPair(restate, { gateway: { port: await freePort() } });
+  const [{ install, alone, cluster, start }] = pair.members;
+  const gateway = await start();
+  await answered(pair, 1, "hello");
+  await gateway.kill("SIGTERM");
+  const nowhere = [`http://127.0.0.1:${await freePort()}`];
+  install.writeConfig({ ...alone, cluster: { ...cluster, ingress: nowhere, admin: nowhere } });
+  const { stdout, stderr } = await install.run(["why", "hello"]);
+  expect([stdout, stderr]).toEqual([expect.stringContaining("answered"), expect.stringContaining("may be old")]);
+  expect(await install.run(["backup", "copy"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Restate") });
 });

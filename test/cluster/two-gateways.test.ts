@@ -73,16 +73,44 @@ it("turns a preview into the reply, whichever gateway runs the turn", async () =
   expect(shown).toEqual(chats.map(() => [[true, text]]));
 });
 
-it("counts the whole cluster's messages on each gateway, and the connection on its reader", async () => {
+it("counts each message on one gateway, and the connection on its reader", async () => {
   const pair = await createPair(restate);
   await pair.start();
   const [reader, standby] = await pair.roles();
-  for (const chat of [1, 2, 3]) pair.telegram.dm(user(chat), "hi");
-  for (const member of pair.members)
-    await patiently(async () => expect(await metricsOf(member)).toContain('messages_total{fate="answered"} 3\n'));
+  for (let chat = 1; chat <= 20; chat++) pair.telegram.dm(user(chat), "hi");
+  const answeredOn = async (member) =>
+    Number(/messages_total{fate="answered"} (\d+)/.exec(await metricsOf(member))?.[1] ?? 0);
+  await patiently(async () => expect((await answeredOn(reader)) + (await answeredOn(standby))).toBe(20));
   const connected = 'chartroom_channel_connected{channel="telegram",account="default"}';
   expect(await metricsOf(reader)).toContain(`${connected} 1`);
   expect(await metricsOf(standby)).toContain(`${connected} 0`);
+});
+
+it("shows every session in each gateway's console, and one of them as it changes", async () => {
+  const pair = await createPair(restate);
+  await pair.start();
+  await pair.roles();
+  const consoles = await Promise.all(pair.members.map((member) => member.chat()));
+  const shown = (client, name) => client.events("console.view").findLast(({ view }) => view === name)?.data;
+  for (const client of consoles) await client.call("console.watch", { view: "sessions", watchId: 1 });
+  for (let chat = 1; chat <= 12; chat++) pair.telegram.dm(user(chat), "hi");
+  for (const client of consoles) await patiently(() => expect(shown(client, "sessions")?.sessions).toHaveLength(12));
+
+  const params = { sessionKey: "agent:main:telegram:direct:1" };
+  for (const client of consoles) {
+    await client.call("console.unwatch", { view: "sessions" });
+    await client.call("console.watch", { view: "session", watchId: 2, params });
+  }
+  pair.model.script = () => createHold().promise;
+  pair.telegram.dm(user(1), "again");
+  for (const client of consoles) {
+    await patiently(() =>
+      expect(shown(client, "session")).toMatchObject({
+        row: { state: "running" },
+        messages: [{ text: "again" }, { text: "hi" }],
+      }),
+    );
+  }
 });
 
 it("lets a gateway begin from a backup of another, and catch up on what came after it", async () => {

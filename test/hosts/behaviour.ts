@@ -234,7 +234,7 @@ export function describeBehaviour(blocksFor) {
     it("waits for a slot", async () => {
       const { d, hold, first } = await running({ ...PER_PEER, agents: { defaults: { maxConcurrent: 1 } } });
       const other = await d.dm("other", { from: "2" });
-      await eventually(() => expect(d.running()[0].host.router.context.waiting).toHaveLength(1));
+      await eventually(() => expect(d.waiting()).toHaveLength(1));
       expect(d.model.requests).toHaveLength(1);
       hold.release("re: first");
       await ended(d, [first, other], ["answered", "answered"]);

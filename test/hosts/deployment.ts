@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFailed, onTestFinished, vi } from "vitest";
 import { OPERATIONS } from "../../src/operator/operations.ts";
 import { explain } from "../../src/operator/why.ts";
@@ -41,7 +42,15 @@ export async function deploy(blocks, config = {}, options = {}) {
       logTo: { write: (line) => logs.push(JSON.parse(line)) },
     });
     member.gateway = service.gateway;
+    void keepReading(member);
     member.reload = (changes) => service.reload(configOf(member, changes));
+  }
+
+  /** The tests read any gateway's stores at any time, as an operator who asks again and again would. */
+  async function keepReading(member) {
+    const { gateway } = member;
+    while (member.cluster && !options.unread && member.gateway === gateway)
+      await Promise.allSettled([gateway.host.reader.read("all", () => {}), sleep(20)]);
   }
 
   async function crash(member) {
@@ -61,6 +70,8 @@ export async function deploy(blocks, config = {}, options = {}) {
     start,
     crash,
     running,
+    /** The sessions that wait for a run slot. */
+    waiting: () => running().flatMap(({ host }) => host.router.context.waiting),
     async receive(message) {
       await next().intake.receive([message], message);
       return message;

@@ -11,10 +11,7 @@ export function describeLoad(blocksFor) {
   const start = async (config) => deploy(await blocksFor(), config);
   const answered = (d, messages) =>
     eventually(() => expect(d.fates(...messages)).toEqual(messages.map(() => "answered")));
-  const waitingFor = (d, count) =>
-    eventually(() => {
-      for (const { host } of d.running()) expect(host.router.context.waiting).toHaveLength(count);
-    });
+  const waitingFor = (d, count) => eventually(() => expect(d.waiting()).toHaveLength(count));
 
   describe("under load", () => {
     it("a run that backs off frees its slot, its sender is told, and it can be stopped", async () => {
@@ -36,10 +33,11 @@ export function describeLoad(blocksFor) {
         d.model.script = failing("transient");
         const messages = await Promise.all(range(10).map((from) => d.dm("hi", { from: `p${from}` })));
         await eventually(() => {
-          const [{ stores, outages }] = d.running();
-          expect([stores.agent("main").sessions.countBusy(), outages.list()[0]?.waiting]).toEqual([
+          const [{ stores }] = d.running();
+          const outages = d.running().flatMap((gateway) => gateway.outages.list());
+          expect([stores.agent("main").sessions.countBusy(), outages.map(({ waiting }) => waiting)]).toEqual([
             [{ state: "suspended", count: 10 }],
-            10,
+            [10],
           ]);
         });
         if (restarts) await d.restart();

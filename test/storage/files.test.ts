@@ -7,9 +7,7 @@ import { agentSchema } from "../../storage/agent/schema.ts";
 import { agentDatabaseFile, AgentStore } from "../../storage/agent/store.ts";
 import { backUp, restoreBackup } from "../../storage/backup.ts";
 import { Database } from "../../storage/database.ts";
-import { Copy, nameOfRow } from "../../storage/replica/copy.ts";
-import { GatheredRows } from "../../storage/replica/gathered.ts";
-import { tablesOf } from "../../storage/replica/tables.ts";
+import { createPages, openCopy } from "../support/copies.ts";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -141,27 +139,23 @@ describe("a database of format 1", () => {
 });
 
 describe("a cluster's row", () => {
-  it("holds its files, as in format 1, and each copy takes them out", () => {
-    const [here, there] = [open(), open()];
-    const rows = new Copy(here.db).wouldChange(() => add(here, 1, RESULT));
-    expect(rows.map(({ table, row }) => [table, row.entry])).toEqual([["transcript", JSON.stringify(RESULT)]]);
-    expect(filesOf(here)).toEqual([]);
-    const [difference] = new Copy(there.db).write(rows);
-    expect(difference.row).not.toHaveProperty("entry");
+  it("holds its files, and each copy takes them out", async () => {
+    const [here, there, cluster] = [openCopy(), openCopy(), createPages()];
+    cluster.commit(here, () => add(here, 1, RESULT), true);
+    expect(JSON.parse(cluster.pages.get(0)).rows.map(({ row }) => row.entry)).toEqual([JSON.stringify(RESULT)]);
+    await cluster.pull(there);
     expect([filesOf(there), jsonOf(there)]).toEqual([["chart", "small", "sound"], [JSON.stringify(RESULT)]]);
-    expect([...tablesOf(there.db).get("transcript").ownedBy("a")]).toEqual(rows);
   });
 
-  it("leaves no file behind when it is replaced or gone", () => {
-    const store = open();
-    for (const id of [1, 2]) add(store, id, photo(`old ${id}`));
-    const [first] = tablesOf(store.db).get("transcript").ownedBy("a");
-    const rows = new GatheredRows();
-    rows.add(first);
-    rows.add({ ...first, row: { ...first.row, entry: JSON.stringify(photo("new")) } });
-    expect(rows.has(nameOfRow(first))).toBe(true);
-    new Copy(store.db).replace("a", rows);
-    rows.close();
-    expect(filesOf(store)).toEqual(["new"]);
+  it("leaves no file behind when it is replaced or gone", async () => {
+    const [here, there, cluster] = [openCopy(), openCopy(), createPages()];
+    cluster.commit(here, () => [1, 2].forEach((id) => add(here, id, photo(`old ${id}`))));
+    await cluster.pull(there);
+    cluster.commit(here, () => {
+      here.transcript.complete("a", 1, photo("new"));
+      here.db.run("DELETE FROM transcript WHERE id = 2");
+    });
+    await cluster.pull(there);
+    expect(filesOf(there)).toEqual(["new"]);
   });
 });

@@ -1,71 +1,96 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import { isLargerThan } from "../../src/cluster/protocol.ts";
-import { MAX_GATEWAYS, RowIds } from "../../src/cluster/row-ids.ts";
-import { AgentStore } from "../../storage/agent/store.ts";
-import { Copy, nameOfRow } from "../../storage/replica/copy.ts";
-import { FILE_TABLES, OWNED_ROWS, tablesOf } from "../../storage/replica/tables.ts";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { nameOfRow, OWNED_ROWS } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
+import { createPages, openCopy } from "../support/copies.ts";
+import { scratchDir } from "../support/scratch.ts";
 
-function open() {
-  const dir = mkdtempSync(join(tmpdir(), "chartroom-replica-"));
-  const stores = [new AgentStore(dir, "main"), new SharedStore(dir)];
-  onTestFinished(() => {
-    for (const { db } of stores) db.close();
-    rmSync(dir, { recursive: true });
-  });
-  return stores;
-}
-
-const say = ({ db, transcript }, key, text) =>
+const say = ({ db, transcript }, text, key = "a") =>
   transcript.append(key, { id: db.lastId("transcript") + 1, at: 1, turn: null, entry: { role: "notice", text } });
-const texts = ({ transcript }, key) => transcript.from(key, 0).map(({ entry }) => entry.text);
+const texts = ({ transcript }, key = "a") => transcript.from(key, 0).map(({ entry }) => entry.text);
+const rowsOf = ({ db }) => db.all("SELECT * FROM transcript WHERE session_key = 'a' ORDER BY id");
+const TURN = "x".repeat(3000);
 
-it("shares every table with a cluster", () => {
-  const sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'";
-  const names = open().flatMap(({ db }) => db.all(sql).map(({ name }) => name));
-  expect(new Set(names)).toEqual(new Set([...Object.keys(OWNED_ROWS), ...FILE_TABLES]));
+it("shares every table with a cluster, but for those of the files, which travel in their entries", () => {
+  const sql =
+    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'replica_*'";
+  const shared = new SharedStore(scratchDir());
+  const names = [openCopy(), shared].flatMap(({ db }) => db.all(sql).map(({ name }) => name));
+  shared.db.close();
+  expect(new Set(names)).toEqual(new Set([...Object.keys(OWNED_ROWS), "files", "entry_files"]));
 });
 
-it("carries what a transaction changed to another copy", () => {
-  const [[here], [there]] = [open(), open()];
-  const [source, target] = [new Copy(here.db), new Copy(there.db)];
-  const rows = source.wouldChange(() => {
-    say(here, "a", "kept");
-    here.history.add("room", 1);
+it("keeps each row in exactly one page, and brings a copy that lags by any amount to the same rows", async () => {
+  const size = fc.oneof(
+    { arbitrary: fc.constantFrom(10, 900, 3000), weight: 12 },
+    { arbitrary: fc.constant(140_000), weight: 1 },
+  );
+  const change = fc.record({ kind: fc.constantFrom("add", "add", "add", "edit", "delete"), size, pick: fc.nat() });
+  const step = fc.record({
+    changes: fc.array(change, { maxLength: 4 }),
+    isBusy: fc.boolean(),
+    next: fc.nat(24).map((roll) => ["pull", "pull", "hand over"][roll]),
   });
-  expect(texts(here, "a")).toEqual([]);
-  for (const copy of [source, target]) copy.write(rows);
-  const differences = target.write(source.wouldChange(() => here.history.remove("room", 1)));
-  expect(differences).toEqual([
-    { table: "pending_history", key: ["room", 1], row: null, before: { source: "room", message_id: 1 } },
-  ]);
-  expect(texts(there, "a")).toEqual(["kept"]);
+  const property = fc.asyncProperty(fc.array(step, { minLength: 60, maxLength: 150 }), async (steps) => {
+    let [holder, other] = [openCopy(), openCopy()];
+    const cluster = createPages();
+    function apply({ kind, size, pick }) {
+      const ids = holder.db.all("SELECT id FROM transcript").map(({ id }) => id);
+      const [id, text] = [ids[pick % ids.length] ?? 0, `${pick}`.padEnd(size)];
+      if (kind === "add") say(holder, text);
+      else if (kind === "edit") holder.transcript.complete("a", id, { role: "notice", text });
+      else holder.db.run("DELETE FROM transcript WHERE id = ?", id);
+    }
+    for (const { changes, isBusy, next } of [...steps, { changes: [], next: "pull" }]) {
+      cluster.commit(holder, () => changes.forEach(apply), isBusy);
+      if (!next) continue;
+      holder.copy.confirm(-1);
+      expect(await cluster.pull(other)).not.toBe(false);
+      expect(JSON.stringify(rowsOf(other)) === JSON.stringify(rowsOf(holder))).toBe(true);
+      if (next === "hand over") [holder, other] = [other, holder];
+    }
+    const stored = [...cluster.pages.values()].flatMap((page) => JSON.parse(page).rows.map(({ key }) => key[0]));
+    expect(stored.sort((a, b) => a - b)).toEqual(rowsOf(holder).map(({ id }) => id));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 12 });
 });
 
-it("replaces one session's rows, however many, and leaves the others'", () => {
-  const [store] = open();
-  const copy = new Copy(store.db);
-  store.db.atomically(() => Array.from({ length: 450 }, (_, index) => say(store, index === 7 ? "b" : "a", `${index}`)));
-  const rows = [...tablesOf(store.db).get("transcript").ownedBy("a")];
-  copy.replace("a", new Map(rows.slice(-2).map((change) => [nameOfRow(change), change])));
-  expect([rows.length, texts(store, "a"), texts(store, "b")]).toEqual([449, ["448", "449"], ["7"]]);
+it("writes no more for a turn of a long session than of a short one, and keeps it in few pages", async () => {
+  const [holder, other, cluster] = [openCopy(), openCopy(), createPages()];
+  const bytesOf = (turns) =>
+    Array.from({ length: turns }, () => cluster.commit(holder, () => say(holder, TURN))).reduce((a, b) => a + b);
+  const short = bytesOf(51);
+  bytesOf(510);
+  expect(bytesOf(51)).toBeLessThan(short * 1.05);
+  expect(await cluster.pull(other)).toBeLessThan(612 / 16);
+  bytesOf(1);
+  expect([await cluster.pull(other), await cluster.pull(other), texts(other).length]).toEqual([1, 0, 613]);
 });
 
-it("makes row IDs that differ between gateways, and go on from those of a clock that is ahead", () => {
-  const now = Date.UTC(2094, 0, 1);
-  const [ahead, behind] = [new RowIds(MAX_GATEWAYS - 1, { now: () => now }), new RowIds(0, { now: () => now - 5000 })];
-  const ids = [ahead.next(), ahead.next()];
-  behind.stayAbove(ids[1]);
-  ids.push(behind.next(), ahead.next());
-  expect(ids.every((id, index) => Number.isSafeInteger(id) && id > (ids[index - 1] ?? 0))).toBe(true);
+it("does not take pages of two versions for one", async () => {
+  const [holder, other, cluster] = [openCopy(), openCopy(), createPages()];
+  for (const number of [1, 2]) cluster.commit(holder, () => say(holder, number + TURN));
+  const rewrite = () => cluster.commit(holder, () => holder.db.run("DELETE FROM transcript WHERE id = 2"));
+  expect(await cluster.pull(other, rewrite)).toBe(false);
+  await cluster.pull(other);
+  expect(texts(other)).toEqual([1 + TURN]);
 });
 
-it("finds a job too large for a cluster without reading all of its files", () => {
-  let reads = 0;
-  const file = Object.defineProperty({}, "data", { enumerable: true, get: () => (reads++, "A".repeat(40)) });
-  expect([isLargerThan(100, Array(50).fill(file)), reads]).toEqual([true, 3]);
-  expect([6, 5].map((limit) => isLargerThan(limit, ["é"]))).toEqual([false, true]);
+it("drops what a gateway decided and never stored, and leaves its other sessions", async () => {
+  const [holder, cluster] = [openCopy(), createPages()];
+  cluster.commit(holder, () => say(holder, "stored"));
+  holder.copy.setMark("a", { ...holder.copy.mark("a"), epoch: 7 });
+  say(holder, "never stored");
+  say(holder, "another's", "b");
+  await cluster.pull(holder);
+  expect([texts(holder), texts(holder, "b")]).toEqual([["stored"], ["another's"]]);
+});
+
+it("names a row in one way, whatever its key holds", () => {
+  const [holder, cluster] = [openCopy(), createPages()];
+  const source = 'a\u0001\u007f"\\/\u2028🙂';
+  cluster.commit(holder, () => holder.history.add(source, 1));
+  expect(holder.copy.keysIn("a", 0).map(nameOfRow)).toEqual([JSON.stringify(["pending_history", source, 1])]);
+  cluster.commit(holder, () => holder.history.remove(source, 1));
+  expect(holder.copy.keysIn("a", 0)).toEqual([]);
 });

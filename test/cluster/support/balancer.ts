@@ -9,7 +9,7 @@ let installations = 0;
 export const unhealthy = new Set();
 
 /** Hands each TCP connection to the next port that accepts it. */
-async function startBalancer(ports) {
+export async function startBalancer(ports) {
   const sockets = new Set();
   let turn = 0;
   const server = createServer({ noDelay: true }, async (client) => {
@@ -26,17 +26,26 @@ async function startBalancer(ports) {
     client.destroy();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
-  return `http://127.0.0.1:${server.address().port}`;
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    /** All that has passed, in both directions. */
+    bytes: () => [...sockets].reduce((sum, socket) => sum + socket.bytesRead + socket.bytesWritten, 0),
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
 }
 
 /** The `cluster` block for each gateway of a new installation, behind one balancer. */
 export async function clusterBlocks(restate, gateways) {
   const ports = [];
   while (ports.length < gateways) ports.push(await freePort());
-  const shared = { ...restate.block, name: `Test${++installations}`, advertise: await startBalancer(ports) };
+  const balancer = await startBalancer(ports);
+  const shared = { ...restate.block, name: `Test${++installations}`, advertise: balancer.url };
+  onTestFinished(async () => {
+    balancer.close();
+    await restate.endWorkOf(shared.name);
+  });
   return ports.map((port) => ({ ...shared, port }));
 }

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { vi } from "vitest";
 import { freePort } from "../../support/ports.ts";
 
 const PACKAGE = `@restatedev/restate-server-${process.platform}-${process.arch}`;
@@ -42,10 +42,23 @@ bind-address = "127.0.0.1:${ports.admin}"
 request-identity-private-key-pem-file = "${keyFile}"
 http2-keep-alive-interval = "5s"
 http2-keep-alive-timeout = "10s"
-http2-streams-per-connection-limit = ${streams}
+${streams ? `http2-streams-per-connection-limit = ${streams}` : ""}
 `;
 
-/** Restate nodes on loopback. With few `streams` to a connection, a balancer spreads the calls over the gateways. */
+async function retry(attempt, timeoutMs) {
+  for (const deadline = performance.now() + timeoutMs; ; await sleep(200)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+    }
+  }
+}
+
+/**
+ * Restate nodes on loopback. With few `streams` to a connection, a balancer spreads the calls over the gateways.
+ * `null` leaves Restate's own limit.
+ */
 export async function startRestate(count, { streams = 4 } = {}) {
   if (Object.keys(networkInterfaces()).some((name) => name !== "lo"))
     throw new Error("Restate calls out when it starts, so run these tests with `npm run test:cluster`.");
@@ -65,6 +78,7 @@ export async function startRestate(count, { streams = 4 } = {}) {
       const child = spawn(SERVER, ["--config-file", file, "--base-dir", dir], { env: {} });
       const ended = once(child, "close");
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (node.log += text));
+      node.pid = child.pid;
       node.kill = () => (child.kill("SIGKILL"), ended);
     };
     node.start();
@@ -76,10 +90,21 @@ export async function startRestate(count, { streams = 4 } = {}) {
     /** Asks Restate's own SQL interface, which needs every partition to have a leader. */
     async query(query, admin = urls("admin")[0]) {
       const headers = { "content-type": "application/json", accept: "application/json" };
-      const response = await fetch(`${admin}/query`, { method: "POST", headers, body: JSON.stringify({ query }) });
+      const request = { method: "POST", headers, body: JSON.stringify({ query }), signal: AbortSignal.timeout(60_000) };
+      const response = await fetch(`${admin}/query`, request);
       if (!response.ok) throw new Error(await response.text());
       return (await response.json()).rows;
     },
+    /** Restate would go on retrying an installation's invocations, at the cost of the tests that follow. */
+    async endWorkOf(name) {
+      if (nodes.length > 1) return;
+      const sql = `SELECT id FROM sys_invocation_status WHERE status <> 'completed' AND target_service_name ~ '^${name}[A-Z]'`;
+      const kill = ({ id }) => fetch(`${urls("admin")[0]}/invocations/${id}/kill`, { method: "PATCH" });
+      await Promise.all((await restate.query(sql)).map(kill));
+    },
+    /** Waits until every node answers for every partition. */
+    ready: () =>
+      retry(() => Promise.all(urls("admin").map((url) => restate.query("SELECT count(*) FROM state", url))), 100_000),
     /** The node that leads the partition of an object that has one key. Partitions share the keys evenly. */
     async leaderOf(object) {
       const [{ partition_key: key }] = await restate.query(
@@ -96,11 +121,7 @@ export async function startRestate(count, { streams = 4 } = {}) {
     },
   };
   try {
-    const patiently = { timeout: 100_000, interval: 200 };
-    await vi.waitFor(
-      () => Promise.all(urls("admin").map((url) => restate.query("SELECT count(*) FROM state", url))),
-      patiently,
-    );
+    await restate.ready();
     // An operator finds the key in the same place.
     const [key] = /publickeyv1_\w+/.exec(nodes[0].log);
     return Object.assign(restate, { block: { ingress: urls("ingress"), admin: urls("admin"), identityKeys: [key] } });

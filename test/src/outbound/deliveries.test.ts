@@ -15,8 +15,9 @@ it.each([
   const deliveries = new Deliveries({
     config: () => ({}),
     channels: { traits: () => ({ retryBaseMs: 1 }) },
-    stores: { agent: () => ({ outbox: { get: () => entry } }) },
+    stores: { agent: () => ({ outbox: { get: () => entry, stateOf: () => entry } }) },
     writer: { submit: (_scope, _decide, _input, committed) => commits.push(() => committed?.()) },
+    holds: () => true,
     transmitter: { isOnline: () => true, transmit },
     feed: { isWatched: false },
     clock: { now: () => 0, random: () => 0 },

@@ -27,7 +27,7 @@ function faultError({ status, retryAfter = 1, description, parameters }) {
 export function createBot(me) {
   const updates = createUpdateQueue();
   const files = createFiles();
-  const { sent, inbound, inject, methods: chatMethods } = createChats(me, updates);
+  const { sent, inbound, newMessage, inject, methods: chatMethods } = createChats(me, updates);
   const faults = [];
   let webhook;
   let commands = [];
@@ -102,6 +102,8 @@ export function createBot(me) {
     group: (chatId, from, text, options) => inject(supergroup(chatId), from, text, options),
     topic: (chatId, threadId, from, text, options) =>
       inject({ ...supergroup(chatId), is_forum: true }, from, text, { ...options, threadId }),
+    /** A DM from before this server began, so that the bot may write there. */
+    earlierDm: (from) => newMessage(privateChat(from), from, "earlier"),
 
     ...files.media,
     /** The options for each message of an album of photos. */

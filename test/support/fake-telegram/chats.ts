@@ -91,5 +91,5 @@ export function createChats(me, updates) {
     deleteMessage: (params) => (ownMessage(params, "delete").deleted = true),
   };
 
-  return { sent, inbound, inject, methods };
+  return { sent, inbound, newMessage, inject, methods };
 }

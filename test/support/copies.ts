@@ -1,0 +1,43 @@
+import { onTestFinished } from "vitest";
+import { AgentStore } from "../../storage/agent/store.ts";
+import { Copy } from "../../storage/replica/copy.ts";
+import { pack } from "../../storage/replica/pack.ts";
+import { BLANK, HEAD } from "../../storage/replica/pages.ts";
+import { pagesLacking, unpack } from "../../storage/replica/unpack.ts";
+import { scratchDir } from "./scratch.ts";
+
+export function openCopy() {
+  const store = new AgentStore(scratchDir(), "main");
+  onTestFinished(() => store.db.close());
+  return Object.assign(store, { copy: new Copy(store.db) });
+}
+
+/** One scope's pages as a cluster has them, with no Restate. */
+export function createPages(scope = "a") {
+  const pages = new Map();
+  let version = 0;
+  const read = (number) => JSON.parse(pages.get(number) ?? "null");
+  return {
+    pages,
+    /** Stores what `work` writes. Returns the bytes that this took. */
+    commit({ copy }, work, isBusy = false) {
+      const touched = (copy.touched = new Set());
+      work();
+      copy.touched = undefined;
+      const written = [...pack(copy, scope, touched, ++version, isBusy)];
+      for (const [number, page] of written) {
+        if (page) pages.set(number, JSON.stringify(page));
+        else pages.delete(number);
+      }
+      return JSON.stringify(written).length;
+    },
+    /** Returns how many pages it read beside the head, or false if it has to be done again. */
+    async pull({ copy }, afterHead = () => {}) {
+      const load = { scope, owner: scope, head: read(HEAD) ?? { ...BLANK, rows: [] }, epoch: null };
+      afterHead();
+      const numbers = pagesLacking(copy, load).pages;
+      const next = numbers.values();
+      return (await unpack(copy, load, async () => read(next.next().value))) && numbers.length;
+    },
+  };
+}
