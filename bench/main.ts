@@ -1,17 +1,20 @@
 // Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [soak]
+// [cluster] [shapes] [join] [failover] start Restate, which needs Linux namespaces, so they run only when named.
 // OPENCLAW_BIN adds OpenClaw to `speed`. BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { ON_RESTATE } from "./cluster/launch.ts";
 import { backlog, fairness } from "./growth/fairness.ts";
 import { images } from "./growth/images.ts";
 import { flood, runs, soak } from "./growth/load.ts";
 import { sessions, transcript } from "./growth/stored.ts";
 import { speed } from "./speed.ts";
 
-const BENCHMARKS = { speed, sessions, transcript, runs, flood, fairness, backlog, images, soak };
+const USUAL = { speed, sessions, transcript, runs, flood, fairness, backlog, images, soak };
+const BENCHMARKS = { ...USUAL, ...ON_RESTATE };
 const options = { repeats: { type: "string", default: "3" }, quick: { type: "boolean", default: false } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
+const names = positionals.length > 0 ? positionals : Object.keys(USUAL);
 const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". They are: ${Object.keys(BENCHMARKS).join(", ")}.`);
 

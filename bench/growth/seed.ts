@@ -28,10 +28,13 @@ async function multiply(rig, copy) {
   db.close();
 }
 
+/** The chat of a seeded session, for `n` from 1 to one less than their count. */
+export const seededChat = (n) => 100_000 + ((n * 7919) % 1_000_003);
+
 /** Leaves this many sessions, each with all that one answered turn leaves. */
 export const seedSessions = (rig, count) =>
   multiply(rig, (repeat) => {
-    // Scattered, as real IDs are.
+    // Scattered, as real IDs are. It is `seededChat` in SQL.
     const peer = "(100000 + n * 7919 % 1000003)";
     for (const [table, column] of Object.entries(TABLES))
       repeat(table, count - 1, { [column]: `'agent:main:telegram:direct:' || ${peer}`, source: `source || ${peer}` });

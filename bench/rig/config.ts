@@ -1,13 +1,19 @@
+export const GATEWAY_TOKEN = "loopback-only-token";
+
 /** One file for every target. It keeps OpenClaw on loopback and turns off all that a plain turn does not need. */
-export function configFor(telegram, model, { telegram: account, defaults, contextWindow = 1_000_000, ...rest } = {}) {
-  const models = [{ id: "echo", name: "Echo", contextWindow, maxTokens: 8192 }];
+export function configFor(
+  telegram,
+  model,
+  { telegram: account, defaults, contextWindow = 1_000_000, modelId = "echo", ...rest } = {},
+) {
+  const models = [{ id: modelId, name: "Echo", contextWindow, maxTokens: 8192 }];
   const access = { dmPolicy: "open", allowFrom: ["*"], groupPolicy: "open" };
   const quiet = { heartbeat: { every: "0m" }, skipBootstrap: true, contextInjection: "never", skills: [] };
   return {
     gateway: {
       mode: "local",
       bind: "loopback",
-      auth: { mode: "token", token: "loopback-only-token" },
+      auth: { mode: "token", token: GATEWAY_TOKEN },
       controlUi: { enabled: false },
       reload: { mode: "off" },
     },
@@ -19,7 +25,7 @@ export function configFor(telegram, model, { telegram: account, defaults, contex
       catalogRefresh: { enabled: false },
       providers: { fake: { baseUrl: model.url, apiKey: "loopback-only-key", api: "openai-completions", models } },
     },
-    agents: { defaults: { model: { primary: "fake/echo" }, maxConcurrent: 8, ...quiet, ...defaults } },
+    agents: { defaults: { model: { primary: `fake/${modelId}` }, maxConcurrent: 8, ...quiet, ...defaults } },
     session: { dmScope: "per-channel-peer" },
     messages: { inbound: { debounceMs: 0 } },
     tools: { profile: "minimal", toolSearch: false },

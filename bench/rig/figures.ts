@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export const now = () => performance.now();
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-export async function waitFor(what, check, timeoutMs = 600_000) {
-  for (const deadline = now() + timeoutMs; now() < deadline; await sleep(5)) {
-    const value = check();
+export async function waitFor(what, check, timeoutMs = 600_000, everyMs = 5) {
+  for (const deadline = now() + timeoutMs; now() < deadline; await sleep(everyMs)) {
+    const value = await check();
     if (value) return value;
   }
   throw new Error(`Gave up waiting for ${what}`);

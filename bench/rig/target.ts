@@ -27,7 +27,7 @@ const LAUNCHERS = {
 };
 
 /** CPU time and resident memory of a process and those under it. */
-function usageOf(pid) {
+export function usageOf(pid) {
   const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
   const ticks = read("stat")
     .replace(/^.*\) /, "")
@@ -54,11 +54,12 @@ export function createTarget(name, { home, configFile, stateDir, probed, heapMb 
       ? ["--cpu-prof", "--cpu-prof-dir", resolve(process.env.BENCH_PROFILE)]
       : []),
   ];
-  let child, ended;
+  let child, ended, port;
   return {
     /** Returns when it was spawned. */
     async start() {
-      const { args, env } = LAUNCHERS[name]({ configFile, stateDir, port: String(await freePort()) });
+      port = String(await freePort());
+      const { args, env } = LAUNCHERS[name]({ configFile, stateDir, port });
       const variables = { PATH: process.env.PATH, HOME: home, TMPDIR: scratch, TZ: "UTC", DO_NOT_TRACK: "1", ...env };
       const stderr = process.env.BENCH_LOG ? "inherit" : "ignore";
       const spawnedAt = now();
@@ -69,13 +70,16 @@ export function createTarget(name, { home, configFile, stateDir, probed, heapMb 
       ended = once(child, "exit");
       return spawnedAt;
     },
+    url: () => `http://127.0.0.1:${port}`,
+    hasEnded: () => child.exitCode !== null || child.signalCode !== null,
+    signal: (signal) => child.kill(signal),
     usage: () => usageOf(child.pid),
     async probe({ collect = true } = {}) {
       child.send({ collect });
       return (await once(child, "message"))[0];
     },
-    async stop() {
-      child?.kill("SIGTERM");
+    async stop(signal = "SIGTERM") {
+      child?.kill(signal);
       await ended;
     },
   };
