@@ -9,8 +9,9 @@ const FLOORS = [
   // Ways in
   "index.ts cli",
   "embed.ts testing",
-  "serve.ts doctor migration",
-  "server legacy installation.ts",
+  "serve.ts doctor",
+  "hosts.ts",
+  "server legacy migration installation.ts",
   // Wiring
   "gateway.ts plugins.ts network.ts warnings.ts",
   // Hosts

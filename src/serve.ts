@@ -9,8 +9,9 @@ import { type LoadedConfig, loadConfig, type LoadOptions } from "./config/load.t
 import { changesNeedingRestart, ConfigWatch } from "./config/watch.ts";
 import { UserError } from "./errors.ts";
 import { Gateway, type GatewayOptions } from "./gateway.ts";
+import { hostFor } from "./hosts.ts";
 import { type Installation, loadInstallation } from "./installation.ts";
-import { importPending } from "./legacy/pending.ts";
+import { importPending, warnOfPending } from "./legacy/pending.ts";
 import { createLog, type Log, type LogOptions, stderrDestination } from "./log.ts";
 import { setUpNetwork } from "./network.ts";
 import type { Plugin } from "./plugins.ts";
@@ -62,7 +63,7 @@ export class Service {
     if (listener && listener.auth.mode !== "none") secrets.add(listener.auth.secret);
     const level = installation.config.logging?.level ?? "info";
     const log = createLog({ level, secrets, destination: logTo ?? (await stderrDestination()) });
-    const host = installation.config.cluster && (await import("./cluster/host.ts")).clusterHost(installation.stateDir);
+    const host = await hostFor(installation);
     const service = new Service(installation, listener, log, secrets, { ...options, host });
     try {
       await service.#start();
@@ -100,7 +101,7 @@ export class Service {
     this.#releaseNetwork = await setUpNetwork(installation.env);
     this.#warn();
     // Before anyone can write, since a session that has been used here is never replaced by an imported one.
-    if (!installation.config.cluster) await importPending(installation, this.log);
+    if (gateway.host.takesImports) await importPending(installation, this.log);
     // The port is claimed first, so that a gateway which cannot listen never takes a message from a channel.
     if (listener) {
       const { startServer } = await import("./server/server.ts");
@@ -110,6 +111,7 @@ export class Service {
       publishAddress(installation.stateDir, this.url);
     }
     await gateway.start();
+    if (!gateway.host.takesImports) void warnOfPending(installation, gateway.host.reader, this.log);
     this.#preload();
     if (!isFollowed(installation)) return;
     const refused = (problem: string): void => this.log.error(`${problem}\nThe last good config stays in force.`);

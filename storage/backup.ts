@@ -19,7 +19,7 @@ export type Manifest = z.output<typeof manifestSchema>;
 /** What belongs to one process or one restore, rather than to the state. */
 const isTransient = (name: string): boolean =>
   [LOCK_FILE, SPARE_LOCK_FILE, OPEN_FILES, RUNNING_MARK].includes(name) ||
-  /^(?:gateway\.url$|re(?:placed|storing)-)/.test(name);
+  /^(?:gateway\.url$|[^/]+\.json\.new$|re(?:placed|storing)-)/.test(name);
 
 /** A socket, a FIFO or a device holds no data, and a file may have gone since it was listed. */
 function isCopyable(path: string): boolean {

@@ -1,5 +1,5 @@
-import { closeSync, fsyncSync, openSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, fsyncSync, openSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 /** Puts a file's content on disk, or a directory's names. Never for an open database: closing drops its locks. */
 export function syncPath(path: string): void {
@@ -20,4 +20,11 @@ export function syncTree(dir: string): void {
     else if (entry.isFile()) syncPath(join(dir, entry.name));
   }
   syncPath(dir);
+}
+
+/** After a crash the file has the old text or the new. Only its owner can read it. */
+export function replaceFile(file: string, text: string): void {
+  writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+  syncPath(dirname(file));
 }

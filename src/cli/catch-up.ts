@@ -1,7 +1,7 @@
 import { tryLockState } from "../../storage/lock.ts";
-import { readMembership } from "../../storage/replica/membership.ts";
 import { resolveStateDir } from "../config/paths.ts";
 import { messageOf } from "../errors.ts";
+import { isOriginal } from "../host/state.ts";
 import type { StateOptions } from "./state.ts";
 
 const SAY_AFTER_MS = 5000;
@@ -12,17 +12,22 @@ export interface Extent {
   signal?: AbortSignal;
 }
 
+async function withoutGateway(options: StateOptions): Promise<void> {
+  const [{ catchUpAlone }, { prepareVisit }] = await Promise.all([import("../hosts.ts"), import("./visit.ts")]);
+  await catchUpAlone(await prepareVisit(options, "error"));
+}
+
 /** Has a state directory that is a copy take in what is stored elsewhere. Any other is current already. */
 export async function catchUp(options: StateOptions, { key, signal }: Extent = {}): Promise<void> {
   const stateDir = resolveStateDir(options.stateDir, process.env);
-  if (!readMembership(stateDir)) return;
+  if (isOriginal(stateDir)) return;
   const lock = tryLockState(stateDir);
   lock?.release();
   const say = (): boolean =>
     process.stderr.write("Copying the sessions that this machine lacks. The first time takes longest.\n");
   const timer = setTimeout(say, SAY_AFTER_MS);
   try {
-    if (lock) await (await import("./commands/cluster.ts")).catchUpAlone(options);
+    if (lock) await withoutGateway(options);
     else await (await import("./operate.ts")).overHttp(options, "catch-up", { key }, signal);
   } finally {
     clearTimeout(timer);

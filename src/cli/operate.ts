@@ -1,6 +1,7 @@
 import { leanFetch } from "../../channels/shared/lean-fetch.ts";
 import { UserError } from "../errors.ts";
 import { Gateway, StateInUseError } from "../gateway.ts";
+import { hostForCommand } from "../hosts.ts";
 import { loadInstallation } from "../installation.ts";
 import { type InputOf, type Operation, type OperationName, OPERATIONS, type ResultOf } from "../operator/operations.ts";
 import { authorization, findGateway, secretRefused } from "./client.ts";
@@ -29,10 +30,6 @@ export async function overHttp(
   return body;
 }
 
-function needsGateway(): never {
-  throw new UserError("On a cluster, only a running gateway can change anything. Run this where one is.");
-}
-
 /** Asks the running gateway, since it alone may write. If none is running, this process takes its place for a moment. */
 export async function operate<Name extends OperationName>(
   options: StateOptions,
@@ -42,7 +39,7 @@ export async function operate<Name extends OperationName>(
   const installation = await loadInstallation(sourceOf(options));
   let gateway: Gateway;
   try {
-    gateway = new Gateway({ ...installation, host: installation.config.cluster && needsGateway });
+    gateway = new Gateway({ ...installation, host: hostForCommand(installation) });
   } catch (error) {
     if (error instanceof StateInUseError) return (await overHttp(options, name, input)) as ResultOf<Name>;
     throw error;

@@ -1,16 +1,16 @@
-import { transition } from "xstate";
-import { sessionMachine } from "../../machines/session/machine.ts";
 import { fromJson } from "../../storage/database.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
-import { decodeSnapshot, idleSnapshot, SNAPSHOT_VERSION } from "../decisions/snapshots.ts";
+import { decodeSnapshot } from "../decisions/snapshots.ts";
 import type { HostPorts } from "../host/host.ts";
+import { transitionsOf } from "../operator/replay.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 
 /** Tells the feed what another gateway has done in a session, from the rows that the copy had before. */
 export function announce({ stores, feed }: HostPorts, sessionKey: string, replaced: RowChange[]): void {
   if (ownerOfScope(sessionKey) === null) return;
-  const { agentId, transcript, messages, outbox, sessions, journal } = stores.ofSession(sessionKey);
+  const store = stores.ofSession(sessionKey);
+  const { agentId, transcript, messages, outbox, sessions } = store;
   const of = (name: string): [id: number, before: RowChange["row"]][] =>
     replaced
       .filter(({ table }) => table === name)
@@ -31,13 +31,7 @@ export function announce({ stores, feed }: HostPorts, sessionKey: string, replac
   }
   const [added, stored] = [of("journal").filter(([, before]) => !before).length, sessions.snapshot(sessionKey)];
   if (added === 0 || !stored) return;
-  const entries = feed.isWatched ? journal.replayable(sessionKey, SNAPSHOT_VERSION, added) : [];
-  let before = idleSnapshot();
-  for (const [index, { event, checkpoint }] of entries.entries()) {
-    if (checkpoint) before = sessionMachine.resolveState(fromJson(checkpoint));
-    const [after] = event.type === "rebuilt" ? [before] : transition(sessionMachine, before, event);
-    if (index >= entries.length - added) feed.emit("transition", { actorId: sessionKey, before, event, after });
-    before = after;
-  }
+  for (const [, step] of feed.isWatched ? transitionsOf(store, sessionKey, added) : [])
+    feed.emit("transition", { actorId: sessionKey, ...step });
   feed.emit("snapshot", { sessionKey, snapshot: decodeSnapshot(stored) });
 }

@@ -23,7 +23,7 @@ export class Commits {
   /** No commit begins while this is set. */
   pause: Promise<unknown> | undefined;
   #answers: Answer[] = [];
-  #waiters: ((isStored: boolean) => void)[] = [];
+  #waiters: { stored(): void; lost?(): void }[] = [];
   #state: "idle" | "committing" | "lost" = "idle";
 
   /** `head` is that of the next commit, so far. After `failed`, what SQLite has of the partition cannot be stored. */
@@ -33,9 +33,9 @@ export class Commits {
     private readonly ports: { replica: Replica; ids: RowIds; failed(error: unknown): void },
   ) {}
 
-  whenStored(waiter: (isStored: boolean) => void): void {
-    if (this.#state === "lost") return waiter(false);
-    this.#waiters.push(waiter);
+  whenStored(stored: () => void, lost?: () => void): void {
+    if (this.#state === "lost") return lost?.();
+    this.#waiters.push({ stored, lost });
     if (this.#state === "idle")
       this.#work().catch((error: unknown) => this.#state === "lost" || this.ports.failed(error));
   }
@@ -48,7 +48,7 @@ export class Commits {
 
   lose(): void {
     this.#state = "lost";
-    for (const waiter of this.#waiters.splice(0)) waiter(false);
+    for (const waiter of this.#waiters.splice(0)) waiter.lost?.();
   }
 
   async #work(): Promise<void> {
@@ -59,7 +59,7 @@ export class Commits {
       const count = this.#waiters.length;
       const commit = count > 0 && this.#next();
       if (commit) await sendCommit(restate, this.partition, commit);
-      for (const waiter of this.#waiters.splice(0, count)) waiter(true);
+      for (const waiter of this.#waiters.splice(0, count)) waiter.stored();
     }
     if (this.#state === "committing") this.#state = "idle";
   }

@@ -59,8 +59,8 @@ export class Holding extends EventEmitter {
     if (!commits || commits.pause) return;
     this.ended.abort();
     commits.head.isClosed = true;
-    if (await new Promise((resolve) => commits.whenStored(resolve)))
-      for (const copy of replica.copies()) copy.confirm(this.epoch);
+    await new Promise<void>((resolve, reject) => commits.whenStored(resolve, reject));
+    for (const copy of replica.copies()) copy.confirm(this.epoch);
   }
 
   /** Stops at once. What has not been stored is void, and the copy of each scope that was claimed stays in doubt. */

@@ -1,6 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import { accountKey } from "../../machines/message.ts";
-import { hasOwnData, readMembership, readProgress, saveMembership } from "../../storage/replica/membership.ts";
+import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { sizeOf } from "../../storage/replica/pages.ts";
 import { atMost, sleep, withResolvers } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
@@ -18,7 +18,6 @@ import { slotsFor } from "../rules/queue.ts";
 import { serveEndpoint } from "./endpoint.ts";
 import { Holdings } from "./holdings.ts";
 import { NAMES } from "./jobs.ts";
-import { checkBelongs, checkMayJoin, introduce } from "./join.ts";
 import { Mail } from "./mail.ts";
 import { Presence } from "./presence.ts";
 import { MAX_VALUE_BYTES, type Offer, type Share } from "./protocol.ts";
@@ -51,7 +50,7 @@ export class ClusterHost extends Engine implements Host {
   readonly replica = new Replica(this.ports.stores, this.restate);
   readonly #mail = new Mail(this.replica);
   readonly #parts = { ...this.ports, replica: this.replica, mail: this.#mail, ids: this.#ids, met: this.#met.promise };
-  readonly reader = new ReadModel(this.#parts, (key) => this.holds(key));
+  readonly reader = new ReadModel(this.#parts);
   readonly presence = new Presence(this.restate, { offer: () => this.#offer(), shared: (share) => this.#take(share) });
   readonly holdings: Holdings = new Holdings({
     ...this.#parts,
@@ -59,7 +58,15 @@ export class ClusterHost extends Engine implements Host {
     failed: (error) => this.presence.leave(STUCK_MS, messageOf(error)),
     handedOver: (ended) => this.presence.report({ ended }),
   });
+  readonly takesImports = false;
   #accounts: string[] = [];
+
+  constructor(
+    ports: HostPorts,
+    private readonly checkData: (restate: Restate) => Promise<void>,
+  ) {
+    super(ports);
+  }
 
   override get isFailing(): boolean {
     return super.isFailing || this.restate.problem !== undefined || !this.holdings.share;
@@ -75,13 +82,16 @@ export class ClusterHost extends Engine implements Host {
     const { stores, log } = this.ports;
     for (const { db } of [stores.shared, ...stores.agents()]) if (db.cannotOpen) throw db.cannotOpen;
     await serveEndpoint(this.restate, this.presence.stays);
-    const welcome = await introduce(this.restate);
-    const progress = readProgress(stores.shared.db);
-    checkBelongs(stores.stateDir, progress?.epoch ?? 0, welcome);
-    // A copy from format 1 has every session, and no list of them by which any could be forgotten.
-    if (!progress) this.reader.note({ keepsAll: hasOwnData(stores.stateDir) });
-    if (!readMembership(stores.stateDir)) saveMembership(stores.stateDir, { clusterId: welcome.clusterId });
-    const partitions = (this.replica.partitions = welcome.partitions);
+    await this.checkData(this.restate);
+    const { clusterId, epoch, partitions } = await this.restate.join();
+    const known = readMembership(stores.stateDir);
+    if (!known) updateMembership(stores.stateDir, { clusterId, keepsOnlyOwn: true });
+    else if (known.clusterId !== clusterId || (known.epoch ?? 0) > epoch)
+      throw new UserError(
+        `${stores.stateDir} is a copy of another cluster, or of this one before Restate lost data. Start with an empty ` +
+          "directory, or fill a new cluster from it with `chartroom cluster export --as-is` and `chartroom cluster import`.",
+      );
+    this.replica.partitions = partitions;
     if (partitions !== (this.restate.settings.partitions ?? partitions))
       log.warn(`cluster.partitions is ignored: the cluster was founded with ${partitions}`);
     await this.replica.pull([SHARED_SCOPE]);
@@ -155,7 +165,7 @@ export class ClusterHost extends Engine implements Host {
 
   protected whenStored(key: string, stored: () => void, lost: () => void): void {
     const commits = this.holdings.of(key)?.commits;
-    if (commits) commits.whenStored((isStored) => (isStored ? stored() : lost()));
+    if (commits) commits.whenStored(stored, lost);
     else lost();
   }
 
@@ -178,15 +188,11 @@ export class ClusterHost extends Engine implements Host {
         if (clock.now() - wroteAt > STUCK_MS || stores.health.faults().length > 0)
           throw new Error("its copy is unusable");
         this.holdings.balance(this.#accounts);
-        if (this.holdings.lastEpoch > epoch) epoch = this.reader.note({ epoch: this.holdings.lastEpoch }).epoch;
+        const { lastEpoch } = this.holdings;
+        if (lastEpoch > epoch) updateMembership(stores.stateDir, { epoch: (epoch = lastEpoch) });
       } catch (error) {
         this.presence.leave(AWAY_MS, messageOf(error));
       }
     }
   }
-}
-
-export function clusterHost(stateDir: string): (ports: HostPorts) => Host {
-  checkMayJoin(stateDir);
-  return (ports) => new ClusterHost(ports);
 }

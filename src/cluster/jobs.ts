@@ -1,3 +1,4 @@
+import { ChannelError, UnansweredError } from "../../channels/contract.ts";
 import { saveCursor } from "../connections/connection.ts";
 import { type Decide, isOutage, StorageUnavailableError } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -20,14 +21,17 @@ export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANN
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));
 
 export function failureOf(error: unknown): JobOutcome {
-  return {
-    problem: messageOf(error),
-    kind: error instanceof UserError ? "user" : isOutage(error) ? "outage" : undefined,
-  };
+  const problem = messageOf(error);
+  if (error instanceof UnansweredError) return { problem, kind: "unanswered" };
+  if (error instanceof ChannelError) return { problem, kind: error.failure, retryAfterMs: error.retryAfterMs };
+  return { problem, kind: error instanceof UserError ? "user" : isOutage(error) ? "outage" : undefined };
 }
+
+const ERRORS = { user: UserError, outage: StorageUnavailableError, unanswered: UnansweredError };
 
 export function resultOf(outcome: JobOutcome = { problem: "The job got no answer" }): unknown {
   if (!("problem" in outcome)) return outcome.result;
-  if (outcome.kind === "outage") throw new StorageUnavailableError(outcome.problem);
-  throw outcome.kind === "user" ? new UserError(outcome.problem) : new Error(outcome.problem);
+  const { problem, kind, retryAfterMs } = outcome;
+  if (kind === "user" || kind === "outage" || kind === "unanswered") throw new ERRORS[kind](problem);
+  throw kind ? new ChannelError(kind, problem, retryAfterMs) : new Error(problem);
 }

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import type { ChannelError } from "../../channels/contract.ts";
 import { accountOfScope } from "../decisions/scope-keys.ts";
 import { restOfKey } from "../routing/parse-key.ts";
 
@@ -34,6 +35,8 @@ export interface Identity {
   unfinished?: "import" | "migrate";
 }
 
+export type Welcome = Identity & { epoch: number; gateways: number };
+
 /** What a gateway's config asks for. The accounts are given by their scopes. */
 export type Offer = { accounts: string[]; slots: number };
 
@@ -68,7 +71,9 @@ export interface PartitionHead {
 
 /** Something for a scope's holder to do. Restate stores the names: never change one. */
 export type Job = { name: string; scope: string; input: unknown };
-export type JobOutcome = { result?: unknown } | { problem: string; kind?: "user" | "outage" };
+export type JobOutcome =
+  | { result?: unknown }
+  | { problem: string; kind?: "user" | "outage" | "unanswered" | ChannelError["failure"]; retryAfterMs?: number };
 
 /** Decisions, which are stored together, or one call. `replyTo` is the awakeable that takes the outcomes. */
 export type Letter = { number: number; replyTo: string; jobs: Job[]; until: number };

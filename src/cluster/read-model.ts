@@ -1,4 +1,4 @@
-import { type Progress, readProgress, saveProgress } from "../../storage/replica/membership.ts";
+import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { type Cancel, sleep } from "../clock.ts";
 import type { Reader } from "../decisions/decision.ts";
 import { messageOf } from "../errors.ts";
@@ -22,22 +22,12 @@ export class ReadModel implements Reader {
   #lastRead: Promise<unknown> = Promise.resolve();
   #lastScan: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly ports: HostPorts & { replica: Replica; mail: Mail; met: Promise<void> },
-    readonly holds: Reader["holds"],
-  ) {}
-
-  note(changes: Partial<Progress>): Progress {
-    const { db } = this.ports.stores.shared;
-    const progress = { epoch: 0, keepsAll: false, ...readProgress(db), ...changes };
-    saveProgress(db, progress);
-    return progress;
-  }
+  constructor(private readonly ports: HostPorts & { replica: Replica; mail: Mail; met: Promise<void> }) {}
 
   async read<T>(scopes: readonly string[] | "own" | "all", read: () => T): Promise<Awaited<T>> {
     const { replica, met } = this.ports;
     if (typeof scopes === "string") {
-      const scan = (): Promise<void> => met.then(() => this.#scan(scopes === "all" || this.note({}).keepsAll));
+      const scan = (): Promise<void> => met.then(() => this.#scan(scopes));
       await replica.restate.unlessDown((this.#lastScan = this.#lastScan.then(scan, scan)));
     } else {
       const pulled = met.then(() => (scopes.length > 0 ? replica.restate.unlessDown(replica.pull(scopes)) : undefined));
@@ -82,9 +72,11 @@ export class ReadModel implements Reader {
     replica.removeAllListeners(scope);
   }
 
-  /** Copies what has changed in every partition. Otherwise it does so for those that it holds, and forgets the rest. */
-  async #scan(isWhole: boolean): Promise<void> {
-    const { replica } = this.ports;
+  /** Copies what has changed in every partition, or does so for those that it holds and forgets the rest. */
+  async #scan(extent: "own" | "all"): Promise<void> {
+    const { replica, stores } = this.ports;
+    const { keepsOnlyOwn } = readMembership(stores.stateDir) ?? {};
+    const isWhole = extent === "all" || !keepsOnlyOwn;
     const held = [...replica.epochs.keys()];
     const isWanted = (partition: string): boolean => isWhole || held.includes(partition);
     const isKept = (scope: string): boolean => isWanted(replica.partitionOf(scope)) || this.#followers.has(scope);
@@ -105,6 +97,6 @@ export class ReadModel implements Reader {
     await replica.pull([...behind, ...replica.copies().flatMap((copy) => copy.scopes("unconfirmed").filter(isKept))]);
     // The newest commit may have been seen only in part.
     for (const { part, version } of heads) versions.set(part, Math.max(versions.get(part) ?? 0, version - 1));
-    this.note({ keepsAll: isWhole });
+    if (isWhole && keepsOnlyOwn) updateMembership(stores.stateDir, { keepsOnlyOwn: false });
   }
 }

@@ -1,5 +1,4 @@
 import { type ChannelAdapter, ChannelError, type PlatformRequest, UnansweredError } from "../../channels/contract.ts";
-import { asChannelError } from "../connections/connection.ts";
 import { accountScope } from "../decisions/scope-keys.ts";
 import type { Mail } from "./mail.ts";
 
@@ -10,17 +9,13 @@ const UPLOAD_MS = 120_000;
 const ASK_AGAIN_MS = 1000;
 
 export type Relayed = { method: "send" | "edit" | "delete" | "typing"; request: object };
-type Failure = Pick<ChannelError, "failure" | "message" | "retryAfterMs"> & { isUncertain?: boolean };
 
 /** Where only the gateway that is connected can send, the others hand their requests to it. */
 export function standIn(account: string, adapter: ChannelAdapter, mail: Mail): ChannelAdapter {
   if (adapter.sendsAnywhere) return adapter;
   const relay = async (method: Relayed["method"], { signal, ...request }: PlatformRequest): Promise<never> => {
     const job = { name: "relay", scope: accountScope(account), input: { method, request } };
-    const outcome = (await mail.call(job, REQUEST_LIFE_MS, signal)) as { result: never } | Failure;
-    if ("result" in outcome) return outcome.result;
-    if (outcome.isUncertain) throw new UnansweredError(outcome.message);
-    throw new ChannelError(outcome.failure, outcome.message, outcome.retryAfterMs);
+    return (await mail.call(job, REQUEST_LIFE_MS, signal)) as never;
   };
   return {
     listen: (link) => adapter.listen(link),
@@ -38,14 +33,7 @@ export async function makeRelayed(
   job: Relayed,
   mayBeRepeat: boolean,
 ): Promise<object> {
-  try {
-    if (mayBeRepeat) throw new UnansweredError("the gateway stopped while sending it");
-    if (!adapter) throw new ChannelError("transient", "the channel is not connected", ASK_AGAIN_MS);
-    return {
-      result: (await adapter[job.method]?.({ ...job.request, signal: AbortSignal.timeout(UPLOAD_MS) } as never)) ?? {},
-    };
-  } catch (error) {
-    const { failure, message, retryAfterMs } = asChannelError(error);
-    return { failure, message, retryAfterMs, isUncertain: error instanceof UnansweredError } satisfies Failure;
-  }
+  if (mayBeRepeat) throw new UnansweredError("the gateway stopped while sending it");
+  if (!adapter) throw new ChannelError("transient", "the channel is not connected", ASK_AGAIN_MS);
+  return (await adapter[job.method]?.({ ...job.request, signal: AbortSignal.timeout(UPLOAD_MS) } as never)) ?? {};
 }

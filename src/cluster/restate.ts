@@ -7,6 +7,7 @@ import type { Config } from "../config/schema.ts";
 import { StorageUnavailableError } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
+import type { Welcome } from "./protocol.ts";
 
 /** A request that was on its way when a leader changed may never be answered, and its repeat will. */
 const ATTEMPT_MS = 2000;
@@ -64,6 +65,12 @@ export class Restate {
     // An invocation stays with the deployment that it began on, so a new address must not make a new one.
     if (ours && ours.uri !== uri) await this.admin("PATCH", `deployments/${ours.id}`, { uri, overwrite: true });
     await this.admin("POST", "deployments", { uri, force: true });
+  }
+
+  /** The first caller founds the cluster. */
+  async join(): Promise<Welcome> {
+    await this.register();
+    return this.hub("join", { partitions: this.settings.partitions });
   }
 
   admin<Result>(method: string, path: string, input?: object): Promise<Result> {

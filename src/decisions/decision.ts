@@ -71,7 +71,6 @@ export interface Writer<Ports = unknown> {
 
 /** The stores are current for the scopes that this process holds. To read any other, ask first. */
 export interface Reader {
-  holds(key: string): boolean;
   /**
    * Calls `read` once the stores have these scopes as they are now, which may be at once. Calls that list their scopes
    * keep their order. `own` is all that this process has to keep in order.

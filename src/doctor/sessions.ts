@@ -1,5 +1,5 @@
 import { tryLockState } from "../../storage/lock.ts";
-import { readMembership } from "../../storage/replica/membership.ts";
+import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Installation } from "../installation.ts";
 import { findLegacyStores } from "../legacy/discovery.ts";
 import { isPending } from "../legacy/pending.ts";
@@ -16,9 +16,11 @@ export async function treatSessions(installation: Installation, { fix, onProgres
   const { stores, ignored } = findLegacyStores(config, stateDir);
   const findings = ignored.map((why) => about("warning", `${why}.`, "To import it, put a readable copy in its place."));
   const pending = stores.filter((store) => isPending(store, stateDir));
-  if (readMembership(stateDir)) {
-    const advice = "They have to be imported before the move to a cluster: see docs/cluster.md.";
-    for (const { file } of pending) findings.push(about("warning", `${file} has sessions that are left out.`, advice));
+  if (!isOriginal(stateDir)) {
+    // A copy may lack the note that they were imported.
+    const advice = `The gateway warns at its start if it has. ${NO_IMPORT_INTO_COPY}`;
+    for (const { file } of pending)
+      findings.push(about("warning", `${file} may have sessions that are left out.`, advice));
     return { findings, fixed: [] };
   }
   const lock = fix && pending.length > 0 ? tryLockState(stateDir) : undefined;

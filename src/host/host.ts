@@ -24,6 +24,9 @@ export interface Host {
   readonly router: RouterSnapshot;
   /** Nothing can be stored just now. */
   readonly isFailing: boolean;
+  /** Rows that are written straight into the stores, as an import does, count as stored. */
+  readonly takesImports: boolean;
+  holds(key: string): boolean;
   /** As `deliveries.outcome`, also for a scope that another process holds. */
   outcomeOf: Deliveries["outcome"];
   /** Picks up what is unfinished. */

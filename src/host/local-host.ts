@@ -12,13 +12,13 @@ const everything = (): boolean => true;
 /** The default host: this process holds every scope, in SQLite files that only it writes. */
 export class LocalHost extends Engine implements Host {
   readonly reader: Reader = {
-    holds: everything,
     read: (_scopes, read) => read(),
     follow(_scope, changed) {
       changed?.();
       return () => {};
     },
   };
+  readonly takesImports = true;
   /** A command that only changes the stores must leave the mark of a gateway that died. */
   #hasStarted = false;
 

@@ -6,9 +6,9 @@ import { Imports } from "../../storage/legacy/imports.ts";
 import { Scratch } from "../../storage/legacy/scratch.ts";
 import { readStoreFile } from "../../storage/legacy/store-file.ts";
 import { type LegacyEvent, readTranscript } from "../../storage/legacy/transcript.ts";
-import { readMembership } from "../../storage/replica/membership.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
+import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import { fingerprintOf, type LegacyStore } from "./discovery.ts";
 import { type ImportStep, StoreReport } from "./report.ts";
 import { type Found, toSession } from "./session.ts";
@@ -47,8 +47,7 @@ class StoreImport {
     const { errors } = this.#report;
     const { file, agentId } = this.store;
     try {
-      if (this.step === "import" && readMembership(this.options.stateDir))
-        throw new Error("the state directory is a copy of a cluster's data, and nothing can be imported into that");
+      if (this.step === "import" && !isOriginal(this.options.stateDir)) throw new Error(NO_IMPORT_INTO_COPY);
       const fingerprint = fingerprintOf(this.store);
       await this.#readRows().catch((error) => errors.add(`${file} cannot be read to its end: ${messageOf(error)}`));
       this.#total = this.#scratch.countRows();

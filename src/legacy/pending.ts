@@ -1,5 +1,9 @@
 import { AgentStore } from "../../storage/agent/store.ts";
 import { Imports } from "../../storage/legacy/imports.ts";
+import type { Reader } from "../decisions/decision.ts";
+import { outboxScope } from "../decisions/scope-keys.ts";
+import { messageOf } from "../errors.ts";
+import { NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Log } from "../log.ts";
 import { findLegacyStores, fingerprintOf, type LegacyStore } from "./discovery.ts";
 import type { ImportOptions } from "./importer.ts";
@@ -34,5 +38,21 @@ export async function importPending(
     log.info(importSummary(report));
     for (const warning of report.warnings.lines()) log.warn(warning);
     for (const error of report.errors.lines()) log.error(`Not imported: ${error}`);
+  }
+}
+
+/** For the start of a host that takes no imports. What has been imported is noted with the agent's own sends. */
+export async function warnOfPending(
+  { config, stateDir }: Pick<ImportOptions, "config" | "stateDir">,
+  reader: Reader,
+  log: Log,
+): Promise<void> {
+  try {
+    const { stores } = findLegacyStores(config, stateDir);
+    const scopes = stores.map(({ agentId }) => outboxScope(agentId));
+    for (const { file } of await reader.read(scopes, () => stores.filter((store) => isPending(store, stateDir))))
+      log.warn(`${file} has sessions that are left out. ${NO_IMPORT_INTO_COPY}`);
+  } catch (error) {
+    log.warn(`could not tell whether OpenClaw's sessions have been imported: ${messageOf(error)}`);
   }
 }

@@ -1,6 +1,5 @@
 import { tryLockState } from "../../storage/lock.ts";
-import { isCopy, makeOwn } from "../../storage/moving.ts";
-import { checkMayJoin } from "../cluster/join.ts";
+import { checkMayJoin, isCopy, makeOwn } from "../../storage/moving.ts";
 import { UserError } from "../errors.ts";
 import { StateInUseError } from "../gateway.ts";
 import { haveGatewaysStopped, type VisitOptions, withCopy } from "./visit.ts";

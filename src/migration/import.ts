@@ -1,12 +1,12 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { isCopy, moveDatabases } from "../../storage/moving.ts";
-import { hasOwnData, importFolder, readMembership, saveMembership } from "../../storage/replica/membership.ts";
+import { hasOwnData, importFolder, isCopy, moveDatabases } from "../../storage/moving.ts";
+import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { serveEndpoint } from "../cluster/endpoint.ts";
-import { introduce } from "../cluster/join.ts";
 import { HEAD_PREFIX } from "../cluster/protocol.ts";
 import { quoted, type Restate } from "../cluster/restate.ts";
 import { UserError } from "../errors.ts";
+import { checkFormat, storedIdentity } from "./format.ts";
 import { upload, type Uploaded } from "./upload.ts";
 import { haveGatewaysStopped, type VisitOptions, withRestate } from "./visit.ts";
 
@@ -38,7 +38,8 @@ export async function importIntoCluster(options: VisitOptions): Promise<Moved> {
 
   return withRestate(options, async (restate) => {
     await serveEndpoint(restate);
-    const { clusterId, format, partitions, unfinished } = await introduce(restate);
+    checkFormat((await storedIdentity(restate))?.format);
+    const { clusterId, format, partitions, unfinished } = await restate.join();
     const identity = { clusterId, format, partitions, unfinished: "import" } as const;
     const hasBegun = readMembership(stateDir)?.clusterId === clusterId;
     if (!hasBegun) {
@@ -50,7 +51,7 @@ export async function importIntoCluster(options: VisitOptions): Promise<Moved> {
       // From now on no gateway starts. The directory's databases make way for its copy of the cluster.
       await restate.hub("refound", identity);
       moveDatabases(stateDir, source);
-      saveMembership(stateDir, { clusterId });
+      updateMembership(stateDir, { clusterId, keepsOnlyOwn: true });
     }
     // Once it has been finished, gateways may have written newer data.
     const counts = hasBegun && !unfinished ? { sessions: 0, rows: 0 } : await upload(restate, source, identity, log);

@@ -1,12 +1,12 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { importFolder } from "../../storage/replica/membership.ts";
+import { importFolder } from "../../storage/moving.ts";
 import { serveEndpoint } from "../cluster/endpoint.ts";
-import { introduce, storedIdentity } from "../cluster/join.ts";
 import { DEFAULT_PARTITIONS, FORMAT } from "../cluster/protocol.ts";
 import type { Restate } from "../cluster/restate.ts";
 import { UserError } from "../errors.ts";
 import { type Admin, copyOut, deleteOldState, oldGatewaysRun, stopOldWork } from "./format-1.ts";
+import { checkFormat, storedIdentity } from "./format.ts";
 import type { Moved } from "./import.ts";
 import { upload } from "./upload.ts";
 import { type VisitOptions, withRestate } from "./visit.ts";
@@ -28,8 +28,7 @@ export function migrateCluster(options: VisitOptions): Promise<Moved | undefined
     const admin = adminOf(restate);
     const found = await storedIdentity(restate);
     if (!found) throw new UserError(`Restate has no cluster by the name ${name}, so there is nothing to migrate.`);
-    // It says what to do about a newer format.
-    if (found.format > FORMAT) await introduce(restate);
+    if (found.format > FORMAT) checkFormat(found.format);
 
     let counts = { sessions: 0, rows: 0 };
     if (found.format < FORMAT || found.unfinished === "migrate") {

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import { sharedDatabaseFile } from "../../storage/shared/store.ts";
-import { syncPath } from "../../storage/sync.ts";
+import { replaceFile } from "../../storage/sync.ts";
 import { UserError } from "../errors.ts";
 
 /** Lines of a room's pending history that another session has been shown, and that `to` is yet to delete. */
@@ -30,9 +30,6 @@ export function readNotes(folder: string): Notes {
 }
 
 export function saveNotes(folder: string, notes: Notes): void {
-  const draft = `${fileIn(folder)}.new`;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify(notes), { mode: 0o600, flush: true });
-  renameSync(draft, fileIn(folder));
-  syncPath(folder);
+  replaceFile(fileIn(folder), JSON.stringify(notes));
 }

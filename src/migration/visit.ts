@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { tryLockState } from "../../storage/lock.ts";
 import { ClusterHost } from "../cluster/host.ts";
-import type { Welcome } from "../cluster/objects/hub.ts";
+import type { Welcome } from "../cluster/protocol.ts";
 import { Restate } from "../cluster/restate.ts";
 import { sleep, systemClock as clock } from "../clock.ts";
 import { listenerSettings } from "../config/listener.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Gateway, type GatewayOptions, StateInUseError } from "../gateway.ts";
-import { tryLockState } from "../../storage/lock.ts";
+import { checkIsMigrated } from "./format.ts";
 
 // A command that works on a cluster serves Restate's calls itself, since no gateway may be running. It holds nothing.
 
@@ -41,7 +42,7 @@ export async function withRestate<T>(options: VisitOptions, work: (restate: Rest
 
 /** Opens the state directory as a copy of the cluster. It gives up if Restate is down. */
 export async function withCopy<T>(options: VisitOptions, work: (host: ClusterHost) => Promise<T>): Promise<T> {
-  const gateway = new Gateway({ ...options, host: (ports) => new ClusterHost(ports) });
+  const gateway = new Gateway({ ...options, host: (ports) => new ClusterHost(ports, checkIsMigrated) });
   const host = gateway.host as ClusterHost;
   try {
     gateway.stores.openAll([]);
@@ -51,7 +52,7 @@ export async function withCopy<T>(options: VisitOptions, work: (host: ClusterHos
   }
 }
 
-/** Call it after `introduce`. Restate needs a moment, and an endpoint, to find that a gateway which was killed is gone. */
+/** Call it after `join`. Restate needs a moment, and an endpoint, to find that a gateway which was killed is gone. */
 export async function haveGatewaysStopped(restate: Restate): Promise<boolean> {
   for (const until = clock.now() + LEAVING_MS; clock.now() < until; await sleep(clock, 200, restate.ports.signal))
     if ((await restate.hub<Welcome>("join", {})).gateways === 0) return true;

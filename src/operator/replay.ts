@@ -4,6 +4,7 @@ import type { SessionContext } from "../../machines/session/context.ts";
 import { sessionMachine, type SessionSnapshot, type SnapshotData } from "../../machines/session/machine.ts";
 import type { JournalEntry, JournalEvent } from "../../storage/agent/journal.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
+import type { Transition } from "../actors/feed.ts";
 import { decodeSnapshot, idleSnapshot, migrated, serialise, SNAPSHOT_VERSION } from "../decisions/snapshots.ts";
 import { UserError } from "../errors.ts";
 
@@ -78,6 +79,24 @@ export function replay({ format, version, entries, snapshot: stored }: Recording
   else if (snapshot && !isDeepStrictEqual(dataOf(snapshot), migrated(stored, version)))
     mismatch ??= "the replay does not end at the stored snapshot";
   return { steps, mismatch };
+}
+
+/** The last `limit` transitions before the entry `before`, each with the ID of its entry. */
+export function transitionsOf(
+  store: AgentStore,
+  key: string,
+  limit: number,
+  before?: number,
+): [id: number, transition: Omit<Transition, "actorId">][] {
+  const recording = recordingOf(store, key, limit, before);
+  const { steps } = replay(recording);
+  const start = Math.max(0, steps.length - limit);
+  return steps.slice(start).map((step, offset) => {
+    const index = start + offset;
+    const from = recording.entries[index]?.checkpoint ?? steps[index - 1] ?? step;
+    const after = sessionMachine.resolveState(step);
+    return [step.id, { before: sessionMachine.resolveState(from), event: step.event, after }];
+  });
 }
 
 /** The machine only ever compares these, so any stand-in serves. A digest would let a short reply be guessed. */

@@ -11,7 +11,7 @@ import { TimedActor } from "../actors/timed-actor.ts";
 import type { Clock } from "../clock.ts";
 import { oncePer } from "../config/setting.ts";
 import { asChannelError } from "../connections/connection.ts";
-import type { Decide, Reader, Writer } from "../decisions/decision.ts";
+import type { Decide, Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -25,7 +25,7 @@ export interface DeliveryPorts extends OutboxPorts {
   channels: ChannelRegistry;
   stores: Stores;
   writer: Writer<OutboxPorts>;
-  holds: Reader["holds"];
+  holds: (scope: string) => boolean;
   transmitter: Transmitter;
   feed: Feed;
   clock: Clock;

@@ -5,7 +5,7 @@ import type { DraftEntry } from "../../storage/agent/outbox.ts";
 import { isDamage } from "../../storage/database.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { asChannelError } from "../connections/connection.ts";
-import type { Reader, Writer } from "../decisions/decision.ts";
+import type { Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
@@ -19,7 +19,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 export interface DraftPorts {
   stores: Stores;
   writer: Writer;
-  holds: Reader["holds"];
+  holds: (scope: string) => boolean;
   transmitter: Pick<Transmitter, "isOnline" | "delete">;
   clock: Clock;
   log: Log;

@@ -41,13 +41,13 @@ export function createMetrics({ live, stores, host, outages, feed, clock }: Gate
       .agents()
       .flatMap(({ agentId: agent, sessions }) =>
         (unlessDamaged(() => sessions.busy()) ?? [])
-          .filter(({ key }) => host.reader.holds(key))
+          .filter(({ key }) => host.holds(key))
           .map(({ state }): Sample => [{ agent, state }, 1]),
       ),
   );
   read(Gauge, "outbox_unsent", "Platform requests that wait to be sent.", ["agent"], () =>
     stores.agents().flatMap(({ agentId: agent, outbox }) => {
-      const unsent = unlessDamaged(() => outbox.unsent().filter((send) => host.reader.holds(scopeOfRow(agent, send))));
+      const unsent = unlessDamaged(() => outbox.unsent().filter((send) => host.holds(scopeOfRow(agent, send))));
       return unsent ? [[{ agent }, unsent.length] satisfies Sample] : [];
     }),
   );

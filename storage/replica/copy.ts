@@ -78,13 +78,8 @@ export class Copy {
 
   /** A row that has no page yet is put in the head. */
   pageOf(scope: string, name: string): number {
-    const known = this.db.get<{ page: number }>(
-      "SELECT page FROM replica_rows WHERE scope = ? AND name = ?",
-      scope,
-      name,
-    );
-    if (!known) this.db.run("INSERT INTO replica_rows VALUES (?, ?, ?)", scope, name, HEAD);
-    return known?.page ?? HEAD;
+    const sql = "INSERT INTO replica_rows VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET page = page RETURNING page";
+    return this.db.get<{ page: number }>(sql, scope, name, HEAD)?.page ?? HEAD;
   }
 
   /** Rows that are gone leave their page. Returns the others. */

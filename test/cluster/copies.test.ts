@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { MAX_VALUE_BYTES } from "../../src/cluster/protocol.ts";
 import { prune } from "../../src/operator/retention.ts";
-import { SharedStore } from "../../storage/shared/store.ts";
+import { updateMembership } from "../../storage/replica/membership.ts";
 import { eventually } from "../hosts/deployment.ts";
 import { calling, createTool } from "../support/tools.ts";
 import { answered, balanced, holderOf, senderOf, useCluster } from "./support/members.ts";
@@ -119,9 +119,7 @@ it("refuses a copy that is ahead of the cluster", async () => {
   await balanced(d);
   await d.running()[0].stop();
   d.members[0].gateway = undefined;
-  const { db } = new SharedStore(d.members[0].stateDir);
-  db.run("UPDATE replica_progress SET progress = json_set(progress, '$.epoch', 1000)");
-  db.close();
+  updateMembership(d.members[0].stateDir, { epoch: 1000 });
   await expect(d.start(d.members[0])).rejects.toThrow("before Restate lost data");
 });
 

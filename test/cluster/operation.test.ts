@@ -78,15 +78,35 @@ it("is not ready before it has joined, stops at a signal, and answers what was w
   expect([model.requests.length, await statusOf("/readyz")]).toEqual([1, 200]);
 });
 
-it("imports none of OpenClaw's sessions into its copy", async () => {
-  const [{ install, start }] = (await createPair(restate)).members;
-  await (await start()).kill("SIGTERM");
-  const folder = join(install.stateDir, "agents/main/sessions");
+function writeOpenClawSessions({ stateDir }) {
+  const folder = join(stateDir, "agents/main/sessions");
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "sessions.json"), JSON.stringify({ "agent:main:main": { sessionId: "a", updatedAt: 1 } }));
+}
+
+it("imports none of OpenClaw's sessions into its copy, and says so", async () => {
+  const [{ install, start }] = (await createPair(restate)).members;
+  writeOpenClawSessions(install);
+  const running = await start();
+  await patiently(() => expect(running.stderr).toContain("sessions.json has sessions that are left out"));
+  await running.kill("SIGTERM");
   expect((await install.run(["doctor", "--session-sqlite", "import"])).stdout).toContain("copy of a cluster's data");
-  expect((await install.run(["doctor", "--fix"])).stdout).toContain("before the move to a cluster");
+  expect((await install.run(["doctor", "--fix"])).stdout).toContain("imported before the move");
   expect(rowsIn(install.stateDir).sessions).toEqual([]);
+});
+
+it("does not warn of OpenClaw's sessions that were imported before the move", async () => {
+  const pair = await createPair(restate);
+  const [{ install, alone, cluster, start }] = pair.members;
+  writeOpenClawSessions(install);
+  install.writeConfig(alone);
+  await (await start()).kill("SIGTERM");
+  install.writeConfig({ ...alone, cluster });
+  expect(await install.json(["cluster", "import"])).toMatchObject({ sessions: 1 });
+  const running = await start();
+  await answered(pair, 1, "hello");
+  expect(running.stderr).not.toContain("OpenClaw's sessions");
+  expect(running.stderr).not.toContain("left out");
 });
 
 describe("a move from SQLite", () => {

@@ -1,11 +1,9 @@
 import { InvocationIdParser, object, type ObjectContext } from "@restatedev/restate-sdk";
-import { DEFAULT_PARTITIONS, FORMAT, type Identity, type Offer } from "../protocol.ts";
+import { DEFAULT_PARTITIONS, FORMAT, type Identity, type Offer, type Welcome } from "../protocol.ts";
 import type { Restate } from "../restate.ts";
 import { assign, type Roster, shareOf } from "../roster.ts";
 import { MAX_GATEWAYS } from "../row-ids.ts";
 import type { Definition } from "./calls.ts";
-
-export type Welcome = Identity & { epoch: number; gateways: number };
 
 const rosterOf = async (ctx: ObjectContext): Promise<Roster> =>
   (await ctx.get("roster")) ?? { members: [], epoch: 0, number: 0, slots: 1 };
@@ -28,7 +26,7 @@ async function change(ctx: ObjectContext, edit: (roster: Roster) => void): Promi
 /** Shares the partitions among the gateways. It is called when one comes or goes, and never for a turn. */
 export function hubObject(restate: Restate): Definition {
   const handlers = {
-    /** The first caller founds the cluster. Every version calls this, and refuses a format that is not its own. */
+    /** Every version calls this, and refuses a format that is not its own. */
     async join(ctx: ObjectContext, { partitions = DEFAULT_PARTITIONS }: Partial<Identity>): Promise<Welcome> {
       const first = { clusterId: ctx.rand.uuidv4(), format: FORMAT, partitions };
       const identity = (await ctx.get<Identity>("identity")) ?? first;

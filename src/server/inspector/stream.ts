@@ -45,7 +45,7 @@ export class Inspection {
   #sessionsAtWork(): string[] {
     const { stores, host } = this.gateway;
     const keys = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.unfinished());
-    return keys.filter((key) => host.reader.holds(key)).slice(0, MAX_SESSIONS);
+    return keys.filter((key) => host.holds(key)).slice(0, MAX_SESSIONS);
   }
 
   #introduceStored(key: string): void {

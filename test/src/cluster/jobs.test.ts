@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { DECISIONS } from "../../../src/cluster/jobs.ts";
+import { ChannelError, UnansweredError } from "../../../channels/contract.ts";
+import { DECISIONS, failureOf, resultOf } from "../../../src/cluster/jobs.ts";
+import { StorageUnavailableError } from "../../../src/decisions/decision.ts";
+import { UserError } from "../../../src/errors.ts";
 import { partitionOf } from "../../../src/cluster/protocol.ts";
 
 it("names every decision that is asked for where its scope may not be held", () => {
@@ -21,4 +24,19 @@ it.each([
   ["account:telegram/default", "account:telegram/default"],
 ])("finds %s where a cluster has stored it", (scope, partition) => {
   expect(partitionOf(scope, 16)).toBe(partition);
+});
+
+it.each([
+  new Error("a bug"),
+  new UserError("a mistake"),
+  new StorageUnavailableError("an outage"),
+  new UnansweredError("no answer"),
+  new ChannelError("permanent", "a refusal"),
+  new ChannelError("transient", "a rate limit", 1500),
+])("throws $message at the gateway that asked, as it was thrown at the holder", async (error) => {
+  const outcome = JSON.parse(JSON.stringify(failureOf(error)));
+  const thrown = await Promise.resolve(outcome)
+    .then(resultOf)
+    .catch((caught) => caught);
+  expect(thrown).toStrictEqual(error);
 });
