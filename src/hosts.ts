@@ -10,11 +10,11 @@ import type { VisitOptions } from "./migration/visit.ts";
 export async function hostFor({ config, stateDir }: Installation): Promise<HostFactory | undefined> {
   if (!config.cluster) return undefined;
   checkMayJoin(stateDir);
-  const [{ ClusterHost }, { checkIsMigrated }] = await Promise.all([
+  const [{ ClusterHost }, { afterMigration }] = await Promise.all([
     import("./cluster/host.ts"),
     import("./migration/format.ts"),
   ]);
-  return (ports) => new ClusterHost(ports, checkIsMigrated);
+  return (ports) => new ClusterHost(ports, afterMigration);
 }
 
 function needsGateway(): never {

@@ -137,9 +137,9 @@ export class Database {
   }
 
   /** Lets SQL call back, as from a trigger. */
-  define(name: string, callback: (value: unknown) => void): void {
+  define(name: string, callback: (...values: SqlValue[]) => SqlValue | undefined): void {
     if (this.#cannotOpen) throw this.#cannotOpen;
-    this.#db.function(name, callback);
+    this.#db.function(name, { varargs: true }, callback as (...values: unknown[]) => unknown);
   }
 
   /** Runs `work` in a transaction, or in a savepoint if one is open. A throw undoes what it wrote. */

@@ -4,6 +4,7 @@ import { databasesIn, inspecting } from "./backup.ts";
 import { unlessDamaged } from "./damage.ts";
 import { Database, StateError } from "./database.ts";
 import { membershipFile, readMembership } from "./replica/membership.ts";
+import { tablesOf } from "./replica/tables.ts";
 import { sharedDatabaseFile, sharedSchema } from "./shared/store.ts";
 
 // For moving a state directory's data into a cluster, and out of one.
@@ -84,14 +85,11 @@ export function makeOwn(stateDir: string): void {
   rmSync(membershipFile(stateDir), { force: true });
 }
 
-/** Every session that has a row in an agent's database. A refused message has a key, but no session. */
-export function ownersIn(db: Database): string[] {
-  const sql = `SELECT key FROM sessions UNION SELECT session_key FROM messages
-               UNION SELECT session_key FROM outbox WHERE session_key NOT NULL`;
-  return db.all<{ key: string }>(sql).map(({ key }) => key);
-}
-
-/** Each account that has a cursor in the shared database, by its key. */
-export function accountsIn(db: Database): string[] {
-  return db.all<{ key: string }>("SELECT channel || '/' || account_id AS key FROM cursors").map(({ key }) => key);
+/** A copy of format 1 does not say which rows are whose, so none of them could be replaced or forgotten. */
+export function emptyOldCopy(db: Database): void {
+  if (!db.get("SELECT 1 FROM sqlite_schema WHERE name = 'replica_marks'")) return;
+  db.atomically(() => {
+    for (const name of tablesOf(db).keys()) db.run(`DELETE FROM ${name}`);
+    db.run("DROP TABLE replica_marks");
+  });
 }

@@ -1,8 +1,9 @@
 import type { Copy } from "../../storage/replica/copy.ts";
 import { pack } from "../../storage/replica/pack.ts";
 import { inGroups } from "../../storage/replica/pages.ts";
+import { ownerOfScope } from "../decisions/scope-keys.ts";
 import { type Answer, type Commit, MESSAGE_BYTES, type Named, pageName, type PartitionHead } from "./protocol.ts";
-import { ownerOfRows, type Replica } from "./replica.ts";
+import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
 import type { RowIds } from "./row-ids.ts";
 
@@ -18,8 +19,8 @@ export async function sendCommit(restate: Restate, partition: string, whole: Omi
 
 /** Stores a partition's decisions in Restate. All that are made while one commit is under way share the next. */
 export class Commits {
-  /** By scope, the rows that were written since the last commit began. */
-  readonly touched = new Map<string, Set<string>>();
+  /** By scope, the pages that were written since the last commit began. */
+  readonly touched = new Map<string, Set<number>>();
   /** No commit begins while this is set. */
   pause: Promise<unknown> | undefined;
   #answers: Answer[] = [];
@@ -67,14 +68,14 @@ export class Commits {
   #next(): Omit<Commit, "staged"> | undefined {
     const { head } = this;
     const { copyOf } = this.ports.replica;
-    const changed = [...this.touched].filter(([, names]) => names.size > 0);
+    const changed = [...this.touched].filter(([, pages]) => pages.size > 0);
     this.touched.clear();
     if (changed.length + this.#answers.length === 0 && !head.isClosed) return undefined;
     const busy = new Set(head.busy);
-    const packed = (copy: Copy, [scope, names]: [string, Set<string>]): Named[] => {
-      const isBusy = copy.isBusy(ownerOfRows(scope));
+    const packed = (copy: Copy, [scope, pages]: [string, Set<number>]): Named[] => {
+      const isBusy = copy.isBusy(ownerOfScope(scope));
       busy[isBusy ? "add" : "delete"](scope);
-      return Array.from(pack(copy, scope, names, head.version + 1, isBusy), ([at, page]) => [
+      return Array.from(pack(copy, scope, pages, head.version + 1, isBusy), ([at, page]) => [
         pageName(scope, at),
         page,
       ]);

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { atMost, sleep } from "../clock.ts";
-import { accountOfScope } from "../decisions/scope-keys.ts";
+import { accountOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Engine } from "../host/engine.ts";
 import { type HostPorts, SEND_GRACE_MS } from "../host/host.ts";
 import { Commits } from "./commits.ts";
@@ -8,7 +8,7 @@ import { DECISIONS, failureOf } from "./jobs.ts";
 import type { Opened } from "./objects/partition.ts";
 import { type Job, type JobOutcome, type Letter, letterName, roomOf } from "./protocol.ts";
 import { makeRelayed, type Relayed } from "./relay.ts";
-import { ownerOfRows, type Replica } from "./replica.ts";
+import type { Replica } from "./replica.ts";
 import type { RowIds } from "./row-ids.ts";
 
 /** A follower asks again after this long, so that the letter of one that is gone does not stay. */
@@ -46,7 +46,7 @@ export class Holding extends EventEmitter {
   get isSettled(): boolean {
     if (!this.commits || this.commits.pause || this.#relaying > 0) return false;
     const active = [...this.commits.head.busy, ...this.commits.touched.keys()];
-    return !active.some((scope) => this.ports.replica.copyOf(scope).isSending(ownerOfRows(scope)));
+    return !active.some((scope) => this.ports.replica.copyOf(scope).isSending(ownerOfScope(scope)));
   }
 
   /** Stores what is left, after a moment for the sends in flight. The next holder goes on with the runs. */

@@ -8,6 +8,7 @@ import { getOrCreate } from "../config/setting.ts";
 import type { WritingHost } from "../decisions/decide.ts";
 import type { Decide } from "../decisions/decision.ts";
 import { accountOfScope, accountScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import type { Stores } from "../decisions/stores.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { PATIENCE_MS } from "../host/committer.ts";
 import { Engine } from "../host/engine.ts";
@@ -63,7 +64,7 @@ export class ClusterHost extends Engine implements Host {
 
   constructor(
     ports: HostPorts,
-    private readonly checkData: (restate: Restate) => Promise<void>,
+    private readonly afterMigration: (restate: Restate, stores: Stores) => Promise<void>,
   ) {
     super(ports);
   }
@@ -82,10 +83,10 @@ export class ClusterHost extends Engine implements Host {
     const { stores, log } = this.ports;
     for (const { db } of [stores.shared, ...stores.agents()]) if (db.cannotOpen) throw db.cannotOpen;
     await serveEndpoint(this.restate, this.presence.stays);
-    await this.checkData(this.restate);
+    await this.afterMigration(this.restate, stores);
     const { clusterId, epoch, partitions } = await this.restate.join();
     const known = readMembership(stores.stateDir);
-    if (!known) updateMembership(stores.stateDir, { clusterId, keepsOnlyOwn: true });
+    if (!known) updateMembership(stores.stateDir, { clusterId });
     else if (known.clusterId !== clusterId || (known.epoch ?? 0) > epoch)
       throw new UserError(
         `${stores.stateDir} is a copy of another cluster, or of this one before Restate lost data. Start with an empty ` +
@@ -153,14 +154,11 @@ export class ClusterHost extends Engine implements Host {
   }
 
   protected decideFor<T>(key: string, decide: (own: Pick<WritingHost, "newId" | "check">) => T): T {
-    const [holding, copy] = [this.holdings.of(key), this.replica.copyOf(key)];
-    copy.touched = holding?.commits && getOrCreate(holding.commits.touched, key, () => new Set());
-    try {
-      return decide({ newId: this.#ids.next, check });
-    } finally {
-      if (copy.touched?.size) holding?.emit(key);
-      copy.touched = undefined;
-    }
+    const holding = this.holdings.of(key);
+    const pages = getOrCreate(holding?.commits?.touched ?? new Map<string, Set<number>>(), key, () => new Set());
+    const result = this.replica.copyOf(key).writing(key, pages, () => decide({ newId: this.#ids.next, check }));
+    if (pages.size > 0) holding?.emit(key);
+    return result;
   }
 
   protected whenStored(key: string, stored: () => void, lost: () => void): void {

@@ -75,8 +75,8 @@ export class ReadModel implements Reader {
   /** Copies what has changed in every partition, or does so for those that it holds and forgets the rest. */
   async #scan(extent: "own" | "all"): Promise<void> {
     const { replica, stores } = this.ports;
-    const { keepsOnlyOwn } = readMembership(stores.stateDir) ?? {};
-    const isWhole = extent === "all" || !keepsOnlyOwn;
+    const { keepsAll } = readMembership(stores.stateDir) ?? {};
+    const isWhole = extent === "all" || keepsAll;
     const held = [...replica.epochs.keys()];
     const isWanted = (partition: string): boolean => isWhole || held.includes(partition);
     const isKept = (scope: string): boolean => isWanted(replica.partitionOf(scope)) || this.#followers.has(scope);
@@ -97,6 +97,6 @@ export class ReadModel implements Reader {
     await replica.pull([...behind, ...replica.copies().flatMap((copy) => copy.scopes("unconfirmed").filter(isKept))]);
     // The newest commit may have been seen only in part.
     for (const { part, version } of heads) versions.set(part, Math.max(versions.get(part) ?? 0, version - 1));
-    if (isWhole && keepsOnlyOwn) updateMembership(stores.stateDir, { keepsOnlyOwn: false });
+    if (isWhole && !keepsAll) updateMembership(stores.stateDir, { keepsAll: true });
   }
 }

@@ -5,15 +5,11 @@ import { BLANK, HEAD, type Head, type Page } from "../../storage/replica/pages.t
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { pagesLacking, unpack, type Unpacking } from "../../storage/replica/unpack.ts";
 import { getOrCreate, oncePer } from "../config/setting.ts";
-import { accountOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { pageName, partitionOf } from "./protocol.ts";
 import type { Restate } from "./restate.ts";
 
 const AT_ONCE = 100;
-
-/** What the scope's rows have in their owner's column. */
-export const ownerOfRows = (scope: string): string | null => accountOfScope(scope) ?? ownerOfScope(scope);
 
 /** This gateway's SQLite files, as a copy of some scopes. Each pull of one is an event, with the rows that it replaced. */
 export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]>> {
@@ -56,11 +52,7 @@ export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]
   forget(scope: string): Promise<void> {
     const copy = this.copyOf(scope);
     return this.#inTurn(this.partitionOf(scope), async () => {
-      if (this.isClaimed(scope)) return;
-      copy.db.atomically(() => {
-        copy.write(scope, copy.keysOf(scope, ownerOfRows(scope)));
-        copy.setMark(scope, null);
-      });
+      if (!this.isClaimed(scope)) copy.db.atomically(() => copy.forget(scope));
     });
   }
 
@@ -84,16 +76,10 @@ export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]
     const loads: Unpacking[] = [];
     for (const scope of scopes) {
       const head = (await heads.next()).value ?? { ...BLANK, rows: [] };
-      loads.push({
-        scope,
-        head,
-        epoch,
-        owner: ownerOfRows(scope),
-        replaced: this.listenerCount(scope) ? [] : undefined,
-      });
+      loads.push({ scope, head, epoch, replaced: this.listenerCount(scope) ? [] : undefined });
     }
     const lacking = (load: Unpacking): string[] =>
-      pagesLacking(this.copyOf(load.scope), load).pages.map((page) => pageName(load.scope, page));
+      pagesLacking(this.copyOf(load.scope), load).map((page) => pageName(load.scope, page));
     const pages = this.values<Page>(partition, loads.flatMap(lacking));
     for (const load of loads) {
       if (!(await unpack(this.copyOf(load.scope), load, async () => (await pages.next()).value)))

@@ -51,7 +51,7 @@ export async function importIntoCluster(options: VisitOptions): Promise<Moved> {
       // From now on no gateway starts. The directory's databases make way for its copy of the cluster.
       await restate.hub("refound", identity);
       moveDatabases(stateDir, source);
-      updateMembership(stateDir, { clusterId, keepsOnlyOwn: true });
+      updateMembership(stateDir, { clusterId });
     }
     // Once it has been finished, gateways may have written newer data.
     const counts = hasBegun && !unfinished ? { sessions: 0, rows: 0 } : await upload(restate, source, identity, log);

@@ -1,8 +1,8 @@
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
-import { accountsIn, ownersIn } from "../../storage/moving.ts";
+import { accountsIn, ownersIn, rowReader } from "../../storage/owners.ts";
 import { Copy } from "../../storage/replica/copy.ts";
 import { HEAD, type Head, inGroups, PAGE_BYTES, sizeOf } from "../../storage/replica/pages.ts";
-import { type RowChange, type Table, tablesOf } from "../../storage/replica/tables.ts";
+import type { RowChange } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { sendCommit } from "../cluster/commits.ts";
 import {
@@ -14,10 +14,9 @@ import {
   partitionOf,
 } from "../cluster/protocol.ts";
 import type { Opened } from "../cluster/objects/partition.ts";
-import { ownerOfRows } from "../cluster/replica.ts";
 import type { Restate } from "../cluster/restate.ts";
 import { getOrCreate } from "../config/setting.ts";
-import { accountScope, outboxScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { accountOfScope, accountScope, outboxScope, ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
 
@@ -34,22 +33,18 @@ export interface Uploaded {
 
 interface Source {
   scope: string;
-  tables: Map<string, Table>;
+  read: ReturnType<typeof rowReader>;
   isBusy: boolean;
 }
 
-/** One at a time, since any of them may hold a file. The session's own row comes last. */
-function* rowsOf({ scope, tables }: Source, counts: Uploaded): Generator<RowChange> {
-  for (const table of tables.values()) {
-    for (const key of table.keysOf(ownerOfRows(scope))) {
-      const change = table.read(key);
-      if (sizeOf(change) > MAX_VALUE_BYTES)
-        throw new UserError(
-          `Cannot import ${scope}: row ${key.join()} of ${table.name} is more than a cluster can store.`,
-        );
-      counts.rows++;
-      yield change;
-    }
+function* rowsOf({ scope, read }: Source, counts: Uploaded): Generator<RowChange> {
+  for (const change of read(accountOfScope(scope) ?? ownerOfScope(scope))) {
+    if (sizeOf(change) > MAX_VALUE_BYTES)
+      throw new UserError(
+        `Cannot import ${scope}: row ${change.key.join()} of ${change.table} is more than a cluster can store.`,
+      );
+    counts.rows++;
+    yield change;
   }
 }
 
@@ -75,10 +70,10 @@ export async function upload(restate: Restate, folder: string, identity: Identit
   const counts: Uploaded = { sessions: 0, rows: 0 };
   const partitions = new Map<string, Source[]>();
   const add = ({ db }: AgentStore | SharedStore, scopes: string[]): void => {
-    const [copy, tables] = [new Copy(db), tablesOf(db)];
+    const [copy, read] = [new Copy(db), rowReader(db)];
     for (const scope of scopes) {
-      const isBusy = copy.isBusy(ownerOfRows(scope));
-      getOrCreate(partitions, partitionOf(scope, identity.partitions), () => []).push({ scope, tables, isBusy });
+      const isBusy = copy.isBusy(ownerOfScope(scope));
+      getOrCreate(partitions, partitionOf(scope, identity.partitions), () => []).push({ scope, read, isBusy });
     }
   };
   try {

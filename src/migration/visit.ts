@@ -8,7 +8,7 @@ import { sleep, systemClock as clock } from "../clock.ts";
 import { listenerSettings } from "../config/listener.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Gateway, type GatewayOptions, StateInUseError } from "../gateway.ts";
-import { checkIsMigrated } from "./format.ts";
+import { afterMigration } from "./format.ts";
 
 // A command that works on a cluster serves Restate's calls itself, since no gateway may be running. It holds nothing.
 
@@ -42,7 +42,7 @@ export async function withRestate<T>(options: VisitOptions, work: (restate: Rest
 
 /** Opens the state directory as a copy of the cluster. It gives up if Restate is down. */
 export async function withCopy<T>(options: VisitOptions, work: (host: ClusterHost) => Promise<T>): Promise<T> {
-  const gateway = new Gateway({ ...options, host: (ports) => new ClusterHost(ports, checkIsMigrated) });
+  const gateway = new Gateway({ ...options, host: (ports) => new ClusterHost(ports, afterMigration) });
   const host = gateway.host as ClusterHost;
   try {
     gateway.stores.openAll([]);

@@ -24,8 +24,7 @@ const WORK = `${OPEN_SENDS} UNION ALL SELECT 1 FROM sessions WHERE key = ? AND s
 
 /** A database as a copy of some of a cluster's scopes. It knows the version of each, and the page of each row. */
 export class Copy {
-  /** While it is set, it gets the name of each row that is written. */
-  touched: Set<string> | undefined;
+  #writer: { scope: string; touched: Set<number> } | undefined;
   readonly #tables: Map<string, Table>;
 
   constructor(readonly db: Database) {
@@ -34,14 +33,26 @@ export class Copy {
     for (const part of [...SCHEMA, ...ofAgent]) db.run(`CREATE ${part.replace(" ", " IF NOT EXISTS ")}`);
     // The cluster has whatever a power cut takes from here.
     db.run("PRAGMA synchronous = NORMAL");
-    // SQLite and JavaScript escape some characters differently.
-    db.define("touched", (name) => void this.touched?.add(JSON.stringify(fromJson(String(name)))));
+    db.define("writer", () => this.#writer?.scope);
+    db.define("name_of", (table, ...key) => nameOfRow({ table: String(table), key }));
+    db.define("touch", (page) => void this.#writer?.touched.add(Number(page)));
     for (const { name, keyColumns } of this.#tables.values()) {
       for (const [event, row] of Object.entries({ INSERT: "NEW", UPDATE: "NEW", DELETE: "OLD" })) {
-        const key = keyColumns.map((column) => `${row}.${column}`).join();
-        db.run(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON main.${name}
-                BEGIN SELECT touched(json_array('${name}', ${key})); END`);
+        const named = `name_of('${name}', ${keyColumns.map((column) => `${row}.${column}`).join()})`;
+        db.run(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON main.${name} WHEN writer() NOT NULL BEGIN
+                INSERT INTO replica_rows VALUES (writer(), ${named}, ${HEAD}) ON CONFLICT DO NOTHING;
+                SELECT touch(page) FROM replica_rows WHERE scope = writer() AND name = ${named}; END`);
       }
+    }
+  }
+
+  /** The rows that `work` writes are the scope's, and `touched` gets their pages. A new one is in the head. */
+  writing<T>(scope: string, touched: Set<number>, work: () => T): T {
+    this.#writer = { scope, touched };
+    try {
+      return work();
+    } finally {
+      this.#writer = undefined;
     }
   }
 
@@ -51,15 +62,18 @@ export class Copy {
     return row ? { ...row, layout: fromJson(row.layout) } : { layout: BLANK, epoch: IN_DOUBT };
   }
 
-  setMark(scope: string, mark: Mark | null): void {
-    const sql = "INSERT OR REPLACE INTO replica_scopes VALUES (?, ?, ?)";
-    if (mark) this.db.run(sql, scope, JSON.stringify(mark.layout), mark.epoch);
-    else this.db.run("DELETE FROM replica_scopes WHERE scope = ?", scope);
+  setMark(scope: string, { layout, epoch }: Mark): void {
+    this.db.run("REPLACE INTO replica_scopes VALUES (?, ?, ?)", scope, JSON.stringify(layout), epoch);
   }
 
   scopes(which: "all" | "unconfirmed"): string[] {
     const sql = `SELECT scope FROM replica_scopes ${which === "all" ? "" : "WHERE epoch NOT NULL"}`;
     return this.db.all<{ scope: string }>(sql).map(({ scope }) => scope);
+  }
+
+  forget(scope: string): void {
+    this.write(scope, this.keysIn(scope, HEAD, LAST_PAGE));
+    this.db.run("DELETE FROM replica_scopes WHERE scope = ?", scope);
   }
 
   /** The cluster has all that was written in this epoch. */
@@ -74,12 +88,6 @@ export class Copy {
 
   isSending(owner: string | null): boolean {
     return this.#tables.has("outbox") && this.db.get(`${OPEN_SENDS} AND status = 'sending'`, owner) !== undefined;
-  }
-
-  /** A row that has no page yet is put in the head. */
-  pageOf(scope: string, name: string): number {
-    const sql = "INSERT INTO replica_rows VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET page = page RETURNING page";
-    return this.db.get<{ page: number }>(sql, scope, name, HEAD)?.page ?? HEAD;
   }
 
   /** Rows that are gone leave their page. Returns the others. */
@@ -108,13 +116,6 @@ export class Copy {
       const [table, ...key] = fromJson<[string, ...SqlValue[]]>(name);
       return { table, key, row: null };
     });
-  }
-
-  /** The same for all its rows, also those that never got a page. */
-  keysOf(scope: string, owner: string | null): RowChange[] {
-    const keysOf = (table: Table): RowChange[] =>
-      table.keysOf(owner).map((key) => ({ table: table.name, key, row: null }));
-    return [...[...this.#tables.values()].flatMap(keysOf), ...this.keysIn(scope, HEAD, LAST_PAGE)];
   }
 
   #table(name: string): Table {

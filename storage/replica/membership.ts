@@ -8,8 +8,8 @@ export interface Membership {
   clusterId: string;
   /** The newest that this gateway has been given. */
   epoch?: number;
-  /** It has never been asked about the whole cluster, so it drops what it does not hold. */
-  keepsOnlyOwn?: boolean;
+  /** It has been asked about the whole cluster, so it keeps all that it has copied. */
+  keepsAll?: boolean;
 }
 
 export const membershipFile = (stateDir: string): string => join(stateDir, "cluster.json");

@@ -11,8 +11,8 @@ const CHANGES_KEPT = 16;
 /** By number, with `null` for one that is gone. The head comes last, as it names the others. */
 type Pages = Map<number, Page | Head | null>;
 
-/** The pages that a commit has to write, for the rows with these names. */
-export function pack(copy: Copy, scope: string, touched: Set<string>, version: number, isBusy: boolean): Pages {
+/** The pages that a commit has to write, for the rows that have changed in those `touched`. */
+export function pack(copy: Copy, scope: string, touched: Set<number>, version: number, isBusy: boolean): Pages {
   const rowsIn = (first: number, last?: number): RowChange[] =>
     copy.place(
       scope,
@@ -20,7 +20,7 @@ export function pack(copy: Copy, scope: string, touched: Set<string>, version: n
     );
   const { layout: before, epoch } = copy.mark(scope);
   const layout = { ...before, version };
-  const dirty = new Set(Array.from(touched, (name) => copy.pageOf(scope, name)));
+  const dirty = new Set(touched);
   dirty.delete(HEAD);
 
   let head = rowsIn(HEAD);

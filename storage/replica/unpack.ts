@@ -4,7 +4,6 @@ import { nameOfRow, type RowChange } from "./tables.ts";
 
 export interface Unpacking {
   scope: string;
-  owner: string | null;
   head: Head;
   /** With one, the scope is held from now on. */
   epoch: number | null;
@@ -13,11 +12,11 @@ export interface Unpacking {
 }
 
 /** The pages beside the head that the copy lacks. It lacks all, unless the head still says what has changed since. */
-export function pagesLacking(copy: Copy, { scope, head }: Unpacking): { pages: number[]; known?: number } {
+export function pagesLacking(copy: Copy, { scope, head }: Unpacking): number[] {
   const { layout, epoch } = copy.mark(scope);
   if (epoch !== null || layout.version < head.since || layout.version > head.version)
-    return { pages: Array.from({ length: head.pages }, (_, index) => index + 1) };
-  return { pages: head.changed.flatMap(([page, at]) => (at > layout.version ? page : [])), known: layout.version };
+    return Array.from({ length: head.pages }, (_, index) => index + 1);
+  return head.changed.flatMap(([page, at]) => (at > layout.version ? page : []));
 }
 
 /**
@@ -25,9 +24,9 @@ export function pagesLacking(copy: Copy, { scope, head }: Unpacking): { pages: n
  * memory. Returns false if the scope's holder has rewritten one since the head was read.
  */
 export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promise<Page | null>): Promise<boolean> {
-  const { scope, owner, head, epoch, replaced } = unpacking;
+  const { scope, head, epoch, replaced } = unpacking;
   const { rows: _rows, ...layout } = head;
-  const { pages, known } = pagesLacking(copy, unpacking);
+  const pages = pagesLacking(copy, unpacking);
   const seen = new Set<string>();
   const write = (number: number, { rows }: Page): void => {
     for (const row of rows) seen.add(nameOfRow(row));
@@ -43,18 +42,11 @@ export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promi
   }
   if (!isWhole) return false;
   copy.db.atomically(() => {
-    if (known !== head.version) {
-      write(HEAD, head);
-      const rewritten = [HEAD, ...pages].flatMap((page) => copy.keysIn(scope, page));
-      const old =
-        known === undefined
-          ? copy.keysOf(scope, owner)
-          : [...rewritten, ...copy.keysIn(scope, head.pages + 1, LAST_PAGE)];
-      copy.write(
-        scope,
-        old.filter((row) => !seen.has(nameOfRow(row))),
-      );
-    }
+    write(HEAD, head);
+    const rewritten = [HEAD, ...pages].flatMap((page) => copy.keysIn(scope, page));
+    const old = [...rewritten, ...copy.keysIn(scope, head.pages + 1, LAST_PAGE)];
+    const gone = old.filter((row) => !seen.has(nameOfRow(row)));
+    copy.write(scope, gone);
     copy.setMark(scope, { layout, epoch });
   });
   return true;

@@ -6,6 +6,8 @@ import { loadInstallation } from "../../src/installation.ts";
 import { silentLog } from "../../src/log.ts";
 import { importIntoCluster } from "../../src/migration/import.ts";
 import { migrateCluster } from "../../src/migration/migrate.ts";
+import { updateMembership } from "../../storage/replica/membership.ts";
+import { SharedStore } from "../../storage/shared/store.ts";
 import { CHATS } from "../released/cluster-scene.mjs";
 import { textOf } from "../support/fake-model.ts";
 import { user } from "../support/fake-telegram.ts";
@@ -77,12 +79,13 @@ async function exportedBy({ install }) {
 }
 
 it("refuses to start on format 1, and after the migration finishes all that the old gateways left", async () => {
-  const { pair, fixture } = await oldCluster();
+  const { pair, fixture, expected } = await oldCluster();
   const [first, second] = pair.members;
   const { name } = first.cluster;
   const refusal = await first.install.run(["gateway"]);
   expect([refusal.code, refusal.stderr]).toEqual([1, expect.stringContaining("chartroom cluster migrate")]);
   expect(await unfinishedOf(restate, name)).toHaveLength(fixture.invocations.length);
+  expect(rowsIn(first.install.stateDir)).toEqual(expected);
 
   const { sessions, keptIn } = await first.install.json(["cluster", "migrate"]);
   expect([sessions, existsSync(keptIn)]).toEqual([Object.keys(CHATS).length, true]);
@@ -132,6 +135,24 @@ it(
     for (const member of pair.members) expect(await exportedBy(member)).toEqual(expected);
   },
 );
+
+it("keeps an old copy of another cluster, and drops from its own what the cluster does not have", async () => {
+  const { pair, fixture, expected } = await oldCluster();
+  const [first, second] = pair.members;
+  const { db } = new SharedStore(first.install.stateDir);
+  db.run(
+    "INSERT INTO paired_senders SELECT channel, account_id, 'since revoked', approved_at FROM paired_senders LIMIT 1",
+  );
+  db.close();
+  expect(rowsIn(first.install.stateDir)).not.toEqual(expected);
+  await first.install.run(["cluster", "migrate"]);
+  expect(await exportedBy(first)).toEqual(expected);
+
+  cpSync(fixture.stateDir, second.install.stateDir, { recursive: true });
+  updateMembership(second.install.stateDir, { clusterId: "another" });
+  expect((await second.install.run(["gateway"])).stderr).toContain("a copy of another cluster");
+  expect(rowsIn(second.install.stateDir)).toEqual(expected);
+});
 
 it("imports every row, wherever the import breaks off", async () => {
   const { pair, expected } = await upgraded();

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { nameOfRow, OWNED_ROWS } from "../../storage/replica/tables.ts";
+import { OWNED_ROWS } from "../../storage/owners.ts";
+import { nameOfRow, tablesOf } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { createPages, openCopy } from "../support/copies.ts";
 import { scratchDir } from "../support/scratch.ts";
@@ -11,13 +12,16 @@ const texts = ({ transcript }, key = "a") => transcript.from(key, 0).map(({ entr
 const rowsOf = ({ db }) => db.all("SELECT * FROM transcript WHERE session_key = 'a' ORDER BY id");
 const TURN = "x".repeat(3000);
 
-it("shares every table with a cluster, but for those of the files, which travel in their entries", () => {
+it("shares and imports every table, but for those of the files, which travel in their entries, and a stranger's", () => {
   const sql =
     "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'replica_*'";
-  const shared = new SharedStore(scratchDir());
-  const names = [openCopy(), shared].flatMap(({ db }) => db.all(sql).map(({ name }) => name));
-  shared.db.close();
-  expect(new Set(names)).toEqual(new Set([...Object.keys(OWNED_ROWS), "files", "entry_files"]));
+  const stores = [openCopy(), new SharedStore(scratchDir())];
+  const names = stores.flatMap(({ db }) => db.all(sql).map(({ name }) => name));
+  stores[0].db.run("CREATE TABLE lost_and_found (c0)");
+  const shared = stores.flatMap(({ db }) => [...tablesOf(db).keys()]);
+  stores[1].db.close();
+  expect(new Set(names)).toEqual(new Set([...shared, "files", "entry_files"]));
+  expect(new Set(shared)).toEqual(new Set(Object.keys(OWNED_ROWS)));
 });
 
 it("keeps each row in exactly one page, and brings a copy that lags by any amount to the same rows", async () => {
@@ -80,10 +84,18 @@ it("drops what a gateway decided and never stored, and leaves its other sessions
   const [holder, cluster] = [openCopy(), createPages()];
   cluster.commit(holder, () => say(holder, "stored"));
   holder.copy.setMark("a", { ...holder.copy.mark("a"), epoch: 7 });
-  say(holder, "never stored");
-  say(holder, "another's", "b");
+  holder.copy.writing("a", new Set(), () => say(holder, "never stored"));
+  holder.copy.writing("b", new Set(), () => say(holder, "another's", "b"));
   await cluster.pull(holder);
   expect([texts(holder), texts(holder, "b")]).toEqual([["stored"], ["another's"]]);
+});
+
+it.each(["REPLACE", "IGNORE", "ABORT"])("keeps a row in its page when it is written with OR %s", async (conflict) => {
+  const [holder, other, cluster] = [openCopy(), openCopy(), createPages()];
+  cluster.commit(holder, () => say(holder, TURN));
+  cluster.commit(holder, () => holder.db.run(`UPDATE OR ${conflict} transcript SET at = 2`));
+  await cluster.pull(other);
+  expect([rowsOf(other).map(({ at }) => at), holder.copy.keysIn("a", 0)]).toEqual([[2], []]);
 });
 
 it("names a row in one way, whatever its key holds", () => {

@@ -21,9 +21,8 @@ export function createPages(scope = "a") {
     pages,
     /** Stores what `work` writes. Returns the bytes that this took. */
     commit({ copy }, work, isBusy = false) {
-      const touched = (copy.touched = new Set());
-      work();
-      copy.touched = undefined;
+      const touched = new Set();
+      copy.writing(scope, touched, work);
       const written = [...pack(copy, scope, touched, ++version, isBusy)];
       for (const [number, page] of written) {
         if (page) pages.set(number, JSON.stringify(page));
@@ -33,9 +32,9 @@ export function createPages(scope = "a") {
     },
     /** Returns how many pages it read beside the head, or false if it has to be done again. */
     async pull({ copy }, afterHead = () => {}) {
-      const load = { scope, owner: scope, head: read(HEAD) ?? { ...BLANK, rows: [] }, epoch: null };
+      const load = { scope, head: read(HEAD) ?? { ...BLANK, rows: [] }, epoch: null };
       afterHead();
-      const numbers = pagesLacking(copy, load).pages;
+      const numbers = pagesLacking(copy, load);
       const next = numbers.values();
       return (await unpack(copy, load, async () => read(next.next().value))) && numbers.length;
     },
