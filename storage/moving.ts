@@ -72,12 +72,16 @@ export function checkIsOwnData(stateDir: string, shared: Database): void {
   );
 }
 
+function dropBookkeeping(db: Database): void {
+  for (const table of ["rows", "scopes", "marks"]) db.run(`DROP TABLE IF EXISTS replica_${table}`);
+}
+
 /** Makes a copy the directory of a gateway on its own. */
 export function makeOwn(stateDir: string): void {
   for (const { path, schema } of databasesIn(stateDir)) {
     const db = new Database(join(stateDir, path), schema, "write");
     try {
-      for (const table of ["rows", "scopes"]) db.run(`DROP TABLE IF EXISTS replica_${table}`);
+      dropBookkeeping(db);
     } finally {
       db.close();
     }
@@ -87,9 +91,10 @@ export function makeOwn(stateDir: string): void {
 
 /** A copy of format 1 does not say which rows are whose, so none of them could be replaced or forgotten. */
 export function emptyOldCopy(db: Database): void {
-  if (!db.get("SELECT 1 FROM sqlite_schema WHERE name = 'replica_marks'")) return;
+  // An old gateway makes the table also when it is started by mistake, but it leaves it empty.
+  if (!hasRows(db, ["replica_marks"])) return;
   db.atomically(() => {
     for (const name of tablesOf(db).keys()) db.run(`DELETE FROM ${name}`);
-    db.run("DROP TABLE replica_marks");
+    dropBookkeeping(db);
   });
 }

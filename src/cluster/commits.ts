@@ -1,4 +1,3 @@
-import type { Copy } from "../../storage/replica/copy.ts";
 import { pack } from "../../storage/replica/pack.ts";
 import { inGroups } from "../../storage/replica/pages.ts";
 import { ownerOfScope } from "../decisions/scope-keys.ts";
@@ -67,22 +66,18 @@ export class Commits {
 
   #next(): Omit<Commit, "staged"> | undefined {
     const { head } = this;
-    const { copyOf } = this.ports.replica;
     const changed = [...this.touched].filter(([, pages]) => pages.size > 0);
     this.touched.clear();
     if (changed.length + this.#answers.length === 0 && !head.isClosed) return undefined;
     const busy = new Set(head.busy);
-    const packed = (copy: Copy, [scope, pages]: [string, Set<number>]): Named[] => {
+    const values: Named[] = [];
+    for (const [scope, touched] of changed) {
+      const copy = this.ports.replica.copyOf(scope);
       const isBusy = copy.isBusy(ownerOfScope(scope));
       busy[isBusy ? "add" : "delete"](scope);
-      return Array.from(pack(copy, scope, pages, head.version + 1, isBusy), ([at, page]) => [
-        pageName(scope, at),
-        page,
-      ]);
-    };
-    const values = [...new Set(changed.map(([scope]) => copyOf(scope)))].flatMap((copy) =>
-      copy.db.atomically(() => changed.flatMap((change) => (copyOf(change[0]) === copy ? packed(copy, change) : []))),
-    );
+      const pages = copy.db.atomically(() => pack(copy, scope, touched, head.version + 1, isBusy));
+      for (const [number, page] of pages) values.push([pageName(scope, number), page]);
+    }
     Object.assign(head, { version: head.version + 1, busy: [...busy], lastId: this.ports.ids.last });
     return { head: { ...head }, values, answers: this.#answers.splice(0) };
   }

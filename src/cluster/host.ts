@@ -186,8 +186,8 @@ export class ClusterHost extends Engine implements Host {
         if (clock.now() - wroteAt > STUCK_MS || stores.health.faults().length > 0)
           throw new Error("its copy is unusable");
         this.holdings.balance(this.#accounts);
-        const { lastEpoch } = this.holdings;
-        if (lastEpoch > epoch) updateMembership(stores.stateDir, { epoch: (epoch = lastEpoch) });
+        if (this.holdings.lastEpoch > epoch) updateMembership(stores.stateDir, { epoch: this.holdings.lastEpoch });
+        epoch = this.holdings.lastEpoch;
       } catch (error) {
         this.presence.leave(AWAY_MS, messageOf(error));
       }

@@ -76,11 +76,11 @@ export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]
     const loads: Unpacking[] = [];
     for (const scope of scopes) {
       const head = (await heads.next()).value ?? { ...BLANK, rows: [] };
-      loads.push({ scope, head, epoch, replaced: this.listenerCount(scope) ? [] : undefined });
+      const pages = pagesLacking(this.copyOf(scope), scope, head);
+      loads.push({ scope, head, pages, epoch, replaced: this.listenerCount(scope) ? [] : undefined });
     }
-    const lacking = (load: Unpacking): string[] =>
-      pagesLacking(this.copyOf(load.scope), load).map((page) => pageName(load.scope, page));
-    const pages = this.values<Page>(partition, loads.flatMap(lacking));
+    const names = loads.flatMap(({ scope, pages }) => pages.map((page) => pageName(scope, page)));
+    const pages = this.values<Page>(partition, names);
     for (const load of loads) {
       if (!(await unpack(this.copyOf(load.scope), load, async () => (await pages.next()).value)))
         waiting.push(load.scope);

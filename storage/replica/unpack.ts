@@ -5,6 +5,8 @@ import { nameOfRow, type RowChange } from "./tables.ts";
 export interface Unpacking {
   scope: string;
   head: Head;
+  /** What `pagesLacking` has returned. */
+  pages: number[];
   /** With one, the scope is held from now on. */
   epoch: number | null;
   /** If it is given, it gets each row that is written, as it was before. */
@@ -12,7 +14,7 @@ export interface Unpacking {
 }
 
 /** The pages beside the head that the copy lacks. It lacks all, unless the head still says what has changed since. */
-export function pagesLacking(copy: Copy, { scope, head }: Unpacking): number[] {
+export function pagesLacking(copy: Copy, scope: string, head: Head): number[] {
   const { layout, epoch } = copy.mark(scope);
   if (epoch !== null || layout.version < head.since || layout.version > head.version)
     return Array.from({ length: head.pages }, (_, index) => index + 1);
@@ -24,9 +26,8 @@ export function pagesLacking(copy: Copy, { scope, head }: Unpacking): number[] {
  * memory. Returns false if the scope's holder has rewritten one since the head was read.
  */
 export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promise<Page | null>): Promise<boolean> {
-  const { scope, head, epoch, replaced } = unpacking;
+  const { scope, head, pages, epoch, replaced } = unpacking;
   const { rows: _rows, ...layout } = head;
-  const pages = pagesLacking(copy, unpacking);
   const seen = new Set<string>();
   const write = (number: number, { rows }: Page): void => {
     for (const row of rows) seen.add(nameOfRow(row));

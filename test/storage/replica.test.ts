@@ -1,6 +1,10 @@
+import { dirname } from "node:path";
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
+import { AgentStore } from "../../storage/agent/store.ts";
+import { emptyOldCopy } from "../../storage/moving.ts";
 import { OWNED_ROWS } from "../../storage/owners.ts";
+import { Copy } from "../../storage/replica/copy.ts";
 import { nameOfRow, tablesOf } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { createPages, openCopy } from "../support/copies.ts";
@@ -105,4 +109,21 @@ it("names a row in one way, whatever its key holds", () => {
   expect(holder.copy.keysIn("a", 0).map(nameOfRow)).toEqual([JSON.stringify(["pending_history", source, 1])]);
   cluster.commit(holder, () => holder.history.remove(source, 1));
   expect(holder.copy.keysIn("a", 0)).toEqual([]);
+});
+
+it.each([
+  ["was started on by mistake", "", 1],
+  ["has copied into", "INSERT INTO replica_marks VALUES ('a')", 0],
+])("has all rows after the next pull, in a copy that a gateway of format 1 %s", async (_, sql, kept) => {
+  const [holder, other, cluster] = [openCopy(), openCopy(), createPages()];
+  cluster.commit(holder, () => say(holder, TURN));
+  await cluster.pull(other);
+  const { db } = new AgentStore(dirname(other.db.file) + "/../../..", "main");
+  onTestFinished(() => db.close());
+  db.run("CREATE TABLE replica_marks (scope TEXT)");
+  if (sql) db.run(sql);
+  emptyOldCopy(db);
+  expect(texts(other)).toHaveLength(kept);
+  await cluster.pull({ copy: new Copy(db) });
+  expect(texts(other)).toEqual([TURN]);
 });

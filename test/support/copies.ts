@@ -32,11 +32,11 @@ export function createPages(scope = "a") {
     },
     /** Returns how many pages it read beside the head, or false if it has to be done again. */
     async pull({ copy }, afterHead = () => {}) {
-      const load = { scope, head: read(HEAD) ?? { ...BLANK, rows: [] }, epoch: null };
+      const head = read(HEAD) ?? { ...BLANK, rows: [] };
       afterHead();
-      const numbers = pagesLacking(copy, load);
-      const next = numbers.values();
-      return (await unpack(copy, load, async () => read(next.next().value))) && numbers.length;
+      const load = { scope, head, pages: pagesLacking(copy, scope, head), epoch: null };
+      const next = load.pages.values();
+      return (await unpack(copy, load, async () => read(next.next().value))) && load.pages.length;
     },
   };
 }

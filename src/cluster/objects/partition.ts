@@ -1,19 +1,21 @@
-import { handlers, object, type ObjectContext, type ObjectSharedContext } from "@restatedev/restate-sdk";
+import { handlers, object, type ObjectContext, type ObjectSharedContext, TimeoutError } from "@restatedev/restate-sdk";
 import { type Commit, type JobOutcome, type Letter, letterName, type Named, type PartitionHead } from "../protocol.ts";
 import type { Restate } from "../restate.ts";
 import { type Definition, getFirst, INTERNAL, send } from "./calls.ts";
 
 const LETTERS_AT_ONCE = 64;
+/** Restate keeps a note of each repeat of a call until it ends, so none may wait for ever. */
+const LONGEST_WAIT_MS = 50_000;
 const REMEMBERED = { idempotencyRetention: { minutes: 10 } };
 const BLANK = { epoch: 0, version: 0, lastId: 0, busy: [], taken: 0, unanswered: [], isClosed: true };
 
-/** The newest letter's number, and the awakeable of the gateway that waits for the next. */
-type Inbox = { last: number; taker?: string };
+/** The newest letter's number, and the awakeables of those who wait for the next. A former holder may be among them. */
+type Inbox = { last: number; takers: string[] };
 /** `lastSeen` is the last letter that an earlier holder may have acted on. */
 export type Opened = { head: PartitionHead; lastSeen: number } | null;
 
 const headOf = async (ctx: ObjectSharedContext): Promise<PartitionHead> => (await ctx.get("head")) ?? BLANK;
-const inboxOf = async (ctx: ObjectSharedContext): Promise<Inbox> => (await ctx.get("inbox")) ?? { last: 0 };
+const inboxOf = async (ctx: ObjectSharedContext): Promise<Inbox> => (await ctx.get("inbox")) ?? { last: 0, takers: [] };
 
 function store(ctx: ObjectContext, values: Named[]): void {
   for (const [name, value] of values) {
@@ -74,27 +76,29 @@ export function partitionObject(restate: Restate): Definition {
       ),
 
       put: handlers.object.exclusive(INTERNAL, async (ctx: ObjectContext, letter: Omit<Letter, "number">) => {
-        const { last, taker } = await inboxOf(ctx);
+        const { last, takers } = await inboxOf(ctx);
         const number = last + 1;
         ctx.set(letterName(number), { ...letter, number });
-        ctx.set("inbox", { last: number });
-        if (taker) ctx.resolveAwakeable(taker, number);
+        ctx.set("inbox", { last: number, takers: [] });
+        for (const taker of takers) ctx.resolveAwakeable(taker, number);
       }),
 
-      /** The letters after a number. It waits for the first, or until another gateway does. */
+      /** The letters after a number. It waits a while for the first. */
       take: handlers.object.shared(async (ctx: ObjectSharedContext, { after }: { after: number }) => {
         const { id: taker, promise } = ctx.awakeable<number>();
         send(ctx, name, ctx.key, "wait", { after, taker });
-        const last = await promise;
+        const last = await promise.orTimeout(LONGEST_WAIT_MS).catch((error: unknown) => {
+          if (error instanceof TimeoutError) return after;
+          throw error;
+        });
         const numbers = Array.from({ length: Math.min(last - after, LETTERS_AT_ONCE) }, (_, at) => after + at + 1);
         return getFirst<Letter>(ctx, numbers.map(letterName));
       }),
 
       wait: handlers.object.exclusive(INTERNAL, async (ctx: ObjectContext, wish: { after: number; taker: string }) => {
-        const { last, taker } = await inboxOf(ctx);
-        if (last > wish.after) return ctx.resolveAwakeable(wish.taker, last);
-        if (taker) ctx.resolveAwakeable(taker, last);
-        ctx.set("inbox", { last, taker: wish.taker });
+        const { last, takers } = await inboxOf(ctx);
+        if (last > wish.after) ctx.resolveAwakeable(wish.taker, last);
+        else ctx.set("inbox", { last, takers: [...takers.slice(-3), wish.taker] });
       }),
     },
   });
