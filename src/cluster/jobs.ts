@@ -27,11 +27,11 @@ export function failureOf(error: unknown): JobOutcome {
   return { problem, kind: error instanceof UserError ? "user" : isOutage(error) ? "outage" : undefined };
 }
 
-const ERRORS = { user: UserError, outage: StorageUnavailableError, unanswered: UnansweredError };
-
 export function resultOf(outcome: JobOutcome = { problem: "The job got no answer" }): unknown {
   if (!("problem" in outcome)) return outcome.result;
   const { problem, kind, retryAfterMs } = outcome;
-  if (kind === "user" || kind === "outage" || kind === "unanswered") throw new ERRORS[kind](problem);
+  if (kind === "user") throw new UserError(problem);
+  if (kind === "outage") throw new StorageUnavailableError(problem);
+  if (kind === "unanswered") throw new UnansweredError(problem);
   throw kind ? new ChannelError(kind, problem, retryAfterMs) : new Error(problem);
 }
