@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { quoted } from "../cluster/restate.ts";
 import { messageOf, UserError } from "../errors.ts";
+import { inParallel } from "./parallel.ts";
 
 /** Restate's admin API. A path has no leading slash, an answer may have no body, and a refusal (4xx) rejects. */
 export interface Admin {
@@ -32,11 +33,9 @@ export async function removeAll(
     fewest = Math.min(fewest, items.length);
     if (stalls === ROUNDS_WITHOUT_PROGRESS)
       throw new UserError(`Restate still has ${items.length} ${what}: ${problem}`);
-    const waiting = items.values();
-    const worker = async (): Promise<void> => {
-      for (const item of waiting) await remove(item).catch((error: unknown) => (problem = messageOf(error)));
-    };
-    await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, worker));
+    await inParallel(items, REQUESTS_AT_ONCE, (item) =>
+      remove(item).catch((error: unknown) => (problem = messageOf(error))),
+    );
     await sleep(FIRST_PAUSE_MS * 2 ** stalls);
   }
 }

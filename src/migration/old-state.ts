@@ -1,3 +1,4 @@
+import { inGroups } from "../../storage/replica/pages.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { quoted } from "../cluster/restate.ts";
 import { UserError } from "../errors.ts";
@@ -46,20 +47,9 @@ export function oldScopes(admin: Admin, name: string): Promise<OldScope[]> {
 }
 
 /** An item that is larger than a page gets one to itself. */
-function* inPages<Item extends { bytes: number }>(items: readonly Item[], most = Infinity): Generator<Item[]> {
-  let page: Item[] = [];
-  let bytes = 0;
-  for (const item of items) {
-    if (page.length === most || (page.length > 0 && bytes + item.bytes > PAGE_BYTES)) {
-      yield page;
-      page = [];
-      bytes = 0;
-    }
-    page.push(item);
-    bytes += item.bytes;
-  }
-  if (page.length > 0) yield page;
-}
+/** Each item counts for at least its share of a page, so that no page has more than `most`. */
+const inPages = <Item extends { bytes: number }>(items: readonly Item[], most = Infinity): Generator<Item[]> =>
+  inGroups(items, PAGE_BYTES, ({ bytes }) => Math.max(bytes, PAGE_BYTES / most));
 
 function entriesOf(admin: Admin, name: string, scopes: OldScope[], condition: string): Promise<Entry[]> {
   return admin.query(`SELECT service_key AS scope, key, value_utf8 AS value ${stateOf(name)}

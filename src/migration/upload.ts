@@ -19,6 +19,7 @@ import { getOrCreate } from "../config/setting.ts";
 import { accountOfScope, accountScope, outboxScope, ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
+import { inParallel } from "./parallel.ts";
 
 const PARTITIONS_AT_ONCE = 4;
 /** Restate stores a commit's values one by one, and the request has a deadline. */
@@ -84,26 +85,22 @@ export async function upload(restate: Restate, folder: string, identity: Identit
       add(agent, [outboxScope(agent.agentId), ...sessions]);
     }
     const lastId = Math.max(0, ...agents.flatMap(({ db }) => NUMBERED_TABLES.map((table) => db.lastId(table))));
-    const waiting = partitions.entries();
     let done = 0;
-    const work = async (): Promise<void> => {
-      for (const [partition, sources] of waiting) {
-        const opened = await restate.partition<Opened>(partition, "open", { epoch });
-        if (!opened) throw new UserError("Another command is filling the cluster.");
-        const busy = sources.filter(({ isBusy }) => isBusy).map(({ scope }) => scope);
-        let head = { ...opened.head, lastId, isClosed: true };
-        const commit = (values: Named[], changes = {}): Promise<void> =>
-          sendCommit(restate, partition, {
-            head: (head = { ...head, ...changes, version: head.version + 1 }),
-            values,
-            answers: [],
-          });
-        for (const values of inGroups(valuesOf(sources, counts), COMMIT_BYTES)) await commit(values);
-        await commit([], { busy });
-        log.info(`stored ${++done} of ${partitions.size} partitions`);
-      }
-    };
-    await Promise.all(Array.from({ length: PARTITIONS_AT_ONCE }, work));
+    await inParallel([...partitions], PARTITIONS_AT_ONCE, async ([partition, sources]) => {
+      const opened = await restate.partition<Opened>(partition, "open", { epoch });
+      if (!opened) throw new UserError("Another command is filling the cluster.");
+      const busy = sources.filter(({ isBusy }) => isBusy).map(({ scope }) => scope);
+      let head = { ...opened.head, lastId, isClosed: true };
+      const commit = (values: Named[], changes = {}): Promise<void> =>
+        sendCommit(restate, partition, {
+          head: (head = { ...head, ...changes, version: head.version + 1 }),
+          values,
+          answers: [],
+        });
+      for (const values of inGroups(valuesOf(sources, counts), COMMIT_BYTES)) await commit(values);
+      await commit([], { busy });
+      log.info(`stored ${++done} of ${partitions.size} partitions`);
+    });
   } finally {
     for (const { db } of [shared, ...agents]) db.close();
   }

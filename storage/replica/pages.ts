@@ -30,11 +30,15 @@ export const PAGE_BYTES = 128 * 1024;
 export const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** Groups items in order, up to `bytes` in each group. A larger item is alone in its group. */
-export function* inGroups<Item>(items: Iterable<Item>, bytes: number): Generator<Item[], undefined> {
+export function* inGroups<Item>(
+  items: Iterable<Item>,
+  bytes: number,
+  measure: (item: Item) => number = sizeOf,
+): Generator<Item[], undefined> {
   let group: Item[] = [];
   let total = 0;
   for (const item of items) {
-    const size = sizeOf(item);
+    const size = measure(item);
     if (group.length > 0 && total + size > bytes) {
       yield group;
       [group, total] = [[], 0];
