@@ -1,4 +1,5 @@
 import {
+  DefaultRestOptions,
   DiscordAPIError,
   HTTPError,
   RateLimitError,
@@ -25,10 +26,14 @@ const ADVICE = new Map<number | string, string>([
   [160_002, "Replying to a message needs the permission Read Message History"],
 ]);
 
-/** The library's own requests use an older undici, whose uploads the dispatcher cannot read. */
+/** The library's own requests use an older undici, whose uploads neither our dispatcher nor the global one may read. */
 function along({ dispatcher }: Route): Partial<RESTOptions> {
-  if (!dispatcher) return {};
-  return { makeRequest: (url, init) => fetch(url, { ...(init as RequestInit), dispatcher }) };
+  return {
+    makeRequest: (url, init) =>
+      dispatcher || init.body instanceof FormData
+        ? fetch(url, { ...(init as RequestInit), dispatcher })
+        : DefaultRestOptions.makeRequest(url, init),
+  };
 }
 
 /** One bot's REST API. The library keeps count of the rate limits, and the gateway does the waiting and retrying. */

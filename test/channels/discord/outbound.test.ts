@@ -1,4 +1,5 @@
-import { describe, expect, it, vi } from "vitest";
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { UnansweredError } from "../../../channels/contract.ts";
 import { discord } from "../../../channels/discord/definition.ts";
 import { toMarkdown } from "../../../channels/discord/markdown.ts";
@@ -73,6 +74,15 @@ describe("sending to Discord", () => {
     );
     const [{ file }] = api.sent;
     expect([file.name, file.type, await file.text()]).toEqual(["image.png", "image/png", "pixels"]);
+  });
+
+  it("uploads a file when the newer undici was loaded first, as it is beside Slack", async () => {
+    const before = getGlobalDispatcher();
+    setGlobalDispatcher(new Agent());
+    onTestFinished(() => setGlobalDispatcher(before));
+    const { api, adapter } = await setUp();
+    await adapter.send(letter({ media: { kind: "image", mimeType: "image/png", data: btoa("pixels") } }));
+    expect(await api.sent[0].file.text()).toBe("pixels");
   });
 
   it("deletes a message, also if it is gone already", async () => {
