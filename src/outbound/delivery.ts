@@ -79,7 +79,7 @@ export class Delivery {
   #entryOf({ agentId, id }: OutboxRef): OutboxEntry | undefined {
     const { outbox } = this.ports.stores.agent(agentId);
     // It may have gone with a scope that this process no longer holds.
-    return unlessDamaged(() => outbox.stateOf(id) && outbox.get(id));
+    return unlessDamaged(() => outbox.find(id));
   }
 
   /** No request leaves before its entry says `sending`, so that a restart can tell which outcomes are unknown. */

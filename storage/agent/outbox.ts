@@ -72,10 +72,15 @@ export class Outbox {
     this.db.run(sql, status, uncertain, createdAt, settledAt, platformId, error, id);
   }
 
-  get(id: number): OutboxEntry {
+  find(id: number): OutboxEntry | undefined {
     const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
-    if (!row) throw new Error(`Send ${id} is not in ${this.db.file}`);
-    return toEntry(row);
+    return row && toEntry(row);
+  }
+
+  get(id: number): OutboxEntry {
+    const entry = this.find(id);
+    if (!entry) throw new Error(`Send ${id} is not in ${this.db.file}`);
+    return entry;
   }
 
   stateOf(id: number): OutboxState | undefined {

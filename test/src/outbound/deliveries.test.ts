@@ -15,7 +15,7 @@ it.each([
   const deliveries = new Deliveries({
     config: () => ({}),
     channels: { traits: () => ({ retryBaseMs: 1 }) },
-    stores: { agent: () => ({ outbox: { get: () => entry, stateOf: () => entry } }) },
+    stores: { agent: () => ({ outbox: { find: () => entry } }) },
     writer: { submit: (_scope, _decide, _input, committed) => commits.push(() => committed?.()) },
     holds: () => true,
     transmitter: { isOnline: () => true, transmit },
