@@ -1,4 +1,5 @@
 import type { ZodObject } from "zod";
+import type { Button } from "../machines/chunk.ts";
 import type { ChannelFailure } from "../machines/failure.ts";
 import type { Attachment, InboundEvent } from "../machines/message.ts";
 import type { Media } from "../machines/transcript.ts";
@@ -50,7 +51,7 @@ export interface AccountContext {
   env: Environment;
   /** The gateway's state directory, for a platform whose client keeps files. */
   stateDir: string;
-  /** The chat commands, for platforms that show a menu. */
+  /** The chat commands, for platforms that show a menu. Empty if the config wants no menu. */
   commands: readonly { name: string; description: string }[];
   log: ChannelLog;
 }
@@ -63,7 +64,15 @@ export interface ChannelAdapter {
   send(request: SendRequest): Promise<SentMessage>;
   edit?(request: EditRequest): Promise<void>;
   delete?(request: MessageRequest): Promise<void>;
-  typing?(request: PlatformRequest): Promise<void>;
+  typing?(request: TypingRequest): Promise<void>;
+  /** For an indicator that would otherwise stay long after a turn that sends nothing. */
+  stopTyping?(request: TypingRequest): Promise<void>;
+  /** With the trait `reacts`. Adding what is there, or removing what is not, succeeds. */
+  react?(request: ReactRequest): Promise<void>;
+  /** With the trait `readReceipts`, for each message that is admitted. */
+  markRead?(request: InboundMessageRequest): Promise<void>;
+  /** With the trait `buttons`, where they would stay: takes them off a message once a press has been accepted. */
+  removeButtons?(request: MessageRequest): Promise<void>;
   /** Where a platform has no typing indicator: the text of a message that stands in, and is edited into the reply. */
   placeholder?: string;
   download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
@@ -84,6 +93,10 @@ export interface Link {
   ready(): void;
   /** The platform showed a sign of life. */
   alive(): void;
+  /** Shows a problem that leaves the connection up, such as a room that was lost, in the log and in `status`. */
+  warn(subject: string, problem: string): void;
+  /** Takes back the warning about a subject. All end with the connection. */
+  clearWarning(subject: string): void;
   /** Resolves once the events are on disk. Acknowledge them to the platform only after that. */
   receive(events: InboundEvent[]): Promise<void>;
   /** Where the last connection left off, also across restarts. */
@@ -118,6 +131,8 @@ export interface SendRequest extends PlatformRequest {
   /** The text, or with `media` its caption, which may be empty. */
   content: RichText;
   media?: Media;
+  /** Only with the trait `buttons`, within its limits, and under text that is not empty. */
+  buttons?: Button[];
   /** The platform's ID of the message being answered. */
   replyTo?: string;
   /** The same on every attempt at this chunk, also after a restart. */
@@ -126,6 +141,23 @@ export interface SendRequest extends PlatformRequest {
 
 export interface MessageRequest extends PlatformRequest {
   messageId: string;
+}
+
+export interface TypingRequest extends PlatformRequest {
+  /** The message that is being answered. */
+  messageId?: string;
+}
+
+/** About a message that somebody sent. */
+export interface InboundMessageRequest extends MessageRequest {
+  /** Its sender's ID, if the gateway has the message. */
+  senderId?: string;
+}
+
+export interface ReactRequest extends InboundMessageRequest {
+  /** An emoji, or a platform's own name for one. */
+  emoji: string;
+  remove?: boolean;
 }
 
 export interface EditRequest extends MessageRequest {

@@ -21,6 +21,14 @@ export const secretFields = (shared[SECRET_FIELDS] ??= z.registry<{ secret: true
 /** A credential. The config loader resolves `{source: "env", …}` references before this is checked. */
 export const secret = z.string().register(secretFields, { secret: true });
 
+export const lenientFields = new WeakSet<z.core.$ZodType>();
+
+/** Marks a key whose bad value is ignored with a warning, because an earlier release loaded files that have one. */
+export function lenient<S extends z.core.$ZodType>(schema: S): S {
+  lenientFields.add(schema);
+  return schema;
+}
+
 const toolNames = z.array(z.string());
 
 export const toolPolicy = z.object({
@@ -35,5 +43,11 @@ export const blockChunk = z
   .partial();
 
 export const blockCoalesce = z.object({ minChars: positive, maxChars: positive, idleMs: count }).partial();
+
+export const ackReactionScope = lenient(z.enum(["group-mentions", "group-all", "direct", "all", "off", "none"]));
+
+export const nativeCommands = lenient(
+  z.union([z.boolean(), z.literal("auto")], { error: 'expected true, false or "auto"' }),
+);
 
 export type ToolPolicy = z.output<typeof toolPolicy>;

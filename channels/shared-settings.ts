@@ -1,9 +1,30 @@
 import { z } from "zod";
-import { blockChunk, blockCoalesce, count, platformId, positive, toolPolicy } from "./fields.ts";
+import {
+  ackReactionScope,
+  blockChunk,
+  blockCoalesce,
+  count,
+  lenient,
+  nativeCommands,
+  platformId,
+  positive,
+  toolPolicy,
+} from "./fields.ts";
 
 const senders = z.array(platformId);
 const groupPolicy = z.enum(["allowlist", "open", "disabled"]);
 const replyToMode = z.enum(["off", "first", "all", "batched"]);
+
+const reactionNotifications = lenient(z.enum(["off", "own", "all", "allowlist"]));
+
+/** The object is how OpenClaw's WhatsApp block has it. */
+const ackReaction = z.union(
+  [
+    z.string(),
+    z.object({ emoji: z.string(), direct: z.boolean(), group: z.enum(["always", "mentions", "never"]) }).partial(),
+  ],
+  { error: "expected an emoji, or {emoji, direct, group}" },
+);
 
 const botLoopProtection = z
   .object({ enabled: z.boolean(), maxEventsPerWindow: positive, windowSeconds: positive, cooldownSeconds: count })
@@ -13,6 +34,8 @@ export const roomFields = z
   .object({
     enabled: z.boolean(),
     requireMention: z.boolean(),
+    spokenMentions: z.boolean(),
+    reactionNotifications,
     groupPolicy,
     allowFrom: senders,
     systemPrompt: z.string(),
@@ -63,6 +86,13 @@ export const sharedSettings = channelDefaults
     textChunkLimit: positive,
     streaming,
     responsePrefix: z.string(),
+    ackReaction: lenient(ackReaction),
+    ackReactionScope,
+    reactionNotifications,
+    reactionAllowlist: lenient(z.array(platformId)),
+    actions: lenient(z.object({ reactions: z.boolean() }).partial()),
+    sendReadReceipts: lenient(z.boolean()),
+    commands: lenient(z.object({ native: nativeCommands }).partial()),
     replyToMode,
     replyToModeByChatType: z.object({ direct: replyToMode, group: replyToMode, channel: replyToMode }).partial(),
   })

@@ -1,5 +1,26 @@
+/**
+ * What an adapter can do beyond text. These belong in its definition, and not with its platform, since a plugin that
+ * replaces the adapter may not have them.
+ */
+export interface Capabilities {
+  /** What it hands over besides messages and presses. */
+  reports?: readonly ("edit" | "deletion" | "reaction")[];
+  /** It hands over people's files, and can download them. */
+  receivesFiles?: boolean;
+  /** It can send a picture. See also `sendsFiles`. */
+  sendsPictures?: boolean;
+  /** It can put an emoji on a message. */
+  reacts?: boolean;
+  /** It shows buttons, up to this many with labels of this length, and hands over presses. Otherwise they go as a list. */
+  buttons?: { most: number; labelLength: number };
+  /** It can tell a sender that their message was read. `sendReadReceipts` overrules the default. */
+  readReceipts?: { byDefault: boolean };
+  /** It lists the chat commands in the platform's own menu. */
+  commandMenu?: boolean;
+}
+
 /** Facts about a platform that routing, gating and delivery need without loading its adapter. */
-export interface ChannelTraits {
+export interface ChannelTraits extends Capabilities {
   /** Prefixes besides the channel's ID that name it in a target or an allowlist, such as `tg`. */
   prefixes: readonly string[];
   /** How a thread extends its room's session key. With `none` the room has one session. */
@@ -44,6 +65,8 @@ export interface ChannelTraits {
   repliesOpenThreads?: boolean;
   /** The default of `maxLinesPerMessage`, on a platform that has that key. */
   linesPerMessage?: number;
+  /** How long the typing indicator lasts, if that is less than the default interval of renewing it. */
+  typingLastsMs?: number;
   /** The queue's quiet window when none is configured. */
   queueDebounceMs: number;
   /** The least that the block coalescer sends, if not the block minimum. */

@@ -17,10 +17,17 @@ export type ReplyKind =
   /** The note that ends a reply which was too long for its chat. */
   | "cut";
 
+export interface Button {
+  label: string;
+  /** Comes back with a press. It is at most 64 characters of printable ASCII. */
+  value: string;
+}
+
 /** The part of a reply that one platform request carries. */
 export interface Chunk {
   content: RichText;
   media?: Media;
+  buttons?: Button[];
   replyTo?: string;
   /** A preview message that this is edited into instead of being sent. */
   replaces?: string;

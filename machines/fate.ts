@@ -10,6 +10,8 @@ export type FinalFate =
   | "duplicate"
   | "refused"
   | "history"
+  /** An edit or a deletion has done its work on the message that it is about. */
+  | "applied"
   | "dropped"
   | "stopped"
   | "silent"

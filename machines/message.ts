@@ -53,6 +53,8 @@ export interface ContextMessage {
   sender: Sender;
   text: string;
   sentAt?: number;
+  /** Files that the model is given with it. Only for the message that a thread hangs from. */
+  attachments?: Attachment[];
 }
 
 /** What every event from a platform says: where it happened and who caused it. */
@@ -90,11 +92,19 @@ export interface InboundMessage extends EventBase {
   ReplyToId?: string;
   ReplyToBody?: string;
   ReplyToSender?: Sender;
+  /** The files of the message that it replies to. Unset, they are those of the stored message `ReplyToId`. */
+  ReplyToAttachments?: Attachment[];
   forwardedFrom?: string;
 
   attachments?: Attachment[];
   /** Messages that share an album ID make one turn. */
   albumId?: string;
+  /** The platform may have split it from what follows, so the sender's next message joins its turn if it comes at once. */
+  mayContinue?: boolean;
+  /** It was chosen from the platform's command menu, so the chat has no message with its ID to answer or react to. */
+  isFromMenu?: boolean;
+  /** It was written before the account connected, and so draws no pairing code. */
+  predatesConnection?: boolean;
   mentions?: Mentions;
   /** Recent messages that the platform supplied, oldest first. */
   recent?: ContextMessage[];
@@ -102,18 +112,37 @@ export interface InboundMessage extends EventBase {
   createIfMissing?: boolean;
   /** The adapter could not read it, and hands over only what names it. It is refused, with a fate. */
   unreadable?: true;
+  /** Why the adapter knows that it is not to be answered, as one clause for an operator. It is refused with that reason. */
+  refusal?: string;
+  /** Set by the gateway on the message that it makes of any other event. */
+  about?: { type: "edit" | "deletion" | "reaction" | "button"; messageId: string };
 }
 
-/** Something that was done to the earlier message `messageId`. */
-type AboutMessage<Type, Fields = object> = EventBase & { type: Type; messageId: string } & Fields;
+/** The sender of a deletion that the platform has authorised, and does not put down to the message's author. */
+export const PLATFORM: Sender = { id: "" };
+
+/**
+ * Something that was done to the earlier message `messageId`. Its own `id` is the same in a redelivery, and differs
+ * from that of any other such event. `sentAt` is when it was done.
+ */
+type AboutMessage<Type, Fields> = { type: Type; messageId: string } & Fields;
+
+/** The whole message as it reads now. */
+export type Edit = AboutMessage<"edit", InboundMessage & { Body: string }>;
+export type Deletion = AboutMessage<"deletion", EventBase>;
+/** `ReplyToSender` is the author of the message, if the platform says. */
+export type Reaction = AboutMessage<
+  "reaction",
+  EventBase & Pick<InboundMessage, "ReplyToSender"> & { emoji: string; removed?: boolean }
+>;
+/** `value` and `label` are those of the button as it was sent, and `ReplyToBody` is the text above it, if known. */
+export type Press = AboutMessage<
+  "button",
+  EventBase & Pick<InboundMessage, "ReplyToBody"> & { value: string; label?: string }
+>;
 
 /** What an adapter hands over. One without a `type` is a message. */
-export type InboundEvent =
-  | (InboundMessage & { type?: "message" })
-  | AboutMessage<"edit", { Body: string }>
-  | AboutMessage<"deletion">
-  | AboutMessage<"reaction", { emoji: string; removed?: boolean }>
-  | AboutMessage<"button", { value: string }>;
+export type InboundEvent = (InboundMessage & { type?: "message" }) | Edit | Deletion | Reaction | Press;
 
 /** Who or what asked for a turn. */
 export type TurnOrigin = "chat" | "schedule" | "webhook" | "operator";
@@ -130,6 +159,11 @@ export const agentText = (message: Incoming): string => message.BodyForAgent ?? 
 
 /** The text that is searched for commands and directives. */
 export const commandText = (message: Incoming): string => message.BodyForCommands ?? fallbackText(message);
+
+/** The ID of the message in the chat that stands for it, if there is one. For an edit or a press it is not its own. */
+export function chatMessageId(message: Incoming): string | undefined {
+  return message.isFromMenu ? undefined : (message.about?.messageId ?? message.id);
+}
 
 export function addressOf({ channel, accountId, to, peer, threadId }: Incoming): Address {
   return { channel, accountId, to: to ?? peer.id, ...(threadId !== undefined && { threadId }) };

@@ -22,7 +22,7 @@ import { UserError } from "./errors.ts";
 import { type EffectPorts, performEffects } from "./host/effects.ts";
 import { type Host, type HostFactory, SEND_GRACE_MS } from "./host/host.ts";
 import { LocalHost } from "./host/local-host.ts";
-import { COMMAND_MENU } from "./inbound/commands/catalogue.ts";
+import { commandMenu } from "./inbound/commands/catalogue.ts";
 import { Intake } from "./inbound/intake.ts";
 import { Screening } from "./inbound/screening.ts";
 import { SequentialBroadcasts } from "./inbound/sequential-broadcasts.ts";
@@ -194,7 +194,7 @@ export class Gateway {
       log,
       stateDir: stores.stateDir,
       cursors: stores.shared.cursors,
-      commands: COMMAND_MENU,
+      commandsOf: (account) => commandMenu(this.config, account),
       writer: { request: (key, decide, input) => this.host.writer.request(key, decide, input) },
       receive: (events, account) => this.intake.receive(events, account),
       removed: (account) => live.trigger.channelRemoved(account),

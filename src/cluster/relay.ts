@@ -8,7 +8,9 @@ const UPLOAD_MS = 120_000;
 /** The sender cannot see the connection come back, so it asks this often. */
 const ASK_AGAIN_MS = 1000;
 
-export type Relayed = { method: "send" | "edit" | "delete" | "typing"; request: object };
+const OPTIONAL = ["edit", "delete", "typing", "stopTyping", "react", "markRead", "removeButtons"] as const;
+
+export type Relayed = { method: "send" | (typeof OPTIONAL)[number]; request: object };
 
 /** Where only the gateway that is connected can send, the others hand their requests to it. */
 export function standIn(account: string, adapter: ChannelAdapter, mail: Mail): ChannelAdapter {
@@ -21,9 +23,12 @@ export function standIn(account: string, adapter: ChannelAdapter, mail: Mail): C
     listen: (link) => adapter.listen(link),
     placeholder: adapter.placeholder,
     send: (request) => relay("send", request),
-    edit: adapter.edit && ((request) => relay("edit", request)),
-    delete: adapter.delete && ((request) => relay("delete", request)),
-    typing: adapter.typing && ((request) => relay("typing", request)),
+    ...Object.fromEntries(
+      OPTIONAL.filter((method) => adapter[method]).map((method) => [
+        method,
+        (request: PlatformRequest) => relay(method, request),
+      ]),
+    ),
   };
 }
 

@@ -12,6 +12,7 @@ import { nearMiss } from "./near-miss.ts";
 import { normaliseKeys } from "./normalise.ts";
 import { Reader } from "./reader.ts";
 import { allRoomEntries, reportUnreadEntries } from "./room-entries.ts";
+import { isLenient } from "./schema-shapes.ts";
 import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
 
 const NOT_CHANNELS = new Set(["modelByChannel", "webchat", "__proto__"]);
@@ -36,7 +37,10 @@ function readSettings<T extends object>(
   const platform = z.object(definition?.settings.shape ?? {}).partial();
   const resolved = reader.resolve(z.object({ ...shared.shape, ...platform.shape }), value, path);
   if (isBlock(resolved)) reader.checkResolved(platform, resolved, path);
-  const settings = reader.check<z.ZodType<T>>(shared, resolved, path);
+  // A plugin may have had a key of its own under the name before the gateway came to read it.
+  const isPlugins = (key: string): boolean => key in platform.shape && isLenient(shared.shape[key] ?? platform);
+  const ours = isBlock(resolved) ? Object.entries(resolved).filter(([key]) => !isPlugins(key)) : undefined;
+  const settings = reader.check<z.ZodType<T>>(shared, ours ? Object.fromEntries(ours) : resolved, path);
   return settings && { ...blockOf(resolved), ...settings };
 }
 

@@ -69,7 +69,7 @@ function decidesAccess(path: KeyPath): boolean {
   if (path.length === 1) return true;
   if (path[0] === "channels") return !path.slice(2, -1).includes("streaming");
   if (path[0] === "agents") return path.length <= (path[1] === "entries" ? 4 : 3) || path[3] === "tools";
-  return path[0] === "tools" || path[0] === "commands" || path[0] === "mcp";
+  return (path[0] === "tools" && path[1] !== "media") || path[0] === "commands" || path[0] === "mcp";
 }
 
 export function narrows({ path, value, meant }: IgnoredKey): boolean {
@@ -78,6 +78,8 @@ export function narrows({ path, value, meant }: IgnoredKey): boolean {
   if (isRule && (path.includes("match") || meant === "match")) return true;
   if (meant === "sendPolicy" || (path[1] === "sendPolicy" && meant !== undefined)) return true;
   if (path.at(-2) === "toolsBySender") return toolPolicy(value);
+  if (path[0] === "channels" && path.at(-2) === "actions")
+    return restricts({ actions: { [String(path.at(-1))]: value } });
   const test = TESTS.get(String(path.at(-1))) ?? TESTS.get(meant ?? "");
   return decidesAccess(path) && test !== undefined && test(value);
 }

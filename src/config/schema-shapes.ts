@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secretFields } from "../../channels/fields.ts";
+import { lenientFields, secretFields } from "../../channels/fields.ts";
 
 export type Schema = z.core.$ZodType;
 
@@ -15,14 +15,6 @@ function formsOf(schema: Schema): Schema[] {
 
 export function isSecret(schema: Schema): boolean {
   return formsOf(schema).some((form) => secretFields.get(form) !== undefined);
-}
-
-const lenientFields = new WeakSet<Schema>();
-
-/** Marks a key whose bad value is ignored with a warning, because an earlier release loaded files that have one. */
-export function lenient<S extends Schema>(schema: S): S {
-  lenientFields.add(schema);
-  return schema;
 }
 
 export function isLenient(schema: Schema): boolean {

@@ -1,5 +1,16 @@
 import { z } from "zod";
-import { blockChunk, blockCoalesce, count, platformId, positive, secret, toolPolicy } from "../../channels/fields.ts";
+import {
+  ackReactionScope,
+  blockChunk,
+  blockCoalesce,
+  count,
+  lenient,
+  nativeCommands,
+  platformId,
+  positive,
+  secret,
+  toolPolicy,
+} from "../../channels/fields.ts";
 import type { ChannelDefaults, SharedSettings } from "../../channels/shared-settings.ts";
 import {
   DROP_POLICIES,
@@ -8,7 +19,6 @@ import {
   THINKING_LEVELS,
   type ThinkingLevel,
 } from "../../machines/settings.ts";
-import { lenient } from "./schema-shapes.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -165,6 +175,9 @@ const session = z
 const messages = z
   .object({
     responsePrefix: z.string(),
+    ackReaction: lenient(z.string()),
+    ackReactionScope,
+    removeAckAfterReply: lenient(z.boolean()),
     visibleReplies,
     groupChat: groupChat.extend({ visibleReplies, historyLimit: count }).partial(),
     inbound: z.object({ debounceMs: count, byChannel: byName(count), maxPerMinute: count }).partial(),
@@ -309,7 +322,9 @@ export const coreSchema = z
       .partial(),
     surfaces: byName(z.object({ silentReply }).partial()),
     accessGroups: byName(z.object({ type: z.string(), members: byName(z.array(platformId)).optional() })),
-    commands: z.object({ allowFrom: byName(z.array(platformId)), ownerAllowFrom: z.array(platformId) }).partial(),
+    commands: z
+      .object({ allowFrom: byName(z.array(platformId)), ownerAllowFrom: z.array(platformId), native: nativeCommands })
+      .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
     tools: toolPolicy,
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),

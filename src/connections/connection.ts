@@ -15,6 +15,8 @@ import type { Log } from "../log.ts";
 import type { Webhooks } from "./webhooks.ts";
 
 const OPEN_AGAIN_MS = 30_000;
+/** Strangers can cause some warnings, so only the newest are kept. */
+const MOST_WARNINGS = 20;
 
 export type AccountRef = Pick<Address, "channel" | "accountId">;
 
@@ -23,6 +25,8 @@ export interface ChannelHealth extends AccountRef {
   state: "stopped" | "standby" | "connecting" | "connected" | "lost" | "stalled" | "refused";
   /** Why the last connection ended. */
   problem?: string;
+  /** What is wrong although it is connected. */
+  warnings?: string[];
 }
 
 export interface ConnectionOptions extends AccountRef {
@@ -56,6 +60,8 @@ export class Connection {
   #current: AbortController | undefined;
   #reported: ChannelHealth["state"] = "stopped";
   #problem: string | undefined;
+  /** By subject. */
+  readonly #warnings = new Map<string, string>();
   /** The cursor, if damage keeps it from being stored. */
   #unstoredCursor: string | undefined;
   /** What `stopped` means: nobody is connected, or another gateway is. */
@@ -145,6 +151,8 @@ export class Connection {
       signal,
       ready: () => this.#actor.send({ type: "ready", attempt, stallMs: adapter.stallMs ?? 0 }),
       alive: () => this.#actor.send({ type: "alive", attempt }),
+      warn: (subject, problem) => signal.aborted || this.#warn(subject, problem),
+      clearWarning: (subject) => !signal.aborted && this.#warnings.delete(subject) && this.#publish(),
       receive: (events) => this.options.receive(events, { channel, accountId }),
       cursor: () => this.#unstoredCursor ?? unlessDamaged(() => cursors.get(channel, accountId)),
       saveCursor: (cursor) =>
@@ -159,6 +167,14 @@ export class Connection {
     };
   }
 
+  #warn(subject: string, problem: string): void {
+    if (this.#warnings.get(subject) === problem) return;
+    this.options.log.warn(problem);
+    this.#warnings.set(subject, problem);
+    for (const oldest of [...this.#warnings.keys()].slice(0, -MOST_WARNINGS)) this.#warnings.delete(oldest);
+    this.#publish();
+  }
+
   #report(): void {
     const { value } = this.#actor.snapshot;
     const state = value === "stopped" ? this.#atRest : "up" in value ? value.up : value.down;
@@ -166,11 +182,18 @@ export class Connection {
     this.#reported = state;
     if (state === "stalled") this.#problem = "the platform stopped answering";
     if (state === "connected") this.#problem = undefined;
+    else if (state !== "connecting") this.#warnings.clear();
 
-    const { channel, accountId, log } = this.options;
+    const { log } = this.options;
     if (state === "connected") log.info("connected");
     else if (state === "refused") log.error(`cannot connect: ${this.#problem}`);
     else if (this.#actor.snapshot.matches("down")) log.warn(`reconnecting: ${this.#problem}`);
-    this.options.healthChanged({ channel, accountId, state, problem: this.#problem });
+    this.#publish();
+  }
+
+  #publish(): void {
+    const { channel, accountId } = this.options;
+    const warnings = this.#warnings.size > 0 ? { warnings: [...this.#warnings.values()] } : {};
+    this.options.healthChanged({ channel, accountId, state: this.#reported, problem: this.#problem, ...warnings });
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ChannelAdapter, ChannelDefinition, Environment } from "../../channels/contract.ts";
+import type { AccountContext, ChannelAdapter, ChannelDefinition, Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { accountKey } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
@@ -8,7 +8,7 @@ import { type AccountRef, Connection, type ConnectionOptions } from "./connectio
 export interface ConnectionsOptions extends Omit<ConnectionOptions, "channel" | "accountId" | "open"> {
   channels: ChannelRegistry;
   stateDir: string;
-  commands: readonly { name: string; description: string }[];
+  commandsOf(account: Account): AccountContext["commands"];
   removed(account: AccountRef): void;
 }
 
@@ -85,10 +85,11 @@ export class Connections {
   }
 
   #connect(definition: ChannelDefinition, account: Account, variables: Environment): void {
-    const { stateDir, commands } = this.options;
+    const { stateDir } = this.options;
+    const commands = this.options.commandsOf(account);
     const ref = refOf(account);
     const settings = account.merged();
-    const keys = Object.keys(definition.settings.shape).map((name) => settings[name]);
+    const keys = [commands, ...Object.keys(definition.settings.shape).map((name) => settings[name])];
     const known = this.#accounts.get(accountKey(ref));
     if (known && isDeepStrictEqual(known.keys, keys) && known.env.tryUpdate(variables)) return;
     known?.connection.stop();

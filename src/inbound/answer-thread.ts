@@ -17,6 +17,7 @@ export function inAnswerThread(message: InboundMessage, setup: Setup, all: Store
   const { config, channels, runtime } = setup;
   const traits = channels.traits(message.channel);
   if (!traits.repliesOpenThreads || message.peer.kind === "direct" || message.threadId !== undefined) return message;
+  if (message.isFromMenu) return message;
   const moved = { ...message, threadId: message.id };
   const { agentId, sessionKey } = routeMessage(config, traits, message);
   const agentIds = [agentId, ...(broadcastGroupFor(config, message)?.agents ?? [])];

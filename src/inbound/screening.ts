@@ -17,6 +17,8 @@ import { findMention } from "./mentions/find-mention.ts";
 
 export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
 
+const TOO_OLD = "the sender is not paired, and it was written before the account connected, so it draws no code";
+
 /** A large file in passing is never downloaded, so its message can still serve as history. */
 function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess | undefined {
   const text = textExcess(message);
@@ -43,6 +45,7 @@ export class Screening {
   /** Only a stranger's message takes a commit to decide. Any other is decided at once, and so keeps its place. */
   screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
     if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
+    if (message.refusal) return { admitted: false, reason: message.refusal };
     const { pairing, writer } = this.ports;
     const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);
@@ -54,6 +57,7 @@ export class Screening {
 
     const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
+    if (outcome === "pair" && message.predatesConnection) return { admitted: false, key: reason.key, reason: TOO_OLD };
     if (outcome === "pair" && !isRedelivery)
       return writer.request(SHARED_SCOPE, offerPairing, { message: excerptOf(message), key: reason.key });
     if (outcome !== "admit") return { admitted: false, ...reason };

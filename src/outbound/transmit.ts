@@ -1,4 +1,11 @@
-import { type ChannelAdapter, ChannelError, type SentMessage, UnansweredError } from "../../channels/contract.ts";
+import {
+  type ChannelAdapter,
+  type PlatformRequest,
+  type ReactRequest,
+  ChannelError,
+  type SentMessage,
+  UnansweredError,
+} from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
@@ -47,10 +54,11 @@ export class Transmitter {
 
   /** Delivers one chunk, as an edit of the draft that it replaces if that can be done. */
   async transmit(address: Address, chunk: Chunk, format: "rich" | "plain"): Promise<SentMessage> {
-    const { media, replyTo, replaces, idempotencyKey } = chunk;
+    const { media, buttons, replyTo, replaces, idempotencyKey } = chunk;
     const content = format === "plain" ? this.#plain(address, chunk.content) : chunk.content;
     const edited = replaces !== undefined && (await this.#editInto(address, replaces, content));
-    const send: Call<SentMessage> = (adapter, to) => adapter.send({ ...to, content, media, replyTo, idempotencyKey });
+    const send: Call<SentMessage> = (adapter, to) =>
+      adapter.send({ ...to, content, media, replyTo, idempotencyKey, ...(buttons && { buttons }) });
     const sent = edited ? { messageId: replaces } : await this.#call(address, send, media && UPLOAD_TIMEOUT_MS);
     return sent ?? {};
   }
@@ -63,9 +71,22 @@ export class Transmitter {
     await this.#call(address, (adapter, to) => adapter.delete?.({ ...to, messageId }));
   }
 
-  showTyping(address: Address): void {
-    this.#call(address, (adapter, to) => adapter.typing?.(to)).catch((error: unknown) => {
-      this.ports.log.debug({ channel: address.channel }, `could not show typing: ${messageOf(error)}`);
+  async react(address: Address, request: Omit<ReactRequest, keyof PlatformRequest>): Promise<void> {
+    await this.#call(address, (adapter, to) => adapter.react?.({ ...to, ...request }));
+  }
+
+  showTyping(address: Address, messageId?: string): void {
+    this.#try(address, "show typing", (adapter, to) => adapter.typing?.({ ...to, messageId }));
+  }
+
+  stopTyping(address: Address, messageId?: string): void {
+    if (this.ports.connections.online(address)?.stopTyping)
+      this.#try(address, "stop typing", (adapter, to) => adapter.stopTyping?.({ ...to, messageId }));
+  }
+
+  #try(address: Address, what: string, call: Call<void>): void {
+    this.#call(address, call).catch((error: unknown) => {
+      this.ports.log.debug({ channel: address.channel }, `could not ${what}: ${messageOf(error)}`);
     });
   }
 

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { traitsOf } from "../../channels/registry.ts";
-import type { CheckId, ContractPeer, ContractSubject } from "./peer.ts";
+import { CAPABILITY_CHECKS } from "./capabilities.ts";
+import { ask, type Check, type NamedCheck, needs } from "./check.ts";
+import type { ContractPeer, ContractSubject } from "./peer.ts";
 import { Rig } from "./rig.ts";
 
 export type { CheckId, ContractPeer, ContractSubject } from "./peer.ts";
@@ -10,21 +12,6 @@ export type { CheckId, ContractPeer, ContractSubject } from "./peer.ts";
 const ACK_TRAVEL_MS = 150;
 /** A timer may fire this much ahead of the wall clock. */
 const TIMER_SLACK_MS = 10;
-
-type Check = (rig: Rig, peer: ContractPeer) => Promise<void>;
-
-function needs<K extends keyof ContractPeer>(
-  peer: ContractPeer,
-  member: K,
-): asserts peer is ContractPeer & Required<Pick<ContractPeer, K>> {
-  assert.ok(peer[member], `The peer has no ${member}. Give it one, or say in \`cannot\` why there can be none.`);
-}
-
-async function ask(rig: Rig, peer: ContractPeer, text: string): Promise<void> {
-  const before = rig.count("answered");
-  await peer.write(text);
-  await rig.until(`"${text}" to be answered`, () => rig.count("answered") > before);
-}
 
 /** The model was asked exactly these things, and the person got exactly these replies. */
 async function assertTalk(rig: Rig, peer: ContractPeer, asked: string[], replies: string[]): Promise<void> {
@@ -133,7 +120,7 @@ const badCredentials: Check = async (rig, peer) => {
   }
 };
 
-const CHECKS: readonly { id: CheckId; name: string; check: Check }[] = [
+const CHECKS: readonly NamedCheck[] = [
   { id: "receive", name: "answers a message, with its text intact both ways", check: receive },
   { id: "redelivery", name: "answers a redelivered message once, also after a restart", check: redelivery },
   { id: "crash", name: "answers a message that a crash stopped short of the commit", check: crash },
@@ -146,7 +133,10 @@ const CHECKS: readonly { id: CheckId; name: string; check: Check }[] = [
     check: permanentError,
   },
   { id: "badCredentials", name: "reports refused credentials without showing them", check: badCredentials },
+  ...CAPABILITY_CHECKS,
 ];
+
+export const UNCLAIMED = "the channel's traits do not claim it";
 
 export interface ContractCheck {
   name: string;
@@ -158,10 +148,11 @@ export interface ContractCheck {
 
 /** What every adapter has to pass. Each check runs it in a gateway of its own, against a fresh peer. */
 export function contractChecks(subject: ContractSubject): ContractCheck[] {
-  const { cannot = {}, losesOnCrash } = subject;
-  return CHECKS.map(({ id, name, check }) => ({
+  const { definition, cannot = {}, losesOnCrash } = subject;
+  const traits = traitsOf(definition.id, definition.traits);
+  return CHECKS.map(({ id, name, check, isClaimed }) => ({
     name: id === "crash" && losesOnCrash ? `loses only the message that a crash interrupts (${losesOnCrash})` : name,
-    skip: cannot[id],
+    skip: cannot[id] ?? (isClaimed && !isClaimed(traits) ? UNCLAIMED : undefined),
     run: () => Rig.use(subject, check),
   }));
 }

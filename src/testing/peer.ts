@@ -25,6 +25,34 @@ export interface ContractPeer {
   /** Turns the next send away for good, as for a person who has blocked the bot. */
   refuseNextSend?(): Awaitable<unknown>;
   close(): Awaitable<unknown>;
+
+  // The rest is needed only for the capabilities that the channel's traits claim.
+
+  /** The person sends a photo with no caption. */
+  sendPhoto?(png: Uint8Array): Awaitable<unknown>;
+  /** The person records a voice message. */
+  sendVoice?(audio: Uint8Array): Awaitable<unknown>;
+  sendDocument?(pdf: Uint8Array, fileName: string): Awaitable<unknown>;
+  /** The person writes in reply to their own last message, or in the thread under it. */
+  quote?(text: string): Awaitable<unknown>;
+  /** The bytes of each picture that the person has got. */
+  pictures?(): Awaitable<Uint8Array[]>;
+  /** The person changes the text of their last message. */
+  edit?(text: string): Awaitable<unknown>;
+  /** The person deletes their last message. */
+  delete?(): Awaitable<unknown>;
+  /** The person puts 👍 on the bot's last message. */
+  react?(): Awaitable<unknown>;
+  /** The emoji that the bot has on the person's last message. */
+  reactions?(): Awaitable<string[]>;
+  /** The labels of the buttons that the bot sent last. */
+  buttons?(): Awaitable<string[]>;
+  /** The person presses one of those, even if it has been taken off since. */
+  press?(label: string): Awaitable<unknown>;
+  /** Whether the person's last message is marked as read. */
+  isRead?(): Awaitable<boolean>;
+  /** The person picks a command, such as `help`, from the platform's menu. */
+  command?(name: string): Awaitable<unknown>;
 }
 
 export type CheckId =
@@ -35,7 +63,19 @@ export type CheckId =
   | "longReply"
   | "rateLimit"
   | "permanentError"
-  | "badCredentials";
+  | "badCredentials"
+  | "photo"
+  | "voice"
+  | "document"
+  | "quote"
+  | "picture"
+  | "edit"
+  | "deletion"
+  | "reaction"
+  | "react"
+  | "buttons"
+  | "readReceipt"
+  | "commandMenu";
 
 export interface ContractSubject {
   definition: ChannelDefinition;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,7 +13,7 @@ import { createLog } from "../log.ts";
 import type { ChannelHealth } from "../connections/connection.ts";
 import { type Server, startServer } from "../server/server.ts";
 import type { ContractPeer, ContractSubject } from "./peer.ts";
-import { createScriptedModel } from "./scripted-model.ts";
+import { createScriptedModel, type ScriptedReply } from "./scripted-model.ts";
 import { Wiretap } from "./wiretap.ts";
 
 const ADMIT_EVERYONE = { dmPolicy: "open", allowFrom: ["*"], streaming: { mode: "off" } };
@@ -24,7 +25,9 @@ export class Rig {
   /** The newest message of each request to the model, as JSON. */
   readonly prompts: string[] = [];
   /** What the model says next. Without any, it says `answer <n>` to its nth request. */
-  readonly answers: string[] = [];
+  readonly answers: (ScriptedReply | Promise<ScriptedReply>)[] = [];
+  /** All the messages of the last request, as JSON. */
+  conversation = "";
   readonly fates: Fate[] = [];
   readonly logLines: string[] = [];
   readonly #stateDir = mkdtempSync(join(tmpdir(), "chartroom-contract-"));
@@ -52,9 +55,11 @@ export class Rig {
     return Object.values(channels).find(({ channel }) => channel === this.subject.definition.id);
   }
 
-  async start(overrides?: Record<string, unknown>): Promise<void> {
+  /** `overrides` are keys of the channel, and `others` those beside `channels`. */
+  async start(overrides?: Record<string, unknown>, others?: Record<string, unknown>): Promise<void> {
     const definition = this.wiretap.around(this.subject.definition);
-    const raw = { channels: { [definition.id]: { ...ADMIT_EVERYONE, ...this.#peer?.settings, ...overrides } } };
+    const channels = { [definition.id]: { ...ADMIT_EVERYONE, ...this.#peer?.settings, ...overrides } };
+    const raw = { ...others, commands: { allowFrom: { "*": ["*"] } }, channels };
     const { config, env } = parseConfig(raw, { channels: new ChannelRegistry([definition]), env: this.#peer?.env });
     const model = this.#model();
     const gateway = (this.#gateway = new Gateway({
@@ -72,8 +77,8 @@ export class Rig {
     await gateway.start();
   }
 
-  async connect(): Promise<void> {
-    await this.start();
+  async connect(others?: Record<string, unknown>, overrides?: Record<string, unknown>): Promise<void> {
+    await this.start(overrides, others);
     await this.until("the account to connect", () => this.health?.state === "connected");
   }
 
@@ -82,6 +87,13 @@ export class Rig {
     const running = [this.#server, this.#gateway];
     this.#server = this.#gateway = undefined;
     for (const part of running) await part?.close();
+  }
+
+  async putInWorkspace(name: string, bytes: Uint8Array): Promise<void> {
+    assert.ok(this.#gateway, "the gateway is running");
+    const workspace = this.#gateway.setups.current.workspaceOf("main");
+    await mkdir(workspace, { recursive: true });
+    await writeFile(join(workspace, name), bytes);
   }
 
   count(fate: Fate): number {
@@ -102,6 +114,7 @@ export class Rig {
   #model(): Model {
     const model = createScriptedModel({ provider: "contract", id: "prepared", contextTokens: 1_000_000 });
     model.script = ({ messages }) => {
+      this.conversation = JSON.stringify(messages);
       const serial = this.prompts.push(JSON.stringify(messages.at(-1)));
       return this.answers.shift() ?? `answer ${serial}`;
     };

@@ -1,5 +1,6 @@
 import type { ChannelAdapter, ChannelDefinition, Link } from "../../channels/contract.ts";
 import type { ChannelFailure } from "../../machines/failure.ts";
+import type { InboundEvent } from "../../machines/message.ts";
 import { asChannelError } from "../connections/connection.ts";
 
 export interface SendAttempt {
@@ -10,6 +11,10 @@ export interface SendAttempt {
 /** Watches what passes between an adapter and the gateway, and can stop a message short of the disk. */
 export class Wiretap {
   readonly sends: SendAttempt[] = [];
+  /** All that the adapter has handed over. */
+  readonly events: InboundEvent[] = [];
+  /** The one that was opened last. */
+  adapter: ChannelAdapter | undefined;
   /** How many connections have become ready. */
   connections = 0;
   /** While it is set, `receive` stores nothing and never settles, as in a process that is about to die. */
@@ -17,10 +22,11 @@ export class Wiretap {
   held = 0;
 
   around(definition: ChannelDefinition): ChannelDefinition {
-    return { ...definition, open: async (account) => this.#adapter(await definition.open(account)) };
+    return { ...definition, open: async (account) => this.#tapped(await definition.open(account)) };
   }
 
-  #adapter(adapter: ChannelAdapter): ChannelAdapter {
+  #tapped(adapter: ChannelAdapter): ChannelAdapter {
+    this.adapter = adapter;
     return {
       listen: (link) => adapter.listen(this.#link(link)),
       send: async (request) => {
@@ -36,6 +42,10 @@ export class Wiretap {
       edit: adapter.edit?.bind(adapter),
       delete: adapter.delete?.bind(adapter),
       typing: adapter.typing?.bind(adapter),
+      stopTyping: adapter.stopTyping?.bind(adapter),
+      react: adapter.react?.bind(adapter),
+      markRead: adapter.markRead?.bind(adapter),
+      removeButtons: adapter.removeButtons?.bind(adapter),
       placeholder: adapter.placeholder,
       download: adapter.download?.bind(adapter),
       get stallMs() {
@@ -52,6 +62,7 @@ export class Wiretap {
         link.ready();
       },
       receive: (messages) => {
+        this.events.push(...messages);
         if (!this.isHolding || messages.length === 0) return link.receive(messages);
         this.held++;
         return new Promise(() => {});

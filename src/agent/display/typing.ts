@@ -1,4 +1,4 @@
-import { accountKey, type Address, addressOf } from "../../../machines/message.ts";
+import { accountKey, type Address, addressOf, chatMessageId } from "../../../machines/message.ts";
 import { type Input, isOwedAnswer } from "../../../machines/session/context.ts";
 import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
@@ -15,7 +15,7 @@ const REQUESTS_PER_SECOND = 20;
 export interface TypingPorts {
   stores: Stores;
   setups: Setups;
-  transmitter: Pick<Transmitter, "showTyping">;
+  transmitter: Pick<Transmitter, "showTyping" | "stopTyping">;
   clock: Clock;
 }
 
@@ -23,15 +23,23 @@ export interface TypingPorts {
 interface Unanswered {
   source: string;
   address: Address;
+  /** Its ID in that chat. */
+  messageId?: string;
   mode: TypingMode;
   intervalMs: number;
+}
+
+interface Indicator {
+  cancel: Cancel;
+  /** The message that it was last shown for. */
+  shownFor?: Unanswered;
 }
 
 interface Session {
   /** By message. */
   unanswered: Map<number, Unanswered>;
   /** By source. */
-  indicators: Map<string, Cancel>;
+  indicators: Map<string, Indicator>;
 }
 
 /** The requests that a session still owes an answer, unless people have been told that it will be late. */
@@ -71,7 +79,7 @@ export class Typing {
 
   #follow(key: string, inputs: Input[]): void {
     const before = this.#sessions.get(key);
-    const session: Session = { unanswered: new Map(), indicators: before?.indicators ?? new Map<string, Cancel>() };
+    const session: Session = { unanswered: new Map(), indicators: before?.indicators ?? new Map<string, Indicator>() };
     for (const input of inputs) {
       for (const id of input.messages)
         session.unanswered.set(id, before?.unanswered.get(id) ?? this.#describe(key, id, input));
@@ -85,16 +93,22 @@ export class Typing {
     const { agentId, messages } = this.ports.stores.ofSession(key);
     const { message, prompt } = messages.contentOf(id);
     const facts = { addressed: prompt?.mentioned ?? true, visibleReplies, muted };
-    const settings = typingSettings(this.ports.setups.of(agentId, id).config, agentId, facts);
-    return { source, address: prompt?.address ?? addressOf(message), ...settings };
+    const { config, channels } = this.ports.setups.of(agentId, id);
+    const address = prompt?.address ?? addressOf(message);
+    const settings = typingSettings(config, agentId, {
+      ...facts,
+      lastsMs: channels.traits(address.channel).typingLastsMs,
+    });
+    return { source, address, messageId: prompt?.address ? undefined : chatMessageId(message), ...settings };
   }
 
   #show({ unanswered, indicators }: Session): void {
     const shown = [...unanswered.values()].filter(({ mode }) => mode === "instant");
-    for (const [source, stop] of indicators) {
+    for (const [source, { cancel, shownFor }] of indicators) {
       if (shown.some((message) => message.source === source)) continue;
-      stop();
+      cancel();
       indicators.delete(source);
+      if (shownFor) this.ports.transmitter.stopTyping(shownFor.address, shownFor.messageId);
     }
     for (const message of shown) if (!indicators.has(message.source)) this.#refresh(indicators, message);
   }
@@ -103,13 +117,13 @@ export class Typing {
     const { transmitter, clock } = this.ports;
     const renewLater = (): void => {
       const cancel = clock.at(clock.now() + message.intervalMs, () => this.#refresh(indicators, message));
-      indicators.set(message.source, cancel);
+      indicators.set(message.source, { cancel, shownFor: message });
     };
     const pacer = getOrCreate(this.#pacers, accountKey(message.address), () => new Pacer(clock, REQUESTS_PER_SECOND));
-    const stop = pacer.add(() => {
+    const cancel = pacer.add(() => {
       renewLater();
-      transmitter.showTyping(message.address);
+      transmitter.showTyping(message.address, message.messageId);
     });
-    indicators.set(message.source, stop);
+    indicators.set(message.source, { ...indicators.get(message.source), cancel });
   }
 }

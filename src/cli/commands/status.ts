@@ -115,7 +115,8 @@ function readStores({ stateDir, registry }: Installation, known: StorageFault[],
 }
 
 function healthOf({ storageFailing, channels, outages }: LiveStatus, faults: StorageFault[]): Health {
-  return storageFailing || faults.length + outages.length > 0 || !channels.every(isWorking) ? "degraded" : "healthy";
+  const areChannelsWell = channels.every((channel) => isWorking(channel) && !channel.warnings);
+  return storageFailing || faults.length + outages.length > 0 || !areChannelsWell ? "degraded" : "healthy";
 }
 
 const CATCH_UP_MS = 3000;
@@ -158,10 +159,10 @@ function inWords(status: Status): string {
   const { channels, agents, busySessions, failures, pairingRequests } = status;
   const listed = (label: string, lines: string[]): string[][] =>
     (lines.length > 0 ? lines : ["none"]).map((line, index) => [index === 0 ? label : "", line]);
-  const channelLines = channels.map(
-    ({ channel, accountId, state, problem }) =>
-      `${channel}/${accountId}: ${state}${problem && state !== "connected" ? ` (${problem})` : ""}`,
-  );
+  const channelLines = channels.flatMap(({ channel, accountId, state, problem, warnings = [] }) => [
+    `${channel}/${accountId}: ${state}${problem && state !== "connected" ? ` (${problem})` : ""}`,
+    ...warnings.map((warning) => `  ${warning}`),
+  ]);
   const agentLines = agents.map(
     ({ id, isDefault, models }) =>
       `${id}${isDefault && agents.length > 1 ? " (default)" : ""}: ${models.join(", then ")}`,

@@ -63,6 +63,12 @@ export const MESSAGE_SECTIONS: Section[] = [
     prefix: "messages",
     keys: {
       responsePrefix: ["Opens each reply. It can hold `{model}`, `{provider}` or `{identity.name}`"],
+      ackReaction: [
+        'The emoji that a message gets when it is taken. `""` is none',
+        "with a scope, the agent's emoji or 👀; else none",
+      ],
+      ackReactionScope: ["Which messages get it", "`group-mentions`"],
+      removeAckAfterReply: ["Takes it off again when the turn has ended", "`false`"],
       visibleReplies: ["With `message_tool`, only what the model sends with that tool is posted", "`automatic`"],
       groupChat: ["Behaviour in rooms"],
       "groupChat.visibleReplies": ["Overrides `visibleReplies` in rooms"],
@@ -102,6 +108,7 @@ export const MESSAGE_SECTIONS: Section[] = [
     prefix: "commands",
     keys: {
       allowFrom: ['Who may give commands, by channel ID or `"*"`', "those on the chat's allowlist, and owners"],
+      native: ["Whether the commands are listed in a platform's own menu", "`auto`, which lists them"],
       ownerAllowFrom: ["The owners, each as `<channel>:<id>`", "the first person paired"],
     },
   },

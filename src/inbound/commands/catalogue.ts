@@ -1,3 +1,5 @@
+import type { Account } from "../../config/accounts.ts";
+import type { Config } from "../../config/schema.ts";
 import { THINKING_LEVELS } from "../../../machines/settings.ts";
 
 const DIRECTIVES = ["model", "think", "queue", "reasoning", "verbose"] as const;
@@ -63,6 +65,11 @@ const BY_WORD = new Map(
 
 /** For platforms that show a command menu. */
 export const COMMAND_MENU = CATALOGUE.map(({ name, description }) => ({ name, description }));
+
+export function commandMenu(config: Config, account: Account): typeof COMMAND_MENU {
+  const native = account.first((settings) => settings.commands?.native) ?? config.commands?.native;
+  return native === false ? [] : COMMAND_MENU;
+}
 
 /** The command that a name or alias stands for, in any letter case. */
 export function commandNamed(word: string): CommandName | undefined {

@@ -24,11 +24,13 @@ export async function openAccount(settings, context = {}) {
 /** Plays the gateway's end of one connection. `beforeStore` can delay or fail the write. */
 export function listen(adapter, { cursor, beforeStore } = {}) {
   const controller = new AbortController();
-  const gateway = { received: [], cursor, isReady: false, signsOfLife: 0 };
+  const gateway = { received: [], cursor, isReady: false, signsOfLife: 0, warnings: new Map() };
   gateway.ended = adapter.listen({
     signal: controller.signal,
     ready: () => (gateway.isReady = true),
     alive: () => gateway.signsOfLife++,
+    warn: (subject, problem) => gateway.warnings.set(subject, problem),
+    clearWarning: (subject) => gateway.warnings.delete(subject),
     async receive(messages) {
       await beforeStore?.(messages);
       gateway.received.push(...JSON.parse(JSON.stringify(messages)));

@@ -38,7 +38,7 @@ it.each([
   ["channels.telegram.tools", telegram({ tools: noMessage })],
   ["channels.telegram.direct", telegram({ direct: { 5: { enabled: false } } })],
   ["channels.telegram.dm", telegram({ dm: { polcy: "disabled" } })],
-  ["channels.telegram.actions", telegram({ actions: { sendMessage: false } })],
+  ["channels.telegram.actions.sendMessage", telegram({ actions: { sendMessage: false } })],
   ["channels.telegram.dms.5.tools", telegram({ dms: { 5: { tools: noMessage } } })],
   ["channels.telegram.accounts.a.denyFrom", telegram({ accounts: { a: { denyFrom: [5] } } })],
   ["channels.telegram.groups.1.users", telegram({ groups: { 1: { users: [5] } } })],
