@@ -84,7 +84,7 @@ export const DEFAULT_TRAITS: ChannelTraits = {
   policyListsRooms: false,
   roomSenders: "allowFrom",
   listedRoomsAlwaysOn: false,
-  namedBroadcasts: false,
+  namedBroadcasts: true,
   historyLimit: 50,
   dmWindow: { default: 0, max: 200 },
   textLimit: { default: 4000, max: Infinity },

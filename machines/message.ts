@@ -36,6 +36,8 @@ export interface Attachment {
   mimeType?: string;
   fileName?: string;
   bytes?: number;
+  /** Set by the gateway on a recording: what was said, or why the model is not told. */
+  transcript?: "awaited" | { text: string } | { problem: string };
 }
 
 /** What the platform itself says about who a message addresses. */
@@ -114,8 +116,10 @@ export interface InboundMessage extends EventBase {
   unreadable?: true;
   /** Why the adapter knows that it is not to be answered, as one clause for an operator. It is refused with that reason. */
   refusal?: string;
-  /** Set by the gateway on the message that it makes of any other event. */
-  about?: { type: "edit" | "deletion" | "reaction" | "button"; messageId: string };
+  /** Set by the gateway on the message that it makes of any other event. `value` is a button's, or an emoji. */
+  about?: { type: "edit" | "deletion" | "reaction" | "button"; messageId: string; value?: string; removed?: boolean };
+  /** Set by the gateway once the stored message has changed. */
+  revised?: "transcribed" | "edited" | "deleted";
 }
 
 /** The sender of a deletion that the platform has authorised, and does not put down to the message's author. */
@@ -164,6 +168,18 @@ export const commandText = (message: Incoming): string => message.BodyForCommand
 export function chatMessageId(message: Incoming): string | undefined {
   return message.isFromMenu ? undefined : (message.about?.messageId ?? message.id);
 }
+
+/** Its own files, then those of the message that it replies to. */
+export const filesOf = ({ attachments = [], ReplyToAttachments = [] }: Incoming): Attachment[] => [
+  ...attachments,
+  ...ReplyToAttachments,
+];
+
+export const awaitsTranscript = (message: Incoming): boolean =>
+  filesOf(message).some(({ transcript }) => transcript === "awaited");
+
+export const spokenText = ({ transcript }: Attachment): string | undefined =>
+  typeof transcript === "object" && "text" in transcript ? transcript.text : undefined;
 
 export function addressOf({ channel, accountId, to, peer, threadId }: Incoming): Address {
   return { channel, accountId, to: to ?? peer.id, ...(threadId !== undefined && { threadId }) };

@@ -6,6 +6,7 @@ import { Feed } from "./actors/feed.ts";
 import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
 import { Outages } from "./agent/outages.ts";
+import { Reactions } from "./agent/reactions.ts";
 import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
@@ -26,10 +27,12 @@ import { commandMenu } from "./inbound/commands/catalogue.ts";
 import { Intake } from "./inbound/intake.ts";
 import { Screening } from "./inbound/screening.ts";
 import { SequentialBroadcasts } from "./inbound/sequential-broadcasts.ts";
+import { Transcription } from "./inbound/transcription.ts";
 import { type Log, silentLog } from "./log.ts";
 import { createLiveView, type LiveView } from "./operator/live-view.ts";
 import type { OperationPorts } from "./operator/operations.ts";
 import { Pruner } from "./operator/retention.ts";
+import { Acknowledgements } from "./outbound/acknowledgements.ts";
 import { Transmitter } from "./outbound/transmit.ts";
 import { WEBCHAT } from "./routing/subject.ts";
 
@@ -115,13 +118,28 @@ export class Gateway {
       const typing = new Typing({ stores, setups, transmitter, clock });
       const outages = (this.outages = new Outages({ writer, clock, log }));
       const display = { transmitter, drafts: deliveries.drafts, typing, feed, clock, log };
+      const acknowledgements = new Acknowledgements({ transmitter, log });
+      const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
+      const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const runs = new Runs({
         stores,
         setups,
-        steps: { writer, deliveries, connections, outages, clock, log },
+        steps: { writer, deliveries, connections, outages, reactions, clock, log },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
-      this.#stages = { runs, outages, typing, deliveries, broadcasts, screening, feed, log };
+      this.#stages = {
+        runs,
+        outages,
+        typing,
+        deliveries,
+        broadcasts,
+        screening,
+        transcription,
+        acknowledgements,
+        reactions,
+        feed,
+        log,
+      };
       this.intake = new Intake({ setups, stores, reader, writer, screening, transmitter, clock, log });
       const outcome = this.host.outcomeOf.bind(this.host);
       this.operator = { config, channels, stores, reader, writer, deliveries: { outcome }, intake: this.intake };
@@ -175,6 +193,7 @@ export class Gateway {
     this.#stages.runs.close();
     this.outages.close();
     this.#stages.typing.close();
+    this.#stages.transcription.close();
     this.#lock.release();
     await this.setups.close();
   }

@@ -13,14 +13,15 @@ const MAX_CONVERSATIONS = 32;
 const MAX_WAITING = 20_000;
 const READ_AT_ONCE = 16;
 
-function conversationsIn({ queue, batches }: SessionContext): Set<string> {
-  return new Set([...queue, ...batches.map(({ input }) => input)].map(({ source }) => source));
+function conversationsIn({ queue, batches, unheard = [] }: SessionContext): Set<string> {
+  return new Set([...queue, ...unheard, ...batches.map(({ input }) => input)].map(({ source }) => source));
 }
 
 const hasRoom = (context: SessionContext): boolean => conversationsIn(context).size < MAX_CONVERSATIONS;
 
 function newInput({ event }: GuardArgs): Input | undefined {
-  return event.type === "message" && !event.fromBacklog && event.input.sender !== undefined ? event.input : undefined;
+  if (event.type !== "message" || event.fromBacklog || event.wasUnheard) return undefined;
+  return event.input.sender === undefined ? undefined : event.input;
 }
 
 export function withoutBacklog({ deadlines }: SessionContext): Pick<SessionContext, "backlog" | "deadlines"> {
@@ -29,8 +30,8 @@ export function withoutBacklog({ deadlines }: SessionContext): Pick<SessionConte
 
 export const backlogGuards = {
   sessionIsFull: (args) => {
-    const { queue, backlog } = args.context;
-    return newInput(args) !== undefined && queue.length + (backlog?.count ?? 0) >= MAX_WAITING;
+    const { queue, backlog, unheard } = args.context;
+    return newInput(args) !== undefined && queue.length + (unheard?.length ?? 0) + (backlog?.count ?? 0) >= MAX_WAITING;
   },
   joinsBacklog: (args) => {
     const { context } = args;

@@ -47,6 +47,8 @@ export interface Hold {
   windowMs: number;
   /** The config key that set the window. */
   key?: string;
+  /** The sender's next message joins it, whatever its group. */
+  takesNext?: true;
 }
 
 /** Messages of one sender that are being debounced. */
@@ -56,6 +58,17 @@ export interface Batch {
   input: Input;
   firstAt: number;
   dueAt: number;
+  takesNext?: true;
+}
+
+/** A voice message that has no transcript yet, or a message behind one in its conversation. */
+export interface Unheard {
+  id: number;
+  source: string;
+  sender: string;
+  /** Set while it needs a transcript. */
+  input?: Input;
+  isStarted?: true;
 }
 
 export interface Waiting extends Input {
@@ -154,6 +167,8 @@ export interface Run {
 export type SessionTimer = "debounce" | "quiet" | "backlog" | "run" | "retry" | "late" | "halt";
 
 export interface SessionContext {
+  /** In order of arrival. */
+  unheard?: Unheard[];
   batches: Batch[];
   /** Past debounce and about to be placed. Empty between events. */
   arrivals: Input[];

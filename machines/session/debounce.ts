@@ -8,7 +8,7 @@ import { type Guards, session } from "./setup.ts";
 const MAX_WINDOWS = 5;
 
 /** The reply answers the newest message. One mention addresses the whole batch, so the newest request's settings win. */
-function merge(older: Input, newer: Input): Input {
+export function merge(older: Input, newer: Input): Input {
   const settings = older.kind === "request" && newer.kind !== "request" ? older : newer;
   const ownThinking = newer.ownThinking ?? older.ownThinking;
   return {
@@ -32,11 +32,24 @@ function release(context: SessionContext, isReleased: (batch: Batch) => boolean)
 
 export const debounceGuards = {
   asksToBeHeld: ({ event }) => event.type === "message" && event.hold !== undefined,
+  continuesBatch: ({ context, event }) =>
+    event.type === "message" &&
+    !event.isCommand &&
+    context.batches.some(({ sender, takesNext }) => takesNext && sender === event.sender),
   holdsMessages: ({ context }) => context.batches.length > 0,
   holdsNothing: ({ context }) => context.batches.length === 0,
 } satisfies Guards;
 
 export const debounceActions = {
+  /** For the last part of what the platform split. */
+  completeBatch: session.assign(({ context, event }) => {
+    assertEvent(event, "message");
+    const isOpen = (batch: Batch): boolean => batch.sender === event.sender;
+    const joined = (batch: Batch): Batch =>
+      isOpen(batch) ? { ...batch, input: merge(batch.input, event.input) } : batch;
+    return release({ ...context, batches: context.batches.map(joined) }, isOpen);
+  }),
+
   /** Releases the sender's open batch ahead of a message that does not join it. */
   flushSender: session.assign(({ context, event }) => {
     assertEvent(event, "message");
@@ -60,6 +73,7 @@ export const debounceActions = {
       input: open ? merge(open.input, input) : input,
       firstAt,
       dueAt: Math.min(at + hold.windowMs, firstAt + MAX_WINDOWS * hold.windowMs),
+      ...(hold.takesNext && { takesNext: true }),
     };
     return withBatches(context, [...context.batches.filter((other) => other !== open), batch]);
   }),

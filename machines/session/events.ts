@@ -34,7 +34,24 @@ export type StepResult =
   | { type: "run.halted" };
 
 export type SessionSignal =
-  | { type: "message"; input: Input; sender: string; hold?: Hold; fromBacklog?: true }
+  | {
+      type: "message";
+      input: Input;
+      sender: string;
+      hold?: Hold;
+      isCommand?: true;
+      needsTranscript?: true;
+      fromBacklog?: true;
+      /** It has waited for a transcript, its own or an earlier message's. */
+      wasUnheard?: true;
+    }
+  /** `input` is the edit, as the message that it would be by itself. */
+  | { type: "edited"; messageId: number; input: Input }
+  /** A message and those of its edits that took its place. With `by`, an edit makes something else of it. */
+  | { type: "deleted"; messages: number[]; by?: "edit" }
+  | { type: "transcribed"; messageId: number }
+  /** Comes before `resume`, if a transcription was under way. */
+  | { type: "transcription.lost" }
   | { type: "stop"; sender?: string }
   | { type: "cancel"; messageId: number }
   | { type: "slot.granted" }
@@ -74,6 +91,9 @@ export type WriteEffect =
   | Decide
   | { type: "keepAsHistory"; messages: number[] }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
+  /** Gives a message the text of its edit, wherever the model is or will be shown it. */
+  | { type: "applyEdit"; messageId: number; editId: number }
+  | { type: "applyDeletion"; messages: number[]; by?: "edit" }
   /** Stores what came with the step's result. */
   | { type: "recordStep"; lead: Input }
   | { type: "closeCalls"; lead: number; calls: string[]; why: Unfinished }
@@ -95,6 +115,12 @@ export type WorkEffect =
   | { type: "halt"; step: number };
 
 /** Asks for the oldest of the backlog as `message` events, in the same decision. */
-export type ReadEffect = { type: "readBacklog"; count: number };
+export type ReadEffect =
+  | { type: "readBacklog"; count: number }
+  /** The same for messages that no longer wait for a transcript. */
+  | { type: "readHeard"; messages: number[] };
 
-export type SessionEffect = WriteEffect | WorkEffect | ReadEffect;
+/** Started once that decision is committed. It is no part of a run, and takes no slot. */
+export type TranscribeEffect = { type: "transcribe"; messageId: number };
+
+export type SessionEffect = WriteEffect | WorkEffect | ReadEffect | TranscribeEffect;

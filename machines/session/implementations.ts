@@ -8,7 +8,9 @@ import { overflowActions, overflowGuards } from "./overflow.ts";
 import { queueActions, queueGuards } from "./queue.ts";
 import { replyActions, replyGuards } from "./replies.ts";
 import { retryActions, retryGuards } from "./retries.ts";
+import { revisionActions, revisionGuards } from "./revisions.ts";
 import { type GuardArgs, session } from "./setup.ts";
+import { speechActions, speechGuards } from "./speech.ts";
 import { stepActions, stepGuards } from "./steps.ts";
 import { stopActions, stopGuards } from "./stopping.ts";
 import { turnActions, turnGuards } from "./turns.ts";
@@ -17,6 +19,8 @@ import { turnActions, turnGuards } from "./turns.ts";
 export const implemented = session.extend({
   actions: {
     ...debounceActions,
+    ...speechActions,
+    ...revisionActions,
     ...queueActions,
     ...overflowActions,
     ...backlogActions,
@@ -30,6 +34,8 @@ export const implemented = session.extend({
   },
   guards: {
     ...debounceGuards,
+    ...speechGuards,
+    ...revisionGuards,
     ...queueGuards,
     ...overflowGuards,
     ...backlogGuards,
@@ -40,6 +46,7 @@ export const implemented = session.extend({
     ...deathGuards,
     ...stopGuards,
     isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
+    continuesHeldBatch: and([debounceGuards.continuesBatch, debounceGuards.asksToBeHeld]),
     steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
   },
 });

@@ -5,6 +5,7 @@ import { implemented } from "./implementations.ts";
 const FAIL = ["noteFailure", "markFailed", "postFailureNotice"] as const;
 const CANCEL_WAITING = ["noteCancelled", "cancelWaiting", "cancelBacklog"] as const;
 const STOP_RUN = ["noteStopped", "closeOpenCalls", "markStopped"] as const;
+const APPLY_DELETION = ["reviseWaiting", "applyDeletion"] as const;
 const START_AT_ONCE = { guard: "arrivalWantsTurn", target: "awaitingSlot", actions: "takeArrival" } as const;
 const TAKE_REPLY = ["recordStep", "takeReply"] as const;
 const REPLIES = {
@@ -22,6 +23,7 @@ const INTERRUPT = { guard: "interruptIsWaiting", target: "aborting", actions: ST
 const CUT_SHORT = {
   stop: { target: "aborting", actions: [...CANCEL_WAITING, ...STOP_RUN] },
   cancel: { guard: "cancelsRun", target: "aborting", actions: STOP_RUN },
+  deleted: { guard: "deletesRun", target: "aborting", actions: [...STOP_RUN, ...APPLY_DELETION] },
   "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
 } as const;
 
@@ -35,9 +37,20 @@ export const sessionMachine = implemented.createMachine({
     message: [
       { guard: "sessionIsFull", actions: "noteTurnedAway" },
       { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
+      { guard: "waitsForTranscript", actions: ["noteUnheard", "awaitTranscript"] },
+      { guard: "continuesHeldBatch", actions: ["hold", "noteHeld"] },
+      { guard: "continuesBatch", actions: "completeBatch" },
       { guard: "asksToBeHeld", actions: ["flushSender", "hold", "noteHeld"] },
       { actions: ["flushSender", "arrive"] },
     ],
+    edited: [
+      { description: "replace", guard: "messageWaits", actions: ["reviseWaiting", "applyEdit"] },
+      { description: "steer", guard: "editsRun", actions: "steerWithEdit" },
+      { description: "correct", actions: "applyEdit" },
+    ],
+    deleted: { actions: APPLY_DELETION },
+    transcribed: { guard: "isTranscribing", actions: "markHeard" },
+    "transcription.lost": { actions: "markUnstarted" },
     "timer.debounce": { guard: "isDue", actions: "flushDue" },
     "timer.quiet": { guard: "isDue", actions: "endQuiet" },
     "timer.backlog": [
@@ -69,6 +82,8 @@ export const sessionMachine = implemented.createMachine({
       actions: ["noteSummarized", "summarizeExcess", "forgetExcess"],
     },
     { guard: "hasArrival", actions: ["noteQueued", "enqueue"] },
+    { guard: "someAreHeard", actions: ["readHeard", "forgetHeard"] },
+    { guard: "recordingIsNext", actions: ["transcribe", "markStarted"] },
     { guard: "backlogCanMove", actions: "scheduleRead" },
   ],
 
@@ -80,7 +95,13 @@ export const sessionMachine = implemented.createMachine({
         START_AT_ONCE,
         { guard: "hasBacklog", target: "draining" },
         { guard: "holdsMessages", target: "debouncing" },
+        { guard: "isTranscribing", target: "transcribing" },
       ],
+    },
+
+    transcribing: {
+      description: "A voice message is being transcribed, and nothing else waits for a turn.",
+      always: [START_AT_ONCE, { guard: "nothingIsUnheard", target: "idle" }],
     },
 
     debouncing: {
@@ -104,6 +125,11 @@ export const sessionMachine = implemented.createMachine({
         ],
         stop: { target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
         cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
+        edited: { guard: "isInChosenTurn", actions: ["reviseChosenTurn", "applyEdit"] },
+        deleted: [
+          { guard: "deletesRun", target: "draining", actions: ["noteStopped", ...APPLY_DELETION] },
+          { guard: "isInChosenTurn", actions: ["reviseChosenTurn", ...APPLY_DELETION] },
+        ],
       },
     },
 
@@ -342,6 +368,7 @@ export interface SnapshotData {
 
 export type SessionState =
   | "idle"
+  | "transcribing"
   | "debouncing"
   | "awaitingSlot"
   | "running"

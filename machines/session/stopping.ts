@@ -2,26 +2,31 @@ import { assertEvent } from "xstate";
 import { withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
 import { withoutBacklog } from "./backlog.ts";
-import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
+import { type Input, messagesOf, runOf, type SessionContext, type Unheard } from "./context.ts";
 import { withBatches } from "./debounce.ts";
 import type { SessionEvent } from "./events.ts";
 import { decide, INTERRUPTED } from "./queue.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
+import { withUnheard } from "./speech.ts";
 import { closeCalls } from "./steps.ts";
 
 /** How long aborted work gets to end before the session moves on without it. */
 const HALT_GRACE_MS = 3000;
 
+export const DELETED: Verdict = { fate: "stopped", reason: "it was deleted" };
+export const EDITED_AWAY: Verdict = { fate: "stopped", reason: "an edit made something else of it" };
+
 function stopped(event: SessionEvent): Verdict {
   if (event.type === "stop") return { fate: "stopped", reason: "the session was told to stop" };
   if (event.type === "cancel") return { fate: "stopped", reason: "it was cancelled" };
+  if (event.type === "deleted") return event.by ? EDITED_AWAY : DELETED;
   return INTERRUPTED;
 }
 
 /** Nobody, if it was an operator. */
 function stopperOf({ context, event }: GuardArgs): string | undefined {
   if (event.type === "stop") return event.sender;
-  return event.type === "cancel" ? undefined : context.queue[0]?.source;
+  return event.type === "cancel" || event.type === "deleted" ? undefined : context.queue[0]?.source;
 }
 
 /** A stop takes the whole queue and its sender's held text; a cancel takes the one input that it names. */
@@ -35,6 +40,13 @@ function cancelled({ context, event }: GuardArgs): Input[] {
   return [...batches.map((batch) => batch.input), ...context.queue];
 }
 
+/** The same for those that wait for a transcript. */
+function cancelledUnheard({ context: { unheard = [] }, event }: GuardArgs): Unheard[] {
+  assertEvent(event, ["stop", "cancel"]);
+  if (event.type === "cancel") return unheard.filter(({ id }) => id === event.messageId);
+  return unheard.filter(({ sender }) => event.sender === undefined || sender === event.sender);
+}
+
 export const stopGuards = {
   cancelsRun: ({ context, event }) =>
     event.type === "cancel" && messagesOf(runOf(context).inputs).includes(event.messageId),
@@ -44,15 +56,19 @@ export const stopActions = {
   noteCancelled: session.emit((args) => {
     const { context, event } = args;
     const backlog = event.type === "cancel" ? event.messageId : "all";
-    return { ...decide(cancelled(args), stopped(event), stopperOf(args)), ...(context.backlog && { backlog }) };
+    const effect = decide(cancelled(args), stopped(event), stopperOf(args));
+    const messages = [...effect.messages, ...cancelledUnheard(args).map(({ id }) => id)];
+    return { ...effect, messages, ...(context.backlog && { backlog }) };
   }),
   cancelBacklog: session.assign(({ context, event }) => (event.type === "stop" ? withoutBacklog(context) : {})),
   cancelWaiting: session.assign((args): Partial<SessionContext> => {
     const { context, event } = args;
     const gone = cancelled(args);
     const batches = context.batches.filter((batch) => !gone.includes(batch.input));
+    const unheard = new Set(cancelledUnheard(args));
     return {
       ...withBatches(context, batches),
+      ...withUnheard(context.unheard?.filter((entry) => !unheard.has(entry))),
       queue: context.queue.filter((input) => !gone.includes(input)),
       overflow: event.type === "stop" ? [] : context.overflow,
     };

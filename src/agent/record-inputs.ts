@@ -1,5 +1,12 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import { type ContextMessage, type Incoming, sourceKey } from "../../machines/message.ts";
+import {
+  type Attachment,
+  chatMessageId,
+  type ContextMessage,
+  type Incoming,
+  sourceKey,
+  spokenText,
+} from "../../machines/message.ts";
 import { messagesOf } from "../../machines/session/context.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
@@ -8,16 +15,29 @@ import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { channelWindow, historyLimit } from "../routing/history-limits.ts";
-import { contextFilter } from "../rules/access/visibility.ts";
+import { type ContextFilter, contextFilter } from "../rules/access/visibility.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
+import { wordingOf } from "./framing/wording.ts";
 import type { Setups } from "./setups.ts";
 import { Turn } from "./turn.ts";
 
 type RecordInputs = Extract<WriteEffect, { type: "recordInputs" }>;
 
-const textOf = ({ prompt }: MessageContent): string => prompt?.text ?? "";
+const textOf = ({ message, prompt }: MessageContent): string => wordingOf(message, prompt?.text ?? "");
+
+/** The files that go to the model with a turn: its own, and those that it refers to. A transcript stands for its recording. */
+function filesFor(messages: Incoming[], recent: ContextMessage[], mayShow: ContextFilter): Attachment[] {
+  const ownIds = new Set(messages.map(({ id }) => id));
+  const quoted = messages.filter(({ ReplyToId }) => ReplyToId === undefined || !ownIds.has(ReplyToId));
+  const files = [
+    ...recent.flatMap(({ sender, attachments }) => (attachments && mayShow(sender, "history") ? attachments : [])),
+    ...quoted.flatMap(({ ReplyToAttachments }) => ReplyToAttachments ?? []),
+    ...messages.flatMap(({ attachments }) => attachments ?? []),
+  ];
+  return [...new Map(files.map((file) => [file.ref, file])).values()].filter((file) => spokenText(file) === undefined);
+}
 
 function toSaid(stored: MessageContent): Said {
   const { channel, sender } = withSender(stored);
@@ -26,7 +46,7 @@ function toSaid(stored: MessageContent): Said {
 
 /** Whose pending history a turn is shown. A message that opens a thread was written in the room, after its chatter. */
 export function historySource(traits: ChannelTraits, message: Incoming): string {
-  const opensThread = traits.repliesOpenThreads === true && message.threadId === message.id;
+  const opensThread = traits.repliesOpenThreads === true && message.threadId === chatMessageId(message);
   return sourceKey(opensThread ? { ...message, threadId: undefined } : message);
 }
 
@@ -55,13 +75,15 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
 
   const turn = Turn.inScope(setups, scope, newest.id);
   const roomEvent = inputs.every((input) => input.kind === "room_event");
-  const earlier =
-    turn.inRoom && !turn.prompt.origin
-      ? takeHistory(scope, historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)))
-      : [];
+  // In a direct chat it holds only reactions.
+  const earlier = turn.prompt.origin
+    ? []
+    : takeHistory(scope, historySource(turn.traits, turn.message), Math.max(...messagesOf(inputs)));
   // The limit may have been lowered while they waited.
-  if (earlier.length > 0)
+  if (earlier.length > 0 && turn.inRoom)
     earlier.splice(0, earlier.length - historyLimit(turn.config, turn.traits, turn.message).value);
+  const recent = as === "turn" ? unseenRecent(scope, turn) : [];
+  const mayShow = contextFilter(turn.config, turn.traits, turn.message);
   // A dropped message has its final fate, so it may have been pruned.
   const textIfKept = (id: number): string => (scope.messageState(id) ? textOf(scope.contentOf(id)) : "");
   const text = frameTurn({
@@ -69,15 +91,19 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     collected: as === "turn" && inputs.length > 1,
     roomEvent,
     history: earlier.map((id) => historyEntry(withSender(scope.contentOf(id)))),
-    recent: as === "turn" ? unseenRecent(scope, turn) : [],
+    recent,
     dropped: overflow && {
       count: overflow.count,
       texts: overflow.lines.map((line) => line.map(textIfKept).join("\n")),
     },
-    mayShow: contextFilter(turn.config, turn.traits, turn.message),
+    mayShow,
   });
 
-  const attachments = all.flatMap(({ message }) => message.attachments ?? []);
+  const attachments = filesFor(
+    all.map(({ message }) => message),
+    recent,
+    mayShow,
+  );
   const entry: UserEntry = {
     role: "user",
     header: messageHeader(turn.message, scope.now, turn.config.agents?.defaults?.userTimezone),

@@ -4,6 +4,7 @@ import {
   type Address,
   addressKey,
   addressOf,
+  awaitsTranscript,
   type Incoming,
   sourceKey,
   type TurnOrigin,
@@ -18,9 +19,10 @@ import type { Config } from "../config/schema.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { post } from "../outbound/outbox.ts";
-import { chunkOptions, chunksOf, type ReplyContent } from "../outbound/reply-chunks.ts";
+import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../outbound/reply-chunks.ts";
 import { sendPolicy, sendPolicyFor } from "../routing/send-policy.ts";
 import { WEBCHAT } from "../routing/subject.ts";
+import { ackEmoji } from "../rules/acknowledgement.ts";
 import { verboseLevel } from "../rules/levels.ts";
 import { responsePrefix } from "../rules/prefix.ts";
 import { inboundDebounce, queueSettings, runTimeoutMs } from "../rules/queue.ts";
@@ -33,6 +35,8 @@ import type { Setup, Setups } from "./setups.ts";
 const DEFAULT_MAX_STEPS = 50;
 /** The parts of an album arrive as separate messages, a few milliseconds apart. */
 const ALBUM_WINDOW_MS = 500;
+/** The parts of a long paste may come in separate polls. */
+const SPLIT_WINDOW_MS = 1000;
 const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
 
 /** One person in one conversation, which is what a debounce gathers. */
@@ -74,6 +78,10 @@ export class Turn {
   /** A message as a decision sees it. */
   static inScope(setups: Setups, scope: Scope, messageId: number): Turn {
     return new Turn(setups, scope.agentId, scope.contentOf(messageId), scope.session()?.overrides ?? {});
+  }
+
+  static ofStored(setups: Setups, store: AgentStore, stored: MessageContent): Turn {
+    return new Turn(setups, store.agentId, stored, store.sessions.overridesOf(stored.sessionKey));
   }
 
   /** A debounced batch is answered at its newest message, with the claim and directives of its requests. */
@@ -133,6 +141,14 @@ export class Turn {
     return !sendPolicy(this.config, facts).allowed;
   }
 
+  /** What the bot puts on the message when it is taken. */
+  get ackEmoji(): string | undefined {
+    const { config, agentId, message, prompt, traits } = this;
+    if (!traits.reacts || message.about?.type === "button") return undefined;
+    const emoji = ackEmoji(config, agentId, message, prompt);
+    return emoji === undefined || this.muted ? undefined : emoji;
+  }
+
   /** How a request from this source would be answered. */
   get repliesToRequest(): VisibleReplies {
     return this.#visibleReplies(this.tools, false);
@@ -147,15 +163,25 @@ export class Turn {
   /** The event that hands the message to its session. */
   toSignal(mayWait = true): Extract<SessionSignal, { type: "message" }> {
     const hold = mayWait ? this.#hold() : undefined;
-    return { type: "message", input: this.#input(), sender: senderKey(this.message), hold };
+    return {
+      type: "message",
+      input: this.#input(),
+      sender: senderKey(this.message),
+      hold,
+      ...(this.prompt.fromCommand && { isCommand: true }),
+      ...(awaitsTranscript(this.message) && { needsTranscript: true }),
+    };
   }
 
-  /** Only a person's plain text waits, and the parts of an album for each other. */
+  /** Only a person's plain text waits, and the parts of an album or of a split message for each other. */
   #hold(): Hold | undefined {
     const { config, message, prompt } = this;
-    if (message.albumId !== undefined) return { group: `album:${message.albumId}`, windowMs: ALBUM_WINDOW_MS };
+    const more =
+      message.mayContinue && !prompt.fromCommand && !message.about ? ({ takesNext: true } as const) : undefined;
+    if (message.albumId !== undefined) return { group: `album:${message.albumId}`, windowMs: ALBUM_WINDOW_MS, ...more };
     const { value: windowMs, key } = inboundDebounce(config, message.channel);
-    const isPlainText = !message.attachments?.length && !prompt.fromCommand && !prompt.origin;
+    const isPlainText = !message.attachments?.length && !prompt.fromCommand && !prompt.origin && !message.about;
+    if (more) return { group: "text", windowMs: Math.max(isPlainText ? windowMs : 0, SPLIT_WINDOW_MS), ...more };
     return isPlainText && windowMs > 0 ? { group: "text", windowMs, key } : undefined;
   }
 
@@ -190,15 +216,13 @@ export class Turn {
 
   /** A reply, as platform requests. Where several agents answer, each says who it is. */
   chunks(content: ReplyContent): Chunk[] {
+    const name = agentName(this.config, this.agentId);
     const isSigned =
       (this.prompt.participants ?? 0) > 1 &&
       this.traits.namedBroadcasts &&
-      content.prefix !== undefined &&
+      content.prefix?.includes(name) === false &&
       content.markdown !== "";
-    const name = agentName(this.config, this.agentId).replace(/[^\p{L}\p{N} ]/gu, (mark) =>
-      mark < "\x7f" ? `\\${mark}` : mark,
-    );
-    const markdown = isSigned ? `**${name}**\n${content.markdown}` : content.markdown;
+    const markdown = isSigned ? `**${asMarkdown(name)}**\n${content.markdown}` : content.markdown;
     return chunksOf({ ...content, markdown }, chunkOptions(this.config, this.setup.channels, this.address));
   }
 

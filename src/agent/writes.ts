@@ -10,6 +10,7 @@ import { historyLimit } from "../routing/history-limits.ts";
 import { noticeText } from "./notices.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
 import { recordInputs } from "./record-inputs.ts";
+import { applyDeletion, applyEdit } from "./revisions.ts";
 import type { Setups } from "./setups.ts";
 import { tell, tellLate } from "./tell.ts";
 import { requestedCalls, unfinishedResult } from "./tools/results.ts";
@@ -42,6 +43,10 @@ export class SessionWrites {
         return effect.messages.forEach((id) => this.#keepAsHistory(id));
       case "recordInputs":
         return recordInputs(scope, effect, this.ports.setups);
+      case "applyEdit":
+        return applyEdit(scope, effect);
+      case "applyDeletion":
+        return applyDeletion(scope, effect);
       case "recordStep":
         return this.#recordStep(effect.lead);
       case "closeCalls":

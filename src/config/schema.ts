@@ -19,6 +19,7 @@ import {
   THINKING_LEVELS,
   type ThinkingLevel,
 } from "../../machines/settings.ts";
+import { mediaSchema } from "./media-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -326,7 +327,7 @@ export const coreSchema = z
       .object({ allowFrom: byName(z.array(platformId)), ownerAllowFrom: z.array(platformId), native: nativeCommands })
       .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
-    tools: toolPolicy,
+    tools: toolPolicy.extend({ media: mediaSchema.optional() }),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),
   })

@@ -1,9 +1,11 @@
+import { EventEmitter, once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { AccountContext, ChannelAdapter, ChannelDefinition, Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import { accountKey } from "../../machines/message.ts";
+import { accountKey, type Attachment } from "../../machines/message.ts";
+import { atMost } from "../clock.ts";
 import type { Account } from "../config/accounts.ts";
-import { type AccountRef, Connection, type ConnectionOptions } from "./connection.ts";
+import { type AccountRef, type ChannelHealth, Connection, type ConnectionOptions } from "./connection.ts";
 
 export interface ConnectionsOptions extends Omit<ConnectionOptions, "channel" | "accountId" | "open"> {
   channels: ChannelRegistry;
@@ -26,11 +28,14 @@ export interface Sharing {
   standIn(account: string, adapter: ChannelAdapter): ChannelAdapter;
 }
 
+const CONNECT_WAIT_MS = 20_000;
+
 const refOf = ({ channel, id }: Account): AccountRef => ({ channel, accountId: id });
 
 /** A connection for each enabled account. One that fails leaves the others running. */
 export class Connections {
   readonly #accounts = new Map<string, Opened>();
+  readonly #health = new EventEmitter().setMaxListeners(0);
   #sharing: Sharing | undefined;
 
   constructor(private readonly options: ConnectionsOptions) {}
@@ -84,6 +89,16 @@ export class Connections {
     return connection.opened();
   }
 
+  /** Resolves with nothing if the adapter has no downloads. */
+  async download(account: AccountRef, file: Attachment, signal: AbortSignal): Promise<Uint8Array | undefined> {
+    // Work that a restart takes up begins before the accounts connect, and some adapters can download only once they have.
+    await atMost(this.options.clock, CONNECT_WAIT_MS, async (late) => {
+      const given = AbortSignal.any([signal, late]);
+      while (!this.online(account)) await once(this.#health, "change", { signal: given });
+    });
+    return (await this.opened(account)).download?.(file, signal);
+  }
+
   #connect(definition: ChannelDefinition, account: Account, variables: Environment): void {
     const { stateDir } = this.options;
     const commands = this.options.commandsOf(account);
@@ -98,7 +113,11 @@ export class Connections {
     const log = this.options.log.child({ channel: ref.channel, account: ref.accountId });
     const open = (): Promise<ChannelAdapter> =>
       definition.open({ accountId: account.id, settings, env: env.variables, stateDir, commands, log });
-    const connection = new Connection({ ...this.options, ...ref, log, open });
+    const healthChanged = (health: ChannelHealth): void => {
+      this.options.healthChanged(health);
+      this.#health.emit("change");
+    };
+    const connection = new Connection({ ...this.options, ...ref, log, open, healthChanged });
     this.#accounts.set(accountKey(ref), { ref, keys, env, connection });
     this.review(accountKey(ref));
   }

@@ -2,7 +2,7 @@ import type { Reply } from "../../machines/chunk.ts";
 import type { OutboxRef } from "../../machines/delivery.ts";
 import type { Verdict } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
-import type { WorkEffect } from "../../machines/session/events.ts";
+import type { TranscribeEffect, WorkEffect } from "../../machines/session/events.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
@@ -11,10 +11,22 @@ import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import { isStorageFailure } from "../../storage/database.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
 
+/** How a sender is shown that their message has been taken. None of it is stored, and none is tried twice. */
+export interface Acknowledgement {
+  address: Address;
+  messageId: string;
+  senderId?: string;
+  emoji?: string;
+  marksRead?: boolean;
+  removesButtons?: boolean;
+}
+
 /** What a decision sets off once it is committed. */
 export type Effect =
   | { type: "work"; work: WorkEffect }
   | { type: "endRun" }
+  | TranscribeEffect
+  | { type: "acknowledge"; acknowledgement: Acknowledgement }
   | { type: "fate"; messageId: number; verdict: Verdict }
   /** The message waits for the copy of the agent before it in a sequential broadcast. */
   | { type: "hold"; messageId: number; after: MessageRef; source: string }

@@ -15,6 +15,13 @@ export function takeHistory(scope: Scope, source: string, beforeId = Infinity): 
   return lines.flatMap(({ id, sessionKey }) => (sessionKey === null ? [] : id));
 }
 
+/** Takes one message out, and says whether it was there. */
+export function dropFromHistory(scope: Scope, source: string, id: number): boolean {
+  const lines = scope.historyOf(source).filter((line) => line.id === id);
+  remove(scope, source, lines);
+  return lines.length > 0;
+}
+
 /** A thread's first turn is shown its room's history, which belongs to the room's session. */
 function remove(scope: Scope, source: string, lines: HistoryLine[]): void {
   const owners = lines.map(({ sessionKey }) => sessionKey ?? scope.key);

@@ -29,7 +29,7 @@ export interface StepPayload {
   failure?: { provider: string; detail: string; advice?: "rephrase" | "shorten" };
 }
 
-/** All that a decision can read of what is stored. Only `original`, `lines` and their messages may be another scope's. */
+/** All that a decision can read of what is stored. Only `original`, `versions`, `lines` and their messages may be another scope's. */
 export interface ScopeReader {
   agentId: string;
   sessions: Pick<AgentStore["sessions"], "get" | "snapshot">;
@@ -42,14 +42,15 @@ export interface ScopeReader {
     | "backlog"
     | "held"
     | "original"
+    | "versions"
     | "findUnanswered"
     | "refusalsOf"
     | "exchange"
   >;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
-  transcript: Pick<AgentStore["transcript"], "get" | "lastWithRole" | "userTurnsFrom" | "costOf">;
-  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "unsentOf" | "drafts">;
+  transcript: Pick<AgentStore["transcript"], "get" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
+  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
 }
 
 /** The way to a scope's session actor. */
@@ -140,8 +141,13 @@ export class Scope {
   }
 
   contentOf(id: number): MessageContent {
-    const added = this.#recorded("message").find(({ message }) => message.id === id);
-    return added?.message ?? this.stored.messages.contentOf(id);
+    const latest = this.#recorded("message", "messageContent").findLast(({ message }) => message.id === id);
+    return latest?.message ?? this.stored.messages.contentOf(id);
+  }
+
+  reviseMessage(content: MessageContent, changes: Pick<MessageContent, "message" | "prompt">): void {
+    const { id, sessionKey, source, prompt } = this.#own(content);
+    this.records.push({ type: "messageContent", message: { id, sessionKey, source, prompt, ...changes } });
   }
 
   messageState(id: number): MessageState | undefined {

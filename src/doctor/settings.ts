@@ -1,6 +1,7 @@
 import { ModelCatalog } from "../agent/models/catalog.ts";
+import { servicesOf } from "../agent/speech/services.ts";
 import { systemClock } from "../clock.ts";
-import { accountIds, defaultAccountId } from "../config/accounts.ts";
+import { accountIds, defaultAccountId, enabledAccounts } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
 import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import { listenerProblem } from "../config/listener.ts";
@@ -56,6 +57,18 @@ function unclearDefaults(config: Config): Finding[] {
   });
 }
 
+function withoutTranscription({ config, env, registry }: Installation): Finding[] {
+  const getsVoice = enabledAccounts(config, registry, env).some(
+    ({ channel }) => registry.traits(channel).receivesFiles,
+  );
+  const { services, warnings } = servicesOf(config, env);
+  if (!getsVoice || services.length + warnings.length > 0 || config.tools?.media?.audio?.enabled === false) return [];
+  const problem = "Voice messages are not transcribed, so the model is told that it cannot hear them.";
+  const fix =
+    'Set tools.media.models to [{provider: "openai", model: "gpt-4o-mini-transcribe"}], or to [{baseUrl: "http://127.0.0.1:8000/v1"}] for a server of your own.';
+  return [{ severity: "note", check: "config", problem, fix }];
+}
+
 /** The errors and warnings of start-up, and the problems that it does not report. */
 export function checkSettings(installation: Installation, paired: Parameters<typeof configWarnings>[2]): Finding[] {
   const { config, env } = installation;
@@ -72,6 +85,7 @@ export function checkSettings(installation: Installation, paired: Parameters<typ
     const fix = "Correct that under gateway, or in its variable. Until then the gateway does not start.";
     findings.push({ severity: "error", check: "config", problem: refusal, fix });
   }
+  findings.push(...withoutTranscription(installation));
   const onDemo = agentIds(config).filter((agentId) => catalog.usesDemo(agentId));
   if (onDemo.length > 0) {
     const problem = `The built-in demo, which is not an AI, answers for ${onDemo.join(", ")}.`;

@@ -1,13 +1,17 @@
+import { isFinal } from "../../machines/fate.ts";
 import { isDamage } from "../../storage/database.ts";
 import type { Feed } from "../actors/feed.ts";
 import type { Typing } from "../agent/display/typing.ts";
 import type { Outages } from "../agent/outages.ts";
+import type { Reactions } from "../agent/reactions.ts";
 import type { Runs } from "../agent/runs.ts";
 import type { Committed, Effect } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Screening } from "../inbound/screening.ts";
 import type { SequentialBroadcasts } from "../inbound/sequential-broadcasts.ts";
+import type { Transcription } from "../inbound/transcription.ts";
 import type { Log } from "../log.ts";
+import type { Acknowledgements } from "../outbound/acknowledgements.ts";
 import type { Deliveries } from "../outbound/deliveries.ts";
 
 export interface EffectPorts {
@@ -17,6 +21,9 @@ export interface EffectPorts {
   deliveries: Deliveries;
   broadcasts: SequentialBroadcasts;
   screening: Screening;
+  transcription: Transcription;
+  acknowledgements: Acknowledgements;
+  reactions: Reactions;
   feed: Feed;
   log: Log;
 }
@@ -44,6 +51,10 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
       return runs.begin(key, effect.work);
     case "endRun":
       return runs.end(key);
+    case "transcribe":
+      return ports.transcription.begin(key, effect.messageId);
+    case "acknowledge":
+      return ports.acknowledgements.show(effect.acknowledgement);
     case "send":
       return deliveries.enqueue(effect.address, effect.entries, effect.begun);
     case "withdraw":
@@ -56,7 +67,9 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     case "fate": {
       const { messageId, verdict } = effect;
       broadcasts.releaseReady();
-      return void feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
+      feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
+      if (isFinal(verdict.fate)) ports.reactions.settled(key, messageId);
+      return;
     }
     case "entry": {
       const { entry } = effect.entry;

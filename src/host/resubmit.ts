@@ -9,7 +9,12 @@ import { messageOf } from "../errors.ts";
 // Handing a session messages that are stored already.
 
 /** One damaged message must not keep the others from their session. */
-function resubmit(scope: Scope, id: number, { setups, log }: SessionPorts, extra?: { fromBacklog: true }): void {
+function resubmit(
+  scope: Scope,
+  id: number,
+  { setups, log }: SessionPorts,
+  extra?: { fromBacklog: true } | { wasUnheard: true },
+): void {
   const state = scope.messageState(id);
   let signal: SessionSignal;
   try {
@@ -34,4 +39,8 @@ export function resubmitPending(scope: Scope, ports: SessionPorts): void {
 
 export function readBacklog(scope: Scope, count: number, ports: SessionPorts): void {
   for (const id of scope.stored.messages.backlog(scope.key, count)) resubmit(scope, id, ports, { fromBacklog: true });
+}
+
+export function readHeard(scope: Scope, ids: number[], ports: SessionPorts): void {
+  for (const id of ids) resubmit(scope, id, ports, { wasUnheard: true });
 }

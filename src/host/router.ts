@@ -20,7 +20,7 @@ import { isOpen, setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
-import { readBacklog, resubmitPending } from "./resubmit.ts";
+import { readBacklog, readHeard, resubmitPending } from "./resubmit.ts";
 import { Timekeeper } from "./timekeeper.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
@@ -103,12 +103,12 @@ export class Router implements SessionRouter {
 
   /** A bad message goes alone. Any other event cannot just be skipped, so the run that it belongs to goes with it. */
   setAside(scope: Scope, signal: SessionSignal, reason: string): void {
-    const suspects = signal.type === "message" ? signal.input.messages : suspectsOf(this.snapshotOf(scope));
+    const suspects = "input" in signal ? signal.input.messages : suspectsOf(this.snapshotOf(scope));
     // Those that damage has set aside already have had its notice.
     const open = suspects.filter((id) => isOpen(scope, id));
     for (const id of open) setFate(scope, id, { fate: "set_aside", reason });
     this.#tellSetAside(scope, open);
-    if (signal.type !== "message") this.#rebuild(scope);
+    if (!("input" in signal)) this.#rebuild(scope);
   }
 
   /** Sends the router an event. Returns its effects, of which those that need no scope are seen to here. */
@@ -209,11 +209,15 @@ export class Router implements SessionRouter {
     const writes = new SessionWrites(scope, payload, this.ports);
     for (const effect of effects) {
       if ("step" in effect) scope.effects.push({ type: "work", work: effect });
-      else if (effect.type !== "readBacklog") writes.perform(effect);
+      else if (effect.type === "transcribe") scope.effects.push(effect);
+      else if (effect.type !== "readBacklog" && effect.type !== "readHeard") writes.perform(effect);
     }
 
     this.#report(scope, signal, before, after);
-    for (const effect of effects) if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
+    for (const effect of effects) {
+      if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
+      if (effect.type === "readHeard") readHeard(scope, effect.messages, this.ports);
+    }
   }
 
   /** Tells the router what the session needs now, if that has changed. */
@@ -267,6 +271,6 @@ export class Router implements SessionRouter {
 }
 
 /** The messages that are given up with an event that keeps crashing: those of the run, or else those that wait. */
-function suspectsOf({ context: { run, queue, batches } }: SessionSnapshot): number[] {
-  return messagesOf(run?.inputs ?? [...queue, ...batches.map((batch) => batch.input)]);
+function suspectsOf({ context: { run, queue, batches, unheard = [] } }: SessionSnapshot): number[] {
+  return messagesOf(run?.inputs ?? [...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])]);
 }

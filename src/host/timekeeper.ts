@@ -1,4 +1,5 @@
 import type { SessionSignal } from "../../machines/session/events.ts";
+import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Clock } from "../clock.ts";
 import type { Scope } from "../decisions/scope.ts";
 
@@ -16,7 +17,7 @@ export class Timekeeper {
   constructor(private readonly clock?: Clock) {}
 
   /** `signal`, after the events that have to come before it. */
-  eventsFor(scope: Scope, actor: { snapshot: { value: unknown } }, signal: SessionSignal): SessionSignal[] {
+  eventsFor(scope: Scope, actor: { snapshot: SnapshotData }, signal: SessionSignal): SessionSignal[] {
     const isIdle = actor.snapshot.value === "idle";
     const byMs = this.#stepSince(scope, actor, isIdle);
     if (isIdle) return [signal];
@@ -26,6 +27,7 @@ export class Timekeeper {
     // Nothing says when the process ended, so all the time since the last event counts as downtime.
     const ms = scope.now - lastEventAt(scope) - byMs;
     if (ms > 0) events.push({ type: "downtime", ms });
+    if (actor.snapshot.context.unheard) events.push({ type: "transcription.lost" });
     if (signal.afterDeath) events.push({ type: "process.died" });
     return [...events, signal];
   }

@@ -1,9 +1,8 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Reason, Verdict } from "../../machines/fate.ts";
-import { addressOf, agentText, type InboundMessage, type Incoming, sourceKey } from "../../machines/message.ts";
-import type { MessageRef, Prompt, Refusal } from "../../storage/agent/messages.ts";
+import { addressOf, type InboundMessage, sourceKey } from "../../machines/message.ts";
+import type { MessageRef, Prompt } from "../../storage/agent/messages.ts";
 import type { Session } from "../../storage/agent/sessions.ts";
-import { ModelChoices } from "../agent/model-choices.ts";
 import { historySource } from "../agent/record-inputs.ts";
 import type { Setups } from "../agent/setups.ts";
 import { senderKey, Turn } from "../agent/turn.ts";
@@ -12,60 +11,27 @@ import { addMessage, type NewMessage, setFate } from "../decisions/fates.ts";
 import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry, touchSession } from "../decisions/session.ts";
+import { pressId } from "../outbound/buttons.ts";
 import { post } from "../outbound/outbox.ts";
 import { updatesLastRoute } from "../routing/last-route.ts";
 import { resetDue } from "../routing/reset.ts";
-import type { Route } from "../routing/route.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import type { Authority } from "./access/authority.ts";
 import { exchangeRefusal } from "./access/bot-exchange.ts";
-import { commandContext } from "./commands/context.ts";
-import { commandRefusal, interpret, isControlCommand } from "./commands/interpret.ts";
+import { acknowledge } from "./acknowledge.ts";
 import type { Outcome } from "./commands/outcome.ts";
-import { originalOf } from "./dedupe.ts";
 import { excerptOf } from "./excerpt.ts";
+import { Judgement } from "./judgement.ts";
 import { KEPT_OF_OVERSIZED, textExcess } from "./limits.ts";
-import { type Gate, gateMention } from "./mentions/gate.ts";
-import { makeRoomFor } from "./refusals.ts";
-import type { Screened } from "./screening.ts";
+import { hearsNames } from "./mentions/find-mention.ts";
+import type { Gate } from "./mentions/gate.ts";
+import { addExcerpt, asDuplicate, type Placement, type Receipt, turnAway } from "./placement.ts";
+import { withQuoted } from "./quoted.ts";
+import { withRecordingsMarked } from "./recordings.ts";
 import { reset, stopSession } from "./session-control.ts";
 
-/** One agent's copy of a message. */
-export interface Placement {
-  message: InboundMessage;
-  route: Route;
-  screened: Screened;
-  /** The agents whose names count as a mention. */
-  listeners: readonly string[];
-  /** Set when several agents get it. Only the first answers a command, and one that it does not name sits out. */
-  broadcast?: { participants: number; isFirst: boolean; sitsOut: boolean; after?: MessageRef };
-  /** An operator asked for it again, so it is no redelivery. */
-  isRetry?: true;
-}
-
-export interface Receipt {
-  /** For a redelivery, the ID of the first copy. */
-  id: number;
-  duplicate: boolean;
-}
-
-/** Stores a message that goes no further. Anyone can send those, so both their size and their number are limited. */
-function addExcerpt(scope: Scope, excerpt: Incoming, verdict: Verdict & Pick<Refusal, "fate">): number {
-  const { id, source } = addMessage(scope, { message: excerpt }, verdict);
-  const { peer, sender } = excerpt;
-  const { fate, key = null } = verdict;
-  makeRoomFor(scope, { fate, key, isDirect: peer.kind === "direct", source, senderId: sender?.id ?? null });
-  return id;
-}
-
-/** If the message has come before, stores it as a duplicate. */
-export function asDuplicate(scope: Scope, message: Incoming): Receipt | undefined {
-  const original = originalOf(scope.stored, message, scope.now);
-  if (original === undefined) return undefined;
-  const verdict = { fate: "duplicate", reason: "the platform delivered it again", into: original } as const;
-  addExcerpt(scope, excerptOf(message), verdict);
-  return { id: original, duplicate: true };
-}
+export const SITS_OUT = "it names other agents of the broadcast";
+const AT_REST = ["idle", "transcribing", "debouncing"];
 
 /** Stores a message, acts on its commands and sends it to its session, all in one decision. */
 export class Admission {
@@ -98,12 +64,37 @@ export class Admission {
     if (!this.#session && this.#message.createIfMissing === false) {
       return this.#refuse({ reason: "it may not create a session, and there is none" });
     }
-    return this.#admit(screened.authority);
+    return this.#asSecondPress() ?? this.#admit(screened.authority);
   }
 
-  #store(verdict: Verdict, extra?: Omit<NewMessage, "message">): Turn {
-    const { id } = addMessage(this.scope, { message: this.#message, ...extra }, verdict);
-    return Turn.inScope(this.setups, this.scope, id);
+  #store(verdict: Verdict, content: NewMessage): Turn {
+    return Turn.inScope(this.setups, this.scope, addMessage(this.scope, content, verdict).id);
+  }
+
+  /** With what it refers to, and with its recordings marked if anybody is going to hear them. */
+  #asStored(prompt: Prompt | undefined): InboundMessage {
+    const { scope, setups } = this;
+    const { about } = this.#message;
+    const message = about?.type === "button" ? { ...this.#message, id: pressId(about) } : this.#message;
+    if (!prompt || prompt.kind === "compact") return message;
+    if (prompt.kind !== "unaddressed")
+      return withRecordingsMarked(setups.current, withQuoted(scope, this.#config, this.#traits, message), scope.key);
+    if (!message.attachments?.length || !hearsNames(this.#config, message)) return message;
+    return withRecordingsMarked(setups.current, { ...message, ReplyToAttachments: undefined }, scope.key);
+  }
+
+  /** The first press that is admitted uses up all the buttons of its message. */
+  #asSecondPress(): Receipt | undefined {
+    const { scope } = this;
+    const { about } = this.#message;
+    if (about?.type !== "button" || this.placement.isRetry) return undefined;
+    const into = scope.stored.messages.original(sourceKey(this.#message), pressId(about), 0);
+    if (into === undefined) return undefined;
+    return turnAway(scope, this.#message, {
+      fate: "duplicate",
+      reason: "one of its buttons had been pressed already",
+      into,
+    });
   }
 
   #refuse(why: Reason, reply?: string): Receipt {
@@ -129,34 +120,23 @@ export class Admission {
 
   #admit(authority: Authority): Receipt {
     const { scope, setups, placement } = this;
-    const message = this.#message;
-    const models = new ModelChoices(this.#config, setups.current.runtime, placement.route.agentId);
-    const isCommand = isControlCommand(message, authority, models);
-    const facts = {
-      agentId: placement.route.agentId,
-      agentIds: placement.listeners,
-      activation: this.#session?.overrides.activation,
-      isControlCommand: isCommand,
-    };
-    const gate = gateMention(this.#config, this.#traits, message, facts);
+    const judgement = new Judgement(scope, setups.current, placement, authority);
+    const { gate } = judgement;
     if (gate.outcome !== "history") {
-      const refusal = commandRefusal(message, authority, models) ?? this.#exchangeRefusal();
+      const refusal = judgement.refusal() ?? this.#exchangeRefusal();
       if (refusal) return this.#refuse(refusal);
       if (placement.broadcast?.sitsOut) return this.#sitOut();
     }
 
     this.#touchSession(gate);
-    // What is not addressed to the bot is only ever text: it gives no directive and gets no answer.
-    const outcome: Outcome =
-      gate.outcome === "request"
-        ? interpret(message, commandContext(scope, setups.current, message, { authority, models }))
-        : { reason: gate.reason, key: gate.key, prompt: { text: agentText(message), directives: {}, steer: false } };
+    const outcome = judgement.outcome();
     this.#applyControl(outcome);
 
-    const prompt = this.#promptOf(outcome, gate, isCommand);
+    const prompt = judgement.promptOf(outcome);
     const waitsFor = prompt && this.#predecessor(prompt);
     const { reason, key } = placement.route;
-    const turn = this.#store({ fate: "received", reason, key }, { prompt, waitsFor });
+    const turn = this.#store({ fate: "received", reason, key }, { message: this.#asStored(prompt), prompt, waitsFor });
+    if (placement.broadcast?.isFirst !== false && !placement.isRetry) acknowledge(scope, turn, prompt !== undefined);
     this.#answer(turn, outcome, prompt !== undefined);
     if (prompt && !waitsFor) {
       // A model that the message has just chosen applies to it too.
@@ -172,7 +152,7 @@ export class Admission {
     const source = sourceKey(this.#message);
     const isOwed = scope.pendingMessages().some((other) => other.source === source && other.entryId === null);
     if (!isOwed) takeHistory(scope, historySource(this.#traits, this.#message));
-    const { id } = this.#store({ fate: "silent", reason: "it names other agents of the broadcast" });
+    const { id } = this.#store({ fate: "silent", reason: SITS_OUT }, { message: this.#asStored(undefined) });
     return { id, duplicate: false };
   }
 
@@ -189,7 +169,7 @@ export class Admission {
     const message = this.#message;
     const session = this.#session;
     if (gate.outcome === "history" && session) return;
-    const isAtRest = session?.state === "idle" || session?.state === "debouncing";
+    const isAtRest = session && AT_REST.includes(session.state);
     const due = isAtRest ? resetDue(this.#config, message, session, scope.now, this.#traits) : undefined;
     if (due) appendEntry(scope, null, { role: "reset", reason: due.reason });
 
@@ -207,24 +187,6 @@ export class Admission {
     if (control?.action !== "reset") return;
     reset(this.scope, { reason, ...asker });
     takeHistory(this.scope, sourceKey(this.#message));
-  }
-
-  #promptOf({ control, prompt }: Outcome, gate: Gate, isCommand: boolean): Prompt | undefined {
-    const common = { mentioned: gate.mentioned, ...(isCommand && { fromCommand: true as const }) };
-    if (control?.action === "compact") return { ...common, kind: "compact", text: control.focus ?? "", directives: {} };
-    if (!prompt) return undefined;
-    const { text, directives, steer } = prompt;
-    const { outcome, reason, key } = gate;
-    return {
-      ...common,
-      kind: outcome === "history" ? "unaddressed" : outcome,
-      text,
-      directives: steer ? { ...directives, queue: { ...directives.queue, mode: "steer" } } : directives,
-      participants: this.placement.broadcast?.participants,
-      gate: outcome === "history" ? { reason, key } : undefined,
-      claimedBy:
-        outcome === "request" ? this.setups.current.owners.find((owner) => owner.claims(this.#message))?.id : undefined,
-    };
   }
 
   /** `/send` is confirmed whichever way it goes, so the answer may use the policy from before or from after. */

@@ -1,6 +1,7 @@
 import type { Verdict } from "../../machines/fate.ts";
 import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
+import type { Setups } from "../agent/setups.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import { isOutage } from "../decisions/decision.ts";
@@ -8,8 +9,12 @@ import { addMessage, type NewMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { touchSession } from "../decisions/session.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { Admission, asDuplicate, type Placement, type Receipt } from "./admission.ts";
+import { Admission } from "./admission.ts";
+import { admitDeletion } from "./events/deletion.ts";
+import { admitEdit } from "./events/edit.ts";
+import { admitReaction } from "./events/reaction.ts";
 import { textExcess } from "./limits.ts";
+import { asDuplicate, type Placement, type Receipt } from "./placement.ts";
 
 /** A turn that nobody typed. Its text is never a command, and no sender's access is checked. */
 export interface TurnRequest {
@@ -20,9 +25,20 @@ export interface TurnRequest {
   address?: Address;
 }
 
+/** For an edit, a deletion or a reaction that has passed screening. A press is a message. */
+function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt | undefined {
+  const { message, screened, isRetry } = placement;
+  const type = message.about?.type;
+  if (type === undefined || type === "button" || !screened.admitted) return undefined;
+  const duplicate = isRetry ? undefined : asDuplicate(scope, message);
+  if (duplicate) return duplicate;
+  if (type === "edit") return admitEdit(scope, placement, screened.authority, setups);
+  return type === "deletion" ? admitDeletion(scope, message) : admitReaction(scope, placement, setups.current);
+}
+
 export function admit(scope: Scope, placement: Placement, { setups, log }: SessionPorts): Receipt {
   try {
-    return scope.attempt(() => new Admission(scope, placement, setups).run());
+    return scope.attempt(() => admitEvent(scope, placement, setups) ?? new Admission(scope, placement, setups).run());
   } catch (error) {
     if (isOutage(error)) throw error;
     log.error({ err: error, session: scope.key }, "a message could not be admitted");

@@ -1,4 +1,5 @@
-import type { InboundMessage } from "../../machines/message.ts";
+import { chatMessageId, type InboundMessage } from "../../machines/message.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
 import { ModelChoices } from "../agent/model-choices.ts";
 import type { Setup } from "../agent/setups.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -7,6 +8,7 @@ import { routeMessage } from "../routing/route.ts";
 import { replyToSettings } from "../rules/reply-to.ts";
 import { isWholeCommand, parse } from "./commands/parse.ts";
 import { originalOf } from "./dedupe.ts";
+import { versionsOf } from "./events/versions.ts";
 import { gateMention } from "./mentions/gate.ts";
 
 /**
@@ -17,14 +19,18 @@ export function inAnswerThread(message: InboundMessage, setup: Setup, all: Store
   const { config, channels, runtime } = setup;
   const traits = channels.traits(message.channel);
   if (!traits.repliesOpenThreads || message.peer.kind === "direct" || message.threadId !== undefined) return message;
-  if (message.isFromMenu) return message;
-  const moved = { ...message, threadId: message.id };
+  const { about } = message;
+  if (message.isFromMenu || about?.type === "button") return message;
+  const moved = { ...message, threadId: chatMessageId(message) };
   const { agentId, sessionKey } = routeMessage(config, traits, message);
   const agentIds = [agentId, ...(broadcastGroupFor(config, message)?.agents ?? [])];
   const stores = agentIds.map((id) => all.agent(id));
-  // A redelivery goes where the first copy went, even if a setting has changed since.
-  const stored = [message, moved].find((copy) => stores.some((store) => originalOf(store, copy, now) !== undefined));
+  // A redelivery goes where the first copy went, even if a setting has changed since, and an edit where its message did.
+  const isIn = (store: AgentStore, copy: InboundMessage): boolean =>
+    about ? versionsOf(store, copy).length > 0 : originalOf(store, copy, now) !== undefined;
+  const stored = [message, moved].find((copy) => stores.some((store) => isIn(store, copy)));
   if (stored) return stored;
+  if (about && about.type !== "edit") return message;
 
   const { mode } = replyToSettings(config, traits, message);
   const models = new ModelChoices(config, runtime, agentId);

@@ -6,9 +6,6 @@ const TEXT_LENGTH = 500;
 const NAME_LENGTH = 100;
 const ID_LENGTH = 256;
 
-/** What tells an edit, a reaction or a button from a message. */
-const EVENT_FIELDS = new Set(["type", "messageId", "emoji", "value"]);
-
 /** The ellipsis counts towards the length. */
 const cut = (text: string, length: number): string => (text.length <= length ? text : shortened(text, length - 1));
 
@@ -26,11 +23,9 @@ export function excerptOf<Message extends Incoming>(
   textLength = TEXT_LENGTH,
 ): Incoming & Pick<Message, "sender"> {
   const { channel, accountId, id, peer, threadId, to, guildId, sender, sentAt } = message;
-  const ofEvent = Object.entries(message).flatMap(([field, value]: [string, unknown]) =>
-    EVENT_FIELDS.has(field) && typeof value === "string" ? [[field, cut(value, NAME_LENGTH)] as const] : [],
-  );
+  const about = message.about && { type: message.about.type, messageId: excerptId(message.about.messageId) };
   return {
-    ...Object.fromEntries(ofEvent),
+    about,
     channel,
     accountId,
     id: id && excerptId(id),
@@ -40,6 +35,7 @@ export function excerptOf<Message extends Incoming>(
     guildId,
     sender: sender && { id: sender.id, name: sender.name && cut(sender.name, NAME_LENGTH), isBot: sender.isBot },
     sentAt: Number.isFinite(sentAt) ? sentAt : undefined,
+    isFromMenu: message.isFromMenu,
     Body: cut(agentText(message), textLength) || undefined,
   };
 }

@@ -1,23 +1,25 @@
-import { addressOf, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
+import { addressOf, chatMessageId, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
 import type { MessageRef, StoredMessage } from "../../storage/agent/messages.ts";
 import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
 import { keepUnstored } from "../../storage/unstored.ts";
+import { agentIds } from "../config/agents.ts";
 import type { AccountRef } from "../connections/connection.ts";
 import { DAMAGED, isOutage, type Reader } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
-import type { Placement, Receipt } from "./admission.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
+import { versionsOf } from "./events/versions.ts";
 import { excerptOf } from "./excerpt.ts";
 import { textExcess } from "./limits.ts";
 import { namedAgents } from "./mentions/find-mention.ts";
 import { gateMention } from "./mentions/gate.ts";
+import type { Placement, Receipt } from "./placement.ts";
 import { malformed, readEvent } from "./read-event.ts";
 import type { Screened, Screening } from "./screening.ts";
 
@@ -67,16 +69,18 @@ export class Intake {
     return { message, route: { ...this.#route(message, agentId), sessionKey }, listeners: [agentId] };
   }
 
-  /** Where a message goes depends on what is stored only if it may open a thread or be broadcast. */
+  /** Where a message goes depends on what is stored only if it may open a thread, be broadcast or be a deletion. */
   #sessionsToRead(event: InboundEvent, account: AccountRef): string[] {
     const { config, channels } = this.ports.setups.current;
     const opensThreads = channels.traits(account.channel).repliesOpenThreads;
-    if (!opensThreads && !config.broadcast) return [];
+    if (!opensThreads && !config.broadcast && event?.type !== "deletion") return [];
     try {
       const { message } = readEvent(event, account);
-      if (opensThreads && message.peer.kind !== "direct" && message.threadId === undefined)
-        return [message, { ...message, threadId: message.id }].map((copy) => this.#route(copy).sessionKey);
-      return broadcastGroupFor(config, message) ? [this.#route(message).sessionKey] : [];
+      const mayMove = opensThreads && message.peer.kind !== "direct" && message.threadId === undefined;
+      const copies = mayMove ? [message, { ...message, threadId: chatMessageId(message) }] : [message];
+      if (message.about?.type === "deletion")
+        return agentIds(config).flatMap((agentId) => copies.map((copy) => this.#route(copy, agentId).sessionKey));
+      return mayMove || broadcastGroupFor(config, message) ? copies.map((copy) => this.#route(copy).sessionKey) : [];
     } catch {
       // It is refused, with the reason, when it is received.
       return [];
@@ -105,6 +109,11 @@ export class Intake {
 
   async #receiveMessage(message: InboundMessage, route: Route): Promise<unknown> {
     const { setups, stores, clock } = this.ports;
+    const holders = message.about?.type === "deletion" && !message.refusal ? this.#holdersOf(message) : [];
+    if (holders.length > 0) {
+      const screened = { admitted: true, authority: "none" } as const;
+      return Promise.all(holders.map((key) => this.#take({ ...this.#into(key, message), screened })));
+    }
     const team = broadcastGroupFor(setups.current.config, message);
     const listeners = [route.agentId, ...(team?.agents ?? [])];
     const isRedelivery = listeners.some(
@@ -124,17 +133,31 @@ export class Intake {
     return this.#take({ message, route, screened, listeners });
   }
 
+  /** The sessions that have the message which was deleted. A deletion may lack the sender whom the bindings went by. */
+  #holdersOf(deletion: InboundMessage): string[] {
+    const { setups, stores } = this.ports;
+    const versions = agentIds(setups.current.config).flatMap(
+      (id) => unlessDamaged(() => versionsOf(stores.agent(id), deletion)) ?? [],
+    );
+    return [...new Set(versions.map(({ sessionKey }) => sessionKey))];
+  }
+
   /**
    * Each agent commits its own copy and remembers it for dedupe. After a crash between two of those commits the
    * platform delivers the message again, and only the agents that lack it take it.
    */
   async #broadcast(shared: Omit<Placement, "route">, team: BroadcastTeam): Promise<void> {
-    const { agents, mentionGating, strategy } = team;
+    const { agents, mentionGating, isNamed, strategy } = team;
     const { message } = shared;
-    const named = mentionGating ? namedAgents(this.ports.setups.current.config, message, agents) : [];
+    const isSelective = mentionGating || message.about?.type === "button";
+    const named = isSelective ? namedAgents(this.ports.setups.current.config, message, agents) : [];
     const chosen = named.length > 0 ? named : agents;
     const place = (agentId: string, after?: MessageRef): Promise<Receipt | undefined> => {
-      const part = { participants: agents.length, isFirst: agentId === chosen[0], sitsOut: !chosen.includes(agentId) };
+      const part = {
+        participants: isNamed ? agents.length : undefined,
+        isFirst: agentId === chosen[0],
+        sitsOut: !chosen.includes(agentId),
+      };
       return this.#take({ ...shared, route: this.#route(message, agentId), broadcast: { ...part, after } });
     };
 
@@ -196,6 +219,7 @@ export class Intake {
 
   /** Whether the sender expects an answer, as far as the config alone can tell. */
   #isRequest({ message, route: { agentId }, listeners, broadcast }: Placement): boolean {
+    if (message.about && message.about.type !== "button") return false;
     const { config, channels } = this.ports.setups.current;
     const facts = { agentId, agentIds: listeners, activation: undefined, isControlCommand: false };
     const { outcome } = gateMention(config, channels.traits(message.channel), message, facts);

@@ -1,5 +1,4 @@
 import { LRUCache } from "lru-cache";
-import { MAX_MEDIA_BYTES } from "../../channels/shared/download.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { InboundMessage, Incoming } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
@@ -24,12 +23,6 @@ export function textExcess(message: Incoming): Excess | undefined {
   if (!isTooLong(message)) return undefined;
   const limit = `${MAX_TEXT_LENGTH.toLocaleString("en")} characters`;
   return { reason: `its text is longer than ${limit}`, reply: `That message is too long: the limit is ${limit}.` };
-}
-
-export function mediaExcess({ attachments = [] }: InboundMessage): Excess | undefined {
-  if (attachments.every(({ bytes = 0 }) => bytes <= MAX_MEDIA_BYTES)) return undefined;
-  const limit = `${MAX_MEDIA_BYTES / 2 ** 20} MiB`;
-  return { reason: `its attachment is larger than ${limit}`, reply: `That file is too large: the limit is ${limit}.` };
 }
 
 interface Minute {

@@ -1,7 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { InboundEvent, InboundMessage } from "../../machines/message.ts";
+import { versionId } from "../../storage/agent/messages.ts";
 import type { AccountRef } from "../connections/connection.ts";
 import { BODIES } from "./limits.ts";
+
+type OtherEvent = Extract<InboundEvent, { messageId: string }>;
+
+const THE_BOT = { id: "", name: "you", isSelf: true };
 
 /** They are stored as the reason, and a long list can have one for each item. */
 const MOST_PROBLEMS = 5;
@@ -9,6 +15,7 @@ const MOST_PROBLEMS = 5;
 // Plugins are often plain JavaScript, which writes some IDs as numbers and what is missing as null.
 const id = z.union([z.string(), z.number()], { error: "expected a string" });
 const text = z.string().nullish();
+const files = z.array(z.object({ mimeType: text, fileName: text })).nullish();
 const each = (names: readonly string[], shape: z.ZodType): Record<string, z.ZodType> =>
   Object.fromEntries(names.map((name) => [name, shape]));
 
@@ -20,15 +27,15 @@ const message = z.object({
   sender: z.object({ id: z.string(), name: text }),
   ...each(["id", "threadId", "to"], id.nullish()),
   ...each([...BODIES, "ReplyToBody"], text),
-  attachments: z.array(z.object({ mimeType: text, fileName: text })).nullish(),
-  recent: z.array(z.object({ sender: z.object({}), text: z.string() })).nullish(),
+  ...each(["attachments", "ReplyToAttachments"], files),
+  recent: z.array(z.object({ sender: z.object({}), text: z.string(), attachments: files })).nullish(),
 });
 
 const OTHER_EVENTS = new Map<unknown, z.ZodType>([
   ["edit", message.extend({ messageId: id, Body: z.string() })],
   ["deletion", message.extend({ messageId: id })],
   ["reaction", message.extend({ messageId: id, emoji: z.string() })],
-  ["button", message.extend({ messageId: id, value: z.string() })],
+  ["button", message.extend({ messageId: id, value: z.string(), label: text })],
 ]);
 
 /** Whatever can be made out of a malformed event, so that it can be stored and found. */
@@ -60,6 +67,22 @@ export function readEvent(event: InboundEvent, account: AccountRef): ReadEvent {
     .error?.issues.slice(0, MOST_PROBLEMS)
     .map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
   if (problems) return malformed(event, account, problems.join("; "));
-  const refusal = other && `the gateway does not act on ${event.type} events`;
-  return { message: fields as unknown as InboundMessage, refusal };
+  const { about: _about, revised: _revised, ...own } = fields;
+  return { message: other ? asMessage(own as unknown as OtherEvent) : (own as unknown as InboundMessage) };
+}
+
+/** Every event is stored and screened as a message. */
+function asMessage(event: OtherEvent): InboundMessage {
+  const { type, messageId: given, ...fields } = event;
+  const messageId = String(given);
+  const about = { type, messageId };
+  // Without an ID of its own it cannot be recognised again, and still has to be found from its message.
+  const message = { ...fields, id: versionId(messageId, event.id ?? randomUUID()), about };
+  if (event.type === "edit") return message;
+  if (event.type === "deletion") return { ...message, Body: undefined };
+  if (event.type === "reaction")
+    return { ...message, Body: event.emoji, about: { ...about, value: event.emoji, removed: event.removed } };
+  const { value, label = value } = event;
+  const repliesToBot = { ReplyToId: messageId, ReplyToSender: THE_BOT, mentions: { bot: true, replyToBot: true } };
+  return { ...message, ...repliesToBot, Body: label, about: { ...about, value } };
 }

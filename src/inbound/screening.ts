@@ -12,19 +12,16 @@ import { BotLoopGuard } from "./access/bot-loop-guard.ts";
 import { botRefusal } from "./access/bots.ts";
 import { decidePairing, pairingReply } from "./access/pairing.ts";
 import { excerptOf } from "./excerpt.ts";
-import { type Excess, mediaExcess, SenderRates, textExcess } from "./limits.ts";
+import { type Excess, SenderRates, textExcess } from "./limits.ts";
 import { findMention } from "./mentions/find-mention.ts";
 
 export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
 
 const TOO_OLD = "the sender is not paired, and it was written before the account connected, so it draws no code";
 
-/** A large file in passing is never downloaded, so its message can still serve as history. */
 function sizeExcess(message: InboundMessage, isAddressed: () => boolean): Excess | undefined {
-  const text = textExcess(message);
-  const media = mediaExcess(message);
-  if (!text && !media) return undefined;
-  return isAddressed() ? (text ?? media) : text && { reason: text.reason };
+  const excess = textExcess(message);
+  return !excess || isAddressed() ? excess : { reason: excess.reason };
 }
 
 /** Decides whether a message is let in at all. That is the same for every agent that it goes to. */
@@ -46,6 +43,8 @@ export class Screening {
   screen(message: InboundMessage, agentIds: readonly string[], isRedelivery: boolean): Screened | Promise<Screened> {
     if (message.unreadable) return { admitted: false, reason: "it could not be read, and the gateway's log says why" };
     if (message.refusal) return { admitted: false, reason: message.refusal };
+    // It can touch only a message that was admitted, and platforms often do not say who did it.
+    if (message.about?.type === "deletion") return { admitted: true, authority: "none" };
     const { pairing, writer } = this.ports;
     const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);
@@ -58,7 +57,7 @@ export class Screening {
     const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
     if (outcome === "pair" && message.predatesConnection) return { admitted: false, key: reason.key, reason: TOO_OLD };
-    if (outcome === "pair" && !isRedelivery)
+    if (outcome === "pair" && !isRedelivery && (!message.about || message.about.type === "button"))
       return writer.request(SHARED_SCOPE, offerPairing, { message: excerptOf(message), key: reason.key });
     if (outcome !== "admit") return { admitted: false, ...reason };
 

@@ -30,6 +30,8 @@ const BY_KEY = new Map<string, Advice>(
     groupEnabled: (key) => `Set ${key} to true.`,
     requireMention: (key) => `Mention the bot, or set ${key} to false.`,
     unmentionedInbound: (key) => `Mention the bot, or set ${key} to "user_request".`,
+    reactionNotifications: (key) => `To have the model told of every reaction, set ${key} to "all".`,
+    reactionAllowlist: allowSender,
     allowBots: (key) => `Set ${key} to true to hear other bots.`,
     botLoopProtection: (key) => `If that pace is wanted, raise ${key}.maxEventsPerWindow.`,
     maxPerMinute: raise,
@@ -60,17 +62,19 @@ const BY_FATE: Partial<Record<Fate, string>> = {
   set_aside: "This is a bug in Chartroom or an adapter, and the gateway's log has the stack trace.",
 };
 
-const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplicate"];
+const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplicate", "applied"];
 
 /** What an operator can change so that such a message is answered. */
 export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
   const { id, fate, joined, timeline } = stored;
-  if (WANTS_NOTHING.includes(fate) || joined !== null) return undefined;
+  const isKeptReaction = fate === "history" && stored.message.about?.type === "reaction";
+  if (WANTS_NOTHING.includes(fate) || joined !== null || isKeptReaction) return undefined;
   const { key = "", reason = "" } = timeline.at(-1) ?? {};
   const byKey = fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, withSender(stored));
   const byDamage = reason.endsWith(DAMAGED.reason)
     ? "`chartroom status` says which file is damaged, and what to do."
     : undefined;
+  if (key === "tools.media.audio") return `${GOES_ON} A transcription service has until ${key}.timeoutSeconds.`;
   const change = byDamage ?? byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
   if (fate !== "failed" && fate !== "set_aside" && !isUnheard(stored)) return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import type { Chunk } from "../../machines/chunk.ts";
+import type { Button, Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { Account } from "../config/accounts.ts";
@@ -15,10 +15,17 @@ export interface ReplyContent {
   /** The whole of a text that was too long, and whose start has gone out in blocks. */
   overflowed?: string;
   media?: Media[];
+  /** They go under the last of its text. */
+  buttons?: Button[];
   prefix?: string;
   /** The platform message that it answers. Only its first chunk says so, unless `always`. */
   replyTo?: { id: string; always: boolean };
   pauseMs?: number;
+}
+
+/** Markdown that shows a text as it is. */
+export function asMarkdown(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
 export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ReplyOptions {
@@ -43,12 +50,15 @@ function withinLines(lines: number, measure: Measure = textLength): Measure {
 
 /** The platform requests that carry a reply: its text in chunks, then each file. */
 export function chunksOf(reply: ReplyContent, options: ReplyOptions): Chunk[] {
-  const { markdown, overflowed, media = [], prefix, replyTo, pauseMs } = reply;
+  const { markdown, overflowed, media = [], buttons, prefix, replyTo, pauseMs } = reply;
   const texts = partsOf(markdown, { ...options, prefix });
   const overflow = overflowed === undefined ? [] : overflowOf(overflowed, options);
   const files = media.map((file) => ({ content: NO_TEXT, media: file }));
-  return [...texts, ...overflow, ...files].map((part, index) => ({
+  const parts = [...texts, ...overflow, ...files];
+  const lastText = buttons && parts.findLast((part) => !part.media);
+  return parts.map((part, index) => ({
     ...part,
+    ...(part === lastText && { buttons }),
     replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
     pauseMs: index === 0 ? pauseMs : undefined,
     idempotencyKey: randomUUID(),

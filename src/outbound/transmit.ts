@@ -1,5 +1,6 @@
 import {
   type ChannelAdapter,
+  type InboundMessageRequest,
   type PlatformRequest,
   type ReactRequest,
   ChannelError,
@@ -73,6 +74,14 @@ export class Transmitter {
 
   async react(address: Address, request: Omit<ReactRequest, keyof PlatformRequest>): Promise<void> {
     await this.#call(address, (adapter, to) => adapter.react?.({ ...to, ...request }));
+  }
+
+  async markRead(address: Address, request: Omit<InboundMessageRequest, keyof PlatformRequest>): Promise<void> {
+    await this.#call(address, (adapter, to) => adapter.markRead?.({ ...to, ...request }));
+  }
+
+  async removeButtons(address: Address, messageId: string): Promise<void> {
+    await this.#call(address, (adapter, to) => adapter.removeButtons?.({ ...to, messageId }));
   }
 
   showTyping(address: Address, messageId?: string): void {

@@ -7,8 +7,10 @@ import { own } from "../config/setting.ts";
 export interface BroadcastTeam {
   /** In the order that `sequential` runs them. */
   agents: string[];
-  /** A message that `@`-mentions some of the agents goes only to those. */
+  /** A message that names some of the agents goes only to those. */
   mentionGating: boolean;
+  /** Each agent hears its own name and labels its answers, except under a bare key, which acts as in OpenClaw. */
+  isNamed: boolean;
   strategy: Config["broadcastStrategy"];
   key: string;
 }
@@ -26,5 +28,5 @@ export function broadcastGroupFor(
 
   const { agents, mentionGating = true } = Array.isArray(entry) ? { agents: entry, mentionGating: !isBare } : entry;
   if (agents.length === 0) return undefined;
-  return { agents, mentionGating, strategy: config.broadcastStrategy, key: `broadcast.${name}` };
+  return { agents, mentionGating, isNamed: !isBare, strategy: config.broadcastStrategy, key: `broadcast.${name}` };
 }

@@ -10,7 +10,7 @@ export interface NamedCheck {
   name: string;
   check: Check;
   /** For a capability: whether the channel claims it. */
-  isClaimed?(traits: ChannelTraits): unknown;
+  isClaimed?: (traits: ChannelTraits) => unknown;
 }
 
 export function needs<K extends keyof ContractPeer>(

@@ -13,7 +13,7 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import type { InboundMessage, Peer } from "../../machines/message.ts";
 import type { RichText } from "../../machines/rich-text.ts";
 
-export type TestCall = "send" | "edit" | "delete" | "typing";
+export type TestCall = "send" | "edit" | "delete" | "typing" | "react" | "markRead" | "removeButtons";
 export type TestRequest = PlatformRequest & { content?: RichText };
 
 export interface TestSend extends SendRequest {
@@ -38,6 +38,8 @@ export interface TestChannel {
   texts(to?: string): string[];
   /** Every accepted send. */
   sent: TestSend[];
+  /** With the trait `reacts`: the bot's emoji on each message, by its ID. */
+  reactions: Map<string, string[]>;
   /** Every request, accepted or not. */
   calls: { call: TestCall; accountId: string; to: string; text?: string }[];
   /** What can be downloaded, by an attachment's `ref`. */
@@ -83,6 +85,12 @@ function adapterFor(channel: TestChannel, accountId: string, editable: boolean):
       return { messageId };
     }),
     typing: recorded("typing", () => {}),
+    react: recorded("react", ({ messageId, emoji, remove }) => {
+      const others = channel.reactions.get(messageId)?.filter((other) => other !== emoji) ?? [];
+      channel.reactions.set(messageId, remove ? others : [...others, emoji]);
+    }),
+    markRead: recorded("markRead", () => {}),
+    removeButtons: recorded("removeButtons", () => {}),
     download: async ({ ref }) => channel.files.get(ref) ?? Promise.reject(new Error("no such file")),
     ...(editable && editing),
   };
@@ -130,6 +138,7 @@ export function createTestChannel(
     },
     texts: (to) => channel.sent.filter((sent) => to === undefined || sent.to === to).map((sent) => sent.text),
     sent: [],
+    reactions: new Map(),
     calls: [],
     files: new Map(),
     intercept() {},

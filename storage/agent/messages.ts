@@ -32,7 +32,7 @@ export interface MessageRef {
   sessionKey?: string;
 }
 
-/** The part of a stored message that never changes. */
+/** The part of a stored message that only an edit, a deletion or a transcript changes. */
 export interface MessageContent {
   id: number;
   sessionKey: string;
@@ -43,7 +43,7 @@ export interface MessageContent {
 
 export type TimelineStep = Verdict & { at: number };
 
-/** The part that does. */
+/** Where it is on its way. */
 export interface MessageState extends Pick<MessageContent, "id" | "sessionKey"> {
   fate: Fate;
   /** The message whose turn it was merged or steered into, that it duplicates, or that it was retried as. */
@@ -113,6 +113,10 @@ const IS_PERSONS = `NOT ${IS_REFUSAL} AND ${SENDER_ID} NOT NULL AND (message ->>
 
 export const IS_PENDING = "fate IN ('received', 'debouncing', 'queued', 'running', 'replying')";
 
+/** An edit or deletion is stored under an ID that sorts right behind its message's, so that one index finds both. */
+export const versionId = (platformId: string, eventId: string): string => `${platformId}\t${eventId}`;
+const versionRange = (platformId: string): string[] => [platformId, `${platformId}\n`];
+
 function toMessage(row: Row): StoredMessage {
   return {
     ...row,
@@ -143,6 +147,20 @@ export class Messages {
     this.db.run(sql, fate, joined, entryId, JSON.stringify(timeline), toOptionalJson(waitsFor), id);
   }
 
+  saveContent({ id, message, prompt }: MessageContent): void {
+    this.db.run(
+      "UPDATE messages SET message = ?, prompt = ? WHERE id = ?",
+      JSON.stringify(message),
+      toOptionalJson(prompt),
+      id,
+    );
+    this.#recent.delete(id);
+  }
+
+  forgetRecent(): void {
+    this.#recent.clear();
+  }
+
   find(id: number): StoredMessage | undefined {
     const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
     return row && toMessage(row);
@@ -163,7 +181,8 @@ export class Messages {
     );
     if (!row) throw new Error(`Message ${id} is not in ${this.db.file}`);
     const content: MessageContent = { ...row, message: fromJson(row.message), prompt: fromOptionalJson(row.prompt) };
-    if (row.message.length <= RECENT.longest) this.#recent.set(id, content);
+    // A change may yet be rolled back.
+    if (row.message.length <= RECENT.longest && !content.message.revised) this.#recent.set(id, content);
     if (this.#recent.size > RECENT.count) this.#recent.delete(this.#recent.keys().next().value ?? id);
     return content;
   }
@@ -178,6 +197,18 @@ export class Messages {
     const sql = `SELECT id FROM messages WHERE source = ? AND platform_id = ? AND fate <> 'duplicate'
                  AND (received_at > ? OR message ->> 'sentAt' = ?)`;
     return this.db.get<{ id: number }>(sql, source, platformId, since, sentAt ?? null)?.id;
+  }
+
+  /** A platform message and then its edits, without redeliveries. An ID may have been given to an older message too. */
+  versions(source: string, platformId: string): StoredMessage[] {
+    const sql = `${SELECT} INDEXED BY messages_dedupe WHERE platform_id >= ? AND platform_id < ? AND source = ? AND fate <> 'duplicate' ORDER BY id`;
+    const all = this.db.all<Row>(sql, ...versionRange(platformId), source).map(toMessage);
+    return all.slice(
+      Math.max(
+        0,
+        all.findLastIndex(({ message }) => !message.about),
+      ),
+    );
   }
 
   /** The refusals among a session's newest `lookBack` messages, the newest first. */
@@ -207,9 +238,11 @@ export class Messages {
 
   /** The newest first. Without a session or a platform ID this reads the whole table, so keep it out of the gateway. */
   newest(filter: { sessionKey?: string; platformId?: string; text?: string }, limit: number): StoredMessage[] {
+    const [from, to] = filter.platformId === undefined ? [] : versionRange(filter.platformId);
     const tests = Object.entries({
       "session_key = ?": filter.sessionKey,
-      "platform_id = ?": filter.platformId,
+      "platform_id >= ?": from,
+      "platform_id < ?": to,
       [`instr(fold_case(${TEXT}), fold_case(?))`]: filter.text,
     }).filter((test): test is [string, string] => test[1] !== undefined);
     const sql = `${SELECT} WHERE ${tests.map(([test]) => test).join(" AND ") || "TRUE"} ORDER BY id DESC LIMIT ?`;

@@ -121,6 +121,14 @@ export class Outbox {
     return this.db.get<{ count: number }>(sql)?.count ?? 0;
   }
 
+  /** The chunk that became a platform's message, if it answered one of the session's last `lookBack` messages. */
+  sentAs(sessionKey: string, { channel, to }: Address, platformId: string, lookBack: number): Chunk | undefined {
+    const sql = `${SELECT} WHERE turn IN (SELECT id FROM messages WHERE session_key = ? ORDER BY id DESC LIMIT ?)
+                 AND platform_id = ? AND address ->> 'channel' = ? AND address ->> 'to' = ?`;
+    const row = this.db.get<Row>(sql, sessionKey, lookBack, platformId, channel, to);
+    return row && toEntry(row).chunk;
+  }
+
   ofTurn(turn: number): OutboxState[] {
     // Without the plus, SQLite's planner reads the value, and so prepares this anew on every call.
     return this.db.all(`SELECT ${STATE} FROM outbox WHERE turn = +? ORDER BY id`, turn);

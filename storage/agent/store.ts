@@ -4,7 +4,7 @@ import { type Access, Database } from "../database.ts";
 import { Browsing } from "./browsing.ts";
 import { PendingHistory } from "./history.ts";
 import { Journal, type JournalEntry } from "./journal.ts";
-import { Messages, type MessageState, type StoredMessage } from "./messages.ts";
+import { type MessageContent, Messages, type MessageState, type StoredMessage } from "./messages.ts";
 import { Outbox, type OutboxEntry, type OutboxState } from "./outbox.ts";
 import { deleteOld, type OldRows } from "./pruning.ts";
 import { agentSchema, OLDEST_READABLE_FORMAT } from "./schema.ts";
@@ -38,6 +38,7 @@ export type AgentRecord =
   | { type: "journal"; entry: JournalEntry }
   | { type: "message"; message: StoredMessage }
   | { type: "messageState"; message: MessageState }
+  | { type: "messageContent"; message: MessageContent }
   | { type: "history"; source: string; id: number; isPending: boolean }
   | { type: "entry"; entry: StoredEntry }
   | { type: "attachments"; entry: Pick<StoredEntry, "id" | "entry"> }
@@ -84,6 +85,8 @@ export class AgentStore {
         return this.messages.add(record.message);
       case "messageState":
         return this.messages.saveState(record.message);
+      case "messageContent":
+        return this.messages.saveContent(record.message);
       case "history":
         return this.history[record.isPending ? "add" : "remove"](record.source, record.id);
       case "entry":

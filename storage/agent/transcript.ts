@@ -31,7 +31,7 @@ export class Transcript {
     this.db.run(sql, id, sessionKey, at, turn, entry.role, this.#files.store(id, entry));
   }
 
-  /** Fills in a user entry's attachments once they have been downloaded. */
+  /** Writes a user entry anew: with its attachments once they are downloaded, or after an edit or a deletion. */
   complete(sessionKey: string, id: number, entry: TranscriptEntry): void {
     if (!this.db.get("SELECT 1 FROM transcript WHERE id = ? AND session_key = ?", id, sessionKey)) return;
     this.#files.release(id);

@@ -43,9 +43,9 @@ interface Session {
 }
 
 /** The requests that a session still owes an answer, unless people have been told that it will be late. */
-function owed({ context: { run, queue, batches, toldThrough } }: SnapshotData): Input[] {
+function owed({ context: { run, queue, batches, unheard = [], toldThrough } }: SnapshotData): Input[] {
   if (run?.outage && toldThrough !== undefined) return [];
-  const inputs = [...(run?.inputs ?? []), ...queue, ...batches.map((batch) => batch.input)];
+  const inputs = [...(run?.inputs ?? []), ...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])];
   return inputs.filter(isOwedAnswer);
 }
 

@@ -1,6 +1,7 @@
-import { agentText, type Attachment, type ContextMessage, type InboundMessage } from "../../../machines/message.ts";
+import { type Attachment, type ContextMessage, type InboundMessage, spokenText } from "../../../machines/message.ts";
 import { quotedLines, token } from "./escape.ts";
 import { attachmentMarker } from "./markers.ts";
+import { wordingOf } from "./wording.ts";
 
 const CAUSES = {
   unsupported: "you cannot be given this kind of file",
@@ -17,10 +18,15 @@ export interface Unseen {
   savedAs?: string;
 }
 
-export function attachmentNote({ attachment: { kind, fileName, mimeType }, cause, savedAs }: Unseen): string {
+export function attachmentNote({
+  attachment: { kind, fileName, mimeType, transcript },
+  cause,
+  savedAs,
+}: Unseen): string {
+  const why = typeof transcript === "object" && "problem" in transcript ? transcript.problem : CAUSES[cause];
   const details = [kind, fileName, mimeType].filter((detail) => detail !== undefined).map(token);
   const place = savedAs === undefined ? "" : `. It is in your workspace as ${token(savedAs)}`;
-  return attachmentMarker(`${details.join(", ")}: ${CAUSES[cause]}${place}`);
+  return attachmentMarker(`${details.join(", ")}: ${why}${place}`);
 }
 
 /** A text file that someone sent. */
@@ -31,7 +37,8 @@ export function documentBlock({ fileName }: Attachment, content: string): string
 /** What the history buffer keeps of a message. Attachments are named, so that a bare photo is not an empty line. */
 export function historyEntry(message: InboundMessage): ContextMessage {
   const { id, sender, sentAt, attachments = [], forwardedFrom } = message;
-  const tags = [...(forwardedFrom === undefined ? [] : ["forwarded"]), ...attachments.map(({ kind }) => kind)];
-  const text = [...tags.map((tag) => `<${tag}>`), agentText(message)].filter((part) => part !== "").join(" ");
+  const unspoken = attachments.filter((file) => spokenText(file) === undefined);
+  const tags = [...(forwardedFrom === undefined ? [] : ["forwarded"]), ...unspoken.map(({ kind }) => kind)];
+  const text = [...tags.map((tag) => `<${tag}>`), wordingOf(message)].filter((part) => part !== "").join(" ");
   return { sender, text, ...(id !== undefined && { id }), ...(sentAt !== undefined && { sentAt }) };
 }

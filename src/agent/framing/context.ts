@@ -2,6 +2,11 @@ import type { ContextMessage, Incoming } from "../../../machines/message.ts";
 import type { ContextFilter } from "../../rules/access/visibility.ts";
 import { afterLabel, asLines, contextString, metadataBlock, senderLabel, token } from "./escape.ts";
 import { REPLY_END_MARKER, replyMarker } from "./markers.ts";
+import { spokenIn } from "./wording.ts";
+
+export function mayQuote({ mentions, ReplyToSender }: Incoming, mayShow: ContextFilter): boolean {
+  return mentions?.replyToBot === true || mentions?.quotedBot === true || mayShow(ReplyToSender, "quote");
+}
 
 /** Chooses the context of one turn, so that nothing is shown twice or against `contextVisibility`. */
 export class TurnContext {
@@ -25,8 +30,9 @@ export class TurnContext {
 
   /** The block that follows a reply, unless its quote is hidden or already in the turn. */
   quote(message: Incoming): string | undefined {
-    const { ReplyToId: id, ReplyToBody: body, ReplyToSender: sender } = message;
-    if (!body || !this.#mayQuote(message) || this.#isShown(id)) return undefined;
+    const { ReplyToId: id, ReplyToBody: written, ReplyToSender: sender, ReplyToAttachments: files } = message;
+    const body = [written, ...spokenIn(files)].filter(Boolean).join("\n");
+    if (!body || !mayQuote(message, this.mayShow) || this.#isShown(id)) return undefined;
     if (this.#quoted.has(quoteKey(id, body))) return undefined;
     this.#quoted.add(quoteKey(id, body));
     const opening = replyMarker(senderLabel(sender), id === undefined ? undefined : token(id));
@@ -49,10 +55,6 @@ export class TurnContext {
     return id !== undefined && this.#shownIds.has(id);
   }
 
-  #mayQuote({ mentions, ReplyToSender }: Incoming): boolean {
-    return mentions?.replyToBot === true || mentions?.quotedBot === true || this.mayShow(ReplyToSender, "quote");
-  }
-
   #describe(message: Incoming): void {
     const { channel, peer, roomName, forwardedFrom, ReplyToId, ReplyToBody, ReplyToSender } = message;
     if (peer.kind !== "direct" && roomName) this.#metadata.add(metadataBlock("Room", { channel, name: roomName }));
@@ -60,7 +62,7 @@ export class TurnContext {
       const from = this.mayShow(undefined, "forward") ? forwardedFrom : undefined;
       this.#metadata.add(metadataBlock("Forwarded message", { forwarded: true, from }));
     }
-    if ((ReplyToId !== undefined || ReplyToBody) && this.#mayQuote(message)) {
+    if ((ReplyToId !== undefined || ReplyToBody) && mayQuote(message, this.mayShow)) {
       const fields = { replyToId: ReplyToId, senderId: ReplyToSender?.id, senderName: ReplyToSender?.name };
       this.#metadata.add(metadataBlock("Reply", fields));
     }

@@ -13,6 +13,7 @@ import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
 import type { RunDisplay } from "../display/run-display.ts";
 import type { Outages } from "../outages.ts";
+import type { Reactions } from "../reactions.ts";
 import type { Turn } from "../turn.ts";
 
 export interface StepPorts {
@@ -20,6 +21,7 @@ export interface StepPorts {
   deliveries: Pick<Deliveries, "outcome">;
   connections: Pick<Connections, "opened">;
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
+  reactions: Pick<Reactions, "react">;
   clock: Clock;
   log: Log;
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { platformId } from "../../../channels/fields.ts";
 import type { Chunk } from "../../../machines/chunk.ts";
-import { type Address, addressKey } from "../../../machines/message.ts";
+import { type Address, addressKey, chatMessageId } from "../../../machines/message.ts";
 import type { Json, Media } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
-import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
+import { Account } from "../../config/accounts.ts";
+import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
+import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
@@ -12,59 +13,20 @@ import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
+import type { Turn } from "../turn.ts";
 import { digestOf, findToolMedia, isToolMedia } from "./media.ts";
+import {
+  MESSAGE_SPEC,
+  messageArguments,
+  REACTING_SPEC,
+  type ReactArguments,
+  type SendArguments,
+} from "./message-spec.ts";
 import type { OfferedTool, TurnToolOutput } from "./tool.ts";
 
-const FIELDS = {
-  message: "The text to send, in Markdown.",
-  media: "A file to attach: a path in your workspace, a public URL, or a reference from a tool result.",
-  target: "Another chat to send to. Leave it out to send to this one.",
-  channel: "The target's channel, if it is not this one.",
-  accountId: "The account to send from.",
-  replyTo: "The ID of a message to reply to.",
-  threadId: "The thread or topic to send in.",
-};
+const AS_LIST = "The buttons are shown as a numbered list, so the answer may be just a number.";
 
-export const MESSAGE_SPEC = {
-  name: "message",
-  description: "Sends a chat message. Without a target it goes to the conversation that you are answering.",
-  inputSchema: {
-    type: "object",
-    properties: {
-      action: { type: "string", enum: ["send"] },
-      ...Object.fromEntries(
-        Object.entries(FIELDS).map(([name, description]) => [name, { type: "string", description }]),
-      ),
-    },
-    required: ["action", "message"],
-  },
-  origin: "message",
-  // A repeated call finds its own rows in the outbox and adds none.
-  effect: "idempotent",
-} as const;
-
-/** Models fill unused fields with null or nothing at all, and write IDs as numbers. */
-const optional = platformId.nullish().transform((value) => value || undefined);
-
-const argumentsSchema = z
-  .object({
-    action: z.literal("send"),
-    message: z
-      .string()
-      .nullish()
-      .transform((text) => text ?? ""),
-    media: optional,
-    target: optional,
-    channel: optional,
-    accountId: optional,
-    replyTo: optional,
-    threadId: optional,
-  })
-  .refine(({ message, media }) => message.trim() !== "" || media !== undefined, "give a message or media");
-
-type Arguments = z.output<typeof argumentsSchema>;
-
-function destination(step: Step, { target, channel, accountId, threadId }: Arguments): Address {
+function destination(step: Step, { target, channel, accountId, threadId }: SendArguments): Address {
   const { turn } = step;
   const source = turn.address;
   const staysHere =
@@ -81,12 +43,30 @@ async function loadFile(step: Step, reference: string): Promise<Media> {
   return loadMedia(reference, { workspace: step.turn.workspace, signal: step.signal, clock: step.ports.clock });
 }
 
-async function compose(step: Step, args: Arguments, address: Address, toSource: boolean): Promise<Chunk[]> {
+/** Where a platform has no buttons, or none for these, the choices are a numbered list. */
+function withChoices(
+  turn: Turn,
+  address: Address,
+  text: string,
+  labels: string[],
+): Pick<ReplyContent, "markdown" | "buttons"> {
+  if (labels.length === 0) return { markdown: text };
+  const traits = turn.setup.channels.traits(address.channel);
+  if (fitsButtons(traits, labels)) return { markdown: text, buttons: buttonsOf(turn.agentId, labels) };
+  const lines = labels.map((label, index) => `${index + 1}. ${traits.parsesMarkdown ? asMarkdown(label) : label}`);
+  return { markdown: `${text}\n\n${lines.join("\n")}` };
+}
+
+async function compose(step: Step, args: SendArguments, address: Address, toSource: boolean): Promise<Chunk[]> {
   const { turn, run } = step;
   const { text, replyTo: tag } = cleanFinal(args.message);
   const media = args.media === undefined ? [] : [await loadFile(step, args.media)];
   const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
-  const content = { markdown: text, media, prefix: turn.prefix(modelFor(step), address) };
+  const content = {
+    ...withChoices(turn, address, text, args.buttons),
+    media,
+    prefix: turn.prefix(modelFor(step), address),
+  };
   if (!toSource)
     return chunksOf({ ...content, replyTo: asked }, chunkOptions(turn.config, turn.setup.channels, address));
   const replyTo = asked ?? replyReference(turn, run.inputs, { tag, isFirst: !run.replied });
@@ -99,7 +79,7 @@ function whatWasLost(sends: OutboxState[]): string {
   return lost.length === sends.length ? "Not sent" : `Part ${lost.join(", ")} of ${sends.length} was not sent`;
 }
 
-async function send(step: Step, args: Arguments, callId: string): Promise<TurnToolOutput> {
+async function send(step: Step, args: SendArguments, callId: string): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
   const address = destination(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
@@ -123,19 +103,42 @@ async function send(step: Step, args: Arguments, callId: string): Promise<TurnTo
     outcome.status === "sent"
       ? "Sent."
       : "Queued: the channel is not answering, and it will be delivered when it does. Do not send it again.";
+  const isList = args.buttons.length > 0 && !fitsButtons(turn.setup.channels.traits(address.channel), args.buttons);
   const details: Json = { status: outcome.status, channel: address.channel, to: address.to };
   const sourceReply = toSource ? digestOf(cleanFinal(args.message).text) : undefined;
-  return { content: [{ type: "text", text }], details, isError: false, sourceReply };
+  return {
+    content: [{ type: "text", text: isList ? `${text} ${AS_LIST}` : text }],
+    details,
+    isError: false,
+    sourceReply,
+  };
+}
+
+function mayReact({ config, traits, address }: Turn): boolean {
+  if (!traits.reacts) return false;
+  return new Account(config, address.channel, address.accountId).first(({ actions }) => actions?.reactions) !== false;
+}
+
+async function react({ turn, run, ports }: Step, args: ReactArguments): Promise<TurnToolOutput> {
+  if (!mayReact(turn)) throw new Error("You cannot react in this chat.");
+  if (run.lead.muted) throw new Error("Not done: the send policy denies it.");
+  const messageId = args.messageId ?? (turn.prompt.origin ? undefined : chatMessageId(turn.message));
+  if (messageId === undefined) throw new Error("Give a messageId: this turn has no message in the chat.");
+  await ports.reactions.react(turn, { messageId, emoji: args.emoji, remove: args.remove ?? undefined });
+  return { content: [{ type: "text", text: "Done." }], isError: false };
 }
 
 /** Lets the model send through the outbox: to its source, or to any target that the config can reach. */
 export function messageTool(step: Step): OfferedTool {
   return {
-    ...MESSAGE_SPEC,
+    ...(mayReact(step.turn) ? REACTING_SPEC : MESSAGE_SPEC),
     check(args) {
-      const { error } = argumentsSchema.safeParse(args);
+      const { error } = messageArguments.safeParse(args);
       return error && `Invalid arguments:\n${z.prettifyError(error)}`;
     },
-    execute: (args, { callId }) => send(step, argumentsSchema.parse(args), callId),
+    execute(given, { callId }) {
+      const args = messageArguments.parse(given);
+      return args.action === "send" ? send(step, args, callId) : react(step, args);
+    },
   };
 }

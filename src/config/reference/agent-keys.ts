@@ -1,5 +1,15 @@
 import type { Section } from "./keys.ts";
 
+const TRANSCRIPTION = {
+  baseUrl: ["The address in front of `/audio/transcriptions`", "the provider's"],
+  headers: ["Further request headers"],
+  language: ["The spoken language, such as `de`", "detected"],
+  prompt: ["Names and terms that help the service to spell"],
+  timeoutSeconds: ["How long a service may take", "60"],
+  maxBytes: ["A larger recording skips the service", "20 MiB"],
+  maxChars: ["Where a transcript is cut", "200000"],
+} as const;
+
 export const AGENT_SECTIONS: Section[] = [
   {
     title: "Agents",
@@ -146,6 +156,37 @@ export const AGENT_SECTIONS: Section[] = [
       alsoAllow: ["Adds to the base set"],
       allow: ["If not empty, keeps only what matches"],
       deny: ["Removes what matches, whatever else allows it"],
+      media: ["What makes text of voice messages"],
+    },
+  },
+  {
+    title: "Transcription",
+    prefix: "tools.media",
+    intro: "Any server with OpenAI's `/audio/transcriptions` will do. See [Files](files.md#voice-messages).",
+    keys: {
+      models: ["The services, tried in order"],
+      "models[].provider": ["A built-in provider or one of `models.providers`, whose key is used", "`openai`"],
+      "models[].model": ["The model's ID there", "by provider"],
+      "models[].capabilities": ["It is used if this has `audio`", "by the model's name"],
+      "models[].type": ["An entry of the type `cli` is skipped with a warning", "`provider`"],
+      ...Object.fromEntries(
+        Object.keys(TRANSCRIPTION).map((key) => [`models[].${key}`, [`Overrides \`audio.${key}\``] as const]),
+      ),
+      audio: ["What holds for all services"],
+      "audio.enabled": ["`false` switches it off. With `true` and no entry, an OpenAI or Groq key is used"],
+      "audio.models": { meaning: "Services that are tried before those of `models`", like: "tools.media.models" },
+      "audio.preferredModel": ["The entry to try first, as `provider/model`"],
+      ...Object.fromEntries(Object.entries(TRANSCRIPTION).map(([key, entry]) => [`audio.${key}`, entry])),
+      "audio.attachments": ["For a message with several recordings"],
+      "audio.attachments.maxAttachments": ["How many are transcribed", "5"],
+      "audio.scope": ["Whose recordings may be sent to a service"],
+      "audio.scope.default": ["What holds where no rule matches", "`allow`"],
+      "audio.scope.rules": ["The first that matches decides"],
+      "audio.scope.rules[].action": ["What the rule does. Required"],
+      "audio.scope.rules[].match": ["The conversations that it applies to", "all"],
+      "audio.scope.rules[].match.channel": ["The conversation's channel"],
+      "audio.scope.rules[].match.chatType": ["The conversation's kind"],
+      "audio.scope.rules[].match.keyPrefix": ["The start of the session key"],
     },
   },
   {

@@ -38,7 +38,7 @@ const LIKENESSES = [
 ].sort((a, b) => b.path.length - a.path.length);
 
 export function describeKey(key: string): Description | undefined {
-  const likeness = LIKENESSES.find(({ path }) => key.startsWith(`${path}.`));
+  const likeness = LIKENESSES.find(({ path }) => key.startsWith(`${path}.`) || key.startsWith(`${path}[].`));
   if (DESCRIPTIONS.has(key) || !likeness) return DESCRIPTIONS.get(key);
   const below = key.slice(likeness.path.length);
   return describeKey(likeness.like + below) ?? describeKey(likeness.like + below.replace(/^\.\*/, ""));

@@ -47,7 +47,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "plugins.modules[].options": ["Handed to the plugin"],
       agents: ["The agents, and what they have in common"],
       models: ["Where models are served"],
-      tools: ["The tool policy for every agent"],
+      tools: ["The tool policy for every agent, and transcription"],
       mcp: ["Tools from MCP servers"],
       bindings: ["Which agent answers where. The most specific match wins, then the earliest"],
       broadcast: ["Conversations where several agents answer, by `<channel>:<peer>`"],

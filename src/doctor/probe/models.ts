@@ -7,7 +7,7 @@ import { type Model, ModelError, type ModelRequest } from "../../agent/models/mo
 import { textIn, userText } from "../../agent/prompt/messages.ts";
 import { estimateToolTokens } from "../../agent/prompt/tokens.ts";
 import { cacheRetention } from "../../agent/steps/request.ts";
-import { MESSAGE_SPEC } from "../../agent/tools/message-tool.ts";
+import { MESSAGE_SPEC } from "../../agent/tools/message-spec.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import type { Tool, ToolSpec } from "../../agent/tools/tool.ts";
 import { systemClock, withTimeout } from "../../clock.ts";

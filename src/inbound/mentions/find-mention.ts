@@ -1,8 +1,11 @@
 import type { ChannelTraits } from "../../../channels/traits.ts";
 import type { Reason } from "../../../machines/fate.ts";
-import { commandText, type InboundMessage } from "../../../machines/message.ts";
+import { commandText, type InboundMessage, spokenText } from "../../../machines/message.ts";
 import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
+import { broadcastGroupFor } from "../../routing/broadcast.ts";
+import { Room } from "../../routing/room.ts";
+import { isButtonOf } from "../../outbound/buttons.ts";
 import { senderList } from "../../routing/sender-list.ts";
 import { normaliseText } from "./names.ts";
 import { explicitlyMentioned, mentionMatchers } from "./patterns.ts";
@@ -22,9 +25,15 @@ function isSelfChat(config: Config, traits: ChannelTraits, message: InboundMessa
   return senderList(config, traits, channel, account.get("allowFrom").value).names({ id: selfId });
 }
 
-/** The agents whose patterns open the gate: the routed one, and on some platforms a broadcast's others. */
-export function listeners(traits: ChannelTraits, agentIds: readonly string[]): readonly string[] {
-  return traits.namedBroadcasts ? agentIds : agentIds.slice(0, 1);
+/** The agents whose names open the gate: the routed one, and a broadcast's others where they go by their names. */
+export function listeners(
+  config: Config,
+  traits: ChannelTraits,
+  message: InboundMessage,
+  agentIds: readonly string[],
+): readonly string[] {
+  const areNamed = agentIds.length > 1 && traits.namedBroadcasts && broadcastGroupFor(config, message)?.isNamed;
+  return areNamed ? agentIds : agentIds.slice(0, 1);
 }
 
 function platformMention(config: Config, traits: ChannelTraits, message: InboundMessage): Reason | undefined {
@@ -45,8 +54,9 @@ function currentTexts(message: InboundMessage): string[] {
   return [commandText(message), ...(message.BodyForAgent ? [message.BodyForAgent] : [])];
 }
 
-/** Those of a broadcast's agents that a message singles out with `@`. */
+/** Those of a broadcast's agents that a message singles out: by name, or by pressing a button of theirs. */
 export function namedAgents(config: Config, message: InboundMessage, agentIds: readonly string[]): string[] {
+  if (message.about?.type === "button") return agentIds.filter((id) => isButtonOf(id, message.about?.value));
   return explicitlyMentioned(config, agentIds, currentTexts(message).join("\n"));
 }
 
@@ -63,6 +73,20 @@ function textMention(config: Config, message: InboundMessage, agentId: string): 
   return matches ? { reason: "it names the agent", key } : undefined;
 }
 
+/** Whether a room has asked for its voice messages to be listened to. */
+export function hearsNames(config: Config, message: InboundMessage): boolean {
+  return (
+    new Room(new Account(config, message.channel, message.accountId), message).get("spokenMentions").value === true
+  );
+}
+
+function spokenMention(config: Config, message: InboundMessage, agentId: string): Reason | undefined {
+  const spoken = message.attachments?.flatMap((file) => spokenText(file) ?? []) ?? [];
+  if (spoken.length === 0 || !hearsNames(config, message)) return undefined;
+  const found = textMention(config, { ...message, BodyForAgent: spoken.join("\n") }, agentId);
+  return found && { ...found, reason: "it names the agent in speech" };
+}
+
 /** How a message mentions the bot, if it does. `agentIds` starts with the routed agent. */
 export function findMention(
   config: Config,
@@ -70,9 +94,9 @@ export function findMention(
   message: InboundMessage,
   agentIds: readonly string[],
 ): Reason | undefined {
-  const listening = listeners(traits, agentIds);
+  const listening = listeners(config, traits, message, agentIds);
   return listening.reduce(
-    (found, agentId) => found ?? textMention(config, message, agentId),
+    (found, agentId) => found ?? textMention(config, message, agentId) ?? spokenMention(config, message, agentId),
     platformMention(config, traits, message) ?? participantMention(config, message, listening.slice(1)),
   );
 }

@@ -50,9 +50,7 @@ function unmentionedInbound(config: Config, agentId: string): Setting<"user_requ
 }
 
 function isDetectable(config: Config, traits: ChannelTraits, agentIds: readonly string[]): boolean {
-  return (
-    traits.nativeMentions || listeners(traits, agentIds).some((id) => mentionMatchers(config, id).value.length > 0)
-  );
+  return traits.nativeMentions || agentIds.some((id) => mentionMatchers(config, id).value.length > 0);
 }
 
 function gateUnmentioned(
@@ -67,7 +65,7 @@ function gateUnmentioned(
   }
   const subject = key === undefined ? "after /activation, the session" : "the room";
   if (value === "mention") {
-    return isDetectable(config, traits, agentIds)
+    return isDetectable(config, traits, listeners(config, traits, message, agentIds))
       ? { outcome: "history", reason: `${subject} needs a mention`, ...(key && { key }) }
       : { outcome: "request", reason: "no mention can be detected here", key: "messages.groupChat.mentionPatterns" };
   }

@@ -27,6 +27,12 @@ export function nameMatcher(rawName: string, at: "optional" | "required"): RegEx
   return new RegExp(start + literal(name) + end, "iu");
 }
 
+/** Tests for a text that opens by calling someone by name. */
+export function addressMatcher(rawName: string): RegExp | undefined {
+  const name = normaliseText(rawName).trim().replace(/^@/, "");
+  return name === "" ? undefined : new RegExp(`^\\s*${literal(name)} ?[,:，：、]`, "iu");
+}
+
 /** Keyboards differ on whether an emoji is followed by a variation selector. */
 export function emojiMatcher(emoji: string): RegExp | undefined {
   const parts = emoji.trim().split("\ufe0f");

@@ -3,7 +3,7 @@ import { agentConfig } from "../../config/agents.ts";
 import type { AgentConfig, Config } from "../../config/schema.ts";
 import { getOrCreate, oncePer, type Setting } from "../../config/setting.ts";
 import { compilePattern } from "./compile-pattern.ts";
-import { emojiMatcher, nameMatcher, normaliseText } from "./names.ts";
+import { addressMatcher, emojiMatcher, nameMatcher, normaliseText } from "./names.ts";
 
 interface Matcher {
   test(text: string): boolean;
@@ -54,11 +54,13 @@ export function patternWarnings(config: Config): string[] {
 
 const handlesByAgent = oncePer((_config: Config) => new Map<string, RegExp[]>());
 
-/** `@` before the agent's ID or either of its names. */
+/** The agent's ID or either of its names: after `@`, or opening the message as in "Mo, look". */
 function handlesOf(config: Config, agentId: string): RegExp[] {
   const { name = "", identity } = agentConfig(config, agentId);
   return getOrCreate(handlesByAgent(config), agentId, () =>
-    [agentId, name, identity?.name ?? ""].flatMap((handle) => nameMatcher(handle, "required") ?? []),
+    [agentId, name, identity?.name ?? ""].flatMap((handle) =>
+      [nameMatcher(handle, "required") ?? [], addressMatcher(handle) ?? []].flat(),
+    ),
   );
 }
 
@@ -70,9 +72,8 @@ function matchesWithAt(pattern: RE2JS, text: string): boolean {
   return false;
 }
 
-/** The agents that a text singles out with `@`. Shared patterns single out nobody. */
+/** The agents that a text singles out. Shared patterns single out nobody. */
 export function explicitlyMentioned(config: Config, agentIds: readonly string[], rawText: string): string[] {
-  if (!rawText.includes("@")) return [];
   const text = normaliseText(rawText);
   return agentIds.filter((agentId) => {
     const { patterns } = compileList(agentConfig(config, agentId).groupChat?.mentionPatterns ?? []);

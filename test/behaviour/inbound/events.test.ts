@@ -78,17 +78,18 @@ it.each([
 });
 
 it.each([
-  { type: "edit", Body: "/new" },
-  { type: "deletion" },
-  { type: "reaction", emoji: "👍" },
-  { type: "button", value: "yes" },
-])("an event of the type $type is stored with a fate, and starts nothing", async (fields) => {
+  [{ type: "edit", Body: "/new" }, /never admitted/],
+  [{ type: "deletion" }, /never admitted/],
+  [{ type: "reaction", emoji: "👍" }, /not the agent's/],
+])("%o about an unknown message has a fate, and starts nothing", async (fields, reason) => {
   const h = await startGateway();
   const event = message({ Body: undefined, messageId: "7", ...fields });
   await handOver(h, event, event);
-  const reason = `the gateway does not act on ${fields.type} events`;
-  expect(why(h, event.id)).toMatchObject([{ fate: "refused", reason }, { fate: "duplicate" }]);
-  expect([h.stored(event).message, h.model.requests, h.channel.calls]).toEqual([event, [], []]);
+  expect(why(h, "7")).toMatchObject([
+    { fate: "refused", reason: expect.stringMatching(reason) },
+    { fate: "duplicate" },
+  ]);
+  expect([h.model.requests, h.channel.calls]).toEqual([[], []]);
 });
 
 it("a room's history is shown once, also to two threads that open in one commit", async () => {

@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
-import { heard } from "../../support/scripted-model.ts";
 
 const FEW = { messages: { inbound: { maxPerMinute: 2 } } };
 const video = (bytes) => ({ attachments: [{ kind: "video", ref: "v", bytes }] });
@@ -63,11 +62,10 @@ describe("a message's size", () => {
     expect(h.channel.texts()).toEqual(["ok", "That message is too long: the limit is 200,000 characters."]);
   });
 
-  it("is refused for a file over 20 MiB, with no model call", async () => {
+  it("loses only a file over 20 MiB, and the model is told", async () => {
     const h = await startGateway();
-    const refused = await h.dm("watch this", video(20 * 2 ** 20 + 1));
-    expect(h.verdict(refused)).toMatchObject({ fate: "refused", reason: "its attachment is larger than 20 MiB" });
-    expect([h.channel.texts(), heard(h.model)]).toEqual([["That file is too large: the limit is 20 MiB."], []]);
+    await h.dm("watch this", video(20 * 2 ** 20 + 1));
+    expect([h.fates(), h.channel.texts()]).toEqual([["answered"], [expect.stringMatching(/watch this.*large/s)]]);
   });
 
   it("gets no complaint in a room where it was not meant for the bot", async () => {

@@ -34,7 +34,10 @@ describe("a refused message", () => {
     ["a stranger's", {}, 1],
     ["a stranger's that is too long", { Body: "x".repeat(200_001) }, 1],
     ["a malformed one", { attachments: many(1000, () => "no attachment") }, 0],
-    ["a button", { type: "button", messageId: LONG, value: LONG }, 0],
+    ["a stranger's press", { type: "button", messageId: LONG, value: LONG }, 1],
+    ["a stranger's edit", { type: "edit", messageId: LONG }, 0],
+    ["a stranger's deletion", { type: "deletion", messageId: LONG }, 0],
+    ["a stranger's reaction", { type: "reaction", messageId: LONG, emoji: LONG }, 0],
   ])("is small whatever it holds, and so is its duplicate: %s", async (_, fields, replies) => {
     const h = await startGateway(PAIRING);
     await h.receive(await h.receive(from("1", { ...bulk, ...fields })));

@@ -192,12 +192,28 @@ describe.each(STRATEGIES)("a %s broadcast", (strategy) => {
     expect(heardBy(h, "editor")).toEqual([expect.stringContaining("1: lunch?")]);
   });
 
-  it("keeps a name that is no mention on this platform as history for all", async () => {
-    const h = await team(strategy, { channel: "signal" });
-    await h.inRoom("lunch?");
+  it.each(["telegram", "signal", "whatsapp", "irc"])(
+    "on %s, the agent that is called by name answers under it",
+    async (channel) => {
+      const h = await team(strategy, { channel });
+      for (const text of ["ask @critic later", "wren, a title?", "the editor, she said no"]) await h.inRoom(text);
+      expect(h.channel.texts()).toEqual(["critic\nfrom critic", "Wren\nfrom writer"]);
+    },
+  );
+
+  it("under a bare WhatsApp key, takes a name for no mention and labels no answer", async () => {
+    const h = await team(strategy, { channel: "whatsapp", broadcast: { strategy, room: AGENTS } });
     await h.inRoom("ask @critic later");
     await h.inRoom("go", { mention: true });
-    expect(heard(h.model)).toEqual(AGENTS.map(() => expect.stringContaining("1: lunch?\n1: ask @critic later")));
+    expect(heard(h.model)).toEqual(AGENTS.map(() => expect.stringContaining("1: ask @critic later")));
+    expect(h.channel.texts()).toEqual(AGENTS.map((agentId) => `from ${agentId}`));
+  });
+
+  it("does not label an answer whose prefix has the name", async () => {
+    const entries = { writer: { identity: { name: "Wren" } } };
+    const h = await team(strategy, { entries, messages: { responsePrefix: "[{identity.name}]" } });
+    await h.inRoom("@writer hello");
+    expect(h.channel.texts()).toEqual(["[Wren] from writer"]);
   });
 });
 

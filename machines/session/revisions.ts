@@ -1,0 +1,73 @@
+import { assertEvent } from "xstate";
+import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
+import { merge, withBatches } from "./debounce.ts";
+import type { SessionEvent } from "./events.ts";
+import { type Guards, session } from "./setup.ts";
+import { withUnheard } from "./speech.ts";
+
+// What an edit or a deletion does, by where its message is.
+
+/** Gives what stands in an input's place afterwards. */
+type Revise = <Revised extends Input>(input: Revised) => Revised[];
+
+function revisionBy(event: SessionEvent): Revise {
+  assertEvent(event, ["edited", "deleted"]);
+  if (event.type === "deleted") {
+    return (input) => {
+      const messages = input.messages.filter((id) => !event.messages.includes(id));
+      return messages.slice(-1).map((id) => ({ ...input, id, messages }));
+    };
+  }
+  return (input) => {
+    const { messages } = input;
+    if (!messages.includes(event.messageId)) return [input];
+    const { kind, visibleReplies, permissions, ownThinking } =
+      messages.length > 1 ? merge(input, event.input) : event.input;
+    return [{ ...input, kind, visibleReplies, permissions, ownThinking }];
+  };
+}
+
+const waitingIn = ({ batches, queue }: SessionContext): Input[] => [...batches.map(({ input }) => input), ...queue];
+
+function isAbout(inputs: Input[], event: SessionEvent): boolean {
+  assertEvent(event, ["edited", "deleted"]);
+  const ids = event.type === "edited" ? [event.messageId] : event.messages;
+  return messagesOf(inputs).some((id) => ids.includes(id));
+}
+
+export const revisionGuards = {
+  messageWaits: ({ context, event }) => isAbout(waitingIn(context), event),
+  isInChosenTurn: ({ context: { run }, event }) => run?.purpose === "turn" && isAbout(run.inputs, event),
+  editsRun: ({ context: { run }, event }) =>
+    event.type === "edited" && event.input.kind === "request" && run !== null && isAbout(run.inputs, event),
+  deletesRun: ({ context, event }) =>
+    event.type === "deleted" && messagesOf(runOf(context).inputs).every((id) => event.messages.includes(id)),
+} satisfies Guards;
+
+export const revisionActions = {
+  reviseWaiting: session.assign(({ context, event }): Partial<SessionContext> => {
+    const revise = revisionBy(event);
+    const batches = context.batches.flatMap((batch) => revise(batch.input).map((input) => ({ ...batch, input })));
+    const unheard = context.unheard?.filter(({ id }) => event.type !== "deleted" || !event.messages.includes(id));
+    return { ...withBatches(context, batches), ...withUnheard(unheard), queue: context.queue.flatMap(revise) };
+  }),
+  reviseChosenTurn: session.assign(({ context, event }) => {
+    const run = runOf(context);
+    const inputs = run.inputs.flatMap(revisionBy(event));
+    return { run: { ...run, inputs, lead: inputs.at(-1) ?? run.lead } };
+  }),
+  steerWithEdit: session.assign(({ context, event }) => {
+    assertEvent(event, "edited");
+    const steer: Input = { ...event.input, queue: { ...event.input.queue, mode: "steer" } };
+    return { arrivals: [...context.arrivals, steer] };
+  }),
+
+  applyEdit: session.emit(({ event }) => {
+    assertEvent(event, "edited");
+    return { type: "applyEdit", messageId: event.messageId, editId: event.input.id };
+  }),
+  applyDeletion: session.emit(({ event }) => {
+    assertEvent(event, "deleted");
+    return { type: "applyDeletion", messages: event.messages, ...(event.by && { by: event.by }) };
+  }),
+};

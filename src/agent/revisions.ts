@@ -1,0 +1,75 @@
+import { isFinal } from "../../machines/fate.ts";
+import type { Incoming } from "../../machines/message.ts";
+import type { WriteEffect } from "../../machines/session/events.ts";
+import { DELETED, EDITED_AWAY } from "../../machines/session/stopping.ts";
+import type { MessageContent, MessageState } from "../../storage/agent/messages.ts";
+import { setFate } from "../decisions/fates.ts";
+import { dropFromHistory } from "../decisions/history.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { appendEntry } from "../decisions/session.ts";
+import { afterLabel, senderLabel } from "./framing/escape.ts";
+import { TAGS, wordingOf } from "./framing/wording.ts";
+import { rewordHistory, rewordTurn } from "./reword.ts";
+
+type Effect<Type> = Extract<WriteEffect, { type: Type }>;
+
+/** No run has taken it, and one still may. */
+export function isWaiting(state: MessageState | undefined): boolean {
+  return state !== undefined && !isFinal(state.fate) && state.fate !== "replying" && !state.entryId;
+}
+
+function withWordsOf(message: Incoming, edit: Incoming): Incoming {
+  const { Body, BodyForAgent, BodyForCommands, CommandBody, RawBody, mentions, attachments } = edit;
+  const words = { Body, BodyForAgent, BodyForCommands, CommandBody, RawBody, mentions };
+  return { ...message, ...words, attachments: attachments ?? message.attachments, revised: "edited" };
+}
+
+/** Returns what it did, as the reason of the edit's fate. */
+function correct(scope: Scope, before: MessageContent, after: MessageContent, written: string): string {
+  const { id, source, message } = after;
+  const state = scope.messageState(id);
+  if (isWaiting(state)) return "it replaced the text of a message that was waiting";
+  if (scope.historyOf(source).some((line) => line.id === id)) return "it replaced a line of the room's history";
+  if (!state?.entryId && state?.fate !== "history") return "the model was never shown the message";
+
+  const text = wordingOf({ ...message, about: undefined }, written);
+  const entryId = state.entryId
+    ? rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, false)
+    : rewordHistory(scope, before, after);
+  if (entryId !== undefined && entryId >= (scope.session()?.windowStart ?? 0)) return "it corrected the context";
+  const isForgotten = !state.entryId || state.entryId < (scope.lastEntry("reset")?.id ?? 0);
+  if (isForgotten) return "its message is no longer in the context";
+  // Only a summary, or a line about what overflowed, has the old words.
+  const note = `[An earlier message was edited, and now reads:]\n${senderLabel(message.sender)}: ${afterLabel(text)}`;
+  appendEntry(scope, null, { role: "marker", side: "user", text: note });
+  return "it corrected the context";
+}
+
+export function applyEdit(scope: Scope, { messageId, editId }: Effect<"applyEdit">): void {
+  const before = scope.contentOf(messageId);
+  const edit = scope.contentOf(editId);
+  const prompt = isWaiting(scope.messageState(messageId)) ? edit.prompt : before.prompt;
+  const text = edit.prompt?.text ?? "";
+  scope.reviseMessage(before, {
+    message: withWordsOf(before.message, edit.message),
+    prompt: prompt && { ...prompt, text },
+  });
+  setFate(scope, editId, {
+    fate: "applied",
+    reason: correct(scope, before, scope.contentOf(messageId), text),
+    into: messageId,
+  });
+}
+
+export function applyDeletion(scope: Scope, { messages, by }: Effect<"applyDeletion">): void {
+  for (const id of messages) {
+    const before = scope.contentOf(id);
+    const state = scope.messageState(id);
+    if (isWaiting(state)) setFate(scope, id, by ? EDITED_AWAY : DELETED);
+    const wasPending = dropFromHistory(scope, before.source, id);
+    if (by) continue;
+    scope.reviseMessage(before, { message: { ...before.message, revised: "deleted" } });
+    if (state?.entryId) rewordTurn(scope, before, TAGS.deleted, true);
+    else if (state?.fate === "history" && !wasPending) rewordHistory(scope, before, scope.contentOf(id));
+  }
+}

@@ -1,0 +1,70 @@
+import type { Reason } from "../../machines/fate.ts";
+import { agentText, type InboundMessage } from "../../machines/message.ts";
+import type { Prompt } from "../../storage/agent/messages.ts";
+import { ModelChoices } from "../agent/model-choices.ts";
+import type { Setup } from "../agent/setups.ts";
+import type { Scope } from "../decisions/scope.ts";
+import type { Authority } from "./access/authority.ts";
+import { commandContext } from "./commands/context.ts";
+import { commandRefusal, interpret, isControlCommand } from "./commands/interpret.ts";
+import type { Outcome } from "./commands/outcome.ts";
+import { type Gate, gateMention } from "./mentions/gate.ts";
+import type { Placement } from "./placement.ts";
+
+/** What an admitted message is to its session: a request, a command or chatter. Finding out changes nothing. */
+export class Judgement {
+  readonly gate: Gate;
+  readonly #message: InboundMessage;
+  readonly #models: ModelChoices;
+  readonly #isCommand: boolean;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly setup: Setup,
+    private readonly placement: Placement,
+    private readonly authority: Authority,
+  ) {
+    const { config, runtime, channels } = setup;
+    const { message, route, listeners } = placement;
+    this.#message = message;
+    this.#models = new ModelChoices(config, runtime, route.agentId);
+    this.#isCommand = isControlCommand(message, authority, this.#models);
+    this.gate = gateMention(config, channels.traits(message.channel), message, {
+      agentId: route.agentId,
+      agentIds: listeners,
+      activation: scope.session()?.overrides.activation,
+      isControlCommand: this.#isCommand,
+    });
+  }
+
+  /** Why it is ignored, if it is a command that its sender may not give. */
+  refusal(): Reason | undefined {
+    return this.gate.outcome === "history" ? undefined : commandRefusal(this.#message, this.authority, this.#models);
+  }
+
+  /** What is not addressed to the bot is only ever text: it gives no directive and gets no answer. */
+  outcome(): Outcome {
+    const { scope, setup, authority, gate } = this;
+    const message = this.#message;
+    if (gate.outcome === "request")
+      return interpret(message, commandContext(scope, setup, message, { authority, models: this.#models }));
+    return { reason: gate.reason, key: gate.key, prompt: { text: agentText(message), directives: {}, steer: false } };
+  }
+
+  promptOf({ control, prompt }: Pick<Outcome, "control" | "prompt">): Prompt | undefined {
+    const { outcome, reason, key, mentioned } = this.gate;
+    const common = { mentioned, ...(this.#isCommand && { fromCommand: true as const }) };
+    if (control?.action === "compact") return { ...common, kind: "compact", text: control.focus ?? "", directives: {} };
+    if (!prompt) return undefined;
+    const { text, directives, steer } = prompt;
+    return {
+      ...common,
+      kind: outcome === "history" ? "unaddressed" : outcome,
+      text,
+      directives: steer ? { ...directives, queue: { ...directives.queue, mode: "steer" } } : directives,
+      participants: this.placement.broadcast?.participants,
+      gate: outcome === "history" ? { reason, key } : undefined,
+      claimedBy: outcome === "request" ? this.setup.owners.find((owner) => owner.claims(this.#message))?.id : undefined,
+    };
+  }
+}

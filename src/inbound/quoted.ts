@@ -1,0 +1,35 @@
+import type { ChannelTraits } from "../../channels/traits.ts";
+import { agentText, type Attachment, type InboundMessage, sourceKey, spokenText } from "../../machines/message.ts";
+import { mayQuote } from "../agent/framing/context.ts";
+import type { Config } from "../config/schema.ts";
+import type { Scope } from "../decisions/scope.ts";
+import { contextFilter } from "../rules/access/visibility.ts";
+
+/** A transcript is not paid for twice, and one that failed is tried again. */
+const asNew = (file: Attachment): Attachment =>
+  spokenText(file) === undefined ? { ...file, transcript: undefined } : file;
+
+/** Fills in from storage what a platform leaves out of a reply, and drops files that the model may not be shown. */
+export function withQuoted(
+  scope: Scope,
+  config: Config,
+  traits: ChannelTraits,
+  message: InboundMessage,
+): InboundMessage {
+  const { ReplyToId, ReplyToBody, ReplyToSender, ReplyToAttachments: given } = message;
+  if (ReplyToId === undefined && !given) return message;
+  const [found] = ReplyToId === undefined ? [] : scope.stored.messages.versions(sourceKey(message), String(ReplyToId));
+  // Of a refused message only an excerpt is kept, and nothing of it is for the model.
+  const stored =
+    found?.prompt && !found.message.about && found.message.revised !== "deleted" ? found.message : undefined;
+  const hasTranscript = stored?.attachments?.some((file) => spokenText(file) !== undefined);
+  const filled: InboundMessage = {
+    ...message,
+    ReplyToBody: ReplyToBody ?? (stored && agentText(stored)),
+    ReplyToSender: ReplyToSender ?? stored?.sender,
+    ReplyToAttachments: (hasTranscript || !given?.length ? stored?.attachments : given)?.map(asNew),
+  };
+  return mayQuote(filled, contextFilter(config, traits, message))
+    ? filled
+    : { ...filled, ReplyToAttachments: undefined };
+}
