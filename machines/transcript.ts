@@ -33,7 +33,23 @@ export interface ToolCallPart {
   providerData?: ProviderData;
 }
 
-export type ContentPart = TextPart | ImagePart;
+/** What is kept of a PDF beside its text. */
+export interface Pdf {
+  pages: number;
+  /** About how long the text of all its pages is, also of those that were not read. */
+  textTokens: number;
+  /** In base64. Missing if no provider would take it. */
+  file?: { data: string };
+  /** The first pages that have no text. They go with the text, not with the file. */
+  pictures?: ImagePart[];
+}
+
+/** A PDF that someone sent. It is its text to whatever knows no better, and a plugin's model gets only that. */
+export interface PdfPart extends TextPart {
+  pdf: Pdf;
+}
+
+export type ContentPart = TextPart | ImagePart | PdfPart;
 
 /** An image as a transcript keeps it. */
 export interface EntryImage extends ImagePart {
@@ -41,7 +57,7 @@ export interface EntryImage extends ImagePart {
   smallCopy?: { data: string };
 }
 
-export type EntryPart = TextPart | EntryImage;
+export type EntryPart = TextPart | EntryImage | PdfPart;
 export type AssistantPart = TextPart | ThinkingPart | ToolCallPart;
 
 export interface Usage {

@@ -23,6 +23,9 @@ const bin = await build({
   ...(await binOptions()),
 });
 
+// The process that reads PDFs and photos is started by its path, which the gateway also takes from its own.
+await cp("src/agent/media/reader", `${outdir}/reader`, { recursive: true, filter: (path) => !path.endsWith(".ts") });
+
 const pages = await build({
   ...common,
   entryPoints: ["console/main.tsx", "console/style.css", "inspector/inspector.tsx", "inspector/inspector.css"].map(

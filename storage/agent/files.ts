@@ -12,7 +12,7 @@ interface Reference {
   isText?: true;
 }
 
-/** An image, its small copy, or a file for the person. */
+/** An image, its small copy, a PDF, or a file for the person. */
 interface Holder {
   data: string | Reference;
 }
@@ -28,7 +28,10 @@ function holdersIn(entry: TranscriptEntry): Holder[] {
   if (entry.role !== "user" && entry.role !== "toolResult") return [];
   const images = entry.content.filter((part) => part.type === "image");
   const media = entry.role === "toolResult" ? (entry.media ?? []) : [];
-  return [...images, ...images.flatMap(({ smallCopy }) => smallCopy ?? []), ...media].filter(Boolean);
+  const pdfs = entry.content.flatMap((part) =>
+    "pdf" in part ? [part.pdf.file ?? [], part.pdf.pictures ?? []].flat() : [],
+  );
+  return [...images, ...images.flatMap(({ smallCopy }) => smallCopy ?? []), ...pdfs, ...media].filter(Boolean);
 }
 
 /** The files of transcript entries, each stored once under its digest. A trigger deletes one with its last entry. */
@@ -46,9 +49,11 @@ export class Files {
     });
   }
 
-  /** Lets go of a row's files before the row is written anew. */
-  release(entryId: number): void {
-    this.db.run("DELETE FROM entry_files WHERE entry_id = ?", entryId);
+  /** As `store`, for a row that is written anew. The old files go last, since `entry` may still have to read them. */
+  replace(entryId: number, entry: TranscriptEntry): string {
+    const json = this.store(entryId, entry);
+    this.db.run("DELETE FROM entry_files WHERE entry_id = ? AND instr(?, digest) = 0", entryId, json);
+    return json;
   }
 
   /** The entry in a row. Each `data` in it is a getter, which reads the file and does not keep it. */

@@ -34,8 +34,7 @@ export class Transcript {
   /** Writes a user entry anew: with its attachments once they are downloaded, or after an edit or a deletion. */
   complete(sessionKey: string, id: number, entry: TranscriptEntry): void {
     if (!this.db.get("SELECT 1 FROM transcript WHERE id = ? AND session_key = ?", id, sessionKey)) return;
-    this.#files.release(id);
-    this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", this.#files.store(id, entry), id);
+    this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", this.#files.replace(id, entry), id);
   }
 
   get(id: number): StoredEntry | undefined {

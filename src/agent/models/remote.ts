@@ -1,10 +1,11 @@
+import type { ModelFailure } from "../../../machines/failure.ts";
 import type { ThinkingLevel } from "../../../machines/settings.ts";
 import type { AssistantMessage, ToolResultMessage, UserMessage } from "../../../machines/transcript.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { Answer } from "./answer.ts";
 import type { Api } from "./apis/api.ts";
 import type { ApiKind } from "./built-in.ts";
-import { costOf, type Facts, layered } from "./facts/facts.ts";
+import { costOf, type Facts, layered, type PdfLimits } from "./facts/facts.ts";
 import { Knowledge } from "./facts/knowledge.ts";
 import { type Lesson, lessonIn, windowIn } from "./facts/lessons.ts";
 import { levelsIn, thinkingFor } from "./facts/thinking.ts";
@@ -12,6 +13,7 @@ import { toModelError, wordsOf } from "./failures.ts";
 import { type Model, type ModelDelta, ModelError, type ModelRequest } from "./model.ts";
 import { headersFor, type Provider } from "./providers.ts";
 import { type ImageTaker, takesImagesIn } from "./shape/images.ts";
+import type { PdfTaker } from "./shape/pdfs.ts";
 import { type ShapedRequest, shapeRequest } from "./shape/request.ts";
 
 const APIS: Record<ApiKind, () => Promise<Api>> = {
@@ -24,10 +26,10 @@ const APIS: Record<ApiKind, () => Promise<Api>> = {
 
 const MOST_LESSONS = 10;
 /** Servers refuse what they cannot do under many statuses, 404 and 500 among them. */
-const INSTRUCTIVE = new Set(["invalid", "transient", "model_not_found"]);
+const INSTRUCTIVE = new Set(["invalid", "transient", "model_not_found", "context_overflow"]);
 
 /** A model behind one of the HTTP APIs. */
-export class RemoteModel implements Model, ImageTaker {
+export class RemoteModel implements Model, ImageTaker, PdfTaker {
   readonly provider: string;
   readonly thinkingLevel: ThinkingLevel | undefined;
   private readonly knowledge: Knowledge;
@@ -54,6 +56,11 @@ export class RemoteModel implements Model, ImageTaker {
   get thinkingLevels(): ThinkingLevel[] | undefined {
     const { levels } = this.knowledge.facts;
     return levels && levelsIn(levels);
+  }
+
+  get pdfLimits(): PdfLimits | undefined {
+    const { pdfs, pdfLimits } = this.knowledge.facts;
+    return pdfs ? pdfLimits : undefined;
   }
 
   takesImagesIn(message: UserMessage | ToolResultMessage): boolean {
@@ -123,8 +130,9 @@ export class RemoteModel implements Model, ImageTaker {
           answer.take(part);
         });
       } catch (error) {
-        const mayLearn = !hasSpoken && !signal.aborted && lessons.length < MOST_LESSONS && this.isInstructive(error);
-        const lesson = mayLearn && lessonIn({ words: wordsOf(error), request: shaped, facts, thinking });
+        const failure =
+          !hasSpoken && !signal.aborted && lessons.length < MOST_LESSONS && this.instructiveFailure(error);
+        const lesson = failure && lessonIn({ failure, words: wordsOf(error), request: shaped, facts, thinking });
         if (!lesson) throw error;
         lessons.push(lesson);
         facts = layered(facts, lesson.facts);
@@ -136,8 +144,10 @@ export class RemoteModel implements Model, ImageTaker {
     }
   }
 
-  private isInstructive(error: unknown): boolean {
-    return !(error instanceof ModelError) && INSTRUCTIVE.has(toModelError(error, this.host, this.id, 0).failure);
+  private instructiveFailure(error: unknown): ModelFailure | undefined {
+    if (error instanceof ModelError) return undefined;
+    const { failure } = toModelError(error, this.host, this.id, 0);
+    return INSTRUCTIVE.has(failure) ? failure : undefined;
   }
 
   private failureOf(error: unknown): ModelError {

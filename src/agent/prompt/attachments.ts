@@ -1,17 +1,15 @@
-import { isUtf8 } from "node:buffer";
-import { filetypemime } from "magic-bytes.js";
 import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
 import { type Address, addressOf, type Attachment } from "../../../machines/message.ts";
-import type { ContentPart, EntryPart } from "../../../machines/transcript.ts";
-import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import type { EntryPart, TranscriptEntry } from "../../../machines/transcript.ts";
 import { withTimeout } from "../../clock.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
-import { attachmentNote, documentBlock, type Unseen } from "../framing/attachments.ts";
+import { attachmentNote, type Cause, documentBlock, pdfBlock } from "../framing/attachments.ts";
+import { decodeText, isRecognisable, PDF, TEXT, typeOf } from "../media/file-type.ts";
+import { readImage } from "../media/image.ts";
 import { saveToInbox } from "../media/inbox.ts";
+import { readPdf } from "../media/pdf.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
-import { WEB_IMAGE_TYPES } from "../models/facts/rules.ts";
-import { fitImage, MOST_IMAGE_BYTES } from "../models/shape/fit-image.ts";
 import type { Step } from "../steps/step.ts";
 import { textPart } from "./messages.ts";
 import { estimateTextTokens } from "./tokens.ts";
@@ -19,52 +17,91 @@ import type { Window } from "./window.ts";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
 const MAX_DOCUMENT_BYTES = 100 * 1024;
-const TEXT_TYPE = /^text\/|^application\/(?:json|xml|yaml|x-yaml)$/;
 
-const unseen = (attachment: Attachment, cause: Unseen["cause"], savedAs?: string): ContentPart =>
+interface Downloaded {
+  attachment: Attachment;
+  bytes: Buffer;
+  type: string | undefined;
+}
+
+const unseen = (attachment: Attachment, cause: Cause, savedAs?: string): EntryPart =>
   textPart(attachmentNote({ attachment, cause, savedAs }));
 
-/** Platforms go by a file's name, so its bytes decide its type. One that is large or of a rare type is converted. */
-async function toImage(bytes: Buffer, declared: string): Promise<ContentPart | Unseen["cause"]> {
-  const [mimeType = declared] = filetypemime(bytes);
-  const isUsual = WEB_IMAGE_TYPES.includes(mimeType);
-  if (isUsual && bytes.length <= MOST_IMAGE_BYTES) return { type: "image", data: bytes.toString("base64"), mimeType };
-  return fitImage(bytes, WEB_IMAGE_TYPES).catch(() => (isUsual ? "too_large" : "unsupported"));
+function warn({ ports, turn, signal }: Step, what: string, error: unknown): void {
+  signal.throwIfAborted();
+  ports.log.warn({ session: turn.key }, `could not ${what} an attachment: ${messageOf(error)}`);
 }
 
-/** What the model is given of a file, or why it is given nothing. */
-async function toPart(attachment: Attachment, bytes: Buffer, room: number): Promise<ContentPart | Unseen["cause"]> {
-  const { mimeType = "" } = attachment;
-  if (mimeType.startsWith("image/")) return toImage(bytes, mimeType);
-  if (!TEXT_TYPE.test(mimeType)) return "unsupported";
-  if (bytes.length > MAX_DOCUMENT_BYTES) return "too_large";
-  if (!isUtf8(bytes)) return "not_utf8";
-  const block = documentBlock(attachment, new TextDecoder().decode(bytes));
-  return estimateTextTokens(block) <= room ? textPart(block) : "too_large";
-}
-
-async function fetchPart(
-  { ports, turn, signal: run }: Step,
-  source: Address,
-  attachment: Attachment,
-  room: number,
-): Promise<EntryPart> {
+/** The file, or the note that takes its place. */
+async function download(step: Step, source: Address, attachment: Attachment): Promise<Downloaded | EntryPart> {
+  const { ports, signal: run } = step;
   if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
   try {
     const adapter = await ports.connections.opened(source);
     const expired = (): Error => new Error("the download timed out");
-    const bytes = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
+    const given = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
       adapter.download?.(attachment, AbortSignal.any([signal, run])),
     );
-    if (!bytes) return unseen(attachment, "unsupported");
-    const part = await toPart(attachment, Buffer.from(bytes), room);
-    if (typeof part !== "string") return await withSmallCopy(part);
-    return unseen(attachment, part, await saveToInbox(turn.workspace, attachment, bytes));
+    if (!given) return unseen(attachment, "unsupported");
+    if (given.length === 0) return unseen(attachment, "empty");
+    if (given.length > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
+    const bytes = Buffer.from(given);
+    return { attachment, bytes, type: typeOf(bytes) };
   } catch (error) {
-    run.throwIfAborted();
-    ports.log.warn({ session: turn.key }, `could not fetch an attachment: ${messageOf(error)}`);
+    warn(step, "fetch", error);
     return unseen(attachment, "failed");
   }
+}
+
+function save(step: Step, { attachment, bytes }: Downloaded): Promise<string | undefined> {
+  return saveToInbox(step.turn.workspace, attachment, bytes).catch((error: unknown) => void warn(step, "save", error));
+}
+
+async function toText({ attachment, bytes }: Downloaded, room: number): Promise<EntryPart | Cause> {
+  if (bytes.length > MAX_DOCUMENT_BYTES) return "too_large";
+  const decoded = await decodeText(bytes);
+  if (!decoded) return "unknown_encoding";
+  const block = documentBlock(attachment, decoded.text, decoded.guess);
+  return estimateTextTokens(block) <= room ? textPart(block) : "too_large";
+}
+
+/** What the model is given of a file, or why it is given nothing. */
+async function toPart(step: Step, file: Downloaded, room: number): Promise<EntryPart | Cause> {
+  const { attachment, bytes, type } = file;
+  if (type === undefined) return isRecognisable(attachment.mimeType) ? "mistyped" : "unsupported";
+  if (type === TEXT) return toText(file, room);
+  const options = { clock: step.ports.clock, signal: step.signal, session: step.turn.key };
+  if (type !== PDF) {
+    const image = await readImage(bytes, type, options);
+    return typeof image === "string" ? image : withSmallCopy(image);
+  }
+  const read = await readPdf(bytes, options);
+  if (typeof read === "string") return read;
+  // A tool may need the file itself, or the pages that were left out.
+  return { type: "text", text: pdfBlock(attachment, read.text, await save(step, file)), pdf: read.pdf };
+}
+
+async function partFor(step: Step, file: Downloaded, room: number): Promise<EntryPart> {
+  const part = await toPart(step, file, room).catch((error: unknown): Cause => {
+    warn(step, "read", error);
+    return "reader_failed";
+  });
+  if (typeof part !== "string") return part;
+  if (part === "too_slow" || part === "too_complex") warn(step, "read", "it passed the limit of time or of memory");
+  return unseen(file.attachment, part, await save(step, file));
+}
+
+async function fetchParts(step: Step, source: Address, attachments: Attachment[], room: number): Promise<EntryPart[]> {
+  const files = await Promise.all(attachments.map((attachment) => download(step, source, attachment)));
+  const share = room / files.filter((file) => "bytes" in file && file.type === TEXT).length;
+  return Promise.all(files.map(async (file) => ("bytes" in file ? partFor(step, file, share) : file)));
+}
+
+/** Nothing if the entry no longer waits for files, as when its message has been deleted. */
+function withParts(entry: TranscriptEntry | undefined, parts: readonly EntryPart[]): TranscriptEntry | undefined {
+  if (entry?.role !== "user" || !entry.unfetched) return undefined;
+  const { unfetched: _, ...rest } = entry;
+  return { ...rest, content: [...entry.content, ...parts] };
 }
 
 /**
@@ -75,17 +112,20 @@ async function fetchPart(
 export async function fetchAttachments(step: Step, window: Window, room: number): Promise<void> {
   const { ports, store, turn } = step;
   for (const stored of window.entries) {
-    if (stored.entry.role !== "user" || !stored.entry.unfetched) continue;
-    const { unfetched, ...entry } = stored.entry;
+    const { id, entry } = stored;
+    if (entry.role !== "user" || !entry.unfetched) continue;
     // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
     const address = addressOf(store.messages.contentOf(stored.turn ?? turn.id).message);
-    const share = room / unfetched.filter(({ mimeType = "" }) => TEXT_TYPE.test(mimeType)).length;
-    const parts = await Promise.all(unfetched.map((attachment) => fetchPart(step, address, attachment, share)));
-    stored.entry = { ...entry, content: [...entry.content, ...parts] };
-    ports.writer.submit(turn.key, completeEntry, { id: stored.id, entry: stored.entry });
+    const parts = await fetchParts(step, address, entry.unfetched, room);
+    // The message may have been edited or deleted meanwhile.
+    const latest = store.transcript.get(id)?.entry ?? entry;
+    stored.entry = withParts(latest, parts) ?? latest;
+    ports.writer.submit(turn.key, completeEntry, { id, parts });
   }
 }
 
-export function completeEntry(scope: Scope, entry: Pick<StoredEntry, "id" | "entry">): void {
-  scope.records.push({ type: "attachments", entry });
+/** Adds the fetched parts to the entry as it is stored now. */
+export function completeEntry(scope: Scope, { id, parts }: { id: number; parts: EntryPart[] }): void {
+  const entry = withParts(scope.entry(id)?.entry, parts);
+  if (entry) scope.records.push({ type: "attachments", entry: { id, entry } });
 }

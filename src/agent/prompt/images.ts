@@ -14,7 +14,7 @@ const WHOLE_IMAGES: Bound = { count: 100, bytes: 12_000_000 };
 export const EARLIER_IMAGES: Bound = { count: 20, bytes: 500_000 };
 /** For the last images that came together, such as an album, while questions about them are likely. */
 const JUST_SENT: Bound = { count: 20, bytes: 2_000_000 };
-const FOLLOW_UP_TURNS = 3;
+export const FOLLOW_UP_TURNS = 3;
 
 const HALF: Bound = { count: WHOLE_IMAGES.count / 2, bytes: WHOLE_IMAGES.bytes / 2 };
 const LOST = imageNote("its stored file cannot be read");

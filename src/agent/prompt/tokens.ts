@@ -1,6 +1,7 @@
-import type { ModelMessage } from "../../../machines/transcript.ts";
+import type { ModelMessage, PdfPart } from "../../../machines/transcript.ts";
 import { oncePer } from "../../config/setting.ts";
 import { weightedLength } from "../../outbound/text/substantive.ts";
+import type { PdfLimits } from "../models/facts/facts.ts";
 import type { Model } from "../models/model.ts";
 import type { ToolSpec } from "../tools/tool.ts";
 
@@ -23,12 +24,22 @@ export function estimateToolTokens(tools: readonly ToolSpec[]): number {
   return tokens;
 }
 
-export function estimateTokens(messages: readonly (Pick<ModelMessage, "content"> & { header?: string })[]): number {
+/** What a PDF takes as a file, beyond what its text does. */
+export function estimatePdfTokens({ text, pdf }: Omit<PdfPart, "type">, { tokensPerPage }: PdfLimits): number {
+  return pdf.pages * tokensPerPage + Math.max(0, pdf.textTokens - estimateTextTokens(text));
+}
+
+/** A PDF counts as its text, or with `pdfLimits` as its file. */
+export function estimateTokens(
+  messages: readonly (Pick<ModelMessage, "content"> & { header?: string })[],
+  pdfLimits?: PdfLimits,
+): number {
   let tokens = Math.ceil(messages.reduce((sum, { header = "" }) => sum + header.length, 0) / CHARS_PER_TOKEN);
   for (const part of messages.flatMap((message): ModelMessage["content"][number][] => message.content)) {
     if (part.type === "image") tokens += TOKENS_PER_IMAGE;
     else if (part.type === "toolCall") tokens += estimateTextTokens(part.name + JSON.stringify(part.arguments));
     else tokens += estimateTextTokens(part.type === "text" ? part.text : part.thinking);
+    if (pdfLimits && "pdf" in part) tokens += estimatePdfTokens(part, pdfLimits);
   }
   return tokens;
 }

@@ -4,10 +4,12 @@ import { messageOf } from "../../errors.ts";
 import { refOf } from "../model-choices.ts";
 import type { CacheRetention, Model, ModelRequest } from "../models/model.ts";
 import type { ImageTaker } from "../models/shape/images.ts";
+import type { PdfTaker } from "../models/shape/pdfs.ts";
 import { fetchAttachments } from "../prompt/attachments.ts";
 import { conversationFor } from "../prompt/conversation.ts";
 import { shownHistory } from "../prompt/history.ts";
 import { withShownImages } from "../prompt/images.ts";
+import { withShownPdfs } from "../prompt/pdfs.ts";
 import { systemPrompt } from "../prompt/system.ts";
 import { estimateTextTokens, estimateTokens, estimateToolTokens, roomForRecent } from "../prompt/tokens.ts";
 import { type Window, windowFor } from "../prompt/window.ts";
@@ -31,17 +33,19 @@ export function cacheRetention(turn: Pick<Turn, "config" | "agentId">, model: Mo
   return levels.find((level) => level?.params?.cacheRetention)?.params?.cacheRetention;
 }
 
-export async function prepareRequest(step: Step, model: Model & Partial<ImageTaker>): Promise<Prepared> {
+export async function prepareRequest(step: Step, model: Model & Partial<ImageTaker & PdfTaker>): Promise<Prepared> {
   const { ports, turn, run, signal } = step;
   const [tools] = await Promise.all([toolsFor(step), model.prepare?.()]);
   const session = step.session();
   const window = windowFor(step, session);
-  await fetchAttachments(step, window, roomForRecent(model));
+  const room = roomForRecent(model);
+  await fetchAttachments(step, window, room);
   const system = systemPrompt(turn, run.lead, turn.workspace);
   const shown = shownHistory(window, turn.id, run.history);
-  const onUnreadable = (error: unknown): void =>
-    ports.log.warn({ session: turn.key }, `an image is left out, because it cannot be read: ${messageOf(error)}`);
-  const entries = withShownImages(shown.entries, { turn: turn.id, model, onUnreadable });
+  const leftOut = (what: string) => (error: unknown) =>
+    ports.log.warn({ session: turn.key }, `${what} is left out, because it cannot be read: ${messageOf(error)}`);
+  const withPdfs = withShownPdfs(shown.entries, { turn: turn.id, model, room, onUnreadable: leftOut("a PDF's file") });
+  const entries = withShownImages(withPdfs, { turn: turn.id, model, onUnreadable: leftOut("an image") });
   const messages = conversationFor(step, session, { ...shown, entries });
   const request = {
     system,
@@ -49,7 +53,7 @@ export async function prepareRequest(step: Step, model: Model & Partial<ImageTak
     tools,
     cacheKey: turn.key,
     cacheRetention: cacheRetention(turn, model),
-    estimatedTokens: estimateTextTokens(system) + estimateToolTokens(tools) + estimateTokens(messages),
+    estimatedTokens: estimateTextTokens(system) + estimateToolTokens(tools) + estimateTokens(messages, model.pdfLimits),
     thinking: turn.thinkingOn(model),
     signal,
     onWarning: (warning: string) => ports.log.warn({ session: turn.key }, warning),

@@ -126,7 +126,7 @@ export const AGENT_SECTIONS: Section[] = [
         "it is asked only at a level that is set",
       ],
       "providers.*.models[].input": [
-        'What it can read. `["text"]` keeps images from it',
+        'What it can read, of `"text"`, `"image"` and `"pdf"`. Without `"pdf"` it gets the text of a PDF',
         "its server's or the catalogue's, else text and images",
       ],
       "providers.*.models[].params": ["Settings of its server"],

@@ -46,7 +46,7 @@ it("an adapter and a model keep the files that they were given", async () => {
 
 it("a lost file costs only its image", async () => {
   const h = await startGateway();
-  await sendPhoto(h, Buffer.from("pixels"));
+  await sendPhoto(h, await noise(8));
   h.store().db.run("DELETE FROM files");
   expect(h.fate(await h.dm("hello"))).toBe("answered");
   expect(h.model.requests[1].messages[0].content[1].text).toContain("its stored file cannot be read");

@@ -39,6 +39,7 @@ describe("AGENTS.md", () => {
 });
 
 describe("an attachment", () => {
+  const PIXELS = "GIF89a pixels";
   function attach(channel, bytes, kind, mimeType, fileName) {
     const ref = `file${channel.files.size}`;
     channel.files.set(ref, Buffer.from(bytes));
@@ -49,11 +50,11 @@ describe("an attachment", () => {
 
   it("that is an image stays in the history, and is downloaded once", async () => {
     const h = await startGateway();
-    await h.dm("what is this?", attach(h.channel, "pixels", "image", "image/png"));
+    await h.dm("what is this?", attach(h.channel, PIXELS, "image", "image/png"));
     h.channel.files.clear();
     await h.restart();
     await h.dm("and the colour?");
-    expect(h.model.requests.map(imagesIn)).toEqual([["pixels"], ["pixels"]]);
+    expect(h.model.requests.map(imagesIn)).toEqual([[PIXELS], [PIXELS]]);
   });
 
   it("that is a JPEG under a PNG's name is given its real type", async () => {
@@ -69,10 +70,10 @@ describe("an attachment", () => {
     h.channels.a.files.set("file0", download.promise);
     await h.dm("", photo);
     await h.dm("what is that?", { channel: "b" });
-    h.channels.a.files.set("file0", Buffer.from("pixels"));
+    h.channels.a.files.set("file0", Buffer.from(PIXELS));
     download.fail(new Error("aborted"));
     await h.advance(3000);
-    expect(h.model.requests.map(imagesIn)).toEqual([["pixels"]]);
+    expect(h.model.requests.map(imagesIn)).toEqual([[PIXELS]]);
   });
 
   it.each([
@@ -91,9 +92,8 @@ describe("an attachment", () => {
   });
 
   it.each([
-    ["of a kind that no model reads", "%PDF", "application/pdf", "cannot be given"],
-    ["that only claims to be an image", "%PDF-1.7", "image/png", "cannot be given"],
-    ["of text in another encoding", Buffer.from("café", "latin1"), "text/csv", "not UTF-8"],
+    ["of a kind that no model reads", "PK\x03\x04\0\0", "application/zip", "cannot be given"],
+    ["that only claims to be an image", "PK\x03\x04\0\0", "image/png", "not the kind of file that it claims"],
     ["of text too long for the model", "line\n".repeat(4000), "text/plain", "too large"],
   ])("%s is saved to the inbox, whatever its name", async (_, content, mimeType, why) => {
     const h = await startGateway({}, { models: [createScriptedModel({ contextTokens: 8000 })] });

@@ -2,6 +2,7 @@ import type { AssistantMessage, AssistantPart, ContentPart, ModelMessage } from 
 import { textIn } from "../../prompt/messages.ts";
 import { callsIn } from "../../tools/results.ts";
 import type { Facts } from "../facts/facts.ts";
+import { isPdf, PDF_NAME, pdfIn } from "../shape/pdfs.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 
 /** Under this name a part keeps OpenRouter's record of the reasoning behind it. */
@@ -22,14 +23,17 @@ export function functionTools({ tools }: ShapedRequest): object[] | undefined {
   }));
 }
 
+function userPart(part: ContentPart): object {
+  if (part.type === "image")
+    return { type: "image_url", image_url: { url: `data:${part.mimeType};base64,${part.data}` } };
+  const data = pdfIn(part);
+  if (data === undefined) return part;
+  return { type: "file", file: { filename: PDF_NAME, file_data: `data:application/pdf;base64,${data}` } };
+}
+
 /** Text goes as one string, because many servers take a list only from a model that sees. */
 function userContent(parts: readonly ContentPart[]): string | object[] {
-  if (parts.every(({ type }) => type === "text")) return textIn(parts);
-  return parts.map((part) =>
-    part.type === "text"
-      ? part
-      : { type: "image_url", image_url: { url: `data:${part.mimeType};base64,${part.data}` } },
-  );
+  return parts.every((part) => part.type === "text" && !isPdf(part)) ? textIn(parts) : parts.map(userPart);
 }
 
 function assistantMessage({ content }: AssistantMessage, { reasoningContent }: Facts): object {

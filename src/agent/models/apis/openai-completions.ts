@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { jsonIn } from "../../../../channels/json.ts";
 import { OPENAI_HOST } from "../built-in.ts";
+import { hasPdfs } from "../shape/pdfs.ts";
 import { type ApiCall, opaqueCacheKey, type TakePart } from "./api.ts";
 import { type Chunk, CompletionChunks } from "./completion-chunks.ts";
 import { completionMessages, functionTools } from "./completion-messages.ts";
@@ -18,6 +19,7 @@ export async function stream(call: ApiCall, take: TakePart): Promise<void> {
     [facts.maxTokensField]: facts.maxTokens,
     ...thinkingFields(call),
     ...cacheFields(call),
+    ...pdfFields(call),
     messages: completionMessages(call, facts),
     tools: functionTools(call),
   });
@@ -57,6 +59,12 @@ function cacheFields({ url: { hostname }, modelId, cacheKey, cacheRetention }: A
   }
   if (hostname !== "openrouter.ai" || !modelId.startsWith("anthropic/") || cacheRetention === "none") return undefined;
   return { cache_control: { type: "ephemeral", ttl: isLong ? "1h" : undefined } };
+}
+
+/** Left to itself, OpenRouter gives a PDF that the model cannot read to an OCR service, and charges for each page. */
+function pdfFields({ url, messages }: ApiCall): object | undefined {
+  if (url.hostname !== "openrouter.ai" || !hasPdfs(messages)) return undefined;
+  return { plugins: [{ id: "file-parser", pdf: { engine: "native" } }] };
 }
 
 async function readAnswer(incoming: IncomingMessage, chunks: CompletionChunks, heard: () => void): Promise<void> {

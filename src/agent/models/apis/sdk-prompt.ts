@@ -1,9 +1,17 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt, LanguageModelV3ToolResultOutput } from "@ai-sdk/provider";
-import type { AssistantPart, ToolResultMessage } from "../../../../machines/transcript.ts";
+import type { AssistantPart, ContentPart, ToolResultMessage } from "../../../../machines/transcript.ts";
 import { textIn } from "../../prompt/messages.ts";
+import { PDF_NAME, pdfIn } from "../shape/pdfs.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 
+type SdkUserPart = Extract<LanguageModelV3Message, { role: "user" }>["content"][number];
 type SdkAssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
+
+function userPart(part: ContentPart): SdkUserPart {
+  if (part.type === "image") return { type: "file", data: part.data, mediaType: part.mimeType };
+  const data = pdfIn(part);
+  return data === undefined ? part : { type: "file", data, mediaType: "application/pdf", filename: PDF_NAME };
+}
 
 function assistantPart(part: AssistantPart): SdkAssistantPart {
   const providerOptions = part.providerData;
@@ -27,10 +35,7 @@ export function sdkPrompt({ system, messages }: ShapedRequest): LanguageModelV3P
   const prompt: LanguageModelV3Prompt = system === undefined ? [] : [{ role: "system", content: system }];
   for (const message of messages) {
     if (message.role === "user") {
-      const content = message.content.map((part) =>
-        part.type === "text" ? part : { type: "file" as const, data: part.data, mediaType: part.mimeType },
-      );
-      prompt.push({ role: "user", content });
+      prompt.push({ role: "user", content: message.content.map(userPart) });
     } else if (message.role === "assistant") {
       prompt.push({ role: "assistant", content: message.content.map(assistantPart) });
     } else {

@@ -16,8 +16,15 @@ export interface ImageLimits {
   inToolResults: boolean;
   /** In one request. */
   count: number;
-  /** Of all the images in one request, in base64. */
+  /** Of all the images and PDFs in one request, in base64. */
   totalLength: number;
+}
+
+export interface PdfLimits {
+  /** In one request. */
+  pages: number;
+  /** About what the picture of a page costs, on top of its text. */
+  tokensPerPage: number;
 }
 
 /** The provider's word for each level that a model has. */
@@ -36,6 +43,11 @@ export interface Facts {
 
   images: boolean;
   imageLimits: ImageLimits;
+
+  pdfs: boolean;
+  pdfLimits: PdfLimits;
+  /** The digests of files that go as text. */
+  refusedPdfs: readonly string[];
 
   tools: boolean;
   mostTools: number;

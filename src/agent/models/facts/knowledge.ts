@@ -5,7 +5,7 @@ import { builtInAt } from "../built-in.ts";
 import type { Provider } from "../providers.ts";
 import { type Facts, layered, type Levels } from "./facts.ts";
 import published from "./published.json" with { type: "json" };
-import { rulesOf } from "./rules.ts";
+import { rulesOf, takesPdfs } from "./rules.ts";
 import { askServer, type Told } from "./server.ts";
 import { USUAL_LEVELS } from "./thinking.ts";
 
@@ -45,6 +45,8 @@ function configuredFacts({ api, settings }: Provider, listing?: Listing, levels?
     maxTokens: listing?.maxTokens ?? settings.maxTokens,
     price: cost,
     images: input?.includes("image"),
+    // Ollama's API has no place for a file.
+    pdfs: api !== "ollama" && input?.includes("pdf"),
     levels: levelsOf(listing?.reasoning, levels),
     tools: compat.supportsTools,
     takesEffort: compat.supportsReasoningEffort,
@@ -140,6 +142,7 @@ export class Knowledge {
 
   #combine(): Facts {
     const known = layered(this.#rules, this.#published, this.#told?.facts, { contextTokens: this.#learntWindow });
-    return layered(known, configuredFacts(this.provider, this.listing, known.levels), this.#lessons);
+    const pdfs = known.images && takesPdfs(this.provider.api, this.provider.url, this.modelId);
+    return layered(known, { pdfs }, configuredFacts(this.provider, this.listing, known.levels), this.#lessons);
   }
 }

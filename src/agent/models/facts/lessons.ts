@@ -1,11 +1,14 @@
+import type { ModelFailure } from "../../../../machines/failure.ts";
 import { MESSAGE_TOOL } from "../../../rules/tool-policy.ts";
 import { hasImages } from "../shape/images.ts";
+import { digestOf, pdfsIn } from "../shape/pdfs.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 import type { Facts } from "./facts.ts";
 import type { Thinking } from "./thinking.ts";
 
 /** A request that was refused, and the words of the refusal. */
 export interface Refusal {
+  failure: ModelFailure;
   words: string;
   request: ShapedRequest;
   facts: Facts;
@@ -27,6 +30,8 @@ const NO_IMAGES =
 /** These are about one image, which is no reason to keep every other from the model. */
 const BAD_IMAGE = /image (format|type|size|data|file)|(invalid|unsupported) image|mime|media.type/i;
 const ONE_IMAGE = /only supports? (one|a single) image/i;
+const ABOUT_PDF = /\b(pdfs?|documents?|files?|input_file|file_data)\b|content(\[\])?.type|content must be a string/i;
+const MOST_REFUSED_PDFS = 100;
 const BAD_CALL = /tool_use_failed|did not match schema/i;
 const NO_SYSTEM_ROLE =
   /(system (role|message)s?|developer instruction) (is |are )?not (supported|enabled)|not support \W?system/i;
@@ -97,7 +102,22 @@ const badSchema: Reading = ({ words, request: { tools }, facts }) => {
   };
 };
 
+/** Each server words this in its own way, and a PDF's text loses little, so the text is tried whatever was said. */
+const pdfsAsText: Reading = ({ failure, words, request, facts }) => {
+  const files = pdfsIn(request.messages);
+  if (files.length === 0 || !(failure === "invalid" || failure === "context_overflow" || ABOUT_PDF.test(words)))
+    return undefined;
+  return {
+    facts: { refusedPdfs: [...facts.refusedPdfs.slice(-MOST_REFUSED_PDFS), ...files.map(digestOf)] },
+    warning: "it refused a request that held a PDF, so it is given that PDF's text",
+  };
+};
+
+const namedPdf: Reading = (refusal) => ABOUT_PDF.test(refusal.words) && pdfsAsText(refusal);
+
 const READINGS = [
+  // First, because a server that knows no files may complain of them as if they were images.
+  namedPdf,
   noTools,
   fewerImages,
   noImages,
@@ -108,11 +128,12 @@ const READINGS = [
   lessOutput,
   noSystemRole,
   badSchema,
+  pdfsAsText,
 ];
 
 /** What to change so that the request is accepted, if the refusal says. It always changes the facts. */
 export function lessonIn(refusal: Refusal): Lesson | undefined {
-  for (const read of READINGS) {
+  for (const read of refusal.failure === "context_overflow" ? [pdfsAsText] : READINGS) {
     const lesson = read(refusal);
     if (lesson) return lesson;
   }

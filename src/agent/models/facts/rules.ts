@@ -1,5 +1,5 @@
 import { own } from "../../../config/setting.ts";
-import type { ApiKind } from "../built-in.ts";
+import { type ApiKind, OPENAI_HOST } from "../built-in.ts";
 import { DEFAULT_CONTEXT_TOKENS, type Facts, type ImageLimits, layered } from "./facts.ts";
 
 /** Ollama sets memory aside for the whole window, so it is asked for no more than this unless the config says so. */
@@ -16,6 +16,9 @@ const ASSUMED: Facts = {
   contextTokens: DEFAULT_CONTEXT_TOKENS,
   images: true,
   imageLimits: PLAIN_IMAGES,
+  pdfs: false,
+  pdfLimits: { pages: 100, tokensPerPage: 1600 },
+  refusedPdfs: [],
   tools: true,
   mostTools: Infinity,
   simpleSchemas: false,
@@ -33,6 +36,7 @@ const BY_API: Record<ApiKind, Partial<Facts>> = {
   "anthropic-messages": { imageLimits: WEB_IMAGES, userAfterTool: true, argumentName: /^[\w.-]{1,64}$/ },
   "google-generative-ai": {
     imageLimits: { ...WEB_IMAGES, types: [...PLAIN_TYPES, "image/webp"], totalLength: 16 * MB },
+    pdfLimits: { pages: 1000, tokensPerPage: 560 },
     simpleSchemas: true,
     mostTools: 512,
   },
@@ -67,6 +71,18 @@ const BY_HOST: Record<string, Partial<Facts>> = {
   "api.z.ai": { mostTools: 128, thinkingFormat: "zai" },
   "openrouter.ai": { thinkingFormat: "openrouter" },
 };
+
+const OPENAI_PDFS = /^(?:openai\/)?(?:gpt-(?:4[o.]|[5-9])|o\d)/;
+
+/** The catalogue does not say which models take PDFs. These families do, wherever they take images. */
+export function takesPdfs(api: ApiKind, { hostname }: URL, modelId: string): boolean {
+  if (api === "anthropic-messages") return modelId.includes("claude");
+  if (api === "google-generative-ai") return modelId.includes("gemini");
+  if (hostname === "openrouter.ai")
+    return /^(?:anthropic\/claude|google\/gemini)/.test(modelId) || OPENAI_PDFS.test(modelId);
+  // Most servers that imitate chat completions know no files, and some drop one unannounced.
+  return (api === "openai-responses" || hostname === OPENAI_HOST) && OPENAI_PDFS.test(modelId);
+}
 
 /** What holds for every model of one API on one host. */
 export function rulesOf(api: ApiKind, { hostname }: URL): Facts {

@@ -10,12 +10,14 @@ import type {
 } from "../../../../machines/transcript.ts";
 import { messageOf } from "../../../errors.ts";
 import type { Facts, ImageLimits } from "../facts/facts.ts";
-import { fitImage } from "./fit-image.ts";
+import { fitImage, ImageTooLargeError } from "./fit-image.ts";
+import { pdfsIn } from "./pdfs.ts";
 
 export const imageNote = (why: string): TextPart => ({ type: "text", text: `[An image was left out here: ${why}.]` });
 
 const UNSEEN = imageNote("this model cannot be shown it");
 const UNREADABLE = imageNote("its file is damaged, or is not a picture");
+const TOO_LARGE = imageNote("it has too many pixels to be read");
 export const TOO_MANY = imageNote("only the newest images fit in a request");
 
 /** A model that can say beforehand where it would leave images out, so that their files are not read. */
@@ -56,7 +58,7 @@ async function fit(image: ImagePart, { types }: ImageLimits, warn: (warning: str
     fitted.get(key) ??
     (await fitImage(Buffer.from(data, "base64"), types).catch((error: unknown) => {
       warn(`an image is left out, because it cannot be read: ${messageOf(error)}`);
-      return UNREADABLE;
+      return error instanceof ImageTooLargeError ? TOO_LARGE : UNREADABLE;
     }));
   if (typeof part === "string") return { type: "image", data, mimeType: part };
   fitted.set(key, part.type === "image" && part.data === data ? part.mimeType : part);
@@ -75,6 +77,7 @@ export async function shapeImages(
 ): Promise<ModelMessage[]> {
   const { images, imageLimits: limits } = facts;
   let { count, totalLength } = limits;
+  for (const pdf of pdfsIn(messages)) totalLength -= pdf.length;
   const shape = async (image: ImagePart): Promise<ContentPart> => {
     if (count <= 0 || totalLength <= 0) return TOO_MANY;
     const part = await fit(image, limits, warn);

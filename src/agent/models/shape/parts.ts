@@ -6,6 +6,7 @@ import type {
   ModelMessage,
   ToolCallPart,
 } from "../../../../machines/transcript.ts";
+import { isPdf } from "./pdfs.ts";
 import { safeToolName } from "./tools.ts";
 
 /** The model that a request is for. */
@@ -73,7 +74,7 @@ function assistantContent(message: AssistantMessage, reader: Reader, ids: CallId
 function readable(content: readonly ContentPart[], whenEmpty: string): ContentPart[] {
   const parts: ContentPart[] = [];
   for (const part of content) {
-    if (part.type === "image") parts.push(part);
+    if (part.type === "image" || isPdf(part)) parts.push(part);
     else if (!isBlank(part.text)) parts.push({ type: "text", text: part.text.toWellFormed() });
   }
   return parts.length > 0 ? parts : [{ type: "text", text: whenEmpty }];

@@ -1,7 +1,8 @@
-import type { AssistantPart, ContentPart, ModelMessage, TextPart } from "../../../../machines/transcript.ts";
+import type { AssistantPart, ContentPart, ModelMessage, PdfPart, TextPart } from "../../../../machines/transcript.ts";
 import { quotedLines } from "../../framing/escape.ts";
 import { textPart } from "../../prompt/messages.ts";
 import { imageNote } from "./images.ts";
+import { isPdf } from "./pdfs.ts";
 
 const REFUSED = imageNote("the provider refused a request that held it");
 
@@ -22,16 +23,25 @@ export function withCallsAsText(message: ModelMessage): ModelMessage {
   return { role: "user", content: [heading, ...quoted] };
 }
 
+/** It is still a PDF's text, which is cut to fit. */
+function withoutFiles({ text, pdf: { pages, textTokens } }: PdfPart): PdfPart {
+  return { type: "text", text, pdf: { pages, textTokens } };
+}
+
+const isPlain = (part: AssistantPart | ContentPart): boolean =>
+  isPdf(part) ? !part.pdf.file && !part.pdf.pictures : part.type === "text" && !part.providerData;
+
 function plainParts(part: AssistantPart | ContentPart): TextPart[] {
   if (part.type === "image") return [REFUSED];
+  if (isPdf(part)) return [withoutFiles(part)];
   return part.type === "text" ? [textPart(part.text)] : [];
 }
 
-/** A message's content as text alone: no image, thought, signature or call for a provider to find fault with. */
+/** A message's content as text alone: no image, file, thought, signature or call for a provider to find fault with. */
 export function asPlainText(message: ModelMessage): TextPart[] {
   return withCallsAsText(message).content.flatMap(plainParts);
 }
 
 export function hasOnlyText({ role, content }: ModelMessage): boolean {
-  return role !== "toolResult" && content.every((part) => part.type === "text" && !part.providerData);
+  return role !== "toolResult" && content.every(isPlain);
 }

@@ -4,6 +4,7 @@ import type { Facts } from "../facts/facts.ts";
 import type { ModelRequest } from "../model.ts";
 import { hasImages, shapeImages } from "./images.ts";
 import { isBlank, type Reader, shapeParts } from "./parts.ts";
+import { hasPdfs, shapePdfs } from "./pdfs.ts";
 import { withCallsAsText } from "./plain.ts";
 import { type ShapedTool, shapeTools } from "./tools.ts";
 
@@ -48,6 +49,7 @@ export async function shapeRequest(
   const system = isBlank(request.system) ? undefined : request.system.toWellFormed();
   let messages = facts.tools ? request.messages : request.messages.map(withCallsAsText);
   if (system && !facts.systemRole) messages = [userText(system), ...messages];
+  if (hasPdfs(messages)) messages = shapePdfs(messages, facts);
   if (hasImages(messages)) messages = await shapeImages(messages, facts, warn);
   return {
     system: facts.systemRole ? system : undefined,

@@ -7,7 +7,7 @@ import { toModelMessages } from "../../../../src/agent/prompt/messages.ts";
 import { THINKING_LEVELS } from "../../../../machines/settings.ts";
 import { SHORTER_HISTORIES } from "../../../../machines/transcript.ts";
 import { checkers } from "./checkers/index.ts";
-import { catalogOf, image, KEY, OK, requestOf, stubFetch } from "./support.ts";
+import { catalogOf, image, KEY, OK, pdf, requestOf, stubFetch } from "./support.ts";
 
 const TARGETS = [
   ["anthropic/claude-sonnet-5-5", "anthropic-messages"],
@@ -20,6 +20,7 @@ const TARGETS = [
   ["mistral/mistral-medium-latest", "openai-completions"],
   ["groq/meta-llama/llama-4-scout-17b-16e-instruct", "openai-completions"],
   ["openrouter/acme/m1", "openai-completions"],
+  ["openrouter/anthropic/claude-haiku-4.5", "openai-completions"],
   ["llama-cpp/gemma", "openai-completions", { alternating: true }],
   ["ollama/gemma", "ollama", { alternating: true }],
 ];
@@ -50,10 +51,13 @@ const content = fc.oneof(
   fc.array(picturePart, { minLength: 21, maxLength: 25 }),
 );
 
+const scan = { ...pdf(2), pdf: { ...pdf(2).pdf, pictures: [image, image] } };
+const pdfs = fc.array(fc.constantFrom(pdf(1), pdf(60), pdf(700), scan), { maxLength: 2 });
+
 const userEntry = fc.record({
   role: fc.constant("user"),
   header: fc.option(fc.constant("[Message received Thursday]"), { nil: undefined }),
-  content,
+  content: fc.tuple(content, pdfs).map((parts) => parts.flat()),
 });
 const marker = (side) => fc.constant({ role: "marker", side, text: "[This turn failed before it was answered.]" });
 

@@ -17,6 +17,11 @@ export const image = {
   mimeType: "image/png",
   data: "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAACXBIWXMAAAPoAAAD6AG1e1JrAAAAEklEQVQImWP4z8CAFWEXHbQSACj/P8FTKqelAAAAAElFTkSuQmCC",
 };
+/** A PDF as a request holds it. Its file has only what the checkers read. */
+export function pdf(pages, words = "the words of the PDF") {
+  const file = { data: btoa(`%PDF-1.4\n<</Type/Pages/Count ${pages}>>\n% ${words}\n%%EOF\n`) };
+  return { ...text(`Attached file a.pdf:\n> ${words}`), pdf: { pages, textTokens: 5, file } };
+}
 export const user = (...parts) => ({
   role: "user",
   content: parts.map((part) => (typeof part === "string" ? text(part) : part)),

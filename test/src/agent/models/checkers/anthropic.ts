@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { checker, isBlank, MIB, paired, unique } from "./checker.ts";
 import { imageRules } from "./images.ts";
+import { pdfRules } from "./pdfs.ts";
 import { schemaRules } from "./schemas.ts";
 
 const cache_control = z.strictObject({ type: z.literal("ephemeral"), ttl: z.enum(["5m", "1h"]).optional() }).nullish();
@@ -14,6 +15,11 @@ const object = z.looseObject({});
 
 const text = block("text", { text: words, cache_control });
 const image = block("image", { source: block("base64", { media_type: z.string(), data: z.string() }), cache_control });
+const document = block("document", {
+  source: block("base64", { media_type: z.literal("application/pdf"), data: z.string() }),
+  title: z.string().min(1).max(500).nullish(),
+  cache_control,
+});
 const toolUse = block("tool_use", { id, name: z.string().min(1).max(200), input: object, cache_control });
 const toolResult = block("tool_result", {
   tool_use_id: id,
@@ -42,7 +48,7 @@ const shape = z.strictObject({
   messages: z
     .array(
       z.discriminatedUnion("role", [
-        message("user", text, image, toolResult),
+        message("user", text, image, document, toolResult),
         message("assistant", text, toolUse, thought, redacted),
       ]),
     )
@@ -157,6 +163,8 @@ function* rules(body, { alternating }) {
     maxBytes: 5 * MIB,
     maxSide: images.length > 20 ? 2000 : 8000,
   });
+  const pdfs = ofType("document", content).map(({ source }) => ({ declared: source.media_type, data: source.data }));
+  yield* pdfRules(pdfs, { maxPages: model.includes("claude") ? 100 : 0 });
   if (Buffer.byteLength(JSON.stringify(body)) > 32 * MIB) yield "the request is over 32 MiB";
 }
 

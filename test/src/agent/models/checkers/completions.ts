@@ -3,15 +3,19 @@
 import { z } from "zod";
 import { alternate, checker, isBlank, isHost, MIB, paired, unique } from "./checker.ts";
 import { fromDataUrl, imageRules } from "./images.ts";
+import { pdfRules } from "./pdfs.ts";
 import { isJsonObject, openaiSchemaRules } from "./schemas.ts";
 
 export const toolName = z.string().regex(/^[\w-]{1,64}$/);
 export const effort = z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
 export const OPENAI_IMAGES = { types: ["jpeg", "png", "gif", "webp"], maxCount: 1500, maxBytes: 20 * MIB };
+export const OPENAI_PDFS = { maxPages: 100, maxBytes: 32 * MIB };
+export const pdfFile = { filename: z.string().endsWith(".pdf"), file_data: z.string() };
 
 const part = (type, fields) => z.looseObject({ type: z.literal(type), ...fields });
 const text = part("text", { text: z.string().min(1) });
 const image = part("image_url", { image_url: z.looseObject({ url: z.string() }) });
+const file = part("file", { file: z.strictObject(pdfFile) });
 const content = (...kinds) => z.union([z.string(), z.array(z.discriminatedUnion("type", kinds)).min(1)]);
 const message = (role, fields) => z.looseObject({ role: z.literal(role), ...fields });
 const call = part("function", {
@@ -34,7 +38,7 @@ const shape = z.looseObject({
     .array(
       z.discriminatedUnion("role", [
         message(["system", "developer"], { content: content(text) }),
-        message("user", { content: content(text, image) }),
+        message("user", { content: content(text, image, file) }),
         message("assistant", { content: content(text).nullish(), tool_calls: z.array(call).min(1).optional() }),
         message("tool", { content: content(text), tool_call_id: z.string().min(1) }),
       ]),
@@ -57,6 +61,7 @@ const assistants = (messages) => [...messages.entries()].filter(([, { role }]) =
 
 const HOSTS = {
   openai: {
+    pdfs: OPENAI_PDFS,
     fields: `${OPENAI_FIELDS} prompt_cache_key prompt_cache_options prompt_cache_retention safety_identifier verbosity`,
     callId: /^.{1,40}$/s,
     maxTools: 128,
@@ -96,6 +101,7 @@ const HOSTS = {
     },
   },
   openrouter: {
+    pdfs: OPENAI_PDFS,
     *rules({ model, messages }) {
       if (!/^google\/gemini-[3-9]/.test(model)) return;
       // Gemini checks the signatures of the current turn only.
@@ -159,6 +165,11 @@ function* rules(body, options) {
     .filter((each) => each?.type === "image_url")
     .map((each) => fromDataUrl(each.image_url.url));
   yield* imageRules(images, { ...OPENAI_IMAGES, ...host.images });
+  const files = messages.flatMap((each) => each.content).filter((each) => each?.type === "file");
+  yield* pdfRules(
+    files.map((each) => fromDataUrl(each.file.file_data)),
+    host.pdfs ?? { maxPages: 0 },
+  );
   yield* host.rules?.(body, images) ?? [];
 }
 

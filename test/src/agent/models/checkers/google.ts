@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { checker, MIB, unique, walk } from "./checker.ts";
 import { imageRules } from "./images.ts";
+import { pdfRules } from "./pdfs.ts";
 import { schemaRules, subschemas } from "./schemas.ts";
 
 const object = z.looseObject({});
@@ -164,12 +165,17 @@ function* rules(body, options) {
   if (body.toolConfig?.functionCallingConfig && !declarations.length) yield "toolConfig without tools";
   for (const each of declarations) yield* declarationRules(each);
 
-  const images = body.contents
+  const files = body.contents
     .flatMap((content) => content.parts)
     .flatMap((each) => each.functionResponse?.parts ?? each)
     .flatMap((each) => each.inlineData ?? [])
     .map(({ mimeType, data }) => ({ declared: mimeType, data }));
-  yield* imageRules(images, { types: ["jpeg", "png", "webp"], maxCount: 3600 });
+  const isPdf = ({ declared }) => declared === "application/pdf";
+  yield* pdfRules(files.filter(isPdf), { maxPages: 1000 });
+  yield* imageRules(
+    files.filter((file) => !isPdf(file)),
+    { types: ["jpeg", "png", "webp"], maxCount: 3600 },
+  );
   if (Buffer.byteLength(JSON.stringify(body)) > 20 * MIB) yield "the request is over 20 MiB";
 }
 

@@ -1,8 +1,9 @@
 // OpenAI's Responses API. Shapes are from the openai package's types, and the other rules from the API's own errors.
 import { z } from "zod";
 import { checker, paired, unique } from "./checker.ts";
-import { effort, OPENAI_IMAGES, toolName } from "./completions.ts";
+import { effort, OPENAI_IMAGES, OPENAI_PDFS, pdfFile, toolName } from "./completions.ts";
 import { fromDataUrl, imageRules } from "./images.ts";
+import { pdfRules } from "./pdfs.ts";
 import { isJsonObject, openaiSchemaRules } from "./schemas.ts";
 
 const item = (type, fields) => z.strictObject({ type: z.literal(type), ...fields });
@@ -19,6 +20,7 @@ const breakpoint = { prompt_cache_breakpoint: z.looseObject({}).optional() };
 
 const input = content(
   item("input_text", { text: z.string(), ...breakpoint }),
+  item("input_file", { ...pdfFile, ...breakpoint }),
   item("input_image", {
     image_url: z.string(),
     detail: z.enum(["low", "high", "auto", "original"]).optional(),
@@ -127,6 +129,11 @@ function* rules(body) {
     .filter((each) => each.type === "input_image")
     .map((each) => fromDataUrl(each.image_url));
   yield* imageRules(images, OPENAI_IMAGES);
+  const files = input.flatMap((each) => each.content ?? []).filter((each) => each.type === "input_file");
+  yield* pdfRules(
+    files.map((each) => fromDataUrl(each.file_data)),
+    OPENAI_PDFS,
+  );
 }
 
 export const checkResponses = checker(shape, rules);
