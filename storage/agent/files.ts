@@ -49,6 +49,11 @@ export class Files {
     });
   }
 
+  /** Lets go of a row's files before the row is written anew. */
+  release(entryId: number): void {
+    this.db.run("DELETE FROM entry_files WHERE entry_id = ?", entryId);
+  }
+
   /** As `store`, for a row that is written anew. The old files go last, since `entry` may still have to read them. */
   replace(entryId: number, entry: TranscriptEntry): string {
     const json = this.store(entryId, entry);

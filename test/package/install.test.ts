@@ -5,12 +5,32 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { sample } from "../support/files.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { createInstall, manifest, until } from "../support/process.ts";
 
 const INSTALL_MS = 20 * 60_000;
 const SNIPPETS = [...readFileSync("docs/library.md", "utf8").matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
 const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
+
+const READ_FILES = `
+  import { readFileSync } from "node:fs";
+  import { createGateway } from "chartroom";
+  import { createScriptedModel, createTestChannel } from "chartroom/testing";
+  const [channel, model] = [createTestChannel(), createScriptedModel()];
+  const gateway = await createGateway({
+    stateDir: "./files-state",
+    config: { channels: { test: { allowFrom: ["1"] } } },
+    port: false,
+    channels: [channel.definition],
+    runtime: { candidates: () => [model] },
+  });
+  const attachments = ["report.pdf", "photo.heic"].map((ref) => ({ kind: "document", ref }));
+  for (const { ref } of attachments) channel.files.set(ref, readFileSync(ref));
+  await channel.write("read these", { attachments });
+  while (channel.texts().length === 0) await new Promise((resolve) => setTimeout(resolve, 20));
+  await gateway.stop();
+  console.log(JSON.stringify(model.requests[0].messages[0].content.slice(1)));`;
 
 async function run(program, args, options) {
   // Some of these report their errors on stdout.
@@ -130,6 +150,13 @@ describe.each(consumers)("the package $title", (consumer) => {
     await until(() => replies.length > 0);
     expect(replies).toEqual([{ customer: "c1", text: expect.stringContaining("my order is late") }]);
     expect(await program.kill("SIGTERM")).toBe(0);
+  });
+
+  it("reads a PDF and a HEIC photo", async () => {
+    for (const name of ["report.pdf", "photo.heic"]) writeFileSync(join(project, name), sample(name));
+    writeFileSync(join(project, "files.js"), READ_FILES);
+    const parts = JSON.parse(await inProject(node, "files.js"));
+    expect(parts).toMatchObject([{ text: expect.stringContaining("Quarterly report") }, { mimeType: "image/jpeg" }]);
   });
 
   it("passes the examples' tests", async () => {

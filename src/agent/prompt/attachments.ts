@@ -54,7 +54,10 @@ async function download(step: Step, source: Address, attachment: Attachment): Pr
 }
 
 function save(step: Step, { attachment, bytes }: Downloaded): Promise<string | undefined> {
-  return saveToInbox(step.turn.workspace, attachment, bytes).catch((error: unknown) => void warn(step, "save", error));
+  return saveToInbox(step.turn.workspace, attachment, bytes).catch((error: unknown) => {
+    warn(step, "save", error);
+    return undefined;
+  });
 }
 
 async function toText({ attachment, bytes }: Downloaded, room: number): Promise<EntryPart | Cause> {

@@ -103,7 +103,10 @@ describe("a model that takes PDFs", () => {
       b: { api: "ollama", baseUrl: local.url },
     };
     const model = { primary: "a/claude-haiku-4-5", fallbacks: ["b/m"] };
-    const h = await startGateway({ models: { providers }, agents: { defaults: { model } } }, { runtime: undefined });
+    const h = await startGateway(
+      { channels: { test: { allowFrom: ["1"] } }, models: { providers }, agents: { defaults: { model } } },
+      { runtime: undefined },
+    );
     return { h, claude, local };
   }
   const formOf = ({ body }) => {
@@ -185,7 +188,7 @@ it("text is read whatever its type and encoding", async () => {
 });
 
 it("each bad file costs only itself, and the model is told why", async () => {
-  const bad = [
+  const bad: [unknown, string][] = [
     [sample("locked.pdf"), "it is protected by a password"],
     [REPORT.subarray(0, 300), "it is damaged"],
     [sample("photo.heic").subarray(0, 200), "it is damaged"],
