@@ -72,7 +72,8 @@ async function toText({ attachment, bytes }: Downloaded, room: number): Promise<
 async function toPart(step: Step, file: Downloaded, room: number): Promise<EntryPart | Cause> {
   const { attachment, bytes, type } = file;
   if (type === undefined) return isRecognisable(attachment.mimeType) ? "mistyped" : "unsupported";
-  if (type === TEXT) return toText(file, room);
+  // The note for a recording says why it has no transcript, which an error page in its place would not.
+  if (type === TEXT) return attachment.transcript ? "unsupported" : toText(file, room);
   const options = { clock: step.ports.clock, signal: step.signal, session: step.turn.key };
   if (type !== PDF) {
     const image = await readImage(bytes, type, options);
