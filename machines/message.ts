@@ -68,6 +68,11 @@ export interface EventBase {
   /** For a thread or topic, the room that holds it. */
   peer: Peer;
   threadId?: string;
+  /**
+   * For a room that the platform has given a new ID: the conversation that this one continues, whose session, history
+   * and settings it keeps. The IDs of its messages must differ from those of that one.
+   */
+  formerly?: { peerId: string; threadId?: string };
   /** The target that replies go to, if it is not the peer's ID. */
   to?: string;
   guildId?: string;
@@ -195,6 +200,7 @@ export function accountKey({ channel, accountId }: Pick<Address, "channel" | "ac
 }
 
 /** Identifies the conversation that a message came from. */
-export function sourceKey({ channel, accountId, peer, threadId }: Incoming): string {
-  return JSON.stringify([channel, accountId, peer.kind, peer.id, threadId ?? null]);
+export function sourceKey({ channel, accountId, peer, threadId, formerly }: Incoming): string {
+  const place = formerly ?? { peerId: peer.id, threadId };
+  return JSON.stringify([channel, accountId, peer.kind, place.peerId, place.threadId ?? null]);
 }

@@ -22,7 +22,7 @@ export function excerptOf<Message extends Incoming>(
   message: Message,
   textLength = TEXT_LENGTH,
 ): Incoming & Pick<Message, "sender"> {
-  const { channel, accountId, id, peer, threadId, to, guildId, sender, sentAt } = message;
+  const { channel, accountId, id, peer, threadId, formerly, to, guildId, sender, sentAt } = message;
   const about = message.about && { type: message.about.type, messageId: excerptId(message.about.messageId) };
   return {
     about,
@@ -31,6 +31,7 @@ export function excerptOf<Message extends Incoming>(
     id: id && excerptId(id),
     peer: { kind: peer.kind, id: peer.id },
     threadId,
+    formerly,
     to,
     guildId,
     sender: sender && { id: sender.id, name: sender.name && cut(sender.name, NAME_LENGTH), isBot: sender.isBot },

@@ -107,8 +107,15 @@ function outranks(a: BindingMatch, b: BindingMatch): boolean {
   return a.tier === b.tier ? a.index < b.index : BINDING_TIERS.indexOf(a.tier) < BINDING_TIERS.indexOf(b.tier);
 }
 
-/** The earliest matching binding of the strongest tier. */
+/** The earliest matching binding of the strongest tier. In each tier, a room's ID comes before its former one. */
 export function findBinding(config: Config, traits: ChannelTraits, subject: RouteSubject): BindingMatch | undefined {
+  const match = bestMatch(config, traits, subject);
+  if (!subject.formerly) return match;
+  const former = bestMatch(config, traits, { ...subject, peer: { ...subject.peer, id: subject.formerly.peerId } });
+  return former && (!match || (former.tier !== match.tier && outranks(former, match))) ? former : match;
+}
+
+function bestMatch(config: Config, traits: ChannelTraits, subject: RouteSubject): BindingMatch | undefined {
   if (!config.bindings?.length) return undefined;
   const offered = offeredBy(traits, subject);
   const exactId = exactPeerId(traits, subject);

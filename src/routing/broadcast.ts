@@ -17,12 +17,14 @@ export interface BroadcastTeam {
 
 export function broadcastGroupFor(
   config: Config,
-  { channel, peer }: Pick<InboundMessage, "channel" | "peer">,
+  { channel, peer, formerly }: Pick<InboundMessage, "channel" | "peer" | "formerly">,
 ): BroadcastTeam | undefined {
-  const qualified = `${channel}:${peer.id}`;
+  const usesFormerId = formerly && own(config.broadcast, `${channel}:${peer.id}`) === undefined;
+  const id = usesFormerId ? formerly.peerId : peer.id;
+  const qualified = `${channel}:${id}`;
   // Bare keys belong to one platform, since the same phone number on another is a different conversation.
   const isBare = PLATFORMS.get(channel)?.ownsBareBroadcastKeys && own(config.broadcast, qualified) === undefined;
-  const name = isBare ? peer.id : qualified;
+  const name = isBare ? id : qualified;
   const entry = own(config.broadcast, name);
   if (entry === undefined) return undefined;
 

@@ -4,7 +4,7 @@ import type { InboundMessage } from "../../machines/message.ts";
 import type { Account } from "../config/accounts.ts";
 import { oncePer, own, type Setting } from "../config/setting.ts";
 
-type Place = Pick<InboundMessage, "peer" | "threadId" | "guildId">;
+type Place = Pick<InboundMessage, "peer" | "threadId" | "formerly" | "guildId">;
 
 interface Layer<T = RoomEntry> {
   path: string;
@@ -37,7 +37,8 @@ export class Room {
     const levels = PLATFORMS.get(account.channel)?.rooms?.levels;
     const listing = levels ? inLevels(mapOf(account, levels[0]), levels, place) : inGroups(account, place);
     const { layers, list, id, listed } = listing;
-    this.listedById = own(list.value, place.peer.id) !== undefined;
+    const isListed = (name: string | undefined): boolean => name !== undefined && own(list.value, name) !== undefined;
+    this.listedById = isListed(place.peer.id) || isListed(place.formerly?.peerId);
     this.listed = listed;
     this.hasList = listed || (list.value !== undefined && hasEntries(list.value));
     this.listKey = list.key;
@@ -52,9 +53,9 @@ export class Room {
   }
 }
 
-function inGroups(account: Account, { peer, threadId }: Place): Listing {
+function inGroups(account: Account, { peer, threadId, formerly }: Place): Listing {
   const groups = account.get("groups");
-  const rooms = entriesFor(groups, [peer.id]);
+  const rooms = entriesFor(groups, [peer.id, formerly?.peerId]);
   const topics = rooms.flatMap(({ path, settings }) =>
     entriesFor({ key: `${path}.topics`, value: settings.topics }, [threadId]),
   );
@@ -68,8 +69,8 @@ function mapOf(account: Account, { key }: RoomLevel): Listing["list"] {
 /** Like any field, the next level's map comes whole from the first entry that has one. */
 function inLevels(list: Listing["list"], [level, ...inner]: RoomLayout["levels"], place: Place): Listing {
   const [next, ...deeper] = inner;
-  const { peer, threadId, guildId } = place;
-  const layers = entriesFor(list, level.of === "guild" ? [guildId] : [threadId, peer.id]);
+  const { peer, threadId, formerly, guildId } = place;
+  const layers = entriesFor(list, level.of === "guild" ? [guildId] : [threadId, peer.id, formerly?.peerId]);
   const here = { layers, list, id: level.of === "guild" ? (guildId ?? "*") : peer.id, listed: layers.length > 0 };
   if (!next) return here;
   const holder = layers.find(({ settings }) => entriesAt(settings, next.key) !== undefined);

@@ -6,7 +6,7 @@ import type { Binding, Config, DmScope } from "../config/schema.ts";
 import { type BindingMatch, type BindingTier, findBinding } from "./bindings.ts";
 import { Room } from "./room.ts";
 import { directKey, mainSessionKey, roomKey } from "./session-key.ts";
-import { type RouteSubject, threadOf, WEBCHAT } from "./subject.ts";
+import { asFormerly, type RouteSubject, threadOf, WEBCHAT } from "./subject.ts";
 
 interface AgentChoice extends Reason {
   agentId: string;
@@ -69,7 +69,7 @@ function sessionOf(
     return { sessionKey, policyKey, dmScope };
   }
   const inMain = channel === WEBCHAT || (scopes?.groupScope ?? config.session?.groupScope) === "main";
-  const sessionKey = inMain ? mainSessionKey(config, agentId) : roomKey(traits, agentId, subject);
+  const sessionKey = inMain ? mainSessionKey(config, agentId) : roomKey(traits, agentId, asFormerly(subject));
   return { sessionKey, policyKey: sessionKey, dmScope };
 }
 
