@@ -1,35 +1,56 @@
 import type { Message, Update, UserFromGetMe } from "grammy/types";
-import type { InboundMessage } from "../../machines/message.ts";
-import type { AccountContext, Link } from "../contract.ts";
+import type { InboundEvent } from "../../machines/message.ts";
+import type { Link } from "../contract.ts";
 import { unreadable } from "../shared/unreadable.ts";
-import type { TelegramClient } from "./client.ts";
-import { toInbound } from "./inbound.ts";
+import type { Bot } from "./bot.ts";
+import type { Cursor } from "./cursor.ts";
+import { eventsIn } from "./events.ts";
+import { upgradeIn, upgradeWarning } from "./supergroups.ts";
 
-/** Edits, reactions and the like start no turn, so they are not asked for. */
-export const WANTED_UPDATES = ["message"] as const;
+/** Reactions come only to a bot that names them here. */
+export const WANTED_UPDATES = ["message", "edited_message", "message_reaction", "callback_query"] as const;
 
 /** What polling and the webhook both work with. */
 export interface Connection {
-  account: AccountContext;
-  client: TelegramClient;
+  bot: Bot;
+  cursor: Cursor;
   link: Link;
   me: UserFromGetMe;
 }
 
 /** Resolves once the updates may be acknowledged. */
 export async function store(updates: Update[], connection: Connection): Promise<void> {
-  const messages = updates.flatMap((update) => convert(update, connection) ?? []);
-  if (messages.length > 0) await connection.link.receive(messages);
+  const { bot, cursor, link } = connection;
+  const upgrades = updates.flatMap(({ message }) => upgradeIn(message) ?? []);
+  for (const upgrade of upgrades) {
+    bot.supergroups.add(upgrade);
+    link.warn(...upgradeWarning(upgrade));
+  }
+  if (upgrades.length > 0) await cursor.save();
+
+  const events = updates.flatMap((update, index) => convert(update, updates[index + 1], connection));
+  if (events.length > 0) await link.receive(events);
+  for (const { callback_query: press } of updates) if (press) acknowledge(press.id, connection);
 }
 
-function convert(update: Update, { account, me }: Connection): InboundMessage | undefined {
+function convert(update: Update, next: Update | undefined, connection: Connection): InboundEvent[] {
+  const { account } = connection.bot;
   try {
-    const message = update.message && toInbound(update.message, me, account.accountId);
-    if (!message) account.log.debug(`Telegram update ${update.update_id} holds no new message`);
-    return message;
+    const events = eventsIn(update, next, connection);
+    if (events.length === 0) account.log.debug(`Telegram update ${update.update_id} holds nothing new`);
+    return events;
   } catch (error) {
     // The update may be malformed, so no field is assumed.
-    const { chat, message_id: id } = (update.message ?? {}) as Partial<Message>;
-    return unreadable("telegram", account, error, { id, chat: chat?.id });
+    const about: Partial<Pick<Message, "chat">> | undefined =
+      update.message ?? update.edited_message ?? update.message_reaction ?? update.callback_query?.message;
+    const id = update.message ? update.message.message_id : `update:${update.update_id}`;
+    return [unreadable("telegram", account, error, { id, chat: about?.chat?.id })];
   }
+}
+
+/** Stops the button's spinner. Telegram refuses that for a press which has waited, and nothing is lost by it. */
+function acknowledge(id: string, { bot, link }: Connection): void {
+  bot.client.call("answerCallbackQuery", { callback_query_id: id }, link.signal).catch((error: unknown) => {
+    bot.account.log.debug(`Could not acknowledge a button press: ${String(error)}`);
+  });
 }

@@ -5,6 +5,14 @@ import { parseTarget } from "./target.ts";
 
 export const telegram: BuiltInChannel = {
   id: "telegram",
+  traits: {
+    reports: ["edit", "reaction"],
+    receivesFiles: true,
+    sendsPictures: true,
+    reacts: true,
+    buttons: { most: 100, labelLength: 64 },
+    commandMenu: true,
+  },
   platform: {
     traits: {
       sendsFiles: true,
@@ -15,6 +23,7 @@ export const telegram: BuiltInChannel = {
       senderIdPattern: /^\d+$/,
       dmWindow: { default: 10, max: 200 },
       textLimit: { default: 4000, max: 4096 },
+      typingLastsMs: 5000,
       preview: "progress",
     },
     roomIdPattern: /^-\d+(?::topic:\d+)?$/,

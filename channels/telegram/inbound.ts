@@ -1,94 +1,100 @@
-import type { Chat, Message, MessageEntity, MessageOrigin, PhotoSize, User, UserFromGetMe } from "grammy/types";
-import type { Attachment, InboundMessage, MediaKind, Mentions, Sender } from "../../machines/message.ts";
-import { GENERAL_TOPIC } from "./target.ts";
-import { describe, fullName, type Typed, typedIn, withLinks } from "./wording.ts";
+import type { Message, MessageEntity, MessageOrigin, UserFromGetMe } from "grammy/types";
+import type { InboundMessage, Mentions, Sender } from "../../machines/message.ts";
+import { note } from "../shared/content.ts";
+import { attachmentsOf, fileIn } from "./files.ts";
+import { placeOf, type Reader, senderOf, topicOf } from "./place.ts";
+import { type Content, describe, type Typed, typedIn, withLinks } from "./wording.ts";
 
-type ReplyFields = Pick<InboundMessage, "ReplyToId" | "ReplyToBody" | "ReplyToSender">;
+type ReplyFields = Pick<InboundMessage, "ReplyToId" | "ReplyToBody" | "ReplyToSender" | "ReplyToAttachments">;
 
-/** A Telegram message in the gateway's terms, or undefined for a service message such as "Ana joined". */
-export function toInbound(message: Message, me: UserFromGetMe, accountId: string): InboundMessage | undefined {
-  const { chat, forward_origin: origin } = message;
+/** The fields that make a message Telegram's own news of the chat, such as "Ana joined". */
+const CHAT_NEWS =
+  /^(?:(?:new|left|delete|community|video)_chat|chat|migrate|pinned|(?:general_)?forum_topic|message_auto|boost)_|_created$/;
+
+/** A Telegram message in the gateway's terms, or undefined for news of the chat. */
+export function toInbound(message: Message, reader: Reader): (InboundMessage & { Body: string }) | undefined {
+  const { bot, me } = reader;
+  const { chat, message_id: id, forward_origin: origin } = message;
   const typed = typedIn(message);
   const text = withLinks(typed);
   const body = bodyOf(message, text);
-  const attachment = attachmentOf(message);
-  if (body === "" && !attachment) return undefined;
+  const attachments = attachmentsOf(message);
+  const isEmpty = body === "" && !attachments;
+  if (isEmpty && Object.keys(message).some((field) => CHAT_NEWS.test(field))) return undefined;
 
-  const sender = senderOf(message, me);
+  const sender = senderOf(message, reader);
   if (!sender) throw new Error("the message has no sender");
-  const reply = replyOf(message, me);
-  return {
-    channel: "telegram",
-    accountId,
+  const reply = replyOf(message, reader);
+  const inbound = {
+    ...placeOf(chat, topicOf(message), reader),
     // Ephemeral messages all have the ID 0, and must not be taken for repeats of each other.
-    id: message.message_id ? String(message.message_id) : undefined,
-    peer: { kind: chat.type === "private" ? "direct" : "group", id: String(chat.id) },
-    threadId: topicOf(message)?.toString(),
-    roomName: chat.title,
+    id: id ? bot.supergroups.messageId(chat.id, id) : undefined,
     sender,
     sentAt: message.date * 1000,
     Body: body,
     BodyForCommands: withoutAddress(text, me),
     ...reply,
-    forwardedFrom: origin?.type === "hidden_user" ? origin.sender_user_name : origin && authorOf(origin, me)?.name,
-    attachments: attachment && [attachment],
+    forwardedFrom: origin?.type === "hidden_user" ? origin.sender_user_name : origin && authorOf(origin, reader)?.name,
+    attachments,
     albumId: message.media_group_id,
     mentions: { ...mentionsIn(typed, me), replyToBot: reply.ReplyToSender?.isSelf === true },
   };
+  if (isEmpty) return { ...inbound, refusal: "it is a kind of Telegram message that has no text or file to read" };
+  return origin ? inbound : Object.assign(inbound, commandFields(typed, inbound.mentions, me));
 }
 
-function bodyOf(message: Message, text: string): string {
-  return [describe(message), text].filter(Boolean).join("\n");
-}
-
-/** Outside a topic, `message_thread_id` only names the first message of a chain of replies. */
-function topicOf({ chat, is_topic_message, message_thread_id }: Message): number | undefined {
-  if (is_topic_message) return message_thread_id;
-  return chat.is_forum ? GENERAL_TOPIC : undefined;
-}
-
-/** For anonymous admins and people writing as a channel, `from` is a placeholder that all of them share. */
-function senderOf({ sender_chat: chat, from, author_signature }: Message, me: UserFromGetMe): Sender | undefined {
-  if (chat) return { id: String(chat.id), name: author_signature ?? chatName(chat) };
-  return from && person(from, me);
-}
-
-function person(user: User, me: UserFromGetMe): Sender {
+/** Two commands never reach the gateway's own: one for another bot, and the `/start` of Telegram's Start button. */
+function commandFields({ text, entities }: Typed, mentions: Mentions, me: UserFromGetMe): Partial<InboundMessage> {
+  const command = entities.find(({ type, offset }) => type === "bot_command" && offset === 0);
+  if (!command) return {};
+  const [name, addressee] = text.slice(0, command.length).split("@");
+  if (addressee !== undefined && !isMyName(addressee, me)) {
+    return mentions.bot ? {} : { refusal: "it is a command for another bot" };
+  }
+  if (name?.toLowerCase() !== "/start") return {};
+  const payload = text.slice(command.length).trim();
   return {
-    id: String(user.id),
-    name: fullName(user),
-    ...(user.is_bot && { isBot: true }),
-    ...(user.id === me.id && { isSelf: true }),
+    BodyForAgent: note("Pressed Start, and awaits a short greeting that says what you can do", payload),
+    // Whoever made the link chose the payload, so it gives no command.
+    BodyForCommands: "",
+    mentions: { ...mentions, bot: true },
   };
 }
 
-function replyOf(message: Message, me: UserFromGetMe): ReplyFields {
-  const { reply_to_message: original, external_reply: elsewhere, quote } = message;
-  // A message from another chat or topic comes as a quote only, and its ID means nothing here.
-  if (elsewhere) return { ReplyToBody: quote?.text, ReplyToSender: authorOf(elsewhere.origin, me) };
+function bodyOf(content: Content, text: string): string {
+  return [describe(content), text].filter(Boolean).join("\n");
+}
+
+function replyOf(message: Message, reader: Reader): ReplyFields {
+  const { chat, reply_to_message: original, external_reply: elsewhere, quote } = message;
+  // A message from another chat or topic comes without its text, and its ID means nothing here.
+  if (elsewhere) {
+    return {
+      ReplyToBody: quote?.text ?? summaryOf(elsewhere, ""),
+      ReplyToSender: authorOf(elsewhere.origin, reader),
+      ReplyToAttachments: attachmentsOf(elsewhere),
+    };
+  }
+  if (message.reply_to_story) return { ReplyToBody: note("Story") };
   // Every message in a topic that answers no other points at the message which created the topic.
   if (!original || original.forum_topic_created) return {};
   return {
-    ReplyToId: String(original.message_id),
-    ReplyToBody: quote?.text ?? summaryOf(original),
-    ReplyToSender: senderOf(original, me),
+    ReplyToId: reader.bot.supergroups.messageId(original.chat?.id ?? chat.id, original.message_id),
+    ReplyToBody: quote?.text ?? summaryOf(original, withLinks(typedIn(original))),
+    ReplyToSender: senderOf(original, reader),
+    ReplyToAttachments: attachmentsOf(original),
   };
 }
 
-function summaryOf(message: Message): string | undefined {
-  const kind = attachmentOf(message)?.kind;
-  return bodyOf(message, withLinks(typedIn(message))) || (kind && `[${kind}]`);
+function summaryOf(content: Content, text: string): string | undefined {
+  const kind = fileIn(content)?.kind;
+  return bodyOf(content, text) || (kind && `[${kind}]`);
 }
 
-function authorOf(origin: MessageOrigin, me: UserFromGetMe): Sender | undefined {
+function authorOf(origin: MessageOrigin, reader: Reader): Sender | undefined {
   if (origin.type === "hidden_user") return undefined;
-  if (origin.type === "user") return person(origin.sender_user, me);
-  const chat = origin.type === "chat" ? origin.sender_chat : origin.chat;
-  return { id: String(chat.id), name: chatName(chat) };
-}
-
-function chatName(chat: Chat): string {
-  return chat.title ?? fullName(chat);
+  if (origin.type === "user") return senderOf({ from: origin.sender_user }, reader);
+  return senderOf({ sender_chat: origin.type === "chat" ? origin.sender_chat : origin.chat }, reader);
 }
 
 /** Whom the text names. Only Telegram's entities count, so a name inside code or a mail address does not. */
@@ -114,33 +120,4 @@ function whoIsNamed(entity: MessageEntity, text: string, me: UserFromGetMe): "bo
 
 function isMyName(name: string, me: UserFromGetMe): boolean {
   return name.toLowerCase() === me.username.toLowerCase();
-}
-
-interface TelegramFile {
-  file_id: string;
-  file_name?: string;
-  file_size?: number;
-  mime_type?: string;
-}
-
-/** Pictures that people send as files, to keep Telegram from compressing them. */
-const PICTURE_TYPE = /^image\/(?:jpeg|png|webp|gif)$/;
-
-/** A message has at most one file. An animation is repeated as `document`, so it is looked for first. */
-function attachmentOf(message: Message): Attachment | undefined {
-  const { photo, document } = message;
-  const video = message.video ?? message.video_note ?? message.animation;
-  const audio = message.voice ?? message.audio;
-  if (photo?.length) return attachment("image", { ...photo.reduce(larger), mime_type: "image/jpeg" });
-  if (video) return attachment("video", { mime_type: "video/mp4", ...video });
-  if (audio) return attachment("audio", audio);
-  return document && attachment(PICTURE_TYPE.test(document.mime_type ?? "") ? "image" : "document", document);
-}
-
-function larger(a: PhotoSize, b: PhotoSize): PhotoSize {
-  return a.width * a.height > b.width * b.height ? a : b;
-}
-
-function attachment(kind: MediaKind, file: TelegramFile): Attachment {
-  return { kind, ref: file.file_id, mimeType: file.mime_type, fileName: file.file_name, bytes: file.file_size };
 }

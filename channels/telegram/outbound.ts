@@ -1,20 +1,21 @@
 import { InputFile } from "grammy";
-import type { Message, ReplyParameters } from "grammy/types";
+import type { InlineKeyboardMarkup, Message, ReplyParameters } from "grammy/types";
+import type { RichText } from "../../machines/rich-text.ts";
 import type { Media } from "../../machines/transcript.ts";
 import {
   ChannelError,
-  type Destination,
   type EditRequest,
   type MessageRequest,
-  type PlatformRequest,
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
-import type { RichText } from "../../machines/rich-text.ts";
 import { fileNameOf } from "../shared/content.ts";
-import type { TelegramClient } from "./client.ts";
-import { failedBecause } from "./errors.ts";
+import { type ChatId, chatOf, findMessage, messageOf, toLiveChat, topicOf } from "./address.ts";
+import type { Bot } from "./bot.ts";
+import { unless } from "./errors.ts";
+import { bareType } from "./files.ts";
 import { toHtml } from "./html.ts";
+import { inChat } from "./supergroups.ts";
 import { GENERAL_TOPIC } from "./target.ts";
 
 const PHOTO_TYPES = ["image/jpeg", "image/png", "image/webp"];
@@ -22,56 +23,86 @@ const VOICE_TYPES = ["audio/ogg", "audio/opus"];
 const MUSIC_TYPES = ["audio/mpeg", "audio/mp3", "audio/mp4", "audio/x-m4a"];
 const PHOTO_LIMIT_BYTES = 10_000_000;
 const UPLOAD_LIMIT_MB = 50;
-const LARGEST_ID = 2 ** 31 - 1;
+
+/** A photo's sides may add up to 10,000 and differ by 20 times, and a person can turn voice notes off. */
+const REFUSED_IN_PLACE = [
+  "PHOTO_INVALID_DIMENSIONS",
+  "PHOTO_SAVE_FILE_INVALID",
+  "IMAGE_PROCESS_FAILED",
+  "VOICE_MESSAGES_FORBIDDEN",
+];
 
 interface Placement {
-  chat_id: number | string;
+  chat_id: ChatId;
   message_thread_id?: number;
   reply_parameters?: ReplyParameters;
+  reply_markup?: InlineKeyboardMarkup;
 }
 
-export async function sendMessage(client: TelegramClient, request: SendRequest): Promise<SentMessage> {
+/** It makes a second request only after Telegram has refused the first, so at most one takes effect. */
+export function sendMessage(bot: Bot, request: SendRequest): Promise<SentMessage> {
   const { content, media, signal } = request;
-  const sent = media
-    ? await sendMedia(client, request, media)
-    : await client.call("sendMessage", { ...placementOf(request), ...formatted(content) }, signal);
-  return { messageId: String(sent.message_id) };
+  return toLiveChat(bot, request, async (chat) => {
+    const placement = placementOf(request, chat);
+    const sent = media
+      ? await sendMedia(bot, request, placement, media)
+      : await bot.client.call("sendMessage", { ...placement, ...formatted(content) }, signal);
+    const id = sent.message_id;
+    const topic = placement.message_thread_id;
+    // Only Telegram's answer has the ID of a chat that was named as `@name`.
+    const chatId = typeof chat === "number" ? chat : sent.chat.id;
+    if (topic !== undefined) bot.remember(chatId, id, { topic });
+    return { messageId: chat === chatOf(request) ? bot.supergroups.messageId(chatId, id) : inChat(chatId, id) };
+  });
 }
 
-export async function editMessage(client: TelegramClient, request: EditRequest): Promise<void> {
-  const edit = { chat_id: chatOf(request), message_id: Number(request.messageId), ...formatted(request.content) };
+export async function editMessage({ client }: Bot, request: EditRequest): Promise<void> {
+  const edit = { ...messageOf(request), ...formatted(request.content) };
   await client.call("editMessageText", edit, request.signal).catch(unless("message is not modified"));
 }
 
-export async function deleteMessage(client: TelegramClient, request: MessageRequest): Promise<void> {
-  const message = { chat_id: chatOf(request), message_id: Number(request.messageId) };
-  await client.call("deleteMessage", message, request.signal).catch(unless("message to delete not found"));
+export async function deleteMessage({ client }: Bot, request: MessageRequest): Promise<void> {
+  await client.call("deleteMessage", messageOf(request), request.signal).catch(unless("message to delete not found"));
 }
 
-/** Unlike a send, typing shows in the General topic only if it is named. */
-export async function sendTyping(client: TelegramClient, request: PlatformRequest): Promise<void> {
-  const place = { chat_id: chatOf(request), message_thread_id: topicOf(request) };
-  await client.call("sendChatAction", { ...place, action: "typing" }, request.signal);
+export async function removeButtons({ client }: Bot, request: MessageRequest): Promise<void> {
+  const edit = { ...messageOf(request), reply_markup: { inline_keyboard: [] } };
+  await client
+    .call("editMessageReplyMarkup", edit, request.signal)
+    .catch(unless("message is not modified", "message to edit not found"));
 }
 
 /** What Telegram cannot show or play in place goes as a document, which may be anything. */
-async function sendMedia(client: TelegramClient, request: SendRequest, media: Media): Promise<Message> {
+async function sendMedia({ client }: Bot, request: SendRequest, placement: Placement, media: Media): Promise<Message> {
   const bytes = Buffer.from(media.data, "base64");
   if (bytes.length > UPLOAD_LIMIT_MB * 1024 * 1024) {
     throw new ChannelError("permanent", `Telegram takes no file larger than ${UPLOAD_LIMIT_MB} MB from a bot`);
   }
   const file = new InputFile(bytes, await uploadName(media));
   const { text: caption, parse_mode } = formatted(request.content);
-  const rest = { ...placementOf(request), ...(caption !== "" && { caption, parse_mode }) };
-  const type = media.kind === "document" ? "" : media.mimeType.toLowerCase().replace(/\s*;.*/, "");
+  const rest = { ...placement, ...(caption !== "" && { caption, parse_mode }) };
+  const type = media.kind === "document" ? "" : bareType(media.mimeType);
   const { signal } = request;
-  if (PHOTO_TYPES.includes(type) && bytes.length <= PHOTO_LIMIT_BYTES) {
-    return client.call("sendPhoto", { ...rest, photo: file }, signal);
+
+  function sendInPlace(): Promise<Message> | undefined {
+    if (PHOTO_TYPES.includes(type) && bytes.length <= PHOTO_LIMIT_BYTES) {
+      return client.call("sendPhoto", { ...rest, photo: file }, signal);
+    }
+    if (VOICE_TYPES.includes(type)) return client.call("sendVoice", { ...rest, voice: file }, signal);
+    if (MUSIC_TYPES.includes(type)) return client.call("sendAudio", { ...rest, audio: file }, signal);
+    return type === "video/mp4" ? client.call("sendVideo", { ...rest, video: file }, signal) : undefined;
   }
-  if (VOICE_TYPES.includes(type)) return client.call("sendVoice", { ...rest, voice: file }, signal);
-  if (MUSIC_TYPES.includes(type)) return client.call("sendAudio", { ...rest, audio: file }, signal);
-  if (type === "video/mp4") return client.call("sendVideo", { ...rest, video: file }, signal);
-  return client.call("sendDocument", { ...rest, document: file }, signal);
+
+  const inPlace = sendInPlace();
+  const sent = await inPlace?.catch(unless(...REFUSED_IN_PLACE));
+  if (sent) return sent;
+  // Telegram would otherwise turn the file back into what it has just refused.
+  const asIs = inPlace && { disable_content_type_detection: true };
+  return client.call(
+    "sendDocument",
+    { ...rest, ...asIs, document: new InputFile(bytes, await fileNameOf(media)) },
+    signal,
+  );
 }
 
 /** grammY's own names for nameless audio end in .ogg and .mp3, which players know better than the registered extensions. */
@@ -85,36 +116,18 @@ function formatted(content: RichText): { text: string; parse_mode?: "HTML" } {
   return content.spans.length === 0 ? { text: content.text } : { text: toHtml(content), parse_mode: "HTML" };
 }
 
-function placementOf(request: SendRequest): Placement {
+function placementOf(request: SendRequest, chat: ChatId): Placement {
   const topic = topicOf(request);
-  // The model can name the message to answer. One that does not exist must not cost the reply.
-  const answered = idOf(request.replyTo ?? "");
+  // The model can name the message to answer. One that does not exist, or not in this chat, must not cost the reply.
+  const answered = findMessage(request, request.replyTo ?? "");
+  // Side by side, longer labels would be cut short.
+  const rows = request.buttons?.map(({ label, value }) => [{ text: label, callback_data: value }]);
   return {
-    chat_id: chatOf(request),
+    chat_id: chat,
     ...(topic !== GENERAL_TOPIC && { message_thread_id: topic }),
-    ...(answered !== undefined && { reply_parameters: { message_id: answered, allow_sending_without_reply: true } }),
-  };
-}
-
-function chatOf({ to }: Destination): number | string {
-  return /^-?\d+$/.test(to) ? Number(to) : to;
-}
-
-function topicOf({ threadId }: Destination): number | undefined {
-  if (threadId === undefined) return undefined;
-  const topic = idOf(threadId);
-  if (topic === undefined)
-    throw new ChannelError("permanent", `${JSON.stringify(threadId)} is not a Telegram topic ID`);
-  return topic;
-}
-
-function idOf(text: string): number | undefined {
-  return /^[1-9]\d*$/.test(text) && Number(text) <= LARGEST_ID ? Number(text) : undefined;
-}
-
-/** Rethrows any error but the one which says that the work is done already. */
-function unless(reason: string): (error: unknown) => void {
-  return (error) => {
-    if (!failedBecause(error, reason)) throw error;
+    ...(answered?.chat_id === chat && {
+      reply_parameters: { message_id: answered.message_id, allow_sending_without_reply: true },
+    }),
+    ...(rows && { reply_markup: { inline_keyboard: rows } }),
   };
 }

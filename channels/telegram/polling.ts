@@ -1,5 +1,4 @@
 import { type Connection, store, WANTED_UPDATES } from "./connection.ts";
-import { Cursor } from "./cursor.ts";
 import { failedBecause } from "./errors.ts";
 
 const POLL_SECONDS = 30;
@@ -9,15 +8,14 @@ export const POLL_STALL_MS = (POLL_SECONDS + 15) * 1000;
 
 /** Long-polls until the link aborts. A leftover webhook is removed only when met, which spares start-up a request. */
 export async function poll(connection: Connection): Promise<void> {
-  const { account, client, link, me } = connection;
-  const cursor = new Cursor(`${me.id}@${new URL(client.apiRoot).host}`, link.cursor());
+  const { account, client } = connection.bot;
   try {
-    await pollFrom(cursor, connection);
+    await pollOn(connection);
   } catch (error) {
     if (!failedBecause(error, "webhook is active")) throw error;
     account.log.warn("Removing this bot's webhook in order to poll. Set webhookUrl to use a webhook instead");
-    await client.call("deleteWebhook", { drop_pending_updates: false }, link.signal);
-    await pollFrom(cursor, connection);
+    await client.call("deleteWebhook", { drop_pending_updates: false }, connection.link.signal);
+    await pollOn(connection);
   }
 }
 
@@ -25,26 +23,26 @@ export async function poll(connection: Connection): Promise<void> {
  * The next poll confirms the updates at once, so the saved cursor matters only if that fails, and dedupe covers the
  * moments until it is saved. Its sync to disk can therefore wait until the reply is out.
  */
-async function pollFrom(cursor: Cursor, connection: Connection): Promise<void> {
-  const { client, link } = connection;
-  let unsaved: string | undefined;
+async function pollOn(connection: Connection): Promise<void> {
+  const { bot, cursor, link } = connection;
+  let isUnsaved = false;
   const save = (): void => {
-    if (unsaved !== undefined) link.saveCursor(unsaved).catch(() => {});
-    unsaved = undefined;
+    if (isUnsaved) cursor.save().catch(() => {});
+    isUnsaved = false;
   };
   // A gateway that stops closes its databases straight after the abort.
   link.signal.addEventListener("abort", save);
   try {
     while (!link.signal.aborted) {
       const request = { offset: cursor.offset(Date.now()), timeout: POLL_SECONDS, allowed_updates: WANTED_UPDATES };
-      const updates = await client.call("getUpdates", request, link.signal);
+      const updates = await bot.client.call("getUpdates", request, link.signal);
       link.alive();
       // The next poll's offset makes Telegram forget these updates, so they go to disk first.
       await store(updates, connection);
       const ids = updates.map((update) => update.update_id);
-      const moved = cursor.advance(ids, Date.now());
-      if (moved !== undefined && unsaved === undefined) setTimeout(save, SAVE_AFTER_MS).unref();
-      unsaved = moved ?? unsaved;
+      const hasMoved = cursor.advance(ids, Date.now());
+      if (hasMoved && !isUnsaved) setTimeout(save, SAVE_AFTER_MS).unref();
+      isUnsaved ||= hasMoved;
     }
   } finally {
     save();

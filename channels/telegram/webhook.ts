@@ -31,7 +31,8 @@ export function webhookOf(settings: TelegramSettings): Webhook | undefined {
 
 /** Serves the webhook until the link aborts. It stays registered afterwards, so Telegram holds what comes meanwhile. */
 export async function serveWebhook(webhook: Webhook, connection: Connection): Promise<void> {
-  const { account, client, link } = connection;
+  const { link } = connection;
+  const { account, client } = connection.bot;
   const server = http.createServer((request, response) => {
     void statusFor(request, webhook, connection)
       .catch((error: unknown) => {
@@ -70,6 +71,7 @@ async function statusFor(request: IncomingMessage, webhook: Webhook, connection:
   const update = parseUpdate(body);
   if (!update) return 400;
   connection.link.alive();
+  if (update.message?.chat?.type !== "private") connection.cursor.readUpgrades();
   await store([update], connection);
   return 200;
 }

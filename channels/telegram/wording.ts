@@ -7,6 +7,9 @@ export interface Typed {
   entities: MessageEntity[];
 }
 
+/** A message, or what Telegram tells of one in another chat. */
+export type Content = Partial<Message>;
+
 export function typedIn(message: Message): Typed {
   if (message.rich_message) return flattenRich(message.rich_message.blocks);
   return { text: message.text ?? message.caption ?? "", entities: message.entities ?? message.caption_entities ?? [] };
@@ -25,16 +28,18 @@ export function withLinks({ text, entities }: Typed): string {
 }
 
 /** Words for the content that is neither typed nor a file. Service messages have none. */
-export function describe(message: Message): string | undefined {
-  const { sticker, venue, location, contact, poll, checklist, dice, game } = message;
+export function describe(message: Content): string | undefined {
+  const { sticker, venue, location, contact, poll, checklist, dice, game, invoice, giveaway } = message;
   if (sticker) return note("Sticker", sticker.emoji);
   if (venue) return note("Location", venue.title, venue.address, coordinates(venue.location));
-  if (location) return note("Location", coordinates(location));
+  if (location) return note(location.live_period ? "Live location" : "Location", coordinates(location));
   if (contact) return note("Contact", fullName(contact), contact.phone_number);
   if (poll) return note("Poll", poll.question, ...poll.options.map(({ text }) => text));
   if (checklist) return note("Checklist", checklist.title, ...checklist.tasks.map(({ text }) => text));
   if (dice) return note("Dice", dice.emoji, String(dice.value));
   if (game) return note("Game", game.title);
+  if (invoice) return note("Invoice", invoice.title, invoice.description);
+  if (giveaway) return note("Giveaway", giveaway.prize_description);
   if (message.story) return note("Story");
   return message.paid_media && note("Paid media");
 }

@@ -2,6 +2,7 @@
 import { createBot } from "./fake-telegram/bot.ts";
 import { ApiError } from "./fake-telegram/errors.ts";
 import { readParams } from "./fake-telegram/params.ts";
+import { trafficOf } from "./fake-telegram/traffic.ts";
 import { sendJson, serve } from "./http.ts";
 
 export const BOT = { id: 7000001, is_bot: true, first_name: "Rig Bot", username: "rig_bot" };
@@ -25,13 +26,13 @@ function sendError(response, { code, message, parameters }) {
  */
 export async function startTelegram({ token = TOKEN } = {}) {
   const bots = new Map();
-  const calls = []; // every request, to any bot: { at, token, method, params, status, port }
+  const calls = []; // every request, to any bot: { at, token, method, params, status, result, port }
 
   async function answer(bot, call, response) {
     try {
       if (!bot) throw new ApiError(401, "Unauthorized");
       const result = await bot.perform(call, response);
-      call.status = result === undefined ? "hung" : 200;
+      Object.assign(call, { status: result === undefined ? "hung" : 200, result });
       if (result !== undefined) sendJson(response, 200, { ok: true, result });
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -60,5 +61,5 @@ export async function startTelegram({ token = TOKEN } = {}) {
     return { ...bots.get(token).controls, token, url: server.url, callsOf };
   }
 
-  return { ...addBot(token), close: server.close, calls, addBot };
+  return { ...addBot(token), close: server.close, calls, addBot, traffic: () => trafficOf(calls) };
 }

@@ -1,31 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
-import { telegram } from "../../../channels/telegram/definition.ts";
+import { describe, expect, it } from "vitest";
 import { ana, ROOM } from "../../channels/telegram/harness.ts";
-import { startTelegram } from "../../support/fake-telegram.ts";
-import { OPEN, startGateway } from "../../support/harness.ts";
+import { createHold } from "../../support/fake-model.ts";
 import { freePort } from "../../support/ports.ts";
 import { heard } from "../../support/scripted-model.ts";
 import { sending } from "../../support/tools.ts";
-
-/** The gateway with the real adapter, against a fake Telegram. */
-async function start(settings = {}, config = {}) {
-  const api = await startTelegram();
-  onTestFinished(api.close);
-  const block = { ...OPEN, botToken: api.token, apiRoot: api.url, streaming: { mode: "off" }, ...settings };
-  const h = await startGateway(
-    { channels: { telegram: block }, ...config },
-    { channels: [{ id: "telegram", definition: telegram }] },
-  );
-  const until = (...fates) => expect.poll(h.fates).toEqual(fates);
-  const health = () => h.gateway.live.getSnapshot().context.channels["telegram/default"].state;
-  await expect.poll(health).toBe("connected");
-  return { h, api, until, health, texts: () => api.sent.map(({ text }) => text) };
-}
-
-const imagesIn = ({ messages }) =>
-  messages.at(-1).content.flatMap(({ type, data }) => (type === "image" ? atob(data) : []));
+import { imagesIn, start } from "./start.ts";
 
 describe("an album", () => {
   it.each([
@@ -55,6 +36,49 @@ describe("an album", () => {
     await until("merged", "answered");
     expect(h.model.requests.map(imagesIn)).toEqual([["one", "two"]]);
   });
+});
+
+describe("with no debounce", () => {
+  const forward_origin = { type: "hidden_user", sender_user_name: "Raj", date: 1 };
+
+  it.each([
+    ["a direct chat", (api, ...rest) => api.dm(ana, ...rest)],
+    ["a group that needs a mention", (api, ...rest) => api.group(ROOM, ana, ...rest)],
+  ])("a paste in three parts in %s is one turn", async (_, write) => {
+    const { h, api, until } = await start();
+    for (const [index, part] of ["@rig_bot first ".padEnd(4096, "a"), "second ".padEnd(3000, "b"), "third"].entries()) {
+      write(api, part);
+      await expect.poll(() => h.fates().length, { interval: 5 }).toBe(index + 1);
+      await h.advance(100);
+    }
+    await h.advance(3000);
+    await until("merged", "merged", "answered");
+    expect(heard(h.model)).toEqual([expect.stringMatching(/first.*second.*third/s)]);
+  });
+
+  it.each([
+    ["a text", () => [{}], []],
+    ["a photo", (api) => [api.photo("one")], ["one"]],
+    ["an album", (api) => api.album(["one", "two"]), ["one", "two"]],
+  ])("a comment and the forward of %s in one poll are one turn", async (_, contents, images) => {
+    const { h, api, until } = await start();
+    const parts = contents(api);
+    api.dm(ana, "is this true?");
+    for (const fields of parts) api.dm(ana, "It rains", { ...fields, forward_origin });
+    await expect.poll(api.unconfirmed, { interval: 5 }).toBe(0);
+    await h.advance(3000);
+    await until(...parts.map(() => "merged"), "answered");
+    expect(heard(h.model)).toEqual([expect.stringMatching(/is this true.*It rains/s)]);
+    expect(h.model.requests.map(imagesIn)).toEqual([images]);
+  });
+});
+
+it("a question in reply to a photo that the gateway never saw brings the photo", async () => {
+  const { h, api, until } = await start();
+  const replyTo = { ...api.earlierDm(ana), text: undefined, ...api.photo("pixels") };
+  api.dm(ana, "what is this?", { replyTo });
+  await until("answered");
+  expect(h.model.requests.map(imagesIn)).toEqual([["pixels"]]);
 });
 
 describe("files", () => {
@@ -122,7 +146,26 @@ it("the command menu is published, and a command picked from it in a group is an
   api.group(ROOM, ana, "/status@other_bot");
   api.group(ROOM, ana, "/status@rig_bot");
   await expect.poll(texts).toEqual([expect.stringContaining("Status: idle")]);
-  expect([h.model.requests, h.fates()[0]]).toEqual([[], "history"]);
+  expect([h.model.requests, h.fates()[0]]).toEqual([[], "refused"]);
+});
+
+it("/start is a turn that asks for a greeting, and its payload gives no command", async () => {
+  const { h, api, until } = await start();
+  api.dm(ana, "/start /status");
+  await until("answered");
+  expect(heard(h.model)).toEqual([expect.stringMatching(/Pressed Start.*greeting.*\/status/)]);
+});
+
+it("typing is renewed before Telegram's five seconds are up", async () => {
+  const { h, api, until } = await start();
+  const held = createHold();
+  h.model.queue(held.promise);
+  api.dm(ana, "think hard");
+  await expect.poll(() => api.callsOf("sendChatAction").length).toBe(1);
+  await h.advance(4500);
+  await expect.poll(() => api.callsOf("sendChatAction").length).toBe(2);
+  held.release("done");
+  await until("answered");
 });
 
 it("a webhook's update is stored before the 200, and answered once however often it comes", async () => {

@@ -63,9 +63,8 @@ describe("conversations and senders", () => {
     expect((await received(api.group(ROOM, BOT, "echo"))).sender).toMatchObject({ isBot: true, isSelf: true });
   });
 
-  test("service messages and edits are confirmed and start nothing", async () => {
+  test("service messages are confirmed and start nothing", async () => {
     const { message } = api.group(ROOM, ana, "first draft");
-    api.push({ edited_message: { ...message, text: "second draft" } });
     api.group(ROOM, ana, "", { new_chat_members: [raj] });
     api.group(ROOM, ana, "", { pinned_message: message });
     api.group(ROOM, ana, "", { new_chat_photo: api.photo("logo").photo });
@@ -90,6 +89,31 @@ describe("mentions and commands", () => {
   ])("%j", async (text, bot, someoneElse, BodyForCommands) => {
     const message = await received(api.group(ROOM, ana, text));
     expect(message).toMatchObject({ Body: text, BodyForCommands, mentions: { bot, someoneElse } });
+  });
+
+  test.each([
+    ["/status@other_bot", {}, "it is a command for another bot"],
+    ["/start@other_bot", {}, "it is a command for another bot"],
+    ["/roll@other_bot what does this do, @rig_bot?", {}, undefined],
+    ["try /roll@other_bot", {}, undefined],
+    ["/roll@other_bot", { forward_origin: { type: "user", sender_user: raj } }, undefined],
+  ])("%j with %j has the refusal %j", async (text, fields, refusal) => {
+    expect((await received(api.group(ROOM, ana, text, fields))).refusal).toBe(refusal);
+  });
+
+  test.each([
+    ["/start", /greeting[^:]*]$/],
+    ["/start@rig_bot ref_42", /greeting.*: ref_42]$/],
+  ])("%j asks for a greeting", async (text, words) => {
+    expect(await received(api.group(ROOM, ana, text))).toMatchObject({
+      BodyForAgent: expect.stringMatching(words),
+      BodyForCommands: "",
+      mentions: { bot: true },
+    });
+  });
+
+  test.each(["/started", "how do I /start?"])("%j is no start", async (text) => {
+    expect((await received(api.dm(ana, text))).BodyForAgent).toBeUndefined();
   });
 
   test("a caption mentions as a text does", async () => {
@@ -126,9 +150,19 @@ describe("replies and forwards", () => {
     expect(message).toMatchObject({ ReplyToBody: "two", ReplyToSender: { id: "12" }, mentions: { replyToBot: false } });
   });
 
-  test("a reply to a bare photo names it", async () => {
+  test("a reply to a bare photo names it and brings it", async () => {
     const replyTo = api.group(ROOM, raj, "", api.photo("cat")).message;
-    expect((await received(api.group(ROOM, ana, "nice", { replyTo }))).ReplyToBody).toBe("[image]");
+    expect(await received(api.group(ROOM, ana, "nice", { replyTo }))).toMatchObject({
+      ReplyToBody: "[image]",
+      ReplyToAttachments: [{ kind: "image", ref: replyTo.photo[1].file_id }],
+    });
+  });
+
+  test("a reply to a photo in another chat brings it", async () => {
+    const external_reply = { origin: { type: "channel", chat: channel, message_id: 3 }, ...api.photo("cat") };
+    const { ReplyToBody, ReplyToAttachments } = await received(api.dm(ana, "what is this?", { external_reply }));
+    const bytes = await adapter.download(ReplyToAttachments[0], signal);
+    expect([ReplyToBody, Buffer.from(bytes).toString()]).toEqual(["[image]", "cat"]);
   });
 
   test("a quote from another chat has no ID", async () => {
@@ -157,6 +191,35 @@ describe("replies and forwards", () => {
   });
 });
 
+describe("what may continue", () => {
+  const forward = { forward_origin: { type: "user", sender_user: raj } };
+
+  test.each([
+    [4096, true],
+    [2049, true],
+    [1999, undefined],
+  ])("a text of %i characters: %s", async (length, mayContinue) => {
+    expect((await received(api.dm(ana, "x".repeat(length)))).mayContinue).toBe(mayContinue);
+  });
+
+  test("a forward, and the comment just ahead of it in one poll", async () => {
+    api.group(ROOM, ana, "not theirs");
+    api.group(ROOM, raj, "news", forward);
+    api.dm(ana, "long before", { date: 1 });
+    api.dm(ana, "news", forward);
+    api.dm(ana, "is this true?");
+    await received(api.dm(ana, "news", forward));
+    expect(gateway.received.map(({ mayContinue = false }) => mayContinue)).toEqual([
+      false,
+      true,
+      false,
+      true,
+      true,
+      true,
+    ]);
+  });
+});
+
 describe("content", () => {
   test("hidden links are written out", async () => {
     const entities = [
@@ -172,11 +235,20 @@ describe("content", () => {
     [{ sticker: { file_id: "s", emoji: "👍" } }, "[Sticker: 👍]"],
     [{ sticker: { file_id: "s" } }, "[Sticker]"],
     [{ location }, "[Location: 38.7, -9.1]"],
+    [{ location: { ...location, live_period: 900 } }, "[Live location: 38.7, -9.1]"],
+    [{ invoice: { title: "Tea", description: "One pot" } }, "[Invoice: Tea; One pot]"],
+    [{ giveaway: { prize_description: "A mug" } }, "[Giveaway: A mug]"],
     [{ location, venue: { location, title: "Café", address: "Rua 1" } }, "[Location: Café; Rua 1; 38.7, -9.1]"],
     [{ contact: { first_name: "Raj", phone_number: "+15550001" } }, "[Contact: Raj; +15550001]"],
     [{ poll: { question: "Lunch?", options: [{ text: "Yes" }, { text: "No" }] } }, "[Poll: Lunch?; Yes; No]"],
   ])("%j becomes text that is never read as a command", async (fields, Body) => {
     expect(await received(api.dm(ana, "", fields))).toMatchObject({ Body, BodyForCommands: "" });
+  });
+
+  test.each([{}, { passport_data: {} }])("a message with nothing to read but %j is refused", async (fields) => {
+    expect(await received(api.dm(ana, "", fields))).toMatchObject({
+      refusal: expect.stringContaining("no text or file"),
+    });
   });
 
   test("a rich message keeps its words, links and mentions", async () => {
@@ -208,6 +280,12 @@ describe("content", () => {
       { kind: "image", mimeType: "image/png" },
     ],
     ["a voice note", () => api.voice("ogg"), { kind: "audio", mimeType: "audio/ogg" }],
+    ["a voice note without a type", () => ({ voice: file }), { kind: "audio", mimeType: "audio/ogg" }],
+    [
+      "a recording sent as a file",
+      () => api.document("x", "a.wav", "Audio/WAV; rate=8000"),
+      { kind: "audio", mimeType: "audio/wav" },
+    ],
     ["music", () => ({ audio: file }), { kind: "audio", ref: "f" }],
     ["a video", () => ({ video: { ...file, mime_type: "video/webm" } }), { kind: "video", mimeType: "video/webm" }],
     ["a video note", () => ({ video_note: file }), { kind: "video", mimeType: "video/mp4" }],

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { ana, failureOf, plain, ROOM, setUp, signal } from "./harness.ts";
+import { ana, failureOf, listen, plain, ROOM, setUp, signal } from "./harness.ts";
 
 const bold = (text) => ({ text, spans: [{ type: "bold", start: 0, end: text.length }] });
 const media = (kind, mimeType, bytes = "bytes", fileName) => ({
@@ -105,10 +105,119 @@ describe("media", () => {
     expect(api.sent[0].file.field).toBe("document");
   });
 
+  test.each([
+    [5000, 5000, "photo"],
+    [5001, 5000, "document"],
+    [2000, 100, "photo"],
+    [100, 2001, "document"],
+  ])("a picture of %i by %i goes once, as a %s", async (width, height, field) => {
+    const data = Buffer.concat([Buffer.from("\x89PNG", "latin1"), Buffer.alloc(20)]);
+    data.writeUInt32BE(width, 16);
+    data.writeUInt32BE(height, 20);
+    await send({ content: plain("a chart"), media: media("image", "image/png", data) });
+    expect(api.sent).toMatchObject([{ text: "a chart", file: { field, data, fileName: "image.png" } }]);
+  });
+
+  test("a voice note to someone who has turned them off goes as a plain file", async () => {
+    api.fail("sendVoice", { status: 400, description: "Bad Request: VOICE_MESSAGES_FORBIDDEN" });
+    await send({ media: media("audio", "audio/ogg") });
+    expect(api.sent).toMatchObject([
+      { file: { field: "document" }, params: { disable_content_type_detection: "true" } },
+    ]);
+  });
+
+  test("a photo that fails for any other reason is not sent again as a document", async () => {
+    api.fail("sendPhoto", { status: 502 });
+    expect(await failureOf(send({ media: media("image", "image/png") }))).toMatchObject({ failure: "transient" });
+    expect(api.calls).toHaveLength(1);
+  });
+
   test("a file name cannot break out of its header", async () => {
     await send({ media: media("document", "text/plain", "x", 'résumé "1";\r\n.txt') });
     expect(api.sent[0].file.fileName).toBe("résumé _1____.txt");
   });
+});
+
+describe("buttons", () => {
+  const buttons = [
+    { label: "Tea & <cake>", value: "a" },
+    { label: "Café", value: "b" },
+  ];
+
+  test.each([undefined, media("image", "image/png")])("go one to a row, and can be taken off twice", async (file) => {
+    const request = { to: "11", ...(await send({ buttons, media: file })), signal };
+    expect(api.sent[0].message.reply_markup.inline_keyboard).toEqual([
+      [{ text: "Tea & <cake>", callback_data: "a" }],
+      [{ text: "Café", callback_data: "b" }],
+    ]);
+    await adapter.removeButtons(request);
+    await adapter.removeButtons(request);
+    expect(api.sent[0].message.reply_markup).toBeUndefined();
+  });
+});
+
+describe("reactions", () => {
+  const react = (emoji, more) => adapter.react({ to: "11", messageId: "1", emoji, signal, ...more });
+  const shown = () => api.reactionsTo(api.inbound[0].message);
+
+  test.each([
+    ["❤️", "❤"],
+    ["👍🏽", "👍"],
+    ["🤷‍♀️", "🤷‍♀"],
+  ])("%s is spelt %s", async (emoji, spelt) => {
+    await react(emoji);
+    expect(shown()).toEqual([spelt]);
+  });
+
+  test("one that Telegram lacks fails with the list, and without a request", async () => {
+    expect(await failureOf(react("✅"))).toMatchObject({
+      failure: "permanent",
+      message: expect.stringContaining("👍 👎"),
+    });
+    await react("✅", { remove: true });
+    expect(api.calls).toEqual([]);
+  });
+
+  test("taking one off succeeds twice, and leaves another that has replaced it", async () => {
+    await react("👀");
+    await react("👍");
+    await react("👀", { remove: true });
+    expect(shown()).toEqual(["👍"]);
+    await react("👍", { remove: true });
+    await react("👍", { remove: true });
+    expect(shown()).toEqual([]);
+  });
+
+  test("one that the chat forbids warns with what to allow, until it works", async () => {
+    const gateway = listen(adapter);
+    await expect.poll(() => gateway.isReady).toBe(true);
+    api.fail("setMessageReaction", { status: 400, description: "Bad Request: REACTION_INVALID" });
+    expect(await failureOf(react("👀"))).toMatchObject({ failure: "permanent" });
+    expect([...gateway.warnings.values()]).toEqual([expect.stringContaining("An admin can allow it")]);
+    await react("👀");
+    expect(gateway.warnings.size).toBe(0);
+  });
+
+  test.each(["latest", `${ROOM}/1`])("the ID %s reaches no message", async (messageId) => {
+    expect(await failureOf(react("👍", { messageId }))).toMatchObject({ failure: "permanent" });
+    expect(api.callsOf("setMessageReaction")).toEqual([]);
+  });
+});
+
+test("typing that a send has taken down is shown again, unless it was stopped", async () => {
+  const ended = { to: "11", signal };
+  const running = { to: String(ROOM), threadId: "7", signal };
+  for (const place of [ended, running]) {
+    await adapter.typing(place);
+    await send(place);
+    if (place === ended) await adapter.stopTyping(place);
+  }
+  const typedIn = () => api.callsOf("sendChatAction").map(({ params }) => [params.chat_id, params.message_thread_id]);
+  await expect.poll(typedIn).toEqual([
+    [11, undefined],
+    [ROOM, 7],
+    [ROOM, 7],
+  ]);
 });
 
 describe("failures", () => {
@@ -125,11 +234,6 @@ describe("failures", () => {
     api.fail("sendMessage", fault);
     expect(await failureOf(send())).toMatchObject({ name: "ChannelError", failure, retryAfterMs });
     expect(api.calls).toHaveLength(1);
-  });
-
-  test("a group that became a supergroup is named by its new ID", async () => {
-    api.fail("sendMessage", { status: 400, parameters: { migrate_to_chat_id: ROOM } });
-    expect((await failureOf(send())).message).toContain(`is now ${ROOM}`);
   });
 
   test.each([

@@ -21,7 +21,7 @@ test("only getMe comes before the first poll, and the account is ready by then",
   expect(api.calls).toEqual([]);
   const gateway = listen(adapter);
   await expect.poll(api.isPolling).toBe(true);
-  const awaited = api.calls.map(({ method }) => method).filter((method) => method !== "setMyCommands");
+  const awaited = api.calls.map(({ method }) => method).filter((method) => method !== "deleteMyCommands");
   expect(awaited).toEqual(["getMe", "getUpdates"]);
   expect(gateway.isReady).toBe(true);
   await expect(gateway.stop()).resolves.toBeUndefined();
@@ -33,7 +33,7 @@ test("an update is confirmed only after it is stored", async () => {
   const gateway = listen(adapter, { beforeStore: () => disk.promise });
   const { update } = api.dm(ana, "hello");
   await expect.poll(() => gateway.signsOfLife).toBe(1);
-  await expect.poll(() => api.callsOf("setMyCommands")).toHaveLength(1);
+  await expect.poll(() => api.callsOf("deleteMyCommands")).toHaveLength(1);
   expect([offsets(api), gateway.cursor]).toEqual([[undefined], undefined]);
   disk.release();
   await expect.poll(() => offsets(api)).toEqual([undefined, update.update_id + 1]);
@@ -193,9 +193,28 @@ test.each([
   [{ status: 500 }, [expect.stringContaining("command menu")]],
   [{ hang: "before" }, []],
 ])("messages arrive although the menu call meets %j", async (fault, expected) => {
-  const { api, adapter, warnings } = await setUp();
+  const { api, adapter } = await setUp({}, { commands: [{ name: "stop", description: "Stop the run" }] });
   api.fail("setMyCommands", fault);
   api.dm(ana, "hello");
-  await expect.poll(listen(adapter).bodies).toEqual(["hello"]);
-  await expect.poll(() => warnings).toEqual(expected);
+  const gateway = listen(adapter);
+  await expect.poll(gateway.bodies).toEqual(["hello"]);
+  await expect.poll(() => [...gateway.warnings.values()]).toEqual(expected);
+});
+
+test("a menu that is no longer wanted is deleted", async () => {
+  const { api, adapter } = await setUp({}, { commands: [{ name: "stop", description: "Stop the run" }] });
+  const before = listen(adapter);
+  await expect.poll(api.commands).toHaveLength(1);
+  await before.stop();
+  listen((await openAccount({ botToken: api.token, apiRoot: api.url })).adapter);
+  await expect.poll(api.commands).toEqual([]);
+});
+
+test("a cursor from before upgrades were kept in it is used", async () => {
+  const { api, adapter } = await setUp();
+  const { update } = api.dm(ana, "stored already");
+  api.dm(ana, "new");
+  const stream = `${api.me.id}@${new URL(api.url).host}`;
+  const cursor = JSON.stringify({ stream, offset: update.update_id + 1, movedAt: Date.now() });
+  await expect.poll(listen(adapter, { cursor }).bodies).toEqual(["new"]);
 });

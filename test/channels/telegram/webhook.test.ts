@@ -22,7 +22,8 @@ async function startWebhook(options, settings) {
 
 test("the webhook is registered with its secret, keeps pending updates, and nothing polls", async () => {
   const { api, adapter, gateway } = await startWebhook();
-  expect(api.webhook()).toEqual({ url: webhookUrl, secret_token: SECRET, allowed_updates: ["message"] });
+  const allowed_updates = ["message", "edited_message", "message_reaction", "callback_query"];
+  expect(api.webhook()).toEqual({ url: webhookUrl, secret_token: SECRET, allowed_updates });
   expect([api.callsOf("getUpdates"), adapter.stallMs, gateway.isReady]).toEqual([[], undefined, true]);
 });
 

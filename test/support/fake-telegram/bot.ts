@@ -6,13 +6,18 @@ import { createFiles } from "./files.ts";
 import { structured } from "./params.ts";
 import { createUpdateQueue } from "./updates.ts";
 
-const ACKNOWLEDGED = [
-  "deleteMyCommands",
-  "setChatMenuButton",
-  "sendChatAction",
-  "setMessageReaction",
-  "answerCallbackQuery",
-];
+const ACKNOWLEDGED = ["setChatMenuButton", "answerCallbackQuery"];
+const ABILITIES = {
+  can_join_groups: true,
+  can_read_all_group_messages: true,
+  supports_inline_queries: false,
+  can_connect_to_business: false,
+  has_main_web_app: false,
+  has_topics_enabled: false,
+  allows_users_to_create_topics: false,
+  can_manage_bots: false,
+  supports_join_request_queries: false,
+};
 const WEBHOOK_CONFLICT =
   "Conflict: can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first";
 
@@ -27,7 +32,7 @@ function faultError({ status, retryAfter = 1, description, parameters }) {
 export function createBot(me) {
   const updates = createUpdateQueue();
   const files = createFiles();
-  const { sent, inbound, newMessage, inject, methods: chatMethods } = createChats(me, updates);
+  const { sent, inbound, newMessage, inject, acts, methods: chatMethods } = createChats(me, updates, files);
   const faults = [];
   let webhook;
   let commands = [];
@@ -35,6 +40,7 @@ export function createBot(me) {
 
   function changeWebhook(params) {
     if (String(params.drop_pending_updates) === "true") updates.clear();
+    updates.allow(params.allowed_updates);
     webhook = params.url ? params : undefined;
     return true;
   }
@@ -42,7 +48,7 @@ export function createBot(me) {
   const methods = {
     ...Object.fromEntries(ACKNOWLEDGED.map((name) => [name, () => true])),
     ...chatMethods,
-    getMe: () => ({ ...me, can_join_groups: true, can_read_all_group_messages: true, supports_inline_queries: false }),
+    getMe: () => ({ ...me, ...ABILITIES }),
     getFile: (params) => files.getFile(params),
     getWebhookInfo: () => ({
       url: webhook?.url ?? "",
@@ -55,6 +61,7 @@ export function createBot(me) {
       if (webhook) throw new ApiError(409, WEBHOOK_CONFLICT);
       return updates.poll(params, response);
     },
+    deleteMyCommands: () => ((commands = []), true),
     setMyCommands(params) {
       const menu = structured(params.commands);
       const isValid = ({ command, description }) =>
@@ -102,6 +109,9 @@ export function createBot(me) {
     group: (chatId, from, text, options) => inject(supergroup(chatId), from, text, options),
     topic: (chatId, threadId, from, text, options) =>
       inject({ ...supergroup(chatId), is_forum: true }, from, text, { ...options, threadId }),
+    /** In a group that is no supergroup yet. */
+    basicGroup: (chatId, from, text, options) => inject({ ...supergroup(chatId), type: "group" }, from, text, options),
+    ...acts,
     /** A DM from before this server began, so that the bot may write there. */
     earlierDm: (from) => newMessage(privateChat(from), from, "earlier"),
 

@@ -1,4 +1,4 @@
-// The files that users sent, and the message fields that describe them.
+// The files in the chats, and the message fields that describe them.
 import { badRequest } from "./errors.ts";
 
 const DOWNLOAD_LIMIT = 20 * 1024 * 1024;
@@ -25,6 +25,8 @@ export function createFiles() {
         photo: [store("thumbnail", { width: 90, height: 60 }), store(data, { width: 1280, height: 853 })],
       }),
       document: (data, fileName, mimeType) => ({ document: store(data, { file_name: fileName, mime_type: mimeType }) }),
+      audio: (data) => ({ audio: store(data, { duration: 2 }) }),
+      video: (data) => ({ video: store(data, { duration: 2, width: 640, height: 360 }) }),
       voice: (data) => ({ voice: store(data, { duration: 2, mime_type: "audio/ogg" }) }),
     },
   };

@@ -1,13 +1,20 @@
 // The getUpdates queue: long polling, with updates kept until a later offset confirms them.
 import { ApiError } from "./errors.ts";
+import { structured } from "./params.ts";
 
 export function createUpdateQueue() {
   let pending = [];
   let replays = [];
   let nextId = 1000;
   let waiter;
+  let allowed = [];
 
-  async function poll({ offset = 0, limit = 100, timeout = 0 }, response) {
+  /** Telegram keeps the last list. With an empty one it sends all but reactions. */
+  const allow = (kinds) => void (allowed = structured(kinds) ?? allowed);
+  const isAllowed = (kind) => (allowed.length > 0 ? allowed.includes(kind) : kind !== "message_reaction");
+
+  async function poll({ offset = 0, limit = 100, timeout = 0, allowed_updates: kinds }, response) {
+    allow(kinds);
     waiter?.(
       new ApiError(
         409,
@@ -36,8 +43,10 @@ export function createUpdateQueue() {
 
   return {
     poll,
+    allow,
     push(payload) {
       const update = { update_id: nextId++, ...payload };
+      if (!Object.keys(payload).every(isAllowed)) return update;
       pending.push(update);
       waiter?.();
       return update;
