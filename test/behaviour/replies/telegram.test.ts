@@ -70,10 +70,12 @@ describe("on Telegram", () => {
     await ask("find it");
     await h.advance(1500);
     await expect.poll(shown).toEqual(["Running web_search"]);
+    // The draft has taken typing down, so it is shown again.
+    await expect.poll(() => api.callsOf("sendChatAction")).toHaveLength(2);
     hold.release();
     await expect.poll(shown).toEqual(["Found it."]);
     expect(writes()).toEqual(["sendMessage", "sendMessage", "deleteMessage"]);
-    expect(api.callsOf("sendChatAction")).toMatchObject([{ params: { chat_id: 11, action: "typing" } }]);
+    expect(api.callsOf("sendChatAction")).toMatchObject(Array(2).fill({ params: { chat_id: 11, action: "typing" } }));
   });
 
   it("a partial preview that already shows the final is left as it is", async () => {
