@@ -15,13 +15,23 @@ describeContract("Telegram against Crabline", {
     ...NO_FAULTS,
     ...NO_REDELIVERY,
     badCredentials: "unlike Telegram, Crabline does not refuse a token in JSON",
+    ...Object.fromEntries(
+      ["photo", "voice", "document", "quote", "picture", "edit", "reaction", "react", "buttons"].map((id) => [
+        id,
+        "this peer stages only text through Crabline",
+      ]),
+    ),
+    deletion: "Telegram tells a bot of deletions only in business chats",
+    readReceipt: "a bot can mark a message as read only in business chats",
   },
+  unpublished: "Crabline's payloads are its own, and the types are checked with our stand-in",
   async startPeer() {
     const crabline = await startCrabline("telegram");
     const { botToken, endpoints } = crabline.manifest;
     return {
       settings: { botToken, apiRoot: endpoints.apiRoot },
       write: (text) => crabline.inject({ chatId: "100001", fromId: 100_001, text }),
+      command: (name) => crabline.inject({ chatId: "100001", fromId: 100_001, text: `/${name}` }),
       replies: () => bodiesOf(crabline, /sendMessage$/).map(({ text }) => text),
       close: crabline.close,
     };
