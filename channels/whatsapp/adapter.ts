@@ -20,8 +20,9 @@ import { downloadMedia } from "./media.ts";
 import { type Online, sendMessage } from "./outbound.ts";
 import { People } from "./people.ts";
 import { type WhatsAppSettings, whatsappSettings } from "./settings.ts";
-import { connect, loginCommand } from "./socket.ts";
+import { connect, loginCommand, VersionRejected } from "./socket.ts";
 import { jidOf } from "./target.ts";
+import { ClientVersion } from "./version.ts";
 
 /** Baileys pings every 30 seconds. */
 const STALL_MS = 90_000;
@@ -42,6 +43,7 @@ function releaseMessagesAtOnce({ ev }: WASocket): void {
 export class WhatsAppAdapter implements ChannelAdapter {
   readonly stallMs = STALL_MS;
   readonly #settings: WhatsAppSettings;
+  readonly #version: ClientVersion;
   readonly #chats = new Chats();
   #current: (Online & { sendsReceipts: boolean }) | undefined;
 
@@ -50,6 +52,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
     private readonly route: Route,
   ) {
     this.#settings = parseSettings("WhatsApp", whatsappSettings, account);
+    this.#version = new ClientVersion(this.#settings, route);
   }
 
   async listen(link: Link): Promise<void> {
@@ -59,8 +62,10 @@ export class WhatsAppAdapter implements ChannelAdapter {
     const people = new People(device);
     const isSelfChat = selfChatMode ?? allowFrom.some((entry) => entry.replace(/^whatsapp:\s*/i, "") === people.selfId);
 
+    const { version, warning } = await this.#version.current(link.signal);
+    if (warning) link.warn("version", warning);
     const lifetime = new Lifetime(link.signal);
-    const socket = connect(account, this.#settings, device, lifetime, this.route);
+    const socket = connect(account, { ...this.#settings, version }, device, lifetime, this.route);
     releaseMessagesAtOnce(socket);
     socket.ws.on("frame", () => link.alive());
     socket.ev.on("messages.upsert", ({ messages }) => {
@@ -72,7 +77,10 @@ export class WhatsAppAdapter implements ChannelAdapter {
       this.#current = { socket, lifetime, sendsReceipts: sendReadReceipts && !isSelfChat };
       link.ready();
     });
-    await lifetime.ended();
+    await lifetime.ended().catch(async (error: unknown) => {
+      if (!(error instanceof VersionRejected && (await this.#version.renew(version, link.signal)))) throw error;
+      throw new ChannelError("transient", `WhatsApp has retired version ${version.join(".")}, and has a newer one`);
+    });
   }
 
   /** Connecting would throw a running gateway out, and acknowledge messages that nobody stores. */

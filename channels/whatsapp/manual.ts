@@ -8,7 +8,7 @@ export const manual: Manual = {
     sendReadReceipts: ["Marks messages as read", "`true`"],
     socketUrl: ["Another server for the WebSocket", "WhatsApp's"],
     proxy: proxy("that of `HTTPS_PROXY`"),
-    webVersion: ["The version of WhatsApp Web to announce, as three numbers", "that of `baileys`"],
+    webVersion: ["The version of WhatsApp Web to announce, as three numbers", "the current one"],
   },
   fields: [],
   next: "Link your phone: chartroom channels login whatsapp",

@@ -19,6 +19,9 @@ for (const level of ["info", "warn"] as const) {
   };
 }
 
+/** WhatsApp does not take the version of its client that was announced. */
+export class VersionRejected extends ChannelError {}
+
 export function loginCommand({ accountId }: AccountContext): string {
   return `chartroom channels login whatsapp${accountId === "default" ? "" : ` --account ${accountId}`}`;
 }
@@ -33,11 +36,16 @@ function whyClosed(error: Error | undefined, account: AccountContext): ChannelEr
   // Baileys keeps the network's own error as the data of its own.
   const { data } = (error ?? {}) as { data?: unknown };
   const closed = `WhatsApp closed the connection (${status}: ${withCauses(data instanceof Error ? data : error)})`;
+  if (status === CLIENT_TOO_OLD) {
+    const remedy = account.settings.webVersion
+      ? "remove webVersion, or update it"
+      : "update Baileys, or set webVersion";
+    return new VersionRejected("auth", `${closed}. It does not take this version of its client: ${remedy}`);
+  }
   const advice = new Map<number | undefined, string>([
     [DisconnectReason.loggedOut, `This device was unlinked: run "${loginCommand(account)} --force"`],
     [DisconnectReason.forbidden, "The number is banned or locked"],
     [DisconnectReason.connectionReplaced, "Another program is using this linked device: give each its own"],
-    [CLIENT_TOO_OLD, "It may no longer take this version of its client: set webVersion"],
   ]).get(status);
   return advice ? new ChannelError("auth", `${closed}. ${advice}`) : new ChannelError("transient", closed);
 }
@@ -72,7 +80,7 @@ function catchHandlers({ ws }: WASocket, lifetime: Lifetime): void {
 /** Connects a device for as long as `lifetime` lasts, and ends that with the reason if WhatsApp closes first. */
 export function connect(
   account: AccountContext,
-  { socketUrl, webVersion }: WhatsAppSettings,
+  { socketUrl, version }: Pick<WhatsAppSettings, "socketUrl"> & Pick<SocketConfig, "version">,
   device: Device,
   lifetime: Lifetime,
   { agent, dispatcher }: Route,
@@ -90,7 +98,7 @@ export function connect(
     fetchAgent: agent as Agent | undefined,
     options: { dispatcher },
     ...(socketUrl && { waWebSocketUrl: socketUrl }),
-    ...(webVersion && { version: webVersion }),
+    version,
   });
   catchHandlers(socket, lifetime);
   socket.ev.on("creds.update", () => {

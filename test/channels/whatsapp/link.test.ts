@@ -77,8 +77,9 @@ test("a frame that cannot be decrypted ends the connection and not the process",
 });
 
 test("it announces the configured version, and never shows as online", async () => {
-  const { peer, send } = await online(whatsapp, startWhatsApp(), { webVersion: [2, 3000, 7] });
+  const { peer, send } = await online(whatsapp, startWhatsApp(), { webVersion: [2, 3001, 2_000_000_007] });
   await send(ANA.number, "hello");
-  expect(peer.logins[0].userAgent.appVersion).toMatchObject({ primary: 2, secondary: 3000, tertiary: 7 });
+  expect(peer.logins[0].userAgent.appVersion).toMatchObject({ primary: 2, secondary: 3001, tertiary: 2_000_000_007 });
+  expect(peer.versionRequests).toBe(0);
   expect(peer.nodes.filter(({ tag, attrs }) => tag === "presence" && attrs.type === "available")).toEqual([]);
 });

@@ -89,6 +89,11 @@ export async function startWhatsApp() {
     waiting: [],
     files: {},
     failure: undefined,
+    /** The third number of the current version. A login with a lower one is refused. */
+    revision: 1_000_000_000,
+    /** Each of these is given the response to one request for the version. */
+    versionFaults: [],
+    versionRequests: 0,
     mediaHost: undefined,
   };
   const phone = createPhone();
@@ -136,8 +141,18 @@ export async function startWhatsApp() {
       reply(node("ack", { class: "message", id: attrs.id, from: attrs.to, ...(error && { error: String(error) }) }));
   }
 
+  function serveVersion({ headers }, response) {
+    peer.versionRequests++;
+    if (peer.versionFaults.length > 0) return peer.versionFaults.shift()(response);
+    if (headers["sec-fetch-site"] !== "none") return response.writeHead(400).end();
+    const data = JSON.stringify({ SiteData: { server_revision: 1, client_revision: peer.revision } });
+    response.end(`self.__swData=JSON.parse(${JSON.stringify(data)});`);
+  }
+
   const server = createServer((request, response) =>
-    response.writeHead(peer.files[request.url] ? 200 : 404).end(peer.files[request.url]),
+    request.url === "/sw.js"
+      ? serveVersion(request, response)
+      : response.writeHead(peer.files[request.url] ? 200 : 404).end(peer.files[request.url]),
   );
   const sockets = new WebSocketServer({ server });
   sockets.on("connection", (socket) =>
@@ -145,7 +160,8 @@ export async function startWhatsApp() {
       peer.logins.push(payload);
       send = reply;
       socket.on("close", () => send === reply && (send = undefined));
-      if (peer.failure) reply(node("failure", { reason: String(peer.failure) }));
+      const failure = payload.userAgent.appVersion.tertiary < peer.revision ? 405 : peer.failure;
+      if (failure) reply(node("failure", { reason: String(failure) }));
       else if (payload.devicePairingData)
         reply(
           node("iq", { id: "pair", type: "set" }, [node("pair-device", {}, [node("ref", {}, Buffer.from("ref-1"))])]),
