@@ -1,24 +1,30 @@
-import type { WAMessage, WASocket } from "baileys";
-import type { Attachment } from "../../machines/message.ts";
+import { randomUUID } from "node:crypto";
+import { type Contact, isJidGroup, type WAMessageKey, type WASocket } from "baileys";
+import type { Attachment, InboundEvent } from "../../machines/message.ts";
 import {
   type AccountContext,
   type ChannelAdapter,
   ChannelError,
+  type InboundMessageRequest,
   type Link,
   type PlatformRequest,
+  type ReactRequest,
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
 import { Lifetime } from "../shared/lifetime.ts";
 import type { Route } from "../shared/proxy/rules.ts";
 import { parseSettings } from "../shared/settings.ts";
-import { readOrRefuse } from "../shared/unreadable.ts";
+import { SoleReactions } from "../shared/sole-reaction.ts";
 import { Chats } from "./chats.ts";
 import { AuthFolder, Device } from "./device.ts";
-import { type Listener, toInbound } from "./inbound.ts";
+import { Groups } from "./groups.ts";
 import { downloadMedia } from "./media.ts";
-import { type Online, sendMessage } from "./outbound.ts";
-import { People } from "./people.ts";
+import { isFromGateway } from "./message-id.ts";
+import { contentFor, type Online, sendMessage } from "./outbound.ts";
+import { Names, People } from "./people.ts";
+import { Presence } from "./presence.ts";
+import { Receiver } from "./receiver.ts";
 import { type WhatsAppSettings, whatsappSettings } from "./settings.ts";
 import { connect, loginCommand, VersionRejected } from "./socket.ts";
 import { jidOf } from "./target.ts";
@@ -40,12 +46,29 @@ function releaseMessagesAtOnce({ ev }: WASocket): void {
   };
 }
 
+function learnContacts({ ev }: WASocket, people: People): void {
+  const learn = (contacts: Partial<Contact>[]): void => {
+    for (const { id, lid, phoneNumber, name, notify } of contacts)
+      people.learnName(people.sender(id, lid, phoneNumber)?.id, notify ?? name);
+  };
+  ev.on("contacts.upsert", learn);
+  ev.on("messaging-history.set", ({ contacts }) => learn(contacts));
+}
+
+interface Connection extends Online {
+  presence: Presence;
+  selfId: string;
+  isSelfChat: boolean;
+}
+
 export class WhatsAppAdapter implements ChannelAdapter {
   readonly stallMs = STALL_MS;
   readonly #settings: WhatsAppSettings;
   readonly #version: ClientVersion;
   readonly #chats = new Chats();
-  #current: (Online & { sendsReceipts: boolean }) | undefined;
+  readonly #names = new Names();
+  readonly #reactions = new SoleReactions("WhatsApp");
+  #current: Connection | undefined;
 
   constructor(
     private readonly account: AccountContext,
@@ -57,24 +80,31 @@ export class WhatsAppAdapter implements ChannelAdapter {
 
   async listen(link: Link): Promise<void> {
     const { account } = this;
-    const { selfChatMode, allowFrom = [], sendReadReceipts = true } = this.#settings;
+    const { selfChatMode, allowFrom = [], socketUrl } = this.#settings;
     const device = this.#linkedDevice();
-    const people = new People(device);
-    const isSelfChat = selfChatMode ?? allowFrom.some((entry) => entry.replace(/^whatsapp:\s*/i, "") === people.selfId);
+    const people = new People(device, this.#names);
+    const { selfId } = people;
+    const isSelfChat = selfChatMode ?? allowFrom.some((entry) => entry.replace(/^whatsapp:\s*/i, "") === selfId);
 
     const { version, warning } = await this.#version.current(link.signal);
     if (warning) link.warn("version", warning);
     const lifetime = new Lifetime(link.signal);
-    const socket = connect(account, { ...this.#settings, version }, device, lifetime, this.route);
+    const options = { socketUrl, version, cachedGroupMetadata: (jid: string) => groups.metadata(jid) };
+    const socket = connect(account, options, device, lifetime, this.route);
+    const groups: Groups = new Groups(socket);
+    const store = (event: InboundEvent): void => void link.receive([event]).catch(lifetime.end);
+    const listener = { accountId: account.accountId, people, isSelfChat };
+    const receiver = new Receiver({ ...listener, account, chats: this.#chats, groups, store });
+    lifetime.onEnd(() => receiver.end());
     releaseMessagesAtOnce(socket);
+    learnContacts(socket, people);
     socket.ws.on("frame", () => link.alive());
     socket.ev.on("messages.upsert", ({ messages }) => {
-      const listener = { accountId: account.accountId, people, isSelfChat };
-      for (const message of messages) this.#store(message, listener, link).catch(lifetime.end);
+      for (const message of messages) receiver.take(message).catch(lifetime.end);
     });
     socket.ev.on("connection.update", ({ connection }) => {
       if (connection !== "open") return;
-      this.#current = { socket, lifetime, sendsReceipts: sendReadReceipts && !isSelfChat };
+      this.#current = { socket, lifetime, selfId, isSelfChat, presence: new Presence(socket, lifetime, isSelfChat) };
       link.ready();
     });
     await lifetime.ended().catch(async (error: unknown) => {
@@ -90,12 +120,30 @@ export class WhatsAppAdapter implements ChannelAdapter {
 
   async send(request: SendRequest): Promise<SentMessage> {
     const { to, replyTo } = request;
-    const options = { quoted: this.#chats.find(to, replyTo), ephemeralExpiration: this.#chats.expiration(to) };
-    return sendMessage(this.#attend(to), request, options);
+    const options = { quoted: this.#chats.find(to, replyTo)?.message, ephemeralExpiration: this.#chats.expiration(to) };
+    return sendMessage(this.#online(), request, contentFor(request), options);
   }
 
   async typing({ to }: PlatformRequest): Promise<void> {
-    await this.#attend(to).socket.sendPresenceUpdate("composing", jidOf(to));
+    await this.#online().presence.type(jidOf(to));
+  }
+
+  async stopTyping({ to }: PlatformRequest): Promise<void> {
+    await this.#online().presence.pause(jidOf(to));
+  }
+
+  react(request: ReactRequest): Promise<void> {
+    return this.#reactions.change(request, (emoji) => {
+      const react = { key: this.#keyOf(request), text: request.remove ? "" : emoji };
+      return sendMessage(this.#online(), { ...request, idempotencyKey: randomUUID() }, { react });
+    });
+  }
+
+  /** On a person's own number, a receipt would say that they have read it. */
+  async markRead(request: InboundMessageRequest): Promise<void> {
+    const { socket, isSelfChat } = this.#online();
+    if (isSelfChat) return;
+    await socket.readMessages(this.#chats.find(request.to, request.messageId)?.keys ?? [this.#keyOf(request)]);
   }
 
   download({ ref }: Attachment, signal: AbortSignal): Promise<Uint8Array> {
@@ -108,24 +156,22 @@ export class WhatsAppAdapter implements ChannelAdapter {
     return device;
   }
 
-  async #store(message: WAMessage, listener: Listener, link: Link): Promise<void> {
-    const { id, remoteJid: chat } = message.key;
-    const inbound = readOrRefuse("whatsapp", this.account, () => toInbound(message, listener), { id, chat });
-    if (!inbound) return;
-    this.#chats.remember(inbound.peer.id, message);
-    await link.receive([inbound]);
+  /** WhatsApp knows a message by its chat, its ID and its author together. */
+  #keyOf({ to, messageId: id, senderId }: InboundMessageRequest): WAMessageKey {
+    const { selfId } = this.#online();
+    const remoteJid = jidOf(to);
+    const seen = this.#chats.find(to, id)?.message.key;
+    const author = senderId ?? (isFromGateway(id) ? selfId : undefined);
+    const fromMe = seen?.fromMe ?? author === selfId;
+    if (!isJidGroup(remoteJid)) return { remoteJid, id, fromMe };
+    const participant = seen?.participant || (author && jidOf(author));
+    if (!participant) throw new ChannelError("permanent", `WhatsApp needs the author of ${id}, who is not known`);
+    return { remoteJid, id, fromMe, participant };
   }
 
-  /** A chat is marked as read only when the gateway responds in it, so refused senders get no receipt. */
-  #attend(to: string): Online {
+  #online(): Connection {
     if (!this.#current || this.#current.lifetime.signal.aborted) {
       throw new ChannelError("transient", "WhatsApp is not connected");
-    }
-    const unread = this.#chats.takeUnread(to);
-    if (this.#current.sendsReceipts && unread.length > 0) {
-      this.#current.socket
-        .readMessages(unread)
-        .catch((error: unknown) => this.account.log.debug(`Could not mark a chat as read: ${String(error)}`));
     }
     return this.#current;
   }

@@ -1,38 +1,46 @@
 import type { WAMessage, WAMessageKey } from "baileys";
 import { LRUCache } from "lru-cache";
-import { contextOf } from "./inbound.ts";
+import type { EventBase, InboundMessage } from "../../machines/message.ts";
+import { contentOf, contextOf } from "./content.ts";
 
 const CHATS_KEPT = 200;
-const MESSAGES_KEPT = 20;
+const MESSAGES_KEPT = 2000;
+const REACTIONS_KEPT = 200;
 
-interface Chat {
-  recent: WAMessage[];
-  unread: WAMessageKey[];
+export interface Seen {
+  message: WAMessage;
+  inbound: InboundMessage;
+  /** Its own key, and for an album those of all its parts. */
+  keys: WAMessageKey[];
 }
 
-/** The latest messages of each chat. A quote carries the message that it quotes, and a receipt its key. */
+/** The latest messages. A quote carries the message that it quotes, a receipt its key, and an edit needs its secret. */
 export class Chats {
-  readonly #chats = new LRUCache<string, Chat>({ max: CHATS_KEPT });
+  readonly #messages = new LRUCache<string, Seen>({ max: MESSAGES_KEPT });
+  readonly #expirations = new LRUCache<string, number>({ max: CHATS_KEPT });
+  readonly #reactions = new LRUCache<string, string>({ max: REACTIONS_KEPT });
 
-  remember(to: string, message: WAMessage): void {
-    const { recent = [], unread = [] } = this.#chats.get(to) ?? {};
-    this.#chats.set(to, {
-      recent: [...recent, message].slice(-MESSAGES_KEPT),
-      unread: [...unread, message.key].slice(-MESSAGES_KEPT),
-    });
+  remember(seen: Seen): void {
+    const { peer, id } = seen.inbound;
+    // Senders choose their IDs, so a later message must not take an earlier one's place.
+    if (!this.find(peer.id, id)) this.#messages.set(`${peer.id} ${id}`, seen);
+    this.#expirations.set(peer.id, contextOf(contentOf(seen.message.message)).expiration || undefined);
   }
 
-  find(to: string, id: string | undefined): WAMessage | undefined {
-    return this.#chats.get(to)?.recent.find(({ key }) => key.id === id);
+  find(to: string, id: string | null | undefined): Seen | undefined {
+    return this.#messages.get(`${to} ${id}`);
+  }
+
+  /** Notes a person's emoji on a message, and returns the one that they had there before. */
+  swapReaction({ peer, sender }: EventBase, id: string, emoji: string | undefined): string | undefined {
+    const key = `${peer.id} ${id} ${sender.id}`;
+    const before = this.#reactions.get(key);
+    this.#reactions.set(key, emoji);
+    return before;
   }
 
   /** After how many seconds the chat's messages disappear, if they do. */
   expiration(to: string): number | undefined {
-    const last = this.#chats.get(to)?.recent.at(-1);
-    return (last && contextOf(last).expiration) || undefined;
-  }
-
-  takeUnread(to: string): WAMessageKey[] {
-    return this.#chats.get(to)?.unread.splice(0) ?? [];
+    return this.#expirations.get(to);
   }
 }

@@ -18,6 +18,13 @@ function explainMissingLibrary(error: NodeJS.ErrnoException): never {
 export const whatsapp: BuiltInChannel = {
   id: "whatsapp",
   platform: { traits: { threads: "none", roomsPerAccount: true, sendsFiles: true }, ownsBareBroadcastKeys: true },
+  traits: {
+    reports: ["edit", "deletion", "reaction"],
+    receivesFiles: true,
+    sendsPictures: true,
+    reacts: true,
+    readReceipts: { byDefault: true },
+  },
   manual: () => import("./manual.ts"),
   settings: whatsappSettings,
   ownKeys: ["authDir"],

@@ -1,6 +1,7 @@
-import { getContentType, isJidGroup, normalizeMessageContent, type proto, toNumber, type WAMessage } from "baileys";
-import type { InboundMessage } from "../../machines/message.ts";
+import { isJidGroup, type proto, toNumber, type WAMessage } from "baileys";
+import type { EventBase, InboundMessage } from "../../machines/message.ts";
 import { note } from "../shared/content.ts";
+import { bodyOf, contentOf, contextOf, typedIn } from "./content.ts";
 import { attachmentOf } from "./media.ts";
 import { isFromGateway } from "./message-id.ts";
 import type { People } from "./people.ts";
@@ -12,29 +13,36 @@ export interface Listener {
   isSelfChat: boolean;
 }
 
-function typedIn(content: proto.IMessage): string {
-  const file = content.imageMessage ?? content.videoMessage ?? content.documentMessage;
-  return content.conversation || content.extendedTextMessage?.text || file?.caption || "";
+/** Who sent it and where. Undefined for statuses, newsletters, and what the account's owner writes to others. */
+export function originOf(message: WAMessage, { accountId, people, isSelfChat }: Listener): EventBase | undefined {
+  const { id, fromMe, remoteJid: chat, remoteJidAlt, participant, participantAlt } = message.key;
+  if (!chat || chat === "status@broadcast") return undefined;
+  const inGroup = isJidGroup(chat);
+  const ownerMayAsk = isSelfChat && (inGroup || people.isSelf(chat));
+  if (fromMe && (!ownerMayAsk || isFromGateway(id ?? ""))) return undefined;
+  // A message to a broadcast list reaches each member as a direct one, but names its author as a group's does.
+  const sender = participant ? people.sender(participant, participantAlt) : people.sender(chat, remoteJidAlt);
+  if (!sender) return undefined;
+  return {
+    channel: "whatsapp",
+    accountId,
+    id: id ?? undefined,
+    peer: inGroup ? { kind: "group", id: chat } : { kind: "direct", id: sender.id },
+    sender: { ...sender, name: message.pushName || sender.name },
+    selfId: people.selfId,
+    sentAt: toNumber(message.messageTimestamp) * 1000 || undefined,
+  };
 }
 
-function bodyOf(content: proto.IMessage): string {
-  const { locationMessage: place, contactMessage: contact } = content;
-  const poll = content.pollCreationMessage ?? content.pollCreationMessageV2 ?? content.pollCreationMessageV3;
-  if (place) {
-    const position = `${place.degreesLatitude}, ${place.degreesLongitude}`;
-    return note("Location", place.name ?? "", place.address ?? "", position);
-  }
-  if (contact)
-    return note("Contact", contact.displayName ?? "", /^(?:\w+\.)?TEL.*:(.+)/m.exec(contact.vcard ?? "")?.[1]);
-  if (poll) return note("Poll", poll.name ?? "", ...(poll.options ?? []).map(({ optionName }) => optionName ?? ""));
-  return typedIn(content);
-}
-
-export function contextOf({ message }: WAMessage): proto.IContextInfo {
-  const content = normalizeMessageContent(message);
-  const type = getContentType(content);
-  const part = type && content?.[type];
-  return (typeof part === "object" && part && "contextInfo" in part && part.contextInfo) || {};
+/** The text has the digits of each person's ID, and the whole ID of each group. */
+function withNames(content: proto.IMessage, people: People): string {
+  const { mentionedJid, groupMentions } = contextOf(content);
+  if (!mentionedJid?.length && !groupMentions?.length) return bodyOf(content);
+  return bodyOf(content).replace(/@([\d-]+@g\.us|\d+)/g, (all, id: string) => {
+    const jid = mentionedJid?.find((candidate) => candidate.startsWith(`${id}@`));
+    const name = jid ? people.label(jid) : groupMentions?.find(({ groupJid }) => groupJid === id)?.groupSubject;
+    return name ? `@${name}` : all;
+  });
 }
 
 function replyOf(
@@ -42,13 +50,14 @@ function replyOf(
   people: People,
 ): Partial<InboundMessage> {
   if (!stanzaId) return {};
-  const quoted = normalizeMessageContent(quotedMessage);
+  const quoted = contentOf(quotedMessage);
   const author = people.sender(participant);
   const file = quoted && attachmentOf(quoted);
   return {
     ReplyToId: stanzaId,
-    ReplyToBody: (quoted && bodyOf(quoted)) || (file && note(file.kind)),
+    ReplyToBody: (quoted && withNames(quoted, people)) || (file && note(file.kind)),
     ReplyToSender: author && { ...author, ...(author.id === people.selfId && { isSelf: true }) },
+    ReplyToAttachments: file && [file],
   };
 }
 
@@ -57,35 +66,20 @@ function namesNumber(text: string, digits: string): boolean {
   return new RegExp(`(?<!\\d)${digits.split("").join("[ ().-]{0,2}")}(?!\\d)`).test(text);
 }
 
-/** Undefined for statuses, newsletters, reactions, edits, notices, and what the account's owner writes to others. */
-export function toInbound(message: WAMessage, { accountId, people, isSelfChat }: Listener): InboundMessage | undefined {
-  const { id, fromMe, remoteJid: chat, remoteJidAlt, participant, participantAlt } = message.key;
-  const content = normalizeMessageContent(message.message);
-  if (!content || !chat || chat === "status@broadcast") return undefined;
-  const body = bodyOf(content);
-  const attachment = attachmentOf(content);
-  if (body === "" && !attachment) return undefined;
-
-  const inGroup = isJidGroup(chat);
-  const ownerMayAsk = isSelfChat && (inGroup || people.isSelf(chat));
-  if (fromMe && (!ownerMayAsk || isFromGateway(id ?? ""))) return undefined;
-  // A message to a broadcast list reaches each member as a direct one, but names its author as a group's does.
-  const sender = participant ? people.sender(participant, participantAlt) : people.sender(chat, remoteJidAlt);
-  if (!sender) return undefined;
-
-  const context = contextOf(message);
+export function toInbound(
+  origin: EventBase,
+  content: proto.IMessage,
+  people: People,
+): InboundMessage & { Body: string } {
+  const context = contextOf(content);
   const named = context.mentionedJid ?? [];
   const typed = typedIn(content);
   const reply = replyOf(context, people);
+  const attachment = attachmentOf(content);
   return {
-    channel: "whatsapp",
-    accountId,
-    id: id ?? undefined,
-    peer: inGroup ? { kind: "group", id: chat } : { kind: "direct", id: sender.id },
-    sender: { ...sender, name: message.pushName || undefined },
-    selfId: people.selfId,
-    sentAt: toNumber(message.messageTimestamp) * 1000 || undefined,
-    Body: body,
+    ...origin,
+    Body: withNames(content, people),
+    // Without names, since whoever is mentioned could call themselves a command.
     BodyForCommands: typed.replace(/^@(\d+)\s+/, (all, digits: string) =>
       people.ownDigits.includes(digits) ? "" : all,
     ),

@@ -5,7 +5,6 @@ export const manual: Manual = {
   position: 4,
   keys: {
     authDir: ["Where the linked device's keys are kept", "`<state>/credentials/whatsapp/<account>`"],
-    sendReadReceipts: ["Marks messages as read", "`true`"],
     socketUrl: ["Another server for the WebSocket", "WhatsApp's"],
     proxy: proxy("that of `HTTPS_PROXY`"),
     webVersion: ["The version of WhatsApp Web to announce, as three numbers", "the current one"],

@@ -9,6 +9,13 @@ import { download, platformUrl } from "../shared/download.ts";
 
 const MAC_BYTES = 10;
 const TYPES = ["image", "video", "audio", "document", "sticker"] as const;
+const USUAL_TYPES = {
+  image: "image/jpeg",
+  video: "video/mp4",
+  audio: "audio/ogg",
+  document: undefined,
+  sticker: "image/webp",
+};
 
 /** The key opens this one file, and is no credential of the account. */
 const reference = z.object({ type: z.enum(TYPES), url: z.string(), key: z.string() });
@@ -18,8 +25,9 @@ export function attachmentOf(content: proto.IMessage): Attachment | undefined {
   const type = TYPES.find((name) => files[`${name}Message`]);
   const file = type && files[`${type}Message`];
   const url = file?.directPath ? getUrlFromDirectPath(file.directPath) : file?.url;
-  if (!url || !file?.mediaKey) return undefined;
-  const mimeType = file.mimetype?.replace(/\s*;.*/s, "");
+  // A Lottie sticker is a program for an animation, and no picture.
+  if (!type || !url || !file?.mediaKey?.length || content.stickerMessage?.isLottie) return undefined;
+  const mimeType = file.mimetype?.replace(/\s*;.*/s, "") || USUAL_TYPES[type];
   const ref = JSON.stringify({ type, url, key: Buffer.from(file.mediaKey).toString("base64") });
   return fileAt(ref, mimeType, content.documentMessage?.fileName || undefined, toNumber(file.fileLength) || undefined);
 }

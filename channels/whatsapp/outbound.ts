@@ -1,4 +1,4 @@
-import type { BinaryNode, MiscMessageGenerationOptions, WASocket } from "baileys";
+import type { AnyMessageContent, BinaryNode, MiscMessageGenerationOptions, WASocket } from "baileys";
 import { ChannelError, type SendRequest, type SentMessage, UnansweredError } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
 import { isFinalStatus } from "../shared/http.ts";
@@ -21,17 +21,21 @@ function refusal(status: number | undefined, cause: string): ChannelError {
   return new ChannelError(isFinal ? "permanent" : "transient", `WhatsApp did not take the message (${cause})`);
 }
 
+export function contentFor({ content, media }: SendRequest): AnyMessageContent {
+  const text = toMarkup(content);
+  // For a link preview, Baileys would fetch whatever address the model wrote.
+  return media ? mediaContent(media, text) : { text, linkPreview: null };
+}
+
 /** Baileys is done once the message is written to the socket. It counts as sent only when the server says so. */
 export async function sendMessage(
   { socket, lifetime }: Online,
-  { to, content, media, idempotencyKey, signal }: SendRequest,
-  options: MiscMessageGenerationOptions,
+  { to, idempotencyKey, signal }: Pick<SendRequest, "to" | "idempotencyKey" | "signal">,
+  message: AnyMessageContent,
+  options: MiscMessageGenerationOptions = {},
 ): Promise<SentMessage> {
   const jid = jidOf(to);
-  const text = toMarkup(content);
   const messageId = messageIdFor(idempotencyKey);
-  // For a link preview, Baileys would fetch whatever address the model wrote.
-  const message = media ? mediaContent(media, text) : { text, linkPreview: null };
   let listener: (node: BinaryNode) => void = () => {};
   const acknowledged = new Promise<BinaryNode>((resolve) => socket.ws.on(`TAG:${messageId}`, (listener = resolve)));
   try {

@@ -1,15 +1,28 @@
 import { jidDecode } from "baileys";
+import { LRUCache } from "lru-cache";
 import type { Sender } from "../../machines/message.ts";
 import type { Device } from "./device.ts";
 
+const NAMES_KEPT = 1000;
+
 type Jid = string | null | undefined;
+
+/** Names by sender ID. WhatsApp cannot be asked for one: it comes with a person's messages, or from the phone's contacts. */
+export class Names extends LRUCache<string, string> {
+  constructor() {
+    super({ max: NAMES_KEPT });
+  }
+}
 
 /** Tells who is who. WhatsApp addresses a person by phone number or by a hidden ID, and may give the other beside it. */
 export class People {
   /** The account's own number. */
   readonly selfId: string;
 
-  constructor(private readonly device: Device) {
+  constructor(
+    private readonly device: Device,
+    private readonly names = new Names(),
+  ) {
     this.selfId = `+${jidDecode(device.creds.me?.id)?.user}`;
   }
 
@@ -27,7 +40,19 @@ export class People {
     const digits = userAt("s.whatsapp.net") ?? (lid && this.#numberBehind(lid));
     const numbers = digits ? [`+${digits}`, digits, `${digits}@s.whatsapp.net`] : [];
     const [id, ...aliases] = lid ? [...numbers, `${lid}@lid`] : numbers;
-    return id === undefined ? undefined : { id, aliases };
+    if (id === undefined) return undefined;
+    const name = id === this.selfId ? this.device.creds.me?.name : (this.names.get(id) ?? this.names.get(`${lid}@lid`));
+    return { id, aliases, name };
+  }
+
+  learnName(id: string | undefined, name: string | null | undefined): void {
+    if (id && name) this.names.set(id, name);
+  }
+
+  /** A person's name, or else their number. */
+  label(jid: string): string | undefined {
+    const person = this.sender(jid);
+    return person?.name ?? (person?.id.startsWith("+") ? person.id : undefined);
   }
 
   isSelf(jid: Jid): boolean {

@@ -8,7 +8,6 @@ export const whatsappSettings = sharedSettings
   .pick({ allowFrom: true, selfChatMode: true })
   .extend({
     authDir: z.string().min(1),
-    sendReadReceipts: z.boolean(),
     proxy,
     socketUrl: z.url({ protocol: /^wss?$/, error: "expected a URL that starts with wss:// or ws://" }),
     webVersion: z.tuple([count, count, count]),

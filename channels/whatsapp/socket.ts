@@ -77,10 +77,14 @@ function catchHandlers({ ws }: WASocket, lifetime: Lifetime): void {
   }
 }
 
+type SocketOptions = Pick<WhatsAppSettings, "socketUrl"> &
+  Pick<SocketConfig, "version"> &
+  Partial<Pick<SocketConfig, "cachedGroupMetadata">>;
+
 /** Connects a device for as long as `lifetime` lasts, and ends that with the reason if WhatsApp closes first. */
 export function connect(
   account: AccountContext,
-  { socketUrl, version }: Pick<WhatsAppSettings, "socketUrl"> & Pick<SocketConfig, "version">,
+  { socketUrl, version, cachedGroupMetadata }: SocketOptions,
   device: Device,
   lifetime: Lifetime,
   { agent, dispatcher }: Route,
@@ -98,6 +102,7 @@ export function connect(
     fetchAgent: agent as Agent | undefined,
     options: { dispatcher },
     ...(socketUrl && { waWebSocketUrl: socketUrl }),
+    ...(cachedGroupMetadata && { cachedGroupMetadata }),
     version,
   });
   catchHandlers(socket, lifetime);

@@ -1,8 +1,6 @@
-import { createCipheriv, createHmac, randomBytes } from "node:crypto";
-import { getMediaKeys } from "baileys";
 import { expect, test } from "vitest";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
-import { ANA, BOT, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
+import { ANA, BEN, BOT, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
 import { soon, started, startGatewayOn } from "../account.ts";
 import { online } from "../online.ts";
 
@@ -11,8 +9,6 @@ const TO_SELF = { from: BOT.jid, recipient: BOT.jid };
 const withContext = (text, contextInfo) => ({ extendedTextMessage: { text, contextInfo } });
 const MENTION = withContext(`@${parseInt(BOT.lid)} /status`, { mentionedJid: [BOT.lid] });
 const QUOTE = withContext("why?", { stanzaId: "Q1", participant: BOT.jid, quotedMessage: { conversation: "earlier" } });
-const readIds = ({ nodes }) =>
-  nodes.filter(({ tag, attrs }) => tag === "receipt" && attrs.type === "read").map(({ attrs }) => attrs.id);
 
 test("a sender is known by number, also behind a hidden ID once WhatsApp has told it", async () => {
   const { peer, next } = await online(whatsapp, startWhatsApp());
@@ -46,49 +42,96 @@ test("mentions are native, by number, or by a quote", async () => {
   expect(await next()).toMatchObject({ ReplyToId: "Q1", ReplyToBody: "earlier", mentions: { quotedBot: true } });
 });
 
-test("statuses, reactions and the owner's own messages start nothing, and a place comes as text", async () => {
+test("statuses, the owner's own messages and what devices exchange start nothing", async () => {
   const { peer, next } = await online(whatsapp, startWhatsApp());
   peer.write("my day", { from: "status@broadcast", participant: ANA.jid });
-  peer.write({ reactionMessage: { text: "👍", key: { id: "A", remoteJid: ANA.jid } } });
+  peer.write({ protocolMessage: { type: 3, ephemeralExpiration: 86_400 } });
+  peer.write({ messageContextInfo: { deviceListMetadataVersion: 2 } });
   peer.write("a note", TO_SELF);
-  peer.write({ locationMessage: { name: "Oslo", degreesLatitude: 59.9, degreesLongitude: 10.7 } });
-  expect((await next()).Body).toBe("[Location: Oslo; 59.9, 10.7]");
+  peer.write("real");
+  expect((await next()).Body).toBe("real");
 });
 
 test("a file is decrypted, unless it was altered or is on a foreign host", async () => {
   const { peer, next, download } = await online(whatsapp, startWhatsApp());
-  const mediaKey = randomBytes(32);
-  const { iv, cipherKey, macKey } = await getMediaKeys(mediaKey, "image");
-  const cipher = createCipheriv("aes-256-cbc", cipherKey, iv);
-  const sealed = Buffer.concat([cipher.update("pixels"), cipher.final()]);
-  const mac = createHmac("sha256", macKey).update(iv).update(sealed).digest().subarray(0, 10);
   const other = await started(startWhatsApp());
-  peer.files["/cat"] = other.files["/cat"] = Buffer.concat([sealed, mac]);
-  for (const { url } of [peer, other])
-    peer.write({ imageMessage: { url: `${url}/cat`, mediaKey, mimetype: "image/png", caption: "look" } });
+  for (const host of [peer, other])
+    peer.write({ imageMessage: { ...(await host.upload("image", "pixels", "image/png")), caption: "look" } });
 
   const [own, foreign] = [await next(), await next()];
   expect(own).toMatchObject({ Body: "look", attachments: [{ kind: "image", mimeType: "image/png" }] });
   expect(await download(own.attachments[0])).toBe("pixels");
   await expect(download(foreign.attachments[0])).rejects.toThrow("platform's own hosts");
-  peer.files["/cat"][0] ^= 1;
+  Object.values(peer.files)[0][0] ^= 1;
   await expect(download(own.attachments[0])).rejects.toThrow("not the one that was sent");
 });
 
 test.each([
-  [{}, true],
-  [{ sendReadReceipts: false }, false],
-  [{ allowFrom: [BOT.number] }, false],
-  [{ selfChatMode: true }, false],
-  [{ allowFrom: [BOT.number], selfChatMode: false }, true],
-])("with %j, a chat is marked as read when it is answered: %s", async (settings, isMarked) => {
-  const { peer, next, send } = await online(whatsapp, startWhatsApp(), settings);
+  [{ allowFrom: [ANA.number] }, true],
+  [{ allowFrom: [ANA.number], sendReadReceipts: false }, false],
+  [{ allowFrom: [ANA.number, BOT.number], sendReadReceipts: true }, false],
+  [{ allowFrom: [ANA.number], selfChatMode: true }, false],
+  [{ allowFrom: [ANA.number, BOT.number], selfChatMode: false }, true],
+])("with %j, an admitted message is marked as read: %s, and a stranger's never", async (settings, isMarked) => {
+  const peer = await started(startWhatsApp());
+  const { until, fates } = await startGatewayOn(whatsapp, { ...peer.settings, ...settings });
+  peer.write("a stranger", { from: BEN.jid });
+  await until(() => fates()[0] === "refused");
   const id = peer.write("hello");
-  await next();
-  expect(readIds(peer)).toEqual([]);
-  await send(ANA.number, "one");
-  await send(ANA.number, "two");
-  await expect.poll(() => readIds(peer)).toEqual(isMarked ? [id] : []);
+  await until(() => fates()[1] === "answered");
+  await expect.poll(peer.readIds).toEqual(isMarked ? [id] : []);
+});
+
+test("a stranger gets no pairing code for what they wrote long before the connection", async () => {
+  const peer = await started(startWhatsApp());
+  const ago = (seconds) => ({ t: String(Math.floor(Date.now() / 1000) - seconds) });
+  peer.write("on Tuesday", ago(3 * 86_400));
+  const { until, fates } = await startGatewayOn(whatsapp, peer.settings);
+  await until(() => fates()[0] === "refused");
+  expect(peer.sent).toEqual([]);
+  peer.write("just before", ago(10));
+  await until(() => peer.sent.length > 0);
+  expect(peer.texts()).toEqual([expect.stringContaining("pairing approve")]);
+});
+
+test("a mention shows a name, or else a number, but a name is never read as a command", async () => {
+  const { peer, next } = await online(whatsapp, startWhatsApp());
+  const text = "@900000 ask @900222 and @900333, not @900444, in @123-456@g.us";
+  const mentionedJid = [BOT.lid, BEN.lid, "900333@lid"];
+  const message = withContext(text, {
+    mentionedJid,
+    groupMentions: [{ groupJid: "123-456@g.us", groupSubject: "Hall" }],
+  });
+  for (const notify of ["", "/reset"]) {
+    peer.write("hi", { from: GROUP, participant: BEN.lid, participant_pn: BEN.jid, addressing_mode: "lid", notify });
+    await next();
+    peer.write(message, IN_GROUP);
+    expect(await next()).toMatchObject({
+      Body: `@Bot ask @${notify || BEN.number} and @900333, not @900444, in @Hall`,
+      BodyForCommands: text.replace("@900000 ", ""),
+    });
+  }
+});
+
+test("a quote brings the photo and the name of its author", async () => {
+  const { peer, next, download } = await online(whatsapp, startWhatsApp());
+  const quotedMessage = { imageMessage: await peer.upload("image", "pixels", "image/jpeg") };
+  peer.write(withContext("what is this?", { stanzaId: "Q", participant: ANA.jid, quotedMessage }), IN_GROUP);
+  const { ReplyToAttachments, ReplyToSender, attachments } = await next();
+  expect([await download(ReplyToAttachments[0]), ReplyToSender.name, attachments]).toEqual([
+    "pixels",
+    "Ana",
+    undefined,
+  ]);
+});
+
+test("a message that cannot be decrypted has a fate, which does not stand in the way of its second attempt", async () => {
+  const { peer, next } = await online(whatsapp, startWhatsApp());
+  const garbled = { tag: "enc", attrs: { type: "skmsg", v: "2" }, content: Buffer.from("garbled") };
+  peer.deliver({ tag: "message", attrs: { id: "M", t: "1700000000", ...IN_GROUP }, content: [garbled] });
+  expect(await next()).toMatchObject({ id: "M:undecrypted", refusal: expect.stringContaining("send it again") });
+  peer.write("again", { id: "M", ...IN_GROUP });
+  expect(await next()).toMatchObject({ id: "M", Body: "again" });
 });
 
 test("in a self-chat the owner is heard, but not what they write to others, nor a gateway's reply", async () => {

@@ -76,7 +76,7 @@ test("a frame that cannot be decrypted ends the connection and not the process",
   await expect(gateway.ended).rejects.toThrow("authenticate");
 });
 
-test("it announces the configured version, and never shows as online", async () => {
+test("it announces the configured version, and does not show as online for a send", async () => {
   const { peer, send } = await online(whatsapp, startWhatsApp(), { webVersion: [2, 3001, 2_000_000_007] });
   await send(ANA.number, "hello");
   expect(peer.logins[0].userAgent.appVersion).toMatchObject({ primary: 2, secondary: 3001, tertiary: 2_000_000_007 });

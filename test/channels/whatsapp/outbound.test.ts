@@ -1,12 +1,12 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
 import { toMarkup } from "../../../channels/whatsapp/markup.ts";
 import { mediaContent } from "../../../channels/whatsapp/media.ts";
 import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { OPEN } from "../../support/harness.ts";
-import { ANA, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
-import { soon, started, startGatewayOn } from "../account.ts";
-import { online, outcomeOf, textFile } from "../online.ts";
+import { ANA, BOT, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
+import { signal, soon, started, startGatewayOn } from "../account.ts";
+import { online, outcomeOf, refusal, textFile } from "../online.ts";
 
 test.each([
   ["**a** _b_ ~~c~~ `d`", "*a* _b_ ~c~ `d`"],
@@ -47,11 +47,46 @@ test("a reply can quote, disappears as the chat's messages do, and has no link p
   });
 });
 
-test("typing is shown in the chat", async () => {
-  const { peer, typing } = await online(whatsapp, startWhatsApp());
-  await typing(ANA.number);
-  const state = await soon(() => peer.nodes.find(({ tag }) => tag === "chatstate"));
-  expect(state).toMatchObject({ attrs: { to: ANA.jid }, content: [{ tag: "composing" }] });
+test.each([
+  [{}, ["available", "composing", "composing", "paused", "unavailable"]],
+  [{ selfChatMode: true }, ["composing", "composing", "paused"]],
+])("with %j, typing shows as %j", async (settings, expected) => {
+  const { peer, adapter, typing, send } = await online(whatsapp, startWhatsApp(), settings);
+  await send(ANA.number, "what came before has arrived");
+  peer.nodes.length = 0;
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  for (const elapsed of [6000, 9000]) {
+    await typing(ANA.number);
+    vi.advanceTimersByTime(elapsed);
+  }
+  await adapter.stopTyping({ to: ANA.number, signal });
+  vi.advanceTimersByTime(1000);
+  vi.useRealTimers();
+  await send(ANA.number, "and so has all this");
+  const shown = peer.nodes.filter(({ tag, attrs }) => (tag === "presence" && attrs.type) || tag === "chatstate");
+  expect(shown.map(({ attrs, content }) => attrs.type ?? content[0].tag)).toEqual(expected);
+  expect(shown.find(({ tag }) => tag === "chatstate").attrs.to).toBe(ANA.jid);
+});
+
+test("a reaction names its message also after a restart, and taking off one that was replaced does nothing", async () => {
+  const { peer, adapter, send } = await online(whatsapp, startWhatsApp());
+  const react = (fields) => adapter.react({ to: GROUP, messageId: "OLD", senderId: ANA.number, signal, ...fields });
+  const { messageId } = await send(GROUP, "mine");
+  await react({ emoji: "👀" });
+  await react({ emoji: "❤" });
+  await react({ emoji: "👀", remove: true });
+  await react({ emoji: "❤️", remove: true });
+  await react({ emoji: "👍🏽", messageId, senderId: undefined });
+  const key = { remoteJid: GROUP, id: "OLD", fromMe: false, participant: ANA.jid };
+  expect(peer.reactions.map(({ message }) => message.reactionMessage)).toMatchObject([
+    { key, text: "👀" },
+    { key, text: "❤️" },
+    { key, text: "" },
+    { key: { id: messageId, fromMe: true, participant: BOT.jid }, text: "👍🏽" },
+  ]);
+  await expect(react({ emoji: ":tada:" })).rejects.toMatchObject(refusal("permanent", "one Unicode emoji"));
+  await expect(react({ emoji: "👍", senderId: undefined })).rejects.toMatchObject(refusal("permanent", "author"));
 });
 
 test("a message that is never acknowledged is uncertain, and its repeat has the same ID", async () => {

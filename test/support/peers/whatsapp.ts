@@ -1,5 +1,7 @@
 // WhatsApp's server and one person's phone, as far as Baileys' source shows what it expects of them.
 // What the bot sends is really decrypted. What it receives comes in the protocol's unencrypted form.
+import assert from "node:assert/strict";
+import { createCipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -16,10 +18,39 @@ const { Curve, proto, getBinaryNodeChild: child, getBinaryNodeChildren: children
 const person = (digits, lid) => ({ number: `+${digits}`, jid: `${digits}@s.whatsapp.net`, lid: `${lid}@lid` });
 export const BOT = person("15550000000", "900000");
 export const ANA = person("15550001111", "900111");
+export const BEN = person("15550002222", "900222");
 export const GROUP = "120363000000000001@g.us";
 
 const DEVICE = { id: BOT.jid.replace("@", ":7@"), lid: BOT.lid.replace("@", ":7@") };
 const node = (tag, attrs = {}, content) => ({ tag, attrs, content });
+
+/** A message as JSON that the types can check, and so without its bytes. */
+function sampleOf(message) {
+  const withoutBytes = (key, value) => (value instanceof Uint8Array || value?.type === "Buffer" ? undefined : value);
+  return { type: 'import("baileys").proto.IMessage', value: JSON.parse(JSON.stringify(message, withoutBytes)) };
+}
+
+/** The protobuf's encoder passes over a field that it does not have, so that a mistake would go unseen. */
+function encode(message) {
+  const bytes = proto.Message.encode(message).finish();
+  const decoded = proto.Message.toObject(proto.Message.decode(bytes), { longs: Number });
+  const given = message instanceof proto.Message ? proto.Message.toObject(message, { longs: Number }) : message;
+  assert.deepEqual(sampleOf(decoded), sampleOf(given), "the message is not as WhatsApp's protobuf has it");
+  return bytes;
+}
+
+/** An edit as newer phones send it: encrypted under the original's secret, and the ID that the phone goes by. */
+export function sealedEdit(key, secret, jid, editedMessage) {
+  const editKey = Buffer.from(hkdfSync("sha256", secret, "", `${key.id}${jid}${jid}Message Edit`, 32));
+  const encIv = randomBytes(12);
+  const cipher = createCipheriv("aes-256-gcm", editKey, encIv);
+  const edit = encode({
+    protocolMessage: { key, type: proto.Message.ProtocolMessage.Type.MESSAGE_EDIT, editedMessage },
+  });
+  const encPayload = Buffer.concat([cipher.update(edit), cipher.final(), cipher.getAuthTag()]);
+  const secretEncType = proto.Message.SecretEncryptedMessage.SecretEncType.MESSAGE_EDIT;
+  return { secretEncryptedMessage: { targetMessageKey: key, encPayload, encIv, secretEncType } };
+}
 
 function createPhone() {
   const [creds, stored, logger] = [wa.initAuthCreds(), {}, pino({ level: "silent" })];
@@ -83,6 +114,9 @@ export async function startWhatsApp() {
   linkDevice(authDir, DEVICE);
   const peer = {
     sent: [],
+    reactions: [],
+    traffic: [],
+    group: { subject: "Book club", admins: [], isSilent: false },
     nodes: [],
     logins: [],
     refusals: [],
@@ -101,7 +135,7 @@ export async function startWhatsApp() {
   let serial = 0;
 
   function devices(jid) {
-    const { lid } = [BOT, ANA].find((known) => [known.jid, known.lid].includes(jid));
+    const { lid } = [BOT, ANA, BEN].find((known) => [known.jid, known.lid].includes(jid));
     return [node("devices", {}, [node("device-list", {}, [node("device", { id: "0" })])]), node("lid", { val: lid })];
   }
   const users = (list, describe) => [
@@ -117,7 +151,11 @@ export async function startWhatsApp() {
     key: (query) => users(query, phone.bundle),
     usync: (query) => [node("usync", {}, users(child(query, "list"), devices))],
     privacy: () => [node("privacy", {}, [node("category", { name: "readreceipts", value: "all" })])],
-    query: () => [node("group", { id: GROUP, addressing_mode: "pn" }, [node("participant", { jid: ANA.jid })])],
+    query: () => [
+      node("group", { id: GROUP, subject: peer.group.subject, addressing_mode: "pn" }, [
+        node("participant", { jid: ANA.jid, ...(peer.group.admins.includes(ANA) && { type: "admin" }) }),
+      ]),
+    ],
     media_conn: () => [
       node("media_conn", { auth: "a", ttl: "60" }, peer.mediaHost && [node("host", { hostname: peer.mediaHost })]),
     ],
@@ -128,6 +166,7 @@ export async function startWhatsApp() {
     peer.nodes.push(stanza);
     if (attrs.id === "paired") return reply(node("stream:error", { code: "515" }));
     if (tag === "iq" && attrs.type !== "result") {
+      if (attrs.xmlns === "w:g2" && peer.group.isSilent) return;
       const isForbidden = attrs.xmlns === "w:g2" && attrs.to !== GROUP;
       const answer = isForbidden
         ? [node("error", { code: "403", text: "forbidden" })]
@@ -136,7 +175,8 @@ export async function startWhatsApp() {
     }
     if (tag !== "message") return;
     const [message, error] = [await phone.read(stanza), peer.refusals.shift()];
-    if (!error) peer.sent.push({ to: attrs.to, id: attrs.id, message });
+    peer.traffic.push(sampleOf(proto.Message.toObject(message, { longs: Number })));
+    if (!error) peer[message.reactionMessage ? "reactions" : "sent"].push({ to: attrs.to, id: attrs.id, message });
     if (error !== "silence")
       reply(node("ack", { class: "message", id: attrs.id, from: attrs.to, ...(error && { error: String(error) }) }));
   }
@@ -189,11 +229,27 @@ export async function startWhatsApp() {
     endStream: (code) => send(node("stream:error", { code: String(code) })),
     sendBytes: (bytes) => sockets.clients.forEach((socket) => socket.send(bytes)),
     write(message, attrs = {}) {
-      const bytes = proto.Message.encode(typeof message === "string" ? { conversation: message } : message).finish();
+      const content = typeof message === "string" ? { conversation: message } : message;
+      const bytes = encode(content);
+      peer.traffic.push(sampleOf(content));
       const usual = { id: `ANA${++serial}`, from: ANA.jid, notify: "Ana", t: "1700000000", type: "text" };
       deliver((peer.last = node("message", { ...usual, ...attrs }, [node("plaintext", {}, bytes)])));
       return peer.last.attrs.id;
     },
+    /** Encrypts a file and offers it for download. Returns the fields that a message has for it. */
+    async upload(type, bytes, mimetype) {
+      const [mediaKey, path] = [randomBytes(32), `/file-${++serial}`];
+      const { iv, cipherKey, macKey } = await wa.getMediaKeys(mediaKey, type);
+      const cipher = createCipheriv("aes-256-cbc", cipherKey, iv);
+      const sealed = Buffer.concat([cipher.update(bytes), cipher.final()]);
+      const mac = createHmac("sha256", macKey).update(iv).update(sealed).digest().subarray(0, 10);
+      peer.files[path] = Buffer.concat([sealed, mac]);
+      return { url: peer.url + path, mediaKey, mimetype, fileLength: bytes.length };
+    },
+    readIds: () =>
+      peer.nodes
+        .filter(({ tag, attrs }) => tag === "receipt" && attrs.type === "read")
+        .flatMap((receipt) => [receipt, ...children(child(receipt, "list"), "item")].map(({ attrs }) => attrs.id)),
     texts: () => peer.sent.map(({ message }) => message.extendedTextMessage?.text),
     async close() {
       await new Promise((resolve) => (server.close(resolve), disconnect(), server.closeAllConnections()));

@@ -9,7 +9,10 @@ import { writeCertificate } from "../../support/certificate.ts";
 import { ANA, startWhatsApp } from "../../support/peers/whatsapp.ts";
 import { scratchDir } from "../../support/scratch.ts";
 
-test("a file is uploaded encrypted, and its message holds the key that opens it", async () => {
+test.each([
+  ["documentMessage", { fileName: "notes.txt" }],
+  ["imageMessage", { kind: "image", mimeType: "image/png" }],
+])("the file of a %s is uploaded encrypted, and the message holds the key that opens it", async (field, media) => {
   const { peer, sendFile, next, download } = await online(whatsapp, startWhatsApp());
   const { certificate, key } = writeCertificate(scratchDir());
   const host = createServer({ cert: readFileSync(certificate), key: readFileSync(key) }, async (request, response) => {
@@ -21,9 +24,10 @@ test("a file is uploaded encrypted, and its message holds the key that opens it"
   onTestFinished(() => (delete globalAgent.options.ca, host.close().closeAllConnections()));
   peer.mediaHost = `127.0.0.1:${host.address().port}`;
 
-  await sendFile(ANA.number, textFile({ fileName: "notes.txt" }));
+  await sendFile(ANA.number, textFile(media));
   expect(peer.files["/upload"].includes("contents")).toBe(false);
   peer.write(peer.sent[0].message);
   const [file] = (await next()).attachments;
-  expect([file.fileName, await download(file)]).toEqual(["notes.txt", "contents"]);
+  expect([file, await download(file)]).toMatchObject([media, "contents"]);
+  expect(peer.sent[0].message[field]).toBeTruthy();
 });

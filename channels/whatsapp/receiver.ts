@@ -1,0 +1,101 @@
+import { getContentType, proto, type WAMessage } from "baileys";
+import type { Deletion, EventBase, InboundEvent, Sender } from "../../machines/message.ts";
+import type { AccountContext } from "../contract.ts";
+import { note } from "../shared/content.ts";
+import { unreadable } from "../shared/unreadable.ts";
+import { albumOf, Albums, isCopy } from "./albums.ts";
+import { changeOf } from "./changes.ts";
+import type { Chats, Seen } from "./chats.ts";
+import { contentOf } from "./content.ts";
+import type { Groups } from "./groups.ts";
+import { type Listener, originOf, toInbound } from "./inbound.ts";
+
+/** Whoever wrote during a short break in the connection is still waiting for an answer. */
+const BREAK_MS = 60_000;
+/** The contract's sender of an authorised deletion. An adapter imports only types from there. */
+const PLATFORM: Sender = { id: "" };
+const UNDECRYPTED = "it could not be decrypted, so its sender's phone was asked to send it again";
+
+/** WhatsApp's own line in a chat, such as that somebody has joined. */
+function isNotice({ message, key, messageStubType }: WAMessage): boolean {
+  return !message && !key.isViewOnce && messageStubType !== proto.WebMessageInfo.StubType.CIPHERTEXT;
+}
+
+export interface Surroundings extends Listener {
+  account: AccountContext;
+  chats: Chats;
+  groups: Groups;
+  store: (event: InboundEvent) => void;
+}
+
+/** Turns what one connection receives into the gateway's events, in the order of each chat. */
+export class Receiver {
+  readonly #connectedAt = Date.now();
+  readonly #albums = new Albums((album) => this.#deliver(album));
+
+  constructor(private readonly around: Surroundings) {}
+
+  async take(message: WAMessage): Promise<void> {
+    const { account, people, groups, store } = this.around;
+    try {
+      const origin = originOf(message, this.around);
+      if (!origin || isNotice(message)) return;
+      people.learnName(origin.sender.id, message.pushName);
+      if (origin.peer.kind === "group") origin.roomName = await groups.name(origin.peer.id);
+      await this.#read(message, origin);
+    } catch (error) {
+      store(unreadable("whatsapp", account, error, { id: message.key.id, chat: message.key.remoteJid }));
+    }
+  }
+
+  /** WhatsApp will not send again what is still held. */
+  end(): void {
+    this.#albums.closeAll();
+  }
+
+  async #read(message: WAMessage, origin: EventBase): Promise<void> {
+    const { people, store } = this.around;
+    const content = contentOf(message.message);
+    const source = `${origin.peer.id} ${origin.sender.id}`;
+    const predatesConnection = (origin.sentAt ?? Infinity) < this.#connectedAt - BREAK_MS || undefined;
+    if (!content) {
+      if (message.key.isViewOnce) return store({ ...origin, predatesConnection, Body: note("View once, not shown") });
+      // The second attempt has the same ID, and must not count as a duplicate.
+      return store({ ...origin, id: `${origin.id}:undecrypted`, refusal: UNDECRYPTED });
+    }
+    if (isCopy(message)) return;
+    if (content.albumMessage) {
+      const size = (content.albumMessage.expectedImageCount ?? 0) + (content.albumMessage.expectedVideoCount ?? 0);
+      return void this.#albums.open(source, origin.id ?? "", size || undefined);
+    }
+
+    const change = changeOf(origin, content, this.around);
+    const inbound = { ...toInbound(origin, content, people), predatesConnection };
+    const seen = { message, inbound, keys: [message.key] };
+    const albumId = inbound.attachments && albumOf(message);
+    if (albumId) return this.#albums.add(source, albumId, seen);
+    const kind = getContentType(content);
+    // Keys and settings that devices exchange.
+    if (!change && (kind === undefined || kind === "protocolMessage")) return;
+
+    this.#albums.close(source);
+    if (change?.type === "deletion" && origin.peer.kind === "group" && !content.protocolMessage?.key?.fromMe)
+      store(await this.#asModeration(change));
+    else if (change) store(change);
+    else if (inbound.Body || inbound.attachments) this.#deliver(seen);
+    else store({ ...origin, refusal: `WhatsApp's ${kind} holds nothing that an agent can be given` });
+  }
+
+  /** The server cannot see whose message a deletion names, so each client has to check that an admin sent it. */
+  async #asModeration(deletion: Deletion): Promise<Deletion> {
+    const { groups, people } = this.around;
+    const admins = await groups.admins(deletion.peer.id);
+    const isAdmin = admins.some((jid) => people.sender(jid)?.id === deletion.sender.id);
+    return isAdmin ? { ...deletion, sender: PLATFORM } : deletion;
+  }
+
+  #deliver(seen: Seen): void {
+    this.around.chats.remember(seen);
+    this.around.store(seen.inbound);
+  }
+}
