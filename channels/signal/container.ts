@@ -6,13 +6,28 @@ import { download } from "../shared/download.ts";
 import { noAnswer, request, statusError } from "../shared/http.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
 import { commonRoute } from "../shared/proxy/route.ts";
+import { fullName, maybe, person } from "./envelope.ts";
 import type { Recipient } from "./target.ts";
-import type { Events, Outgoing, Transport } from "./transport.ts";
+import type { Events, MessageName, Outgoing, Person, Sent, Transport } from "./transport.ts";
+import { UntrustedIdentity } from "./trust.ts";
 
 const PING_MS = 15_000;
 // The container answers 400 to nearly everything, so only the words tell what kind of failure it was.
 const LIMITED = /rate.?limit/i;
 const CUT_SHORT = /network|time(?:d )?out|connection|IOException/i;
+const UNTRUSTED = /untrusted|IDENTITY_FAILURE/i;
+
+const sent = z.object({
+  timestamp: z.coerce.number(),
+  errors: z
+    .object({ recipients: z.array(person.extend({ reason: z.string() })) })
+    .optional()
+    .catch(undefined),
+});
+
+const contacts = z.array(
+  person.extend({ name: maybe, profile: z.object({ given_name: maybe, lastname: maybe }).nullish() }),
+);
 
 /** It encodes a group's ID, which is base64 already, once more. */
 function addressOf({ kind, id }: Recipient): string {
@@ -53,7 +68,7 @@ export class ContainerTransport implements Transport {
   }
 
   /** Without styles: the container takes them only as markers, and its older releases remove those from any text. */
-  async send(to: Recipient, { content, attachment, quote }: Outgoing, signal: AbortSignal): Promise<unknown> {
+  async send(to: Recipient, { content, attachment, quote }: Outgoing, signal: AbortSignal): Promise<Sent> {
     const answer = await this.#call("POST", "/v2/send", signal, {
       number: this.account,
       recipients: [addressOf(to)],
@@ -62,12 +77,44 @@ export class ContainerTransport implements Transport {
       base64_attachments: attachment && [attachment],
       quote_timestamp: quote?.timestamp,
       quote_author: quote?.author,
+      quote_message: quote?.text,
     });
-    return JSON.parse(answer);
+    // Some releases answer with a list, which has one entry for one recipient.
+    const [first] = [JSON.parse(answer) as unknown].flat();
+    const { timestamp, errors } = sent.safeParse(first).data ?? {};
+    return { timestamp, untrusted: errors?.recipients.filter(({ reason }) => UNTRUSTED.test(reason)) ?? [] };
   }
 
-  async typing(to: Recipient, signal: AbortSignal): Promise<void> {
-    await this.#call("PUT", `/v1/typing-indicator/${this.account}`, signal, { recipient: addressOf(to) });
+  async typing(to: Recipient, isTyping: boolean, signal: AbortSignal): Promise<void> {
+    const path = `/v1/typing-indicator/${this.account}`;
+    await this.#call(isTyping ? "PUT" : "DELETE", path, signal, { recipient: addressOf(to) });
+  }
+
+  async react(to: Recipient, target: MessageName, emoji: string, remove: boolean, signal: AbortSignal): Promise<void> {
+    const body = {
+      recipient: addressOf(to),
+      reaction: emoji,
+      target_author: target.author,
+      timestamp: target.timestamp,
+    };
+    await this.#call(remove ? "DELETE" : "POST", `/v1/reactions/${this.account}`, signal, body);
+  }
+
+  async markRead({ author, timestamp }: MessageName, signal: AbortSignal): Promise<void> {
+    const body = { recipient: author, receipt_type: "read", timestamp };
+    await this.#call("POST", `/v1/receipts/${this.account}`, signal, body);
+  }
+
+  async names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]> {
+    const answer = await this.#call("GET", `/v1/contacts/${this.account}?all_recipients=true`, signal);
+    return contacts
+      .parse(JSON.parse(answer))
+      .filter(({ number, uuid }) => ids.some((id) => id === uuid || id === number))
+      .map(({ number, uuid, name, profile }) => ({
+        number,
+        uuid,
+        name: name || fullName(profile?.given_name, profile?.lastname),
+      }));
   }
 
   download(id: string, signal: AbortSignal): Promise<Uint8Array> {
@@ -84,6 +131,7 @@ export class ContainerTransport implements Transport {
     const message = `The container refused ${path} (${response.status}: ${text.trim().slice(0, 300)})`;
     if (response.status !== 400) throw statusError(response, message);
     if (LIMITED.test(text)) throw new ChannelError("transient", message);
+    if (UNTRUSTED.test(text)) throw new UntrustedIdentity(message);
     throw CUT_SHORT.test(text) ? new UnansweredError(message) : statusError(response, message);
   }
 }

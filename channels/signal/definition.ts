@@ -15,6 +15,13 @@ export const signal: BuiltInChannel = {
       coalesceMinChars: 1500,
     },
   },
+  traits: {
+    reports: ["edit", "deletion", "reaction"],
+    receivesFiles: true,
+    sendsPictures: true,
+    reacts: true,
+    readReceipts: { byDefault: false },
+  },
   manual: () => import("./manual.ts"),
   settings: signalSettings,
   ownKeys: ["account", "accountUuid", "transport"],

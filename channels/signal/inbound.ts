@@ -1,124 +1,136 @@
-import { z } from "zod";
-import type { InboundMessage, Sender } from "../../machines/message.ts";
-import { fileAt } from "../shared/content.ts";
-import type { Outgoing } from "./transport.ts";
+import type { Attachment, EventBase, InboundEvent, InboundMessage, Sender } from "../../machines/message.ts";
+import { fileAt, mediaKindOf, note } from "../shared/content.ts";
+import { type Data, type Envelope, fullName, type Mentions, type SignalFile, type Target } from "./envelope.ts";
+import type { Messages } from "./messages.ts";
+import type { People } from "./people.ts";
+import type { Person } from "./transport.ts";
 
-const maybe = z.string().nullish();
-const mentions = z
-  .array(z.object({ number: maybe, uuid: maybe, name: maybe, start: z.int(), length: z.int() }))
-  .nullish();
+/** The contract's sender of an authorised deletion. An adapter imports only types from there. */
+const PLATFORM: Sender = { id: "" };
 
-const dataMessage = z.object({
-  timestamp: z.number(),
-  message: maybe,
-  mentions,
-  groupInfo: z.object({ groupId: z.string(), groupName: maybe }).nullish(),
-  quote: z.object({ id: z.number(), authorNumber: maybe, authorUuid: maybe, text: maybe, mentions }).nullish(),
-  attachments: z
-    .array(z.object({ id: z.string(), contentType: maybe, filename: maybe, size: z.number().nullish() }))
-    .nullish(),
-  sticker: z.object({}).nullish(),
+const UNUSED = [
+  ["pollVote", "a vote in a poll"],
+  ["pollTerminate", "the end of a poll"],
+  ["pinMessage", "the pinning of a message"],
+  ["unpinMessage", "the unpinning of a message"],
+] as const;
+
+export interface Memory {
+  people: People;
+  messages: Messages;
+}
+
+export const authorOf = ({ sourceNumber, sourceUuid }: Envelope): Person => ({
+  number: sourceNumber,
+  uuid: sourceUuid,
 });
 
-const event = z.object({
-  account: maybe,
-  exception: z.object({ message: maybe }).nullish(),
-  envelope: z
-    .object({ sourceNumber: maybe, sourceUuid: maybe, sourceName: maybe, dataMessage: dataMessage.nullish() })
-    .nullish(),
-});
+const targetAuthor = (target: Target): Person => ({ number: target.targetAuthorNumber, uuid: target.targetAuthorUuid });
 
-type Data = z.output<typeof dataMessage>;
-type Mentions = z.output<typeof mentions>;
-type Person = { number?: string | null; uuid?: string | null };
-
-export interface Self {
-  accountId: string;
-  number: string;
-  uuid?: string;
-}
-
-/** Signal knows a message by its time and its author together, and a quote needs both. */
-function messageId(timestamp: number, { uuid, number }: Person): string {
-  return `${timestamp}:${uuid ?? number}`;
-}
-
-export function quoteOf(id: string | undefined): Outgoing["quote"] {
-  const [, timestamp, author] = /^(\d{1,15}):(\+\d+|[\da-f-]{36})$/i.exec(id ?? "") ?? [];
-  return author === undefined ? undefined : { timestamp: Number(timestamp), author };
-}
-
-function isSelf({ number, uuid }: Person, self: Self): boolean {
-  return number === self.number || (typeof uuid === "string" && uuid.toLowerCase() === self.uuid?.toLowerCase());
-}
-
-/** People may hide their number, and then have only their UUID. */
-function senderOf(person: Person, self: Self): Sender | undefined {
-  const uuids = person.uuid ? [`uuid:${person.uuid}`, person.uuid] : [];
-  // A number that is written in the config without quotes loses its plus.
-  const [id, ...aliases] = person.number ? [person.number, person.number.replace(/^\+/, ""), ...uuids] : uuids;
-  return id === undefined ? undefined : { id, aliases, ...(isSelf(person, self) && { isSelf: true }) };
+function attachmentOf({ id, contentType, filename, size }: SignalFile): Attachment {
+  return fileAt(id, contentType?.replace(/\s*;.*/s, ""), filename, size);
 }
 
 /** The text holds a placeholder for each mention. */
-function withMentions(text: string, ranges: Mentions): string {
+function withMentions(text: string, ranges: Mentions, people?: People): string {
   return (ranges ?? [])
     .toSorted((a, b) => b.start - a.start)
-    .reduce(
-      (result, { start, length, name, number, uuid }) =>
-        `${result.slice(0, start)}@${name ?? number ?? uuid}${result.slice(start + length)}`,
-      text,
-    );
+    .reduce((result, mention) => {
+      const label = people?.nameOf(mention) ?? mention.number ?? mention.uuid;
+      return `${result.slice(0, mention.start)}@${label}${result.slice(mention.start + mention.length)}`;
+    }, text);
 }
 
-function replyOf({ quote }: Data, self: Self): Pick<InboundMessage, "ReplyToId" | "ReplyToBody" | "ReplyToSender"> {
+/** Words for what is not typed. A location comes as a link and a picture of the map. */
+function describe({ sticker, contacts, pollCreate: poll, payment }: Data): string[] {
+  if (sticker) return [note("Sticker")];
+  if (poll) return [note("Poll", poll.question ?? "", ...(poll.options ?? []))];
+  if (payment) return [note("Payment", payment.note ?? "")];
+  return (contacts ?? []).map(({ name, organization, phone, email }) => {
+    const label = name?.display || fullName(name?.given, name?.family) || name?.nickname;
+    const addresses = [...(phone ?? []), ...(email ?? [])].map(({ value }) => value ?? "");
+    return note("Contact", label ?? "", organization ?? "", ...addresses);
+  });
+}
+
+function replyOf({ quote }: Data, chat: string, { people, messages }: Memory): Partial<InboundMessage> {
   if (!quote) return {};
   const author = { number: quote.authorNumber, uuid: quote.authorUuid };
+  const id = messages.originalId(quote.id, author);
+  const [file] = quote.attachments ?? [];
+  // A quote brings only a thumbnail, and the gateway has stored the whole of any file but its own.
+  const thumbnail = people.isSelf(author) && file?.thumbnail ? [attachmentOf(file.thumbnail)] : undefined;
   return {
-    ReplyToId: messageId(quote.id, author),
-    ReplyToBody: quote.text ? withMentions(quote.text, quote.mentions) : undefined,
-    ReplyToSender: senderOf(author, self),
+    ReplyToId: id,
+    ReplyToBody: quote.text
+      ? withMentions(quote.text, quote.mentions, people)
+      : file && note(mediaKindOf(file.contentType ?? "")),
+    ReplyToSender: people.sender(author),
+    ReplyToAttachments: messages.find(chat, id)?.attachments ?? thumbnail,
   };
 }
 
-/** Undefined for receipts, typing, reactions, edits, stories and what the account's other devices sent. */
-export function toInbound(json: string, self: Self): InboundMessage | undefined {
-  const { account, envelope, exception } = event.parse(JSON.parse(json));
-  if (account && account !== self.number) throw new Error(`it is for the account ${account}`);
-  if (exception && !envelope?.dataMessage) throw new Error(exception.message ?? "signal-cli could not decrypt it");
-  const data = envelope?.dataMessage;
-  if (!data) return undefined;
-  const text = data.message ?? (data.sticker ? "[sticker]" : "");
-  const attachments = (data.attachments ?? []).map((file) =>
-    fileAt(file.id, file.contentType, file.filename, file.size),
-  );
-  if (text === "" && attachments.length === 0) return undefined;
-
-  const author = { number: envelope.sourceNumber, uuid: envelope.sourceUuid };
-  const sender = senderOf(author, self);
-  if (!sender) throw new Error("it has no sender");
+function toInbound(origin: EventBase, data: Data, memory: Memory): InboundMessage & { Body: string } {
+  const { people } = memory;
+  const text = data.message ?? "";
   const named = data.mentions ?? [];
-  const address = named.find((mention) => mention.start === 0 && isSelf(mention, self));
-  const body = withMentions(text, named);
-  const group = data.groupInfo;
-  const reply = replyOf(data, self);
+  const address = named.find((mention) => mention.start === 0 && people.isSelf(mention));
+  const addressLength = address ? withMentions(text.slice(0, address.length), [address]).length : 0;
+  const reply = replyOf(data, origin.to ?? origin.peer.id, memory);
+  const body = [...describe(data), withMentions(text, named, people)].filter(Boolean).join("\n");
+  // Without names, since whoever is mentioned could call themselves a command.
+  const typed = withMentions(text, named).slice(addressLength).trimStart();
   return {
-    channel: "signal",
-    accountId: self.accountId,
-    id: messageId(data.timestamp, author),
-    peer: group ? { kind: "group", id: group.groupId } : { kind: "direct", id: sender.id },
-    to: group ? `group:${group.groupId}` : undefined,
-    roomName: group?.groupName ?? undefined,
-    sender: { ...sender, name: envelope.sourceName || undefined },
-    sentAt: data.timestamp,
+    ...origin,
     Body: body,
-    BodyForCommands: address && body.slice(withMentions(text.slice(0, address.length), [address]).length).trimStart(),
+    BodyForCommands: typed === body ? undefined : typed,
     ...reply,
-    attachments: attachments.length > 0 ? attachments : undefined,
+    attachments: data.attachments?.length ? data.attachments.map(attachmentOf) : undefined,
     mentions: {
-      bot: named.some((mention) => isSelf(mention, self)),
-      someoneElse: named.some((mention) => !isSelf(mention, self)),
+      bot: named.some((mention) => people.isSelf(mention)),
+      someoneElse: named.some((mention) => !people.isSelf(mention)),
       quotedBot: reply.ReplyToSender?.isSelf === true,
     },
   };
+}
+
+function deletedBy(origin: EventBase, author: Person, data: Data, { messages }: Memory): InboundEvent | undefined {
+  const { remoteDelete, adminDelete } = data;
+  const messageId = adminDelete
+    ? messages.originalId(adminDelete.targetSentTimestamp, targetAuthor(adminDelete))
+    : remoteDelete && messages.originalId(remoteDelete.timestamp, author);
+  if (!messageId) return undefined;
+  if (messages.find(origin.to ?? origin.peer.id, messageId)) messages.forget(messageId);
+  // signal-cli drops an admin's deletion in a group if its sender is no admin there.
+  const sender = adminDelete && origin.peer.kind === "group" ? PLATFORM : origin.sender;
+  return { ...origin, type: "deletion", messageId, sender };
+}
+
+/** Undefined for what clients exchange by themselves, such as a group's changes and profile keys. */
+export function toEvent(origin: EventBase, envelope: Envelope, data: Data, memory: Memory): InboundEvent | undefined {
+  const { people, messages } = memory;
+  const { reaction } = data;
+  if (reaction) {
+    const author = targetAuthor(reaction);
+    const messageId = messages.originalId(reaction.targetSentTimestamp, author);
+    const what = { emoji: reaction.emoji, ...(reaction.isRemove && { removed: true }) };
+    return { ...origin, type: "reaction", messageId, ...what, ReplyToSender: people.sender(author) };
+  }
+  const deletion = deletedBy(origin, authorOf(envelope), data, memory);
+  if (deletion) return deletion;
+
+  const message = toInbound(origin, data, memory);
+  if (envelope.editMessage) {
+    const messageId = messages.originalId(envelope.editMessage.targetSentTimestamp, authorOf(envelope));
+    // An edit cannot change the files, and need not repeat them.
+    message.attachments = messages.find(origin.to ?? origin.peer.id, messageId)?.attachments ?? message.attachments;
+    messages.remember(messageId, message);
+    return { ...message, type: "edit", messageId };
+  }
+  if (message.Body || message.attachments) {
+    messages.remember(origin.id ?? "", message);
+    return message;
+  }
+  const unused = UNUSED.find(([field]) => data[field]);
+  return unused && { ...origin, refusal: `it is ${unused[1]}, which agents are not given` };
 }

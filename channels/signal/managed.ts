@@ -48,12 +48,17 @@ export class ManagedTransport extends NativeTransport {
   }
 
   override async listen(events: Events, lifetime: Lifetime): Promise<void> {
-    const { cliPath = "signal-cli", configPath, httpHost = "127.0.0.1", httpPort } = this.settings;
+    const { cliPath = "signal-cli", configPath, httpHost = "127.0.0.1", httpPort, trustNewIdentities } = this.settings;
     const port = await claimPort(httpHost, httpPort, lifetime);
     const address = `${isIPv6(httpHost) ? `[${httpHost}]` : httpHost}:${port}`;
     this.url = `http://${address}`;
 
-    const options = [...(configPath ? ["--config", expandHome(configPath)] : []), "-a", this.number];
+    const options = [
+      ...(configPath ? ["--config", expandHome(configPath)] : []),
+      ...(trustNewIdentities ? ["--trust-new-identities", trustNewIdentities] : []),
+      "-a",
+      this.number,
+    ];
     // In the manual mode it fetches messages only while the stream is open. Otherwise they wait at Signal.
     const daemon = ["daemon", "--http", address, "--receive-mode", "manual", "--no-receive-stdout"];
     lifetime.signal.throwIfAborted();

@@ -13,6 +13,7 @@ export const manual: Manual = {
     "transport.configPath": ["Its data directory", "its own default"],
     "transport.httpHost": ["The address that it listens on", "`127.0.0.1`"],
     "transport.httpPort": ["The port that it listens on", "8080"],
+    "transport.trustNewIdentities": ["With `always`, it accepts a person's changed safety number", "`on-first-use`"],
   },
   fields: [{ key: "account", question: "The bot's phone number, such as +15550001111" }],
   next: "Install signal-cli, and register or link that number with it.",

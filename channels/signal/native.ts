@@ -6,7 +6,8 @@ import { request, statusError } from "../shared/http.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
 import { call } from "./rpc.ts";
 import type { Recipient } from "./target.ts";
-import type { Events, Outgoing, Transport } from "./transport.ts";
+import { fullName, maybe, person } from "./envelope.ts";
+import type { Events, MessageName, Outgoing, Person, Sent, Transport } from "./transport.ts";
 
 const STYLES: Partial<Record<Span["type"], string>> = {
   bold: "BOLD",
@@ -24,6 +25,15 @@ const PARAMETERS = { phone: "recipient", uuid: "recipient", group: "groupId", us
 function styleRanges({ spans }: RichText): string[] {
   return spans.flatMap(({ type, start, end }) => (STYLES[type] ? `${start}:${end - start}:${STYLES[type]}` : []));
 }
+
+const sent = z.object({
+  timestamp: z.number().optional(),
+  results: z.array(z.object({ type: z.string(), recipientAddress: person.optional() })).catch([]),
+});
+
+const contacts = z.array(
+  person.extend({ name: maybe, profile: z.object({ givenName: maybe, familyName: maybe }).nullish() }),
+);
 
 /** The HTTP interface of `signal-cli daemon --http`. */
 export class NativeTransport implements Transport {
@@ -55,7 +65,7 @@ export class NativeTransport implements Transport {
     return this.#call("listDevices", {}, signal);
   }
 
-  send(to: Recipient, { content, attachment, quote }: Outgoing, signal: AbortSignal): Promise<unknown> {
+  async send(to: Recipient, { content, attachment, quote }: Outgoing, signal: AbortSignal): Promise<Sent> {
     const params = {
       [PARAMETERS[to.kind]]: [to.id],
       message: content.text,
@@ -63,12 +73,35 @@ export class NativeTransport implements Transport {
       attachments: attachment && [attachment],
       quoteTimestamp: quote?.timestamp,
       quoteAuthor: quote?.author,
+      quoteMessage: quote?.text,
     };
-    return this.#call("send", params, signal);
+    const { timestamp, results = [] } = sent.safeParse(await this.#call("send", params, signal)).data ?? {};
+    const untrusted = results.filter(({ type }) => type === "IDENTITY_FAILURE");
+    return { timestamp, untrusted: untrusted.flatMap(({ recipientAddress }) => recipientAddress ?? []) };
   }
 
-  async typing(to: Recipient, signal: AbortSignal): Promise<void> {
-    if (to.kind !== "username") await this.#call("sendTyping", { [PARAMETERS[to.kind]]: [to.id] }, signal);
+  async typing(to: Recipient, isTyping: boolean, signal: AbortSignal): Promise<void> {
+    if (to.kind === "username") return;
+    await this.#call("sendTyping", { [PARAMETERS[to.kind]]: [to.id], ...(!isTyping && { stop: true }) }, signal);
+  }
+
+  async react(to: Recipient, target: MessageName, emoji: string, remove: boolean, signal: AbortSignal): Promise<void> {
+    const params = { emoji, remove, targetAuthor: target.author, targetTimestamp: target.timestamp };
+    await this.#call("sendReaction", { [PARAMETERS[to.kind]]: [to.id], ...params }, signal);
+  }
+
+  /** Here alone the recipient is no list. */
+  async markRead({ author, timestamp }: MessageName, signal: AbortSignal): Promise<void> {
+    await this.#call("sendReceipt", { recipient: author, targetTimestamp: [timestamp], type: "read" }, signal);
+  }
+
+  async names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]> {
+    const known = contacts.parse(await this.#call("listContacts", { recipient: ids, allRecipients: true }, signal));
+    return known.map(({ number, uuid, name, profile }) => ({
+      number,
+      uuid,
+      name: name || fullName(profile?.givenName, profile?.familyName),
+    }));
   }
 
   async download(id: string, signal: AbortSignal): Promise<Uint8Array> {

@@ -2,19 +2,20 @@ import { z } from "zod";
 import { ChannelError, UnansweredError } from "../contract.ts";
 import { readBounded } from "../shared/download.ts";
 import { noAnswer, request, statusError } from "../shared/http.ts";
+import { UntrustedIdentity } from "./trust.ts";
 
 /** The largest attachment that is downloaded, in base64, plus a margin. */
 const LARGEST_ANSWER_BYTES = 28 * 1024 * 1024;
 const IO_ERROR = -3;
+const UNTRUSTED_KEY = -4;
 const RATE_LIMIT = -5;
 const INTERNAL_ERROR = -32_603;
 
 /** How a send went for each recipient. */
-const outcomes = z.array(z.object({ type: z.string(), retryAfterSeconds: z.number().nullish() })).default([]);
+const outcomes = z.array(z.looseObject({ type: z.string(), retryAfterSeconds: z.number().nullish() })).default([]);
 
 const answer = z.object({
-  // A list, such as of devices, tells only that the call worked.
-  result: z.union([z.looseObject({ results: outcomes }), z.array(z.unknown()).transform(() => undefined)]).nullish(),
+  result: z.union([z.looseObject({ results: outcomes }), z.array(z.unknown())]).nullish(),
   error: z
     .object({
       code: z.number(),
@@ -37,12 +38,14 @@ function undelivered(results: z.output<typeof outcomes>): ChannelError | undefin
   if (outcome("NETWORK_FAILURE")) return new UnansweredError("Signal did not confirm the message (NETWORK_FAILURE)");
   const limited = outcome("RATE_LIMIT_FAILURE");
   const message = `Signal did not take the message (${(limited ?? results[0])?.type})`;
+  if (!limited && outcome("IDENTITY_FAILURE")) return new UntrustedIdentity(message);
   const waitMs = limited?.retryAfterSeconds ? limited.retryAfterSeconds * 1000 : undefined;
   return new ChannelError(limited ? "transient" : "permanent", message, waitMs);
 }
 
 function refusal(method: string, { code, message }: NonNullable<Answer["error"]>): ChannelError {
   const text = `signal-cli failed at ${method} (${code}: ${message})`;
+  if (code === UNTRUSTED_KEY) return new UntrustedIdentity(text);
   // A file that it will never take has the same code as a connection that broke halfway.
   if (message.includes("AttachmentInvalidException")) return new ChannelError("permanent", text);
   if (code === IO_ERROR || code === INTERNAL_ERROR) return new UnansweredError(text);
@@ -73,8 +76,8 @@ export async function call(url: string, method: string, params: object, signal: 
   }
   const { result, error } = await read(response, method);
   // Older releases report a send that reached nobody as a result, and newer ones as an error.
-  const failure =
-    undelivered(error?.data?.response.results ?? result?.results ?? []) ?? (error && refusal(method, error));
+  const results = Array.isArray(result) ? [] : result?.results;
+  const failure = undelivered(error?.data?.response.results ?? results ?? []) ?? (error && refusal(method, error));
   if (failure) throw failure;
   return result;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lenient } from "../fields.ts";
 import { E164 } from "../shared/phone.ts";
 import { httpUrl } from "../shared/settings.ts";
 
@@ -10,6 +11,7 @@ const transport = z
     configPath: z.string().min(1),
     httpHost: z.string().min(1),
     httpPort: z.int().min(1).max(65_535),
+    trustNewIdentities: lenient(z.enum(["on-first-use", "always", "never"])),
   })
   .partial()
   .refine(({ kind = "managed-native", url }) => (kind === "managed-native") === (url === undefined), {

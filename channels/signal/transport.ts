@@ -6,7 +6,25 @@ export interface Outgoing {
   content: RichText;
   /** A data URI. */
   attachment?: string;
-  quote?: { timestamp: number; author: string };
+  quote?: MessageName & { text?: string };
+}
+
+/** Signal knows a message by its time and its author together. */
+export interface MessageName {
+  timestamp: number;
+  author: string;
+}
+
+/** People may hide their number, and then have only their UUID. */
+export interface Person {
+  number?: string | null;
+  uuid?: string | null;
+}
+
+export interface Sent {
+  timestamp?: number;
+  /** The members of a group who did not get it, because their safety number has changed. */
+  untrusted: Person[];
 }
 
 export interface Events {
@@ -22,8 +40,12 @@ export interface Transport {
   listen(events: Events, lifetime: Lifetime): Promise<void>;
   /** Rejects unless the daemon has the account. It takes no message. */
   check(signal: AbortSignal): Promise<unknown>;
-  /** Returns the answer, which should hold the message's timestamp. */
-  send(to: Recipient, message: Outgoing, signal: AbortSignal): Promise<unknown>;
-  typing(to: Recipient, signal: AbortSignal): Promise<void>;
+  /** The message is out once there is an answer, so one of another shape must not reject. */
+  send(to: Recipient, message: Outgoing, signal: AbortSignal): Promise<Sent>;
+  typing(to: Recipient, isTyping: boolean, signal: AbortSignal): Promise<void>;
+  react(to: Recipient, target: MessageName, emoji: string, remove: boolean, signal: AbortSignal): Promise<void>;
+  markRead(message: MessageName, signal: AbortSignal): Promise<void>;
+  /** The names of these people, from the account's contacts and their profiles. */
+  names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]>;
   download(id: string, signal: AbortSignal): Promise<Uint8Array>;
 }

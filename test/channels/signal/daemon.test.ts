@@ -29,6 +29,12 @@ test("by default it runs a daemon of its own on loopback, for as long as the con
   await soon(() => !isRunning(pid));
 });
 
+test("the setting for trust goes before the command, where signal-cli takes it", async () => {
+  const program = (await started(startSignal())).program(scratchDir());
+  await managed({ cliPath: program.path, trustNewIdentities: "always" });
+  expect(program.runs()[0].args.slice(0, 5)).toEqual(["--trust-new-identities", "always", "-a", BOT.number, "daemon"]);
+});
+
 test("a daemon that exits is quoted", async () => {
   const { path } = writeProgram(
     scratchDir(),

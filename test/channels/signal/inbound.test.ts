@@ -1,12 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { signal } from "../../../channels/signal/definition.ts";
 import { OPEN } from "../../support/harness.ts";
-import { ANA, BOT, startSignal } from "../../support/peers/signal.ts";
+import { ANA, BEN, BOT, mention, startSignal } from "../../support/peers/signal.ts";
 import { started, startGatewayOn } from "../account.ts";
 import { online } from "../online.ts";
 
 const inGroup = (groupId, fields) => ({ groupInfo: { groupId }, ...fields });
-const mention = (person, start) => ({ ...person, start, length: 1 });
 
 test("a sender is known by number and UUID, or by UUID alone if the number is hidden", async () => {
   const { peer, next, send } = await online(signal, startSignal());
@@ -29,14 +28,83 @@ test.each([
   expect((await next()).mentions).toMatchObject({ bot, someoneElse: !bot });
 });
 
-test("mentions are written out, and one that opens a command is left off it", async () => {
-  const { peer, next } = await online(signal, startSignal());
-  peer.write("\uFFFC /new 👋 \uFFFC", inGroup("AbC=", { mentions: [mention(BOT, 0), mention(ANA, 10)] }));
-  expect(await next()).toMatchObject({ Body: `@${BOT.number} /new 👋 @Ana`, BodyForCommands: "/new 👋 @Ana" });
+test.each(["external-native", "container"])("mentions show names, which are asked for once (%s)", async (kind) => {
+  const { peer, gateway } = await online(signal, startSignal(kind));
+  const unknown = { uuid: "cccccccc-0000-4000-8000-000000000003" };
+  const mentions = [mention(BOT, 0), mention(ANA, 10), mention(BEN, 12), mention(unknown, 14)];
+  const write = () =>
+    peer.write("\uFFFC /new 👋 \uFFFC \uFFFC \uFFFC", {
+      groupInfo: { groupId: "AbC=", groupName: "Book club" },
+      mentions,
+    });
+  write();
+  peer.write("behind it", inGroup("AbC="));
+  write();
+  const named = `@Mo /new 👋 @Ana @Ben Okri @${unknown.uuid}`;
+  await expect.poll(gateway.bodies).toEqual([named, "behind it", named]);
+  expect(gateway.received[0]).toMatchObject({
+    roomName: "Book club",
+    BodyForCommands: `/new 👋 @${ANA.number} @${BEN.uuid} @${unknown.uuid}`,
+  });
+  expect(peer.lookups).toHaveLength(1);
 });
 
-test("a quote of the bot has the ID that its send returned", async () => {
-  const { peer, next, send } = await online(signal, startSignal(), { accountUuid: BOT.uuid });
+test("a lookup that hangs costs only the name, and holds up no other chat", async () => {
+  const { peer, next, warnings } = await online(signal, startSignal());
+  const timeUp = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(timeUp.signal);
+  onTestFinished(() => timeout.mockRestore());
+  peer.profiles = () => new Promise(() => {});
+  peer.write("\uFFFC", inGroup("AbC=", { mentions: [mention(BEN, 0)] }));
+  peer.write("elsewhere");
+  expect((await next()).Body).toBe("elsewhere");
+  timeUp.abort();
+  expect([(await next()).Body, warnings]).toEqual([`@${BEN.uuid}`, [expect.stringContaining("in place of a name")]]);
+});
+
+test("what is not typed is described, and what cannot be used is refused with a reason", async () => {
+  const { peer, gateway } = await online(signal, startSignal());
+  const card = { name: { given: "Ben", family: "Okri" }, phone: [{ value: "+15550002222", type: "MOBILE" }] };
+  peer.write(null, { sticker: { packId: "ab", stickerId: 1 } });
+  peer.write(null, { contacts: [card] });
+  peer.write(null, { pollCreate: { question: "When?", allowMultiple: false, options: ["Now", "Later"] } });
+  peer.write(null, { payment: { note: "Lunch", receipt: "" } });
+  peer.write(null, { pollVote: { targetSentTimestamp: 1, optionIndexes: [0], voteCount: 1 } });
+  await expect
+    .poll(() => gateway.received.map(({ Body, refusal }) => Body ?? refusal))
+    .toEqual([
+      "[Sticker]",
+      "[Contact: Ben Okri; +15550002222]",
+      "[Poll: When?; Now; Later]",
+      "[Payment: Lunch]",
+      "it is a vote in a poll, which agents are not given",
+    ]);
+});
+
+test("a quote brings the whole photo from its own chat only, and a thumbnail of the bot's", async () => {
+  const { peer, next, download } = await online(signal, startSignal());
+  const id = peer.write(null, inGroup("AbC=", { attachments: [peer.upload("pixels", "image/png")] }));
+  await next();
+  const attachments = [{ contentType: "image/png", thumbnail: peer.upload("small", "image/jpeg") }];
+  async function quoted(groupId, { number, uuid }) {
+    peer.write("what?", inGroup(groupId, { quote: { id, authorNumber: number, authorUuid: uuid, attachments } }), BEN);
+    const { ReplyToBody, ReplyToAttachments = [] } = await next();
+    return [ReplyToBody, ...(await Promise.all(ReplyToAttachments.map(download)))];
+  }
+  expect(await quoted("AbC=", ANA)).toEqual(["[image]", "pixels"]);
+  expect(await quoted("Other=", ANA)).toEqual(["[image]"]);
+  expect(await quoted("AbC=", BOT)).toEqual(["[image]", "small"]);
+});
+
+test("only what Signal's server has held for long predates the connection", async () => {
+  const { peer, next } = await online(signal, startSignal());
+  peer.write("from a phone whose clock is wrong");
+  peer.emit({ envelope: { ...peer.last.envelope, serverReceivedTimestamp: Date.now() - 3_600_000 } });
+  expect([(await next()).predatesConnection, (await next()).predatesConnection]).toEqual([undefined, true]);
+});
+
+test.each([{ accountUuid: BOT.uuid }, {}])("with %j, a quote of the bot has the ID of its send", async (settings) => {
+  const { peer, next, send } = await online(signal, startSignal(), settings);
   const { messageId } = await send("group:AbC=", "earlier");
   const quote = { id: parseInt(messageId), authorNumber: BOT.number, authorUuid: BOT.uuid, text: "earlier" };
   peer.write("why?", inGroup("AbC=", { quote }));
@@ -56,9 +124,9 @@ test.each(["external-native", "container"])("a file can be downloaded (%s)", asy
 test("events that are no message pass in silence, and those that cannot be read are marked", async () => {
   const { peer, next, warnings } = await online(signal, startSignal());
   for (const kind of ["typingMessage", "receiptMessage", "syncMessage"]) peer.emit({ envelope: { [kind]: {} } });
-  peer.write(null, { reaction: { emoji: "👍" } });
+  peer.write(null, { groupInfo: { groupId: "AbC=", type: "UPDATE" } });
   peer.emit("{broken");
-  peer.emit({ exception: { message: "Untrusted identity" }, envelope: {} });
+  peer.emit({ exception: { message: "No session", type: "ProtocolNoSessionException" }, envelope: {} });
   peer.emit({ ...peer.last, account: "+15559999999" });
   peer.write("real");
   const marked = { unreadable: true };
@@ -69,7 +137,7 @@ test("events that are no message pass in silence, and those that cannot be read 
     { Body: "real" },
   ]);
   expect(warnings).toEqual(
-    ["SyntaxError", "Untrusted identity", "+15559999999"].map((words) => expect.stringContaining(words)),
+    ["SyntaxError", "No session", "+15559999999"].map((words) => expect.stringContaining(words)),
   );
 });
 

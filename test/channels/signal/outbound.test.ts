@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { signal } from "../../../channels/signal/definition.ts";
 import { OPEN } from "../../support/harness.ts";
 import { ANA, BOT, failedSend, startSignal } from "../../support/peers/signal.ts";
-import { started, startGatewayOn } from "../account.ts";
-import { online, outcomeOf, textFile } from "../online.ts";
+import { signal as never, started, startGatewayOn } from "../account.ts";
+import { online, outcomeOf, refusal, textFile } from "../online.ts";
 
 test("styles become ranges in UTF-16 code units, and links are spelled out", async () => {
   const { peer, send } = await online(signal, startSignal());
@@ -33,12 +33,49 @@ test.each(["", "ana", "5550001111", "group:", "uuid:123"])("%j is no target", (t
   expect(() => signal.parseTarget(target)).toThrow("use a number such as");
 });
 
-test("an answer quotes its question unless told otherwise", async () => {
-  const peer = await started(startSignal());
+test.each([
+  ["external-native", ["quoteTimestamp", "quoteAuthor", "quoteMessage"]],
+  ["container", ["quote_timestamp", "quote_author", "quote_message"]],
+])("an answer quotes its question, text and all (%s)", async (kind, fields) => {
+  const peer = await started(startSignal(kind));
   const { until, fates } = await startGatewayOn(signal, { ...peer.settings, ...OPEN });
   const quoteTimestamp = peer.write("hello");
   await until(() => fates()[0] === "answered");
-  expect(peer.sent).toMatchObject([{ quoteTimestamp, quoteAuthor: ANA.uuid }]);
+  expect(fields.map((field) => peer.sent[0][field])).toEqual([quoteTimestamp, ANA.uuid, "hello"]);
+});
+
+test.each([true, false])("the container's answer gives the message's ID, whether it is a list: %s", async (isList) => {
+  const { peer, send } = await online(signal, startSignal("container"));
+  peer.answersWithList = isList;
+  expect(await send(ANA.number, "hello")).toEqual({ messageId: `${peer.lastSentAt}:${BOT.number}` });
+});
+
+test.each([
+  [
+    "external-native",
+    { groupId: ["AbC="], emoji: "👍", targetAuthor: ANA.uuid, targetTimestamp: 17 },
+    { recipient: ANA.uuid, targetTimestamp: [17], type: "read" },
+  ],
+  [
+    "container",
+    { recipient: `group.${btoa("AbC=")}`, reaction: "👍", target_author: ANA.uuid, timestamp: 17 },
+    { recipient: ANA.uuid, timestamp: 17, receipt_type: "read" },
+  ],
+])("%s reacts, stops typing, and marks only direct messages as read", async (kind, reaction, receipt) => {
+  const { peer, adapter } = await online(signal, startSignal(kind));
+  const request = { to: "group:AbC=", messageId: `17:${ANA.uuid}`, signal: never };
+  for (const remove of [false, true]) await adapter.react({ ...request, emoji: "👍", remove });
+  for (const to of [request.to, ANA.number]) await adapter.markRead({ ...request, to });
+  await adapter.stopTyping(request);
+  expect(peer).toMatchObject({
+    reactions: [false, true].map((remove) => ({ ...reaction, remove })),
+    receipts: [receipt],
+    typing: [{ stop: true }],
+  });
+  await expect(adapter.react({ ...request, emoji: "👍👍" })).rejects.toMatchObject(refusal("permanent", "one Unicode"));
+  await expect(adapter.react({ ...request, emoji: "👍", messageId: "17" })).rejects.toMatchObject(
+    refusal("permanent", "<timestamp>:<author>"),
+  );
 });
 
 test.each([

@@ -5,9 +5,32 @@ import { NO_FAULTS, NO_REDELIVERY, startCrabline } from "../../support/peers/cra
 import { linkDevice } from "../../support/peers/whatsapp-device.ts";
 import { scratchDir } from "../../support/scratch.ts";
 
+const TEXT_ONLY = "this peer stages only text, and the loopback stand-in shows the rest";
+const STAGED_ELSEWHERE = [
+  "photo",
+  "voice",
+  "document",
+  "quote",
+  "picture",
+  "edit",
+  "deletion",
+  "reaction",
+  "react",
+  "readReceipt",
+];
+const CANNOT = {
+  ...NO_FAULTS,
+  ...NO_REDELIVERY,
+  ...Object.fromEntries(STAGED_ELSEWHERE.map((id) => [id, TEXT_ONLY])),
+  buttons: "the platform has no buttons",
+  commandMenu: "the platform has no menu of commands",
+};
+const unpublished = "Crabline's payloads are its own";
+
 describeContract("Signal against Crabline", {
   definition: signal,
-  cannot: { ...NO_FAULTS, ...NO_REDELIVERY, badCredentials: "Crabline opens its events for any account" },
+  unpublished,
+  cannot: { ...CANNOT, badCredentials: "Crabline opens its events for any account" },
   losesOnCrash: "signal-cli acknowledges a message before it passes it on",
   patienceMs: 30_000,
   async startPeer() {
@@ -24,7 +47,8 @@ describeContract("Signal against Crabline", {
 
 describeContract("WhatsApp against Crabline", {
   definition: whatsapp,
-  cannot: { ...NO_FAULTS, ...NO_REDELIVERY, badCredentials: "Crabline takes any device" },
+  unpublished,
+  cannot: { ...CANNOT, badCredentials: "Crabline takes any device" },
   losesOnCrash: "Baileys acknowledges a message before it passes it on",
   // Now and then a first sign-on stalls, and the gateway starts it again after a minute.
   patienceMs: 90_000,
