@@ -1,13 +1,14 @@
 import type { AuthTestResponse } from "@slack/web-api";
-import type { Attachment } from "../../machines/message.ts";
-import { type AccountContext, type ChannelAdapter, ChannelError, type Link } from "../contract.ts";
+import type { AccountContext, ChannelAdapter, Link } from "../contract.ts";
 import { readCredential } from "../shared/credentials.ts";
-import { download, platformUrl } from "../shared/download.ts";
 import { apiRootOf } from "../shared/http.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { SlackClient } from "./client.ts";
+import { menuOf } from "./commands.ts";
 import { Directory } from "./directory.ts";
+import { Extras } from "./extras.ts";
+import { downloadFile } from "./files.ts";
 import { outbound } from "./outbound.ts";
 import { type Receiver, receiverFor } from "./receiver.ts";
 import { slackSettings } from "./settings.ts";
@@ -26,12 +27,15 @@ interface Transport {
 }
 
 export async function openSlack(account: AccountContext): Promise<ChannelAdapter> {
-  const { mode, webhookPath = "/slack/events", apiRoot, thread } = parseSettings(platform, slackSettings, account);
+  const settings = parseSettings(platform, slackSettings, account);
+  const { mode, webhookPath = "/slack/events", apiRoot, thread, slashCommand, typingReaction } = settings;
   const token = await readCredential(account, BOT_TOKEN);
   const root = apiRootOf(apiRoot, account.env, "SLACK_API_URL", "https://slack.com/api");
   const client = new SlackClient(token, root, await routeOf(account));
   const directory = new Directory(client, thread?.initialHistoryLimit ?? THREAD_HISTORY_LIMIT, account.log);
   const transport = await (mode === "http" ? overHttp(account, webhookPath) : overSocket(account, client));
+  const menu = menuOf(account, slashCommand);
+  const extras = new Extras(account.log);
   const whoAmI = (signal: AbortSignal): Promise<AuthTestResponse> =>
     client.call("auth.test", signal, (api) => api.auth.test());
   return {
@@ -40,14 +44,15 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
     async listen(link) {
       const { user_id: userId = "", bot_id: botId } = await whoAmI(link.signal);
       const reader = { accountId: account.accountId, me: { userId, botId }, directory };
-      await transport.listen(link, receiverFor(link, account, reader));
+      extras.reportTo(link);
+      await transport.listen(link, receiverFor(link, account, reader, menu));
     },
     async identify(signal) {
       const me = await whoAmI(signal);
       await transport.check?.(signal);
       return `${me.user ?? me.user_id} in ${me.team ?? me.team_id}`;
     },
-    ...outbound(client, directory),
+    ...outbound(client, directory, { typingReaction, extras }),
     download: (attachment, signal) => downloadFile(client, attachment, signal),
   };
 }
@@ -64,18 +69,4 @@ async function overSocket(account: AccountContext, client: SlackClient): Promise
     listen: (link, receive) => receiveOverSocket(appToken, client, account.log, link, receive),
     check: (signal) => checkAppToken(appToken, client, signal),
   };
-}
-
-async function downloadFile(client: SlackClient, file: Attachment, signal: AbortSignal): Promise<Buffer> {
-  const headers = { authorization: `Bearer ${client.token}` };
-  const url = platformUrl(file.ref, ["slack.com"], client.apiRoot);
-  const bytes = await download(platform, url, { headers, signal, dispatcher: client.route.dispatcher });
-  // A token that may not read files gets the sign-in page, with the status 200.
-  if (!file.mimeType?.startsWith("text/") && /^<!doctype html/i.test(bytes.toString("latin1", 0, 20))) {
-    throw new ChannelError(
-      "permanent",
-      "Slack sent a web page in place of the file. Add the scope files:read and reinstall the app",
-    );
-  }
-  return bytes;
 }

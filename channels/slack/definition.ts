@@ -1,7 +1,18 @@
+import type { RichText } from "../../machines/rich-text.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
 import { slackSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
+
+/** Slack splits a post of more characters, also within a code block, and refuses an edit of more bytes. */
+const LONGEST = 4000;
+
+/** Any chunk may be edited into a preview. A lower `textChunkLimit` still counts characters. */
+function measure(chunk: RichText): number {
+  const text = toMrkdwn(chunk);
+  const bytes = Buffer.byteLength(text);
+  return bytes > LONGEST ? bytes : text.length;
+}
 
 export const slack: BuiltInChannel = {
   id: "slack",
@@ -12,7 +23,7 @@ export const slack: BuiltInChannel = {
       namedBroadcasts: true,
       policyListsRooms: true,
       roomSenders: "members",
-      textLimit: { default: 8000, max: 8000 },
+      textLimit: { default: LONGEST, max: LONGEST },
       strictReplyToOff: true,
       repliesOpenThreads: true,
       preview: "progress",
@@ -31,10 +42,18 @@ export const slack: BuiltInChannel = {
     ],
   },
   manual: () => import("./manual.ts"),
-  traits: { senderIdPattern: /^[UWB][A-Z0-9]+$/ },
+  traits: {
+    senderIdPattern: /^[UWB][A-Z0-9]+$/,
+    reports: ["edit", "deletion", "reaction"],
+    receivesFiles: true,
+    sendsPictures: true,
+    reacts: true,
+    buttons: { most: 25, labelLength: 75 },
+    commandMenu: true,
+  },
   settings: slackSettings,
   configuredBy: (env) => Boolean(env.SLACK_BOT_TOKEN?.trim() && env.SLACK_APP_TOKEN?.trim()),
-  measure: (chunk) => toMrkdwn(chunk).length,
+  measure,
   parseTarget,
   open: async (account) => (await import("./adapter.ts")).openSlack(account),
 };

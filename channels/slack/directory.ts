@@ -1,9 +1,18 @@
-import type { WebClient } from "@slack/web-api";
+import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { ChannelLog } from "../contract.ts";
 import { Refusal } from "../shared/http.ts";
 import type { SlackClient } from "./client.ts";
-import { type Identity, isOwn, isWritten, type SlackMessage, slackMessage } from "./events.ts";
+import {
+  type Identity,
+  isOwn,
+  isWritten,
+  type SlackFile,
+  slackFile,
+  type SlackMessage,
+  slackMessage,
+  threadIdOf,
+} from "./events.ts";
 
 /** Slack wants its acknowledgement within three seconds. */
 const LOOKUP_TIMEOUT_MS = 2000;
@@ -24,11 +33,23 @@ export interface Thread {
 
 type Cache<T> = LRUCache<string, Promise<T | undefined>>;
 
+function conversationOf({ channel }: ConversationsInfoResponse): Conversation {
+  return { name: channel?.name, type: channel?.is_im ? "im" : channel?.is_mpim ? "mpim" : "channel" };
+}
+
+/** One message, whether or not it is in a thread. The answer may start with the thread's first. */
+export async function findMessage(api: WebClient, channel: string, ts: string): Promise<SlackMessage | undefined> {
+  const { messages } = await api.conversations.replies({ channel, ts, oldest: ts, latest: ts, inclusive: true });
+  return slackMessage.safeParse(messages?.find((message) => message.ts === ts)).data;
+}
+
 /** What events leave out. Slack is asked once, and a look-up that fails leaves its fact unknown. */
 export class Directory {
   readonly #names: Cache<string> = new LRUCache(KEPT);
   readonly #conversations: Cache<Conversation> = new LRUCache(KEPT);
   readonly #threads: Cache<Thread> = new LRUCache({ ...KEPT, max: 1000 });
+  readonly #threadIds: Cache<string> = new LRUCache({ max: 1000 });
+  readonly #files: Cache<SlackFile> = new LRUCache({ ...KEPT, max: 100 });
   readonly #directChats = new LRUCache<string, string>({ max: KEPT.max });
   readonly #types = new LRUCache<string, string>({ max: KEPT.max });
 
@@ -48,11 +69,53 @@ export class Directory {
   /** `stated` is the event's `channel_type`. It is kept, because an `app_mention` has none. */
   async conversation(channel: string, stated: string | undefined): Promise<Conversation> {
     if (stated !== undefined) this.#types.set(channel, stated);
-    const known = await this.#lookUp(this.#conversations, channel, "conversations.info", async (api) => {
-      const { channel: found } = await api.conversations.info({ channel });
-      return { name: found?.name, type: found?.is_im ? "im" : found?.is_mpim ? "mpim" : "channel" };
-    });
+    const known = await this.#lookUp(this.#conversations, channel, "conversations.info", async (api) =>
+      conversationOf(await api.conversations.info({ channel })),
+    );
     return { name: known?.name, type: this.#types.get(channel) ?? known?.type };
+  }
+
+  /** Whether the app is in a room. Slack is asked each time, since the app may just have been invited. */
+  async isMember(channel: string): Promise<boolean | undefined> {
+    try {
+      const signal = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
+      const info = await this.client.call("conversations.info", signal, (api) => api.conversations.info({ channel }));
+      this.#conversations.set(channel, Promise.resolve(conversationOf(info)));
+      return info.channel?.is_member !== false;
+    } catch (error) {
+      // A private room is hidden from those outside it.
+      if (error instanceof Refusal && error.code === "channel_not_found") return false;
+      this.log.warn(`A Slack command cannot be placed: ${String(error)}`);
+      return undefined;
+    }
+  }
+
+  file(id: string): Promise<SlackFile | undefined> {
+    return this.#lookUp(this.#files, id, "files.info", async (api) => {
+      const { file } = await api.files.info({ file: id });
+      return slackFile.safeParse(file).data;
+    });
+  }
+
+  /** The thread that a message is a reply in, which a reaction to it does not name. */
+  threadOf(channel: string, ts: string): Promise<string | undefined> {
+    return this.#lookUp(this.#threadIds, `${channel}/${ts}`, "conversations.replies", async (api) => {
+      const message = await findMessage(api, channel, ts);
+      return message && threadIdOf(message);
+    });
+  }
+
+  noteMessage(channel: string, message: SlackMessage): void {
+    this.#threadIds.set(`${channel}/${message.ts}`, Promise.resolve(threadIdOf(message)));
+  }
+
+  /** Keeps what is remembered of a thread from bringing back words that were edited or deleted. */
+  noteChange(channel: string, { ts, thread_ts: threadTs = ts }: SlackMessage, now: SlackMessage | undefined): void {
+    const key = `${channel}/${threadTs}`;
+    const changed = (earlier: SlackMessage[]): SlackMessage[] =>
+      earlier.flatMap((message) => (message.ts === ts ? (now ?? []) : message));
+    const known = this.#threads.get(key)?.then((thread) => thread && { ...thread, earlier: changed(thread.earlier) });
+    if (known) this.#threads.set(key, known);
   }
 
   /** `latest` is the message that made the gateway ask. */
@@ -86,6 +149,13 @@ export class Directory {
     const id = channel?.id ?? userId;
     this.noteDirectChat(userId, id);
     return id;
+  }
+
+  /** Whether a direct chat is the person's with the app, and not one with somebody else. */
+  async isDirectChat(userId: string, channel: string): Promise<boolean> {
+    // The answer's own send asks again, and reports what is wrong.
+    const own = await this.directChat(userId, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)).catch(() => channel);
+    return own === channel;
   }
 
   /** A refusal is remembered like an answer. Anything else is asked again with the next message. */

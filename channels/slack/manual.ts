@@ -13,6 +13,10 @@ export const manual: Manual = {
     proxy: proxy("that of `HTTPS_PROXY`"),
     thread: ["Threads"],
     "thread.initialHistoryLimit": ["Earlier messages that a thread's new session is shown", "20"],
+    slashCommand: ["The slash command whose text is a message or a chat command"],
+    "slashCommand.enabled": ["Takes it", "`true`"],
+    "slashCommand.name": ["Its name in the app's manifest", "`chartroom` or `openclaw`"],
+    typingReaction: ["An emoji that stays on a message while it is being answered", "none"],
     channels: {
       meaning: 'Channels by ID or `"*"`, in the place of `groups`, with `users` for `allowFrom`',
       like: ROOMS,

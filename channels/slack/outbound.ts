@@ -8,9 +8,13 @@ import {
 } from "../contract.ts";
 import { fileNameOf } from "../shared/content.ts";
 import { beforeSending, Refusal, request as fetchFrom, statusError } from "../shared/http.ts";
+import { withButtons, withoutButtons } from "./buttons.ts";
 import type { SlackClient } from "./client.ts";
-import type { Directory } from "./directory.ts";
+import { type Directory, findMessage } from "./directory.ts";
+import type { Extras } from "./extras.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
+import { react } from "./reactions.ts";
+import { Status } from "./status.ts";
 import { parseTarget, TIMESTAMP } from "./target.ts";
 
 /** Otherwise an edit would turn a plain `@here` into a mention. */
@@ -25,17 +29,31 @@ function threadOf({ threadId, replyTo = "" }: SendRequest): string | undefined {
   throw new ChannelError("permanent", `${JSON.stringify(threadId)} is not a Slack thread: use its first message's ts`);
 }
 
-export function outbound(client: SlackClient, directory: Directory): Pick<ChannelAdapter, "send" | "edit" | "delete"> {
+type Outbound = Pick<ChannelAdapter, "send" | "edit" | "delete" | "react" | "removeButtons" | "typing" | "stopTyping">;
+
+export interface OutboundOptions {
+  typingReaction: string | undefined;
+  extras: Extras;
+}
+
+export function outbound(
+  client: SlackClient,
+  directory: Directory,
+  { typingReaction, extras }: OutboundOptions,
+): Outbound {
   async function channelOf({ to, signal }: PlatformRequest): Promise<string> {
     const [kind, id = ""] = parseTarget(to).to.split(":");
     return kind === "user" ? beforeSending(directory.directChat(id, signal)) : id;
   }
 
-  async function post({ content, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
+  async function post({ content, buttons, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
     // Markers cannot be escaped, but a text without styles need not be read for any.
     const mrkdwn = content.spans.length > 0;
     const message = { channel, thread_ts: thread, text: toMrkdwn(content), mrkdwn, ...AS_WRITTEN };
-    const { ts } = await client.call("chat.postMessage", signal, (api) => api.chat.postMessage(message));
+    const choices = buttons?.length ? withButtons(message.text, buttons) : {};
+    const { ts } = await client.call("chat.postMessage", signal, (api) =>
+      api.chat.postMessage({ ...message, ...choices }),
+    );
     return { messageId: ts };
   }
 
@@ -63,12 +81,15 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
     return {};
   }
 
+  const status = new Status({ client, channelOf, typingReaction, extras });
+
   return {
     async send(request) {
       const thread = threadOf(request);
       const place = { channel: await channelOf(request), thread };
       const sent = await (request.media ? upload(request, request.media, place) : post(request, place));
       if (thread !== undefined) directory.notePost(place.channel, thread);
+      status.notePost(request);
       return sent;
     },
 
@@ -86,5 +107,19 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
           if (!(error instanceof Refusal && error.code === "message_not_found")) throw error;
         });
     },
+
+    async removeButtons(request) {
+      const { messageId: ts, signal } = request;
+      const channel = await channelOf(request);
+      // An update has to repeat the text.
+      const message = await client.call("conversations.replies", signal, (api) => findMessage(api, channel, ts));
+      if (!message) return;
+      const edit = { channel, ts, ...withoutButtons(message), ...AS_WRITTEN };
+      await client.call("chat.update", signal, (api) => api.chat.update(edit));
+    },
+
+    react: async (request) => react(client, await channelOf(request), request),
+    typing: (request) => status.show(request),
+    stopTyping: (request) => status.clear(request),
   };
 }

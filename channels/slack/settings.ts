@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, secret } from "../fields.ts";
+import { count, lenient, secret } from "../fields.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
 export const slackSettings = z
@@ -12,5 +12,7 @@ export const slackSettings = z
     apiRoot: httpUrl,
     proxy,
     thread: z.object({ initialHistoryLimit: count }).partial(),
+    slashCommand: lenient(z.object({ enabled: lenient(z.boolean()), name: lenient(z.string()) }).partial()),
+    typingReaction: lenient(z.string()),
   })
   .partial();

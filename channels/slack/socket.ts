@@ -13,8 +13,9 @@ const PONG_TIMEOUT_MS = 15_000;
 const APP_TOKEN = "appToken, which starts with xapp- and needs the scope connections:write";
 
 interface Envelope {
+  type: string;
   body: unknown;
-  ack(): Promise<void>;
+  ack(answer?: object): Promise<void>;
 }
 
 function whyNoSocket(error: unknown): ChannelError {
@@ -73,10 +74,11 @@ export async function receiveOverSocket(
   });
   socket.on("slack_event", (envelope: Envelope) => {
     receive(envelope.body)
-      .then(() => envelope.ack())
-      .catch((error: unknown) =>
-        log.warn(`A Slack event was not acknowledged, so Slack will send it again: ${String(error)}`),
-      );
+      .then((answer) => envelope.ack(answer))
+      .catch((error: unknown) => {
+        const result = envelope.type === "events_api" ? "Slack will send it again" : "its sender sees an error";
+        log.warn(`A Slack event was not acknowledged, so ${result}: ${String(error)}`);
+      });
   });
   const closed = new Promise((resolve) => socket.once("disconnected", resolve)).then(() => dialler.cut());
   link.signal.addEventListener("abort", () => void socket.disconnect(), { once: true });

@@ -54,13 +54,34 @@ describe("on Slack", () => {
     expect((await h.outcomeOf({ id: h.peer.write(GENERAL, ANA, ASK).ts }, "work"))[0]).toBe("answered");
   });
 
-  it("a reply is escaped, calls nobody and fits 8000 characters as sent", async () => {
+  it("a reply is escaped, calls nobody and fits 4000 characters as sent", async () => {
     const h = await setUp(listed());
     h.model.queue(`<!channel> ${"a&b ".repeat(1500)}`);
     await h.say(GENERAL, ANA, ASK);
     const texts = h.peer.sent.map(({ text }) => text);
     expect(texts.join(" ")).toBe(`&lt;!channel&gt; ${"a&amp;b ".repeat(1500)}`.trim());
-    expect(texts.map(({ length }) => length <= 8000)).toEqual([true, true]);
+    expect(texts.map(({ length }) => length <= 4000)).toEqual([true, true, true, true]);
+  });
+
+  it.each([undefined, 8000])(
+    "with textChunkLimit %s, each part of a long code block has its own fence",
+    async (textChunkLimit) => {
+      const h = await setUp({ ...listed(), textChunkLimit });
+      h.model.queue(`\`\`\`\n${"let a = 1\n".repeat(700)}\`\`\``);
+      await h.say(GENERAL, ANA, ASK);
+      const fenced = expect.stringMatching(/^```\n[^`]{1,3992}\n```$/);
+      expect(h.peer.sent.map(({ text }) => text)).toEqual([fenced, fenced]);
+    },
+  );
+
+  it.each([
+    [undefined, 2000, [1333, 667]],
+    [100, 150, [100, 50]],
+  ])("with textChunkLimit %s, %i wide characters go as %j", async (textChunkLimit, length, lengths) => {
+    const h = await setUp({ ...listed(), textChunkLimit });
+    h.model.queue("語".repeat(length));
+    await h.say(GENERAL, ANA, ASK);
+    expect(h.peer.sent.map(({ text }) => text.length)).toEqual(lengths);
   });
 });
 

@@ -1,14 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ANA, asAppMention, BOT, GENERAL, GROUP_DM, RAJ } from "../../support/peers/slack.ts";
 import { createHold } from "../../support/scripted-model.ts";
-import { connected, plain, setUp, signal } from "./harness.ts";
-
-async function start(settings) {
-  const account = await setUp(settings);
-  const link = await connected(account.adapter);
-  const hear = (...message) => (account.api.write(...message), link.next());
-  return { ...account, link, hear };
-}
+import { plain, setUp, signal, start } from "./harness.ts";
 
 describe("a Slack message", () => {
   it("in a channel carries the team and the names that Slack is asked for once", async () => {
@@ -62,13 +55,12 @@ describe("a Slack message", () => {
     );
   });
 
-  it("is acknowledged but not handed over if it is the bot's own, an edit, a note or no message", async () => {
+  it("is acknowledged but not handed over if it is the bot's own, a note or no message", async () => {
     const { api, hear } = await start();
     api.write(GENERAL, BOT, "mine");
     api.write(GENERAL, undefined, "mine too", { subtype: "bot_message", bot_id: "B0BOT" });
-    api.write(GENERAL, ANA, "edited", { subtype: "message_changed" });
     api.write(GENERAL, ANA, "joined", { subtype: "channel_join" });
-    api.events.deliver({ type: "reaction_added" });
+    api.events.deliver({ type: "pin_added" });
     expect((await hear(GENERAL, ANA, "real")).Body).toBe("real");
     await expect.poll(api.events.unacknowledged).toBe(0);
   });

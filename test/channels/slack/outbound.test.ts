@@ -51,7 +51,7 @@ describe("sending to Slack", () => {
       letter({ threadId: "1.1", media: { kind: "image", mimeType: "image/png", data: btoa("pixels") } }),
     );
     expect(api.sent).toMatchObject([
-      { channel: GENERAL, thread_ts: "1.1", text: "hi", name: "image.png", file: "pixels" },
+      { channel: GENERAL, thread_ts: "1.1", text: "hi", name: "image.png", file: Buffer.from("pixels") },
     ]);
   });
 
