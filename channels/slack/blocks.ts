@@ -8,8 +8,26 @@ type Node = Record<string, unknown>;
 
 /** Where blocks keep words and other blocks, in the order that they are shown. */
 const PARTS = [
-  ...["title", "rich_text_title", "subtitle", "label", "text", "body", "description", "details", "output", "fields"],
-  ...["elements", "child_blocks", "rows", "items", "block", "tasks", "options", "element", "accessory", "actions"],
+  "title",
+  "rich_text_title",
+  "subtitle",
+  "label",
+  "text",
+  "body",
+  "description",
+  "details",
+  "output",
+  "fields",
+  "elements",
+  "child_blocks",
+  "rows",
+  "items",
+  "block",
+  "tasks",
+  "options",
+  "element",
+  "accessory",
+  "actions",
 ];
 
 /** Deeper than Block Kit nests. */

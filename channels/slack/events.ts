@@ -63,7 +63,8 @@ export const slackMessage = z.object({
 });
 
 const place = { channel: z.string(), channel_type: optional };
-const callback = <Event extends z.ZodType>(event: Event) => z.object({ team_id: optional, event });
+const callback = <Event extends z.ZodType>(event: Event): z.ZodObject<{ team_id: typeof optional; event: Event }> =>
+  z.object({ team_id: optional, event });
 
 /** As much of a payload as tells what it is. A slash command has no type. */
 export const outline = z.object({

@@ -1,7 +1,17 @@
 import { describe, expect, it } from "vitest";
 import { slack } from "../../../channels/slack/definition.ts";
 import { lastPrompt } from "../../support/conversation.ts";
-import { ANA, asAppMention, BOT, GENERAL, GROUP_DM, RAJ, RANDOM, startSlack } from "../../support/peers/slack.ts";
+import {
+  ANA,
+  asAppMention,
+  BOT,
+  buttonsOf,
+  GENERAL,
+  GROUP_DM,
+  RAJ,
+  RANDOM,
+  startSlack,
+} from "../../support/peers/slack.ts";
 import { started, startGatewayOn } from "../account.ts";
 
 const ASK = `<@${BOT}> hello`;
@@ -178,4 +188,58 @@ describe("a Slack thread", () => {
     const inThread = await h.say("D0ANA", ANA, "two", { thread_ts: ts });
     expect([h.stored({ id: inThread.ts }).sessionKey, h.threads()]).toEqual(["agent:main:main", [undefined, ts]]);
   });
+});
+
+describe.each(["off", "all"])("in a Slack channel with a list of users and replyToMode %s", (replyToMode) => {
+  /** Ana has been answered. `next` has her go on where the answer is, and gives all that the model is then shown. */
+  async function afterAnswer(...answers) {
+    const h = await setUp(listed({ replyToMode, users: [ANA] }));
+    h.model.queue(...answers);
+    const { ts } = await h.say(GENERAL, ANA, `${ASK} on Monday`);
+    async function next() {
+      await h.say(GENERAL, ANA, `<@${BOT}> and?`, { thread_ts: replyToMode === "all" ? ts : undefined });
+      return lastPrompt(h).join("\n");
+    }
+    return { h, peer: h.peer, next };
+  }
+
+  it("an edit corrects the session that answered", async () => {
+    const { h, peer, next } = await afterAnswer("Noted");
+    peer.edit(peer.inbound[0], `${ASK} on Friday`);
+    await h.until(() => h.fates().includes("applied"));
+    expect((await next()).match(/on \w+day/g)).toEqual(["on Friday"]);
+  });
+
+  it("a deletion takes the message out of it", async () => {
+    const { h, peer, next } = await afterAnswer("Noted");
+    peer.remove(peer.inbound[0]);
+    await h.until(() => h.fates().includes("applied"));
+    expect(await next()).not.toContain("Monday");
+  });
+
+  it("a reaction to the answer reaches it", async () => {
+    const { h, peer, next } = await afterAnswer("Noted");
+    peer.react(peer.shown(peer.sent[0]), ANA, "+1");
+    await h.until(() => h.fates().includes("history"));
+    expect(await next()).toMatch(/👍.*Noted/u);
+  });
+
+  it("only a listed user's press counts, and takes the buttons off", async () => {
+    const offer = { calls: [{ name: "message", args: { action: "send", message: "Which?", buttons: ["Tea"] } }] };
+    const { h, peer } = await afterAnswer(offer, "NO_REPLY", "Tea it is");
+    const [sent] = peer.sent;
+    await peer.press(sent, RAJ, buttonsOf(sent)[0]);
+    await peer.press(sent, ANA, buttonsOf(sent)[0]);
+    await h.until(() => h.fates()[2] === "answered" && buttonsOf(peer.shown(sent)).length === 0);
+    expect([h.fates()[1], peer.sent[1].text, peer.sent[1].thread_ts]).toEqual(["refused", "Tea it is", sent.thread_ts]);
+  });
+});
+
+it("a question in the Slack thread under a photo comes with the photo", async () => {
+  const h = await setUp(listed());
+  const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+  const files = [h.peer.file("a.png", "image/png", Buffer.from(png, "base64"))];
+  const { ts } = await h.say(GENERAL, RAJ, "", { subtype: "file_share", files });
+  await h.say(GENERAL, ANA, `<@${BOT}> what is this?`, { thread_ts: ts });
+  expect(JSON.stringify(h.model.requests[0])).toContain(png);
 });

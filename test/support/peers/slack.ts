@@ -252,9 +252,20 @@ export async function startSlack({ requestUrl } = {}) {
 
 /** What Slack says of every file, and the adapter has no use for. */
 const HOSTED = {
-  ...{ mode: "hosted", created: 1, filetype: "binary", pretty_type: "Binary", username: "", external_type: "" },
-  ...{ editable: false, is_external: false, is_public: false, public_url_shared: false, display_as_bot: false },
-  ...{ permalink: "https://team.slack.example/files/1", channels: [], groups: [] },
+  mode: "hosted",
+  created: 1,
+  filetype: "binary",
+  pretty_type: "Binary",
+  username: "",
+  external_type: "",
+  editable: false,
+  is_external: false,
+  is_public: false,
+  public_url_shared: false,
+  display_as_bot: false,
+  permalink: "https://team.slack.example/files/1",
+  channels: [],
+  groups: [],
 };
 
 /** The second event that Slack sends for a message which mentions the app. */

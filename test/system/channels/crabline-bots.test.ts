@@ -48,7 +48,17 @@ describeContract("Discord against Crabline", {
 // Crabline's command line takes no URL to deliver to, so the test posts the events that Crabline makes.
 describeContract("Slack over HTTP against Crabline", {
   definition: slack,
-  cannot: { ...NO_FAULTS, crash: "Crabline does not deliver these events itself, so it cannot try again" },
+  cannot: {
+    ...NO_FAULTS,
+    ...Object.fromEntries(
+      "photo voice document quote picture edit deletion reaction react buttons commandMenu"
+        .split(" ")
+        .map((id) => [id, "this peer stages only text through Crabline"]),
+    ),
+    readReceipt: "Slack shows nobody whether a message has been read",
+    crash: "Crabline does not deliver these events itself, so it cannot try again",
+  },
+  unpublished: "Crabline's payloads are its own, and our requests are checked beside our stand-in",
   async startPeer({ gatewayUrl }) {
     const crabline = await startCrabline("slack");
     const { botToken, signingSecret, endpoints } = crabline.manifest;
