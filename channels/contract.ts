@@ -103,8 +103,11 @@ export interface Link {
   cursor(): string | undefined;
   /** Call it after `receive` has resolved. */
   saveCursor(cursor: string): Promise<void>;
-  /** Answers POST requests to `path` on the gateway's port, for as long as this connection lasts. */
-  serve(path: string, handler: WebhookHandler): void;
+  /**
+   * Answers POST requests to `path` on the gateway's port, for as long as this connection lasts. With `findFile` it also
+   * answers GET requests whose query has `file`, for a platform that fetches media.
+   */
+  serve(path: string, handler: WebhookHandler, findFile?: FileFinder): void;
 }
 
 export interface WebhookRequest {
@@ -117,6 +120,16 @@ export interface WebhookRequest {
 
 /** Nothing else authenticates the request. Answer 401 if it is not this account's, and 2xx only after `receive`. */
 export type WebhookHandler = (request: WebhookRequest) => Promise<Response>;
+
+/** Anyone may ask, so the query has to be unguessable. */
+export type FileFinder = (query: URLSearchParams) => Promise<ServedFile | undefined>;
+
+export interface ServedFile {
+  /** Where it is on disk. */
+  path: string;
+  /** What it is saved as. Only common pictures, sound and video are shown in a browser, by their extension. */
+  fileName: string;
+}
 
 export interface Destination {
   to: string;

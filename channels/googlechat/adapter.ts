@@ -5,6 +5,7 @@ import { readOrRefuse } from "../shared/unreadable.ts";
 import { holdWebhook, unauthorised } from "../shared/webhook.ts";
 import { ChatApi } from "./api.ts";
 import { serviceAccountOf } from "./auth.ts";
+import { EarlierMessages } from "./earlier.ts";
 import { toInbound } from "./inbound.ts";
 import { googleChatSettings } from "./settings.ts";
 import { createVerifier } from "./verify.ts";
@@ -15,9 +16,11 @@ const WARNINGS = 5;
 export async function openGoogleChat(account: AccountContext): Promise<ChannelAdapter> {
   const settings = parseSettings("Google Chat", googleChatSettings, account);
   const route = await routeOf(account);
-  const { email, token } = await serviceAccountOf(account, settings, route);
+  const { email, token, readingToken } = await serviceAccountOf(account, settings, route);
   const verify = createVerifier(settings, route);
   const api = new ChatApi(token, route, settings.apiRoot);
+  const reader = settings.readSpaceMessages ? new ChatApi(readingToken, route, settings.apiRoot) : undefined;
+  const earlier = new EarlierMessages(reader, settings.botUser);
   const path = settings.webhookPath ?? "/googlechat";
   const reported = new Set<string>();
 
@@ -31,11 +34,13 @@ export async function openGoogleChat(account: AccountContext): Promise<ChannelAd
   }
 
   async function handle(link: Link, request: WebhookRequest): Promise<Response> {
+    // An add-on's body has the same token as `systemIdToken`, but Google puts it in the header of every request.
     const refusal = await verify(request.headers.get("authorization"));
     if (refusal !== undefined) return refuse(refusal);
     const event = request.json();
-    const message = readOrRefuse("googlechat", account, () => toInbound(event, account.accountId, settings.botUser));
-    if (message) await link.receive([message]);
+    const surroundings = { ...settings, accountId: account.accountId, link };
+    const message = readOrRefuse("googlechat", account, () => toInbound(event, surroundings));
+    if (message) await link.receive([await earlier.addTo(message, link)]);
     // Anything but an empty object would be posted as the app's answer.
     return Response.json({});
   }

@@ -13,6 +13,7 @@ import type { Route } from "../shared/proxy/rules.ts";
 import { toChatText } from "./markup.ts";
 
 const named = z.object({ name: z.string() });
+const listed = z.object({ messages: z.array(z.unknown()).optional() });
 
 interface Call {
   method: "GET" | "POST" | "PATCH" | "DELETE";
@@ -20,6 +21,8 @@ interface Call {
   query?: Record<string, string>;
   body?: object;
   signal: AbortSignal;
+  /** A 404 is no failure. */
+  mayBeGone?: boolean;
 }
 
 /** The Chat API, as the app itself. */
@@ -53,7 +56,18 @@ export class ChatApi {
   }
 
   async delete({ messageId: path, signal }: MessageRequest): Promise<void> {
-    await this.#call("a deletion", { method: "DELETE", path, signal });
+    await this.#call("a deletion", { method: "DELETE", path, signal, mayBeGone: true });
+  }
+
+  /** Undefined if it was deleted. */
+  async message(path: string, signal: AbortSignal): Promise<unknown> {
+    return this.#call("reading a message", { method: "GET", path, signal, mayBeGone: true });
+  }
+
+  async firstOfThread(space: string, thread: string, signal: AbortSignal): Promise<unknown> {
+    const query = { filter: `thread.name = ${thread}`, pageSize: "1" };
+    const page = await this.#call("reading a thread", { method: "GET", path: `${space}/messages`, query, signal });
+    return listed.parse(page).messages?.[0];
   }
 
   async download(resourceName: string, signal: AbortSignal): Promise<Uint8Array> {
@@ -75,14 +89,14 @@ export class ChatApi {
     return `${this.#root}/v1/${path.replace(/[?#%]/g, encodeURIComponent)}?${new URLSearchParams(query).toString()}`;
   }
 
-  async #call(action: string, { method, path, query, body, signal }: Call): Promise<unknown> {
+  async #call(action: string, { method, path, query, body, signal, mayBeGone }: Call): Promise<unknown> {
     const headers = { authorization: `Bearer ${await this.token()}`, "content-type": "application/json" };
     const init = { method, headers, body: JSON.stringify(body), signal, dispatcher: this.route.dispatcher };
     const asking = `The request to Google Chat for ${action}`;
     const response = await request(asking, this.#url(path, query), init);
     if (response.ok) return response.json().catch((error: unknown) => Promise.reject(noAnswer(asking, error)));
     const reason = (await response.text().catch(() => "")).replace(/\s+/g, " ").slice(0, 300);
-    if (method === "DELETE" && response.status === 404) return undefined;
+    if (mayBeGone && response.status === 404) return undefined;
     throw statusError(response, `Google Chat refused ${action} (${response.status}: ${reason})`);
   }
 }

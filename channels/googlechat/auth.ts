@@ -9,6 +9,8 @@ import type { Route } from "../shared/proxy/rules.ts";
 import { type GoogleChatSettings, SERVICE_ACCOUNT } from "./settings.ts";
 
 const SCOPE = "https://www.googleapis.com/auth/chat.bot";
+/** It needs an administrator's approval, so it has a token of its own, which no reply depends on. */
+export const READING_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly";
 const TIMEOUT_MS = 15_000;
 
 const keyFile = z.object({ client_email: z.string(), private_key: z.string() });
@@ -31,24 +33,31 @@ export async function serviceAccountOf(
   account: AccountContext,
   settings: GoogleChatSettings,
   route: Route,
-): Promise<{ email: string; token: () => Promise<string> }> {
+): Promise<{ email: string; token: () => Promise<string>; readingToken: () => Promise<string> }> {
   const { serviceAccount: given } = settings;
   const serviceAccount = typeof given === "object" ? JSON.stringify(given) : given;
   const text = await readCredential({ ...account, settings: { ...settings, serviceAccount } }, SERVICE_ACCOUNT);
   const { client_email: email, private_key: key } = parseKey(text);
-  const client = new JWT({ email, key, scopes: SCOPE, transporterOptions: transportTo(settings.authRoot, route) });
-  const token = async (): Promise<string> => {
-    try {
-      return (await client.getAccessToken()).token ?? "";
-    } catch (error) {
-      const isRefusal = error instanceof gaxios.GaxiosError && isFinalStatus(error.status ?? 0);
-      const problem = `Google gave no access token for ${email} (${withCauses(error)})`;
-      throw isRefusal
-        ? new ChannelError("auth", `${problem}. Check that its key still exists, and this machine's clock`)
-        : new ChannelError("transient", problem);
-    }
+  const tokenFor = (scopes: string): (() => Promise<string>) => {
+    let client: JWT | undefined;
+    return () => {
+      client ??= new JWT({ email, key, scopes, transporterOptions: transportTo(settings.authRoot, route) });
+      return accessToken(client);
+    };
   };
-  return { email, token };
+  return { email, token: tokenFor(SCOPE), readingToken: tokenFor(READING_SCOPE) };
+}
+
+async function accessToken(client: JWT): Promise<string> {
+  try {
+    return (await client.getAccessToken()).token ?? "";
+  } catch (error) {
+    const isRefusal = error instanceof gaxios.GaxiosError && isFinalStatus(error.status ?? 0);
+    const problem = `Google gave no access token for ${client.email} (${withCauses(error)})`;
+    throw isRefusal
+      ? new ChannelError("auth", `${problem}. Check that its key still exists, and this machine's clock`)
+      : new ChannelError("transient", problem);
+  }
 }
 
 /** The parsers' own errors would quote the key. */

@@ -22,6 +22,7 @@ export const googlechat: BuiltInChannel = {
       { key: "typingIndicator", values: ["reaction"], actsAs: "message", effect: "a placeholder stands in for typing" },
     ],
   },
+  traits: { receivesFiles: true },
   manual: () => import("./manual.ts"),
   settings: googleChatSettings,
   measure: (chunk) => toChatText(chunk).length,

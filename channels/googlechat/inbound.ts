@@ -1,106 +1,128 @@
 import { z } from "zod";
-import type { Attachment, InboundMessage, Mentions } from "../../machines/message.ts";
-import { fileAt, note } from "../shared/content.ts";
+import type { EventBase, InboundMessage, Mentions } from "../../machines/message.ts";
+import type { Link } from "../contract.ts";
+import { note } from "../shared/content.ts";
+import { chatMessage, contentOf, isApp, type Message, senderOf, text, timeOf, user } from "./content.ts";
+import type { GoogleChatSettings } from "./settings.ts";
 
-const text = z.string().optional();
-const user = z.object({ name: z.string(), displayName: text, type: text });
 const space = z.object({ name: z.string(), displayName: text, spaceType: text, type: text });
+const anything = z.unknown().optional();
 
-const file = z.object({
-  contentName: text,
-  contentType: text,
-  attachmentDataRef: z.object({ resourceName: text }).optional(),
-  driveDataRef: z.object({ driveFileId: text }).optional(),
-});
-
-const chatMessage = z.object({
-  name: z.string(),
-  sender: user,
-  createTime: text,
-  text,
-  argumentText: text,
+const payload = z.object({
+  space: anything,
+  message: anything,
   thread: z.object({ name: text }).optional(),
-  threadReply: z.boolean().optional(),
-  slashCommand: z.object({}).optional(),
-  annotations: z.array(z.object({ userMention: z.object({ user: user.partial() }).partial().optional() })).default([]),
-  attachment: z.array(file).default([]),
-  quotedMessageMetadata: z
-    .object({ name: text, quoteType: text, quotedMessageSnapshot: z.object({ sender: text, text }).optional() })
-    .optional(),
+  appCommandMetadata: z.object({ appCommandId: z.coerce.string().optional(), appCommandType: text }).optional(),
 });
 
-const payload = z.object({ space: z.unknown().optional(), message: z.unknown().optional() });
+const origin = { user: anything, space: anything, eventTime: text };
 
-/** A Chat app gets the space and the message at the top, and a Workspace add-on under `chat`. */
+/** A Chat app gets everything at the top, and a Workspace add-on under `chat`. */
 const chatEvent = payload.extend({
+  ...origin,
   type: text,
-  chat: z.object({ messagePayload: payload.optional(), appCommandPayload: payload.optional() }).optional(),
+  chat: z.object({ ...origin, messagePayload: payload.optional(), appCommandPayload: payload.optional() }).optional(),
 });
 
 /** A card click also carries a message, which is the app's own. */
 const WITH_NEW_MESSAGE = new Set<unknown>(["MESSAGE", "ADDED_TO_SPACE", "APP_COMMAND"]);
 
-type Message = z.output<typeof chatMessage>;
-type File = z.output<typeof file>;
+type Interaction = z.output<typeof payload> & { user?: unknown; eventTime?: string };
 
-/** An interaction event in the gateway's terms, or undefined if it holds no new message. */
-export function toInbound(body: unknown, accountId: string, botUser: string | undefined): InboundMessage | undefined {
-  const event = chatEvent.parse(body);
-  const found = WITH_NEW_MESSAGE.has(event.type)
+export interface Surroundings extends Pick<GoogleChatSettings, "botUser" | "appCommands"> {
+  accountId: string;
+  link: Pick<Link, "warn">;
+}
+
+/** With what is needed to fetch the message that its thread hangs from. */
+export type ChatInbound = InboundMessage & { isThreadReply?: true };
+
+/** An interaction event in the gateway's terms, or undefined if it holds no new message and no command. */
+export function toInbound(body: unknown, surroundings: Surroundings): ChatInbound | undefined {
+  const { type, chat, ...event } = chatEvent.parse(body);
+  const found: Interaction = WITH_NEW_MESSAGE.has(type)
     ? event
-    : (event.chat?.messagePayload ?? event.chat?.appCommandPayload);
-  if (found?.message === undefined) return undefined;
+    : { ...chat, ...(chat?.messagePayload ?? chat?.appCommandPayload) };
+  const command = found.appCommandMetadata;
+  const isSlash = command?.appCommandType === "SLASH_COMMAND";
+  const isPicked = ["QUICK_COMMAND", "MESSAGE_ACTION"].includes(command?.appCommandType ?? "");
+  if (command && (isPicked || found.message === undefined)) return fromMenu(found, surroundings);
+  return found.message === undefined ? undefined : fromMessage(found, isSlash, surroundings);
+}
+
+function placeOf(
+  found: Interaction,
+  author: z.output<typeof user>,
+  { thread, threadReply }: Pick<Message, "thread" | "threadReply">,
+  { accountId, botUser }: Surroundings,
+): EventBase {
   const room = space.parse(found.space);
-  const message = chatMessage.parse(found.message);
-  const { sender, quotedMessageMetadata: quote } = message;
   const isDirect = room.spaceType ? room.spaceType === "DIRECT_MESSAGE" : room.type === "DM";
   const isNamed = room.spaceType ? room.spaceType === "SPACE" : !isDirect;
-  const { sender: author = "", text: quoted } = quote?.quotedMessageSnapshot ?? {};
-  const isForward = quote?.quoteType === "FORWARD";
   return {
     channel: "googlechat",
     accountId,
-    id: message.name,
-    peer: isDirect ? { kind: "direct", id: sender.name } : { kind: "group", id: room.name },
+    peer: isDirect ? { kind: "direct", id: author.name } : { kind: "group", id: room.name },
     to: room.name,
     // Every message has a thread, but outside a named space an answer is expected below it, not inside it.
-    threadId: isNamed || message.threadReply ? message.thread?.name : undefined,
+    threadId: isNamed || threadReply ? thread?.name : undefined,
     roomName: room.displayName,
-    sender: {
-      id: sender.name,
-      name: sender.displayName,
-      ...(sender.type === "BOT" && { isBot: true }),
-      ...(isApp(sender.name, botUser) && { isSelf: true }),
-    },
-    sentAt: Date.parse(message.createTime ?? "") || undefined,
-    Body: [message.text, isForward && quoted, ...message.attachment.map(driveNote)].filter(Boolean).join("\n"),
-    // `argumentText` lacks the mention of the app, and a slash command's name too.
-    BodyForCommands: ((message.slashCommand ? message.text : (message.argumentText ?? message.text)) ?? "").trim(),
-    ...(isForward ? { forwardedFrom: author } : { ReplyToId: quote?.name, ReplyToBody: quoted }),
-    ...(!isForward &&
-      author && { ReplyToSender: author.startsWith("users/") ? { id: author } : { id: "", name: author } }),
-    attachments: message.attachment.flatMap(attachmentOf),
-    mentions: mentionsIn(message, botUser),
+    sender: senderOf(author, botUser),
   };
 }
 
-function isApp(name: string | undefined, botUser: string | undefined): boolean {
-  return name !== undefined && (name === "users/app" || name === botUser);
+function fromMessage(found: Interaction, isSlashCommand: boolean, surroundings: Surroundings): ChatInbound {
+  const message = chatMessage.parse(found.message);
+  const isSlash = isSlashCommand || message.slashCommand !== undefined;
+  const quote = message.quotedMessageMetadata;
+  const { sender: author = "", text: quoted } = quote?.quotedMessageSnapshot ?? {};
+  const isForward = quote?.quoteType === "FORWARD";
+  const { text: written, attachments } = contentOf(message);
+  const mentions = mentionsIn(message, surroundings.botUser);
+  return {
+    ...placeOf(found, message.sender, message, surroundings),
+    id: message.name,
+    sentAt: timeOf(message.createTime),
+    Body: written || (attachments.length > 0 ? "" : note("A kind of message that Chat does not show to apps")),
+    // `argumentText` lacks the mention of the app, and a slash command's name too.
+    BodyForCommands: ((isSlash ? message.text : (message.argumentText ?? message.text)) ?? "").trim(),
+    ...(isForward ? { forwardedFrom: author } : { ReplyToId: quote?.name, ReplyToBody: quoted }),
+    ...(!isForward &&
+      author && { ReplyToSender: author.startsWith("users/") ? { id: author } : { id: "", name: author } }),
+    attachments,
+    mentions: { ...mentions, bot: isSlash || mentions.bot },
+    ...(message.threadReply && { isThreadReply: true }),
+  };
+}
+
+/** A quick command or a message action has a number and no text. The message of an action may be anybody's. */
+function fromMenu(found: Interaction, surroundings: Surroundings): InboundMessage {
+  const { appCommands = {}, botUser, link } = surroundings;
+  const { appCommandId: id = "", appCommandType } = found.appCommandMetadata ?? {};
+  const command = Object.hasOwn(appCommands, id) ? appCommands[id] : undefined;
+  if (command === undefined) {
+    link.warn(`command ${id}`, `The app's command ${id} has no text. Give it one in channels.googlechat.appCommands`);
+  }
+  const target = appCommandType === "MESSAGE_ACTION" ? chatMessage.optional().parse(found.message) : undefined;
+  const place = placeOf(found, user.parse(found.user), target ?? found, surroundings);
+  const content = target && contentOf(target);
+  return {
+    ...place,
+    id: found.eventTime && `${place.to}/commands/${id}/${place.sender.id}/${found.eventTime}`,
+    sentAt: timeOf(found.eventTime),
+    isFromMenu: true,
+    Body: command ?? note("App command that has not been set up", id),
+    ReplyToId: target?.name,
+    ReplyToBody: content?.text,
+    ReplyToSender: target && senderOf(target.sender, botUser),
+    ReplyToAttachments: content?.attachments,
+    mentions: { bot: true },
+  };
 }
 
 /** Nothing tells an app its own ID. Without `botUser`, a mentioned app is taken for this one, which got the event. */
-function mentionsIn({ annotations, slashCommand }: Message, botUser: string | undefined): Mentions {
+function mentionsIn({ annotations }: Message, botUser: string | undefined): Mentions {
   const people = annotations.flatMap(({ userMention }) => userMention?.user ?? []);
   const isUs = people.map(({ name, type }) => isApp(name, botUser) || (botUser === undefined && type === "BOT"));
-  return { bot: slashCommand !== undefined || isUs.includes(true), someoneElse: isUs.includes(false) };
-}
-
-function attachmentOf({ attachmentDataRef, contentType, contentName }: File): Attachment[] {
-  const ref = attachmentDataRef?.resourceName;
-  return ref ? [fileAt(ref, contentType, contentName)] : [];
-}
-
-/** The app may not read Drive. */
-function driveNote({ driveDataRef, contentName }: File): string | undefined {
-  return driveDataRef && note("Drive file", contentName, driveDataRef.driveFileId);
+  return { bot: isUs.includes(true), someoneElse: isUs.includes(false) };
 }

@@ -11,6 +11,11 @@ export const manual: Manual = {
     appPrincipal: ["An add-on's service account, by email or ID"],
     botUser: ["The app's own `users/<id>`. Without it, a mention of any app counts"],
     typingIndicator: ["`message` posts a placeholder that is edited into the reply", "`message`"],
+    appCommands: ["The text that each quick command or message action stands for, by its command ID"],
+    readSpaceMessages: [
+      "Fetches a quoted message and a thread's first one. An administrator has to approve it",
+      "`false`",
+    ],
     webhookPath: webhookPath("/googlechat"),
     apiRoot: apiRoot("`https://chat.googleapis.com`"),
     proxy: proxy("that of `HTTPS_PROXY`"),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { platformId, secret } from "../fields.ts";
+import { lenient, platformId, secret } from "../fields.ts";
 import type { Credential } from "../shared/credentials.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
@@ -14,6 +14,8 @@ export const googleChatSettings = z
     appPrincipal: platformId,
     botUser: z.string().regex(/^users\/\S+$/, { error: "expected users/<id>" }),
     typingIndicator: z.enum(["message", "none"]),
+    appCommands: lenient(z.record(z.string(), z.string().min(1))),
+    readSpaceMessages: lenient(z.boolean()),
     webhookPath,
     apiRoot: httpUrl,
     proxy,

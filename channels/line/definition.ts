@@ -15,6 +15,14 @@ function parseTarget(target: string): Destination {
 export const line: BuiltInChannel = {
   id: "line",
   platform: { traits: { threads: "none", textLimit: { default: 5000, max: 5000 } } },
+  traits: {
+    reports: ["edit", "deletion"],
+    receivesFiles: true,
+    sendsPictures: true,
+    // LINE limits the label. It has no count, but more than these fill a phone's screen.
+    buttons: { most: 13, labelLength: 40 },
+    readReceipts: { byDefault: false },
+  },
   manual: () => import("./manual.ts"),
   settings: lineSettings,
   configuredBy: (env) => Boolean(env.LINE_CHANNEL_ACCESS_TOKEN?.trim()),

@@ -1,50 +1,117 @@
 import type { webhook } from "@line/bot-sdk";
-import mime from "mime/lite";
-import type { Attachment, InboundMessage, Mentions } from "../../machines/message.ts";
+import type { Attachment, EventBase, InboundEvent, InboundMessage, Mentions } from "../../machines/message.ts";
 import { fileAt, note } from "../shared/content.ts";
-import type { Quotes } from "../shared/quotes.ts";
+import { readPress } from "./buttons.ts";
 import type { Names } from "./names.ts";
+import type { RecentMessages } from "./recent.ts";
+import type { Signer } from "./signer.ts";
 
 type Content = webhook.MessageContent;
+
+/** The library has this type only in versions that need Node 22. */
+type EditEvent = Omit<webhook.MessageEvent, "type"> & { type: "messageEdited" };
+
+export type ChatEvent = webhook.MessageEvent | EditEvent | webhook.UnsendEvent | webhook.PostbackEvent;
 
 export interface Surroundings {
   accountId: string;
   names: Names;
-  quotes: Quotes;
+  recent: RecentMessages;
+  sign: Signer;
+}
+
+/** An event, with what had to be looked up for it. */
+export interface Prepared {
+  event: ChatEvent;
+  base: EventBase;
+  fileType?: string | null;
 }
 
 /** LINE converts what is not sent as a file. */
 const MEDIA_TYPES = { image: "image/jpeg", video: "video/mp4", audio: "audio/mp4" };
 
-export async function toInbound(event: webhook.MessageEvent, surroundings: Surroundings): Promise<InboundMessage> {
-  const { accountId, names, quotes } = surroundings;
-  const { message, source } = event;
+export function isChatEvent(event: { type: string; mode?: unknown }): event is ChatEvent {
+  // On standby, another module of the account is answering.
+  return ["message", "messageEdited", "unsend", "postback"].includes(event.type) && event.mode !== "standby";
+}
+
+export async function prepare(event: ChatEvent, { accountId, names }: Surroundings): Promise<Prepared> {
+  const { source } = event;
   const chat = source?.type === "group" ? source.groupId : source?.type === "room" ? source.roomId : source?.userId;
   if (!source || !chat) throw new Error("it names no chat");
-  // In a room LINE leaves out who wrote, unless they have agreed to be known. No allowlist holds the empty ID.
-  const { userId = "" } = source;
-  const [name, roomName] = await Promise.all([userId ? names.ofUser(userId, chat) : undefined, names.ofChat(chat)]);
-  const sender = { id: userId, name };
-
-  const body = bodyOf(message);
-  const attachment = attachmentOf(message);
-  const reply = quotes.context(chat, "quotedMessageId" in message ? message.quotedMessageId : undefined);
-  const handle = "quoteToken" in message ? message.quoteToken : undefined;
-  quotes.remember(chat, message.id, { text: body || `[${attachment?.kind}]`, sender, handle });
-  return {
+  // In a room LINE may leave out who it was. No allowlist holds the empty ID, and a deletion by it is the platform's.
+  const userId = source.userId ?? "";
+  const [name, roomName, fileType] = await Promise.all([
+    userId ? names.ofUser(userId, chat) : undefined,
+    names.ofChat(chat),
+    "message" in event && event.message.type === "file" ? typeOf(event.message.fileName) : undefined,
+  ]);
+  const base: EventBase = {
     channel: "line",
     accountId,
-    id: message.id,
+    id: event.webhookEventId,
     peer: { kind: source.type === "user" ? "direct" : "group", id: chat },
     roomName,
-    sender,
+    sender: { id: userId, name },
     sentAt: event.timestamp,
+  };
+  return { event, base, fileType };
+}
+
+async function typeOf(fileName: string): Promise<string | null> {
+  return (await import("mime")).default.getType(fileName);
+}
+
+/** Call it in the order of the events, since one may quote, edit or unsend the one before. */
+export function toInbound({ event, base, fileType }: Prepared, { recent, sign }: Surroundings): InboundEvent[] {
+  switch (event.type) {
+    case "message":
+      return [{ ...toMessage(event.message, base, recent, fileType), id: event.message.id }];
+    case "messageEdited":
+      return [{ ...toMessage(event.message, base, recent), type: "edit", messageId: event.message.id }];
+    case "unsend":
+      recent.unsend(base.peer.id, event.unsend.messageId);
+      return [{ ...base, type: "deletion", messageId: event.unsend.messageId }];
+    case "postback": {
+      // Turning a rich menu's page says nothing to the bot.
+      if (event.postback.params?.newRichMenuAliasId !== undefined) return [];
+      const press = readPress(event.postback.data, base.peer.id, sign);
+      if (!press)
+        return [{ ...base, Body: note("Button"), refusal: "the gateway did not send that button to this chat" }];
+      return [{ ...base, ...press, type: "button", ReplyToBody: recent.find(base.peer.id, press.messageId)?.text }];
+    }
+  }
+}
+
+function toMessage(
+  message: Content,
+  base: EventBase,
+  recent: RecentMessages,
+  fileType?: string | null,
+): InboundMessage & { Body: string } {
+  const { peer, sender, sentAt } = base;
+  const body = bodyOf(message);
+  const attachment = attachmentOf(message, fileType);
+  const quotedId = "quotedMessageId" in message ? message.quotedMessageId : undefined;
+  const quoted = recent.find(peer.id, quotedId);
+  recent.remember(peer.id, message.id, {
+    text: body || `[${attachment?.kind}]`,
+    sender,
+    at: sentAt,
+    quoteToken: "quoteToken" in message ? message.quoteToken : undefined,
+    readToken: message.markAsReadToken,
+  });
+  return {
+    ...base,
     Body: body,
     BodyForCommands: message.type === "text" ? withoutAddress(message) : "",
-    ...reply,
+    ReplyToId: quotedId,
+    ReplyToBody: quoted?.text,
+    ReplyToSender: quoted?.sender,
+    ReplyToAttachments: quoted?.sentFile && [quoted.sentFile],
     attachments: attachment && [attachment],
     albumId: message.type === "image" ? message.imageSet?.id : undefined,
-    mentions: { ...mentionsIn(message), quotedBot: reply.ReplyToSender?.isSelf === true },
+    mentions: { ...mentionsIn(message), quotedBot: quoted?.sender.isSelf === true },
   };
 }
 
@@ -64,9 +131,9 @@ function bodyOf(message: Content): string {
   }
 }
 
-function attachmentOf(message: Content): Attachment | undefined {
+function attachmentOf(message: Content, fileType?: string | null): Attachment | undefined {
   if (message.type === "file") {
-    return fileAt(message.id, mime.getType(message.fileName), message.fileName, message.fileSize);
+    return fileAt(message.id, fileType, message.fileName, message.fileSize);
   }
   if (!("contentProvider" in message) || message.contentProvider.type !== "line") return undefined;
   return { kind: message.type, ref: message.id, mimeType: MEDIA_TYPES[message.type] };

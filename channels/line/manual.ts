@@ -9,9 +9,14 @@ export const manual: Manual = {
     channelSecret: ["Checks LINE's requests", "`LINE_CHANNEL_SECRET`"],
     secretFile: ["A file that holds the secret"],
     webhookPath: webhookPath("/line/webhook"),
+    webhookUrl: ["The webhook's public address, from which LINE also fetches files", "the one in LINE's console"],
+    mediaDir: [
+      "Holds the files that LINE fetches. A cluster needs a shared volume",
+      "`media/line` in the state directory",
+    ],
     apiRoot: apiRoot("LINE's"),
     proxy: proxy("that of `HTTPS_PROXY`"),
-    useReplyTokens: ["Answers with a message's reply token where it can, instead of a push", "`false`"],
+    useReplyTokens: ["Answers with a free reply token where it can, instead of a push", "`true`"],
     replyToMode: ["Which messages of a reply quote what they answer", "`off`"],
   },
   fields: [

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secret } from "../fields.ts";
+import { lenient, secret } from "../fields.ts";
 import type { Credential } from "../shared/credentials.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
@@ -12,6 +12,8 @@ export const lineSettings = z
     channelSecret: secret,
     secretFile: z.string().min(1),
     webhookPath,
+    webhookUrl: lenient(z.url({ protocol: /^https$/, error: "expected a URL that starts with https://" })),
+    mediaDir: lenient(z.string().min(1)),
     apiRoot: httpUrl,
     proxy,
     useReplyTokens: z.boolean(),

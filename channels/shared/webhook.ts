@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { ChannelError, type ChannelLog, type Link, type WebhookHandler } from "../contract.ts";
+import { ChannelError, type ChannelLog, type FileFinder, type Link, type WebhookHandler } from "../contract.ts";
 
 export interface Webhook {
   path: string;
   handle: WebhookHandler;
+  findFile?: FileFinder;
   /** A request that shows whether the platform accepts the account's credentials. */
   check(): Promise<unknown>;
 }
@@ -13,7 +14,7 @@ export interface Webhook {
  * starts before the check, and only refused credentials end it.
  */
 export async function holdWebhook(link: Link, log: ChannelLog, webhook: Webhook): Promise<void> {
-  link.serve(webhook.path, webhook.handle);
+  link.serve(webhook.path, webhook.handle, webhook.findFile);
   try {
     await webhook.check();
   } catch (error) {

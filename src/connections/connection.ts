@@ -163,7 +163,7 @@ export class Connection {
             this.#unstoredCursor = cursor;
           },
         ),
-      serve: (path, handler) => this.options.webhooks.add(path, handler, signal),
+      serve: (path, handler, findFile) => this.options.webhooks.add(path, handler, signal, findFile),
     };
   }
 

@@ -69,6 +69,12 @@ function addWebhooks(app: App, { webhooks }: Gateway): void {
     if (!webhooks.has(path)) return next();
     return withBody(c, (body) => webhooks.handle(path, { headers: raw.headers, body, json: () => jsonOf(body) }));
   });
+  // A file has the webhook's own path, so a proxy that passes no other needs no change.
+  app.get("*", async (c, next) => {
+    if (!webhooks.has(c.req.path) || c.req.query("file") === undefined) return next();
+    const file = await webhooks.findFile(c.req.path, new URL(c.req.url).searchParams);
+    return (await import("./send-file.ts")).sendFile(c, file);
+  });
 }
 
 /** Nothing is loaded or measured until the first scrape. */

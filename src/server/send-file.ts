@@ -1,0 +1,42 @@
+import { extname } from "node:path";
+import { serveStatic } from "@hono/node-server/serve-static";
+import type { Context } from "hono";
+import type { ServedFile } from "../../channels/contract.ts";
+
+/** None of these can hold a script. The console may have the same origin, so any other file is only a download. */
+const SHOWN = new Map([
+  [".jpg", "image/jpeg"],
+  [".jpeg", "image/jpeg"],
+  [".png", "image/png"],
+  [".gif", "image/gif"],
+  [".webp", "image/webp"],
+  [".mp3", "audio/mpeg"],
+  [".m4a", "audio/mp4"],
+  [".mp4", "video/mp4"],
+]);
+
+const HEADERS = {
+  "content-security-policy": "default-src 'none'; img-src 'self'; media-src 'self'; sandbox allow-same-origin",
+  "x-content-type-options": "nosniff",
+  "x-robots-tag": "noindex",
+  "referrer-policy": "no-referrer",
+  "cache-control": "private, max-age=3600",
+  "accept-ranges": "bytes",
+};
+
+/** A header's extended value takes fewer characters bare than a URL does. */
+const encodeName = (name: string): string =>
+  encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+
+/** Streams a file that a channel has offered, whole or in the ranges that players ask for. */
+export async function sendFile(c: Context, file: ServedFile | undefined): Promise<Response> {
+  const missing = (): Response => c.text("There is no such file, or its address has expired.", 404);
+  if (!file) return missing();
+  const type = SHOWN.get(extname(file.fileName).toLowerCase());
+  const onFound = (): void => {
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    c.header("content-type", type ?? "application/octet-stream");
+    c.header("content-disposition", `${type ? "inline" : "attachment"}; filename*=UTF-8''${encodeName(file.fileName)}`);
+  };
+  return (await serveStatic({ path: file.path, onFound })(c, async () => {})) ?? missing();
+}
