@@ -15,7 +15,7 @@ import * as Qq from "../support/peers/qqbot.ts";
 import * as Slack from "../support/peers/slack.ts";
 import { failureOf, open, started, startGatewayOn } from "./account.ts";
 
-const SEND = /^POST \S*(?:\/messages|\/push|postMessage|completeUploadExternal)\b/;
+const SEND = /^POST \S*(?:\/messages|\/push|\/reply|postMessage|completeUploadExternal)\b/;
 const JSON_TYPE = { "content-type": "application/json" };
 const media = { kind: "image", mimeType: "image/png", data: btoa("pixels") };
 const byWebhook = (path) => (peer, h) => h.request(path, peer.webhook(peer.event("hello")));

@@ -67,6 +67,19 @@ describe("the bearer token", () => {
     expect(warnings[0]).not.toContain("eyJ");
   });
 
+  test("an add-on's request is judged by its header, whatever systemIdToken holds", async () => {
+    const { peer, gateway, post } = await setUp({ ...byUrl, appPrincipal: ADD_ON });
+    const token = idToken({ email: ADD_ON });
+    const { space, message } = peer.event("hello");
+    const event = (systemIdToken) => ({
+      authorizationEventObject: { systemIdToken },
+      chat: { user: ANA, messagePayload: { space, message } },
+    });
+    expect((await post(event(token.slice("Bearer ".length)), "")).status).toBe(401);
+    expect((await post(event("unread"), token)).status).toBe(200);
+    expect(gateway.bodies()).toEqual(["hello"]);
+  });
+
   test("without the certificates a request is neither refused nor acknowledged", async () => {
     const { peer, post, hear } = await setUp();
     peer.failNext(/x509/, 404, {});
@@ -76,6 +89,11 @@ describe("the bearer token", () => {
 });
 
 describe("receiving", () => {
+  const uploaded = (contentName, contentType) => ({
+    contentName,
+    contentType,
+    attachmentDataRef: { resourceName: contentName },
+  });
   const mentioning = (user) => ({
     space: SPACE,
     argumentText: " /new",
@@ -148,6 +166,39 @@ describe("receiving", () => {
       { attachment: [{ contentName: "Plan", driveDataRef: { driveFileId: "1x" } }] },
       { Body: "/new\n[Drive file: Plan; 1x]", attachments: [] },
     ],
+    [{ attachedGifs: [{ uri: "https://g.example/1" }] }, { Body: "/new\n[GIF: https://g.example/1]" }],
+    [
+      { annotations: [{ richLinkMetadata: { richLinkType: "CALENDAR_EVENT", uri: "https://c.example/1" } }] },
+      { Body: "/new\n[Calendar event: https://c.example/1]" },
+    ],
+    [
+      { text: "see https://d.example/1", annotations: [{ richLinkMetadata: { uri: "https://d.example/1" } }] },
+      { Body: "see https://d.example/1" },
+    ],
+    [
+      { annotations: [{ customEmojiMetadata: { customEmoji: { emojiName: ":party:" } } }] },
+      { Body: "/new\n[Emoji: :party:]" },
+    ],
+    [{ cardsV2: [{ cardId: "poll" }], fallbackText: "Lunch?" }, { Body: "/new\n[Card: Lunch?]" }],
+    [{ text: undefined }, { Body: "[A kind of message that Chat does not show to apps]" }],
+    [
+      { attachment: [uploaded("memo.m4a", "application/octet-stream"), uploaded("memo", "Audio/WebM; codecs=opus")] },
+      {
+        attachments: [
+          { kind: "audio", mimeType: "audio/mp4" },
+          { kind: "audio", mimeType: "audio/webm" },
+        ],
+      },
+    ],
+    [
+      {
+        quotedMessageMetadata: {
+          quoteType: "FORWARD",
+          quotedMessageSnapshot: { attachments: [uploaded("a.png", "image/png")] },
+        },
+      },
+      { attachments: [{ kind: "image", ref: "a.png" }] },
+    ],
   ])("a message with %j", async (fields, expected) => {
     expect(await (await setUp()).hear("/new", fields)).toMatchObject(expected);
   });
@@ -169,6 +220,107 @@ describe("receiving", () => {
     const { attachments } = await hear(undefined, { attachment: [file] });
     expect(attachments).toEqual([{ kind: "image", ref: "Ab/c+d=", mimeType: "image/png", fileName: "a.png" }]);
     expect(String(await adapter.download(attachments[0], signal))).toBe("abc");
+  });
+});
+
+describe("commands from the menu", () => {
+  const RAJ = { name: "users/12", displayName: "Raj", type: "HUMAN" };
+  const asAddOn = ({ user, space, eventTime, appCommandMetadata, message }) => ({
+    chat: { user, space, eventTime, appCommandPayload: { appCommandMetadata, message } },
+  });
+
+  test.each([
+    ["a Chat app", (event) => event],
+    ["an add-on", asAddOn],
+  ])("a quick command of %s is its configured text, with an ID that a redelivery shares", async (_, shape) => {
+    const { peer, gateway, post } = await setUp({ appCommands: { 3: "/status" } });
+    const [first, second] = [peer.command(3), peer.command(3)].map(shape);
+    for (const event of [first, first, second]) await post(event);
+    expect(gateway.received[0]).toMatchObject({
+      Body: "/status",
+      isFromMenu: true,
+      to: DM.name,
+      sender: { id: ANA.name },
+    });
+    const ids = gateway.received.map(({ id }) => id);
+    expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2]);
+  });
+
+  test("an action on a message is from whoever picked it, and never from that message's author", async () => {
+    const { peer, gateway, post } = await setUp({ appCommands: { 4: "Translate this" } });
+    const attachment = [peer.upload("x", "a.png", "image/png")];
+    const { message } = peer.event("/reset", { space: SPACE, sender: RAJ, attachment });
+    await post(peer.command(4, { space: SPACE, message }));
+    expect(gateway.received).toMatchObject([
+      {
+        Body: "Translate this",
+        sender: { id: ANA.name },
+        threadId: message.thread.name,
+        ReplyToBody: "/reset",
+        ReplyToSender: { id: RAJ.name },
+        ReplyToAttachments: [{ kind: "image" }],
+        mentions: { bot: true },
+      },
+    ]);
+  });
+
+  test("one without a text is described, and the operator is told", async () => {
+    const { peer, gateway, post } = await setUp();
+    await post(peer.command(9));
+    expect(gateway.bodies()).toEqual(["[App command that has not been set up: 9]"]);
+    expect([...gateway.warnings.values()]).toEqual([expect.stringContaining("appCommands")]);
+  });
+
+  test("an add-on's slash command keeps its name", async () => {
+    const { peer, gateway, post } = await setUp();
+    const { message } = peer.event("/model fast", { argumentText: " fast" });
+    const appCommandMetadata = { appCommandId: "1", appCommandType: "SLASH_COMMAND" };
+    await post(asAddOn({ user: ANA, space: SPACE, appCommandMetadata, message }));
+    expect(gateway.received).toMatchObject([
+      { id: message.name, BodyForCommands: "/model fast", mentions: { bot: true } },
+    ]);
+  });
+});
+
+describe("a message in a space that the app was not sent", () => {
+  async function withPhoto(settings = { readSpaceMessages: true }) {
+    const talk = await setUp(settings);
+    const photo = talk.peer.event(undefined, {
+      space: SPACE,
+      attachment: [talk.peer.upload("x", "a.png", "image/png")],
+    });
+    const ask = () => talk.hear("what is this?", { space: SPACE, ...talk.peer.quoting(photo) });
+    return { ...talk, photo, ask, problems: () => [...talk.gateway.warnings.values()] };
+  }
+
+  test("is fetched when it is quoted, and a plain message costs no request", async () => {
+    const { peer, hear, ask } = await withPhoto();
+    await hear("hello", { space: SPACE });
+    expect(peer.requests(/messages/)).toEqual([]);
+    expect(await ask()).toMatchObject({ ReplyToSender: { id: ANA.name }, ReplyToAttachments: [{ fileName: "a.png" }] });
+  });
+
+  test("is not fetched unless the config says so, and status says how", async () => {
+    const { peer, ask, problems } = await withPhoto({});
+    expect((await ask()).Body).toBe("what is this?");
+    expect([peer.requests(/messages/), problems()]).toEqual([[], [expect.stringContaining("readSpaceMessages")]]);
+  });
+
+  test("costs no reply without approval, and status names the scope until it is given", async () => {
+    const { peer, ask, send, problems } = await withPhoto();
+    peer.isApproved = false;
+    expect((await ask()).Body).toBe("what is this?");
+    await send(SPACE.name, "I cannot see it");
+    expect(problems()).toEqual([expect.stringContaining("chat.app.messages.readonly")]);
+    peer.isApproved = true;
+    await ask();
+    expect(problems()).toEqual([]);
+  });
+
+  test("is no problem if it was deleted", async () => {
+    const { peer, ask, problems } = await withPhoto();
+    peer.failNext(/GET .*messages/, 404, {});
+    expect([(await ask()).ReplyToAttachments, problems()]).toEqual([undefined, []]);
   });
 });
 

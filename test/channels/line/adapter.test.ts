@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { line } from "../../../channels/line/definition.ts";
+import { PLATFORM } from "../../../machines/message.ts";
 import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { configOf } from "../../support/config.ts";
 import { GROUP, startLine, USER } from "../../support/peers/line.ts";
-import { failureOf, open, signal, started } from "../account.ts";
+import { failureOf, open, signal, soon, started } from "../account.ts";
+import { listen } from "../telegram/harness.ts";
 
 async function setUp(settings, options) {
   const peer = await started(startLine());
@@ -119,6 +121,11 @@ describe("receiving", () => {
       { type: "file", fileName: "a.txt", fileSize: 3 },
       { attachments: [{ kind: "document", mimeType: "text/plain", fileName: "a.txt", bytes: 3 }] },
     ],
+    [
+      { type: "file", fileName: "a.xlsx", fileSize: 3 },
+      { attachments: [{ mimeType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet" }] },
+    ],
+    [{ type: "poll" }, { Body: "[poll]" }],
     [{ type: "video", ...elsewhere }, { Body: "[video: https://example.com/a.mp4]" }],
     [{ type: "sticker", keywords: ["yay", "joy"] }, { Body: "[Sticker: yay, joy]" }],
     [
@@ -130,13 +137,15 @@ describe("receiving", () => {
     expect(await hear(content)).toMatchObject(expected);
   });
 
-  test("a download is bounded, and one that is not ready is not taken for an empty file", async () => {
+  test("a download is bounded, and one that is not ready is waited for", async () => {
     const { peer, adapter } = await setUp();
     peer.files.set("1", Buffer.from("abc")).set("2", Buffer.alloc(20 * 2 ** 20 + 1));
     expect(String(await adapter.download({ ref: "1" }, signal))).toBe("abc");
     await expect(adapter.download({ ref: "2" }, signal)).rejects.toThrow("larger than 20 MB");
     peer.failNext(/content/, 202, Buffer.alloc(0));
-    await expect(adapter.download({ ref: "1" }, signal)).rejects.toThrow("still preparing");
+    expect(String(await adapter.download({ ref: "1" }, signal))).toBe("abc");
+    peer.files.set("3", Buffer.alloc(0));
+    await expect(adapter.download({ ref: "3" }, AbortSignal.timeout(30))).rejects.toThrow("aborted");
   });
 
   test("the webhook is served although LINE's API is down", async () => {
@@ -178,19 +187,6 @@ describe("sending", () => {
     expect(peer.sent.map(({ quoteToken }) => quoteToken)).toEqual([`quote-${id}`, undefined, undefined]);
   });
 
-  test("with useReplyTokens the first answer is a reply, and all else is pushed", async () => {
-    const { peer, hear, send } = await setUp({ useReplyTokens: true });
-    await hear("hello");
-    await send(USER, "one");
-    await send(USER, "two");
-    await hear("late", { deliveryContext: { isRedelivery: true } });
-    await send(USER, "three");
-    await hear("spent", { replyToken: "expired" });
-    expect(await failureOf(send(USER, "four"))).toMatchObject({ failure: "transient" });
-    await send(USER, "four");
-    expect(peer.sent.map(({ by }) => by)).toEqual(["reply", "push", "push", "push"]);
-  });
-
   test.each([
     [429, "You have reached your monthly limit.", "permanent"],
     [429, "The API rate limit has been exceeded. Try again later.", "transient"],
@@ -202,19 +198,196 @@ describe("sending", () => {
     expect(await failureOf(send(USER, "hi"))).toMatchObject({ failure, message: expect.stringContaining(message) });
   });
 
-  test("media is refused with what to do instead", async () => {
-    const { send } = await setUp();
-    const media = { kind: "image", mimeType: "image/png", data: "" };
-    expect(await failureOf(send(USER, "", { media }))).toMatchObject({
-      failure: "permanent",
-      message: expect.stringContaining("link"),
-    });
-  });
-
   test("typing shows in direct chats only", async () => {
     const { peer, adapter } = await setUp();
     for (const to of [GROUP, USER]) await adapter.typing({ to, signal });
     expect(peer.requests(/loading/).map(({ json }) => json)).toEqual([{ chatId: USER, loadingSeconds: 10 }]);
+  });
+});
+
+describe("edits and unsending", () => {
+  test("an edit is the whole message under an ID of its own", async () => {
+    const { peer, gateway } = await setUp();
+    const original = peer.event("at 5", { group: GROUP });
+    const mention = { mentionees: [{ type: "user", isSelf: true, index: 0, length: 4 }] };
+    const edit = peer.edit(original, { text: "@Bot at 6", mention });
+    await gateway.post(peer.webhook(original, edit));
+    expect(gateway.received[1]).toMatchObject({
+      type: "edit",
+      id: edit.webhookEventId,
+      messageId: original.message.id,
+      peer: { kind: "group", id: GROUP },
+      sender: { id: USER, name: "Ana" },
+      sentAt: edit.timestamp,
+      Body: "@Bot at 6",
+      BodyForCommands: "at 6",
+      mentions: { bot: true },
+    });
+  });
+
+  test("a quote has the latest text in whatever order edits come, and none once it is unsent", async () => {
+    const { peer, gateway, hear } = await setUp();
+    const original = peer.event("at 5", { group: GROUP });
+    const [older, newer] = ["at 6", "at 7"].map((text) => peer.edit(original, { text }));
+    const quoted = async () =>
+      (await hear({ text: "?", quotedMessageId: original.message.id }, { group: GROUP })).ReplyToBody;
+    await gateway.post(peer.webhook(original, newer, older));
+    expect(await quoted()).toBe("at 7");
+    await gateway.post(peer.webhook(peer.unsend(original), original));
+    expect(await quoted()).toBeUndefined();
+  });
+
+  test.each([
+    [
+      { type: "group", groupId: GROUP, userId: USER },
+      { id: USER, name: "Ana" },
+    ],
+    [{ type: "group", groupId: GROUP }, PLATFORM],
+  ])("unsending from %j", async (source, sender) => {
+    const { peer, gateway } = await setUp();
+    const event = peer.unsend(peer.event("oops"), { source });
+    await gateway.post(peer.webhook(event));
+    expect(gateway.received).toMatchObject([{ type: "deletion", id: event.webhookEventId, messageId: "1001", sender }]);
+  });
+});
+
+describe("reply tokens", () => {
+  const ways = (peer) => peer.sent.map(({ by }) => by);
+
+  test("each message pays for one send to its own chat, and the rest are pushed", async () => {
+    const { peer, hear, send } = await setUp();
+    await hear("hello");
+    await hear("there");
+    for (const to of [GROUP, USER, USER, USER]) await send(to, "hi");
+    expect(peer.sent.map(({ to, by }) => [to, by])).toEqual([
+      [GROUP, "push"],
+      [USER, "reply"],
+      [USER, "reply"],
+      [USER, "push"],
+    ]);
+    expect(peer.requests(/reply/)).toHaveLength(2);
+  });
+
+  test("useReplyTokens: false always pushes", async () => {
+    const { peer, hear, send } = await setUp({ useReplyTokens: false });
+    await hear("hello");
+    await send(USER, "hi");
+    expect(ways(peer)).toEqual(["push"]);
+  });
+
+  test("one that is too old is not tried", async () => {
+    const { peer, hear, send } = await setUp();
+    await hear("hello");
+    vi.setSystemTime(Date.now() + 61_000);
+    onTestFinished(() => void vi.useRealTimers());
+    await send(USER, "hi");
+    expect([ways(peer), peer.requests(/reply/)]).toEqual([["push"], []]);
+  });
+
+  test("one that LINE refuses costs no attempt", async () => {
+    const { peer, hear, send } = await setUp();
+    await hear("hello", { replyToken: "spent", deliveryContext: { isRedelivery: true } });
+    const idempotencyKey = randomUUID();
+    await send(USER, "hi", { idempotencyKey });
+    expect([ways(peer), peer.requests(/push/)[0].headers["x-line-retry-key"]]).toEqual([["push"], idempotencyKey]);
+  });
+
+  test.each([429, 504])("after %i nothing is pushed, and the next attempt has the same token", async (status) => {
+    const { peer, hear, send } = await setUp();
+    await hear("hello");
+    peer.failNext(/reply/, status, { message: "Later" });
+    const again = { idempotencyKey: randomUUID() };
+    expect(await failureOf(send(USER, "hi", again))).toMatchObject({ failure: "transient" });
+    expect(ways(peer)).toEqual([]);
+    await send(USER, "hi", again);
+    expect(ways(peer)).toEqual(["reply"]);
+  });
+
+  test("a push is repeated as a push, although a token has come since", async () => {
+    const { peer, hear, send } = await setUp();
+    const again = { idempotencyKey: randomUUID() };
+    await send(USER, "once", again);
+    await hear("hello");
+    await send(USER, "once", again);
+    await send(USER, "next");
+    expect(ways(peer)).toEqual(["push", "reply"]);
+  });
+
+  test("so is one from before a restart, although a message came while the account connected", async () => {
+    const { peer, send } = await setUp();
+    const again = { idempotencyKey: randomUUID() };
+    await send(USER, "once", again);
+
+    const next = await open(line, peer.settings);
+    const { body, headers } = peer.webhook(peer.event("hello"));
+    const request = { headers: new Headers(headers), body: Buffer.from(body), json: () => JSON.parse(body) };
+    let posting;
+    const serve = (_, handler) => (posting = handler(request));
+    const gateway = listen({ listen: (link) => next.adapter.listen({ ...link, serve }) });
+    await Promise.all([posting, soon(() => gateway.isReady)]);
+    await next.send(USER, "once", again);
+    expect([gateway.bodies(), ways(peer)]).toEqual([["hello"], ["push"]]);
+  });
+
+  test("a used-up allowance shows in status until a push goes through, and replies go on", async () => {
+    const { peer, gateway, hear, send } = await setUp();
+    peer.failNext(/push/, 429, { message: "You have reached your monthly limit." });
+    await failureOf(send(USER, "lost"));
+    await hear("hello");
+    await send(USER, "free");
+    expect([...gateway.warnings.values()]).toEqual([expect.stringContaining("allowance")]);
+    await send(USER, "next month");
+    expect([gateway.warnings.size, ways(peer)]).toEqual([0, ["reply", "push"]]);
+  });
+});
+
+describe("buttons", () => {
+  const longest = { label: "長\n".repeat(20), value: "v|".repeat(32) };
+  const buttons = [{ label: "Tea", value: "a" }, longest];
+
+  test("they follow the text in one request, and a press is read after a restart", async () => {
+    const { peer, send } = await setUp();
+    await send(GROUP, "x".repeat(5000), { buttons });
+    expect([peer.requests(/push/).length, peer.sent.map(({ type }) => type)]).toEqual([1, ["text", "flex"]]);
+
+    const next = await open(line, peer.settings);
+    const gateway = await next.connect();
+    const presses = buttons.map(({ label }) => peer.press(label, { group: GROUP }));
+    await gateway.post(peer.webhook(...presses));
+    const [{ messageId }] = gateway.received;
+    expect(gateway.received).toMatchObject(
+      buttons.map((button, index) => ({ ...button, type: "button", messageId, id: presses[index].webhookEventId })),
+    );
+    await next.send(GROUP, "Coming");
+    expect(peer.sent.at(-1).by).toBe("reply");
+  });
+
+  test("a press has the text above it, which an answer can quote", async () => {
+    const { peer, gateway, send } = await setUp();
+    await send(USER, "Which?", { buttons });
+    await gateway.post(peer.webhook(peer.press("Tea")));
+    const [{ ReplyToBody, messageId }] = gateway.received;
+    await send(USER, "Coming", { replyTo: messageId });
+    expect([ReplyToBody, peer.sent.at(-1).quoteToken]).toEqual(["Which?", `quote-${peer.sent[0].id}`]);
+  });
+
+  test.each([
+    ["a changed label", (data) => data.replace("Tea", "Gin"), {}],
+    ["another chat's data", (data) => data, { group: GROUP }],
+    ["data of the account's own rich menu", () => "action=buy", {}],
+  ])("a postback with %s is refused", async (_, change, fields) => {
+    const { peer, gateway, send } = await setUp();
+    await send(USER, "Which?", { buttons });
+    await gateway.post(peer.webhook(peer.postback({ data: change(peer.actions()[0].data) }, fields)));
+    expect(gateway.received).toMatchObject([{ Body: "[Button]", refusal: expect.stringContaining("did not send") }]);
+    expect(gateway.received[0].type).toBeUndefined();
+  });
+
+  test("turning a rich menu's page is no message", async () => {
+    const { peer, gateway } = await setUp();
+    const params = { newRichMenuAliasId: "b", status: "SUCCESS" };
+    expect((await gateway.post(peer.webhook(peer.postback({ data: "b", params })))).status).toBe(200);
+    expect(gateway.received).toEqual([]);
   });
 });
 

@@ -39,6 +39,7 @@ export function webhookPeer(server, url) {
   return {
     settings: server.settings,
     write: (text) => void deliver(server.webhook(server.event(text))),
+    post: (event) => void deliver(server.webhook(event)),
     redeliver: () => deliver(last),
     close() {
       isOpen = false;
