@@ -21,6 +21,9 @@ export class EarlierMessages {
   /** By thread. They are read again after a while, since Chat reports no edit or deletion. */
   readonly #starters = new LRUCache<string, ContextMessage>({ max: 200, ttl: 10 * 60_000 });
 
+  /** By conversation: its latest message that is on its way to the gateway. */
+  readonly #pending = new Map<string, Promise<InboundMessage>>();
+
   /** Without `reader`, the config does not allow it. */
   constructor(
     private readonly reader: ChatApi | undefined,
@@ -28,7 +31,15 @@ export class EarlierMessages {
   ) {}
 
   /** Adds the quoted message and the thread's first. A failure costs only those. */
-  async addTo({ isThreadReply, ...message }: ChatInbound, link: Link): Promise<InboundMessage> {
+  async addTo(message: ChatInbound, link: Link): Promise<InboundMessage> {
+    const { id } = message.peer;
+    // One that waits for a look-up must not be overtaken by the next.
+    const turn = Promise.all([this.#complete(message, link), this.#pending.get(id)]).then(([completed]) => completed);
+    this.#pending.set(id, turn);
+    return turn.finally(() => this.#pending.get(id) === turn && this.#pending.delete(id));
+  }
+
+  async #complete({ isThreadReply, ...message }: ChatInbound, link: Link): Promise<InboundMessage> {
     const { reader } = this;
     const quotedId = message.ReplyToAttachments ? undefined : message.ReplyToId;
     const thread = isThreadReply && message.threadId;

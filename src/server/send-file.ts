@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
-import type { Context } from "hono";
+import type { Context, Env } from "hono";
 import type { ServedFile } from "../../channels/contract.ts";
 
 /** None of these can hold a script. The console may have the same origin, so any other file is only a download. */
@@ -16,7 +16,8 @@ const SHOWN = new Map([
 ]);
 
 const HEADERS = {
-  "content-security-policy": "default-src 'none'; img-src 'self'; media-src 'self'; sandbox allow-same-origin",
+  "content-security-policy":
+    "default-src 'none'; img-src 'self'; media-src 'self'; sandbox allow-same-origin allow-downloads",
   "x-content-type-options": "nosniff",
   "x-robots-tag": "noindex",
   "referrer-policy": "no-referrer",
@@ -29,7 +30,7 @@ const encodeName = (name: string): string =>
   encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
 /** Streams a file that a channel has offered, whole or in the ranges that players ask for. */
-export async function sendFile(c: Context, file: ServedFile | undefined): Promise<Response> {
+export async function sendFile(c: Context<Env, string>, file: ServedFile | undefined): Promise<Response> {
   const missing = (): Response => c.text("There is no such file, or its address has expired.", 404);
   if (!file) return missing();
   const type = SHOWN.get(extname(file.fileName).toLowerCase());

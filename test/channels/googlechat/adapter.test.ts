@@ -317,6 +317,13 @@ describe("a message in a space that the app was not sent", () => {
     expect(problems()).toEqual([]);
   });
 
+  test("does not let the next message overtake the one that quotes it", async () => {
+    const { gateway, ask, hear } = await withPhoto();
+    await hear("first", { space: SPACE });
+    await Promise.all([ask(), hear("and be brief", { space: SPACE })]);
+    expect(gateway.bodies()).toEqual(["first", "what is this?", "and be brief"]);
+  });
+
   test("is no problem if it was deleted", async () => {
     const { peer, ask, problems } = await withPhoto();
     peer.failNext(/GET .*messages/, 404, {});

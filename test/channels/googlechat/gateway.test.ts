@@ -1,7 +1,9 @@
+import sharp from "sharp";
 import { expect, test } from "vitest";
 import { googlechat } from "../../../channels/googlechat/definition.ts";
 import { OPEN } from "../../support/harness.ts";
 import { refusal, SPACE, startGoogleChat } from "../../support/peers/googlechat.ts";
+import { typeErrors } from "../../support/published-types.ts";
 import { started, startGatewayOn } from "../account.ts";
 
 async function setUp(settings, config) {
@@ -74,4 +76,33 @@ test("a space has one session, and each reply goes to its own thread", async () 
   const threads = [...peer.messages.values()].map(({ thread }) => thread.name);
   expect(threads).toEqual(["spaces/AAbb/threads/t1", "spaces/AAbb/threads/t3"]);
   expect(transcript("agent:main:googlechat:group:spaces/AAbb")).toHaveLength(4);
+});
+
+test("a question in the thread under a photo comes with that photo, which is looked for once", async () => {
+  const { peer, model, write, until, fates } = await setUp({ readSpaceMessages: true });
+  const png = await sharp({ create: { width: 2, height: 2, channels: 3, background: "red" } })
+    .png()
+    .toBuffer();
+  const { thread } = peer.event(undefined, {
+    space: SPACE,
+    attachment: [peer.upload(png, "a.png", "image/png")],
+  }).message;
+  const annotations = [{ userMention: { user: { name: "users/app" } } }];
+  for (const [index, text] of ["what is this?", "are you sure?"].entries()) {
+    await write(text, { space: SPACE, annotations, thread, threadReply: true });
+    await until(() => fates()[index] === "answered");
+  }
+  expect(JSON.stringify(model.requests[0].messages.at(-1))).toContain(png.toString("base64"));
+  expect(peer.requests(/^GET .*messages$/)).toHaveLength(1);
+  expect(await typeErrors(peer.traffic())).toEqual([]);
+});
+
+test("a slash command and a quick command are answered without the model", async () => {
+  const config = { commands: { allowFrom: { "*": ["*"] } } };
+  const { peer, model, write, request, until } = await setUp({ appCommands: { 2: "/help" } }, config);
+  await write("/help", { slashCommand: { commandId: "1" }, argumentText: "" });
+  await request("/googlechat", peer.webhook(peer.command(2, { space: SPACE })));
+  await until(() => peer.texts().length === 2);
+  expect(peer.texts()).toEqual([expect.stringContaining("/status"), expect.stringContaining("/status")]);
+  expect([model.requests, await typeErrors(peer.traffic())]).toEqual([[], []]);
 });

@@ -97,9 +97,9 @@ export async function startLine({ secret = "line-channel-secret" } = {}) {
     if (file) return [200, file];
     const [, answer = () => notFound, answerType, requestType] = routes.find(([path]) => path.test(line)) ?? [];
     const [status, body] = await answer(request);
-    if (requestType) traffic.push({ type: `${API}.${requestType}`, value: json });
+    if (requestType) traffic.push({ type: `${API}.${String(requestType)}`, value: json });
     if (status >= 400) traffic.push({ type: `${API}.ErrorResponse`, value: body });
-    else if (answerType) traffic.push({ type: `${API}.${answerType}`, value: body });
+    else if (answerType) traffic.push({ type: `${API}.${String(answerType)}`, value: body });
     return [status, body];
   });
 
