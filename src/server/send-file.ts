@@ -30,7 +30,7 @@ const encodeName = (name: string): string =>
   encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
 /** Streams a file that a channel has offered, whole or in the ranges that players ask for. */
-export async function sendFile(c: Context<Env, string>, file: ServedFile | undefined): Promise<Response> {
+export async function sendFile<E extends Env>(c: Context<E, string>, file: ServedFile | undefined): Promise<Response> {
   const missing = (): Response => c.text("There is no such file, or its address has expired.", 404);
   if (!file) return missing();
   const type = SHOWN.get(extname(file.fileName).toLowerCase());
@@ -39,5 +39,5 @@ export async function sendFile(c: Context<Env, string>, file: ServedFile | undef
     c.header("content-type", type ?? "application/octet-stream");
     c.header("content-disposition", `${type ? "inline" : "attachment"}; filename*=UTF-8''${encodeName(file.fileName)}`);
   };
-  return (await serveStatic({ path: file.path, onFound })(c, async () => {})) ?? missing();
+  return (await serveStatic<E>({ path: file.path, onFound })(c, async () => {})) ?? missing();
 }
