@@ -1,33 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type AccountContext, type ChannelAdapter, ChannelError, type Link, type SendRequest } from "../contract.ts";
 import { Lifetime, unlessAborted } from "../shared/lifetime.ts";
 import { authorOf, toInbound } from "./inbound.ts";
 import { privmsg } from "./line.ts";
 import { parseTarget, ROOM } from "./names.ts";
+import { Pacer } from "./pacer.ts";
 import { type Profile, readProfile } from "./profile.ts";
+import { Rooms } from "./rooms.ts";
 import { signOn } from "./sign-on.ts";
 import { inWords, Wire } from "./wire.ts";
-
-const BURST = 5;
-/** Well under the gateway's deadline for a send. */
-const LONGEST_WAIT_MS = 10_000;
-
-/** Keeps all conversations of one connection together under the rate at which servers throw a client out. */
-export class Pacer {
-  /** When the lines sent so far no longer count against the rate. */
-  #clearAt = 0;
-
-  constructor(private readonly intervalMs: number) {}
-
-  async turn(signal: AbortSignal): Promise<void> {
-    const now = performance.now();
-    const clearAt = Math.max(this.#clearAt, now) + this.intervalMs;
-    const waitMs = Math.ceil(clearAt - BURST * this.intervalMs - now);
-    if (waitMs > LONGEST_WAIT_MS) throw new ChannelError("transient", "Too many IRC lines are waiting", waitMs);
-    this.#clearAt = clearAt;
-    if (waitMs > 0) await sleep(waitMs, undefined, { signal });
-  }
-}
 
 /** The library sends a PING after every 30 seconds. */
 const STALL_MS = 120_000;
@@ -43,7 +23,7 @@ class IrcAdapter implements ChannelAdapter {
   readonly #pacer: Pacer;
   /** For each room, the message that was answered last. */
   readonly #answered = new Map<string, string | undefined>();
-  #current: { wire: Wire; joined: Promise<void> } | undefined;
+  #current: { wire: Wire; rooms: Rooms; joined: Promise<void> } | undefined;
 
   constructor(
     private readonly account: AccountContext,
@@ -57,21 +37,21 @@ class IrcAdapter implements ChannelAdapter {
     const lifetime = new Lifetime(link.signal);
     const wire = new Wire(lifetime, account.log);
     const { client } = wire;
-    for (const kind of ["privmsg", "action"] as const) {
+    for (const kind of ["privmsg", "action", "ctcp request"] as const) {
       client.on(kind, (said) => {
         const message = toInbound(said, kind, { account, client, matchesNicks: profile.matchesNicks });
         if (message) link.receive([message]).catch(lifetime.end);
       });
     }
-    wire.watch(({ command, params: [room, nick = ""] }) => {
+    wire.watch(({ command }) => {
       if (command === "PING" || command === "PONG") link.alive();
-      if (command === "KICK" && client.caseCompare(nick, client.user.nick)) account.log.warn(`Kicked out of ${room}`);
     });
+    const rooms = new Rooms(profile.rooms, wire, link, this.#pacer);
 
     await signOn(wire, profile, account.log).catch(lifetime.end);
     lifetime.signal.throwIfAborted();
     // Many rooms take longer to join than a connection may take to come up, so it is the sends that wait.
-    this.#current = { wire, joined: this.#join(wire).catch(lifetime.end) };
+    this.#current = { wire, rooms, joined: rooms.joinAll().catch(lifetime.end) };
     link.ready();
     await lifetime.ended();
   }
@@ -88,7 +68,7 @@ class IrcAdapter implements ChannelAdapter {
   async send({ to: target, content, media, replyTo, signal }: SendRequest): Promise<object> {
     if (media) throw new ChannelError("permanent", "IRC cannot carry files");
     if (!this.#current) throw new ChannelError("transient", "IRC is not connected");
-    const { wire, joined } = this.#current;
+    const { wire, rooms, joined } = this.#current;
     const { to } = parseTarget(target);
     const opensAnswer = replyTo !== undefined && ROOM.test(to) && this.#answered.get(to) !== replyTo;
     const line = privmsg(wire.client.user.nick, to, content, opensAnswer ? authorOf(replyTo) : undefined);
@@ -97,17 +77,10 @@ class IrcAdapter implements ChannelAdapter {
     await this.#pacer.turn(signal);
     const refusal = await unlessAborted(signal, wire.command(line));
     if (refusal) {
-      const failure = TOO_FAST.includes(refusal.command) ? "transient" : "permanent";
+      const failure = TOO_FAST.includes(refusal.command) || rooms.isRejoining(to) ? "transient" : "permanent";
       throw new ChannelError(failure, `The IRC server refused a message to ${to} (${inWords(refusal)})`);
     }
     if (opensAnswer) this.#answered.set(to, replyTo);
     return {};
-  }
-
-  async #join(wire: Wire): Promise<void> {
-    for (const entry of this.profile.rooms) {
-      const refusal = await wire.command(`JOIN ${entry}`);
-      if (refusal) this.account.log.warn(`Could not join ${entry.split(" ")[0]} (${inWords(refusal)})`);
-    }
   }
 }

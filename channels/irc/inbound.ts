@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Client, Said } from "irc-framework";
 import type { InboundMessage, Sender } from "../../machines/message.ts";
 import type { AccountContext } from "../contract.ts";
+import { note } from "../shared/content.ts";
 import { NICK } from "./names.ts";
 
 /** Colours with their numbers, and the switches for bold and the like. */
@@ -9,6 +10,8 @@ import { NICK } from "./names.ts";
 const FORMATTING = /\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[\da-f]{6}(?:,[\da-f]{6})?)?|(?!\t)\p{Cc}/giu;
 const WORD = /[\p{L}\p{M}\p{N}[\]\\`_^{|}-]+/gu;
 const ADDRESS = /^@?([^\s:,]+)[:,]?\s+/;
+/** The rest of the request is the address to fetch the file from. */
+const FILE_OFFER = /^DCC S?SEND (?:"([^"]*)"|(\S+))/i;
 /** Servers and bouncers replay old lines on a join, which were answered when they were new. */
 const REPLAYS = ["chathistory", "znc.in/playback"];
 
@@ -24,14 +27,24 @@ export function authorOf(messageId: string): string | undefined {
   return nick !== undefined && NICK.test(nick) ? nick : undefined;
 }
 
-export function toInbound(said: Said, kind: "privmsg" | "action", listener: Listener): InboundMessage | undefined {
+type Kind = "privmsg" | "action" | "ctcp request";
+
+/** Of the requests that clients make of each other, only the offer of a file is a person's message. */
+function textOf({ message }: Said, kind: Kind): string {
+  const text = message.replace(FORMATTING, "").trim();
+  if (kind !== "ctcp request") return text;
+  const offer = FILE_OFFER.exec(text);
+  return offer ? note("File offered by DCC, which cannot be received", offer[1] ?? offer[2]) : "";
+}
+
+export function toInbound(said: Said, kind: Kind, listener: Listener): InboundMessage | undefined {
   const { account, client } = listener;
   const isMe = (name: string): boolean => client.caseCompare(name, client.user.nick);
-  const text = said.message.replace(FORMATTING, "").trim();
+  const text = textOf(said, kind);
   const inRoom = client.network.isChannelName(said.target);
   if (text === "" || !said.nick || REPLAYS.includes(said.batch?.type ?? "")) return undefined;
-  // A server-wide broadcast cannot be answered, and a message to a room's operators must not be answered in public.
-  if (inRoom ? said.group : !isMe(said.target)) return undefined;
+  // A server-wide broadcast cannot be answered.
+  if (!inRoom && !isMe(said.target)) return undefined;
 
   const sender = senderOf(said, listener);
   const body = kind === "action" ? `* ${said.nick} ${text}` : text;
@@ -47,6 +60,7 @@ export function toInbound(said: Said, kind: "privmsg" | "action", listener: List
     Body: body,
     BodyForCommands: body.replace(ADDRESS, (address, name: string) => (isMe(name) ? "" : address)),
     mentions: { bot: (text.match(WORD) ?? []).some(isMe) },
+    ...(said.group && { refusal: "it was written to a part of the room only, and an answer would go to all of it" }),
   };
 }
 

@@ -47,7 +47,7 @@ declare module "irc-framework" {
     raw(line: string): void;
     caseLower(name: string): string;
     caseCompare(a: string, b: string): boolean;
-    on(event: "privmsg" | "action", listener: (said: Said) => void): this;
+    on(event: "privmsg" | "action" | "ctcp request", listener: (said: Said) => void): this;
     on(event: "socket close", listener: (error: Error | false) => void): this;
   }
 }

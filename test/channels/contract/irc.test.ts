@@ -1,10 +1,11 @@
 import { irc } from "../../../channels/irc/definition.ts";
 import { describeContract } from "../../support/contract.ts";
-import { startIrc } from "../../support/peers/irc.ts";
+import { IRC_LACKS, IRC_UNPUBLISHED, startIrc } from "../../support/peers/irc.ts";
 
 describeContract("IRC", {
   definition: irc,
-  cannot: { redelivery: "IRC delivers a line once or not at all" },
+  unpublished: IRC_UNPUBLISHED,
+  cannot: { ...IRC_LACKS, redelivery: "IRC delivers a line once or not at all" },
   losesOnCrash: "IRC has no acknowledgements",
   async startPeer() {
     const server = await startIrc({ password: "server-password" });

@@ -103,12 +103,14 @@ test("on a network without services it warns and goes on", async () => {
 
 test("a room that cannot be joined is named, and the others are joined with their keys", async () => {
   const roomKeys = { "#locked": "right", "#open": "key" };
-  const { peer, warnings, send } = await online(irc, startIrc({ roomKeys }), {
+  const { peer, gateway, send } = await online(irc, startIrc({ roomKeys }), {
     channels: ["#locked wrong", "#open key"],
   });
   await send("#open", "here");
   expect(peer.joined).toMatchObject([{ room: "#open" }]);
-  expect(warnings).toEqual(["Could not join #locked (475: Cannot join channel (+k))"]);
+  expect([...gateway.warnings.values()]).toEqual([
+    'Could not join #locked (475: Cannot join channel (+k)). Give the right key in channels, as "#room key". The bot keeps trying to join',
+  ]);
 });
 
 test("while its nick is taken it answers to a spare, and it takes the nick back", async () => {

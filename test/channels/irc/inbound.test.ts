@@ -48,7 +48,6 @@ test("notices, CTCP requests, broadcasts, replayed history and broken lines star
     `:${ANA} NOTICE bot :a notice`,
     `:${ANA} PRIVMSG bot :\x01VERSION\x01`,
     `:${ANA} PRIVMSG $* :to the whole server`,
-    `:${ANA} PRIVMSG @#room :bot: for operators only`,
     ":irc.test BATCH +old chathistory #room",
     `@batch=old :${ANA} PRIVMSG #room :bot: yesterday`,
     ":irc.test BATCH -old",
@@ -61,6 +60,21 @@ test("notices, CTCP requests, broadcasts, replayed history and broken lines star
   await send("ana", "answer");
   expect(peer.lines[before]).toBe("PRIVMSG ana :answer");
 });
+
+test("a line for a room's operators is refused with a reason, since the answer would be public", async () => {
+  const { peer, next } = await online(irc, startIrc());
+  peer.say("@#room", "bot: for operators only");
+  expect(await next()).toMatchObject({ peer: { id: "#room" }, refusal: expect.stringContaining("part of the room") });
+});
+
+test.each(["lease.pdf", '"my lease.pdf"'])(
+  "the offer of the file %s is described, without its address",
+  async (name) => {
+    const { peer, next } = await online(irc, startIrc());
+    peer.say("bot", `\x01DCC SEND ${name} 2130706433 0 1234\x01`);
+    expect((await next()).Body).toBe(`[File offered by DCC, which cannot be received: ${name.replaceAll('"', "")}]`);
+  },
+);
 
 test("a sender with the bot tag is a bot, and the account's own nick is itself", async () => {
   const { peer, next } = await online(irc, startIrc());

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Pacer } from "../../../channels/irc/adapter.ts";
+import { Pacer } from "../../../channels/irc/pacer.ts";
 import { irc } from "../../../channels/irc/definition.ts";
 import { privmsg } from "../../../channels/irc/line.ts";
 import { OPEN } from "../../support/harness.ts";

@@ -16,6 +16,8 @@ export async function startIrc({ password, sasl = false, accounts, takenNicks = 
     said: [],
     joined: [],
     refusals: [],
+    /** The numeric with which a room turns a join away. */
+    closedRooms: {},
     takenNicks,
     nick: "*",
     account: undefined,
@@ -71,7 +73,9 @@ export async function startIrc({ password, sasl = false, accounts, takenNicks = 
       PING: (token) => peer.isMute || write(`:irc.test PONG irc.test :${token}`),
       JOIN(room, key) {
         if (roomKeys[room] !== key) return numeric(475, `${room} :Cannot join channel (+k)`);
+        if (peer.closedRooms[room]) return numeric(peer.closedRooms[room], `${room} :Cannot join channel`);
         peer.joined.push({ room, account: peer.account });
+        write(`:${peer.nick}!u@h JOIN :${room}`);
       },
       PRIVMSG(to, text) {
         if (to === "NickServ") return nickServ(text);
@@ -96,3 +100,24 @@ export async function startIrc({ password, sasl = false, accounts, takenNicks = 
     texts: () => peer.said.map(({ text }) => text),
   });
 }
+
+const NO_FILES = "IRC carries only text";
+const ONLY_A_DRAFT = "IRC has this only as a draft extension, which few servers and clients know";
+
+/** Why IRC has none of the contract's capabilities. */
+export const IRC_LACKS = {
+  photo: NO_FILES,
+  voice: NO_FILES,
+  document: NO_FILES,
+  quote: NO_FILES,
+  picture: NO_FILES,
+  edit: "an IRC line cannot be changed",
+  deletion: ONLY_A_DRAFT,
+  reaction: ONLY_A_DRAFT,
+  react: ONLY_A_DRAFT,
+  buttons: "IRC has no buttons, so they go as a numbered list",
+  readReceipt: "IRC does not tell a sender what was read",
+  commandMenu: "IRC has no menu",
+};
+
+export const IRC_UNPUBLISHED = "IRC is specified in prose only, so the adapter is run against ngIRCd instead";

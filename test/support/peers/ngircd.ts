@@ -22,8 +22,9 @@ async function signOn(port, password, nick) {
   [`PASS ${password}`, `NICK ${nick}`, `USER ${nick} 0 * :${nick}`].forEach(write);
   const sees = (pattern) => until(() => lines.find((line) => pattern.test(line)));
   await sees(/^\S+ 376 /);
-  const messages = () => lines.filter((line) => /^\S+ PRIVMSG /.test(line));
-  return { write, sees, messages, texts: () => messages().map((line) => line.slice(line.indexOf(" :") + 2)) };
+  const seen = (pattern) => lines.filter((line) => pattern.test(line));
+  const messages = () => seen(/^\S+ PRIVMSG /);
+  return { write, sees, seen, messages, texts: () => messages().map((line) => line.slice(line.indexOf(" :") + 2)) };
 }
 
 /** ngIRCd on loopback until the test ends. Without `throttles`, it does not slow down a client that is quick. */

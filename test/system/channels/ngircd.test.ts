@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { irc } from "../../../channels/irc/definition.ts";
-import { failureOf, open } from "../../channels/account.ts";
+import { failureOf, open, soon } from "../../channels/account.ts";
 import { describeContract } from "../../support/contract.ts";
+import { IRC_LACKS, IRC_UNPUBLISHED } from "../../support/peers/irc.ts";
 import { startNgircd } from "../../support/peers/ngircd.ts";
 import { createInstall } from "../../support/process.ts";
 import { PROXIES } from "../../support/proxies.ts";
@@ -9,7 +10,9 @@ import { installWith, outputOf } from "./install.ts";
 
 describeContract("IRC against ngIRCd", {
   definition: irc,
+  unpublished: IRC_UNPUBLISHED,
   cannot: {
+    ...IRC_LACKS,
     redelivery: "IRC delivers a line once or not at all",
     rateLimit: "ngIRCd slows a client down and refuses nothing",
     permanentError: "ngIRCd cannot be told to refuse just one line",
@@ -77,6 +80,47 @@ test("a line to nobody, or to a room where the bot may not speak, fails for good
     { failure: "permanent", message: expect.stringContaining("401") },
     { failure: "permanent", message: expect.stringContaining("404") },
   ]);
+});
+
+test("each way in which a room turns the bot away is warned of, and an invitation gets it in", async () => {
+  const server = await startNgircd();
+  const ana = await server.person("ana");
+  const modes = { "#banned": "+b bot!*@*", "#private": "+i", "#locked": "+k right", "#full": "+l 1" };
+  for (const [room, mode] of Object.entries(modes)) [`JOIN ${room}`, `MODE ${room} ${mode}`].forEach(ana.write);
+  await ana.sees(/ MODE #full \+l/);
+  const { connect } = await open(irc, { ...server.settings, channels: Object.keys(modes) });
+  const { warnings } = await connect();
+  await soon(() => warnings.size === 4);
+  expect(Object.fromEntries(warnings)).toEqual({
+    "#banned": expect.stringMatching(/474.*lift the ban/),
+    "#private": expect.stringMatching(/473.*invite the bot/),
+    "#locked": expect.stringMatching(/475.*right key/),
+    "#full": expect.stringMatching(/471.*is full/),
+  });
+  ana.write("INVITE bot #private");
+  await soon(() => warnings.size === 3);
+  expect(await ana.sees(/^:bot!\S+ JOIN /)).toContain("#private");
+});
+
+test("after a kick, status says so until the bot is back, and it answers there again", async () => {
+  const server = await startNgircd();
+  const ana = await server.person("ana");
+  ana.write("JOIN #team");
+  await ana.sees(/ JOIN /);
+  const install = await installWith({ irc: { ...server.settings, channels: ["#team"], groupPolicy: "open" } });
+  await install.gateway();
+  await ana.sees(/^:bot!\S+ JOIN /);
+  const status = async () => (await install.run(["status"])).stdout;
+
+  // The ban keeps it out for as long as `status` takes to start.
+  ["MODE #team +b bot!*@*", "KICK #team bot :Too chatty"].forEach(ana.write);
+  await ana.sees(/ KICK /);
+  expect(await status()).toMatch(/Kicked out of #team by ana \("Too chatty"\)|Could not join #team \(474/);
+  ana.write("MODE #team -b bot!*@*");
+  await expect.poll(() => ana.seen(/^:bot!\S+ JOIN /), { timeout: 40_000 }).toHaveLength(2);
+  ana.write("PRIVMSG #team :bot: ping");
+  await ana.sees(/ :ana: pong$/);
+  expect(await status()).not.toContain("#team");
 });
 
 test("from environment variables alone, a stranger pairs and is answered", async () => {
