@@ -1,8 +1,10 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { texts, useBrowser } from "../support/browser.ts";
 import { newText } from "../support/fake-model.ts";
 import { user } from "../support/fake-telegram.ts";
+import { startIrc } from "../support/peers/irc.ts";
 import { createTelegramInstall, until } from "../support/process.ts";
+import { installWith } from "./channels/install.ts";
 
 const openConsole = useBrowser();
 
@@ -113,4 +115,18 @@ it("shows the router, a delivery and a connection as they move", async () => {
   await goTo("Channels");
   await texts(page.locator(".badge")).toEqual(["1"]);
   expect(complaints).toEqual([]);
+});
+
+it("shows a channel's warning as text, for as long as it holds", async () => {
+  const irc = await startIrc();
+  onTestFinished(irc.close);
+  irc.closedRooms["#<b>team</b>"] = 473;
+  const install = await installWith({ irc: { ...irc.settings, channels: ["#<b>team</b>"] } });
+  const { goTo, panel } = await openConsole((await install.gateway()).link);
+  await goTo("Channels");
+  const warnings = panel("Channel health").locator(".warning");
+  await texts(warnings).toEqual([expect.stringMatching(/^Warning: Could not join #<b>team<\/b> \(473/)]);
+  irc.closedRooms = {};
+  irc.write(":ana!u@h INVITE bot #<b>team</b>");
+  await texts(warnings).toEqual([]);
 });

@@ -8,6 +8,8 @@ export interface ChannelRow {
   accountId: string;
   state: string;
   problem?: string;
+  /** Problems that leave it connected, such as a room that was lost. */
+  warnings?: string[];
 }
 
 export interface PairingRow {

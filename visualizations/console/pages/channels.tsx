@@ -62,11 +62,16 @@ function Health({ channels }: { channels: ChannelRow[] }): VNode {
   return (
     <Panel title="Channel health">
       <ul class="rows roomy">
-        {channels.map(({ channel, accountId, state, problem }) => (
+        {channels.map(({ channel, accountId, state, problem, warnings }) => (
           <li key={`${channel}/${accountId}`}>
             <span class="grow">
               <span class="name">{channel}</span> <span class="muted">{accountId}</span>
               {state !== "connected" && problem && <small>{problem}</small>}
+              {warnings?.map((warning) => (
+                <small key={warning} class="warning">
+                  Warning: <bdi>{warning}</bdi>
+                </small>
+              ))}
             </span>
             <Pill name={state} />
             <a href={hrefOf("machines", { machine: "connection", actor: `${channel}/${accountId}` })}>Chart</a>
