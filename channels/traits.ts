@@ -1,3 +1,5 @@
+import type { PeerKind } from "../machines/message.ts";
+
 /**
  * What an adapter can do beyond text. These belong in its definition, and not with its platform, since a plugin that
  * replaces the adapter may not have them.
@@ -58,6 +60,11 @@ export interface ChannelTraits extends Capabilities {
   preview: "off" | "partial" | "block" | "progress";
   /** Replies stream as blocks unless `streaming.mode` is `off`, whatever the block settings say. */
   streamsBlocks?: boolean;
+  /**
+   * In these kinds of chat, only so many sends in answer to one message are sure to arrive. Blocks then stop early, and
+   * a reply that would need more ends in a file, so those chats must take documents.
+   */
+  answersPerMessage?: Partial<Record<PeerKind, number>>;
   replyToMode: "off" | "all";
   /** `replyToMode: "off"` also overrules the model's reply tags. */
   strictReplyToOff?: boolean;

@@ -1,6 +1,8 @@
 import type { Chunk } from "../../machines/chunk.ts";
 import type { RichText } from "../../machines/rich-text.ts";
+import type { Media } from "../../machines/transcript.ts";
 import { type ChunkOptions, openingOf, startOf, toChunks } from "./text/chunks.ts";
+import { textLength } from "./text/markdown.ts";
 
 // A reply is formatted in one go, while every other chat waits. These limits bound that wait, and the flood.
 export const LONGEST_REPLY = 40_000;
@@ -12,6 +14,7 @@ const NOTES = {
   file: "This reply is too long for the chat. All of it is in the file that follows.",
   cut: "This reply is too long for the chat, and was cut here.",
 };
+const CAPTION = "[This reply is too long for the chat. All of it is in this file.]";
 
 export const NO_TEXT: RichText = { text: "", spans: [] };
 
@@ -41,13 +44,40 @@ export function overflowOf(markdown: string, options: ReplyOptions): Part[] {
     index === 0 ? { content, overflow } : { content },
   );
   if (overflow === "cut") return note;
-  const data = Buffer.from(markdown).toString("base64");
-  return [
-    ...note,
-    { content: NO_TEXT, media: { kind: "document", mimeType: "text/markdown", fileName: "reply.md", data } },
-  ];
+  return [...note, { content: NO_TEXT, media: replyFile(markdown) }];
 }
 
-function fitsFile(markdown: string, { sendsFiles = false }: ReplyOptions): boolean {
+/** Joins neighbouring messages of a text wherever one can hold both. */
+export function packed(chunks: readonly Chunk[], { limit, measure = textLength }: ChunkOptions): Chunk[] {
+  const joined: Chunk[] = [];
+  for (const chunk of chunks) {
+    const last = joined.at(-1);
+    const content = last && !chunk.media && !chunk.overflow && paragraphs(last.content, chunk.content);
+    if (last && content && measure(content) <= limit) last.content = content;
+    else joined.push({ ...chunk });
+  }
+  return joined;
+}
+
+function paragraphs(first: RichText, second: RichText): RichText {
+  const lead = `${first.text}\n\n`;
+  const moved = second.spans.map((span) => ({ ...span, start: span.start + lead.length, end: span.end + lead.length }));
+  return { text: lead + second.text, spans: [...first.spans, ...moved] };
+}
+
+/** At most `most` of a text's messages. If it has more, the last is the whole text as a file. */
+export function withinMessages(chunks: Chunk[], most: number, markdown: string): Chunk[] {
+  const last = chunks[most - 1];
+  if (!last || chunks.length === most || !fitsFile(markdown, { sendsFiles: true })) return chunks;
+  const file = { content: { text: CAPTION, spans: [] }, media: replyFile(markdown), overflow: "file" as const };
+  return [...chunks.slice(0, most - 1), { ...last, ...file }];
+}
+
+function replyFile(markdown: string): Media {
+  const data = Buffer.from(markdown).toString("base64");
+  return { kind: "document", mimeType: "text/markdown", fileName: "reply.md", data };
+}
+
+function fitsFile(markdown: string, { sendsFiles = false }: Pick<ReplyOptions, "sendsFiles">): boolean {
   return sendsFiles && Buffer.byteLength(markdown) <= LARGEST_FILE_BYTES;
 }

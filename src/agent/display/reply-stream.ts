@@ -13,10 +13,13 @@ import type { Model, ModelDelta } from "../models/model.ts";
 import { textIn } from "../prompt/messages.ts";
 import type { Step } from "../steps/step.ts";
 import type { Turn } from "../turn.ts";
+import { AnswerBudget } from "./answer-budget.ts";
 
 /** Models whose last reply began with reasoning that no tag opened. Their text is held until it is known for an answer. */
 const reasonsUntagged = new WeakSet<Model>();
 const warnedOfTools = new WeakSet<Model>();
+
+const paragraphs = (...texts: string[]): string => texts.filter(Boolean).join("\n\n");
 
 /** The message that a post to the source should be shown as a reply to. */
 export function replyReference(
@@ -45,12 +48,16 @@ export class ReplyStream {
   #blocks: BlockStream | undefined;
   #withheld: string | undefined;
   #retracted = false;
+  readonly #budget: AnswerBudget | undefined;
+  /** The model reached its output limit, or wrote its final. */
+  #ending: "cutOff" | "final" | undefined;
 
   constructor(
     private readonly step: Step,
     private readonly model: Model,
   ) {
     step.display.restart();
+    this.#budget = AnswerBudget.of(step);
     this.#blocks = this.#newBlocks();
     if (reasonsUntagged.has(model)) this.#withheld = "";
   }
@@ -73,6 +80,7 @@ export class ReplyStream {
     this.step.signal.throwIfAborted();
     if (reply && !this.#sawText) this.push({ type: "text", text: textIn(reply.content) });
     this.#take(this.#filter.end());
+    if (reply?.stopReason === "length") this.#ending = "cutOff";
     // Cut off before its closing tag, what was withheld is still reasoning.
     const withheld = this.#withheld ?? "";
     this.#show(reply?.stopReason === "length" ? { text: "", thinking: withheld } : { text: withheld, thinking: "" });
@@ -87,13 +95,16 @@ export class ReplyStream {
   /** The reply goes on to call tools. Its text is posted only if blocks are being streamed. */
   flushBlocks(): void {
     if (!this.#blocks) return;
+    if (this.#budget) return this.#flushWithin(this.#budget);
     for (const block of this.#blocks.end()) this.#reportBlock(this.#blockChunksOf(block));
     this.#reportBlock(this.#overflowChunks());
   }
 
   /** Posts the text now, though blocks are not being streamed. */
   postAsBlock(): void {
-    if (this.text !== "") this.#reportBlock(this.#chunks({ markdown: this.text }));
+    if (this.text === "") return;
+    const chunks = this.#chunks({ markdown: this.text });
+    this.#reportBlock(this.#budget?.fit(chunks, this.text, 1) ?? chunks);
   }
 
   /** The reasoning that has not been posted yet, as a message of its own, for a session that asked to see it. */
@@ -101,14 +112,49 @@ export class ReplyStream {
     const thinking = this.#thinking.trim();
     this.#thinking = "";
     if (this.step.display.reasoning !== "on" || thinking === "") return [];
-    return this.step.turn.chunks({ markdown: `Thinking\n\n${thinking}` });
+    const chunks = this.step.turn.chunks({ markdown: `Thinking\n\n${thinking}` });
+    if (this.#budget?.affords(chunks, this.#ending === "final") === false) return [];
+    this.#budget?.spend(chunks);
+    return chunks;
   }
 
   /** What is left to send when the reply ends the run: nothing that a block or the message tool already carried. */
   finalChunks(media: Media[], textWasSent: boolean): Promise<Chunk[]> {
-    const text = textWasSent || this.text === "" ? [] : this.#textChunks();
-    const files = media.length > 0 ? this.#chunks({ markdown: "", media }) : [];
-    return this.step.display.replaceDrafts([...text, ...files]);
+    const hasText = !textWasSent && this.text !== "";
+    const budget = this.#budget;
+    const text = budget ? this.#finalWithin(budget, hasText, media.length) : hasText ? this.#textChunks() : [];
+    const chunks = [...text, ...(media.length > 0 ? this.#chunks({ markdown: "", media }) : [])];
+    this.#ending = "final";
+    budget?.spend(chunks);
+    return this.step.display.replaceDrafts(chunks);
+  }
+
+  /** Text before tool calls waits for the final if no message is spare, unless it is half posted or part of the answer. */
+  #flushWithin(budget: AnswerBudget): void {
+    const isOwed = this.#posts > 0 || this.#overflowed || this.#ending === "cutOff";
+    const markdown = paragraphs(budget.held, this.#unposted());
+    const chunks = budget.pack([...this.#chunks({ markdown }), ...this.#overflowChunks()]);
+    if (!isOwed && !budget.affords(chunks, false)) return void (budget.held = markdown);
+    this.#reportBlock(budget.fit(chunks, paragraphs(budget.held, this.text), 1));
+    budget.held = "";
+  }
+
+  #finalWithin(budget: AnswerBudget, hasText: boolean, files: number): Chunk[] {
+    const { held } = budget;
+    budget.held = "";
+    if (hasText) {
+      const chunks = [...this.#chunks({ markdown: paragraphs(held, this.#unposted()) }), ...this.#overflowChunks()];
+      return budget.fit(chunks, paragraphs(held, this.text), files);
+    }
+    // A final without text may not be posted at all.
+    if (held !== "") this.#reportBlock(budget.fit(this.#chunks({ markdown: held }), held, files));
+    return [];
+  }
+
+  /** The text that no block has carried, in one piece. */
+  #unposted(): string {
+    this.#blocks?.gather();
+    return this.#blocks ? paragraphs(...this.#blocks.end()) : this.text;
   }
 
   #textChunks(): Chunk[] {
@@ -135,7 +181,13 @@ export class ReplyStream {
     // Only a whole text can be told from one that the message tool has sent already.
     const settings =
       run.sourceReplies.length > 0 ? { ...display.streaming, break: "message_end" as const } : display.streaming;
-    return new BlockStream(settings, ports.clock, (block) => this.#reportBlock(this.#blockChunksOf(block)));
+    const budget = this.#budget;
+    const blocks = new BlockStream(settings, ports.clock, (block) => {
+      const chunks = this.#blockChunksOf(block);
+      this.#reportBlock(budget?.affords(chunks, false) === false ? budget.pack(chunks) : chunks);
+    });
+    if (budget && (budget.spare <= 0 || settings.break === "message_end")) blocks.gather();
+    return blocks;
   }
 
   #take(parted: Parted): void {
@@ -188,6 +240,11 @@ export class ReplyStream {
   /** Text that is streamed would otherwise stand above the reasoning that led to it. */
   #postReasoning(): void {
     this.step.postAside(this.reasoning());
+    this.#gatherIfSpent();
+  }
+
+  #gatherIfSpent(): void {
+    if (this.#budget && this.#budget.spare <= 0) this.#blocks?.gather();
   }
 
   #reference(opensReply: boolean): ReplyContent["replyTo"] {
@@ -198,6 +255,8 @@ export class ReplyStream {
 
   #reportBlock(chunks: Chunk[]): void {
     if (chunks.length > 0) this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks } });
+    this.#budget?.spend(chunks);
+    this.#gatherIfSpent();
   }
 
   #chunks(post: ReplyContent): Chunk[] {

@@ -20,6 +20,8 @@ export class BlockStream {
   #kept: string[] = [];
   /** The block that may still grow. */
   #held: Piece | undefined;
+  /** The size up to which blocks are merged. */
+  #maxChars: number;
   #startsText = true;
   #cancelIdle: Cancel | undefined;
   #state: "emitting" | "keeping" | "over";
@@ -33,6 +35,7 @@ export class BlockStream {
     // A minimum that a small limit has pressed against the maximum would leave no room to cut between words or lines.
     const minChars = settings.chunk.minChars < maxChars ? settings.chunk.minChars : Math.ceil(maxChars / 2);
     this.#splitter = new SourceSplitter({ ...settings.chunk, minChars, maxChars });
+    this.#maxChars = settings.coalesce.maxChars;
     this.#state = settings.break === "text_end" ? "emitting" : "keeping";
   }
 
@@ -46,6 +49,14 @@ export class BlockStream {
   textEnd(): void {
     for (const piece of this.#splitter.flush()) this.#add(piece);
     this.#startsText = true;
+  }
+
+  /** Emits nothing more, and makes one block of the rest, however long. `emit` may call it. */
+  gather(): void {
+    if (this.#state === "over") return;
+    this.#state = "keeping";
+    this.#maxChars = Infinity;
+    this.#cancelIdle?.();
   }
 
   /** Returns the blocks that were not emitted. Nothing is emitted from here on. */
@@ -68,16 +79,16 @@ export class BlockStream {
   }
 
   #add(piece: Piece): void {
-    const { minChars, maxChars, idleMs } = this.settings.coalesce;
+    const { minChars, idleMs } = this.settings.coalesce;
     const merged = this.#held && this.#merge(this.#held, piece);
-    const fits = merged !== undefined && markdownOf(merged).length <= maxChars;
+    const fits = merged !== undefined && markdownOf(merged).length <= this.#maxChars;
     if (!fits) this.#release();
     this.#held = fits ? merged : piece;
     this.#startsText = false;
 
     this.#cancelIdle?.();
     const { length } = markdownOf(this.#held);
-    if (length >= maxChars) this.#release();
+    if (length >= this.#maxChars) this.#release();
     else if (length >= minChars && this.#state === "emitting") {
       this.#cancelIdle = this.clock.at(this.clock.now() + idleMs, () => this.#release());
     }
