@@ -8,6 +8,7 @@ import { parseSettings } from "../shared/settings.ts";
 import { QqClient } from "./client.ts";
 import { Invitations } from "./invitations.ts";
 import { send, showTyping } from "./outbound.ts";
+import { react } from "./reactions.ts";
 import { CLIENT_SECRET, qqSettings } from "./settings.ts";
 import { type Bot, QqSocket } from "./socket.ts";
 
@@ -17,11 +18,19 @@ const HEARTBEAT_GRACE_MS = 15_000;
 
 export async function openQq(account: AccountContext): Promise<ChannelAdapter> {
   const settings = parseSettings("QQ", qqSettings, account);
-  const { appId, markdownSupport = true } = settings;
+  const { appId, markdownSupport = true, reactionNotifications = "off" } = settings;
   if (!appId) throw new ChannelError("auth", "QQ needs an appId: set it to the bot's AppID");
   const route = await routeOf(account);
   const client = new QqClient(appId, await readCredential(account, CLIENT_SECRET), settings, route);
-  const bot: Bot = { account, appId, client, invitations: new Invitations(), quotes: new Quotes(), heartbeatMs: 0 };
+  const bot: Bot = {
+    account,
+    appId,
+    client,
+    invitations: new Invitations(),
+    quotes: new Quotes(),
+    heartbeatMs: 0,
+    reactions: reactionNotifications === "off" ? undefined : "asked",
+  };
 
   return {
     async listen(link) {
@@ -32,10 +41,11 @@ export async function openQq(account: AccountContext): Promise<ChannelAdapter> {
       }
     },
     async identify(signal) {
-      const me = await client.call("the bot's details", "/users/@me", undefined, signal);
+      const me = await client.call("the bot's details", "/users/@me", "GET", signal);
       return z.object({ username: z.string() }).safeParse(me).data?.username ?? appId;
     },
     send: (request) => send(bot, request, markdownSupport),
+    react: (request) => react(client, request),
     typing: (request) => showTyping(bot, request),
     download: async ({ ref }, signal) =>
       download("QQ", platformUrl(ref, FILE_DOMAINS, client.apiRoot), { signal, dispatcher: route.dispatcher }),

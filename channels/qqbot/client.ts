@@ -15,6 +15,8 @@ const IN_REVIEW = new Set([304_023, 304_024]);
 const outcome = z.looseObject({ code: z.number().optional(), message: z.string().optional() }).catch({});
 const grant = z.object({ access_token: z.string(), expires_in: z.coerce.number() });
 
+type Content = object | "GET" | "PUT" | "DELETE";
+
 /** A refusal with QQ's own code, which says more than the HTTP status. */
 export class QqError extends ChannelError {
   constructor(
@@ -56,12 +58,12 @@ export class QqClient {
     this.#token = undefined;
   }
 
-  /** Without a body, it is a GET. */
-  async call(action: string, path: string, body: object | undefined, signal: AbortSignal): Promise<unknown> {
+  /** `content` is the body of a POST, or the method of a request that has no body. */
+  async call(action: string, path: string, content: Content, signal: AbortSignal): Promise<unknown> {
     const kept = this.#token;
     const authorization = await beforeSending(this.authorization(signal));
     const isFresh = this.#token !== kept;
-    const { response, answer } = await this.#exchange(action, this.apiRoot + path, { body, authorization, signal });
+    const { response, answer } = await this.#exchange(action, this.apiRoot + path, { content, authorization, signal });
     const { code = 0 } = answer;
     if ((response.ok && code === 0) || IN_REVIEW.has(code)) return answer;
 
@@ -80,7 +82,7 @@ export class QqClient {
   async #newToken(signal: AbortSignal): Promise<z.output<typeof grant>> {
     const action = "an access token";
     const url = `${this.#authRoot}/app/getAppAccessToken`;
-    const { response, answer } = await this.#exchange(action, url, { body: this.#credentials, signal });
+    const { response, answer } = await this.#exchange(action, url, { content: this.#credentials, signal });
     const granted = grant.safeParse(answer);
     if (granted.success) return granted.data;
     // A wrong secret is answered with 200 and a code.
@@ -93,11 +95,12 @@ export class QqClient {
   async #exchange(
     action: string,
     url: string,
-    { body, authorization, signal }: { body?: object; authorization?: string; signal: AbortSignal },
+    { content, authorization, signal }: { content: Content; authorization?: string; signal: AbortSignal },
   ): Promise<{ response: Response; answer: z.output<typeof outcome> }> {
+    const [method, body] = typeof content === "string" ? [content] : ["POST", content];
     const isForm = body instanceof FormData;
     const headers = { ...(authorization && { authorization }), ...(!isForm && { "content-type": "application/json" }) };
-    const init = { method: body ? "POST" : "GET", headers, body: isForm ? body : JSON.stringify(body), signal };
+    const init = { method, headers, body: isForm ? body : JSON.stringify(body), signal };
     const asking = `The request to QQ for ${action}`;
     const response = await request(asking, url, { ...init, dispatcher: this.route.dispatcher });
     const answer: unknown = await response.json().catch((error: unknown) => {

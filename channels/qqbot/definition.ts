@@ -10,6 +10,15 @@ export const qqbot: BuiltInChannel = {
     traits: { threads: "none", streamsBlocks: true, openUntilListed: true },
     bindingFields: { guildId: "everywhere", roles: "everywhere" },
   },
+  traits: {
+    receivesFiles: true,
+    sendsPictures: true,
+    // Reactions and deletions exist only in guild channels.
+    reacts: true,
+    reports: ["deletion", "reaction"],
+    // Of the four in a direct chat, typing takes one.
+    answersPerMessage: { direct: 3, group: 5 },
+  },
   manual: () => import("./manual.ts"),
   settings: qqSettings,
   measure: (chunk) => Math.max(toText(chunk).length, chunk.spans.length > 0 ? toMarkdown(chunk).length : 0),

@@ -1,9 +1,10 @@
-import mime from "mime/lite";
 import { z } from "zod";
-import type { Attachment, InboundMessage } from "../../machines/message.ts";
-import { mediaKindOf, note } from "../shared/content.ts";
+import type { InboundMessage } from "../../machines/message.ts";
+import { note } from "../shared/content.ts";
 import { unescapeEntities } from "../shared/markers.ts";
 import type { Quotes } from "../shared/quotes.ts";
+import { attachmentOf, card, cardNote, file, listOf, spokenIn, text, withFaceNames } from "./content.ts";
+import { messageIdOf, remember } from "./quoting.ts";
 import type { Scene } from "./target.ts";
 
 /** The events that hold a message, and whether QQ sends them only if the bot is mentioned. */
@@ -13,35 +14,18 @@ const EVENTS = new Map<string, { scene: Scene; mentioned: boolean }>([
   ["GROUP_MESSAGE_CREATE", { scene: "group", mentioned: false }],
   ["AT_MESSAGE_CREATE", { scene: "channel", mentioned: true }],
 ]);
+const PLAIN = 0;
 const QUOTING = 103;
-
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value || undefined);
-const listOf = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
 
 const person = z.object({
   id: text,
   user_openid: text,
   member_openid: text,
   username: text,
+  nickname: text,
   bot: z.boolean().nullish(),
   is_you: z.boolean().nullish(),
   scope: text,
-});
-
-const file = z.object({
-  url: text,
-  content_type: text,
-  filename: text,
-  size: z.number().optional(),
-  voice_wav_url: text,
-  asr_refer_text: text,
 });
 
 const qqMessage = z.object({
@@ -57,7 +41,8 @@ const qqMessage = z.object({
   attachments: listOf(file),
   message_type: z.number().nullish(),
   message_scene: z.object({ ext: listOf(z.string()) }).nullish(),
-  msg_elements: listOf(z.object({ msg_idx: text, content: text })),
+  msg_elements: listOf(z.object({ msg_idx: text, content: text, attachments: listOf(file) })),
+  ark_data: card.nullish(),
   message_reference: z.object({ message_id: text }).nullish(),
 });
 
@@ -95,16 +80,21 @@ export function toInbound(type: string, data: unknown, surroundings: Surrounding
   const isBot = (one: Person): boolean => one.is_you === true || (botId !== undefined && one.id === botId);
   const botIds = [botId, ...mentions.filter(isBot).map(idOf)];
   const wording = (without: unknown[]): string => readable(content, scene, mentions, without);
-  const spoken = attachments.flatMap(({ asr_refer_text: words }) => (words ? note("Voice", words) : []));
-  const body = [wording([]), ...spoken].filter(Boolean).join("\n");
+  // Without a quote, the elements are the parts of a message, such as those of a forwarded chat.
+  const isQuoting = message.message_type === QUOTING;
+  const [quoted] = isQuoting ? message.msg_elements : [];
+  const parts = isQuoting ? [] : message.msg_elements;
+  const files = attachments.length > 0 ? attachments : parts.flatMap((part) => part.attachments);
+  const texts = content.trim() === "" ? parts.map((part) => withFaceNames(part.content ?? "")) : [wording([])];
+  const said = [...texts, cardNote(message.ark_data), ...spokenIn(files)].filter(Boolean).join("\n");
+  const isUnknown = said === "" && files.length === 0 && !isQuoting && (message.message_type ?? PLAIN) !== PLAIN;
+  const body = isUnknown ? note("Something that QQ does not show to bots") : said;
 
-  // Outside guild channels, a quote names a message by an index that is not its ID.
-  const index = sceneValue(message, "msg_idx");
-  const remembered = { text: body, sender, handle: scene === "channel" ? message.id : index };
-  for (const key of [message.id, index]) if (key) quotes.remember(to, key, remembered);
-  const [quoted] = message.message_type === QUOTING ? message.msg_elements : [];
-  const quotedId = quoted?.msg_idx ?? sceneValue(message, "ref_msg_idx") ?? message.message_reference?.message_id;
-  const reply = quotes.context(to, quotedId);
+  remember(quotes, to, { id: message.id, index: sceneValue(message, "msg_idx") }, { text: body, sender });
+  const index = quoted?.msg_idx ?? sceneValue(message, "ref_msg_idx");
+  const reply = quotes.context(to, messageIdOf(quotes, to, index) ?? message.message_reference?.message_id ?? index);
+  const quotedText = quoted && [withFaceNames(quoted.content ?? ""), ...spokenIn(quoted.attachments)].join("\n").trim();
+  const quotedFiles = quoted?.attachments.flatMap(attachmentOf) ?? [];
   return {
     channel: "qqbot",
     accountId,
@@ -117,8 +107,9 @@ export function toInbound(type: string, data: unknown, surroundings: Surrounding
     Body: body,
     BodyForCommands: wording(botIds),
     ...reply,
-    ReplyToBody: quoted?.content ?? reply.ReplyToBody,
-    attachments: attachments.flatMap(attachmentOf),
+    ReplyToBody: quotedText || reply.ReplyToBody,
+    ReplyToAttachments: quotedFiles.length > 0 ? quotedFiles : undefined,
+    attachments: files.flatMap(attachmentOf),
     mentions: {
       bot: mentioned || mentions.some(isBot),
       someoneElse: mentions.some((one) => !isBot(one) && one.scope !== "all"),
@@ -133,24 +124,11 @@ function sceneValue({ message_scene }: Message, key: string): string | undefined
 
 /** The text as its sender saw it, less the mentions of those in `without`. */
 function readable(content: string, scene: Scene, mentions: Person[], without: unknown[]): string {
-  const named = content
-    .replace(/<@!?([\w-]+)>/g, (_, id: string) =>
-      without.includes(id) ? "" : `@${mentions.find((one) => idOf(one) === id)?.username ?? id}`,
-    )
-    .replace(/<faceType=[^<>]*>/g, note("Emoji"))
+  const named = withFaceNames(content)
+    .replace(/<@!?([\w-]+)>/g, (_, id: string) => {
+      const one = mentions.find((mention) => idOf(mention) === id);
+      return without.includes(id) ? "" : `@${one?.username ?? one?.nickname ?? id}`;
+    })
     .trim();
   return scene === "channel" ? unescapeEntities(named) : named;
-}
-
-/** A file's type is just `file`, and a voice message's `voice`, in a codec that only its WAV copy makes playable. */
-function attachmentOf({ url, voice_wav_url: wav, content_type, filename, size }: z.output<typeof file>): Attachment[] {
-  if (wav) return [{ kind: "audio", ref: absolute(wav), mimeType: "audio/wav" }];
-  const mimeType = content_type?.includes("/") ? content_type : (mime.getType(filename ?? "") ?? undefined);
-  const kind = content_type === "voice" ? "audio" : mediaKindOf(mimeType);
-  return url ? [{ kind, ref: absolute(url), mimeType, fileName: filename, bytes: size }] : [];
-}
-
-/** Some addresses come without a scheme. */
-function absolute(url: string): string {
-  return /^https?:/.test(url) ? url : `https://${url.replace(/^\/\//, "")}`;
 }

@@ -13,6 +13,7 @@ const TERMS = {
 const MARGIN_MS = 10_000;
 /** The newest are stored with each message, so that a restart can still answer them. */
 const STORED = 20;
+const KEPT_PER_CHAT = 5;
 
 export const storedInvitations = z.array(z.object({ to: z.string(), messageId: z.string(), until: z.number() }));
 
@@ -33,10 +34,11 @@ export interface Answering {
 
 /**
  * QQ limits the messages that are not replies, and people can switch that off. So a send answers its chat's latest message
- * for as long as QQ allows.
+ * for as long as QQ allows, and then one before it: the turn of an earlier message may have used up the latest.
  */
 export class Invitations {
-  readonly #byChat = new LRUCache<string, Invitation>({ max: 1000 });
+  /** Newest first. */
+  readonly #byChat = new LRUCache<string, Invitation[]>({ max: 1000 });
   /** A second attempt must answer what the first did, even if a newer message has come since. */
   readonly #bySend = new LRUCache<string, Invitation>({ max: 1000 });
 
@@ -48,23 +50,29 @@ export class Invitations {
   /** One that is known, or older than the known one, changes nothing. */
   restore(stored: Stored): void {
     for (const { to, messageId, until } of stored) {
-      const known = this.#byChat.get(to);
-      if (known && (known.messageId === messageId || known.until > until)) continue;
-      this.#byChat.set(to, { messageId, until, uses: new Set() });
+      const known = this.#byChat.get(to) ?? [];
+      if (known.some((one) => one.messageId === messageId || one.until > until)) continue;
+      this.#byChat.set(to, [{ messageId, until, uses: new Set<string>() }, ...known].slice(0, KEPT_PER_CHAT));
     }
   }
 
   /** Oldest first. */
   stored(): Stored {
-    const open = [...this.#byChat.entries()].filter(([, { until }]) => until > Date.now()).slice(0, STORED);
-    return open.reverse().map(([to, { messageId, until }]) => ({ to, messageId, until }));
+    const open: Stored = [];
+    for (const [to, [latest]] of this.#byChat.entries()) {
+      if (latest && latest.until > Date.now()) open.unshift({ to, messageId: latest.messageId, until: latest.until });
+      if (open.length === STORED) break;
+    }
+    return open;
   }
 
   /** Undefined if no message can be answered. `form` keeps a plain retry from counting as a repeat of refused Markdown. */
   claim(to: string, key: string, form = "plain"): Answering | undefined {
     const hasRoom = ({ until, uses }: Invitation): boolean =>
       Date.now() < until && (uses.has(key) || uses.size < TERMS[sceneOf(to).scene].answers);
-    const invitation = [this.#bySend.get(key), this.#byChat.get(to)].find((found) => found && hasRoom(found));
+    const invitation = [this.#bySend.get(key), ...(this.#byChat.get(to) ?? [])].find(
+      (found) => found && hasRoom(found),
+    );
     if (!invitation) return undefined;
     invitation.uses.add(key);
     this.#bySend.set(key, invitation);
@@ -76,7 +84,7 @@ export class Invitations {
 
   /** Typing uses up an answer, so it is shown only while none is used. */
   claimFirst(to: string): Answering | undefined {
-    const invitation = this.#byChat.get(to);
+    const invitation = this.#byChat.get(to)?.[0];
     return invitation?.uses.size === 0 ? this.claim(to, `typing ${invitation.messageId}`) : undefined;
   }
 

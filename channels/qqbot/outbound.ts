@@ -5,6 +5,7 @@ import { beforeSending } from "../shared/http.ts";
 import { SELF } from "../shared/quotes.ts";
 import { QqError } from "./client.ts";
 import { toChannelText, toMarkdown, toText } from "./markup.ts";
+import { remember } from "./quoting.ts";
 import type { Bot } from "./socket.ts";
 import { type Scene, sceneOf } from "./target.ts";
 
@@ -45,8 +46,7 @@ export async function send(bot: Bot, request: SendRequest, mayUseMarkdown: boole
     const { id, ext_info } = sentMessage.parse(
       await bot.client.call("a message", `${routeOf(to)}/messages`, body, signal),
     );
-    const sent = { text: content.text, sender: SELF, handle: scene === "channel" ? id : ext_info?.ref_idx };
-    for (const key of [id, ext_info?.ref_idx]) if (key) bot.quotes.remember(to, key, sent);
+    remember(bot.quotes, to, { id, index: ext_info?.ref_idx }, { text: content.text, sender: SELF });
     return { messageId: id };
   } catch (error) {
     if (!(error instanceof QqError)) throw error;

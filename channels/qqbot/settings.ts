@@ -13,6 +13,8 @@ export const qqSettings = z
     apiRoot: httpUrl,
     proxy,
     authRoot: httpUrl,
+    // Reactions are asked for when a session begins, so a change has to reach the adapter.
+    reactionNotifications: sharedSettings.shape.reactionNotifications,
     // Blocks follow `mode` alone.
     streaming: sharedSettings.shape.streaming.unwrap().pick({ mode: true, chunkMode: true }),
   })

@@ -1,22 +1,28 @@
 import { on } from "node:events";
 import { WebSocket } from "ws";
 import { z } from "zod";
+import type { InboundEvent } from "../../machines/message.ts";
 import { type AccountContext, ChannelError, type Link } from "../contract.ts";
 import { MAX_REQUEST_BYTES, parseJson } from "../json.ts";
 import type { Quotes } from "../shared/quotes.ts";
-import { readOrRefuse } from "../shared/unreadable.ts";
+import { unreadable } from "../shared/unreadable.ts";
 import type { QqClient } from "./client.ts";
+import { toGuildEvent } from "./guild-events.ts";
 import { toInbound } from "./inbound.ts";
 import { type Invitations, storedInvitations } from "./invitations.ts";
 
 const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalidSession: 9, hello: 10 };
 /** Direct and group messages, and mentions in guild channels. */
 const INTENTS = (1 << 25) | (1 << 30);
+/** QQ refuses the whole connection of a bot that asks for this and has not been granted it. */
+const REACTIONS = 1 << 10;
 const TOKEN_REFUSED = 4004;
 const TOO_FAST = 4008;
 const TIMED_OUT = 4009;
 
 const NO_INTENTS = "the bot may not receive direct and group messages: enable them on the QQ Open Platform";
+const NO_REACTIONS =
+  "QQ does not let the bot hear of reactions: have GUILD_MESSAGE_REACTIONS granted on the QQ Open Platform, or unset reactionNotifications";
 /** The close codes after which another try is of no use. */
 const FINAL = new Map([
   [4013, NO_INTENTS],
@@ -25,10 +31,17 @@ const FINAL = new Map([
   [4915, "the bot is banned"],
 ]);
 
-const frameSchema = z.object({ op: z.int(), d: z.unknown().optional(), s: z.int().nullish(), t: z.string().nullish() });
+const frameSchema = z.object({
+  id: z.string().nullish(),
+  op: z.int(),
+  d: z.unknown().optional(),
+  s: z.int().nullish(),
+  t: z.string().nullish(),
+});
 const hello = z.object({ heartbeat_interval: z.number().positive() });
 const ready = z.object({ session_id: z.string(), user: z.object({ id: z.string() }) });
-const session = z.object({ id: z.string(), botId: z.string(), seq: z.int() });
+const reactions = z.enum(["asked", "refused"]).optional();
+const session = z.object({ id: z.string(), botId: z.string(), seq: z.int(), reactions });
 const cursor = z.object({ appId: z.string(), session: session.optional(), invitations: storedInvitations });
 
 type Frame = z.output<typeof frameSchema>;
@@ -41,6 +54,8 @@ export interface Bot {
   quotes: Quotes;
   /** As QQ last asked for. */
   heartbeatMs: number;
+  /** Unset if the config does not ask for people's reactions. */
+  reactions: z.output<typeof reactions>;
 }
 
 /** One WebSocket connection. It resumes after the last event that was stored, so QQ sends the others again. */
@@ -54,13 +69,14 @@ export class QqSocket {
   ) {
     const saved = cursor.safeParse(JSON.parse(link.cursor() ?? "null")).data;
     if (saved?.appId !== bot.appId) return;
-    this.#session = saved.session;
+    // A session keeps the events that it began with.
+    if (Boolean(saved.session?.reactions) === Boolean(bot.reactions)) this.#session = saved.session;
     bot.invitations.restore(saved.invitations);
   }
 
   async run(): Promise<void> {
     const { signal } = this.link;
-    const address = await this.bot.client.call("the WebSocket's address", "/gateway", undefined, signal);
+    const address = await this.bot.client.call("the WebSocket's address", "/gateway", "GET", signal);
     signal.throwIfAborted();
     const { url } = z.object({ url: z.string() }).parse(address);
     const socket = new WebSocket(url, { maxPayload: MAX_REQUEST_BYTES, agent: this.bot.client.route.agent });
@@ -89,8 +105,9 @@ export class QqSocket {
         clearInterval(this.#heartbeat);
         this.#heartbeat = setInterval(beat, this.bot.heartbeatMs);
         const token = await this.bot.client.authorization(this.link.signal);
+        const intents = INTENTS | (this.bot.reactions === "asked" ? REACTIONS : 0);
         if (this.#session) send(OP.resume, { token, session_id: this.#session.id, seq: this.#session.seq });
-        else send(OP.identify, { token, intents: INTENTS, shard: [0, 1] });
+        else send(OP.identify, { token, intents, shard: [0, 1] });
         return;
       }
       case OP.heartbeat:
@@ -99,6 +116,8 @@ export class QqSocket {
         throw new ChannelError("transient", "QQ asked for a new connection");
       case OP.invalidSession:
         this.bot.client.forgetToken();
+        // QQ also answers so to events that it has not granted.
+        if (!this.#session) this.#forgoReactions();
         await this.#endSession();
         throw new ChannelError("transient", "QQ refused the session");
       case OP.dispatch:
@@ -107,24 +126,37 @@ export class QqSocket {
     this.link.alive();
   }
 
-  async #dispatch({ t: type, d: data, s: seq }: Frame): Promise<void> {
+  async #dispatch({ id: eventId, t: type, d: data, s: seq }: Frame): Promise<void> {
     if (type === "READY") {
       const { session_id: id, user } = ready.parse(data);
-      this.#session = { id, botId: user.id, seq: 0 };
-    } else await this.#store(type ?? "", data);
+      this.#session = { id, botId: user.id, seq: 0, reactions: this.bot.reactions };
+    } else await this.#store(type ?? "", data, eventId ?? `${this.#session?.id}:${seq}`);
     if (this.#session && seq) this.#session.seq = seq;
     await this.#save();
-    if (type === "READY" || type === "RESUMED") this.link.ready();
+    if (type !== "READY" && type !== "RESUMED") return;
+    this.link.ready();
+    if (this.#session?.reactions === "refused") this.link.warn("reactions", NO_REACTIONS);
   }
 
-  async #store(type: string, data: unknown): Promise<void> {
+  async #store(type: string, data: unknown, eventId: string): Promise<void> {
     const { account, invitations, quotes } = this.bot;
-    const message = readOrRefuse("qqbot", account, () => {
-      const read = toInbound(type, data, { accountId: account.accountId, botId: this.#session?.botId, quotes });
-      if (read) invitations.open(read);
-      return read;
-    });
-    if (message) await this.link.receive([message]);
+    const surroundings = { accountId: account.accountId, botId: this.#session?.botId, quotes };
+    let event: InboundEvent | undefined;
+    try {
+      const message = toInbound(type, data, surroundings);
+      if (message) invitations.open(message);
+      event = message ?? toGuildEvent(type, data, eventId, surroundings);
+    } catch (error) {
+      event = unreadable("qqbot", account, error);
+    }
+    if (event) await this.link.receive([event]);
+  }
+
+  /** Returns whether the next connection will ask for less than this one did. */
+  #forgoReactions(): boolean {
+    if (this.bot.reactions !== "asked") return false;
+    this.bot.reactions = "refused";
+    return true;
   }
 
   async #explain(code: number): Promise<ChannelError> {
@@ -132,6 +164,7 @@ export class QqSocket {
     if (code === TOKEN_REFUSED) this.bot.client.forgetToken();
     else if (code >= 4000 && code !== TOO_FAST && code !== TIMED_OUT) await this.#endSession();
     const closed = `QQ closed the connection (${code})`;
+    if (final === NO_INTENTS && this.#forgoReactions()) return new ChannelError("transient", closed);
     if (final) return new ChannelError("auth", `${closed}: ${final}`);
     return new ChannelError("transient", closed, code === TOO_FAST ? 60_000 : undefined);
   }

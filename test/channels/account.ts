@@ -40,9 +40,12 @@ export async function open(definition, settings, env = {}, context = {}) {
 }
 
 /** The real gateway with its port. `until` lets its timers run, without moving its clock, until `check` holds. */
-export async function startGatewayOn(definition, block, config = {}) {
+export async function startGatewayOn(definition, block, config = {}, options = {}) {
   const { id } = definition;
-  const harness = await startGateway({ ...config, channels: { [id]: block } }, { channels: [{ id, definition }] });
+  const harness = await startGateway(
+    { ...config, channels: { [id]: block } },
+    { ...options, channels: [{ id, definition }] },
+  );
   const until = (check) => soon(() => harness.advance(0).then(check));
   const accounts = () =>
     Object.values(harness.gateway.live.getSnapshot().context.channels).filter(({ channel }) => channel === id);

@@ -180,6 +180,53 @@ describe("receiving", () => {
     });
   });
 
+  test("a voice message comes as WAV where QQ has a copy, and every file with its true, bare type", async () => {
+    const { peer, heard } = await setUp();
+    const attachments = [
+      { content_type: "voice", filename: "a.amr", url: "qq.com/silk", voice_wav_url: "qq.com/wav" },
+      { content_type: "voice", filename: "b.amr", url: "qq.com/silk" },
+      { content_type: "Text/Plain; charset=utf-8", url: "qq.com/c" },
+    ];
+    const types = (await heard(peer.dm("", { attachments }))).attachments.map(({ mimeType }) => mimeType);
+    expect(types).toEqual(["audio/wav", "audio/silk", "text/plain"]);
+  });
+
+  test("a quote brings its files, and names the message by its ID", async () => {
+    const { peer, heard } = await setUp();
+    const attachments = [{ content_type: "image/jpeg", url: "gchat.qpic.cn/a" }];
+    const { id } = await heard(peer.inGroup("", { attachments }));
+    const quoting = (element) => heard(peer.inGroup("what is this?", { message_type: 103, msg_elements: [element] }));
+    expect(await quoting({ msg_idx: "REFIDX_old", attachments })).toMatchObject({
+      attachments: [],
+      ReplyToAttachments: [{ kind: "image", ref: "https://gchat.qpic.cn/a" }],
+    });
+    const { ReplyToId, ReplyToAttachments } = await quoting({ msg_idx: `REFIDX_${id}` });
+    expect([ReplyToId, ReplyToAttachments]).toEqual([id, undefined]);
+  });
+
+  const faceExt = Buffer.from('{"text":"得意"}').toString("base64");
+  test.each([
+    [
+      "",
+      { message_type: 3, ark_data: { ark_type: "map", fields: { title: "公园", address: "人民路 1 号", preview: 1 } } },
+      "[Location: 公园; 人民路 1 号]",
+    ],
+    [
+      "",
+      { message_type: 3, ark_data: { ark_type: "contact_card", prompt: "推荐好友：Raj" } },
+      "[Contact: 推荐好友：Raj]",
+    ],
+    ["look", { message_type: 3, ark_data: { ark_type: "miniapp", fields: { title: "打卡" } } }, "look\n[Card: 打卡]"],
+    ["hi", { ark_data: { ark_type: "", prompt: "", fields: {} } }, "hi"],
+    [`<faceType=1,faceId="4",ext="${faceExt}"> <faceType=6,faceId="0",ext="?">`, {}, "[Emoji: 得意] [Emoji]"],
+    ["", { message_type: 102, msg_elements: [{ content: "one" }, { content: "two" }] }, "one\ntwo"],
+    ["", { message_type: 999 }, "[Something that QQ does not show to bots]"],
+    [" ", { message_type: 0 }, ""],
+  ])("%j with %j reads %j", async (content, fields, body) => {
+    const { peer, heard } = await setUp();
+    expect((await heard(peer.dm(content, fields))).Body).toBe(body);
+  });
+
   test("a file is fetched without the token, and only from the platform", async () => {
     const [{ peer, adapter }, other] = [await setUp(), await started(startQq())];
     peer.files.set("GET /file", Buffer.from("abc"));
@@ -200,6 +247,13 @@ describe("sending", () => {
     for (const text of "abcd") await send(TO_ANA, text);
     expect(peer.sent.map(({ msg_type }) => msg_type)).toEqual([6, 0, 0, 0, 0]);
     expect(answered(peer)).toEqual([id, id, id, id, undefined]);
+  });
+
+  test("once the latest message has had its answers, those of the one before it are used", async () => {
+    const { peer, heard, send } = await setUp();
+    const [first, second] = [await heard(peer.dm("one")), await heard(peer.dm("two"))];
+    for (const text of "abcdefghi") await send(TO_ANA, text);
+    expect(answered(peer)).toEqual([...Array(4).fill(second.id), ...Array(4).fill(first.id), undefined]);
   });
 
   test("a group's message is answered for five minutes", async () => {

@@ -6,11 +6,13 @@ import { startJsonApi } from "./json-api.ts";
 export const ANA = "E4F4AEA33253A2797FB897C50B81D7ED";
 export const GROUP = "C9F778FE6ADF9D1D1DBE395BF744A33A";
 export const BOT_ID = "6158788878435714165";
+const REACTIONS = 1 << 10;
 const ANSWERS = { users: 4, groups: 5 };
 
-export async function startQq({ heartbeatMs = 45_000 } = {}) {
+/** People can switch off the messages that answer none of theirs, and a bot has to be granted reactions. */
+export async function startQq({ heartbeatMs = 45_000, takesUnasked = true, grantsReactions = true } = {}) {
   const credentials = { appId: "102000001", clientSecret: "qq-client-secret" };
-  const [sent, frames, refusals, files] = [[], [], [], new Map()];
+  const [sent, frames, refusals, uploads, files] = [[], [], [], [], new Map()];
   const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(sockets, "listening");
   let [serial, tokens, session, current, last] = [0, 1];
@@ -24,6 +26,7 @@ export async function startQq({ heartbeatMs = 45_000 } = {}) {
   function logIn(socket, { op, d }) {
     if (d.token !== `QQBot ${token()}`) return socket.close(4004);
     if (op === 6 && d.session_id !== session?.id) return socket.send(JSON.stringify({ op: 9, d: false }));
+    if (d.intents & REACTIONS && !grantsReactions) return socket.close(4014);
     current = socket;
     if (op === 6) {
       session.events.filter(({ s, t }) => s > d.seq && t !== "RESUMED").forEach(transmit);
@@ -46,13 +49,14 @@ export async function startQq({ heartbeatMs = 45_000 } = {}) {
 
   function post(scene, chat, body) {
     if (refusals.length > 0 && body.msg_type !== 6) return refusals.shift();
+    if (!body.msg_id && !takesUnasked) return [400, { code: 40_034_105, message: "主动消息失败, 无权限" }];
     const earlier = sent.filter(({ msg_id }) => msg_id && msg_id === body.msg_id);
     if (scene in ANSWERS && earlier.some(({ msg_seq = 1 }) => msg_seq === (body.msg_seq ?? 1))) {
       return [400, { code: 40_054_005, message: "消息被去重，请检查请求msgseq" }];
     }
     if (earlier.length >= ANSWERS[scene]) return [400, { code: 40_034_128, message: "被动回复时间或者次数超过限制" }];
     const id = `ROBOT1.0_sent${++serial}`;
-    sent.push({ id, scene, chat, ...body });
+    sent.push({ id, scene, chat, ...body, ...(body.media && { bytes: uploads.at(-1) }) });
     return [200, { id, timestamp: 1, ...(scene in ANSWERS && { ext_info: { ref_idx: `REFIDX_${id}` } }) }];
   }
 
@@ -69,8 +73,11 @@ export async function startQq({ heartbeatMs = 45_000 } = {}) {
       return [401, { code: 11_244, message: "token not exist or expire" }];
     if (line === "GET /users/@me") return [200, { id: "1", username: "QQ Bot" }];
     if (line === "GET /gateway") return [200, { url: `ws://127.0.0.1:${sockets.address().port}` }];
+    if (/^(?:PUT|DELETE) \/channels\/\d+\/messages\/\w+\/reactions\/[12]\/\d+$/.test(line))
+      return [204, Buffer.alloc(0)];
     const [, scene, chat, what] =
       /^POST (?:\/v2)?\/(users|groups|channels)\/([^/]+)\/(messages|files)$/.exec(line) ?? [];
+    if (what === "files") uploads.push(Buffer.from(json.file_data, "base64"));
     if (what === "files") return [200, { file_uuid: "1", file_info: `info-${json.file_type}`, ttl: 0 }];
     if (!what) return [404, { message: "no such route" }];
     return post(scene, chat, json ?? Object.fromEntries(await new Response(raw, { headers }).formData()));
@@ -92,6 +99,11 @@ export async function startQq({ heartbeatMs = 45_000 } = {}) {
     files,
     settings: { ...credentials, apiRoot: api.url, authRoot: api.url },
     texts: () => sent.filter(({ msg_type }) => msg_type !== 6).map((one) => one.markdown?.content ?? one.content),
+    /** Puts a file where QQ would, and returns its address. */
+    host(bytes) {
+      files.set(`GET /download/${++serial}`, Buffer.from(bytes));
+      return `${api.url}/download/${serial}`;
+    },
     dispatch,
     transmit,
     dm: (text, fields) => write("C2C_MESSAGE_CREATE", text, { author: { user_openid: ANA }, ...fields }),
