@@ -1,7 +1,6 @@
 import { setInterval as every } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import type { InboundMessage } from "../../machines/message.ts";
 import {
   type AccountContext,
   type ChannelAdapter,
@@ -15,61 +14,56 @@ import { Lifetime, unlessAborted } from "../shared/lifetime.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { Quotes, SELF } from "../shared/quotes.ts";
 import { parseSettings } from "../shared/settings.ts";
-import { readOrRefuse } from "../shared/unreadable.ts";
 import { MacFiles } from "./files.ts";
-import { ANY_CHAT, row, toInbound } from "./inbound.ts";
-import { type Position, startingPosition } from "./position.ts";
+import { ANY_CHAT } from "./inbound.ts";
+import { startingPosition } from "./position.ts";
+import { Receiver } from "./receiver.ts";
 import { Imsg } from "./rpc.ts";
 import { imessageSettings } from "./settings.ts";
+import { Tapbacks } from "./tapbacks.ts";
 import { selectorOf } from "./target.ts";
 
 /** imsg is silent when idle, and so is an `ssh` connection that has died. */
 const HEARTBEAT_MS = 30_000;
 const DOUBTS_KEPT = 1000;
+const START_BRIDGE = "run `imsg launch` on the Mac, and restart the gateway";
 
 const notification = z.object({ message: z.looseObject({ id: z.int() }) });
 const withBridge = z.object({ bridge: z.object({ ready: z.literal(true) }) });
 const sent = z.object({ guid: z.string().optional() });
 
-/** Replies and typing need imsg's bridge into Messages, which is optional. Older releases have no `status`. */
+/** Replies, typing, tapbacks and read receipts need imsg's bridge into Messages, which is optional. Older releases have no `status`. */
 async function hasBridge(imsg: Imsg): Promise<boolean> {
   return withBridge.safeParse(await imsg.call("status").catch(() => undefined)).success;
 }
 
 export function openIMessage(account: AccountContext): ChannelAdapter {
   const settings = parseSettings("iMessage", imessageSettings, account);
-  const { remoteHost, dbPath, service = "auto", includeAttachments = false } = settings;
+  const { remoteHost, dbPath, service = "auto", includeAttachments } = settings;
   const files = new MacFiles(remoteHost);
   const quotes = new Quotes();
+  const tapbacks = new Tapbacks();
   /** The chunks with an attempt that may have been delivered. */
   const inDoubt = new LRUCache<string, true>({ max: DOUBTS_KEPT });
   let current: { imsg: Imsg; isBridged: boolean } | undefined;
 
   async function watch(link: Link, lifetime: Lifetime): Promise<void> {
-    let start: Position | undefined;
-    let stored = Promise.resolve();
-    // Rows go to disk together, but the cursor passes one only when all before it are there too.
-    const store = (message: { id: number }): void => {
-      const read = (): InboundMessage | undefined =>
-        toInbound(row.parse(message), { accountId: account.accountId, includeAttachments, quotes });
-      const inbound = readOrRefuse("imessage", account, read, { id: message.id });
-      const cursor = JSON.stringify({ ...start, row: message.id });
-      stored = Promise.all([stored, inbound && link.receive([inbound])]).then(() => link.saveCursor(cursor));
-      stored.catch(lifetime.end);
-    };
+    let receiver: Receiver | undefined;
     const imsg = new Imsg(settings, lifetime, account.log, (method, params) => {
-      if (method === "message") store(notification.parse(params).message);
+      if (method === "message") receiver?.take(notification.parse(params).message).catch(lifetime.end);
       // Either ends the subscription. The next connection goes on from the cursor.
       if (method === "watch.overflow" || method === "error") {
         lifetime.end(new ChannelError("transient", `imsg stopped watching: ${JSON.stringify(params)}`));
       }
     });
 
-    start = await startingPosition(imsg, JSON.stringify([remoteHost, dbPath]), link.cursor());
+    const start = await startingPosition(imsg, JSON.stringify([remoteHost, dbPath]), link.cursor());
     await link.saveCursor(JSON.stringify(start));
+    receiver = new Receiver({ account, includeAttachments, quotes, tapbacks }, link, imsg, start);
     current = { imsg, isBridged: await hasBridge(imsg) };
     const from = { since_rowid: start.row, start: start.notBefore };
-    await imsg.call("watch.subscribe", { ...from, attachments: includeAttachments });
+    const withFiles = includeAttachments && { attachments: true, convert_attachments: true };
+    await imsg.call("watch.subscribe", { ...from, ...withFiles, include_reactions: true });
     link.ready();
     for await (const _ of every(HEARTBEAT_MS, undefined, { signal: lifetime.signal })) {
       await imsg.call("chats.list", { limit: 1 });
@@ -118,6 +112,18 @@ export function openIMessage(account: AccountContext): ChannelAdapter {
     send: (request) => send(request).catch((error: unknown) => doubtOnce(error, request)),
     async typing({ to, signal }) {
       if (current?.isBridged) await call("typing", { ...selectorOf(to, service), typing: true }, signal);
+    },
+    async react(request) {
+      if (current?.isBridged === false)
+        throw new ChannelError("permanent", `Tapbacks need imsg's bridge: ${START_BRIDGE}`);
+      await tapbacks.set(request, (params) => call("tapback", params, request.signal));
+    },
+    async markRead({ to, signal }) {
+      const { service: _, ...chat } = selectorOf(to, service);
+      // Without its bridge, imsg would try to start one inside Messages.
+      if (current?.isBridged) await call("read", chat, signal);
+      else if (current && account.settings.sendReadReceipts === true)
+        throw new ChannelError("permanent", `Read receipts need imsg's bridge: ${START_BRIDGE}`);
     },
     download: ({ ref }, signal) => files.read(ref, signal),
     stallMs: 4 * HEARTBEAT_MS,

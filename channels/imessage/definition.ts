@@ -9,6 +9,13 @@ export const imessage: BuiltInChannel = {
     traits: { threads: "none", nativeMentions: false, sendsFiles: true },
     targetPrefixes: ["imessage", "sms"],
   },
+  traits: {
+    receivesFiles: true,
+    sendsPictures: true,
+    reacts: true,
+    reports: ["reaction"],
+    readReceipts: { byDefault: true },
+  },
   manual: () => import("./manual.ts"),
   settings: imessageSettings,
   measure: (chunk) => spellOutLinks(chunk).text.length,

@@ -6,6 +6,9 @@ import { ChannelError } from "../contract.ts";
 import { fileNameOf } from "../shared/content.ts";
 import { DOWNLOAD_LIMIT_MB, MAX_MEDIA_BYTES } from "../shared/download.ts";
 
+/** Where Messages keeps files and stickers, and imsg its converted copies. */
+const READABLE = /^\/.*\/Library\/(?:Messages\/(?:Attachments|StickerCache)|Caches\/imsg\/converted-attachments)\//s;
+
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Files on the Mac that runs Messages, which is this machine or one that `ssh` reaches. */
@@ -13,7 +16,7 @@ export class MacFiles {
   constructor(private readonly remoteHost: string | undefined) {}
 
   async read(path: string, signal: AbortSignal): Promise<Buffer> {
-    if (!/^\/.*\/Library\/Messages\/Attachments\//s.test(posix.normalize(path))) {
+    if (!READABLE.test(posix.normalize(path))) {
       throw new ChannelError("permanent", "The file is not among the attachments of Messages");
     }
     return this.#run(`cat ${quoted(path)}`, signal).catch((error: NodeJS.ErrnoException) => {

@@ -1,16 +1,7 @@
 import { z } from "zod";
-import type { Attachment, InboundMessage, Sender } from "../../machines/message.ts";
-import { fileAt } from "../shared/content.ts";
+import type { EventBase, InboundMessage, Reaction, Sender } from "../../machines/message.ts";
 import type { Quotes } from "../shared/quotes.ts";
-
-const maybe = z.string().nullish();
-
-const file = z.object({
-  original_path: z.string(),
-  transfer_name: maybe,
-  mime_type: maybe,
-  total_bytes: z.number().nullish(),
-});
+import { appNote, attachmentOf, file, fileNote, maybe, poll, pollNote, sentFiles } from "./content.ts";
 
 export const row = z.object({
   id: z.int(),
@@ -20,6 +11,9 @@ export const row = z.object({
   is_group: z.boolean().nullish(),
   is_from_me: z.boolean(),
   is_reaction: z.boolean().nullish(),
+  is_reaction_add: z.boolean().nullish(),
+  reaction_emoji: maybe,
+  reacted_to_guid: maybe,
   sender: maybe,
   sender_name: maybe,
   /** The account's own handle. */
@@ -31,6 +25,8 @@ export const row = z.object({
   reply_to_text: maybe,
   reply_to_sender: maybe,
   attachments: z.array(file).nullish(),
+  balloon_bundle_id: maybe,
+  poll: poll.nullish(),
 });
 
 export type Row = z.output<typeof row>;
@@ -46,7 +42,9 @@ export interface Listener {
 export const ANY_CHAT = "";
 
 /** Messages puts this character where a file stands in the text. */
-const FILE_MARK = "\uFFFC";
+export const FILE_MARK = "\uFFFC";
+/** And this one where the bubble of an app does. */
+const BUBBLE_MARK = "\uFFFD";
 
 /** A message to the account's own handle comes back as if someone else had sent it. */
 function senderOf(handle: string, { destination_caller_id: own }: Row): Sender {
@@ -56,10 +54,6 @@ function senderOf(handle: string, { destination_caller_id: own }: Row): Sender {
   return { id, ...(id !== alias && { aliases: [alias] }), ...(id === own?.toLowerCase() && { isSelf: true }) };
 }
 
-function attachmentOf({ original_path, transfer_name, mime_type, total_bytes }: z.output<typeof file>): Attachment {
-  return fileAt(original_path, mime_type || undefined, transfer_name || undefined, total_bytes);
-}
-
 function replyOf(message: Row, quotes: Quotes): Partial<InboundMessage> {
   const { thread_originator_guid: thread, reply_to_sender: handle } = message;
   const id = thread || message.reply_to_guid || undefined;
@@ -67,22 +61,15 @@ function replyOf(message: Row, quotes: Quotes): Partial<InboundMessage> {
   const sender = own?.sender ?? (handle ? senderOf(handle, message) : undefined);
   return {
     ReplyToId: id,
-    ReplyToBody: message.reply_to_text || own?.text,
+    ReplyToBody: message.reply_to_text?.replaceAll(FILE_MARK, "[attachment]") || own?.text,
     ReplyToSender: sender,
     ...(thread && sender?.isSelf && { mentions: { replyToBot: true } }),
   };
 }
 
-/** Undefined for a tapback, a notice such as "Ana joined", and whatever the Mac's own user sends. */
-export function toInbound(
-  message: Row,
-  { accountId, includeAttachments, quotes }: Listener,
-): InboundMessage | undefined {
-  if (message.is_from_me || message.is_reaction || !message.sender) return undefined;
-  const attachments = includeAttachments ? (message.attachments ?? []).map(attachmentOf) : [];
-  const text = (message.text ?? "").replaceAll(FILE_MARK, attachments.length > 0 ? "" : "[attachment]").trim();
-  if (text === "" && attachments.length === 0) return undefined;
-
+/** Undefined for a row that nobody sent, and for whatever the Mac's own user sends. */
+function eventOf(message: Row, accountId: string): EventBase | undefined {
+  if (message.is_from_me || !message.sender) return undefined;
   const sender = { ...senderOf(message.sender, message), name: message.sender_name || undefined };
   const { is_group: inGroup, chat_id: chat } = message;
   return {
@@ -93,8 +80,42 @@ export function toInbound(
     ...(inGroup && { to: `chat_id:${chat}`, roomName: message.chat_name || undefined }),
     sender,
     sentAt: Date.parse(message.created_at ?? "") || undefined,
-    Body: text,
+  };
+}
+
+export function toReaction(message: Row, { accountId, quotes }: Listener): Reaction | undefined {
+  const event = eventOf(message, accountId);
+  const { reaction_emoji: emoji, reacted_to_guid: target } = message;
+  if (!event || event.sender.isSelf || !emoji || !target) return undefined;
+  // The GUID may follow the part of the message, as in `p:0/`.
+  const messageId = target.replace(/^(?:p:\d+\/|bp:)/, "");
+  return {
+    ...event,
+    type: "reaction",
+    messageId,
+    emoji,
+    ...(message.is_reaction_add === false && { removed: true }),
+    ReplyToSender: quotes.find(ANY_CHAT, messageId)?.sender,
+  };
+}
+
+/** Undefined also for a notice such as "Ana joined". */
+export function toInbound(
+  message: Row,
+  { accountId, includeAttachments, quotes }: Listener,
+): InboundMessage | undefined {
+  const event = eventOf(message, accountId);
+  if (!event) return undefined;
+  const files = includeAttachments ? sentFiles(message.attachments) : [];
+  const bubble = message.poll ? pollNote(message.poll) : appNote(message.balloon_bundle_id);
+  const typed = bubble ? message.text?.replaceAll(BUBBLE_MARK, "") : message.text;
+  const text = typed?.replaceAll(FILE_MARK, files.length > 0 || bubble ? "" : "[attachment]").trim();
+  const body = [text, bubble, ...files.map(fileNote)].filter(Boolean).join("\n");
+  if (body === "" && files.length === 0) return undefined;
+  return {
+    ...event,
+    Body: body,
     ...replyOf(message, quotes),
-    attachments: attachments.length > 0 ? attachments : undefined,
+    attachments: files.length > 0 ? files.map(attachmentOf) : undefined,
   };
 }

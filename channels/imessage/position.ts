@@ -8,6 +8,8 @@ const position = z.object({
   /** Rows mean nothing in another database. */
   database: z.string(),
   row: z.int(),
+  /** The last row that was not a tapback, if `row` is one. A chat's history, which shows its end, leaves those out. */
+  messageRow: z.int().optional(),
   /** iCloud gives old messages new rows when it restores them, and they must not be answered. */
   notBefore: z.string().optional(),
 });
@@ -17,6 +19,10 @@ const history = z.object({ messages: z.array(z.object({ id: z.int(), created_at:
 
 /** How far a Messages database has been stored. */
 export type Position = z.output<typeof position>;
+
+export function after(before: Position, row: number, isTapback: boolean): Position {
+  return { ...before, row, messageRow: isTapback ? (before.messageRow ?? before.row) : undefined };
+}
 
 /** To imsg the row 0 means the end, and -1 the beginning. */
 async function endOf(imsg: Imsg, database: string): Promise<Position> {
@@ -34,5 +40,5 @@ async function endOf(imsg: Imsg, database: string): Promise<Position> {
 export async function startingPosition(imsg: Imsg, database: string, cursor: string | undefined): Promise<Position> {
   const end = await endOf(imsg, database);
   const saved = cursor === undefined ? undefined : position.parse(JSON.parse(cursor));
-  return saved?.database === database && saved.row <= end.row ? saved : end;
+  return saved?.database === database && (saved.messageRow ?? saved.row) <= end.row ? saved : end;
 }

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, truncateSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { imessage } from "../../../channels/imessage/definition.ts";
 import { OPEN } from "../../support/harness.ts";
@@ -11,20 +11,11 @@ import { online, outcomeOf, refusal, textFile } from "../online.ts";
 const GROUP = { chat_id: 7, is_group: true, chat_name: "Family" };
 const UNKNOWN = { code: -32_001, message: "Unknown", data: { retry_safe: false, disposition: "may_have_completed" } };
 
-function attach(mac, name) {
-  const original_path = join(mac.dir, "Library/Messages/Attachments", name);
-  mkdirSync(dirname(original_path), { recursive: true });
-  writeFileSync(original_path, "pixels");
-  mac.write("\uFFFC", {
-    attachments: [{ original_path, transfer_name: name, mime_type: "image/png", total_bytes: 6 }],
-  });
-  return original_path;
-}
+const attach = (mac, name) => mac.attach(name, "pixels", { mime_type: "image/png" }).attachments[0].original_path;
 
-test("own messages, tapbacks, notices and stray output start nothing, and an echo is marked", async () => {
+test("own messages, notices and stray output start nothing, and an echo is marked", async () => {
   const { peer, next, warnings } = await online(imessage, startImsg());
   peer.write("mine", { is_from_me: true });
-  peer.write("Loved it", { is_reaction: true });
   peer.write("");
   peer.print("Last login: yesterday");
   peer.write("echo", { sender: OWN });

@@ -97,3 +97,15 @@ test.each([
   const mac = await startImsg();
   expect(await failureOf(online(imessage, mac, { [key]: join(mac.dir, "missing") }))).toMatchObject(expected);
 });
+
+test("a tapback as the last row is not taken for a replaced database, and does not come again", async () => {
+  const { peer, gateway, connect } = await online(imessage, startImsg());
+  const { guid } = peer.write("hello");
+  for (const _ of [1, 2]) peer.tapback(guid);
+  await soon(() => rowOf(gateway) === 3);
+  await failureOf(gateway.stop());
+  const again = await connect({ cursor: gateway.cursor });
+  peer.write("live");
+  await soon(() => again.bodies().includes("live"));
+  expect(again.received).toHaveLength(1);
+});

@@ -1,38 +1,62 @@
 // `imsg rpc`, after its JSON-RPC manual. The program that the adapter starts only relays its stdio to this process.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { serveLines } from "./lines.ts";
 import { writeProgram } from "./program.ts";
 
 export const ANA = "+15550001111";
 export const OWN = "bot@icloud.example";
 
-const CHAT = "to service chat_id chat_guid chat_identifier";
+const CHAT = "chat_id chat_guid chat_identifier";
+const TAPBACKS = ["love", "like", "dislike", "laugh", "emphasize", "question"];
 /** imsg refuses a parameter that it does not know. */
 const PARAMETERS = {
   status: "",
   "chats.list": "limit",
-  "messages.history": "chat_id limit end",
-  "watch.subscribe": "since_rowid start attachments",
-  send: `${CHAT} text file reply_to`,
-  typing: `${CHAT} typing`,
+  "messages.history": "chat_id limit end attachments",
+  "watch.subscribe": "since_rowid start attachments convert_attachments include_reactions",
+  send: `${CHAT} to service text file reply_to`,
+  typing: `${CHAT} to service typing`,
+  read: `${CHAT} to`,
+  tapback: `${CHAT} message_guid reaction remove`,
 };
 
-export async function startImsg({ bridge = false } = {}) {
+export async function startImsg({ bridge = false, ffmpeg = true } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "chartroom-imsg-"));
-  const peer = { dir, rows: [], sent: [], typing: [], failures: [] };
+  const peer = { dir, rows: [], sent: [], typing: [], read: [], tapbacks: [], failures: [] };
   const watchers = new Map();
   const frame = (socket, fields) => socket.write(`${JSON.stringify({ jsonrpc: "2.0", ...fields })}\n`);
   const notify = (method, params) => watchers.forEach((_, socket) => frame(socket, { method, params }));
-  const newest = () => peer.rows.toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+  const newest = () =>
+    peer.rows.filter(({ is_reaction }) => !is_reaction).toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+
+  function put(path, bytes) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), bytes);
+    return join(dir, path);
+  }
+
+  /** The copy has the same bytes, where ffmpeg would recode them. */
+  function converted(file) {
+    const [, from] = /\.(caf|gif)$/.exec(file.original_path) ?? [];
+    if (!from || !ffmpeg) return file;
+    const [extension, converted_mime_type] = from === "caf" ? ["m4a", "audio/mp4"] : ["png", "image/png"];
+    const name = `Library/Caches/imsg/converted-attachments/${basename(file.original_path, from)}${extension}`;
+    return { ...file, converted_path: put(name, readFileSync(file.original_path)), converted_mime_type };
+  }
+
+  function shown(row, { attachments, convert_attachments }) {
+    const files = (attachments && row.attachments) || [];
+    return { ...row, attachments: convert_attachments ? files.map(converted) : files };
+  }
 
   function flush() {
     for (const [socket, watch] of watchers) {
       for (const row of peer.rows.filter(({ id }) => id > watch.row)) {
         watch.row = row.id;
-        const message = { ...row, attachments: (watch.attachments && row.attachments) || [] };
-        if (row.created_at >= (watch.start ?? ""))
+        const message = shown(row, watch);
+        if (row.created_at >= (watch.start ?? "") && (watch.include_reactions || !row.is_reaction))
           frame(socket, { method: "message", params: { subscription: 1, message } });
       }
     }
@@ -47,15 +71,31 @@ export async function startImsg({ bridge = false } = {}) {
     return peer.rows.at(-1);
   }
 
+  /** Sends a file. What Messages does not know of it is an empty string. */
+  function attach(name, bytes, about = {}, fields = {}) {
+    const original_path = put(`Library/Messages/Attachments/${name}`, bytes);
+    const file = { filename: original_path, original_path, transfer_name: name, total_bytes: bytes.length };
+    const attachments = [{ ...file, uti: "", mime_type: "", is_sticker: false, missing: false, ...about }];
+    return write("\uFFFC", { attachments, ...fields });
+  }
+
+  const reply = (text, { guid, text: reply_to_text, sender }) =>
+    write(text, { thread_originator_guid: guid, reply_to_text, reply_to_sender: sender });
+
+  function tapback(reacted_to_guid, fields) {
+    const like = { is_reaction: true, reaction_type: "like", reaction_emoji: "👍", is_reaction_add: true };
+    return write("Liked a message", { ...like, reacted_to_guid, ...fields });
+  }
+
   const methods = {
     status: () => ({ result: { bridge: { ready: bridge } } }),
     "chats.list"({ limit }) {
       const ids = [...new Set(newest().map(({ chat_id }) => chat_id))];
       return { result: { chats: ids.slice(0, limit).map((id) => ({ id })) } };
     },
-    "messages.history"({ chat_id, limit, end = "9" }) {
+    "messages.history"({ chat_id, limit, end = "9", attachments }) {
       const rows = newest().filter((row) => row.chat_id === chat_id && row.created_at < end);
-      return { result: { messages: rows.slice(0, limit) } };
+      return { result: { messages: rows.slice(0, limit).map((row) => shown(row, { attachments })) } };
     },
     "watch.subscribe"({ since_rowid, ...filters }, socket) {
       watchers.set(socket, { row: since_rowid || (peer.rows.at(-1)?.id ?? 0), ...filters });
@@ -71,11 +111,21 @@ export async function startImsg({ bridge = false } = {}) {
       return { result: { ok: true, id, guid } };
     },
     typing: (params) => (peer.typing.push(params), { result: { ok: true } }),
+    read: (params) => (peer.read.push({ ...params, through: peer.rows.at(-1).id }), { result: { ok: true } }),
+    tapback(params) {
+      if (!bridge) return { error: { code: -32_603, message: "The bridge is not started" } };
+      if (!TAPBACKS.includes(params.reaction) || CHAT.split(" ").filter((key) => key in params).length !== 1)
+        return { error: { code: -32_602, message: "Invalid params" } };
+      peer.tapbacks.push(params);
+      tapback(params.message_guid, { is_from_me: true });
+      return { result: { ok: true } };
+    },
   };
 
   function answer({ method, params }, database, socket) {
     const unknown = Object.keys(params).find((key) => !PARAMETERS[method].split(" ").includes(key));
     if (unknown) return { error: { code: -32_602, message: "Invalid params", data: `unknown key ${unknown}` } };
+    if (method === "messages.history" && peer.isHistoryBroken) return { error: { code: -32_603, message: "Internal" } };
     if (database && !existsSync(database)) return { error: { code: -32_002, message: "Database unavailable" } };
     return methods[method](params, socket);
   }
@@ -102,6 +152,9 @@ export async function startImsg({ bridge = false } = {}) {
     runs: program.runs,
     isWatched: () => watchers.size > 0,
     write,
+    attach,
+    reply,
+    tapback,
     notify,
     print: (text) => server.sockets.forEach((socket) => socket.write(`${text}\n`)),
     disconnect: server.disconnect,
