@@ -1,4 +1,5 @@
 import { z } from "zod";
+// oxlint-disable-next-line no-restricted-imports -- the contract names this sender
 import { type Deletion, type EventBase, PLATFORM, type Reaction } from "../../machines/message.ts";
 import type { Surroundings } from "./inbound.ts";
 import { emojiOf } from "./reactions.ts";
