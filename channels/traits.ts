@@ -1,3 +1,5 @@
+import type { ExtraStyle } from "../machines/rich-text.ts";
+
 /**
  * What an adapter can do beyond text. These belong in its definition, and not with its platform, since a plugin that
  * replaces the adapter may not have them.
@@ -52,6 +54,10 @@ export interface ChannelTraits extends Capabilities {
   textLimit: { default: number; max: number };
   /** With `false`, replies are sent as the model wrote them, Markdown and all. */
   parsesMarkdown: boolean;
+  /** The styles that its adapter shows besides the usual ones. They belong in the definition's own traits. */
+  styles?: readonly ExtraStyle[];
+  /** On this platform `__text__` is underlined, and not bold. It needs `underline` in `styles`. */
+  underscoresUnderline?: boolean;
   /** Any chat takes a document, so a reply that is too long for messages goes as one. Otherwise it is cut. */
   sendsFiles?: boolean;
   /** The preview mode when none is configured. Previews also need an adapter that can edit. */

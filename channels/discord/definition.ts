@@ -29,7 +29,7 @@ export const discord: BuiltInChannel = {
     bindingFields: { guildId: "inRooms", roles: "inRooms" },
   },
   manual: () => import("./manual.ts"),
-  traits: { senderIdPattern: SNOWFLAKE },
+  traits: { senderIdPattern: SNOWFLAKE, styles: ["spoiler", "underline", "subtext"], underscoresUnderline: true },
   settings: discordSettings,
   configuredBy: (env) => Boolean(env.DISCORD_BOT_TOKEN?.trim()),
   measure: (chunk) => toMarkdown(chunk).length,

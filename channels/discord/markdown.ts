@@ -1,4 +1,4 @@
-import type { RichText } from "../../machines/rich-text.ts";
+import type { ExtraStyle, RichText } from "../../machines/rich-text.ts";
 import { type Dialect, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
 
 /** Discord reads these whole, so a backslash inside would become part of them. */
@@ -16,6 +16,9 @@ const DISCORD: Dialect = {
   bold: "**",
   italic: "*",
   strike: "~~",
+  underline: "__",
+  spoiler: "||",
+  subtext: "-# ",
   escape,
   code: (text) => (text.includes("`") ? `\`\` ${apart(text)} \`\`` : `\`${text}\``),
   pre: (text, language = "") =>
@@ -29,6 +32,6 @@ const DISCORD: Dialect = {
   },
 };
 
-export function toMarkdown(content: RichText): string {
+export function toMarkdown(content: RichText<ExtraStyle>): string {
   return withMarkers(content, DISCORD);
 }

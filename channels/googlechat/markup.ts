@@ -1,12 +1,10 @@
 import type { RichText } from "../../machines/rich-text.ts";
 import { spellOutLinks } from "../shared/links.ts";
-import { type Dialect, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
+import { ZERO_WIDTH_SPACE } from "../shared/markers.ts";
+import { withWordMarkers, type WordDialect } from "../shared/word-markers.ts";
 
 /** Chat has no way to escape a marker. */
-const CHAT: Dialect = {
-  bold: "*",
-  italic: "_",
-  strike: "~",
+const CHAT: WordDialect = {
   escape: (text) => text,
   code: (text) => (text.includes("`") ? text : `\`${text}\``),
   pre: (text) => `\`\`\`\n${text.replace(/``(?=`)/g, `\`\`${ZERO_WIDTH_SPACE}`)}\n\`\`\``,
@@ -19,5 +17,5 @@ export function toChatText(content: RichText): string {
     content,
     ({ url, start, end }) => !/^https?:[^\s<>|]+$/i.test(url) || /[<>\n]/.test(content.text.slice(start, end)),
   );
-  return withMarkers(linked, CHAT).replace(/<(?=users\/|chat-user)/gi, `<${ZERO_WIDTH_SPACE}`);
+  return withWordMarkers(linked, CHAT).replace(/<(?=users\/|chat-user)/gi, `<${ZERO_WIDTH_SPACE}`);
 }

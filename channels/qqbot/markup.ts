@@ -9,6 +9,8 @@ const MARKDOWN: Dialect = {
   bold: "**",
   italic: "*",
   strike: "~~",
+  // In standard Markdown, a marker between punctuation and a letter is text.
+  beside: (outside, inside) => (/[\p{L}\p{N}]/u.test(outside) && /[\p{P}\p{S}]/u.test(inside) ? "space" : undefined),
   escape: (text) => text.replace(ADDRESS_OR_SYNTAX, (found) => (found.length > 1 ? found : `\\${found}`)),
   code(text) {
     const fence = fenceFor(text, 1);

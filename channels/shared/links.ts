@@ -2,6 +2,29 @@ import type { RichText, Span } from "../../machines/rich-text.ts";
 
 export type Link = Extract<Span, { type: "link" }>;
 
+/** Text in these scripts follows an address without a space. In an address it starts a part of the path or the query. */
+const CJK = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}ー`;
+const ADDRESS = new RegExp(
+  String.raw`\bhttps?://(?:(?!\*\*|\|\|)[!#-&(-;=?-Z^_a-~]|'(?=\w)|\[\w*\]|\[[\da-f:]+\]|(?![${CJK}])[\p{L}\p{M}\p{N}]|(?<=[/=#_(+${CJK}-])[${CJK}])+`,
+  "giu",
+);
+
+/** The web addresses in a text, without the punctuation or the emphasis around them. */
+export function addressesIn(text: string): { start: number; url: string }[] {
+  if (!text.includes("://")) return [];
+  return Array.from(text.matchAll(ADDRESS)).flatMap(({ 0: found, index: start }) => {
+    let end = 0;
+    for (let depth = 0; end < found.length; end++) {
+      if (found[end] === "(") depth++;
+      if (found[end] === ")" && --depth < 0) break;
+    }
+    // An ID can end in an underscore, which is emphasis only if one came before the address.
+    const trailing = text[start - 1] === "_" ? ".,:;!?(*~_" : ".,:;!?(*~";
+    while (trailing.includes(found.charAt(end - 1))) end--;
+    return found.slice(0, end).endsWith("://") ? [] : { start, url: found.slice(0, end) };
+  });
+}
+
 /** What has to follow a link's label for its address to be readable without markup. */
 export function addressNote(text: string, { start, end, url }: Link): string {
   const label = text.slice(start, end);

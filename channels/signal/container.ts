@@ -6,6 +6,7 @@ import { download } from "../shared/download.ts";
 import { noAnswer, request, statusError } from "../shared/http.ts";
 import type { Lifetime } from "../shared/lifetime.ts";
 import { commonRoute } from "../shared/proxy/route.ts";
+import { withSpoilerBars } from "../shared/spoilers.ts";
 import type { Recipient } from "./target.ts";
 import type { Events, Outgoing, Transport } from "./transport.ts";
 
@@ -57,7 +58,7 @@ export class ContainerTransport implements Transport {
     const answer = await this.#call("POST", "/v2/send", signal, {
       number: this.account,
       recipients: [addressOf(to)],
-      message: content.text,
+      message: withSpoilerBars(content),
       text_mode: "normal",
       base64_attachments: attachment && [attachment],
       quote_timestamp: quote?.timestamp,

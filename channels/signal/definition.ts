@@ -16,6 +16,7 @@ export const signal: BuiltInChannel = {
     },
   },
   manual: () => import("./manual.ts"),
+  traits: { styles: ["spoiler"] },
   settings: signalSettings,
   ownKeys: ["account", "accountUuid", "transport"],
   measure: (chunk) => spellOutLinks(chunk).text.length,

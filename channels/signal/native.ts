@@ -8,7 +8,7 @@ import { call } from "./rpc.ts";
 import type { Recipient } from "./target.ts";
 import type { Events, Outgoing, Transport } from "./transport.ts";
 
-const STYLES: Partial<Record<Span["type"], string>> = {
+const STYLES: Partial<Record<Span<"spoiler">["type"], string>> = {
   bold: "BOLD",
   heading: "BOLD",
   italic: "ITALIC",
@@ -16,6 +16,7 @@ const STYLES: Partial<Record<Span["type"], string>> = {
   strike: "STRIKETHROUGH",
   code: "MONOSPACE",
   pre: "MONOSPACE",
+  spoiler: "SPOILER",
 };
 
 const PARAMETERS = { phone: "recipient", uuid: "recipient", group: "groupId", username: "username" };

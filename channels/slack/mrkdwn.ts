@@ -1,24 +1,42 @@
 import type { RichText } from "../../machines/rich-text.ts";
-import { type Dialect, escapeEntities, unescapeEntities, withMarkers, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
+import { addressesIn } from "../shared/links.ts";
+import { escapeEntities, unescapeEntities, ZERO_WIDTH_SPACE } from "../shared/markers.ts";
+import { withWordMarkers, type WordDialect } from "../shared/word-markers.ts";
 
-const SLACK: Dialect = {
-  bold: "*",
-  italic: "_",
-  strike: "~",
+const escapeAddress = (url: string): string => escapeEntities(url).replaceAll("|", "%7C");
+
+/** Messages go with `parse: "none"`, under which Slack need not find an address by itself. */
+function withAddressesLinked(text: string): string {
+  let written = "";
+  let from = 0;
+  for (const { start, url } of addressesIn(text)) {
+    written += `${escapeEntities(text.slice(from, start))}<${escapeAddress(url)}>`;
+    from = start + url.length;
+  }
+  return written + escapeEntities(text.slice(from));
+}
+
+const SLACK: WordDialect = {
   // Every mention is written in angle brackets, so this also disarms `<!channel>`, `<!here>` and `<@U1>`.
-  escape: escapeEntities,
+  escape: withAddressesLinked,
   // Slack has no way to put a backtick in inline code.
   code: (text) => (text.includes("`") ? escapeEntities(text) : `\`${escapeEntities(text)}\``),
   pre: (text) =>
     `\`\`\`\n${escapeEntities(text).replace(/`{3,}/g, (run) => run.split("").join(ZERO_WIDTH_SPACE))}\n\`\`\``,
   link({ url, text }) {
-    const address = escapeEntities(url).replaceAll("|", "%7C");
+    const address = escapeAddress(url);
     return text === url ? `<${address}>` : `<${address}|${escapeEntities(text).replaceAll("\n", " ")}>`;
   },
 };
 
 export function toMrkdwn(content: RichText): string {
-  return withMarkers(content, SLACK);
+  return withWordMarkers(content, SLACK);
+}
+
+/** The text of a new message. One without styles or addresses need not be read for markers. */
+export function toPost(content: RichText): { text: string; mrkdwn: boolean } {
+  const mrkdwn = content.spans.length > 0 || addressesIn(content.text).length > 0;
+  return { text: mrkdwn ? toMrkdwn(content) : escapeEntities(content.text), mrkdwn };
 }
 
 const TAG = /<([^<>|]+)(?:\|([^<>]*))?>/g;

@@ -10,7 +10,7 @@ import { fileNameOf } from "../shared/content.ts";
 import { beforeSending, Refusal, request as fetchFrom, statusError } from "../shared/http.ts";
 import type { SlackClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
-import { toMrkdwn } from "./mrkdwn.ts";
+import { toMrkdwn, toPost } from "./mrkdwn.ts";
 import { parseTarget, TIMESTAMP } from "./target.ts";
 
 /** Otherwise an edit would turn a plain `@here` into a mention. */
@@ -32,9 +32,7 @@ export function outbound(client: SlackClient, directory: Directory): Pick<Channe
   }
 
   async function post({ content, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
-    // Markers cannot be escaped, but a text without styles need not be read for any.
-    const mrkdwn = content.spans.length > 0;
-    const message = { channel, thread_ts: thread, text: toMrkdwn(content), mrkdwn, ...AS_WRITTEN };
+    const message = { channel, thread_ts: thread, ...toPost(content), ...AS_WRITTEN };
     const { ts } = await client.call("chat.postMessage", signal, (api) => api.chat.postMessage(message));
     return { messageId: ts };
   }

@@ -1,5 +1,5 @@
 import type { BuiltInChannel } from "../platform.ts";
-import { toHtml } from "./html.ts";
+import { formatted } from "./html.ts";
 import { telegramSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
@@ -21,10 +21,11 @@ export const telegram: BuiltInChannel = {
     standIns: [{ key: "webhookPort", values: [0], actsAs: 8787, effect: "a proxy has to know the port" }],
   },
   manual: () => import("./manual.ts"),
+  traits: { styles: ["spoiler", "underline"] },
   settings: telegramSettings,
   configuredBy: (env) => Boolean(env.TELEGRAM_BOT_TOKEN?.trim()),
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.
-  measure: (chunk) => (chunk.spans.length === 0 ? chunk.text : toHtml(chunk)).length,
+  measure: (chunk) => formatted(chunk).text.length,
   parseTarget,
   open: async (account) => (await import("./adapter.ts")).openTelegram(account),
 };

@@ -10,11 +10,10 @@ import {
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
-import type { RichText } from "../../machines/rich-text.ts";
 import { fileNameOf } from "../shared/content.ts";
 import type { TelegramClient } from "./client.ts";
 import { failedBecause } from "./errors.ts";
-import { toHtml } from "./html.ts";
+import { formatted } from "./html.ts";
 import { GENERAL_TOPIC } from "./target.ts";
 
 const PHOTO_TYPES = ["image/jpeg", "image/png", "image/webp"];
@@ -78,11 +77,6 @@ async function sendMedia(client: TelegramClient, request: SendRequest, media: Me
 async function uploadName(media: Media): Promise<string | undefined> {
   const isPlayable = media.kind === "audio" && /^audio\/(?:ogg|opus|mpeg|mp3)\b/i.test(media.mimeType);
   return isPlayable && !media.fileName ? undefined : fileNameOf(media);
-}
-
-/** Text without styles is not parsed at all, so that the retry after a markup error cannot meet another. */
-function formatted(content: RichText): { text: string; parse_mode?: "HTML" } {
-  return content.spans.length === 0 ? { text: content.text } : { text: toHtml(content), parse_mode: "HTML" };
 }
 
 function placementOf(request: SendRequest): Placement {

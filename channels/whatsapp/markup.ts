@@ -1,11 +1,8 @@
 import type { RichText } from "../../machines/rich-text.ts";
 import { spellOutLinks } from "../shared/links.ts";
-import { type Dialect, withMarkers } from "../shared/markers.ts";
+import { withWordMarkers, type WordDialect } from "../shared/word-markers.ts";
 
-const WHATSAPP: Dialect = {
-  bold: "*",
-  italic: "_",
-  strike: "~",
+const WHATSAPP: WordDialect = {
   // WhatsApp has no escapes. An invisible character would do instead, but would spoil whatever is copied.
   escape: (text) => text,
   code: (text) => (text.includes("`") ? `\`\`\`${text}\`\`\`` : `\`${text}\``),
@@ -14,5 +11,5 @@ const WHATSAPP: Dialect = {
 };
 
 export function toMarkup(content: RichText): string {
-  return withMarkers(spellOutLinks(content), WHATSAPP);
+  return withWordMarkers(spellOutLinks(content), WHATSAPP);
 }

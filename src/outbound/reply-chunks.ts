@@ -38,6 +38,8 @@ export function chunkOptions(config: Config, channels: ChannelRegistry, { channe
     limit: textChunkLimit(account, traits).value,
     chunkMode: chunkMode(account).value,
     parsesMarkdown: traits.parsesMarkdown,
+    styles: traits.styles,
+    underscoresUnderline: traits.underscoresUnderline,
     sendsFiles: traits.sendsFiles,
     measure: lines === undefined ? measure : withinLines(lines, measure),
   };

@@ -1,13 +1,15 @@
 import type { RichText } from "../../../machines/rich-text.ts";
 import { paragraphBreaks } from "./breaks.ts";
+import { beforeOpenSpoiler } from "./extra-styles.ts";
 import { startsWithFence } from "./fences.ts";
 import { graphemeStart } from "./graphemes.ts";
+import type { Styling } from "./inline.ts";
 import { type Measure, parseMarkdown, textLength } from "./markdown.ts";
 import { maskSource } from "./source-mask.ts";
 import { type Room, splitRichText } from "./split-rich.ts";
 import { markdownOf, SourceSplitter } from "./split-source.ts";
 
-export interface ChunkOptions {
+export interface ChunkOptions extends Styling {
   limit: number;
   /** With `newline`, every paragraph starts a chunk. */
   chunkMode: "length" | "newline";
@@ -18,7 +20,7 @@ export interface ChunkOptions {
   prefix?: string;
 }
 
-const BLOCK_STYLES = new Set(["pre", "quote", "heading"]);
+const BLOCK_STYLES = new Set(["pre", "quote", "heading", "subtext"]);
 /** A quote, a heading or a table in Markdown that was not parsed. */
 const BLOCK_MARK = /^(?:[>|]|#{1,6}\s)/;
 
@@ -27,7 +29,9 @@ const MARKUP_ALLOWANCE = 2000;
 
 /** The first message of a reply, at a cost that does not depend on how long the reply is. */
 export function openingOf(markdown: string, options: ChunkOptions): RichText | undefined {
-  return toChunks(startOf(markdown, 2 * options.limit + MARKUP_ALLOWANCE), options, 1)[0];
+  const start = startOf(markdown, 2 * options.limit + MARKUP_ALLOWANCE);
+  const hides = options.parsesMarkdown && options.styles?.includes("spoiler");
+  return toChunks(hides ? beforeOpenSpoiler(start) : start, options, 1)[0];
 }
 
 /** At most `length` characters, up to the end of a line or a word if one is near. */
@@ -43,7 +47,9 @@ export function toChunks(markdown: string, options: ChunkOptions, most = Infinit
   const { limit, chunkMode, parsesMarkdown, measure = textLength } = options;
   if (markdown.trim() === "") return [];
   const prefix = options.prefix?.trim() ?? "";
-  const body = parsesMarkdown ? parseMarkdown(markdown) : { text: markdown.replace(/^\s*\n/, "").trimEnd(), spans: [] };
+  const body = parsesMarkdown
+    ? parseMarkdown(markdown, options)
+    : { text: markdown.replace(/^\s*\n/, "").trimEnd(), spans: [] };
   const needsPrefix = prefix !== "" && !startsWithWord(markdown, prefix) && !startsWithWord(body.text, prefix);
   const whole = needsPrefix ? prefixed(body, prefix) : body;
 

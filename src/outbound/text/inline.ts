@@ -1,5 +1,13 @@
 import type { Token } from "markdown-it";
-import type { RichText, Span, Style } from "../../../machines/rich-text.ts";
+import type { ChannelTraits } from "../../../channels/traits.ts";
+import type { ExtraStyle, RichText, Span, Style } from "../../../machines/rich-text.ts";
+
+/** What a channel shows beyond the usual styles. */
+export type Styling = Pick<ChannelTraits, "styles" | "underscoresUnderline">;
+
+type AnyStyle = Style | { type: ExtraStyle };
+
+const EXTRA_STYLES: readonly ExtraStyle[] = ["spoiler", "underline", "subtext"];
 
 const EMPHASIS = new Map<string, Style>([
   ["strong", { type: "bold" }],
@@ -10,11 +18,13 @@ const EMPHASIS = new Map<string, Style>([
 /** Builds rich text from left to right. A style inside itself adds no span, which keeps the nesting shallow. */
 export class RichTextWriter {
   text = "";
-  readonly #spans: Span[] = [];
-  readonly #open: (Span | undefined)[] = [];
-  readonly #active = new Set<Style["type"]>();
+  readonly #spans: Span<ExtraStyle>[] = [];
+  readonly #open: (Span<ExtraStyle> | undefined)[] = [];
+  readonly #active = new Set<AnyStyle["type"]>();
 
-  isInside(type: Style["type"]): boolean {
+  constructor(readonly styling: Styling = {}) {}
+
+  isInside(type: AnyStyle["type"]): boolean {
     return this.#active.has(type);
   }
 
@@ -24,7 +34,7 @@ export class RichTextWriter {
     if (style) this.close();
   }
 
-  open(style: Style): void {
+  open(style: AnyStyle): void {
     const span = this.isInside(style.type) ? undefined : { ...style, start: this.text.length, end: 0 };
     if (span) this.#spans.push(span);
     this.#open.push(span);
@@ -39,16 +49,20 @@ export class RichTextWriter {
   }
 
   result(): RichText {
-    return { text: this.text, spans: this.#spans.filter(({ start, end }) => start < end) };
+    // The extra styles are left out of the type, so that a plugin that lists none need not handle them.
+    return { text: this.text, spans: this.#spans.filter(({ start, end }) => start < end) as Span[] };
   }
 }
 
 /** Writes the inside of a paragraph, heading or cell. Lines after the first start with `indent`. */
 export function writeInline(out: RichTextWriter, tokens: readonly Token[], indent: string): void {
   const links: (() => void)[] = [];
-  for (const token of tokens) {
+  for (const [index, token] of tokens.entries()) {
     const emphasis = EMPHASIS.get(token.tag);
-    if (emphasis && token.nesting > 0) out.open(emphasis);
+    const isUnderline = token.markup === "__" && token.tag === "strong" && out.styling.underscoresUnderline;
+    const extra = isUnderline ? "underline" : EXTRA_STYLES.find((style) => style === token.tag);
+    if (extra) writeExtra(out, extra, token.nesting > 0);
+    else if (emphasis && token.nesting > 0) out.open(emphasis);
     else if (emphasis) out.close();
     else if (token.type === "link_open") links.push(openLink(out, token, "href"));
     else if (token.type === "link_close") links.pop()?.();
@@ -56,9 +70,16 @@ export function writeInline(out: RichTextWriter, tokens: readonly Token[], inden
       const close = openLink(out, token, "src");
       writeInline(out, token.children ?? [], indent);
       close();
-    } else if (token.tag === "br") out.write(`\n${indent}`);
+    } else if (token.tag === "br") out.write(tokens[index + 1]?.tag === "subtext" ? "\n" : `\n${indent}`);
     else out.write(token.content, token.type === "code_inline" ? { type: "code" } : undefined);
   }
+}
+
+/** Where a style cannot be shown its text is plain, but a spoiler keeps its bars, which warn the reader. */
+function writeExtra(out: RichTextWriter, type: ExtraStyle, opens: boolean): void {
+  if (!out.styling.styles?.includes(type)) out.write(type === "spoiler" ? "||" : "");
+  else if (opens) out.open({ type });
+  else out.close();
 }
 
 /** Returns what closes the link. */

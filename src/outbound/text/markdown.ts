@@ -1,8 +1,9 @@
 import type { Token } from "markdown-it";
 import { addressNote, spellOutLinks } from "../../../channels/shared/links.ts";
+import { withSpoilerBars } from "../../../channels/shared/spoilers.ts";
 import type { RichText, Style } from "../../../machines/rich-text.ts";
 import { languageOf } from "./fences.ts";
-import { RichTextWriter, writeInline } from "./inline.ts";
+import { RichTextWriter, type Styling, writeInline } from "./inline.ts";
 import { Padding } from "./padding.ts";
 import { tokenize } from "./parser.ts";
 import { layOutTable } from "./table.ts";
@@ -13,16 +14,16 @@ export type Measure = (chunk: RichText) => number;
 export const textLength: Measure = ({ text }) => text.length;
 
 /** Matches wherever the parser could return anything but the text itself. */
-const SYNTAX = /[\\`*_\r\0]|~~|\]\(|<\S|&#?\w+;|^[-+=#>|:]|^\d+[.)]|^[^\S\n]|[^\S\n]$|\n{3}/m;
+const SYNTAX = /[\\`*_\r\0]|~~|\|\|\S|\]\(|<\S|&#?\w+;|^[-+=#>|:]|^\d+[.)]|^[^\S\n]|[^\S\n]$|\n{3}/m;
 const NESTED_START = /^( {4,}|\t+)(?:```|~~~|[-+*] |\d+[.)] )/;
 const RULE = "———";
 
 /** Parses Markdown into what a reader sees. Raw HTML stays literal, and a single newline stays a newline. */
-export function parseMarkdown(markdown: string): RichText {
+export function parseMarkdown(markdown: string, styling?: Styling): RichText {
   const literal = { text: markdown.trim(), spans: [] };
   if (!SYNTAX.test(markdown)) return literal;
   const lines = outdent(markdown.split(/\r\n?|\n/));
-  const rich = new BlockWriter(lines, new Padding(markdown.length)).write(tokenize(lines.join("\n")));
+  const rich = new BlockWriter(lines, new Padding(markdown.length), styling).write(tokenize(lines.join("\n")));
   // A reply such as ">" or "#" is all markup, and is meant as it stands.
   return rich.text.trim() === "" ? literal : rich;
 }
@@ -30,13 +31,14 @@ export function parseMarkdown(markdown: string): RichText {
 /** A chunk without styles, for when a platform rejects them. Link addresses follow their labels while there is room. */
 export function plainText(chunk: RichText, limit: number, measure: Measure = textLength): RichText {
   let room = limit - measure({ text: chunk.text, spans: [] });
-  const { text } = spellOutLinks(chunk, (link) => {
+  const spelled = spellOutLinks(chunk, (link) => {
     const size = measure({ text: addressNote(chunk.text, link), spans: [] });
     if (size > room) return false;
     room -= size;
     return true;
   });
-  return { text, spans: [] };
+  const barred = { text: withSpoilerBars(spelled), spans: [] };
+  return measure(barred) <= limit ? barred : { text: spelled.text, spans: [] };
 }
 
 /** A streamed block can start deep inside a list, where its indentation alone would turn it into code. */
@@ -48,7 +50,7 @@ function outdent(lines: string[]): string[] {
 }
 
 class BlockWriter {
-  readonly #out = new RichTextWriter();
+  readonly #out: RichTextWriter;
   /** The indentation of each open list item and quote. */
   readonly #indents: string[] = [];
   readonly #lists: { first?: string; items: number }[] = [];
@@ -58,7 +60,10 @@ class BlockWriter {
   constructor(
     private readonly lines: readonly string[],
     private readonly padding: Padding,
-  ) {}
+    styling?: Styling,
+  ) {
+    this.#out = new RichTextWriter(styling);
+  }
 
   write(tokens: readonly Token[]): RichText {
     let table: Token[] | undefined;

@@ -1,5 +1,8 @@
 import { createRequire } from "node:module";
 import type { default as MarkdownItClass, MarkdownIt, StateBlock, Token } from "markdown-it";
+import { addressesIn } from "../../../channels/shared/links.ts";
+import { literalMarks } from "../../../visualizations/chat/literal-marks.ts";
+import { extraStyles } from "./extra-styles.ts";
 
 // Far below the parser's own limit, where it drops the rest of the block without a word.
 const DEEPEST_LEVEL = 40;
@@ -21,9 +24,12 @@ export function tokenize(markdown: string): Token[] {
 }
 
 function createParser(): MarkdownIt {
-  const Parser = createRequire(import.meta.url)("markdown-it") as typeof MarkdownItClass;
+  const require = createRequire(import.meta.url);
+  const Parser = require("markdown-it") as typeof MarkdownItClass;
+  // CommonMark wants a space between punctuation and the next word, which Chinese, Japanese and Korean do not have.
+  const cjk = require("markdown-it-cjk-friendly") as { default: (parser: MarkdownIt) => void };
   // A link definition would vanish from the text, and `[status]: done` looks like one.
-  const created = new Parser().disable("reference");
+  const created = new Parser().disable("reference").use(cjk.default).use(literalMarks, addressesIn).use(extraStyles);
   created.validateLink = (url) => OPENABLE_URL.test(url);
   const [table] = new Parser("zero").enable("table").block.ruler.getRules("");
   if (table) created.block.ruler.at("table", withFewCells(table), { alt: ["paragraph"] });

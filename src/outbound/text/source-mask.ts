@@ -1,9 +1,12 @@
 import { GLUE, maskCode, type Window } from "./breaks.ts";
 import { type Fence, fenceAfter, leavesQuote } from "./fences.ts";
 
-/** Inline code, bold text and links, which fall apart if they are cut. They may still be open where the text ends. */
-const INLINE_MARKUP = /`[^`]+`|\*\*[^*]+\*\*|\[[^[\]]*\]\([^\s()]*\)/g;
-const OPEN_INLINE_MARKUP = new RegExp(`${INLINE_MARKUP.source}|\`[^\`]+$|\\*\\*[^*]+$|\\[[^[\\]]+$`, "g");
+/** Inline code, bold text, spoilers, underlining and links, which fall apart if they are cut. They may still be open where the text ends. */
+const INLINE_MARKUP = /`[^`]+`|\*\*[^*]+\*\*|\[[^[\]]*\]\([^\s()]*\)|\|\|[^\s|][^|]*\|\||<u>[^<]+<\/u>/g;
+const OPEN_INLINE_MARKUP = new RegExp(
+  `${INLINE_MARKUP.source}|\`[^\`]+$|\\*\\*[^*]+$|\\[[^[\\]]+$|\\|\\|[^\\s|][^|]*$|<u>[^<]+$`,
+  "g",
+);
 /** A marker in the middle of a line would open or close a fence if a cut brought it to the start of one. */
 const STRAY_MARKER = /(?<![ \t>`~])[ \t>]*[`~]{3,}/g;
 

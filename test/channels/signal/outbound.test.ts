@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { signal } from "../../../channels/signal/definition.ts";
+import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { OPEN } from "../../support/harness.ts";
 import { ANA, BOT, failedSend, startSignal } from "../../support/peers/signal.ts";
 import { started, startGatewayOn } from "../account.ts";
@@ -16,6 +17,12 @@ test("styles become ranges in UTF-16 code units, and links are spelled out", asy
       textStyle: ["25:1:BOLD", "27:1:ITALIC", "29:1:STRIKETHROUGH", "31:1:MONOSPACE"],
     },
   ]);
+});
+
+test("a spoiler is hidden", async () => {
+  const { peer, send } = await online(signal, startSignal());
+  await send(ANA.number, "", { content: parseMarkdown("a ||b||", signal.traits) });
+  expect(peer.sent).toMatchObject([{ message: "a b", textStyle: ["2:1:SPOILER"] }]);
 });
 
 test.each([

@@ -1,12 +1,14 @@
 import MarkdownIt, { type Token } from "markdown-it";
+import cjkFriendly from "markdown-it-cjk-friendly";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { literalMarks } from "../../chat/literal-marks.ts";
 
 /** At its own limit of 100 the parser drops text without a word. */
 const DEEPEST_LEVEL = 90;
 
 // A link definition would vanish from the text, and `[status]: done` looks like one.
-const parser = new MarkdownIt({ linkify: true, breaks: true }).disable("reference");
+const parser = new MarkdownIt({ linkify: true, breaks: true }).disable("reference").use(cjkFriendly).use(literalMarks);
 parser.validateLink = (url) => /^(?:https?|mailto):/i.test(url);
 
 const link = (href: unknown, children: ComponentChild): VNode => (
