@@ -162,3 +162,12 @@ describe("a long reply", () => {
     expect([texts.join(""), texts.length, texts.every((text) => text.isWellFormed())]).toEqual([reply, 8, true]);
   });
 });
+
+it.each([
+  [undefined, { text: "||a|| b", spans: [] }],
+  [["spoiler"], { text: "a b", spans: [{ type: "spoiler", start: 0, end: 1 }] }],
+])("a channel whose styles are %j meets no other", async (styles, content) => {
+  const channels = [createTestChannel("test", { traits: { styles } })];
+  const { sent } = await answer({}, ["||a|| <u>b</u>"], { channels });
+  expect(sent).toMatchObject([{ content }]);
+});
