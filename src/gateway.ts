@@ -93,8 +93,8 @@ export class Gateway {
       const { feed } = this;
       this.live = createLiveView(options.config);
       feed.on("fate", ({ verdict, isFollowed }) => isFollowed || this.live.trigger.fateReached(verdict));
-      const toOperator = webchat(({ to, content, media }) =>
-        feed.emit("reply", { sessionKey: to, text: content.text, media }),
+      const toOperator = webchat(({ to, content, media, buttons }) =>
+        feed.emit("reply", { sessionKey: to, text: content.text, media, buttons }),
       );
       const channels = new ChannelRegistry([...options.channels, toOperator]);
       const stores = (this.stores = new Stores(stateDir));

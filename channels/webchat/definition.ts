@@ -9,7 +9,11 @@ import type { ChannelDefinition, SendRequest } from "../contract.ts";
 export function webchat(deliver: (request: SendRequest) => void): ChannelDefinition {
   return {
     id: "webchat",
-    traits: { parsesMarkdown: false, textLimit: { default: Infinity, max: Infinity } },
+    traits: {
+      parsesMarkdown: false,
+      textLimit: { default: Infinity, max: Infinity },
+      buttons: { most: Infinity, labelLength: Infinity },
+    },
     settings: z.object({}),
     open: async () => ({
       listensAnywhere: true,

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
+import type { Button } from "../../machines/chunk.ts";
 import type { Verdict } from "../../machines/fate.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Media } from "../../machines/transcript.ts";
@@ -24,7 +25,7 @@ export interface FeedEvents {
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];
   /** A reply to WebChat, as Markdown. */
-  reply: [{ sessionKey: string; text: string; media?: Media }];
+  reply: [{ sessionKey: string; text: string; media?: Media; buttons?: Button[] }];
 }
 
 /** Events for observers only: no stage listens. All but deltas are on disk by the time they are announced. */

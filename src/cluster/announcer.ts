@@ -21,8 +21,9 @@ export function announce({ stores, feed }: HostPorts, sessionKey: string, replac
     feed.emit("entry", { sessionKey, entry });
   for (const [id, before] of of("outbox")) {
     const sent = before?.status !== "sent" && outbox.stateOf(id)?.status === "sent" ? outbox.get(id) : undefined;
-    if (sent?.address.channel === WEBCHAT)
-      feed.emit("reply", { sessionKey: sent.address.to, text: sent.chunk.content.text, media: sent.chunk.media });
+    if (sent?.address.channel !== WEBCHAT) continue;
+    const { content, media, buttons } = sent.chunk;
+    feed.emit("reply", { sessionKey: sent.address.to, text: content.text, media, buttons });
   }
   for (const [id, before] of of("messages")) {
     const known = fromJson<unknown[]>(String(before?.timeline ?? "[]")).length;

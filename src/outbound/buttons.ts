@@ -25,6 +25,11 @@ export function isButtonOf(agentId: string, value = ""): boolean {
   return VALUE.exec(value)?.[2] === agentId.slice(0, AGENT_LENGTH);
 }
 
+/** Which of its message's buttons has this value, counted from 0. */
+export function positionOf(value = ""): number {
+  return Number(value.split(".")[1]);
+}
+
 /** The ID under which the first press of any of a message's buttons is stored. */
 export function pressId({ messageId, value = "" }: { messageId: string; value?: string }): string {
   return `press:${VALUE.exec(value)?.[1] ?? messageId}`;

@@ -1,6 +1,8 @@
 import { Link, type Socket } from "./link.ts";
 import type { ChatEntry, ChatHistory, ChatMethods, EventFrame, SessionChoice } from "./protocol.ts";
 
+const MOST_OPEN = 50;
+
 export interface ChatListener {
   /** Each entry of the session comes exactly once and in order, however often the connection is lost. */
   event(frame: EventFrame): void;
@@ -17,6 +19,8 @@ export class ChatClient {
   beganMidway = false;
   readonly #link: Link<ChatMethods, EventFrame>;
   #lastEntry: number | undefined;
+  /** The latest entries whose buttons are unused. Another client may press one while this one is away. */
+  #open: number[] = [];
 
   constructor(
     connect: () => Socket,
@@ -35,13 +39,22 @@ export class ChatClient {
     return this.#link.call("chat.send", { ...this.session, message, idempotencyKey }, "repeat");
   }
 
+  /** It can be sent again after a reconnect, since a second press does nothing. */
+  async press(entryId: number, index: number): Promise<ChatMethods["chat.press"]["result"]> {
+    const first = await this.#link.call("chat.press", { ...this.session, entryId, index }, "repeat");
+    if (first.duplicate) this.#showPress(first.sessionKey, entryId, first.index);
+    return first;
+  }
+
   /** It is not repeated after a reconnect, where it could hit a later run. */
   async abort(runId?: number): Promise<void> {
     await this.#link.call("chat.abort", { ...this.session, runId }, "fail");
   }
 
-  entriesBefore(before: number): Promise<ChatHistory> {
-    return this.#link.call("chat.history", { ...this.session, before }, "repeat");
+  async entriesBefore(before: number): Promise<ChatHistory> {
+    const history = await this.#link.call("chat.history", { ...this.session, before }, "repeat");
+    for (const entry of history.entries) this.#noteButtons(entry);
+    return history;
   }
 
   close(): void {
@@ -60,7 +73,26 @@ export class ChatClient {
       else if (more) return this.#catchUp();
       this.listener.event({ type: "event", event: "chat.state", payload: { sessionKey, state, waiting } });
       this.listener.attached(sessionKey);
+      if (after !== undefined) for (const entryId of this.#open) this.#checkButtons(entryId);
     });
+  }
+
+  #checkButtons(entryId: number): void {
+    this.#link.request("chat.history", { ...this.session, before: entryId + 1, limit: 1 }, "fail", (response) => {
+      if (!response.ok) return;
+      const { sessionKey, entries } = response.payload as ChatHistory;
+      const pressed = entries[0]?.role === "tool" ? entries[0].buttons?.pressed : undefined;
+      if (pressed !== undefined) this.#showPress(sessionKey, entryId, pressed);
+    });
+  }
+
+  #noteButtons(entry: ChatEntry): void {
+    if (entry.role !== "tool" || !entry.buttons || entry.buttons.pressed !== undefined) return;
+    this.#open = [...new Set([...this.#open, entry.id])].sort((a, b) => a - b).slice(-MOST_OPEN);
+  }
+
+  #showPress(sessionKey: string, entryId: number, index: number): void {
+    this.#receive({ type: "event", event: "chat.pressed", payload: { sessionKey, entryId, index } });
   }
 
   #show(sessionKey: string, entry: ChatEntry): void {
@@ -68,7 +100,10 @@ export class ChatClient {
   }
 
   #receive(frame: EventFrame): void {
-    if (frame.event === "chat.entry") this.#lastEntry = frame.payload.entry.id;
+    if (frame.event === "chat.entry") {
+      this.#lastEntry = frame.payload.entry.id;
+      this.#noteButtons(frame.payload.entry);
+    } else if (frame.event === "chat.pressed") this.#open = this.#open.filter((id) => id !== frame.payload.entryId);
     this.listener.event(frame);
   }
 }

@@ -16,11 +16,20 @@ export interface ChatFile {
   fileName?: string;
 }
 
+/** What the message tool offered in this chat. */
+export interface ChatButtons {
+  /** The text above them. */
+  text: string;
+  labels: string[];
+  /** The index of the one that was pressed, which used them all up. */
+  pressed?: number;
+}
+
 /** A transcript entry as people read it. */
 export type ChatEntry = { id: number; at: number } & (
   | { role: "user"; said: Said[] }
   | { role: "assistant"; text: string; thinking: string; calls: ChatCall[] }
-  | { role: "tool"; name: string; text: string; isError: boolean }
+  | { role: "tool"; name: string; text: string; isError: boolean; buttons?: ChatButtons }
   | { role: "notice"; text: string }
 );
 
@@ -59,6 +68,11 @@ export interface ChatMethods {
     params: SessionChoice & { message: string; idempotencyKey?: string };
     result: { sessionKey: string; runId: number; duplicate: boolean };
   };
+  /** The result is that of the first press. With `duplicate`, that was not this one. */
+  "chat.press": {
+    params: SessionChoice & { entryId: number; index: number };
+    result: { sessionKey: string; runId: number; index: number; duplicate: boolean };
+  };
   "chat.abort": { params: SessionChoice & { runId?: number }; result: { sessionKey: string } };
 }
 
@@ -68,6 +82,7 @@ export interface ChatEvents {
   /** A new `step` starts the text afresh. */
   "chat.delta": { runId: number; step: number; text: string; thinking: string; retracts?: true };
   "chat.fate": { runId: number } & Verdict;
+  "chat.pressed": { entryId: number; index: number };
   "chat.reply": { text: string; media?: ChatFile };
 }
 

@@ -1,10 +1,19 @@
 import type { Fate, Verdict } from "../../machines/fate.ts";
-import type { ChatCall, ChatFile } from "./protocol.ts";
+import type { ChatCall, ChatEntry, ChatFile } from "./protocol.ts";
 
 /** Where replies go through the message tool, its text is the answer that people get. */
 export function sentBy({ name, arguments: given }: ChatCall): string | undefined {
   const sent = name === "message" && given instanceof Object && "message" in given ? given.message : undefined;
   return typeof sent === "string" ? sent : undefined;
+}
+
+export function numbered(labels: readonly string[]): string {
+  return labels.map((label, index) => `${index + 1}. ${label}`).join("\n");
+}
+
+/** Whether an entry that has buttons comes right after their text, and not after that of other calls. */
+export function followsItsText(previous: ChatEntry | undefined): boolean {
+  return previous?.role === "assistant" && previous.calls.length === 1;
 }
 
 export function describeFile({ fileName, mimeType }: ChatFile): string {

@@ -4,6 +4,7 @@ import { createInterface, emitKeypressEvents } from "node:readline";
 import type { EventFrame } from "../../../visualizations/chat/protocol.ts";
 import { messageOf } from "../../errors.ts";
 import type { GatewayAddress } from "../client.ts";
+import { ALREADY_USED, Choices } from "./choices.ts";
 import { attach, type ChatOptions } from "./connection.ts";
 import { Printer } from "./printer.ts";
 import { PromptScreen, type Terminal } from "./screen.ts";
@@ -23,11 +24,13 @@ export async function chatInteractively(
   const input = createInterface({ input: keyboard, output: terminal, terminal: true });
   const screen = new PromptScreen(input, terminal);
   const printer = new Printer(screen, true);
+  const choices = new Choices();
   const complain = (error: unknown): void => printer.line(messageOf(error));
 
   const { client, attached, refused } = attach(gateway, options, {
     event(frame: EventFrame) {
       printer.print(frame);
+      choices.follow(frame);
       if (frame.event !== "chat.state") return;
       screen.show({ state: frame.payload.state, waiting: frame.payload.waiting.map(({ text }) => text) });
     },
@@ -43,7 +46,7 @@ export async function chatInteractively(
     if (text.trim() === "") return;
     const key = randomUUID();
     screen.show({ sending: [...unsent.set(key, text).values()] });
-    await client.send(text, key).catch(complain);
+    await choices.send(client, text, key).then((runId) => runId ?? printer.line(ALREADY_USED), complain);
     unsent.delete(key);
     screen.show({ sending: [...unsent.values()] });
   }

@@ -1,5 +1,5 @@
-import { describeFate, describeFile, sentBy } from "../../../visualizations/chat/replies.ts";
-import { type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
+import { describeFate, describeFile, followsItsText, numbered, sentBy } from "../../../visualizations/chat/replies.ts";
+import { type ChatButtons, type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
 import type { Screen } from "./screen.ts";
 
 /** Writes a session's events as text. A reply that was streamed is not written again when it is stored. */
@@ -8,6 +8,7 @@ export class Printer {
   #step: number | undefined;
   #isRunning = false;
   #joinedMidway = false;
+  #previous: ChatEntry | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -46,8 +47,16 @@ export class Printer {
     this.#streamed = "";
   }
 
+  #buttons({ text, labels, pressed }: ChatButtons, previous: ChatEntry | undefined): void {
+    if (!followsItsText(previous)) this.line(text);
+    this.line(numbered(labels.map((label, index) => (index === pressed ? `${label} [chosen]` : label))));
+  }
+
   #entry(entry: ChatEntry): void {
+    const previous = this.#previous;
+    this.#previous = entry;
     if (entry.role === "notice") this.line(entry.text);
+    else if (entry.role === "tool" && entry.buttons) this.#buttons(entry.buttons, previous);
     else if (entry.role === "tool") this.line(entry.isError ? `[${entry.name} failed]` : undefined);
     else if (entry.role === "assistant") {
       this.#joinedMidway = false;

@@ -3,6 +3,7 @@ import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
 import { isFinal, type Verdict } from "../../../machines/fate.ts";
 import { UserError } from "../../errors.ts";
+import { ALREADY_USED, Choices } from "../chat/choices.ts";
 import { attach, type ChatOptions } from "../chat/connection.ts";
 import { chatInteractively } from "../chat/interactive.ts";
 import { Printer } from "../chat/printer.ts";
@@ -13,6 +14,7 @@ import type { StateOptions } from "../state.ts";
 /** Sends each line once the one before it has been dealt with, and prints only the answers. */
 async function chatPiped(gateway: GatewayAddress, options: ChatOptions): Promise<void> {
   const printer = new Printer(plainScreen, false);
+  const choices = new Choices();
   const verdicts = new Map<number, Verdict>();
   const news = new EventEmitter();
   const lost = new Promise<never>((_, reject) =>
@@ -21,6 +23,7 @@ async function chatPiped(gateway: GatewayAddress, options: ChatOptions): Promise
   let isLive = false;
   const { client, attached } = attach(gateway, options, {
     event(frame) {
+      choices.follow(frame);
       if (isLive || frame.event === "chat.state") printer.print(frame);
       if (frame.event !== "chat.fate") return;
       verdicts.set(frame.payload.runId, frame.payload);
@@ -42,7 +45,12 @@ async function chatPiped(gateway: GatewayAddress, options: ChatOptions): Promise
     await attached;
     for await (const line of createInterface({ input: process.stdin })) {
       if (line.trim() === "") continue;
-      const { fate, reason } = await outcomeOf((await client.send(line, randomUUID())).runId);
+      const runId = await choices.send(client, line, randomUUID());
+      if (runId === undefined) {
+        printer.line(ALREADY_USED);
+        continue;
+      }
+      const { fate, reason } = await outcomeOf(runId);
       if (fate === "failed" || fate === "set_aside") throw new UserError(`The message was not answered: ${reason}`);
     }
   };

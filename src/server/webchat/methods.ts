@@ -2,15 +2,12 @@ import { z } from "zod";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { ChatMethods } from "../../../visualizations/chat/protocol.ts";
 import { agentIds, agentName, defaultAgentId } from "../../config/agents.ts";
-import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { abort } from "../../inbound/session-control.ts";
-import { WEBCHAT } from "../../routing/subject.ts";
+import { firstPress, fromOperator, pressOf } from "./buttons.ts";
 import { sessionChoice, withSession } from "./choice.ts";
 import { statusOf, toChatEntry } from "./view.ts";
-
-const OPERATOR = { id: "operator", name: "Operator" };
 
 const rowId = z.int().min(0).optional();
 const historyParams = sessionChoice.extend({
@@ -22,6 +19,7 @@ const sendParams = sessionChoice.extend({
   message: z.string().refine((text) => text.trim() !== "", "the message is empty"),
   idempotencyKey: z.string().min(1).max(200).optional(),
 });
+const pressParams = sessionChoice.extend({ entryId: z.int().min(0), index: z.int().min(0) });
 const abortParams = sessionChoice.extend({ runId: rowId });
 
 type Subscribe = (sessionKey: string) => void;
@@ -47,12 +45,18 @@ export class ChatMethodTable {
         const sent = sendParams.parse(params);
         return withSession(this.gateway, sent, (_, key) => this.#send(key, sent, subscribe));
       }
+      case "chat.press": {
+        const press = pressParams.parse(params);
+        return withSession(this.gateway, press, (store, key) => this.#press(store, key, press, subscribe));
+      }
       case "chat.abort": {
         const { runId, ...choice } = abortParams.parse(params);
         return withSession(this.gateway, choice, (_, key) => this.#abort(key, runId));
       }
       default:
-        throw new UserError(`There is no method "${method}". Use chat.history, chat.send, chat.abort or agents.list.`);
+        throw new UserError(
+          `There is no method "${method}". Use chat.history, chat.send, chat.press, chat.abort or agents.list.`,
+        );
     }
   }
 
@@ -82,15 +86,30 @@ export class ChatMethodTable {
     const page = after === undefined ? found.slice(-limit) : found.slice(0, limit);
     const reachesEnd = after === undefined ? before === undefined : !more;
     if (reachesEnd) subscribe(key);
-    return { sessionKey: key, entries: page.map(toChatEntry), more, ...statusOf(store, key) };
+    const entries = page.map((entry) => toChatEntry(store, key, entry));
+    return { sessionKey: key, entries, more, ...statusOf(store, key) };
   }
 
   async #send(key: string, params: z.output<typeof sendParams>, subscribe: Subscribe): Promise<Result<"chat.send">> {
     subscribe(key);
-    const source = { channel: WEBCHAT, accountId: DEFAULT_ACCOUNT, peer: { kind: "direct", id: key } } as const;
-    const message = { ...source, id: params.idempotencyKey, sender: OPERATOR, Body: params.message };
+    const message = { ...fromOperator(key), id: params.idempotencyKey, Body: params.message };
     const { id, duplicate } = await this.gateway.intake.receiveInto(key, message);
     return { sessionKey: key, runId: id, duplicate };
+  }
+
+  async #press(
+    store: AgentStore,
+    key: string,
+    { entryId, index }: z.output<typeof pressParams>,
+    subscribe: Subscribe,
+  ): Promise<Result<"chat.press">> {
+    const message = pressOf(store, key, entryId, index);
+    subscribe(key);
+    const { intake, host } = this.gateway;
+    const { id } = await intake.receiveInto(key, message);
+    const first = await host.reader.read([key], () => message.about && firstPress(store, key, message.about));
+    if (!first) throw new UserError(`The press was not taken: ${store.messages.stateOf(id)?.timeline.at(-1)?.reason}`);
+    return { sessionKey: key, ...first, duplicate: first.runId !== id };
   }
 
   async #abort(key: string, runId: number | undefined): Promise<Result<"chat.abort">> {

@@ -4,11 +4,13 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
 import { MAX_REQUEST_BYTES, parseJson } from "../../../channels/json.ts";
 import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualizations/chat/protocol.ts";
+import { numbered } from "../../../visualizations/chat/replies.ts";
 import type { Cancel } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
 import type { Gateway } from "../../gateway.ts";
 import { ConsoleMethodTable } from "../console/methods.ts";
 import { describeProblem } from "../http.ts";
+import { pressedBy } from "./buttons.ts";
 import type { ChatMethodTable } from "./methods.ts";
 import { statusOf, toChatEntry } from "./view.ts";
 
@@ -51,20 +53,25 @@ export class ChatSockets {
     // Each view that a console watches listens too, and any number may be open.
     feed.setMaxListeners(0);
     feed.on("entry", ({ sessionKey, entry }) =>
-      this.#publish(sessionKey, "chat.entry", () => ({ entry: toChatEntry(entry) })),
+      this.#publish(sessionKey, "chat.entry", () => ({
+        entry: toChatEntry(stores.ofSession(sessionKey), sessionKey, entry),
+      })),
     );
     feed.on("delta", ({ sessionKey, turn, ...delta }) =>
       this.#publish(sessionKey, "chat.delta", () => ({ runId: turn, ...delta })),
     );
-    feed.on("fate", ({ sessionKey, messageId, verdict }) =>
-      this.#publish(sessionKey, "chat.fate", () => ({ runId: messageId, ...verdict })),
-    );
+    feed.on("fate", ({ sessionKey, messageId, verdict }) => {
+      if (verdict.fate === "received")
+        this.#publish(sessionKey, "chat.pressed", () => pressedBy(stores.ofSession(sessionKey), messageId));
+      this.#publish(sessionKey, "chat.fate", () => ({ runId: messageId, ...verdict }));
+    });
     feed.on("snapshot", ({ sessionKey }) =>
       this.#publish(sessionKey, "chat.state", () => statusOf(stores.ofSession(sessionKey), sessionKey)),
     );
-    feed.on("reply", ({ sessionKey, text, media }) =>
+    feed.on("reply", ({ sessionKey, text, media, buttons }) =>
       this.#publish(sessionKey, "chat.reply", () => ({
-        text,
+        // A client that shows only this text still shows the choices.
+        text: buttons ? `${text}\n\n${numbered(buttons.map(({ label }) => label))}` : text,
         media: media && { mimeType: media.mimeType, fileName: media.fileName },
       })),
     );
@@ -119,12 +126,20 @@ export class ChatSockets {
     if (this.#clients.has(client)) getOrCreate(client.sessions, key, () => this.gateway.host.reader.follow(key));
   }
 
-  /** The payload is worked out only if someone is listening. */
-  #publish<Name extends keyof ChatEvents>(sessionKey: string, event: Name, payload: () => ChatEvents[Name]): void {
+  /** The payload is worked out only if someone is listening. Without one there is no event. */
+  #publish<Name extends keyof ChatEvents>(
+    sessionKey: string,
+    event: Name,
+    payload: () => ChatEvents[Name] | undefined,
+  ): void {
     let frame: string | undefined;
     for (const client of this.#clients) {
       if (!client.sessions.has(sessionKey)) continue;
-      frame ??= JSON.stringify({ type: "event", event, payload: { sessionKey, ...payload() } });
+      if (frame === undefined) {
+        const fields = payload();
+        if (!fields) return;
+        frame = JSON.stringify({ type: "event", event, payload: { sessionKey, ...fields } });
+      }
       sendFrame(client.socket, frame);
     }
   }

@@ -5,9 +5,11 @@ import type { ChatEntry, ChatStatus } from "../../../visualizations/chat/protoco
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
+import { buttonsIn } from "./buttons.ts";
 
 /** An entry without what is there only for the model: framing, file contents and providers' data. */
-export function toChatEntry({ id, at, entry }: StoredEntry): ChatEntry {
+export function toChatEntry(store: AgentStore, sessionKey: string, stored: StoredEntry): ChatEntry {
+  const { id, at, entry } = stored;
   switch (entry.role) {
     case "user":
       return { id, at, role: "user", said: entry.said };
@@ -19,8 +21,18 @@ export function toChatEntry({ id, at, entry }: StoredEntry): ChatEntry {
       const calls = callsIn(entry.content).map((call) => ({ name: call.name, arguments: call.arguments }));
       return { id, at, role: "assistant", text: parted.text, thinking, calls };
     }
-    case "toolResult":
-      return { id, at, role: "tool", name: entry.toolName, text: textIn(entry.content), isError: entry.isError };
+    case "toolResult": {
+      const { toolName: name, content, isError } = entry;
+      return {
+        id,
+        at,
+        role: "tool",
+        name,
+        text: textIn(content),
+        isError,
+        buttons: buttonsIn(store, sessionKey, stored),
+      };
+    }
     case "marker":
     case "notice":
       return { id, at, role: "notice", text: entry.text };

@@ -5,7 +5,7 @@ import { chatInteractively } from "../../../src/cli/chat/interactive.ts";
 import { startGateway } from "../../support/harness.ts";
 import { createHold, heard } from "../../support/scripted-model.ts";
 import { SECRET, servePort } from "../../support/server.ts";
-import { calling, createTool } from "../../support/tools.ts";
+import { calling, createTool, sending } from "../../support/tools.ts";
 
 const COLUMNS = 30;
 
@@ -139,4 +139,19 @@ it("names an agent that does not exist, and a gateway that is not running", asyn
   await expect(openTerminal(port.url, { agent: "nobody" }).ended).rejects.toThrow("nobody");
   await port.close();
   await expect(openTerminal(port.url).ended).rejects.toThrow("Start one with `chartroom gateway`");
+});
+
+it("lists buttons by number, presses one for its number, and takes a later number as text", async () => {
+  const { h, type, rows, port } = await start();
+  h.model.queue(sending("Which?", { buttons: ["Tea", "Coffee"] }), "NO_REPLY", "Coming", "Two what?");
+  type("offer\r");
+  await expect.poll(rows).toEqual(["> offer", "Which?", "1. Tea", "2. Coffee", ">"]);
+  type("2\r");
+  await expect.poll(rows).toContain("Coming");
+  type("2\r");
+  await expect.poll(rows).toContain("Two what?");
+  expect(rows().slice(4, 8)).toEqual(["> <pressed the button> Coffee", "Coming", "> 2", "Two what?"]);
+  expect(heard(h.model).at(-2)).toContain("<pressed the button> Coffee");
+  const { entries } = await (await port.connect()).call("chat.history");
+  expect(entries.find(({ buttons }) => buttons).buttons.pressed).toBe(1);
 });

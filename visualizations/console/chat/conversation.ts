@@ -46,6 +46,14 @@ function changesFor(now: ConversationState, { event, payload }: EventFrame): Par
         waiting: payload.waiting,
         ...(!isRunning(payload) && { draft: undefined, joinedMidway: false }),
       };
+    case "chat.pressed":
+      return {
+        entries: now.entries.map((entry) =>
+          entry.id === payload.entryId && entry.role === "tool" && entry.buttons
+            ? { ...entry, buttons: { ...entry.buttons, pressed: payload.index } }
+            : entry,
+        ),
+      };
     case "chat.reply":
       return payload.media ? { problem: describeFile(payload.media) } : {};
     default:
@@ -69,6 +77,8 @@ export class Conversation {
   });
   readonly #client: ChatClient;
   #isShown = true;
+  /** How many presses are not on the gateway's disk yet. */
+  #pressing = 0;
 
   static show(sessionKey: string): Conversation {
     const conversation = this.#all.get(sessionKey) ?? new Conversation(sessionKey);
@@ -79,7 +89,8 @@ export class Conversation {
 
   static {
     addEventListener("beforeunload", (event) => {
-      if ([...Conversation.#all.values()].some(({ state }) => state.get().sending.length > 0)) event.preventDefault();
+      if ([...Conversation.#all.values()].some((chat) => chat.#pressing + chat.state.get().sending.length > 0))
+        event.preventDefault();
     });
   }
 
@@ -124,6 +135,14 @@ export class Conversation {
     this.#closeIfDone();
   }
 
+  async press(entryId: number, index: number): Promise<void> {
+    this.#pressing++;
+    this.#change(() => ({ problem: undefined }));
+    await this.#client.press(entryId, index).catch(this.#complain);
+    this.#pressing--;
+    this.#closeIfDone();
+  }
+
   /** Stops the run and everything that waits, or only the message `runId`. */
   stop(runId?: number): void {
     this.#client.abort(runId).catch(this.#complain);
@@ -146,7 +165,7 @@ export class Conversation {
 
   #closeIfDone(): void {
     const { sending, typed } = this.state.get();
-    if (this.#isShown || sending.length > 0 || typed !== "") return;
+    if (this.#isShown || this.#pressing > 0 || sending.length > 0 || typed !== "") return;
     this.#client.close();
     Conversation.#all.delete(this.sessionKey);
   }

@@ -69,8 +69,16 @@ export function ChatPane(props: { session: SessionChoice; view: SessionView; unt
 
   const scroll = useScroll(entries[0]?.id ?? Infinity, sending.length > 0);
   const transcript = useMemo(
-    () => <Transcript entries={entries} hasEarlier={hasEarlier} messages={messages} until={until} />,
-    [entries, hasEarlier, messages, until],
+    () => (
+      <Transcript
+        entries={entries}
+        hasEarlier={hasEarlier}
+        messages={messages}
+        until={until}
+        press={(entryId, index) => conversation.press(entryId, index)}
+      />
+    ),
+    [entries, hasEarlier, messages, until, conversation],
   );
 
   const tools = session.sessionKey ? <bdi class="clip muted">{row?.label}</bdi> : <AgentChoice agentId={agentId} />;

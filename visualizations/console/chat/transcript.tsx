@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isFinal } from "../../../machines/fate.ts";
-import { describeFate, sentBy } from "../../chat/replies.ts";
+import { describeFate, followsItsText, sentBy } from "../../chat/replies.ts";
 import type { ChatCall, ChatEntry } from "../../chat/protocol.ts";
 import { moment } from "../format.ts";
 import type { MessageRow } from "../protocol.ts";
+import { Buttons } from "./buttons.tsx";
 import { Markdown } from "./markdown.tsx";
 
 function Folded({ title, text, isError }: { title: ComponentChildren; text: string; isError?: boolean }): VNode {
@@ -54,7 +55,13 @@ function Said({ said, row }: { said: Pick<MessageRow, "channel" | "sender" | "te
   );
 }
 
-function Entry({ entry, rows }: { entry: ChatEntry; rows: Map<number, MessageRow> }): ComponentChildren {
+interface EntryProps extends Pick<TranscriptProps, "press"> {
+  entry: ChatEntry;
+  previous?: ChatEntry;
+  rows: Map<number, MessageRow>;
+}
+
+function Entry({ entry, previous, rows, press }: EntryProps): ComponentChildren {
   switch (entry.role) {
     case "user":
       return entry.said.map((said) => <Said key={said.messageId} said={said} row={rows.get(said.messageId)} />);
@@ -68,8 +75,15 @@ function Entry({ entry, rows }: { entry: ChatEntry; rows: Map<number, MessageRow
         </>
       );
     case "tool": {
-      const { name, text, isError } = entry;
-      return <Folded title={`${name} ${isError ? "failed" : "returned"}`} text={text} isError={isError} />;
+      const { id, name, text, isError, buttons } = entry;
+      return (
+        <>
+          {buttons && (
+            <Buttons buttons={buttons} isApart={!followsItsText(previous)} press={(index) => press(id, index)} />
+          )}
+          <Folded title={`${name} ${isError ? "failed" : "returned"}`} text={text} isError={isError} />
+        </>
+      );
     }
     case "notice":
       return (
@@ -92,18 +106,19 @@ interface TranscriptProps {
   messages: MessageRow[];
   /** What came after this time is dimmed. */
   until?: number;
+  press: (entryId: number, index: number) => Promise<void>;
 }
 
-export function Transcript({ entries, hasEarlier, messages, until = Infinity }: TranscriptProps): VNode {
+export function Transcript({ entries, hasEarlier, messages, until = Infinity, press }: TranscriptProps): VNode {
   const rows = new Map(
     messages.map((row) => [row.id, { ...row, timeline: row.timeline.filter(({ at }) => at <= until) }]),
   );
   const since = hasEarlier ? (entries[0]?.at ?? 0) : 0;
   const asides = messages.filter((row) => isAside(row) && row.receivedAt >= since).reverse();
-  const items = entries.map((entry) => ({
+  const items = entries.map((entry, index) => ({
     key: `e${entry.id}`,
     at: entry.at,
-    node: <Entry entry={entry} rows={rows} />,
+    node: <Entry entry={entry} previous={entries[index - 1]} rows={rows} press={press} />,
   }));
   for (const row of asides) {
     const before = items.findLastIndex(({ at }) => at < row.receivedAt);

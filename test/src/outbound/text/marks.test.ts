@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { asMarkdown } from "../../../../src/outbound/reply-chunks.ts";
 import { openingOf, toChunks } from "../../../../src/outbound/text/chunks.ts";
 import { parseMarkdown, plainText } from "../../../../src/outbound/text/markdown.ts";
 import { markdownOf, SourceSplitter } from "../../../../src/outbound/text/split-source.ts";
@@ -87,6 +88,17 @@ describe("marks that belong to a path, a name or a sum", () => {
       expect(process.cpuUsage(started).user).toBeLessThan(1_000_000);
     },
   );
+});
+
+test("text that was escaped reads as it was", () => {
+  const marks = textOf(
+    ["a", "C:", "\\", "_", "__init__", "*", ".", "/", "¯", "(ツ)", "||", "<u>", "-# ", "https://", "~"],
+    12,
+  );
+  const check = (text) => {
+    expect(read(asMarkdown(`${text}z`), ALL)).toEqual([`${text}z`]);
+  };
+  fc.assert(fc.property(marks, check), seeded);
 });
 
 describe("styles that only some platforms have", () => {
