@@ -23,6 +23,7 @@ export const signal: BuiltInChannel = {
     readReceipts: { byDefault: false },
   },
   manual: () => import("./manual.ts"),
+  traits: { styles: ["spoiler"] },
   settings: signalSettings,
   ownKeys: ["account", "accountUuid", "transport"],
   measure: (chunk) => spellOutLinks(chunk).text.length,

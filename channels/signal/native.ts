@@ -9,7 +9,7 @@ import type { Recipient } from "./target.ts";
 import { fullName, maybe, person } from "./envelope.ts";
 import type { Events, MessageName, Outgoing, Person, Sent, Transport } from "./transport.ts";
 
-const STYLES: Partial<Record<Span["type"], string>> = {
+const STYLES: Partial<Record<Span<"spoiler">["type"], string>> = {
   bold: "BOLD",
   heading: "BOLD",
   italic: "ITALIC",
@@ -17,6 +17,7 @@ const STYLES: Partial<Record<Span["type"], string>> = {
   strike: "STRIKETHROUGH",
   code: "MONOSPACE",
   pre: "MONOSPACE",
+  spoiler: "SPOILER",
 };
 
 const PARAMETERS = { phone: "recipient", uuid: "recipient", group: "groupId", username: "username" };

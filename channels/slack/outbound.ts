@@ -12,7 +12,7 @@ import { withButtons, withoutButtons } from "./buttons.ts";
 import type { SlackClient } from "./client.ts";
 import { type Directory, findMessage } from "./directory.ts";
 import type { Extras } from "./extras.ts";
-import { toMrkdwn } from "./mrkdwn.ts";
+import { toMrkdwn, toPost } from "./mrkdwn.ts";
 import { react } from "./reactions.ts";
 import { Status } from "./status.ts";
 import { parseTarget, TIMESTAMP } from "./target.ts";
@@ -47,9 +47,7 @@ export function outbound(
   }
 
   async function post({ content, buttons, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
-    // Markers cannot be escaped, but a text without styles need not be read for any.
-    const mrkdwn = content.spans.length > 0;
-    const message = { channel, thread_ts: thread, text: toMrkdwn(content), mrkdwn, ...AS_WRITTEN };
+    const message = { channel, thread_ts: thread, ...toPost(content), ...AS_WRITTEN };
     const choices = buttons?.length ? withButtons(message.text, buttons) : {};
     const { ts } = await client.call("chat.postMessage", signal, (api) =>
       api.chat.postMessage({ ...message, ...choices }),

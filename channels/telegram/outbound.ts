@@ -14,7 +14,7 @@ import { type ChatId, chatOf, findMessage, messageOf, toLiveChat, topicOf } from
 import type { Bot } from "./bot.ts";
 import { unless } from "./errors.ts";
 import { bareType } from "./files.ts";
-import { toHtml } from "./html.ts";
+import { formatted } from "./html.ts";
 import { inChat } from "./supergroups.ts";
 import { GENERAL_TOPIC } from "./target.ts";
 
@@ -109,11 +109,6 @@ async function sendMedia({ client }: Bot, request: SendRequest, placement: Place
 async function uploadName(media: Media): Promise<string | undefined> {
   const isPlayable = media.kind === "audio" && /^audio\/(?:ogg|opus|mpeg|mp3)\b/i.test(media.mimeType);
   return isPlayable && !media.fileName ? undefined : fileNameOf(media);
-}
-
-/** Text without styles is not parsed at all, so that the retry after a markup error cannot meet another. */
-function formatted(content: RichText): { text: string; parse_mode?: "HTML" } {
-  return content.spans.length === 0 ? { text: content.text } : { text: toHtml(content), parse_mode: "HTML" };
 }
 
 function placementOf(request: SendRequest, chat: ChatId): Placement {
