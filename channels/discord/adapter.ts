@@ -1,17 +1,16 @@
 import { type APIUser, Routes } from "discord-api-types/v10";
 import type { AccountContext, ChannelAdapter } from "../contract.ts";
 import { readCredential } from "../shared/credentials.ts";
-import { download, platformUrl } from "../shared/download.ts";
 import { apiRootOf } from "../shared/http.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { DiscordClient } from "./client.ts";
 import { Directory } from "./directory.ts";
+import { downloadFile } from "./files.ts";
 import { outbound } from "./outbound.ts";
 import { receive } from "./receiving.ts";
 import { discordSettings } from "./settings.ts";
 
-const FILE_DOMAINS = ["cdn.discordapp.com", "media.discordapp.net"];
 const TOKEN = { platform: "Discord", name: "bot token", key: "token", variable: "DISCORD_BOT_TOKEN" };
 
 export async function openDiscord(account: AccountContext): Promise<ChannelAdapter> {
@@ -27,8 +26,6 @@ export async function openDiscord(account: AccountContext): Promise<ChannelAdapt
     sendsAnywhere: true,
     ...outbound(client, directory),
     identify: async (signal) => (await client.call<APIUser>("Get", Routes.user(), { signal })).username,
-    // The address carries its own signature, so the token stays here.
-    download: async ({ ref }, signal) =>
-      download("Discord", platformUrl(ref, FILE_DOMAINS, client.apiRoot), { signal, dispatcher: route.dispatcher }),
+    download: ({ ref }, signal) => downloadFile(client, ref, signal),
   };
 }

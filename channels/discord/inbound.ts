@@ -1,15 +1,17 @@
 import {
-  type APIEmbed,
   type APIMessage,
-  type APIRole,
-  type APIUser,
+  ChannelType,
   type GatewayMessageCreateDispatchData,
   MessageType,
+  RESTJSONErrorCodes,
 } from "discord-api-types/v10";
-import type { InboundMessage, Mentions, Sender } from "../../machines/message.ts";
-import type { AccountContext } from "../contract.ts";
-import { fileAt, note } from "../shared/content.ts";
-import type { Directory, Place } from "./directory.ts";
+import type { ContextMessage, InboundMessage, Mentions, Sender } from "../../machines/message.ts";
+import { Refusal } from "../shared/http.ts";
+import { shownIn, wordsOf, writtenIn } from "./content.ts";
+import type { Place } from "./directory.ts";
+import { filesOf } from "./files.ts";
+import { namesIn, readable } from "./names.ts";
+import type { Reader } from "./reader.ts";
 
 type Message = GatewayMessageCreateDispatchData;
 
@@ -20,29 +22,22 @@ const WRITTEN = new Set([
   MessageType.ChatInputCommand,
   MessageType.ContextMenuCommand,
 ]);
-
-export interface Reader {
-  account: AccountContext;
-  botId: string;
-  directory: Directory;
-}
+const FORUMS = new Set<ChannelType | undefined>([ChannelType.GuildForum, ChannelType.GuildMedia]);
 
 /** A Discord message in the gateway's terms, or undefined if nobody wrote it or the bot did. */
 export async function toInbound(
   message: Message,
-  { account, botId, directory }: Reader,
-): Promise<InboundMessage | undefined> {
-  const { guild_id: guildId, member, author, referenced_message: original } = message;
-  if (!WRITTEN.has(message.type) || author.id === botId) return undefined;
-  const forwarded = message.message_snapshots?.[0]?.message;
-  const roles = guildId && message.mention_roles.length > 0 ? await directory.roles(guildId) : [];
-  const body = bodyOf(forwarded ?? message, roles);
-  const { attachments: files } = forwarded ?? message;
-  const attachments = files.map((file) => fileAt(file.url, file.content_type, file.filename, file.size));
-  if (body === "" && attachments.length === 0) return undefined;
+  reader: Reader,
+): Promise<(InboundMessage & { Body: string }) | undefined> {
+  const { botId, directory } = reader;
+  const { guild_id: guildId, author } = message;
+  if (!WRITTEN.has(message.type)) return undefined;
+  const sender = authorOf(message, reader);
+  reader.authors.set(message.id, sender);
+  if (sender.isSelf) return undefined;
 
-  const where = conversationOf(message, await directory.place(message.channel_id));
-  if (where.peer.kind === "direct") directory.noteDirectChat(author.id, message.channel_id);
+  const place = await directory.place(message.channel_id);
+  const roles = guildId && message.mention_roles.length > 0 ? await directory.roles(guildId) : [];
   // Discord gives each bot a role of the same name, and people pick it from the list by mistake.
   const ownRole = roles.find(({ tags }) => tags?.bot_id === botId);
   const ownTags = [`<@${botId}>`, `<@!${botId}>`, ...(ownRole ? [`<@&${ownRole.id}>`] : [])];
@@ -50,85 +45,91 @@ export async function toInbound(
     /^\s*(<@[!&]?\d+>)[,:]?\s*|(<@[!&]?\d+>)\s*$/g,
     (whole, first?: string, last?: string) => (ownTags.includes(first ?? last ?? "") ? "" : whole),
   );
+  const shown = shownIn(message);
+  const words = wordsOf(shown);
+  const names = await namesIn(words, shown.mentions, guildId, reader);
+  const attachments = filesOf(message);
+  const recent = await starterOf(message, place, reader);
+  const where = reader.whereIs(message, place, author.id);
+  if (where.peer.kind === "direct") directory.noteDirectChat(author.id, message.channel_id);
   return {
-    channel: "discord",
-    accountId: account.accountId,
-    id: message.id,
     ...where,
-    guildId,
-    sender: {
-      ...senderOf(message, botId),
-      ...(member && { name: member.nick ?? nameOf(author), roles: member.roles }),
-    },
+    id: message.id,
+    sender,
     sentAt: Date.parse(message.timestamp),
-    Body: body,
-    BodyForCommands: readable({ ...message, content: unaddressed }, roles).trimEnd(),
-    ...(original && {
-      ReplyToId: original.id,
-      ReplyToBody: bodyOf(original, roles) || original.attachments.map(({ filename }) => `[${filename}]`).join(" "),
-      ReplyToSender: senderOf(original, botId),
-    }),
-    // Discord does not say who wrote a forwarded message.
-    ...(forwarded && { forwardedFrom: "an unnamed author" }),
+    Body: readable(words, names),
+    BodyForCommands: readable(unaddressed, names).trimEnd(),
+    ...(await quoteIn(message, reader)),
+    // Discord does not say who wrote a forwarded message, and sends a comment on it as the next message.
+    ...(shown !== message && { forwardedFrom: "an unnamed author", mayContinue: true }),
     ...(attachments.length > 0 && { attachments }),
-    mentions: { ...mentionsIn(message, ownTags), replyToBot: original?.author.id === botId },
+    ...(recent.length > 0 && { recent }),
+    ...(words === "" && attachments.length === 0 && { refusal: "Discord gave nothing of it that can be read" }),
+    mentions: { ...mentionsIn(message, ownTags), replyToBot: message.referenced_message?.author.id === botId },
   };
 }
 
-function conversationOf(
-  { guild_id: guildId, channel_id: channelId, author }: Message,
-  { name, parentId, isGroupDm }: Place,
-): Pick<InboundMessage, "peer" | "to" | "threadId" | "roomName"> {
-  if (!guildId && !isGroupDm) return { peer: { kind: "direct", id: author.id }, to: `user:${author.id}` };
-  const id = parentId ?? channelId;
-  const peer = { kind: guildId ? "channel" : "group", id } as const;
-  return { peer, to: `channel:${id}`, threadId: parentId && channelId, roomName: name };
-}
-
-function senderOf({ author, webhook_id: webhook }: Pick<APIMessage, "author" | "webhook_id">, botId: string): Sender {
-  return {
-    id: author.id,
-    name: nameOf(author),
-    ...((author.bot || webhook !== undefined) && { isBot: true }),
-    ...(author.id === botId && { isSelf: true }),
-  };
+function authorOf({ author, member, webhook_id: webhook }: Message, reader: Reader): Sender {
+  return { ...reader.senderOf(author, member), ...(webhook !== undefined && { isBot: true }) };
 }
 
 /** `mentions` also lists the author of the message that a reply answers, so a name has to be in the text as well. */
-function mentionsIn({ content, mentions, mention_roles: roles }: Message, ownTags: readonly string[]): Mentions {
+function mentionsIn(message: Message, ownTags: readonly string[]): Mentions {
+  const { mentions, mention_roles: roles } = message;
   const tags = [...mentions.flatMap(({ id }) => [`<@${id}>`, `<@!${id}>`]), ...roles.map((id) => `<@&${id}>`)];
-  const named = tags.filter((tag) => content.includes(tag));
+  const written = writtenIn(message);
+  const named = tags.filter((tag) => written.includes(tag));
   return { bot: named.some((tag) => ownTags.includes(tag)), someoneElse: named.some((tag) => !ownTags.includes(tag)) };
 }
 
-type Written = Pick<APIMessage, "content" | "mentions">;
-type Shown = Written & Pick<APIMessage, "embeds" | "sticker_items" | "poll">;
-
-const nameOf = (user: APIUser): string => user.global_name ?? user.username;
-
-/** The text with names in place of Discord's tags for people, roles and custom emoji. */
-function readable({ content, mentions }: Written, roles: readonly APIRole[]): string {
-  return content.replace(/<a?(:\w+:)\d+>/g, "$1").replace(/<@([!&]?)(\d+)>/g, (tag, kind: string, id: string) => {
-    const user = mentions.find((mentioned) => mentioned.id === id);
-    const name = kind === "&" ? roles.find((role) => role.id === id)?.name : user && nameOf(user);
-    return name === undefined ? tag : `@${name}`;
-  });
+async function asContext(message: APIMessage, guildId: string | undefined, reader: Reader): Promise<ContextMessage> {
+  const shown = shownIn(message);
+  const words = wordsOf(shown);
+  const attachments = filesOf(message);
+  const text = readable(words, await namesIn(words, shown.mentions, guildId, reader));
+  return {
+    id: message.id,
+    sender: authorOf(message, reader),
+    text: text || attachments.map(({ fileName }) => `[${fileName}]`).join(" "),
+    sentAt: Date.parse(message.timestamp),
+    ...(attachments.length > 0 && { attachments }),
+  };
 }
 
-/** All that a reader sees of a message, apart from its files and the previews of its links. */
-function bodyOf(message: Shown, roles: readonly APIRole[]): string {
-  const { embeds, sticker_items: stickers = [], poll } = message;
-  const choices = poll?.answers.map((answer) => answer.poll_media.text) ?? [];
-  return [
-    readable(message, roles),
-    ...embeds.filter(({ url }) => !url || !message.content.includes(url)).flatMap(wordsOf),
-    ...stickers.map(({ name }) => note("Sticker", name)),
-    poll && note("Poll", poll.question.text, ...choices),
-  ]
-    .filter(Boolean)
-    .join("\n");
+async function quoteIn(message: Message, reader: Reader): Promise<Partial<InboundMessage>> {
+  const original = message.referenced_message;
+  if (original) {
+    const { id, text, sender, attachments } = await asContext(original, message.guild_id, reader);
+    return { ReplyToId: id, ReplyToBody: text, ReplyToSender: sender, ReplyToAttachments: attachments };
+  }
+  // It is null if it was deleted, and missing if Discord did not fetch it.
+  const isUnfetched = message.type === MessageType.Reply && original === undefined;
+  return isUnfetched ? { ReplyToId: message.message_reference?.message_id } : {};
 }
 
-function wordsOf({ title, description, fields = [] }: APIEmbed): (string | undefined)[] {
-  return [title, description, ...fields.map(({ name, value }) => `${name}: ${value}`)];
+/** The message that a public thread hangs from, which has the thread's ID. */
+async function starterOf(message: Message, { type, parentId }: Place, reader: Reader): Promise<ContextMessage[]> {
+  const threadId = message.channel_id;
+  if (!parentId || type === ChannelType.PrivateThread || message.id === threadId) return [];
+  const known = reader.starters.get(threadId);
+  if (known) return known;
+  try {
+    // A forum holds no messages, so the first of a post is in the thread itself.
+    const holder = FORUMS.has((await reader.directory.place(parentId)).type) ? threadId : parentId;
+    const starter = await reader.directory.message(holder, threadId);
+    const found = WRITTEN.has(starter.type) ? [await asContext(starter, message.guild_id, reader)] : [];
+    reader.starters.set(threadId, found);
+    return found;
+  } catch (error) {
+    if (!(error instanceof Refusal)) {
+      reader.account.log.warn(`Message ${message.id} goes on without the start of its thread: ${String(error)}`);
+      return [];
+    }
+    reader.starters.set(threadId, []);
+    if (error.code !== RESTJSONErrorCodes.UnknownMessage) {
+      const advice = `Give the bot's role Read Message History in channel ${parentId}`;
+      reader.link.warn(`threads of ${parentId}`, `The model is not shown what a thread was started from. ${advice}`);
+    }
+    return [];
+  }
 }

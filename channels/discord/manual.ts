@@ -7,7 +7,7 @@ export const manual: Manual = {
     token: ["The bot's token", "`DISCORD_BOT_TOKEN`"],
     apiRoot: apiRoot("`DISCORD_API_URL`, else Discord's"),
     proxy: proxy("that of `HTTPS_PROXY`"),
-    maxLinesPerMessage: ["A taller reply is split", "17"],
+    maxLinesPerMessage: ["A taller reply is split. With 2000, only length splits one", "17"],
     guilds: { meaning: 'Servers by ID or `"*"`, in the place of `groups`, with `users` for `allowFrom`', like: ROOMS },
     "guilds.*.users": ["The senders admitted", "all members, unless `roles` is set"],
     "guilds.*.roles": ["Roles whose holders are admitted too"],

@@ -6,16 +6,23 @@ import {
   type GatewayDispatchPayload,
   Routes,
 } from "discord-api-types/v10";
-import type { InboundMessage } from "../../machines/message.ts";
+import type { InboundEvent } from "../../machines/message.ts";
 import { type AccountContext, ChannelError, type Link } from "../contract.ts";
 import { encryptedUrl } from "../shared/http.ts";
 import { targetOf } from "../shared/proxy/rules.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import type { DiscordClient } from "./client.ts";
+import { keepMenu } from "./commands.ts";
 import type { Directory } from "./directory.ts";
-import { type Reader, toInbound } from "./inbound.ts";
+import { toEvents } from "./events.ts";
+import { prepareResponse } from "./interactions.ts";
+import { Reader } from "./reader.ts";
 import { relayTo } from "./relay.ts";
-import { GatewaySocket, type Position, readPosition } from "./socket.ts";
+import { GatewaySocket, INTENTS, type Position, readPosition } from "./socket.ts";
+
+const OLD_SESSION =
+  "People's reactions do not arrive, since this Discord session was opened without asking for them. " +
+  "The next one will ask. To end this one, stop the gateway for a few minutes";
 
 export interface Bot {
   account: AccountContext;
@@ -43,11 +50,21 @@ export async function receive(bot: Bot, link: Link): Promise<void> {
   const socket = new GatewaySocket(bot.token, { ...gateway, url }, () => position && { ...position, resumeURL: url });
   signal.addEventListener("abort", () => void socket.destroy(), { once: true });
   socket.on(WebSocketShardEvents.HeartbeatComplete, () => link.alive());
-  socket.on(WebSocketShardEvents.Resumed, () => link.ready());
+  socket.on(WebSocketShardEvents.Resumed, () => {
+    link.ready();
+    if (position?.intents !== INTENTS) link.warn("reactions", OLD_SESSION);
+  });
   socket.on(WebSocketShardEvents.Ready, ({ session_id: sessionId, resume_gateway_url: resumeURL }) => {
-    position = { botId: me.id, sessionId, resumeURL, sequence: 0 };
+    position = { botId: me.id, sessionId, resumeURL, sequence: 0, intents: INTENTS };
     link.ready();
   });
+  const reader = new Reader(bot.account, me.id, bot.directory, link);
+  const responses = new WeakMap<GatewayDispatchPayload, () => void>();
+  socket.on(WebSocketShardEvents.Dispatch, (event) => {
+    if (event.t === GatewayDispatchEvents.InteractionCreate)
+      responses.set(event, prepareResponse(event.d, bot.client, reader));
+  });
+  void keepMenu(bot.client, bot.account, link);
   // The rejection is ignored, since `ending` gives the reason.
   socket.connect().catch(() => {});
 
@@ -56,10 +73,10 @@ export async function receive(bot: Bot, link: Link): Promise<void> {
     await link.saveCursor(next ? JSON.stringify(next) : "");
     position = next;
   };
-  const reader = { account: bot.account, botId: me.id, directory: bot.directory };
   for (let events; (events = await socket.nextEvents()).length > 0;) {
-    const messages = await convert(events, reader);
-    if (messages.length > 0) await link.receive(messages);
+    const converted = await convert(events, position?.sessionId ?? "", reader);
+    if (converted.length > 0) await link.receive(converted);
+    for (const event of events) responses.get(event)?.();
     if (position)
       await save({ ...position, sequence: events.reduce((last, { s }) => Math.max(last, s), position.sequence) });
     link.alive();
@@ -82,18 +99,21 @@ function checkStartsLeft({ session_start_limit: { remaining, reset_after: waitMs
   if (remaining < 1) throw new ChannelError("transient", "The bot has used up today's Discord sessions", waitMs);
 }
 
-/** A transient look-up failure ends the connection, so the resume redelivers. An unreadable message is not retried. */
-async function convert(events: GatewayDispatchPayload[], reader: Reader): Promise<InboundMessage[]> {
-  const messages: InboundMessage[] = [];
+/** A transient look-up failure ends the connection, so the resume redelivers. An unreadable event is not retried. */
+async function convert(events: GatewayDispatchPayload[], sessionId: string, reader: Reader): Promise<InboundEvent[]> {
+  const converted: InboundEvent[] = [];
   for (const event of events) {
-    if (event.t !== GatewayDispatchEvents.MessageCreate) continue;
     try {
-      const message = await toInbound(event.d, reader);
-      if (message) messages.push(message);
+      converted.push(...(await toEvents(event, sessionId, reader)));
     } catch (error) {
       if (error instanceof ChannelError) throw error;
-      messages.push(unreadable("discord", reader.account, error, { id: event.d?.id, chat: event.d?.channel_id }));
+      const { id, channel_id: chat }: { id?: unknown; channel_id?: unknown } = Object(event.d);
+      // Any other event has the ID of the message that it is about.
+      const isOwnId = event.t === GatewayDispatchEvents.MessageCreate;
+      converted.push(
+        unreadable("discord", reader.account, error, { id: isOwnId ? id : `${sessionId}:${event.s}`, chat }),
+      );
     }
   }
-  return messages;
+  return converted;
 }

@@ -18,7 +18,13 @@ import { jsonIn } from "../json.ts";
 import { withCauses } from "../shared/causes.ts";
 import { TOKEN_ADVICE } from "./client.ts";
 
-const stored = z.object({ botId: z.string(), sessionId: z.string(), resumeURL: z.string(), sequence: z.int() });
+const stored = z.object({
+  botId: z.string(),
+  sessionId: z.string(),
+  resumeURL: z.string(),
+  sequence: z.int(),
+  intents: z.int().optional(),
+});
 
 /** A gateway session, and the last of its events that is on disk. */
 export type Position = z.output<typeof stored>;
@@ -29,10 +35,12 @@ export function readPosition(cursor: string | undefined, botId: string): Positio
   return position?.botId === botId ? position : undefined;
 }
 
-const INTENTS =
+export const INTENTS =
   GatewayIntentBits.Guilds |
   GatewayIntentBits.GuildMessages |
+  GatewayIntentBits.GuildMessageReactions |
   GatewayIntentBits.DirectMessages |
+  GatewayIntentBits.DirectMessageReactions |
   GatewayIntentBits.MessageContent;
 
 const FATAL = new Map<number | undefined, string>([

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { discord } from "../../../channels/discord/definition.ts";
+import { INTENTS } from "../../../channels/discord/socket.ts";
 import { freePort } from "../../support/ports.ts";
 import { ANA, GENERAL, THREAD, TOKEN } from "../../support/peers/discord.ts";
 import { createHold } from "../../support/scripted-model.ts";
@@ -100,6 +101,18 @@ describe("resuming", () => {
       expect(greetings(api).map(({ op }) => op)).toEqual([2]);
     },
   );
+
+  it.each([
+    [undefined, [expect.stringContaining("reactions do not arrive")]],
+    [INTENTS, []],
+  ])("goes on in a session with the intents %s, and says if reactions are missing", async (intents, warnings) => {
+    const { api, adapter, link } = await afterOneMessage();
+    await link.stop().catch(() => {});
+    api.dm(ANA, "two");
+    const next = await connected(adapter, { cursor: JSON.stringify({ ...JSON.parse(link.cursor), intents }) });
+    expect([(await next.next()).Body, [...next.warnings.values()]]).toEqual(["two", warnings]);
+    expect(JSON.parse(link.cursor).intents).toBe(INTENTS);
+  });
 
   it("gets a message again rather than take its thread for a channel", async () => {
     const { api, adapter, link } = await afterOneMessage();

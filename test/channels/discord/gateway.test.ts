@@ -16,6 +16,7 @@ import {
 } from "../../support/peers/discord.ts";
 import { started, startGatewayOn } from "../account.ts";
 
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const ASK = `<@${BOT.id}> hello`;
 const listed = (guild = {}) => ({ guilds: { [GUILD]: guild } });
 
@@ -92,6 +93,28 @@ describe("in a Discord server", () => {
     expect(h.state(`agent:main:discord:channel:${GENERAL}:thread:${THREAD}`)).toBe("idle");
   });
 
+  it("the model is given the text and the photo that a thread was started from", async () => {
+    const h = await setUp(listed());
+    const png = Buffer.from(PIXEL, "base64");
+    const attachments = [h.peer.attachment("a.png", "image/png", png)];
+    await h.say(GENERAL, RAJ, "the roof leaks", { id: THREAD, attachments });
+    await h.say(THREAD, ANA, `<@${BOT.id}> why?`);
+    const prompt = JSON.stringify(h.model.requests[0].messages.at(-1));
+    expect(prompt).toMatch(/the roof leaks.*why\?/);
+    expect(prompt).toContain(PIXEL);
+  });
+
+  it.each([
+    ["answered", [STAFF_ROLE], [THREAD]],
+    ["refused", [], []],
+  ])("a slash command that is %s gets a note either way, and any answer in its chat", async (fate, roles, places) => {
+    const h = await setUp(listed({ roles: [STAFF_ROLE] }));
+    const chosen = h.peer.command(THREAD, ANA, "status", { roles });
+    expect((await h.outcomeOf(chosen.interaction))[0]).toBe(fate);
+    await h.until(() => chosen.response);
+    expect([chosen.response.type, h.peer.sent.map(({ channelId }) => channelId)]).toEqual([4, places]);
+  });
+
   it("a reply to the bot needs no mention", async () => {
     const { say, peer } = await setUp(listed());
     await say(GENERAL, ANA, ASK);
@@ -151,7 +174,8 @@ describe("a reply to Discord", () => {
   const lines = Array.from({ length: 40 }, (_, index) => `line ${index}`);
 
   async function partsOf(reply, block) {
-    const h = await setUp({ ...listed(), ...block });
+    // With the menu's requests, 40 parts would reach the limit of 50 a second, and the gateway's clock stands still.
+    const h = await setUp({ ...listed(), commands: { native: false }, ...block });
     h.model.queue(reply);
     await h.say(GENERAL, ANA, ASK);
     return h.peer.sent;
@@ -164,6 +188,11 @@ describe("a reply to Discord", () => {
   ])("with maxLinesPerMessage %s is split by lines", async (maxLinesPerMessage, counts) => {
     const parts = (await partsOf(lines.join("\n"), { maxLinesPerMessage })).map(({ content }) => content.split("\n"));
     expect([parts.map(({ length }) => length), parts.flat()]).toEqual([counts, lines]);
+  });
+
+  it("of 60 short lines is one message once maxLinesPerMessage allows it", async () => {
+    const tall = Array.from({ length: 60 }, (_, index) => `line ${index}`).join("\n");
+    expect((await partsOf(tall, { maxLinesPerMessage: 2000 })).map(({ content }) => content)).toEqual([tall]);
   });
 
   it("has a tall code block fenced in each part, each with a nonce of its own", async () => {

@@ -85,6 +85,16 @@ describe("sending to Discord", () => {
     expect(await api.sent[0].file.text()).toBe("pixels");
   });
 
+  it("says how large a file is and what the limit is, when Discord finds it too large", async () => {
+    const { api, adapter } = await setUp({ uploadLimit: 2 ** 17 });
+    const data = Buffer.alloc(2 ** 19).toString("base64");
+    const upload = () => failureOf(adapter.send(letter({ media: { kind: "document", fileName: "a.zip", data } })));
+    const refusal = { failure: "permanent", message: expect.stringMatching(/a\.zip has 0\.5 MiB.*20 MiB/) };
+    expect(await upload()).toMatchObject(refusal);
+    api.fail(SEND, { status: 413 });
+    expect(await upload()).toMatchObject(refusal);
+  });
+
   it("deletes a message, also if it is gone already", async () => {
     const { api, adapter } = await setUp();
     const request = { to, signal, ...(await adapter.send(letter())) };

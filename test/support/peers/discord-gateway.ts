@@ -3,8 +3,18 @@ import { once } from "node:events";
 import { WebSocketServer } from "ws";
 
 const MESSAGE_CONTENT = 1 << 15;
+const [GUILD_REACTIONS, DIRECT_REACTIONS] = [1 << 10, 1 << 13];
 
-export async function startDiscordGateway({ token, me, heartbeatMs = 41_250, allowsContent = true }) {
+const pascalCase = (name) => name.toLowerCase().replace(/(?:^|_)(.)/g, (_, first) => first.toUpperCase());
+
+export async function startDiscordGateway({
+  token,
+  me,
+  applicationId,
+  record,
+  heartbeatMs = 41_250,
+  allowsContent = true,
+}) {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(server, "listening");
   const url = `ws://127.0.0.1:${server.address().port}`;
@@ -17,7 +27,10 @@ export async function startDiscordGateway({ token, me, heartbeatMs = 41_250, all
 
   function dispatch(t, d) {
     if (!session) return;
+    if (t.startsWith("MESSAGE_REACTION") && !(session.intents & (d.guild_id ? GUILD_REACTIONS : DIRECT_REACTIONS)))
+      return;
     const event = { op: 0, t, s: session.events.length + 1, d };
+    if (t !== "RESUMED") record(`Gateway${pascalCase(t)}Dispatch`, event);
     session.events.push(event);
     send(session.socket, event);
   }
@@ -25,8 +38,16 @@ export async function startDiscordGateway({ token, me, heartbeatMs = 41_250, all
   function identify(socket, d) {
     if (d.token !== token) return socket.close(4004, "Authentication failed.");
     if (d.intents & MESSAGE_CONTENT && !allowsContent) return socket.close(4014, "Disallowed intent(s).");
-    session = { id: `session-${++sessions}`, socket, events: [] };
-    dispatch("READY", { v: 10, user: me, guilds: [], session_id: session.id, resume_gateway_url: gateway.resumeUrl });
+    session = { id: `session-${++sessions}`, socket, events: [], intents: d.intents };
+    const application = { id: applicationId, flags: 524_288, flags_new: "524288" };
+    dispatch("READY", {
+      v: 10,
+      user: me,
+      application,
+      guilds: [],
+      session_id: session.id,
+      resume_gateway_url: gateway.resumeUrl,
+    });
   }
 
   function resume(socket, d) {
@@ -40,6 +61,10 @@ export async function startDiscordGateway({ token, me, heartbeatMs = 41_250, all
   server.on("connection", (socket, request) => {
     socket.on("message", (data) => {
       const { op, d } = JSON.parse(data);
+      // The published type of the intents is one flag, so a set of them is checked a flag at a time.
+      const flags = Array.from({ length: 31 }, (_, bit) => 1 << bit).filter((flag) => op === 2 && d.intents & flag);
+      for (const value of op === 2 ? flags.map((intents) => ({ ...d, intents })) : [d])
+        record("GatewaySendPayload", { op, d: value });
       frames.push({ op, d, path: request.url.split("?")[0] });
       if (op === 1 && gateway.acksHeartbeats) send(socket, { op: 11 });
       if (op === 2) identify(socket, d);
@@ -50,7 +75,9 @@ export async function startDiscordGateway({ token, me, heartbeatMs = 41_250, all
       if (code === 1000 || code === 1001) session = undefined;
       else session.socket = undefined;
     });
-    send(socket, { op: 10, d: { heartbeat_interval: heartbeatMs } });
+    const hello = { op: 10, t: null, s: null, d: { heartbeat_interval: heartbeatMs } };
+    record("GatewayHello", hello);
+    send(socket, hello);
   });
 
   const cut = () => server.clients.forEach((socket) => socket.terminate());
