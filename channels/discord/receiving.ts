@@ -107,7 +107,7 @@ async function convert(events: GatewayDispatchPayload[], sessionId: string, read
       converted.push(...(await toEvents(event, sessionId, reader)));
     } catch (error) {
       if (error instanceof ChannelError) throw error;
-      const { id, channel_id: chat }: { id?: unknown; channel_id?: unknown } = Object(event.d);
+      const { id, channel_id: chat }: Record<string, unknown> = { ...event.d };
       // Any other event has the ID of the message that it is about.
       const isOwnId = event.t === GatewayDispatchEvents.MessageCreate;
       converted.push(

@@ -100,4 +100,4 @@ export function forwardOf(content, fields) {
 }
 
 /** A message as the REST API gives it, and as another message or an interaction holds it. */
-export const fetched = ({ guild_id: _, member: __, ...message }) => message;
+export const fetched = (message) => ({ ...message, guild_id: undefined, member: undefined });

@@ -122,5 +122,5 @@ export function routesOf(api, { startsLeft = 999, uploadLimit = UPLOAD_LIMIT }) 
       "ApplicationCommand",
       (_, commandId) => (commands.splice(commandAt(commandId), 1), DONE),
     ],
-  ].map(([line, name, answer]) => ({ pattern: new RegExp(`^${line}$`), name, answer }));
+  ].map(([line, name, answer]) => ({ pattern: new RegExp(`^${String(line)}$`), name: String(name), answer }));
 }

@@ -30,16 +30,37 @@ describeContract("Telegram against Crabline", {
 
 describeContract("Discord against Crabline", {
   definition: discord,
-  cannot: { ...NO_FAULTS, ...NO_REDELIVERY },
+  cannot: {
+    ...NO_FAULTS,
+    ...NO_REDELIVERY,
+    ...Object.fromEntries(
+      ["photo", "voice", "document", "quote", "edit", "deletion", "reaction", "buttons", "commandMenu"].map((id) => [
+        id,
+        "the person of this peer can only write text",
+      ]),
+    ),
+    readReceipt: "Discord has no read receipts",
+  },
+  unpublished: "Crabline does not record its answers, so the types are checked with our own stand-in",
   losesOnCrash: "Crabline replays no events, so it refuses the resume",
   async startPeer() {
     const crabline = await startCrabline("discord");
     const { botToken, endpoints } = crabline.manifest;
+    const channelId = "135000000000000070";
+    const asBot = { headers: { authorization: `Bot ${botToken}` } };
+    const history = async () =>
+      (await fetch(`${new URL(endpoints.apiRoot).origin}/api/v10/channels/${channelId}/messages`, asBot)).json();
     return {
       settings: { token: botToken, apiRoot: new URL(endpoints.apiRoot).origin },
       badCredentials: { token: "not.the.token" },
-      write: (content) => crabline.inject({ channelId: "135000000000000070", senderId: "135000000000000071", content }),
+      write: (content) => crabline.inject({ channelId, senderId: "135000000000000071", content }),
       replies: () => bodiesOf(crabline, /\/messages$/).map(({ content }) => content),
+      async pictures() {
+        const files = (await history()).flatMap(({ attachments }) => attachments);
+        return Promise.all(files.map(async ({ url }) => (await fetch(url)).arrayBuffer()));
+      },
+      reactions: async () =>
+        (await history()).find(({ author }) => !author.bot)?.reactions.map(({ emoji }) => emoji.name) ?? [],
       close: crabline.close,
     };
   },
