@@ -4,14 +4,7 @@ import {
   type GatewayMessageReactionAddDispatchData,
   type GatewayMessageUpdateDispatchData,
 } from "discord-api-types/v10";
-import {
-  type Deletion,
-  type Edit,
-  type InboundEvent,
-  PLATFORM,
-  type Reaction,
-  type Sender,
-} from "../../machines/message.ts";
+import type { Deletion, Edit, InboundEvent, Reaction, Sender } from "../../machines/message.ts";
 import type { Place } from "./directory.ts";
 import { toInbound } from "./inbound.ts";
 import { fromInteraction } from "./interactions.ts";
@@ -19,6 +12,9 @@ import type { Located, Reader } from "./reader.ts";
 
 /** Far longer than Discord keeps a session's events for a resume. */
 const OLD_EDIT_MS = 60 * 60_000;
+
+/** As in machines/message.ts, from which adapters import only types. */
+const PLATFORM: Sender = { id: "" };
 
 type ReactionData = GatewayMessageReactionAddDispatchData;
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { PLATFORM } from "../../../machines/message.ts";
 import { ANA, BOT, GENERAL, GUILD, messageWith, PARTY, RAJ, STAFF_ROLE, THREAD } from "../../support/peers/discord.ts";
-import { connected, failureOf, itKeepsToPublishedTypes, signal, start } from "./harness.ts";
+import { connected, failureOf, itKeepsToPublishedTypes, start } from "./harness.ts";
 
 const IN_THREAD = { peer: { kind: "channel", id: GENERAL }, threadId: THREAD, guildId: GUILD };
 
@@ -128,7 +128,14 @@ describe("the bot's reaction on Discord", () => {
     const { api, adapter } = await start();
     const message = api.write(THREAD, ANA, "hi");
     const react = (emoji, remove) =>
-      adapter.react({ to: `channel:${GENERAL}`, threadId: THREAD, messageId: message.id, emoji, remove, signal });
+      adapter.react({
+        to: `channel:${GENERAL}`,
+        threadId: THREAD,
+        messageId: message.id,
+        emoji,
+        remove,
+        signal: new AbortController().signal,
+      });
     return { api, message, react };
   }
 

@@ -5,6 +5,7 @@ import {
   ANA,
   BOT,
   ELSEWHERE,
+  forwardOf,
   GENERAL,
   GROUP_DM,
   GUILD,
@@ -113,6 +114,13 @@ describe("in a Discord server", () => {
     expect((await h.outcomeOf(chosen.interaction))[0]).toBe(fate);
     await h.until(() => chosen.response);
     expect([chosen.response.type, h.peer.sent.map(({ channelId }) => channelId)]).toEqual([4, places]);
+  });
+
+  it("a forward and the comment on it make one turn", async () => {
+    const h = await setUp(listed({ requireMention: false }));
+    h.peer.write(GENERAL, ANA, "", forwardOf("the roof leaks"));
+    expect((await h.outcomeOf(h.peer.write(GENERAL, ANA, "is it bad?")))[0]).toBe("answered");
+    expect([h.model.requests.length, lastPrompt(h)[0]]).toEqual([1, expect.stringMatching(/roof leaks.*is it bad/s)]);
   });
 
   it("a reply to the bot needs no mention", async () => {
