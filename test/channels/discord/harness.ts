@@ -1,10 +1,15 @@
+import { setMaxListeners } from "node:events";
 import { expect, it, onTestFinished } from "vitest";
 import { discord } from "../../../channels/discord/definition.ts";
 import { startDiscord } from "../../support/peers/discord.ts";
 import { typeErrors } from "../../support/published-types.ts";
 import { listen } from "../telegram/harness.ts";
 
-export { failureOf, listen, plain, signal } from "../telegram/harness.ts";
+export { failureOf, listen, plain } from "../telegram/harness.ts";
+
+/** Discord's library leaves a listener on it for each request. The gateway gives every request its own. */
+export const signal = new AbortController().signal;
+setMaxListeners(0, signal);
 
 export const SOON = { interval: 5, timeout: 10_000 };
 
