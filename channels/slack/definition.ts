@@ -20,7 +20,6 @@ export const slack: BuiltInChannel = {
     traits: {
       sendsFiles: true,
       roomEvents: true,
-      namedBroadcasts: true,
       policyListsRooms: true,
       roomSenders: "members",
       textLimit: { default: LONGEST, max: LONGEST },

@@ -12,12 +12,12 @@ export const telegram: BuiltInChannel = {
     reacts: true,
     buttons: { most: 100, labelLength: 64 },
     commandMenu: true,
+    styles: ["spoiler", "underline"],
   },
   platform: {
     traits: {
       sendsFiles: true,
       roomEvents: true,
-      namedBroadcasts: true,
       prefixes: ["tg"],
       threads: "topic",
       senderIdPattern: /^\d+$/,
@@ -30,7 +30,6 @@ export const telegram: BuiltInChannel = {
     standIns: [{ key: "webhookPort", values: [0], actsAs: 8787, effect: "a proxy has to know the port" }],
   },
   manual: () => import("./manual.ts"),
-  traits: { styles: ["spoiler", "underline"] },
   settings: telegramSettings,
   configuredBy: (env) => Boolean(env.TELEGRAM_BOT_TOKEN?.trim()),
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.

@@ -1,6 +1,5 @@
 import { InputFile } from "grammy";
 import type { InlineKeyboardMarkup, Message, ReplyParameters } from "grammy/types";
-import type { RichText } from "../../machines/rich-text.ts";
 import type { Media } from "../../machines/transcript.ts";
 import {
   ChannelError,
