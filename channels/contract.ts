@@ -1,7 +1,7 @@
 import type { ZodObject } from "zod";
 import type { Button } from "../machines/chunk.ts";
 import type { ChannelFailure } from "../machines/failure.ts";
-import type { Attachment, InboundEvent } from "../machines/message.ts";
+import type { Attachment, InboundEvent, Sender } from "../machines/message.ts";
 import type { Media } from "../machines/transcript.ts";
 import type { RichText } from "../machines/rich-text.ts";
 import { shareAcrossCopies } from "./shared-error.ts";
@@ -109,6 +109,9 @@ export interface Link {
    */
   serve(path: string, handler: WebhookHandler, findFile?: FileFinder): void;
 }
+
+/** The sender of a deletion that the platform has authorised, and does not put down to the message's author. */
+export const PLATFORM: Sender = { id: "" };
 
 export interface WebhookRequest {
   headers: Headers;

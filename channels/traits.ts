@@ -77,6 +77,8 @@ export interface ChannelTraits extends Capabilities {
   repliesOpenThreads?: boolean;
   /** The default of `maxLinesPerMessage`, on a platform that has that key. */
   linesPerMessage?: number;
+  /** How long a message with `mayContinue` waits for the next, if not a second. */
+  splitWindowMs?: number;
   /** How long the typing indicator lasts, if that is less than the default interval of renewing it. */
   typingLastsMs?: number;
   /** The queue's quiet window when none is configured. */

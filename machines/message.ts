@@ -127,9 +127,6 @@ export interface InboundMessage extends EventBase {
   revised?: "transcribed" | "edited" | "deleted";
 }
 
-/** The sender of a deletion that the platform has authorised, and does not put down to the message's author. */
-export const PLATFORM: Sender = { id: "" };
-
 /**
  * Something that was done to the earlier message `messageId`. Its own `id` is the same in a redelivery, and differs
  * from that of any other such event. `sentAt` is when it was done.
@@ -138,6 +135,7 @@ type AboutMessage<Type, Fields> = { type: Type; messageId: string } & Fields;
 
 /** The whole message as it reads now. */
 export type Edit = AboutMessage<"edit", InboundMessage & { Body: string }>;
+/** Its sender is who deleted it, or `PLATFORM`. */
 export type Deletion = AboutMessage<"deletion", EventBase>;
 /** `ReplyToSender` is the author of the message, if the platform says. */
 export type Reaction = AboutMessage<

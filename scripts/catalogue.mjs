@@ -1,10 +1,9 @@
 // Writes the facts about hosted models that the gateway ships with. They come from the catalogue in Mario Zechner's
 // pi-ai package (MIT). The package itself needs a newer Node and brings every provider's SDK, so it is no dependency.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { withPackage } from "./with-package.mjs";
 
 const PACKAGE = "@earendil-works/pi-ai";
 const OUTPUT = "src/agent/models/facts/published.json";
@@ -71,12 +70,7 @@ function factsOf(model, api) {
   };
 }
 
-const folder = mkdtempSync(join(tmpdir(), "catalogue-"));
-try {
-  const wanted = `${PACKAGE}@${process.argv[2] ?? "latest"}`;
-  const archive = execFileSync("npm", ["pack", "--silent", wanted], { cwd: folder, encoding: "utf8" }).trim();
-  execFileSync("tar", ["xzf", archive, "--strip-components=1"], { cwd: folder });
-  const { version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+await withPackage(`${PACKAGE}@${process.argv[2] ?? "latest"}`, async (folder, { version, license, author }) => {
   const lines = [];
   for (const [id, api, theirs = id] of PROVIDERS) {
     const exports = await import(pathToFileURL(join(folder, `dist/providers/${theirs}.models.js`)));
@@ -87,6 +81,4 @@ try {
   const source = JSON.stringify(`${PACKAGE} ${version}, by ${author}, under the ${license} licence`);
   writeFileSync(OUTPUT, `{"source":${source},"models":{\n${lines.join(",\n")}\n}}\n`);
   console.log(`Wrote ${lines.length} models from ${source} to ${OUTPUT}`);
-} finally {
-  rmSync(folder, { recursive: true });
-}
+});

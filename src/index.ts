@@ -1,7 +1,7 @@
 // The package's main entry. All that it exports is public, and stays as it is.
 import type { Chartroom, ChartroomOptions } from "./embed.ts";
 
-export { ChannelError, UnansweredError } from "../channels/contract.ts";
+export { ChannelError, PLATFORM, UnansweredError } from "../channels/contract.ts";
 export { secret } from "../channels/fields.ts";
 export { ModelError } from "./agent/models/model.ts";
 export { ConfigError } from "./config/findings.ts";

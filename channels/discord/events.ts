@@ -4,7 +4,8 @@ import {
   type GatewayMessageReactionAddDispatchData,
   type GatewayMessageUpdateDispatchData,
 } from "discord-api-types/v10";
-import type { Deletion, Edit, InboundEvent, Reaction, Sender } from "../../machines/message.ts";
+import type { Deletion, Edit, InboundEvent, Reaction } from "../../machines/message.ts";
+import { PLATFORM } from "../contract.ts";
 import type { Place } from "./directory.ts";
 import { toInbound } from "./inbound.ts";
 import { fromInteraction } from "./interactions.ts";
@@ -12,9 +13,6 @@ import type { Located, Reader } from "./reader.ts";
 
 /** Far longer than Discord keeps a session's events for a resume. */
 const OLD_EDIT_MS = 60 * 60_000;
-
-/** As in machines/message.ts, from which adapters import only types. */
-const PLATFORM: Sender = { id: "" };
 
 type ReactionData = GatewayMessageReactionAddDispatchData;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-// oxlint-disable-next-line no-restricted-imports -- the contract names this sender
-import { type Deletion, type EventBase, PLATFORM, type Reaction } from "../../machines/message.ts";
+import type { Deletion, EventBase, Reaction } from "../../machines/message.ts";
+import { PLATFORM } from "../contract.ts";
 import type { Surroundings } from "./inbound.ts";
 import { emojiOf } from "./reactions.ts";
 

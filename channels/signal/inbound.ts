@@ -1,12 +1,10 @@
-import type { Attachment, EventBase, InboundEvent, InboundMessage, Sender } from "../../machines/message.ts";
+import type { Attachment, EventBase, InboundEvent, InboundMessage } from "../../machines/message.ts";
+import { PLATFORM } from "../contract.ts";
 import { fileAt, mediaKindOf, note } from "../shared/content.ts";
 import { type Data, type Envelope, fullName, type Mentions, type SignalFile, type Target } from "./envelope.ts";
 import type { Messages } from "./messages.ts";
 import type { People } from "./people.ts";
 import type { Person } from "./transport.ts";
-
-/** The contract's sender of an authorised deletion. An adapter imports only types from there. */
-const PLATFORM: Sender = { id: "" };
 
 const UNUSED = [
   ["pollVote", "a vote in a poll"],

@@ -1,4 +1,5 @@
 import type { Deletion, Edit } from "../../machines/message.ts";
+import { PLATFORM } from "../contract.ts";
 import { wordsOf } from "./blocks.ts";
 import { type ChangeCallback, isOwn, isWritten, type SlackMessage, threadIdOf, timeOf } from "./events.ts";
 import { authorOf, placeOf, type Reader, readMessage } from "./inbound.ts";
@@ -26,8 +27,8 @@ export async function toChange(
       messageId: before.ts,
       threadId: threadIdOf(before),
       teamId,
-      // Slack lets only the author or an admin delete, and does not say which did. This is `PLATFORM`.
-      sender: { id: "" },
+      // Slack lets only the author or an admin delete, and does not say which did.
+      sender: PLATFORM,
       sentAt: timeOf(event.ts),
     };
   }

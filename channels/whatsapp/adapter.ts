@@ -95,7 +95,6 @@ export class WhatsAppAdapter implements ChannelAdapter {
     const store = (event: InboundEvent): void => void link.receive([event]).catch(lifetime.end);
     const listener = { accountId: account.accountId, people, isSelfChat };
     const receiver = new Receiver({ ...listener, account, chats: this.#chats, groups, store });
-    lifetime.onEnd(() => receiver.end());
     releaseMessagesAtOnce(socket);
     learnContacts(socket, people);
     socket.ws.on("frame", () => link.alive());
@@ -143,7 +142,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
   async markRead(request: InboundMessageRequest): Promise<void> {
     const { socket, isSelfChat } = this.#online();
     if (isSelfChat) return;
-    await socket.readMessages(this.#chats.find(request.to, request.messageId)?.keys ?? [this.#keyOf(request)]);
+    await socket.readMessages([this.#keyOf(request)]);
   }
 
   download({ ref }: Attachment, signal: AbortSignal): Promise<Uint8Array> {

@@ -1,4 +1,4 @@
-import type { WAMessage, WAMessageKey } from "baileys";
+import type { WAMessage } from "baileys";
 import { LRUCache } from "lru-cache";
 import type { EventBase, InboundMessage } from "../../machines/message.ts";
 import { contentOf, contextOf } from "./content.ts";
@@ -10,8 +10,6 @@ const REACTIONS_KEPT = 200;
 export interface Seen {
   message: WAMessage;
   inbound: InboundMessage;
-  /** Its own key, and for an album those of all its parts. */
-  keys: WAMessageKey[];
 }
 
 /** The latest messages. A quote carries the message that it quotes, a receipt its key, and an edit needs its secret. */

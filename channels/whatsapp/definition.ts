@@ -17,7 +17,11 @@ function explainMissingLibrary(error: NodeJS.ErrnoException): never {
 
 export const whatsapp: BuiltInChannel = {
   id: "whatsapp",
-  platform: { traits: { threads: "none", roomsPerAccount: true, sendsFiles: true }, ownsBareBroadcastKeys: true },
+  platform: {
+    // A phone sends each part of an album when it has uploaded it.
+    traits: { threads: "none", roomsPerAccount: true, sendsFiles: true, splitWindowMs: 5000 },
+    ownsBareBroadcastKeys: true,
+  },
   traits: {
     reports: ["edit", "deletion", "reaction"],
     receivesFiles: true,

@@ -1,6 +1,6 @@
 import { getContentType, proto, type WAMessage } from "baileys";
-import type { Deletion, EventBase, InboundEvent, Sender } from "../../machines/message.ts";
-import type { AccountContext } from "../contract.ts";
+import type { Deletion, EventBase, InboundEvent } from "../../machines/message.ts";
+import { type AccountContext, PLATFORM } from "../contract.ts";
 import { note } from "../shared/content.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import { albumOf, Albums, isCopy } from "./albums.ts";
@@ -12,8 +12,6 @@ import { type Listener, originOf, toInbound } from "./inbound.ts";
 
 /** Whoever wrote during a short break in the connection is still waiting for an answer. */
 const BREAK_MS = 60_000;
-/** The contract's sender of an authorised deletion. An adapter imports only types from there. */
-const PLATFORM: Sender = { id: "" };
 const UNDECRYPTED = "it could not be decrypted, so its sender's phone was asked to send it again";
 
 /** WhatsApp's own line in a chat, such as that somebody has joined. */
@@ -31,7 +29,7 @@ export interface Surroundings extends Listener {
 /** Turns what one connection receives into the gateway's events, in the order of each chat. */
 export class Receiver {
   readonly #connectedAt = Date.now();
-  readonly #albums = new Albums((album) => this.#deliver(album));
+  readonly #albums = new Albums();
 
   constructor(private readonly around: Surroundings) {}
 
@@ -48,11 +46,6 @@ export class Receiver {
     }
   }
 
-  /** WhatsApp will not send again what is still held. */
-  end(): void {
-    this.#albums.closeAll();
-  }
-
   async #read(message: WAMessage, origin: EventBase): Promise<void> {
     const { people, store } = this.around;
     const content = contentOf(message.message);
@@ -66,23 +59,22 @@ export class Receiver {
     if (isCopy(message)) return;
     if (content.albumMessage) {
       const size = (content.albumMessage.expectedImageCount ?? 0) + (content.albumMessage.expectedVideoCount ?? 0);
-      return void this.#albums.open(source, origin.id ?? "", size || undefined);
+      return void this.#albums.open(`${source} ${origin.id}`, size);
     }
 
     const change = changeOf(origin, content, this.around);
     const inbound = { ...toInbound(origin, content, people), predatesConnection };
-    const seen = { message, inbound, keys: [message.key] };
     const albumId = inbound.attachments && albumOf(message);
-    if (albumId) return this.#albums.add(source, albumId, seen);
+    if (albumId)
+      return this.#deliver({ message, inbound: { ...inbound, mayContinue: this.#albums.add(`${source} ${albumId}`) } });
     const kind = getContentType(content);
     // Keys and settings that devices exchange.
     if (!change && (kind === undefined || kind === "protocolMessage")) return;
 
-    this.#albums.close(source);
     if (change?.type === "deletion" && origin.peer.kind === "group" && !content.protocolMessage?.key?.fromMe)
       store(await this.#asModeration(change));
     else if (change) store(change);
-    else if (inbound.Body || inbound.attachments) this.#deliver(seen);
+    else if (inbound.Body || inbound.attachments) this.#deliver({ message, inbound });
     else store({ ...origin, refusal: `WhatsApp's ${kind} holds nothing that an agent can be given` });
   }
 

@@ -8,7 +8,7 @@ import { type Guards, session } from "./setup.ts";
 const MAX_WINDOWS = 5;
 
 /** The reply answers the newest message. One mention addresses the whole batch, so the newest request's settings win. */
-export function merge(older: Input, newer: Input): Input {
+function merge(older: Input, newer: Input): Input {
   const settings = older.kind === "request" && newer.kind !== "request" ? older : newer;
   const ownThinking = newer.ownThinking ?? older.ownThinking;
   return {

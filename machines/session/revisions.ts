@@ -1,6 +1,6 @@
 import { assertEvent } from "xstate";
 import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
-import { merge, withBatches } from "./debounce.ts";
+import { withBatches } from "./debounce.ts";
 import type { SessionEvent } from "./events.ts";
 import { type Guards, session } from "./setup.ts";
 import { withUnheard } from "./speech.ts";
@@ -18,13 +18,9 @@ function revisionBy(event: SessionEvent): Revise {
       return messages.slice(-1).map((id) => ({ ...input, id, messages }));
     };
   }
-  return (input) => {
-    const { messages } = input;
-    if (!messages.includes(event.messageId)) return [input];
-    const { kind, visibleReplies, permissions, ownThinking } =
-      messages.length > 1 ? merge(input, event.input) : event.input;
-    return [{ ...input, kind, visibleReplies, permissions, ownThinking }];
-  };
+  // An edit that makes another kind of message of it comes as a deletion and a new message.
+  const { ownThinking } = event.input;
+  return (input) => [input.messages.includes(event.messageId) ? { ...input, ownThinking } : input];
 }
 
 const waitingIn = ({ batches, queue }: SessionContext): Input[] => [...batches.map(({ input }) => input), ...queue];

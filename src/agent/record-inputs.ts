@@ -59,9 +59,13 @@ function unseenRecent(scope: Scope, { config, traits, message, inRoom }: Turn): 
   const isStored = (id: string | undefined): boolean =>
     id !== undefined && scope.stored.messages.original(sourceKey(message), id, 0) !== undefined;
   const isOwnAnswer = (earlier: ContextMessage): boolean => earlier.sender.isSelf === true && lastTurn !== undefined;
-  return message.recent
-    .slice(Math.max(0, message.recent.length - limit))
-    .filter((earlier) => (earlier.sentAt ?? 1) > since && !isStored(earlier.id) && !isOwnAnswer(earlier));
+  // History names a file without showing it, and the session may be older than the thread.
+  const bringsFiles = ({ attachments }: ContextMessage): boolean =>
+    Boolean(attachments?.length) && !scope.stored.messages.hadTurn(scope.key, sourceKey(message));
+  const isUnseen = (earlier: ContextMessage): boolean =>
+    (earlier.sentAt ?? 1) > since && !isStored(earlier.id) && !isOwnAnswer(earlier);
+  const first = message.recent.length - limit;
+  return message.recent.filter((earlier, index) => bringsFiles(earlier) || (index >= first && isUnseen(earlier)));
 }
 
 /** Writes a turn's messages, or those that steer it, into the transcript with the context that they are due. */

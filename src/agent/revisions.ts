@@ -25,16 +25,17 @@ function withWordsOf(message: Incoming, edit: Incoming): Incoming {
 }
 
 /** Returns what it did, as the reason of the edit's fate. */
-function correct(scope: Scope, before: MessageContent, after: MessageContent, written: string): string {
+function correct(scope: Scope, before: MessageContent, edit: MessageContent): string {
+  const after = scope.contentOf(before.id);
   const { id, source, message } = after;
   const state = scope.messageState(id);
   if (isWaiting(state)) return "it replaced the text of a message that was waiting";
   if (scope.historyOf(source).some((line) => line.id === id)) return "it replaced a line of the room's history";
   if (!state?.entryId && state?.fate !== "history") return "the model was never shown the message";
 
-  const text = wordingOf({ ...message, about: undefined }, written);
+  const text = wordingOf({ ...message, about: undefined }, edit.prompt?.text);
   const entryId = state.entryId
-    ? rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, false)
+    ? rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, edit.message.attachments)
     : rewordHistory(scope, before, after);
   if (entryId !== undefined && entryId >= (scope.session()?.windowStart ?? 0)) return "it corrected the context";
   const isForgotten = !state.entryId || state.entryId < (scope.lastEntry("reset")?.id ?? 0);
@@ -56,7 +57,7 @@ export function applyEdit(scope: Scope, { messageId, editId }: Effect<"applyEdit
   });
   setFate(scope, editId, {
     fate: "applied",
-    reason: correct(scope, before, scope.contentOf(messageId), text),
+    reason: correct(scope, before, edit),
     into: messageId,
   });
 }
@@ -69,7 +70,7 @@ export function applyDeletion(scope: Scope, { messages, by }: Effect<"applyDelet
     const wasPending = dropFromHistory(scope, before.source, id);
     if (by) continue;
     scope.reviseMessage(before, { message: { ...before.message, revised: "deleted" } });
-    if (state?.entryId) rewordTurn(scope, before, TAGS.deleted, true);
+    if (state?.entryId) rewordTurn(scope, before, TAGS.deleted, []);
     else if (state?.fate === "history" && !wasPending) rewordHistory(scope, before, scope.contentOf(id));
   }
 }

@@ -1,4 +1,4 @@
-import type { InboundMessage } from "../../machines/message.ts";
+import type { Attachment, InboundMessage } from "../../machines/message.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
 import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
 import type { Scope } from "../decisions/scope.ts";
@@ -64,8 +64,7 @@ function reframed(
 }
 
 function save(scope: Scope, id: number, entry: UserEntry): number {
-  // The copy reads the entry's files, which go when its row is written anew.
-  scope.records.push({ type: "attachments", entry: { id, entry: structuredClone(entry) } });
+  scope.records.push({ type: "attachments", entry: { id, entry } });
   return id;
 }
 
@@ -78,12 +77,12 @@ function isLastWithFiles(scope: Scope, { said }: UserEntry, { id, message }: Mes
   return Boolean(message.attachments?.length) && !said.some(hasFiles);
 }
 
-/** For a message that a turn took. Returns the ID of its entry, if the words were found there. */
+/** For a message that a turn took. `files` replace its own. Returns the ID of its entry, if the words were found there. */
 export function rewordTurn(
   scope: Scope,
   stored: MessageContent,
   text: string,
-  dropsFiles: boolean,
+  files?: Attachment[],
 ): number | undefined {
   const found = scope.entry(scope.messageState(stored.id)?.entryId ?? 0);
   if (found?.entry.role !== "user") return undefined;
@@ -92,8 +91,10 @@ export function rewordTurn(
   const said = entry.said.map((one, at) => (at === index ? { ...one, text } : one));
   const changed = index === -1 ? undefined : reframed(entry, said, index, withSender(stored));
   if (!changed) return undefined;
-  if (!dropsFiles || !isLastWithFiles(scope, entry, stored)) return save(scope, found.id, { ...changed, said });
-  return save(scope, found.id, { ...changed, said, content: changed.content.slice(0, 1), unfetched: undefined });
+  const dropsOld = files && isLastWithFiles(scope, entry, stored);
+  const unfetched = [...(dropsOld ? [] : (entry.unfetched ?? [])), ...(files ?? [])];
+  const content = dropsOld ? changed.content.slice(0, 1) : changed.content;
+  return save(scope, found.id, { ...changed, said, content, unfetched: unfetched.length > 0 ? unfetched : undefined });
 }
 
 /** The same for chatter that a turn was shown as the room's history. */

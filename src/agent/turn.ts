@@ -181,7 +181,12 @@ export class Turn {
     if (message.albumId !== undefined) return { group: `album:${message.albumId}`, windowMs: ALBUM_WINDOW_MS, ...more };
     const { value: windowMs, key } = inboundDebounce(config, message.channel);
     const isPlainText = !message.attachments?.length && !prompt.fromCommand && !prompt.origin && !message.about;
-    if (more) return { group: "text", windowMs: Math.max(isPlainText ? windowMs : 0, SPLIT_WINDOW_MS), ...more };
+    if (more)
+      return {
+        group: "text",
+        windowMs: Math.max(isPlainText ? windowMs : 0, this.traits.splitWindowMs ?? SPLIT_WINDOW_MS),
+        ...more,
+      };
     return isPlainText && windowMs > 0 ? { group: "text", windowMs, key } : undefined;
   }
 

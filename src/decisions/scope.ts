@@ -43,6 +43,7 @@ export interface ScopeReader {
     | "held"
     | "original"
     | "versions"
+    | "hadTurn"
     | "findUnanswered"
     | "refusalsOf"
     | "exchange"

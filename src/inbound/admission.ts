@@ -89,7 +89,8 @@ export class Admission {
     const { about } = this.#message;
     if (about?.type !== "button" || this.placement.isRetry) return undefined;
     const into = scope.stored.messages.original(sourceKey(this.#message), pressId(about), 0);
-    if (into === undefined) return undefined;
+    if (into === undefined)
+      return this.#message.Body ? undefined : this.#refuse({ reason: "its button is no longer on the message" });
     return turnAway(scope, this.#message, {
       fate: "duplicate",
       reason: "one of its buttons had been pressed already",

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { InboundEvent, InboundMessage } from "../../machines/message.ts";
 import { versionId } from "../../storage/agent/messages.ts";
 import type { AccountRef } from "../connections/connection.ts";
+import { isGatewayButton } from "../outbound/buttons.ts";
 import { BODIES } from "./limits.ts";
 
 type OtherEvent = Extract<InboundEvent, { messageId: string }>;
@@ -82,7 +83,8 @@ function asMessage(event: OtherEvent): InboundMessage {
   if (event.type === "deletion") return { ...message, Body: undefined };
   if (event.type === "reaction")
     return { ...message, Body: event.emoji, about: { ...about, value: event.emoji, removed: event.removed } };
-  const { value, label = value } = event;
+  // A plugin's own button may have only a value.
+  const { value, label = isGatewayButton(value) ? undefined : value } = event;
   const repliesToBot = { ReplyToId: messageId, ReplyToSender: THE_BOT, mentions: { bot: true, replyToBot: true } };
   return { ...message, ...repliesToBot, Body: label, about: { ...about, value } };
 }

@@ -18,7 +18,7 @@ export function withFiles<Message extends Incoming>(
 function whyNotTranscribed({ config, env }: Setup, message: Incoming, sessionKey: string): string | undefined {
   if (!isInScope(config, message, sessionKey)) return "voice messages are not transcribed in this chat";
   if (servicesOf(config, env).services.length > 0) return undefined;
-  return "no transcription service is set up, so you cannot hear it. The operator can set one up";
+  return "no transcription service is set up";
 }
 
 /** Marks each recording as awaiting its transcript, or says why it gets none. */

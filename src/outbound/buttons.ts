@@ -21,6 +21,8 @@ export function buttonsOf(agentId: string, labels: readonly string[]): Button[] 
   return labels.map((label, index) => ({ label, value: `${set}.${index}.${agentId.slice(0, AGENT_LENGTH)}` }));
 }
 
+export const isGatewayButton = (value: string): boolean => VALUE.test(value);
+
 export function isButtonOf(agentId: string, value = ""): boolean {
   return VALUE.exec(value)?.[2] === agentId.slice(0, AGENT_LENGTH);
 }

@@ -136,8 +136,6 @@ const CHECKS: readonly NamedCheck[] = [
   ...CAPABILITY_CHECKS,
 ];
 
-export const UNCLAIMED = "the channel's traits do not claim it";
-
 export interface ContractCheck {
   name: string;
   /** Why it does not apply. Have the test runner skip it. */
@@ -146,13 +144,17 @@ export interface ContractCheck {
   run(): Promise<void>;
 }
 
-/** What every adapter has to pass. Each check runs it in a gateway of its own, against a fresh peer. */
+/**
+ * What every adapter has to pass, and the checks of each capability that its traits claim or that `cannot` declines.
+ * Each check runs it in a gateway of its own, against a fresh peer.
+ */
 export function contractChecks(subject: ContractSubject): ContractCheck[] {
   const { definition, cannot = {}, losesOnCrash } = subject;
   const traits = traitsOf(definition.id, definition.traits);
-  return CHECKS.map(({ id, name, check, isClaimed }) => ({
+  const applying = CHECKS.filter(({ id, isClaimed }) => !isClaimed || isClaimed(traits) || id in cannot);
+  return applying.map(({ id, name, check }) => ({
     name: id === "crash" && losesOnCrash ? `loses only the message that a crash interrupts (${losesOnCrash})` : name,
-    skip: cannot[id] ?? (isClaimed && !isClaimed(traits) ? UNCLAIMED : undefined),
+    skip: cannot[id],
     run: () => Rig.use(subject, check),
   }));
 }

@@ -83,6 +83,7 @@ export function withSender({ message, prompt }: MessageContent): InboundMessage 
 
 /** A turn looks at its message at each step, so the last few are kept parsed, unless they are long. */
 const RECENT = { count: 512, longest: 4096 };
+const TURN_LOOK_BACK = 1000;
 
 type Row = Omit<StoredMessage, "message" | "prompt" | "waitsFor" | "timeline"> & {
   message: string;
@@ -209,6 +210,13 @@ export class Messages {
         all.findLastIndex(({ message }) => !message.about),
       ),
     );
+  }
+
+  /** Whether one of a conversation's messages, among the session's newest, has been in a turn. */
+  hadTurn(sessionKey: string, source: string): boolean {
+    const sql = `SELECT 1 FROM messages INDEXED BY messages_by_session
+                 WHERE session_key = ? AND id > ? AND source = ? AND entry_id NOT NULL`;
+    return this.db.get(sql, sessionKey, this.#idBehind(sessionKey, TURN_LOOK_BACK), source) !== undefined;
   }
 
   /** The refusals among a session's newest `lookBack` messages, the newest first. */

@@ -1,8 +1,9 @@
-// Walks that the reference queue does not follow, since it keeps no backlog and knows only today's inputs.
+// Walks that the reference queue does not follow, since it keeps no backlog and knows only today's plain inputs.
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { GRANT, idleSession } from "../machines/drive.ts";
 import { failed, final, formatOne, message } from "../machines/session-events.ts";
 import { explore, timerEvents } from "./explore.ts";
+import { abstract, eventsOf, inputsIn } from "./session-scenarios.ts";
 
 const once = (make) => {
   let made;
@@ -42,14 +43,14 @@ export const backlogWalk = once(() => {
   const chatter = idleSession()
     .send(...crowd(33, { kind: "unaddressed", hold: { group: "text", windowMs: 10 } }))
     .snapshot();
-  const abstract = ({ context: { queue, batches, backlog, deadlines } }) => [
+  const outline = ({ context: { queue, batches, backlog, deadlines } }) => [
     queue.length,
     batches.length,
     backlog?.count,
     Object.keys(deadlines).sort(),
   ];
   return [nearlyFull, atBound, chatter].flatMap((start) =>
-    explore(sessionMachine, { from: start, events: backlogEvents, abstract }),
+    explore(sessionMachine, { from: start, events: backlogEvents, abstract: outline }),
   );
 });
 
@@ -63,4 +64,68 @@ export const formatOneWalk = once(() =>
       ...timerEvents(context, now),
     ],
   }),
+);
+
+const unheardIn = ({ unheard = [] }) => unheard.map(({ id }) => id);
+export const messagesIn = (context) => [
+  ...inputsIn(context).flatMap(({ messages }) => messages),
+  ...unheardIn(context),
+];
+
+/** For what the reference queue does not know: `extra` gives the events about each message that the session has. */
+function walkWith(scenario, extra, more = () => []) {
+  const usual = eventsOf({ ...scenario, messages: [] });
+  const events = (snapshot, now) => {
+    const ids = messagesIn(snapshot.context);
+    const next = Math.max(0, ...ids) + 1;
+    const hasRoom = ids.length < scenario.most;
+    const arriving = scenario.messages.map(({ marks, ...facts }) => ({ ...message(next, facts), ...marks }));
+    const signals = [...(hasRoom ? arriving : []), ...ids.flatMap((id) => extra(id, next, hasRoom)), ...more(next)];
+    return [...signals.map((signal) => ({ ...signal, at: now + 100 })), ...usual(snapshot, now)];
+  };
+  const lineOf = ({ unheard = [] }) => unheard.map(({ source, input, isStarted }) => [source, !input, isStarted]);
+  const openEnds = ({ batches }) => batches.map(({ takesNext }) => takesNext);
+  return explore(sessionMachine, {
+    events,
+    abstract: (snapshot) => [abstract(snapshot, scenario), lineOf(snapshot.context), openEnds(snapshot.context)],
+  });
+}
+
+const edited = (messageId, next) => ({ type: "edited", messageId, input: message(next, { mode: "followup" }).input });
+const deleted = (id) => ({ type: "deleted", messages: [id] });
+
+export const revisionWalk = once(() =>
+  walkWith(
+    {
+      messages: [{ mode: "collect" }, { hold: { group: "text", windowMs: 1000 }, mode: "collect" }],
+      most: 2,
+      replies: [failed("rate_limit")],
+    },
+    (id, next, hasRoom) => [deleted(id), ...(hasRoom ? [edited(id, next)] : [])],
+    (next) => [edited(0, next), deleted(0)],
+  ),
+);
+
+const SPOKEN = { needsTranscript: true };
+
+export const speechWalk = once(() =>
+  walkWith(
+    {
+      messages: [{ marks: SPOKEN }, { marks: SPOKEN, source: "b", sender: "raj" }, { debounceMs: 0, mode: "followup" }],
+      most: 3,
+      stops: true,
+    },
+    (id) => [{ type: "transcribed", messageId: id }, deleted(id)],
+    () => [{ type: "transcription.lost" }],
+  ),
+);
+
+export const splitWalk = once(() =>
+  walkWith(
+    {
+      messages: [{ hold: { group: "text", windowMs: 1000, takesNext: true } }, {}, { marks: { isCommand: true } }],
+      most: 3,
+    },
+    () => [],
+  ),
 );

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
-import { backlogWalk, formatOneWalk } from "./session-walks.ts";
+import { backlogWalk, formatOneWalk, messagesIn, revisionWalk, speechWalk, splitWalk } from "./session-walks.ts";
 import { oracle } from "./session-oracle.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";
 
@@ -19,7 +19,10 @@ function walkOf(name) {
   return walks[name];
 }
 
-const allSteps = () => [...NAMES.flatMap(walkOf), ...backlogWalk(), ...formatOneWalk()];
+const allSteps = () => [
+  ...NAMES.flatMap(walkOf),
+  ...[backlogWalk, formatOneWalk, revisionWalk, speechWalk, splitWalk].flatMap((walk) => walk()),
+];
 
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 const sorted = (values) => values.toSorted((a, b) => (a < b ? -1 : 1));
@@ -249,6 +252,104 @@ describe("the session machine with a backlog", () => {
     }),
   )("%s", (_, holds) => {
     expect(counterexample(backlogWalk(), holds)).toBeUndefined();
+  });
+});
+
+describe("the session machine with edits and deletions", () => {
+  const isRecorded = ({ before }, id) =>
+    !before.matches("awaitingSlot") && idsOf(before.context.run?.inputs ?? []).includes(id);
+
+  it.each(
+    Object.entries({
+      "steers with an edit just if a run has recorded its message, and else applies it and moves nothing": (step) => {
+        const { event, before, after } = step;
+        if (event.type !== "edited") return true;
+        const steer = after.context.queue.find(({ id }) => id === event.input.id);
+        if (isRecorded(step, event.messageId))
+          return steer?.queue.mode === "steer" && step.emitted("applyEdit").length === 0;
+        return step.emitted("applyEdit").length === 1 && same(messagesIn(after.context), messagesIn(before.context));
+      },
+      "applies every deletion, and forgets no other message": (step) => {
+        const { event, before, after } = step;
+        if (event.type !== "deleted") return true;
+        const others = (context) => sorted(messagesIn(context).filter((id) => id !== event.messages[0]));
+        return step.emitted("applyDeletion").length === 1 && same(others(before.context), others(after.context));
+      },
+      "keeps a deleted message only in a run that has others to answer": (step) => {
+        const { event, after } = step;
+        if (event.type !== "deleted" || !messagesIn(after.context).includes(event.messages[0])) return true;
+        return isRecorded(step, event.messages[0]) && idsOf(after.context.run.inputs).length > 1;
+      },
+      "answers an input at the newest message that it has": ({ after }) =>
+        inputsIn(after.context).every(({ id, messages }) => id === messages.at(-1)),
+    }),
+  )("%s", (_, holds) => {
+    expect(counterexample(revisionWalk(), holds)).toBeUndefined();
+  });
+});
+
+describe("the session machine with voice messages", () => {
+  const unheardOf = ({ context }) => context.unheard ?? [];
+  const started = (snapshot) =>
+    unheardOf(snapshot)
+      .filter(({ isStarted }) => isStarted)
+      .map(({ id }) => id);
+
+  it.each(
+    Object.entries({
+      "lets no message pass one of its conversation that waits for a transcript, and holds up no other": ({
+        before,
+        event,
+        after,
+      }) =>
+        event.type !== "message" ||
+        unheardOf(after).some(({ id }) => id === event.input.id) ===
+          (event.needsTranscript === true || unheardOf(before).some(({ source }) => source === event.input.source)),
+      "is transcribing the first of each conversation that waits, and no other": ({ after }) =>
+        unheardOf(after).every(
+          (entry) =>
+            Boolean(entry.isStarted) === (unheardOf(after).find(({ source }) => source === entry.source) === entry),
+        ),
+      "asks for a transcript once, and again only if the request was lost": (step) =>
+        same(
+          step.emitted("transcribe").map(({ messageId }) => messageId),
+          started(step.after).filter(
+            (id) => step.event.type === "transcription.lost" || !started(step.before).includes(id),
+          ),
+        ),
+      "hands each message back or gives it a fate": (step) => {
+        const ended = ["readHeard", "decide", "applyDeletion"]
+          .flatMap((type) => step.emitted(type))
+          .flatMap(({ messages }) => messages);
+        return unheardOf(step.before).every(
+          ({ id }) => ended.includes(id) !== unheardOf(step.after).some((left) => left.id === id),
+        );
+      },
+      "is not idle while one waits": ({ after }) => !after.matches("idle") || unheardOf(after).length === 0,
+    }),
+  )("%s", (_, holds) => {
+    expect(counterexample(speechWalk(), holds)).toBeUndefined();
+  });
+});
+
+describe("the session machine with split messages", () => {
+  it("gives a part that may continue its sender's next message, unless that is a command", () => {
+    const joins = ({ before, event, after }) => {
+      const [open] = before.context.batches;
+      if (event.type !== "message" || !open) return true;
+      const { messages } = inputsIn(after.context).find((input) => input.messages.includes(event.input.id));
+      return messages.includes(open.input.id) === !event.isCommand;
+    };
+    expect(counterexample(splitWalk(), joins)).toBeUndefined();
+  });
+
+  it.each(Object.keys(RULES))("keeps the rule: %s", (rule) => {
+    expect(
+      counterexample(
+        splitWalk().filter(({ event }) => !event.stale),
+        RULES[rule],
+      ),
+    ).toBeUndefined();
   });
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { contractChecks, UNCLAIMED } from "../../src/testing/contract.ts";
+import { CAPABILITY_CHECKS } from "../../src/testing/capabilities.ts";
+import { contractChecks } from "../../src/testing/contract.ts";
 import { typeErrors } from "./published-types.ts";
 
 /**
@@ -16,9 +17,13 @@ export function describeContract(title, { unpublished, ...given }) {
 
   describe(`the adapter contract: ${title}`, () => {
     it.for(checks.map((check) => [check.name, check]))("%s", async ([, check], { skip }) => {
-      expect(check.skip, "a built-in channel says in `cannot` why it lacks a capability").not.toBe(UNCLAIMED);
       if (check.skip) skip(check.skip);
       await expect(check.run()).resolves.toBeUndefined();
+    });
+
+    it("shows or declines each capability", () => {
+      const unlisted = CAPABILITY_CHECKS.filter(({ name }) => !checks.some((check) => check.name === name));
+      expect(unlisted.map(({ id }) => id)).toEqual([]);
     });
 
     it("sent and got only what the platform's published types allow, in the checks above", async ({ skip }) => {

@@ -6,11 +6,12 @@ import { useNow } from "./hooks.ts";
 import type { Position, WatchedMachine } from "./protocol.ts";
 
 const TONES = {
-  good: ["answered", "connected", "standby", "merged", "steered"],
+  good: ["answered", "connected", "standby", "merged", "steered", "applied"],
   busy: ["running", "replying", "sending"],
   steer: ["steering"],
   wait: [
     "received",
+    "transcribing",
     "debouncing",
     "queued",
     "awaitingSlot",

@@ -37,10 +37,9 @@ async function download(step: Step, source: Address, attachment: Attachment): Pr
   const { ports, signal: run } = step;
   if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
   try {
-    const adapter = await ports.connections.opened(source);
     const expired = (): Error => new Error("the download timed out");
-    const given = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, async (signal) =>
-      adapter.download?.(attachment, AbortSignal.any([signal, run])),
+    const given = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, (signal) =>
+      ports.connections.download(source, attachment, AbortSignal.any([signal, run])),
     );
     if (!given) return unseen(attachment, "unsupported");
     if (given.length === 0) return unseen(attachment, "empty");

@@ -19,7 +19,7 @@ import type { Turn } from "../turn.ts";
 export interface StepPorts {
   writer: Writer;
   deliveries: Pick<Deliveries, "outcome">;
-  connections: Pick<Connections, "opened">;
+  connections: Pick<Connections, "download">;
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
   reactions: Pick<Reactions, "react">;
   clock: Clock;

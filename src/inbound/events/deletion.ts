@@ -1,4 +1,5 @@
-import { type InboundMessage, PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
+import type { InboundMessage } from "../../../machines/message.ts";
 import { isWaiting } from "../../agent/revisions.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";

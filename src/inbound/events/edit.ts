@@ -1,4 +1,4 @@
-import { agentText, type InboundMessage, type Incoming } from "../../../machines/message.ts";
+import { agentText, type Attachment, type InboundMessage, type Incoming } from "../../../machines/message.ts";
 import type { StoredMessage } from "../../../storage/agent/messages.ts";
 import { isWaiting } from "../../agent/revisions.ts";
 import type { Setups } from "../../agent/setups.ts";
@@ -21,11 +21,15 @@ function isRunning(scope: Scope, { fate, joined, entryId }: StoredMessage): bool
 const wasAddressed = ({ prompt, timeline }: StoredMessage): boolean =>
   prompt?.mentioned ?? timeline[0]?.reason !== SITS_OUT;
 
-/** Platforms leave the files out of some edits, and a recording may have its transcript by now. */
-function withFilesOf(edit: InboundMessage, { attachments }: Incoming): InboundMessage {
-  const keepsOld = !edit.attachments?.length || attachments?.some(({ transcript }) => transcript);
-  return keepsOld ? { ...edit, attachments } : edit;
-}
+const latestFiles = (versions: StoredMessage[]): Attachment[] | undefined =>
+  versions.findLast(({ fate, message }) => fate !== "refused" && message.attachments?.length)?.message.attachments;
+
+const outlineOf = (attachments: Attachment[] = []): string =>
+  JSON.stringify(attachments.map(({ kind, fileName, bytes }) => [kind, fileName, bytes]));
+
+/** Platforms leave the files out of some edits, and give the same file a new reference in others. */
+const hasNewFiles = ({ attachments }: Incoming, versions: StoredMessage[]): boolean =>
+  Boolean(attachments?.length) && outlineOf(attachments) !== outlineOf(latestFiles(versions));
 
 /** Why an edit of a stored message changes nothing, if it does not. */
 function asNoChange(
@@ -44,7 +48,8 @@ function asNoChange(
     other.fate !== "refused" &&
     (other.message.sentAt ?? 0) > (edit.sentAt ?? Infinity);
   if (versions.some(isNewer)) return repeats("a later edit had come before it");
-  return agentText(edit) === agentText(message) ? repeats("it leaves the text as it was") : undefined;
+  const isSame = agentText(edit) === agentText(message) && !hasNewFiles(edit, versions);
+  return isSame ? repeats("it leaves the message as it was") : undefined;
 }
 
 /**
@@ -58,7 +63,8 @@ export function admitEdit(scope: Scope, given: Placement, authority: Authority, 
   const unchanged = latest && asNoChange(scope, given.message, latest, versions);
   if (unchanged) return unchanged;
 
-  const message = withFilesOf(given.message, latest?.message ?? given.message);
+  const newFiles = hasNewFiles(given.message, versions) ? given.message.attachments : undefined;
+  const message = { ...given.message, attachments: newFiles ?? latestFiles(versions) };
   const placement = { ...given, message };
   const judgement = new Judgement(scope, setups.current, placement, authority);
   const asMessage = (): Receipt => new Admission(scope, placement, setups).run();
@@ -78,9 +84,9 @@ export function admitEdit(scope: Scope, given: Placement, authority: Authority, 
   const prompt = judgement.promptOf(outcome);
   const isCommand = !prompt || prompt.fromCommand || outcome.answer !== undefined || outcome.overrides !== undefined;
   const addsMention = gate.mentioned && !sitsOut && !taken.some(wasAddressed);
-  const isNoLongerForBot = sitsOut || (gate.outcome === "history" && latest.prompt?.kind !== "unaddressed");
+  const isAlike = prompt?.kind === latest.prompt?.kind && prompt?.claimedBy === latest.prompt?.claimedBy;
   const isNewMessage = isWaiting(latest)
-    ? isCommand || isNoLongerForBot || latest.prompt?.fromCommand
+    ? isCommand || sitsOut || !isAlike || latest.prompt?.fromCommand
     : addsMention || (isCommand && isRunning(scope, latest));
   if (isNewMessage) {
     if (scope.session() && !latest.entryId) scope.send({ type: "deleted", messages: [latest.id], by: "edit" });
@@ -94,11 +100,7 @@ export function admitEdit(scope: Scope, given: Placement, authority: Authority, 
 
   // After the answer a command is only text, like everything in an edit that is for another agent.
   const asText = { kind: "unaddressed", text: agentText(message), directives: {}, mentioned: false } as const;
-  // A run has been given the files already.
-  const content = {
-    message: latest.entryId ? { ...message, attachments: undefined } : message,
-    prompt: isCommand || sitsOut ? asText : prompt,
-  };
+  const content = { message: { ...message, attachments: newFiles }, prompt: isCommand || sitsOut ? asText : prompt };
   const { id } = addMessage(scope, content, { fate: "received", reason: "it edits an earlier message" });
   scope.send({ type: "edited", messageId: latest.id, input: Turn.inScope(setups, scope, id).toSignal().input });
   return { id, duplicate: false };

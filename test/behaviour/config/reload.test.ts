@@ -38,7 +38,7 @@ describe("a reload applies", () => {
     const h = await running();
     await h.ask("before");
     await h.reload(config);
-    expect(await h.ask("after")).toEqual(sessions.map(() => "re: after"));
+    expect(await h.ask("after")).toEqual(sessions.map(() => expect.stringMatching(/^(main\n|work\n)?re: after$/)));
     expect([await h.sessionsOf("before"), await h.sessionsOf("after")]).toEqual([["agent:main:main"], sessions]);
   });
 

@@ -1,5 +1,5 @@
-import { describe, expect, it } from "vitest";
-import { PLATFORM } from "../../../machines/message.ts";
+import { describe, expect, it, vi } from "vitest";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { about, context, edit, remove, story } from "./support.ts";
@@ -178,6 +178,18 @@ describe("after the answer", () => {
     await remove(h, photo);
     await h.dm("and now?");
     expect([context(h)[0], hasPhoto(h)]).toEqual(["<deleted>", false]);
+  });
+
+  it("a photo that is swapped for another is shown in its place", async () => {
+    const h = await quiet();
+    h.channel.files.set("photo", Buffer.from(PNG, "base64")).set("other", Buffer.from("GIF89a other"));
+    const photo = await h.dm("my cat", PHOTO);
+    await edit(h, photo, "my cat", { attachments: [{ ...PHOTO.attachments[0], ref: "same photo" }] });
+    await edit(h, photo, "my cat", { attachments: [{ kind: "image", ref: "other", bytes: 12 }] });
+    await h.dm("well?");
+    await vi.waitUntil(() => h.settle().then(() => h.model.requests.length === 2));
+    expect([h.fates().slice(1, 3), hasPhoto(h)]).toEqual([["duplicate", "applied"], false]);
+    expect(h.model.requests[1].messages[0].content[1]).toMatchObject({ data: btoa("GIF89a other") });
   });
 
   it("a room's chatter is corrected before and after a turn is shown it", async () => {

@@ -62,6 +62,26 @@ describe("a reply to a photo", () => {
     expect(photosShown(h)).toBe(1);
   });
 
+  it("in a thread brings the first message's photo once, although that is stored or older than the session's last turn", async () => {
+    const h = await withPhoto({ channels: { googlechat: OPEN } });
+    const { id, sender } = await h.inRoom("my cat", { threadId: "t", from: "2", attachments: PHOTO });
+    await h.inRoom("elsewhere", { mention: true });
+    const asking = {
+      mention: true,
+      threadId: "t",
+      recent: [{ id, sender, text: "my cat", sentAt: 1, attachments: PHOTO }],
+    };
+    await h.inRoom("this?", asking);
+    expect([
+      photosShown(h),
+      context(h)
+        .at(-1)
+        .match(/my cat/g),
+    ]).toEqual([1, ["my cat"]]);
+    await h.inRoom("sure?", asking);
+    expect(photosShown(h)).toBe(0);
+  });
+
   it("brings the stored message where the platform gives only an ID, unless it was deleted", async () => {
     const h = await withPhoto();
     const photo = await h.inRoom("my cat", { from: "2", attachments: PHOTO });

@@ -73,6 +73,13 @@ it("a press that is refused leaves the buttons to others", async () => {
   ]);
 });
 
+it("a press that the platform has no label for starts nothing", async () => {
+  const h = await start();
+  h.model.queue(offer(["Tea"]), "NO_REPLY");
+  await press(h, await h.dm("offer"), "Tea", { label: undefined });
+  expect(h.fates()).toEqual(["answered", "refused"]);
+});
+
 it("in a broadcast, a press goes to the agent whose button it is", async () => {
   const h = await start({ agents: { entries: { a: {}, b: {} } }, broadcast: { "test:room": ["a", "b"] } });
   h.model.queue(offer(["Tea"]), "NO_REPLY");

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, BOT, GENERAL, GUILD, messageWith, PARTY, RAJ, STAFF_ROLE, THREAD } from "../../support/peers/discord.ts";
 import { connected, failureOf, itKeepsToPublishedTypes, start } from "./harness.ts";
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { line } from "../../../channels/line/definition.ts";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { configOf } from "../../support/config.ts";
 import { GROUP, startLine, USER } from "../../support/peers/line.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { qqbot } from "../../../channels/qqbot/definition.ts";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, BOT_ID, startQq } from "../../support/peers/qqbot.ts";
 import { failureOf, open, signal, started } from "../account.ts";
 import { online, refusal } from "../online.ts";

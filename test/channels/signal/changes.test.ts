@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { signal } from "../../../channels/signal/definition.ts";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, BEN, BOT, mention, startSignal, target } from "../../support/peers/signal.ts";
 import { online } from "../online.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { emojiNamed, nameOfEmoji } from "../../../channels/slack/emoji.ts";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, asAppMention, BOT, GENERAL, GROUP_DM, RAJ } from "../../support/peers/slack.ts";
 import { failureOf, setUp, signal, start } from "./harness.ts";
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { proto } from "baileys";
 import { expect, test } from "vitest";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
-import { PLATFORM } from "../../../machines/message.ts";
+import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, BEN, BOT, GROUP, sealedEdit, startWhatsApp } from "../../support/peers/whatsapp.ts";
 import { online } from "../online.ts";
 

@@ -1,8 +1,8 @@
 import { proto } from "baileys";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
-import { ANA, BEN, BOT, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
-import { failureOf, signal, soon, started, startGatewayOn } from "../account.ts";
+import { ANA, BOT, GROUP, startWhatsApp } from "../../support/peers/whatsapp.ts";
+import { soon, started, startGatewayOn } from "../account.ts";
 import { online } from "../online.ts";
 
 const IN_GROUP = { from: GROUP, participant: ANA.jid };
@@ -60,36 +60,32 @@ test.each([
   const { until, fates, model } = await startGatewayOn(whatsapp, { ...peer.settings, allowFrom: [ANA.number] }, config);
   const add = openAlbum(peer, 3);
   for (const fields of [{}, caption, {}]) await add(fields);
-  await until(() => fates()[0] === "answered");
+  await until(() => fates()[2] === "answered");
   expect([model.requests.length, JSON.stringify(model.requests[0]).split(PNG).length - 1]).toEqual([1, 3]);
 });
 
-test("an album leaves out second copies, and each of its parts is marked as read", async () => {
-  const { peer, next, adapter } = await online(whatsapp, startWhatsApp());
+test("an album leaves out second copies, and each part but its last waits for more", async () => {
+  const { peer, next } = await online(whatsapp, startWhatsApp());
   const add = openAlbum(peer, 2);
   const first = await add({});
   await add({}, HD_IMAGE_DUAL_UPLOAD);
-  const captioned = await add({ caption: "look" });
-  const { id, attachments } = await next();
-  expect([id, attachments.length]).toEqual([captioned, 2]);
-  await adapter.markRead({ to: GROUP, messageId: id, signal });
-  await expect.poll(peer.readIds).toEqual([first, captioned]);
+  const last = await add({ caption: "look" });
+  expect([await next(), await next()]).toMatchObject([
+    { id: first, mayContinue: true },
+    { id: last, mayContinue: false },
+  ]);
 });
 
-test.each([
-  ["its sender writes on", ({ peer }) => peer.write("well?", IN_GROUP)],
-  ["the connection ends", ({ gateway }) => failureOf(gateway.stop())],
-  ["the next part is late", () => vi.advanceTimersByTime(5000)],
-])("an album that lacks a part is handed over when %s", async (_, finish) => {
-  const account = await online(whatsapp, startWhatsApp());
-  const { peer, next } = account;
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  onTestFinished(() => vi.useRealTimers());
+test("an album that lacks a part is stored as it comes, and answered after 5 seconds", async () => {
+  const peer = await started(startWhatsApp());
+  const config = { messages: { groupChat: { mentionPatterns: ["mo"] } } };
+  const h = await startGatewayOn(whatsapp, { ...peer.settings, allowFrom: [ANA.number] }, config);
   const add = openAlbum(peer, 3);
-  await add({ caption: "look" });
-  await add({});
-  peer.write("meanwhile", { from: GROUP, participant: BEN.jid });
-  expect((await next()).Body).toBe("meanwhile");
-  await finish(account);
-  expect(await next()).toMatchObject({ Body: "look", attachments: [{ kind: "image" }, { kind: "image" }] });
+  for (const fields of [{ caption: "Mo, which?" }, {}]) await add(fields);
+  await h.until(() => h.fates().length === 2);
+  await h.advance(4999);
+  expect(h.fates()).toEqual(["debouncing", "debouncing"]);
+  await h.advance(1);
+  await h.until(() => h.fates()[1] === "answered");
+  expect(JSON.stringify(h.model.requests).split(PNG).length - 1).toBe(2);
 });

@@ -11,6 +11,7 @@ test("a bare key runs every listed agent, in parallel and on WhatsApp alone", ()
   expect(groupFor(broadcast, from("whatsapp", "direct:+15550001"))).toEqual({
     agents: ["b", "a"],
     mentionGating: false,
+    isNamed: false,
     strategy: "parallel",
     key: "broadcast.+15550001",
   });

@@ -5,17 +5,22 @@ import { Empty, Panel } from "../parts.tsx";
 import type { MessageRow } from "../protocol.ts";
 
 export function Queue({ context, messages }: { context: SessionContext; messages: MessageRow[] }): VNode {
-  const { run, queue, batches, overflow } = context;
+  const { run, queue, batches, overflow, unheard = [] } = context;
   const dropped = overflow.reduce((sum, { count }) => sum + count, 0);
-  const places: (readonly [string, Input])[] = [
+  const places: (readonly [string, Pick<Input, "id" | "messages">])[] = [
     ...(run?.inputs ?? []).map((input) => ["in the run", input] as const),
     ...queue.map((input) => [`waits to ${input.queue.mode}`.replace("to followup", "its turn"), input] as const),
     ...batches.map(({ input }) => ["debouncing", input] as const),
+    ...unheard.map(({ id }) => ["waits for a transcript", { id, messages: [id] }] as const),
   ];
   const textOf = (id: number): string => messages.find((message) => message.id === id)?.text ?? `Message ${id}`;
 
   return (
-    <Panel title="Queue" class="queue" tools={<span class="muted">{queue.length + batches.length} waiting</span>}>
+    <Panel
+      title="Queue"
+      class="queue"
+      tools={<span class="muted">{queue.length + batches.length + unheard.length} waiting</span>}
+    >
       <div class="scroll">
         {places.length === 0 && <Empty>Nothing waits and nothing runs.</Empty>}
         <ul class="rows">

@@ -40,7 +40,7 @@ export interface Drawing extends Size {
 
 /** All text is monospace, so its size is known without a font. The common ones are at most this wide. */
 const ADVANCE = 0.605;
-export const FONT = { leaf: 25, exit: 15, group: 14, region: 12, panel: 12, chip: 12, label: 12 } as const;
+export const FONT = { leaf: 28, exit: 15, group: 14, region: 12, panel: 12, chip: 12, label: 12 } as const;
 export const LINE_HEIGHT = 15;
 
 export const widthOf = (text: string, fontSize: number): number => Math.ceil(text.length * fontSize * ADVANCE);

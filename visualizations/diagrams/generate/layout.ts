@@ -8,7 +8,7 @@ const MARGIN = 14;
 
 /** The characters after which a label breaks, and the pixels within which an arrow's labels share a row. */
 const NARROW = { longestLine: 20, rowWidth: 0 };
-const FLAT = { longestLine: Infinity, rowWidth: 240 };
+const FLAT = { longestLine: Infinity, rowWidth: 310 };
 type LabelShape = typeof NARROW;
 
 const OPTIONS: LayoutOptions = {

@@ -91,10 +91,11 @@ describe("the mention gate", () => {
     expect(outcome(say("/status"))).toBe("history");
   });
 
-  test("naming any agent of a broadcast passes on Telegram, but not on WhatsApp", () => {
-    const outcomes = ["telegram", "whatsapp"].map((channel) =>
-      outcome(say("jo?", { channel }), {}, { agentIds: ["main", "jo"] }),
-    );
+  test("naming any agent of a broadcast passes, except under a bare key", () => {
+    const outcomes = ["whatsapp:g", "g"].map((key) => {
+      const config = { broadcast: { [key]: ["main", "jo"] } };
+      return outcome(say("jo?", { channel: "whatsapp" }), {}, { config, agentIds: ["main", "jo"] });
+    });
     expect(outcomes).toEqual(["request", "history"]);
   });
 });

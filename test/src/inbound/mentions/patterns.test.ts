@@ -80,13 +80,15 @@ describe("patterns", () => {
   });
 });
 
-describe("singling out agents with @", () => {
+describe("singling out agents", () => {
   const entries = { ops: {}, "ops-lead": {}, a: { identity: { name: "Alfred" } }, b: own("\\bbea\\b", "@queen") };
   const config = configOf({ agents: { entries }, messages: { groupChat: { mentionPatterns: ["@all"] } } });
 
   test.each([
     ["@alfred and @BEA", ["a", "b"]],
-    ["alfred, ask @queen", ["b"]],
+    ["can alfred ask @queen", ["b"]],
+    ["Alfred, ask @queen", ["a", "b"]],
+    ["ops: go", ["ops"]],
     ["bea, then @bea", ["b"]],
     ["@ops-lead", ["ops-lead"]],
     ["@ops, hi", ["ops"]],
