@@ -4,7 +4,7 @@ import {
   type GatewayMessageReactionAddDispatchData,
   type GatewayMessageUpdateDispatchData,
 } from "discord-api-types/v10";
-import type { Deletion, Edit, InboundEvent, Reaction } from "../../machines/message.ts";
+import type { Deletion, Edit, InboundEvent, Reaction, Sender } from "../../machines/message.ts";
 import { PLATFORM } from "../contract.ts";
 import type { Place } from "./directory.ts";
 import { toInbound } from "./inbound.ts";

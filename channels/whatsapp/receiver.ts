@@ -59,7 +59,7 @@ export class Receiver {
     if (isCopy(message)) return;
     if (content.albumMessage) {
       const size = (content.albumMessage.expectedImageCount ?? 0) + (content.albumMessage.expectedVideoCount ?? 0);
-      return void this.#albums.open(`${source} ${origin.id}`, size);
+      return this.#albums.open(`${source} ${origin.id}`, size);
     }
 
     const change = changeOf(origin, content, this.around);
