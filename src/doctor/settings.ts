@@ -63,7 +63,7 @@ function withoutTranscription({ config, env, registry }: Installation): Finding[
   );
   const { services, warnings } = servicesOf(config, env);
   if (!getsVoice || services.length + warnings.length > 0 || config.tools?.media?.audio?.enabled === false) return [];
-  const problem = "Voice messages are not transcribed, so the model is told that it cannot hear them.";
+  const problem = "Voice messages are not transcribed, and the model is told so.";
   const fix =
     'Set tools.media.models to [{provider: "openai", model: "gpt-4o-mini-transcribe"}], or to [{baseUrl: "http://127.0.0.1:8000/v1"}] for a server of your own.';
   return [{ severity: "note", check: "config", problem, fix }];

@@ -23,3 +23,21 @@ test.each(IDS)("the table of channels has a row for %s, with its default size of
     .find((line) => line.startsWith("| [") && line.includes(`](${id}.md)`));
   expect(row).toContain(` ${channels.traits(id).textLimit.default}`);
 });
+
+test.each(BUILT_IN_CHANNELS)("the table of capabilities says of $id what its traits claim", async ({ id, manual }) => {
+  const { name } = (await manual()).manual;
+  const { reports = [], reacts, buttons, readReceipts, commandMenu } = channels.traits(id);
+  const reported = ["edit", "deletion", "reaction"].map((event) => reports.includes(event));
+  const rows = pageOf("README")
+    .split("\n")
+    .map((line) =>
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+    );
+  const cells = rows.find(([first]) => first && name.startsWith(first)).slice(1);
+  expect(cells.map((cell) => cell !== "No")).toEqual(
+    [...reported, reacts, buttons, readReceipts, commandMenu].map(Boolean),
+  );
+});

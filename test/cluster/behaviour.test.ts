@@ -1,5 +1,6 @@
 import { afterAll, beforeAll } from "vitest";
 import { describeBehaviour } from "../hosts/behaviour.ts";
+import { describeEvents } from "../hosts/events.ts";
 import { describeLoad } from "../hosts/load.ts";
 import { clusterBlocks } from "./support/balancer.ts";
 import { startRestate } from "./support/restate.ts";
@@ -10,3 +11,4 @@ afterAll(() => restate?.close());
 
 describeBehaviour(() => clusterBlocks(restate, 2));
 describeLoad(() => clusterBlocks(restate, 2));
+describeEvents(() => clusterBlocks(restate, 2));

@@ -6,7 +6,7 @@ import { parseAst } from "vitest/node";
 // Removing or renaming any of these breaks users. Adding one is a promise to keep it.
 const SURFACE = {
   "src/index.ts": {
-    values: "ChannelError ConfigError ModelError UnansweredError createGateway secret",
+    values: "ChannelError ConfigError ModelError PLATFORM UnansweredError createGateway secret",
     types: `AccountContext AssistantMessage ChannelAdapter ChannelDefinition Chartroom ChartroomOptions Clock
       ConversationOwner Explanation Fate InboundEvent InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
       Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler`,

@@ -9,6 +9,7 @@ const EXTENSIONS = ["ogg", "mp3", "m4a", "mp4", "wav", "webm", "flac"];
 /** Services go by a file's name and know only those above, although they read these too. */
 const OTHER_NAMES: Record<string, string> = {
   oga: "ogg",
+  ogx: "ogg",
   opus: "ogg",
   mpga: "mp3",
   aac: "m4a",

@@ -35,7 +35,15 @@ const isForAudio = ({ capabilities, model, type }: MediaModelConfig): boolean =>
 
 /** The service, or why the entry cannot be used. */
 function serviceOf(config: Config, env: Env, entry: MediaModelConfig): Service | string {
-  const { provider: id = "openai", timeoutSeconds = TIMEOUT_SECONDS, language, prompt, maxBytes, maxChars } = entry;
+  // A server that is given by its address alone must not be sent OpenAI's key.
+  const {
+    provider: id = entry.baseUrl ? "custom" : "openai",
+    timeoutSeconds = TIMEOUT_SECONDS,
+    language,
+    prompt,
+    maxBytes,
+    maxChars,
+  } = entry;
   const { baseUrl, headers, ...settings } = own(config.models?.providers, id) ?? {};
   if (entry.type === "cli") return "commands are not run. Start the program as a server, and give its baseUrl.";
   if (OTHER_APIS.has(id) && !entry.baseUrl)

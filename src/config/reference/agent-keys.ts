@@ -165,7 +165,10 @@ export const AGENT_SECTIONS: Section[] = [
     intro: "Any server with OpenAI's `/audio/transcriptions` will do. See [Files](files.md#voice-messages).",
     keys: {
       models: ["The services, tried in order"],
-      "models[].provider": ["A built-in provider or one of `models.providers`, whose key is used", "`openai`"],
+      "models[].provider": [
+        "A built-in provider or one of `models.providers`, whose key is used",
+        "`openai`, or none beside a `baseUrl`",
+      ],
       "models[].model": ["The model's ID there", "by provider"],
       "models[].capabilities": ["It is used if this has `audio`", "by the model's name"],
       "models[].type": ["An entry of the type `cli` is skipped with a warning", "`provider`"],

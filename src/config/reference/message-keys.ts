@@ -26,7 +26,7 @@ export const MESSAGE_SECTIONS: Section[] = [
     keys: {
       strategy: ["Whether the agents start together or run in the listed order", "`parallel`"],
       "*.agents": ["The agents that answer, at most 16"],
-      "*.mentionGating": ["A message that mentions some of the agents goes only to those", "`true`"],
+      "*.mentionGating": ["A message that names some of the agents goes only to those", "`true`"],
     },
   },
   {

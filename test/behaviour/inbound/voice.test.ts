@@ -135,7 +135,7 @@ describe("a recording that cannot be transcribed costs only itself", () => {
     await h.advance(7000);
     expect(await replies(1)).toEqual([expect.stringContaining("did not answer within 7 s")]);
     expect(h.logs.map(({ msg }) => msg)).toContain(
-      "the transcription service openai/whisper-1 did not answer within 5 s",
+      "the transcription service custom/whisper-1 did not answer within 5 s",
     );
   });
 

@@ -32,6 +32,14 @@ it.each([
 
 it.each([
   ["a wrong value", { gateway: { port: "x" } }, "error config", /chartroom\.json5: gateway\.port/, /Correct it/],
+  ["no transcription", telegram({}, { tools: {} }), "note config", /Voice messages/, /Set tools\.media\.models/],
+  [
+    "a transcription service without its key",
+    telegram({}, { tools: { media: { models: [{ provider: "groq" }] } } }),
+    "warning config",
+    /tools\.media\.models\[0\] transcribes nothing/,
+    /Set GROQ_API_KEY/,
+  ],
   ["a syntax error", "{ a: ", "error config", /chartroom\.json5:1:6/, /Correct it/],
   [
     "a listener that cannot start",

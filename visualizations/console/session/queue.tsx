@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Input, SessionContext } from "../../../machines/session/context.ts";
+import type { SessionContext } from "../../../machines/session/context.ts";
 import { plural } from "../format.ts";
 import { Empty, Panel } from "../parts.tsx";
 import type { MessageRow } from "../protocol.ts";
@@ -7,7 +7,7 @@ import type { MessageRow } from "../protocol.ts";
 export function Queue({ context, messages }: { context: SessionContext; messages: MessageRow[] }): VNode {
   const { run, queue, batches, overflow, unheard = [] } = context;
   const dropped = overflow.reduce((sum, { count }) => sum + count, 0);
-  const places: (readonly [string, Pick<Input, "id" | "messages">])[] = [
+  const places: (readonly [string, { id: number; messages: readonly number[] }])[] = [
     ...(run?.inputs ?? []).map((input) => ["in the run", input] as const),
     ...queue.map((input) => [`waits to ${input.queue.mode}`.replace("to followup", "its turn"), input] as const),
     ...batches.map(({ input }) => ["debouncing", input] as const),
