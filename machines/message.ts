@@ -119,12 +119,16 @@ export interface InboundMessage extends EventBase {
   createIfMissing?: boolean;
   /** The adapter could not read it, and hands over only what names it. It is refused, with a fate. */
   unreadable?: true;
+  /** For an edit: when its message was first sent. */
+  firstSentAt?: number;
   /** Why the adapter knows that it is not to be answered, as one clause for an operator. It is refused with that reason. */
   refusal?: string;
   /** Set by the gateway on the message that it makes of any other event. `value` is a button's, or an emoji. */
   about?: { type: "edit" | "deletion" | "reaction" | "button"; messageId: string; value?: string; removed?: boolean };
   /** Set by the gateway once the stored message has changed. */
   revised?: "transcribed" | "edited" | "deleted";
+  /** Set by the gateway: the `sentAt` of the last edit that changed it. */
+  editedAt?: number;
 }
 
 /**

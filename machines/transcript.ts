@@ -128,6 +128,8 @@ export interface UserEntry extends UserMessage {
   content: EntryPart[];
   /** The same messages without framing, for people to read. */
   said: Said[];
+  /** How many of those were joined into each part of the frame, where it has several. */
+  parts?: number[];
   /** A room event: context rather than a request. */
   ambient?: boolean;
   /** Attachments that are not in `content` yet. */

@@ -11,13 +11,17 @@ import { type GuardArgs, type Guards, session } from "./setup.ts";
 const MAX_CONVERSATIONS = 32;
 /** How many messages wait in one session, there and in storage. */
 const MAX_WAITING = 20_000;
+/** How many messages wait in the snapshot for transcripts. */
+const MAX_UNHEARD = 64;
 const READ_AT_ONCE = 16;
 
 function conversationsIn({ queue, batches, unheard = [] }: SessionContext): Set<string> {
   return new Set([...queue, ...unheard, ...batches.map(({ input }) => input)].map(({ source }) => source));
 }
 
-const hasRoom = (context: SessionContext): boolean => conversationsIn(context).size < MAX_CONVERSATIONS;
+const hasManyUnheard = ({ unheard }: SessionContext): boolean => (unheard?.length ?? 0) >= MAX_UNHEARD;
+const hasRoom = (context: SessionContext): boolean =>
+  conversationsIn(context).size < MAX_CONVERSATIONS && !hasManyUnheard(context);
 
 function newInput({ event }: GuardArgs): Input | undefined {
   if (event.type !== "message" || event.fromBacklog || event.wasUnheard) return undefined;
@@ -37,7 +41,8 @@ export const backlogGuards = {
     const { context } = args;
     const input = newInput(args);
     if (!input || context.backlog) return input !== undefined;
-    return !hasRoom(context) && !conversationsIn(context).has(input.source);
+    if (hasManyUnheard(context) && context.unheard?.some(({ source }) => source === input.source)) return true;
+    return conversationsIn(context).size >= MAX_CONVERSATIONS && !conversationsIn(context).has(input.source);
   },
   hasBacklog: ({ context }) => context.backlog !== undefined,
   backlogCanMove: ({ context }) =>

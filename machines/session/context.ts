@@ -135,6 +135,8 @@ export interface Run {
   purpose: "turn" | "recovery" | "compact";
   /** Everything the run has taken, steers included. */
   inputs: Input[];
+  /** Those of its messages that have been deleted. */
+  deleted?: number[];
   /** Model replies since the run began or last took a steer. */
   steps: number;
   /** Which candidate model is in use. */

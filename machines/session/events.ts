@@ -33,6 +33,15 @@ export type StepResult =
   | { type: "compaction.finished" }
   | { type: "run.halted" };
 
+export interface Withdrawal {
+  /** A message, those of its edits that took its place, and `chatter`. */
+  messages: number[];
+  /** What a debounce may have joined to it, and is no request without it. */
+  chatter?: number[];
+  /** It was not deleted: an edit makes another kind of message of it. */
+  by?: "edit";
+}
+
 export type SessionSignal =
   | {
       type: "message";
@@ -47,8 +56,7 @@ export type SessionSignal =
     }
   /** `input` is the edit, as the message that it would be by itself. */
   | { type: "edited"; messageId: number; input: Input }
-  /** A message and those of its edits that took its place. With `by`, an edit makes something else of it. */
-  | { type: "deleted"; messages: number[]; by?: "edit" }
+  | ({ type: "deleted" } & Withdrawal)
   | { type: "transcribed"; messageId: number }
   /** Comes before `resume`, if a transcription was under way. */
   | { type: "transcription.lost" }
@@ -93,7 +101,7 @@ export type WriteEffect =
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
   /** Gives a message the text of its edit, wherever the model is or will be shown it. */
   | { type: "applyEdit"; messageId: number; editId: number }
-  | { type: "applyDeletion"; messages: number[]; by?: "edit" }
+  | ({ type: "applyDeletion" } & Withdrawal)
   /** Stores what came with the step's result. */
   | { type: "recordStep"; lead: Input }
   | { type: "closeCalls"; lead: number; calls: string[]; why: Unfinished }

@@ -23,7 +23,7 @@ const INTERRUPT = { guard: "interruptIsWaiting", target: "aborting", actions: ST
 const CUT_SHORT = {
   stop: { target: "aborting", actions: [...CANCEL_WAITING, ...STOP_RUN] },
   cancel: { guard: "cancelsRun", target: "aborting", actions: STOP_RUN },
-  deleted: { guard: "deletesRun", target: "aborting", actions: [...STOP_RUN, ...APPLY_DELETION] },
+  deleted: { guard: "deletesRun", target: "aborting", actions: [...APPLY_DELETION, ...STOP_RUN] },
   "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
 } as const;
 
@@ -48,7 +48,7 @@ export const sessionMachine = implemented.createMachine({
       { description: "steer", guard: "editsRun", actions: "steerWithEdit" },
       { description: "correct", actions: "applyEdit" },
     ],
-    deleted: { actions: APPLY_DELETION },
+    deleted: { actions: [...APPLY_DELETION, "markDeletedInRun"] },
     transcribed: { guard: "isTranscribing", actions: "markHeard" },
     "transcription.lost": { actions: "markUnstarted" },
     "timer.debounce": { guard: "isDue", actions: "flushDue" },
@@ -127,7 +127,7 @@ export const sessionMachine = implemented.createMachine({
         cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
         edited: { guard: "isInChosenTurn", actions: ["reviseChosenTurn", "applyEdit"] },
         deleted: [
-          { guard: "deletesRun", target: "draining", actions: ["noteStopped", ...APPLY_DELETION] },
+          { guard: "deletesRun", target: "draining", actions: [...APPLY_DELETION, "noteStopped"] },
           { guard: "isInChosenTurn", actions: ["reviseChosenTurn", ...APPLY_DELETION] },
         ],
       },

@@ -36,8 +36,12 @@ export const revisionGuards = {
   isInChosenTurn: ({ context: { run }, event }) => run?.purpose === "turn" && isAbout(run.inputs, event),
   editsRun: ({ context: { run }, event }) =>
     event.type === "edited" && event.input.kind === "request" && run !== null && isAbout(run.inputs, event),
-  deletesRun: ({ context, event }) =>
-    event.type === "deleted" && messagesOf(runOf(context).inputs).every((id) => event.messages.includes(id)),
+  deletesRun: ({ context, event }) => {
+    const { inputs, deleted = [] } = runOf(context);
+    return (
+      event.type === "deleted" && messagesOf(inputs).every((id) => event.messages.includes(id) || deleted.includes(id))
+    );
+  },
 } satisfies Guards;
 
 export const revisionActions = {
@@ -52,6 +56,13 @@ export const revisionActions = {
     const inputs = run.inputs.flatMap(revisionBy(event));
     return { run: { ...run, inputs, lead: inputs.at(-1) ?? run.lead } };
   }),
+  markDeletedInRun: session.assign(({ context: { run }, event }) => {
+    assertEvent(event, "deleted");
+    const deleted = messagesOf(run?.inputs ?? []).filter(
+      (id) => event.messages.includes(id) || run?.deleted?.includes(id),
+    );
+    return run && deleted.length > 0 ? { run: { ...run, deleted } } : {};
+  }),
   steerWithEdit: session.assign(({ context, event }) => {
     assertEvent(event, "edited");
     const steer: Input = { ...event.input, queue: { ...event.input.queue, mode: "steer" } };
@@ -64,6 +75,7 @@ export const revisionActions = {
   }),
   applyDeletion: session.emit(({ event }) => {
     assertEvent(event, "deleted");
-    return { type: "applyDeletion", messages: event.messages, ...(event.by && { by: event.by }) };
+    const { messages, chatter, by } = event;
+    return { type: "applyDeletion", messages, chatter, by };
   }),
 };

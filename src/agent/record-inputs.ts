@@ -17,6 +17,7 @@ import { appendEntry } from "../decisions/session.ts";
 import { channelWindow, historyLimit } from "../routing/history-limits.ts";
 import { type ContextFilter, contextFilter } from "../rules/access/visibility.ts";
 import { historyEntry } from "./framing/attachments.ts";
+import { mayQuote } from "./framing/context.ts";
 import { frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
 import { wordingOf } from "./framing/wording.ts";
@@ -25,16 +26,19 @@ import { Turn } from "./turn.ts";
 
 type RecordInputs = Extract<WriteEffect, { type: "recordInputs" }>;
 
-const textOf = ({ message, prompt }: MessageContent): string => wordingOf(message, prompt?.text ?? "");
+export const textOf = ({ message, prompt }: MessageContent): string => wordingOf(message, prompt?.text ?? "");
 
 /** The files that go to the model with a turn: its own, and those that it refers to. A transcript stands for its recording. */
 function filesFor(messages: Incoming[], recent: ContextMessage[], mayShow: ContextFilter): Attachment[] {
   const ownIds = new Set(messages.map(({ id }) => id));
-  const quoted = messages.filter(({ ReplyToId }) => ReplyToId === undefined || !ownIds.has(ReplyToId));
+  const kept = messages.filter(({ revised }) => revised !== "deleted");
+  const quoted = kept.filter(
+    (one) => one.ReplyToAttachments && !ownIds.has(one.ReplyToId ?? "") && mayQuote(one, mayShow),
+  );
   const files = [
     ...recent.flatMap(({ sender, attachments }) => (attachments && mayShow(sender, "history") ? attachments : [])),
     ...quoted.flatMap(({ ReplyToAttachments }) => ReplyToAttachments ?? []),
-    ...messages.flatMap(({ attachments }) => attachments ?? []),
+    ...kept.flatMap(({ attachments }) => attachments ?? []),
   ];
   return [...new Map(files.map((file) => [file.ref, file])).values()].filter((file) => spokenText(file) === undefined);
 }
@@ -113,6 +117,7 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     header: messageHeader(turn.message, scope.now, turn.config.agents?.defaults?.userTimezone),
     content: text === "" ? [] : [{ type: "text", text }],
     said: all.map(toSaid),
+    ...(groups.length > 1 && { parts: groups.map(({ length }) => length) }),
     ...(roomEvent && { ambient: true }),
     ...(attachments.length > 0 && { unfetched: attachments }),
   };

@@ -21,7 +21,13 @@ export function isWaiting(state: MessageState | undefined): boolean {
 function withWordsOf(message: Incoming, edit: Incoming): Incoming {
   const { Body, BodyForAgent, BodyForCommands, CommandBody, RawBody, mentions, attachments } = edit;
   const words = { Body, BodyForAgent, BodyForCommands, CommandBody, RawBody, mentions };
-  return { ...message, ...words, attachments: attachments ?? message.attachments, revised: "edited" };
+  return {
+    ...message,
+    ...words,
+    attachments: attachments ?? message.attachments,
+    revised: "edited",
+    editedAt: edit.sentAt,
+  };
 }
 
 /** Returns what it did, as the reason of the edit's fate. */
@@ -62,8 +68,8 @@ export function applyEdit(scope: Scope, { messageId, editId }: Effect<"applyEdit
   });
 }
 
-export function applyDeletion(scope: Scope, { messages, by }: Effect<"applyDeletion">): void {
-  for (const id of messages) {
+export function applyDeletion(scope: Scope, { messages, chatter, by }: Effect<"applyDeletion">): void {
+  for (const id of messages.filter((one) => !chatter?.includes(one))) {
     const before = scope.contentOf(id);
     const state = scope.messageState(id);
     if (isWaiting(state)) setFate(scope, id, by ? EDITED_AWAY : DELETED);

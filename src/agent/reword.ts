@@ -4,20 +4,26 @@ import { type MessageContent, withSender } from "../../storage/agent/messages.ts
 import type { Scope } from "../decisions/scope.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { afterLabel, senderLabel } from "./framing/escape.ts";
+import { summaryLine } from "./framing/frame-turn.ts";
 import { CURRENT_MARKER, ROOM_EVENT_MARKER } from "./framing/markers.ts";
 import { textPart } from "./prompt/messages.ts";
+import { textOf } from "./record-inputs.ts";
 
 // Changes a message's words in the transcript entry that showed them to the model.
 
 /** How far back a room's chatter is looked for, since its row does not say which turn was shown it. */
 const LOOK_BACK = 200;
+const LINE_START = /\n(?:\d+\. )?$/;
+const NUMBER_LENGTH = 10;
 
 /** Replaces the first place from `start` on where `before` ends a line, and begins one or follows a number. */
 function replaceLines(frame: string, before: string, after: string, start = 0): string | undefined {
   for (let at = frame.indexOf(before, start); at !== -1 && before !== ""; at = frame.indexOf(before, at + 1)) {
-    const opening = frame.slice(frame.lastIndexOf("\n", at - 1) + 1, at);
     const end = at + before.length;
-    if (/^(?:\d+\. )?$/.test(opening) && (frame[end] ?? "\n") === "\n")
+    if (
+      (frame[end] ?? "\n") === "\n" &&
+      LINE_START.test(at < NUMBER_LENGTH ? `\n${frame.slice(0, at)}` : frame.slice(at - NUMBER_LENGTH, at))
+    )
       return frame.slice(0, at) + after + frame.slice(end);
   }
   return undefined;
@@ -31,9 +37,14 @@ function withFrame(entry: UserEntry, frame: string): UserEntry {
   return { ...entry, content: [textPart(frame), ...entry.content.slice(1)] };
 }
 
-/** A debounce joins a sender's messages before they are escaped, so each run of neighbours is tried, the longest first. */
-function* runsAround(said: readonly Said[], index: number): Generator<[number, number]> {
-  for (let from = 0; from <= index; from++) for (let to = said.length; to > index; to--) yield [from, to];
+/** The part of the frame that holds a message. A debounce joins a sender's messages before they are escaped. */
+function partAround({ said, parts = [said.length] }: UserEntry, index: number): [from: number, to: number] {
+  let from = 0;
+  for (const length of parts) {
+    if (index < from + length) return [from, from + length];
+    from += length;
+  }
+  return [index, index + 1];
 }
 
 function reframed(
@@ -45,16 +56,15 @@ function reframed(
   const frame = frameOf(entry);
   const start = Math.max(0, frame.indexOf(CURRENT_MARKER), frame.indexOf(ROOM_EVENT_MARKER));
   const labelled = (text: string): string => `${senderLabel(sender)}: ${afterLabel(text)}`;
-  for (const render of peer.kind === "direct" ? [labelled, String] : [labelled]) {
-    for (const [from, to] of runsAround(said, index)) {
-      const shown = (list: readonly Said[]): string =>
-        render(
-          list
-            .slice(from, to)
-            .flatMap(({ text }) => text || [])
-            .join("\n"),
-        );
-      const changed = replaceLines(frame, shown(entry.said), shown(said), start);
+  // An entry of format 1 does not say where its parts end, so the message may also stand alone.
+  for (const [from, to] of [partAround(entry, index), [index, index + 1]]) {
+    const joined = (list: readonly Said[]): string =>
+      list
+        .slice(from, to)
+        .flatMap(({ text }) => text || [])
+        .join("\n");
+    for (const render of peer.kind === "direct" ? [labelled, String] : [labelled]) {
+      const changed = replaceLines(frame, render(joined(entry.said)), render(joined(said)), start);
       if (changed !== undefined) return withFrame(entry, changed);
     }
   }
@@ -64,7 +74,7 @@ function reframed(
 }
 
 function save(scope: Scope, id: number, entry: UserEntry): number {
-  scope.records.push({ type: "attachments", entry: { id, entry } });
+  scope.records.push({ type: "entryContent", entry: { id, entry } });
   return id;
 }
 
@@ -77,7 +87,7 @@ function isLastWithFiles(scope: Scope, { said }: UserEntry, { id, message }: Mes
   return Boolean(message.attachments?.length) && !said.some(hasFiles);
 }
 
-/** For a message that a turn took. `files` replace its own. Returns the ID of its entry, if the words were found there. */
+/** For a message that a turn took, or was given a line about. `files` replace its own. Returns the ID of its entry, if the words were found there. */
 export function rewordTurn(
   scope: Scope,
   stored: MessageContent,
@@ -88,8 +98,13 @@ export function rewordTurn(
   if (found?.entry.role !== "user") return undefined;
   const { entry } = found;
   const index = entry.said.findIndex(({ messageId }) => messageId === stored.id);
+  if (index === -1) {
+    const [old = "", line = ""] = [textOf(stored), text].map(summaryLine);
+    const frame = replaceLines(frameOf(entry), old, line);
+    return frame === undefined ? undefined : save(scope, found.id, withFrame(entry, frame));
+  }
   const said = entry.said.map((one, at) => (at === index ? { ...one, text } : one));
-  const changed = index === -1 ? undefined : reframed(entry, said, index, withSender(stored));
+  const changed = reframed(entry, said, index, withSender(stored));
   if (!changed) return undefined;
   const dropsOld = files && isLastWithFiles(scope, entry, stored);
   const unfetched = [...(dropsOld ? [] : (entry.unfetched ?? [])), ...(files ?? [])];

@@ -46,6 +46,7 @@ export class SessionWrites {
       case "applyEdit":
         return applyEdit(scope, effect);
       case "applyDeletion":
+        effect.chatter?.forEach((id) => this.#keepAsHistory(id));
         return applyDeletion(scope, effect);
       case "recordStep":
         return this.#recordStep(effect.lead);

@@ -2,7 +2,6 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Reason, Verdict } from "../../machines/fate.ts";
 import { addressOf, type InboundMessage, sourceKey } from "../../machines/message.ts";
 import type { MessageRef, Prompt } from "../../storage/agent/messages.ts";
-import type { Session } from "../../storage/agent/sessions.ts";
 import { historySource } from "../agent/record-inputs.ts";
 import type { Setups } from "../agent/setups.ts";
 import { senderKey, Turn } from "../agent/turn.ts";
@@ -10,35 +9,28 @@ import type { Config } from "../config/schema.ts";
 import { addMessage, type NewMessage, setFate } from "../decisions/fates.ts";
 import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
-import { appendEntry, touchSession } from "../decisions/session.ts";
 import { pressId } from "../outbound/buttons.ts";
 import { post } from "../outbound/outbox.ts";
-import { updatesLastRoute } from "../routing/last-route.ts";
-import { resetDue } from "../routing/reset.ts";
-import { WEBCHAT } from "../routing/subject.ts";
 import type { Authority } from "./access/authority.ts";
 import { exchangeRefusal } from "./access/bot-exchange.ts";
 import { acknowledge } from "./acknowledge.ts";
 import type { Outcome } from "./commands/outcome.ts";
+import { SITS_OUT } from "./events/versions.ts";
 import { excerptOf } from "./excerpt.ts";
+import { noteInteraction } from "./interaction.ts";
 import { Judgement } from "./judgement.ts";
 import { KEPT_OF_OVERSIZED, textExcess } from "./limits.ts";
 import { hearsNames } from "./mentions/find-mention.ts";
-import type { Gate } from "./mentions/gate.ts";
 import { addExcerpt, asDuplicate, type Placement, type Receipt, turnAway } from "./placement.ts";
 import { withQuoted } from "./quoted.ts";
 import { withRecordingsMarked } from "./recordings.ts";
 import { reset, stopSession } from "./session-control.ts";
-
-export const SITS_OUT = "it names other agents of the broadcast";
-const AT_REST = ["idle", "transcribing", "debouncing"];
 
 /** Stores a message, acts on its commands and sends it to its session, all in one decision. */
 export class Admission {
   readonly #config: Config;
   readonly #traits: ChannelTraits;
   readonly #message: InboundMessage;
-  readonly #session: Session | undefined;
 
   constructor(
     private readonly scope: Scope,
@@ -48,7 +40,6 @@ export class Admission {
     this.#config = setups.current.config;
     this.#message = placement.message;
     this.#traits = setups.current.channels.traits(placement.message.channel);
-    this.#session = scope.session();
   }
 
   run(): Receipt {
@@ -61,7 +52,7 @@ export class Admission {
       const { reason, key, reply } = screened;
       return this.#refuse({ reason, key }, hasEnded ? undefined : reply);
     }
-    if (!this.#session && this.#message.createIfMissing === false) {
+    if (!this.scope.session() && this.#message.createIfMissing === false) {
       return this.#refuse({ reason: "it may not create a session, and there is none" });
     }
     return this.#asSecondPress() ?? this.#admit(screened.authority);
@@ -80,7 +71,9 @@ export class Admission {
     if (prompt.kind !== "unaddressed")
       return withRecordingsMarked(setups.current, withQuoted(scope, this.#config, this.#traits, message), scope.key);
     if (!message.attachments?.length || !hearsNames(this.#config, message)) return message;
-    return withRecordingsMarked(setups.current, { ...message, ReplyToAttachments: undefined }, scope.key);
+    // What it quotes is of no use unless it turns out to name the agent.
+    const { attachments } = withRecordingsMarked(setups.current, message, scope.key);
+    return { ...message, attachments };
   }
 
   /** The first press that is admitted uses up all the buttons of its message. */
@@ -129,7 +122,7 @@ export class Admission {
       if (placement.broadcast?.sitsOut) return this.#sitOut();
     }
 
-    this.#touchSession(gate);
+    noteInteraction(scope, setups.current, this.#message, placement.route, gate.outcome === "history");
     const outcome = judgement.outcome();
     this.#applyControl(outcome);
 
@@ -153,7 +146,7 @@ export class Admission {
     const source = sourceKey(this.#message);
     const isOwed = scope.pendingMessages().some((other) => other.source === source && other.entryId === null);
     if (!isOwed) takeHistory(scope, historySource(this.#traits, this.#message));
-    const { id } = this.#store({ fate: "silent", reason: SITS_OUT }, { message: this.#asStored(undefined) });
+    const { id } = this.#store(SITS_OUT, { message: this.#asStored(undefined) });
     return { id, duplicate: false };
   }
 
@@ -162,24 +155,6 @@ export class Admission {
     const after = this.placement.broadcast?.after;
     if (!after || kind !== "unaddressed") return after;
     return this.scope.stored.messages.held(this.scope.key).length > 0 ? after : undefined;
-  }
-
-  /** Chatter that the bot only overhears is no interaction: it neither moves the last route nor puts off a reset. */
-  #touchSession(gate: Gate): void {
-    const { scope } = this;
-    const message = this.#message;
-    const session = this.#session;
-    if (gate.outcome === "history" && session) return;
-    const isAtRest = session && AT_REST.includes(session.state);
-    const due = isAtRest ? resetDue(this.#config, message, session, scope.now, this.#traits) : undefined;
-    if (due) appendEntry(scope, null, { role: "reset", reason: due.reason });
-
-    const { channel, accountId, peer, threadId, roomName, sender } = message;
-    const label = peer.kind === "direct" ? sender.name : roomName;
-    const origin = channel === WEBCHAT ? undefined : { channel, accountId, peer, threadId, label };
-    const moves =
-      gate.outcome !== "history" && updatesLastRoute(this.#config, this.#traits, message, this.placement.route).updates;
-    touchSession(scope, { origin, lastRoute: moves ? addressOf(message) : undefined });
   }
 
   #applyControl({ control, reason }: Outcome): void {

@@ -11,7 +11,7 @@ import { touchSession } from "../decisions/session.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Admission } from "./admission.ts";
 import { admitDeletion } from "./events/deletion.ts";
-import { admitEdit } from "./events/edit.ts";
+import { EditAdmission } from "./events/edit.ts";
 import { admitReaction } from "./events/reaction.ts";
 import { textExcess } from "./limits.ts";
 import { asDuplicate, type Placement, type Receipt } from "./placement.ts";
@@ -32,7 +32,7 @@ function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt
   if (type === undefined || type === "button" || !screened.admitted) return undefined;
   const duplicate = isRetry ? undefined : asDuplicate(scope, message);
   if (duplicate) return duplicate;
-  if (type === "edit") return admitEdit(scope, placement, screened.authority, setups);
+  if (type === "edit") return new EditAdmission(scope, placement, screened.authority, setups).run();
   return type === "deletion" ? admitDeletion(scope, message) : admitReaction(scope, placement, setups.current);
 }
 

@@ -28,8 +28,13 @@ export function inAnswerThread(message: InboundMessage, setup: Setup, all: Store
   // A redelivery goes where the first copy went, even if a setting has changed since, and an edit where its message did.
   const isIn = (store: AgentStore, copy: InboundMessage): boolean =>
     about ? versionsOf(store, copy).length > 0 : originalOf(store, copy, now) !== undefined;
-  const stored = [message, moved].find((copy) => stores.some((store) => isIn(store, copy)));
-  if (stored) return stored;
+  const stored = (about ? [moved, message] : [message, moved]).find((copy) =>
+    stores.some((store) => isIn(store, copy)),
+  );
+  const editsChatter =
+    about?.type === "edit" &&
+    stores.every((store) => versionsOf(store, message).every(({ fate }) => fate === "history"));
+  if (stored && (stored === moved || !editsChatter)) return stored;
   if (about && about.type !== "edit") return message;
 
   const { mode } = replyToSettings(config, traits, message);

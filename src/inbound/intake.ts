@@ -1,5 +1,13 @@
-import { addressOf, chatMessageId, hasSender, type InboundEvent, type InboundMessage } from "../../machines/message.ts";
+import {
+  addressOf,
+  chatMessageId,
+  hasSender,
+  type InboundEvent,
+  type InboundMessage,
+  sourceKey,
+} from "../../machines/message.ts";
 import type { MessageRef, StoredMessage } from "../../storage/agent/messages.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
 import { ignoreDamage, unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
 import { keepUnstored } from "../../storage/unstored.ts";
@@ -8,6 +16,7 @@ import type { AccountRef } from "../connections/connection.ts";
 import { DAMAGED, isOutage, type Reader } from "../decisions/decision.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import { messageOf, UserError } from "../errors.ts";
+import { pressId } from "../outbound/buttons.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
@@ -69,16 +78,17 @@ export class Intake {
     return { message, route: { ...this.#route(message, agentId), sessionKey }, listeners: [agentId] };
   }
 
-  /** Where a message goes depends on what is stored only if it may open a thread, be broadcast or be a deletion. */
+  /** Where a message goes depends on what is stored only if it may open a thread, be broadcast, or be a deletion or a press. */
   #sessionsToRead(event: InboundEvent, account: AccountRef): string[] {
     const { config, channels } = this.ports.setups.current;
     const opensThreads = channels.traits(account.channel).repliesOpenThreads;
-    if (!opensThreads && !config.broadcast && event?.type !== "deletion") return [];
+    const hasHolders = event?.type === "deletion" || event?.type === "button";
+    if (!opensThreads && !config.broadcast && !hasHolders) return [];
     try {
       const { message } = readEvent(event, account);
       const mayMove = opensThreads && message.peer.kind !== "direct" && message.threadId === undefined;
       const copies = mayMove ? [message, { ...message, threadId: chatMessageId(message) }] : [message];
-      if (message.about?.type === "deletion")
+      if (hasHolders)
         return agentIds(config).flatMap((agentId) => copies.map((copy) => this.#route(copy, agentId).sessionKey));
       return mayMove || broadcastGroupFor(config, message) ? copies.map((copy) => this.#route(copy).sessionKey) : [];
     } catch {
@@ -107,14 +117,16 @@ export class Intake {
     return this.#take({ message, route: this.#route(message), screened: { admitted: false, reason }, listeners: [] });
   }
 
-  async #receiveMessage(message: InboundMessage, route: Route): Promise<unknown> {
+  async #receiveMessage(message: InboundMessage, routed: Route): Promise<unknown> {
     const { setups, stores, clock } = this.ports;
-    const holders = message.about?.type === "deletion" && !message.refusal ? this.#holdersOf(message) : [];
-    if (holders.length > 0) {
+    const team = broadcastGroupFor(setups.current.config, message);
+    // In a broadcast an event has to follow its message from agent to agent.
+    const holders = message.about && !team && !message.refusal ? this.#holdersOf(message) : [];
+    if (message.about?.type === "deletion" && holders.length > 0) {
       const screened = { admitted: true, authority: "none" } as const;
       return Promise.all(holders.map((key) => this.#take({ ...this.#into(key, message), screened })));
     }
-    const team = broadcastGroupFor(setups.current.config, message);
+    const route = holders[0] === undefined ? routed : this.#into(holders[0], message).route;
     const listeners = [route.agentId, ...(team?.agents ?? [])];
     const isRedelivery = listeners.some(
       (id) => unlessDamaged(() => originalOf(stores.agent(id), message, clock.now())) !== undefined,
@@ -133,13 +145,18 @@ export class Intake {
     return this.#take({ message, route, screened, listeners });
   }
 
-  /** The sessions that have the message which was deleted. A deletion may lack the sender whom the bindings went by. */
-  #holdersOf(deletion: InboundMessage): string[] {
+  /** The sessions that have the deleted message, or an earlier press. The bindings may have gone by another sender. */
+  #holdersOf(event: InboundMessage): string[] {
     const { setups, stores } = this.ports;
-    const versions = agentIds(setups.current.config).flatMap(
-      (id) => unlessDamaged(() => versionsOf(stores.agent(id), deletion)) ?? [],
-    );
-    return [...new Set(versions.map(({ sessionKey }) => sessionKey))];
+    const { about } = event;
+    const heldBy = (store: AgentStore): string[] => {
+      if (about?.type === "deletion") return versionsOf(store, event).map(({ sessionKey }) => sessionKey);
+      const pressed = about?.type === "button" && store.messages.original(sourceKey(event), pressId(about), 0);
+      return pressed ? [store.messages.contentOf(pressed).sessionKey] : [];
+    };
+    return [
+      ...new Set(agentIds(setups.current.config).flatMap((id) => unlessDamaged(() => heldBy(stores.agent(id))) ?? [])),
+    ];
   }
 
   /**

@@ -4,6 +4,7 @@ import { mayQuote } from "../agent/framing/context.ts";
 import type { Config } from "../config/schema.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { contextFilter } from "../rules/access/visibility.ts";
+import { filesIn } from "./events/versions.ts";
 
 /** A transcript is not paid for twice, and one that failed is tried again. */
 const asNew = (file: Attachment): Attachment =>
@@ -18,16 +19,17 @@ export function withQuoted(
 ): InboundMessage {
   const { ReplyToId, ReplyToBody, ReplyToSender, ReplyToAttachments: given } = message;
   if (ReplyToId === undefined && !given) return message;
-  const [found] = ReplyToId === undefined ? [] : scope.stored.messages.versions(sourceKey(message), String(ReplyToId));
+  const versions = ReplyToId === undefined ? [] : scope.stored.messages.versions(sourceKey(message), String(ReplyToId));
   // Of a refused message only an excerpt is kept, and nothing of it is for the model.
-  const stored =
-    found?.prompt && !found.message.about && found.message.revised !== "deleted" ? found.message : undefined;
-  const hasTranscript = stored?.attachments?.some((file) => spokenText(file) !== undefined);
+  const shown = versions.filter((one) => one.prompt && one.message.revised !== "deleted");
+  const stored = shown.at(-1)?.message;
+  const files = filesIn(shown);
+  const hasTranscript = files?.some((file) => spokenText(file) !== undefined);
   const filled: InboundMessage = {
     ...message,
     ReplyToBody: ReplyToBody ?? (stored && agentText(stored)),
     ReplyToSender: ReplyToSender ?? stored?.sender,
-    ReplyToAttachments: (hasTranscript || !given?.length ? stored?.attachments : given)?.map(asNew),
+    ReplyToAttachments: (hasTranscript || !given?.length ? files : given)?.map(asNew),
   };
   return mayQuote(filled, contextFilter(config, traits, message))
     ? filled

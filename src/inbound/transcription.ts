@@ -1,17 +1,23 @@
-import { awaitsTranscript, filesOf } from "../../machines/message.ts";
-import { withSender } from "../../storage/agent/messages.ts";
+import { awaitsTranscript, filesOf, type InboundMessage } from "../../machines/message.ts";
+import { type MessageContent, type Prompt, withSender } from "../../storage/agent/messages.ts";
 import { servicesOf } from "../agent/speech/services.ts";
 import { Transcriber, type TranscriberPorts, type Transcript } from "../agent/speech/transcriber.ts";
-import type { Setups } from "../agent/setups.ts";
+import { isWaiting } from "../agent/revisions.ts";
+import type { Setup, Setups } from "../agent/setups.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/writes.ts";
 import type { Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
+import { routeTo } from "../routing/route.ts";
 import { acknowledge } from "./acknowledge.ts";
+import { noteInteraction } from "./interaction.ts";
 import { findMention } from "./mentions/find-mention.ts";
+import { withQuoted } from "./quoted.ts";
 import { withFiles } from "./recordings.ts";
+
+type Revision = Pick<MessageContent, "message" | "prompt">;
 
 export interface TranscriptionPorts extends TranscriberPorts {
   stores: Stores;
@@ -49,28 +55,32 @@ export class Transcription {
   }
 }
 
-/** Stores what one recording says. With its message's last, the message goes on, as a request if it names the agent. */
+/** A spoken name makes a request of it, as a written one would have when it was admitted. */
+function asRequest(scope: Scope, setup: Setup, heard: InboundMessage, prompt: Prompt): Revision | undefined {
+  const { config, channels, owners } = setup;
+  const traits = channels.traits(heard.channel);
+  const team = broadcastGroupFor(config, heard);
+  const agentIds = team && !team.mentionGating ? team.agents : [scope.agentId];
+  if (prompt.mentioned || !findMention(config, traits, heard, agentIds)) return undefined;
+  noteInteraction(scope, setup, heard, routeTo(config, traits, heard, scope.agentId), false);
+  const claimedBy = owners.find((owner) => owner.claims(heard))?.id;
+  const message = prompt.kind === "unaddressed" ? withQuoted(scope, config, traits, heard) : heard;
+  return { message, prompt: { ...prompt, kind: "request", mentioned: true, gate: undefined, claimedBy } };
+}
+
+/** Stores what one recording says. With its message's last, the message goes on. */
 export function recordTranscript(
   scope: Scope,
   { id, ref, transcript }: { id: number; ref: string; transcript: Transcript },
   { setups }: SessionPorts,
 ): void {
-  const stored = scope.messageState(id) && scope.contentOf(id);
-  if (!stored?.prompt || !awaitsTranscript(stored.message)) return;
-  const heard = withFiles(stored.message, (file) => (file.ref === ref ? { ...file, transcript } : file));
+  const state = scope.messageState(id);
+  const stored = state && scope.contentOf(id);
+  if (!stored?.prompt || !isWaiting(state)) return;
+  const heard = withFiles(withSender(stored), (file) => (file.ref === ref ? { ...file, transcript } : file));
   const message = { ...heard, revised: heard.revised ?? ("transcribed" as const) };
-  const { config, channels, owners } = setups.of(scope.agentId, id);
-  const asSent = withSender({ ...stored, message });
-  const team = broadcastGroupFor(config, message);
-  const agentIds = team?.agents ?? [scope.agentId];
-  const isNamed = !stored.prompt.mentioned && findMention(config, channels.traits(message.channel), asSent, agentIds);
-  const asRequest = isNamed && {
-    kind: "request" as const,
-    mentioned: true,
-    gate: undefined,
-    claimedBy: owners.find((owner) => owner.claims(asSent))?.id,
-  };
-  scope.reviseMessage(stored, { message, prompt: { ...stored.prompt, ...asRequest } });
-  if (isNamed) acknowledge(scope, Turn.inScope(setups, scope, id));
+  const request = asRequest(scope, setups.of(scope.agentId, id), message, stored.prompt);
+  scope.reviseMessage(stored, request ?? { message });
+  if (request) acknowledge(scope, Turn.inScope(setups, scope, id));
   if (!awaitsTranscript(message)) scope.send({ type: "transcribed", messageId: id });
 }

@@ -103,7 +103,8 @@ const IS_UNDELIVERED = "fate = 'failed' AND timeline ->> '$[#-2].fate' = 'replyi
 export const isUnheard = ({ fate, entryId, timeline }: MessageState): boolean =>
   fate === "dropped" && entryId === null && timeline.at(-1)?.retryable === true;
 const IS_UNHEARD = "fate = 'dropped' AND entry_id IS NULL AND timeline ->> '$[#-1].retryable'";
-const IS_UNANSWERED = `(fate IN ('failed', 'set_aside') AND (${IS_UNDELIVERED}) IS NOT TRUE OR ${IS_UNHEARD}) AND joined IS NULL`;
+const IS_UNANSWERED = `(fate IN ('failed', 'set_aside') AND (${IS_UNDELIVERED}) IS NOT TRUE OR ${IS_UNHEARD}) AND joined IS NULL
+  AND (message ->> 'revised') IS NOT 'deleted'`;
 const TEXT =
   "coalesce(message ->> 'BodyForAgent', message ->> 'CommandBody', message ->> 'RawBody', message ->> 'Body', '')";
 
@@ -200,9 +201,10 @@ export class Messages {
     return this.db.get<{ id: number }>(sql, source, platformId, since, sentAt ?? null)?.id;
   }
 
-  /** A platform message and then its edits, without redeliveries. An ID may have been given to an older message too. */
+  /** A platform message and then those of its edits that were refused or became messages. An ID may have been given to an older message too. */
   versions(source: string, platformId: string): StoredMessage[] {
-    const sql = `${SELECT} INDEXED BY messages_dedupe WHERE platform_id >= ? AND platform_id < ? AND source = ? AND fate <> 'duplicate' ORDER BY id`;
+    const sql = `${SELECT} INDEXED BY messages_dedupe WHERE platform_id >= ? AND platform_id < ? AND source = ?
+                 AND fate NOT IN ('duplicate', 'applied') AND coalesce(message ->> '$.about.type', 'edit') = 'edit' ORDER BY id`;
     const all = this.db.all<Row>(sql, ...versionRange(platformId), source).map(toMessage);
     return all.slice(
       Math.max(

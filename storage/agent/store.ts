@@ -41,7 +41,7 @@ export type AgentRecord =
   | { type: "messageContent"; message: MessageContent }
   | { type: "history"; source: string; id: number; isPending: boolean }
   | { type: "entry"; entry: StoredEntry }
-  | { type: "attachments"; entry: Pick<StoredEntry, "id" | "entry"> }
+  | { type: "entryContent"; entry: Pick<StoredEntry, "id" | "entry"> }
   | { type: "outbox"; entry: OutboxEntry }
   | { type: "outboxState"; entry: OutboxState }
   | { type: "pruned"; rows: OldRows };
@@ -91,7 +91,7 @@ export class AgentStore {
         return this.history[record.isPending ? "add" : "remove"](record.source, record.id);
       case "entry":
         return this.transcript.append(key, record.entry);
-      case "attachments":
+      case "entryContent":
         return this.transcript.complete(key, record.entry.id, record.entry.entry);
       case "outbox":
         return this.outbox.add(record.entry);

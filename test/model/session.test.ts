@@ -272,7 +272,8 @@ describe("the session machine with edits and deletions", () => {
       "applies every deletion, and forgets no other message": (step) => {
         const { event, before, after } = step;
         if (event.type !== "deleted") return true;
-        const others = (context) => sorted(messagesIn(context).filter((id) => id !== event.messages[0]));
+        const gone = [...event.messages, ...(before.context.run?.deleted ?? [])];
+        const others = (context) => sorted(messagesIn(context).filter((id) => !gone.includes(id)));
         return step.emitted("applyDeletion").length === 1 && same(others(before.context), others(after.context));
       },
       "keeps a deleted message only in a run that has others to answer": (step) => {

@@ -52,9 +52,11 @@ function frameInput(input: TurnInput, number: number | undefined, context: TurnC
   return joinParts([said, ...quotes], "\n\n");
 }
 
+export const summaryLine = (text: string): string => `> ${oneLine(text, SUMMARY_LINE_LENGTH)}`;
+
 function frameDropped(dropped: Turn["dropped"]): string | undefined {
   if (!dropped?.count) return undefined;
-  const lines = dropped.texts.map((text) => `> ${oneLine(text, SUMMARY_LINE_LENGTH)}`);
+  const lines = dropped.texts.map(summaryLine);
   return [droppedMarker(dropped.count), ...lines].join("\n");
 }
 

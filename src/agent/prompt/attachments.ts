@@ -118,7 +118,7 @@ export async function fetchAttachments(step: Step, window: Window, room: number)
     const { id, entry } = stored;
     if (entry.role !== "user" || !entry.unfetched) continue;
     // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
-    const address = addressOf(store.messages.contentOf(stored.turn ?? turn.id).message);
+    const address = addressOf(store.messages.find(stored.turn ?? turn.id)?.message ?? turn.message);
     const parts = await fetchParts(step, address, entry.unfetched, room);
     // The message may have been edited or deleted meanwhile.
     const latest = store.transcript.get(id)?.entry ?? entry;
@@ -130,5 +130,5 @@ export async function fetchAttachments(step: Step, window: Window, room: number)
 /** Adds the fetched parts to the entry as it is stored now. */
 export function completeEntry(scope: Scope, { id, parts }: { id: number; parts: EntryPart[] }): void {
   const entry = withParts(scope.entry(id)?.entry, parts);
-  if (entry) scope.records.push({ type: "attachments", entry: { id, entry } });
+  if (entry) scope.records.push({ type: "entryContent", entry: { id, entry } });
 }

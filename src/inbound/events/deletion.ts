@@ -1,11 +1,43 @@
 import { PLATFORM } from "../../../channels/contract.ts";
-import type { InboundMessage } from "../../../machines/message.ts";
+import { awaitsTranscript, type InboundMessage } from "../../../machines/message.ts";
+import type { StoredMessage } from "../../../storage/agent/messages.ts";
 import { isWaiting } from "../../agent/revisions.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { excerptOf } from "../excerpt.ts";
 import { type Receipt, turnAway } from "../placement.ts";
 import { isSameSender, NOT_THE_AUTHOR, takenOf, UNKNOWN, versionsOf } from "./versions.ts";
+
+const REASONS = {
+  cancelled: "it cancelled a message that was waiting",
+  erased: "it took its message out of the context",
+  absent: "its session's context did not have the message",
+};
+
+/** What its sender has waiting there, if none of that is meant for the bot. */
+function chatterBeside(scope: Scope, { source, message }: StoredMessage, gone: number[]): number[] {
+  const pending = scope.stored.messages.pendingIn(scope.key, [source], Number.MAX_SAFE_INTEGER);
+  const own = pending.filter(
+    (other) => isWaiting(other) && !gone.includes(other.id) && isSameSender(message, other.message),
+  );
+  const isChatter = ({ prompt, message: other, waitsFor }: StoredMessage): boolean =>
+    prompt?.kind === "unaddressed" && !awaitsTranscript(other) && !waitsFor;
+  return own.every(isChatter) ? own.map(({ id }) => id) : [];
+}
+
+/** Tells the session that these versions of a message no longer stand. */
+export function withdraw(scope: Scope, versions: StoredMessage[], by?: "edit"): void {
+  const latest = versions.at(-1);
+  if (!latest || !scope.session()) return;
+  const gone = versions.map(({ id }) => id);
+  const chatter = isWaiting(latest) && latest.prompt?.kind === "request" ? chatterBeside(scope, latest, gone) : [];
+  scope.send({
+    type: "deleted",
+    messages: [...gone, ...chatter],
+    ...(chatter.length > 0 && { chatter }),
+    ...(by && { by }),
+  });
+}
 
 export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {
   const taken = takenOf(versionsOf(scope.stored, deletion), scope.key);
@@ -20,10 +52,11 @@ export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {
       into: latest.id,
     });
 
-  const reason = isWaiting(latest)
-    ? "it cancelled a message that was waiting"
-    : "it took its message out of the context";
+  const wasWaiting = isWaiting(latest);
+  const before = scope.records.length;
+  withdraw(scope, taken);
+  const hasErased = scope.records.slice(before).some(({ type }) => type === "entryContent" || type === "history");
+  const reason = wasWaiting ? REASONS.cancelled : hasErased ? REASONS.erased : REASONS.absent;
   const { id } = addMessage(scope, { message: excerptOf(deletion) }, { fate: "applied", reason, into: latest.id });
-  if (scope.session()) scope.send({ type: "deleted", messages: taken.map((version) => version.id) });
   return { id, duplicate: false };
 }

@@ -1,107 +1,132 @@
-import { agentText, type Attachment, type InboundMessage, type Incoming } from "../../../machines/message.ts";
-import type { StoredMessage } from "../../../storage/agent/messages.ts";
+import { agentText, type Attachment, type InboundMessage } from "../../../machines/message.ts";
+import type { Prompt, StoredMessage } from "../../../storage/agent/messages.ts";
 import { isWaiting } from "../../agent/revisions.ts";
 import type { Setups } from "../../agent/setups.ts";
 import { Turn } from "../../agent/turn.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import type { Authority } from "../access/authority.ts";
-import { Admission, SITS_OUT } from "../admission.ts";
+import { Admission } from "../admission.ts";
 import { Judgement } from "../judgement.ts";
 import { type Placement, type Receipt, turnAway } from "../placement.ts";
-import { isSameSender, NOT_THE_AUTHOR, takenOf, UNKNOWN, versionsOf } from "./versions.ts";
+import { withdraw } from "./deletion.ts";
+import { filesIn, isSameSender, NOT_THE_AUTHOR, takenOf, UNKNOWN, versionsOf, wasAddressed } from "./versions.ts";
 
-/** The run that has it is still under way. */
-function isRunning(scope: Scope, { fate, joined, entryId }: StoredMessage): boolean {
-  const lead = (fate === "merged" || fate === "steered") && joined !== null ? scope.messageState(joined)?.fate : fate;
-  return entryId !== null && lead === "running";
-}
+/** Retention keeps a message at least this long, so a newer one that is not stored was never seen. */
+const SHORTEST_RETENTION_MS = 86_400_000;
 
-/** One that has no prompt was a command, unless its agent sat a broadcast out. */
-const wasAddressed = ({ prompt, timeline }: StoredMessage): boolean =>
-  prompt?.mentioned ?? timeline[0]?.reason !== SITS_OUT;
-
-const latestFiles = (versions: StoredMessage[]): Attachment[] | undefined =>
-  versions.findLast(({ fate, message }) => fate !== "refused" && message.attachments?.length)?.message.attachments;
+const DELETED = { fate: "refused", reason: "its message has been deleted" } as const;
+const NEVER_SHOWN = {
+  fate: "refused",
+  reason: "the model was never shown its message, and it adds no mention",
+} as const;
 
 const outlineOf = (attachments: Attachment[] = []): string =>
   JSON.stringify(attachments.map(({ kind, fileName, bytes }) => [kind, fileName, bytes]));
-
-/** Platforms leave the files out of some edits, and give the same file a new reference in others. */
-const hasNewFiles = ({ attachments }: Incoming, versions: StoredMessage[]): boolean =>
-  Boolean(attachments?.length) && outlineOf(attachments) !== outlineOf(latestFiles(versions));
-
-/** Why an edit of a stored message changes nothing, if it does not. */
-function asNoChange(
-  scope: Scope,
-  edit: InboundMessage,
-  latest: StoredMessage,
-  versions: StoredMessage[],
-): Receipt | undefined {
-  const { id: into, message } = latest;
-  const repeats = (reason: string): Receipt => turnAway(scope, edit, { fate: "duplicate", reason, into });
-  if (!isSameSender(edit, message)) return turnAway(scope, edit, NOT_THE_AUTHOR);
-  if (message.revised === "deleted")
-    return turnAway(scope, edit, { fate: "refused", reason: "its message has been deleted" });
-  const isNewer = (other: StoredMessage): boolean =>
-    other.message.about !== undefined &&
-    other.fate !== "refused" &&
-    (other.message.sentAt ?? 0) > (edit.sentAt ?? Infinity);
-  if (versions.some(isNewer)) return repeats("a later edit had come before it");
-  const isSame = agentText(edit) === agentText(message) && !hasNewFiles(edit, versions);
-  return isSame ? repeats("it leaves the message as it was") : undefined;
-}
 
 /**
  * An edit that has passed screening. It is judged like a message, and then either changes the one that it is about, as
  * the session's chart decides, or is admitted as a message of its own.
  */
-export function admitEdit(scope: Scope, given: Placement, authority: Authority, setups: Setups): Receipt {
-  const versions = versionsOf(scope.stored, given.message);
-  const taken = takenOf(versions, scope.key);
-  const latest = taken.at(-1);
-  const unchanged = latest && asNoChange(scope, given.message, latest, versions);
-  if (unchanged) return unchanged;
+export class EditAdmission {
+  readonly #versions: StoredMessage[];
+  readonly #taken: StoredMessage[];
+  readonly #newFiles: Attachment[] | undefined;
+  readonly #placement: Placement;
+  readonly #edit: InboundMessage;
+  readonly #judgement: Judgement;
 
-  const newFiles = hasNewFiles(given.message, versions) ? given.message.attachments : undefined;
-  const message = { ...given.message, attachments: newFiles ?? latestFiles(versions) };
-  const placement = { ...given, message };
-  const judgement = new Judgement(scope, setups.current, placement, authority);
-  const asMessage = (): Receipt => new Admission(scope, placement, setups).run();
-  const { gate } = judgement;
-  const sitsOut = gate.outcome !== "history" && given.broadcast?.sitsOut === true;
-  if (judgement.refusal()) return asMessage();
-  if (!latest) {
-    // Some platforms show a bot only the messages that mention it, so this may be the first that it hears of one.
-    const isFirstHeard =
-      versions.length === 0
-        ? gate.mentioned && message.peer.kind !== "direct"
-        : versions.every(({ fate }) => fate === "refused");
-    return isFirstHeard ? asMessage() : turnAway(scope, message, UNKNOWN);
+  constructor(
+    private readonly scope: Scope,
+    placement: Placement,
+    authority: Authority,
+    private readonly setups: Setups,
+  ) {
+    this.#versions = versionsOf(scope.stored, placement.message);
+    this.#taken = takenOf(this.#versions, scope.key);
+    // Platforms leave the files out of some edits, and give the same file a new reference in others.
+    const [files, oldFiles] = [placement.message.attachments, filesIn(this.#taken)];
+    this.#newFiles = files?.length && outlineOf(files) !== outlineOf(oldFiles) ? files : undefined;
+    this.#edit = { ...placement.message, attachments: this.#newFiles ?? oldFiles };
+    this.#placement = { ...placement, message: this.#edit };
+    this.#judgement = new Judgement(scope, setups.current, this.#placement, authority);
   }
 
-  const outcome = judgement.outcome();
-  const prompt = judgement.promptOf(outcome);
-  const isCommand = !prompt || prompt.fromCommand || outcome.answer !== undefined || outcome.overrides !== undefined;
-  const addsMention = gate.mentioned && !sitsOut && !taken.some(wasAddressed);
-  const isAlike = prompt?.kind === latest.prompt?.kind && prompt?.claimedBy === latest.prompt?.claimedBy;
-  const isNewMessage = isWaiting(latest)
-    ? isCommand || sitsOut || !isAlike || latest.prompt?.fromCommand
-    : addsMention || (isCommand && isRunning(scope, latest));
-  if (isNewMessage) {
-    if (scope.session() && !latest.entryId) scope.send({ type: "deleted", messages: [latest.id], by: "edit" });
-    return asMessage();
-  }
-  if (!latest.prompt || !scope.session())
-    return turnAway(scope, message, {
-      fate: "refused",
-      reason: "the model was never shown its message, and it adds no mention",
-    });
+  run(): Receipt {
+    const { scope } = this;
+    const latest = this.#taken.at(-1);
+    if (!latest) return this.#isFirstHeard() ? this.#asMessage() : turnAway(scope, this.#edit, UNKNOWN);
+    const objection = this.#objection(latest);
+    if (objection) return turnAway(scope, this.#edit, objection);
+    // It is refused as any such command is.
+    if (this.#judgement.refusal()) return this.#asMessage();
 
-  // After the answer a command is only text, like everything in an edit that is for another agent.
-  const asText = { kind: "unaddressed", text: agentText(message), directives: {}, mentioned: false } as const;
-  const content = { message: { ...message, attachments: newFiles }, prompt: isCommand || sitsOut ? asText : prompt };
-  const { id } = addMessage(scope, content, { fate: "received", reason: "it edits an earlier message" });
-  scope.send({ type: "edited", messageId: latest.id, input: Turn.inScope(setups, scope, id).toSignal().input });
-  return { id, duplicate: false };
+    const prompt = this.#plainPrompt();
+    if (isWaiting(latest) ? this.#changesKind(latest, prompt) : this.#asksAnew(latest, prompt)) {
+      if (!latest.entryId) withdraw(scope, [latest], "edit");
+      return this.#asMessage();
+    }
+    return latest.prompt && scope.session() ? this.#handOver(latest, prompt) : turnAway(scope, this.#edit, NEVER_SHOWN);
+  }
+
+  /** It is a request for other agents of its broadcast. */
+  get #sitsOut(): boolean {
+    return this.#judgement.gate.outcome !== "history" && this.#placement.broadcast?.sitsOut === true;
+  }
+
+  /** Some platforms show a bot only the messages that mention it. A refused message is given a second chance. */
+  #isFirstHeard(): boolean {
+    const { peer, firstSentAt = Infinity } = this.#edit;
+    if (this.#versions.length > 0) return this.#versions.every(({ fate }) => fate === "refused");
+    const isRecent = this.scope.now - firstSentAt < SHORTEST_RETENTION_MS;
+    return isRecent && peer.kind !== "direct" && this.#judgement.gate.mentioned;
+  }
+
+  #objection({ id: into, message }: StoredMessage): Parameters<typeof turnAway>[2] | undefined {
+    const edit = this.#edit;
+    if (!isSameSender(edit, message)) return NOT_THE_AUTHOR;
+    if (message.revised === "deleted") return DELETED;
+    const lastEditAt = message.editedAt ?? (message.about && message.sentAt) ?? 0;
+    if (lastEditAt > (edit.sentAt ?? Infinity))
+      return { fate: "duplicate", reason: "a later edit had come before it", into };
+    const isSame = agentText(edit) === agentText(message) && !this.#newFiles;
+    return isSame ? { fate: "duplicate", reason: "it leaves the message as it was", into } : undefined;
+  }
+
+  /** Nothing if it is a command, or is not for this agent. */
+  #plainPrompt(): Prompt | undefined {
+    const outcome = this.#judgement.outcome();
+    const prompt = this.#judgement.promptOf(outcome);
+    const isPlain = !prompt?.fromCommand && outcome.answer === undefined && outcome.overrides === undefined;
+    return isPlain && !this.#sitsOut ? prompt : undefined;
+  }
+
+  /** A message that waits keeps its place only if it stays what it was. */
+  #changesKind({ prompt: before }: StoredMessage, prompt: Prompt | undefined): boolean {
+    if (!prompt || !before || before.fromCommand || this.#newFiles) return true;
+    return prompt.kind !== before.kind || prompt.claimedBy !== before.claimedBy;
+  }
+
+  /** Any other starts something only by a new mention, or as a command during its run. */
+  #asksAnew({ fate, joined, entryId }: StoredMessage, prompt: Prompt | undefined): boolean {
+    if (this.#sitsOut) return false;
+    if (this.#judgement.gate.mentioned && !this.#taken.some(wasAddressed)) return true;
+    const hasJoined = (fate === "merged" || fate === "steered") && joined !== null;
+    const leadsFate = hasJoined ? this.scope.messageState(joined)?.fate : fate;
+    return !prompt && entryId !== null && leadsFate === "running";
+  }
+
+  #asMessage(): Receipt {
+    return new Admission(this.scope, this.#placement, this.setups).run();
+  }
+
+  #handOver({ id: messageId }: StoredMessage, plain: Prompt | undefined): Receipt {
+    const { scope } = this;
+    // The message has brought its own files and those that it quotes.
+    const message = { ...this.#edit, attachments: this.#newFiles, ReplyToAttachments: undefined };
+    const prompt = plain ?? { kind: "unaddressed", text: agentText(message), directives: {}, mentioned: false };
+    const { id } = addMessage(scope, { message, prompt }, { fate: "received", reason: "it edits an earlier message" });
+    scope.send({ type: "edited", messageId, input: Turn.inScope(this.setups, scope, id).toSignal().input });
+    return { id, duplicate: false };
+  }
 }

@@ -1,5 +1,6 @@
 import type { Reason } from "../../../machines/fate.ts";
 import { addressOf, agentText, type InboundMessage, sourceKey } from "../../../machines/message.ts";
+import type { MessageContent } from "../../../storage/agent/messages.ts";
 import { oneLine, senderLabel } from "../../agent/framing/escape.ts";
 import type { Setup } from "../../agent/setups.ts";
 import { Account } from "../../config/accounts.ts";
@@ -19,6 +20,8 @@ const LOOK_BACK = 1000;
 const QUOTED_LENGTH = 80;
 const EMOJI_LENGTH = 40;
 const KEPT_IN_DIRECT_CHAT = 20;
+/** How much of a room's history may be reactions. */
+const SHARE_OF_HISTORY = 0.2;
 
 const quoted = (text: string): string => (text === "" ? "" : ` ${JSON.stringify(oneLine(text, QUOTED_LENGTH))}`);
 
@@ -59,7 +62,7 @@ export function admitReaction(scope: Scope, placement: Placement, setup: Setup):
   const { about, sender, peer } = message;
   const own = ownMessage(scope, placement);
   const limit = historyLimit(setup.config, setup.channels.traits(message.channel), message);
-  const kept = peer.kind === "direct" ? KEPT_IN_DIRECT_CHAT : limit.value;
+  const kept = peer.kind === "direct" ? KEPT_IN_DIRECT_CHAT : Math.ceil(limit.value * SHARE_OF_HISTORY);
   const refusal =
     refusalOf(setup, message, own !== undefined) ??
     (kept > 0 ? undefined : { reason: "the room keeps no history", key: limit.key });
@@ -69,13 +72,13 @@ export function admitReaction(scope: Scope, placement: Placement, setup: Setup):
   const target = own ?? othersMessage(scope, setup, message);
   const added = `<reacted with ${emoji} to ${target}>`;
   const source = sourceKey(message);
-  const isTakenBack = ({ id, sessionKey }: { id: number; sessionKey: string | null }): boolean => {
-    const earlier = sessionKey === null ? undefined : scope.contentOf(id).message;
-    return (
-      earlier?.about?.messageId === about?.messageId && earlier?.sender?.id === sender.id && earlier.Body === added
-    );
-  };
-  const untold = about?.removed ? scope.historyOf(source).findLast(isTakenBack) : undefined;
+  const waiting = scope
+    .historyOf(source)
+    .flatMap(({ id, sessionKey }) => (sessionKey === null ? [] : scope.contentOf(id)))
+    .filter((line) => line.message.about?.type === "reaction");
+  const isTakenBack = ({ message: earlier }: MessageContent): boolean =>
+    earlier.about?.messageId === about?.messageId && earlier.sender?.id === sender.id && earlier.Body === added;
+  const untold = about?.removed ? waiting.findLast(isTakenBack) : undefined;
   const content = {
     message: { ...excerptOf(message), Body: about?.removed ? `<took ${emoji} off ${target}>` : added },
   };
@@ -84,6 +87,8 @@ export function admitReaction(scope: Scope, placement: Placement, setup: Setup):
     return { id: addMessage(scope, content, { fate: "applied", reason, into: untold.id }).id, duplicate: false };
   }
   const { id } = addMessage(scope, content, { fate: "history", reason: "a reaction is context for the next turn" });
-  addToHistory(scope, source, id, kept);
+  for (const oldest of waiting.slice(0, Math.max(0, waiting.length + 1 - kept)))
+    dropFromHistory(scope, source, oldest.id);
+  addToHistory(scope, source, id, Infinity);
   return { id, duplicate: false };
 }

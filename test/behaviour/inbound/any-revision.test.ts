@@ -36,7 +36,10 @@ it.each(fc.sample(story, { seed: 1, numRuns: 40 }).map((sample, index) => [index
         written.push({ name, text: `${name}v0`, message });
       }
       if (act === "edit" && one?.text) await edit(h, one.message, (one.text = `${one.name}v${serial}`));
-      if (act === "delete" && one?.text) await remove(h, one.message, (one.text = undefined));
+      if (act === "delete" && one?.text) {
+        one.text = undefined;
+        await remove(h, one.message);
+      }
       if (act === "answer") for (const answer of calls.splice(0)) answer("ok");
       if (act === "restart") await h.restart();
       await h.advance(act === "wait" ? 1000 : 10);

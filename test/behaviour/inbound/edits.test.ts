@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { PLATFORM } from "../../../channels/contract.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
+import { failing } from "../../support/scripted-model.ts";
 import { about, context, edit, remove, story } from "./support.ts";
 
 const FOLLOWUP = { messages: { queue: { mode: "followup" } } };
@@ -91,6 +92,14 @@ describe("a message that waits", () => {
     ]);
   });
 
+  it("leaves the chatter that was joined to it unanswered, if it is deleted", async () => {
+    const h = await startGateway(DEBOUNCED);
+    const [asked, said] = [await h.inRoom("@bot hm", { mention: true }), await h.inRoom("lunch, anyone?")];
+    await remove(h, asked);
+    await h.advance(2000);
+    expect([h.channel.texts(), h.fate(said)]).toEqual([[], "history"]);
+  });
+
   it("becomes a command, which is carried out", async () => {
     const h = await startGateway({ ...DEBOUNCED, channels: { test: { ...OPEN, allowFrom: ["1"] } } });
     await edit(h, await h.dm("/hlep"), "/help");
@@ -124,6 +133,17 @@ describe("during its run", () => {
     await h.dm("hello");
     expect([h.channel.texts(), context(h).join()]).toEqual([["re: hello"], expect.not.stringContaining("secret")]);
     expect(story(h, message).slice(0, 2)).toEqual(["stopped: it was deleted", "stopped: it was deleted"]);
+  });
+
+  it("the deletion of its last remaining message stops it", async () => {
+    const h = await startGateway(DEBOUNCED);
+    const held = h.model.hold();
+    const both = [await h.dm("wipe it"), await h.dm("now")];
+    await h.advance(1000);
+    for (const message of both) await remove(h, message);
+    held.release("wiped");
+    await h.advance(5000);
+    expect(h.channel.texts()).toEqual([]);
   });
 
   it("a deletion of one message of several lets the run go on", async () => {
@@ -237,6 +257,44 @@ describe("after the answer", () => {
     expect(context(h).join()).not.toContain("June");
   });
 
+  it("an edit finds its message among collected batches, and a deletion the line about one that overflowed", async () => {
+    const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "collect", cap: 2 } } });
+    const held = h.model.hold();
+    const sent = [];
+    for (const batch of [["first"], ["secret"], ["a", "b"], ["a", "c: d"]]) {
+      for (const text of batch) sent.push(await h.dm(text));
+      await h.advance(1000);
+    }
+    held.release("ok");
+    await h.advance(5000);
+    await remove(h, sent[1]);
+    await edit(h, sent[4], "x");
+    expect(h.transcript()[2].content[0].text).toMatch(
+      /\n> <deleted>\n.*\n1\. 1: a\nb\n\n2\. 1: <edited after it was answered> x\n> c: d$/s,
+    );
+  });
+
+  it("a photo that an edit added is fetched although its message has been pruned since", async () => {
+    const h = await quiet();
+    h.channel.files.set("photo", Buffer.from(PNG, "base64"));
+    const message = await h.dm("look");
+    await edit(h, message, "look", PHOTO);
+    h.store().db.run("DELETE FROM messages");
+    await h.restart();
+    await h.dm("hello");
+    await vi.waitUntil(() => h.settle().then(() => h.channel.sent.length === 2));
+    expect([h.channel.texts(), hasPhoto(h)]).toEqual([["ok", "ok"], true]);
+  });
+
+  it("a message that failed and was deleted is no longer to be retried", async () => {
+    const h = await startGateway();
+    h.model.queue(failing("auth"));
+    const message = await h.dm("my passport");
+    expect(h.store().messages.unansweredCount()).toBe(1);
+    await remove(h, message);
+    expect(h.store().messages.unansweredCount()).toBe(0);
+  });
+
   it("a command in an edit is only text", async () => {
     const h = await quiet({ channels: { test: { ...OPEN, allowFrom: ["1"] } } });
     await edit(h, await h.dm("hello"), "/new");
@@ -302,7 +360,11 @@ describe("out of the usual order", () => {
   it("an edit is answered if it is the first that the bot hears of a mention, or if its message was too long", async () => {
     const h = await startGateway();
     const unseen = { ...dm("1", "", { channel: "test" }), peer: { kind: "group", id: "room" } };
-    await edit(h, unseen, "@bot hello", { mentions: { bot: true } });
+    await edit(h, { ...unseen, id: "old" }, "@bot again", {
+      mentions: { bot: true },
+      firstSentAt: h.clock.now() - 86_400_000,
+    });
+    await edit(h, unseen, "@bot hello", { mentions: { bot: true }, firstSentAt: h.clock.now() - 60_000 });
     await edit(h, await h.dm("x".repeat(200_001)), "shorter");
     expect(h.channel.texts()).toEqual([
       expect.stringMatching(/@bot hello$/),
@@ -346,4 +408,24 @@ it("each agent of a broadcast gets an edit", async () => {
   await edit(h, await h.dm("teh"), "the");
   await h.advance(5000);
   expect(h.channel.texts()).toEqual(["a\nre: the", "b\nre: the"]);
+});
+
+it("a deletion that comes while a sequential broadcast is being stored reaches every agent", async () => {
+  const broadcast = { strategy: "sequential", "test:1": ["a", "b", "c"] };
+  const h = await startGateway({ ...DEBOUNCED, agents: { entries: { a: {}, b: {}, c: {} } }, broadcast });
+  const message = dm("1", "oops", { channel: "test" });
+  const storing = h.channel.link().receive([message]);
+  while (!h.stored(message, "a")) await new Promise(setImmediate);
+  await Promise.all([storing, h.channel.link().receive([about(message, "deletion")])]);
+  await h.advance(5000);
+  expect(h.channel.texts()).toEqual([]);
+});
+
+it("an edit that adds a mention opens a thread's session, as any mention does", async () => {
+  const h = await startGateway({ channels: { slack: { ...OPEN, replyToMode: "all" } } });
+  const peer = { kind: "channel", id: "room" };
+  const message = await h.inRoom("capital of Peru?", { peer });
+  for (const end of ["?", "??"]) await edit(h, message, `@bot capital of Peru${end}`, { mentions: { bot: true } });
+  await h.inRoom("and its size?", { peer, mention: true, threadId: message.id });
+  expect([h.model.requests.length, context(h)[0]]).toEqual([2, expect.stringContaining("@bot capital of Peru??")]);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { OPEN, startGateway } from "../../support/harness.ts";
-import { context, remove } from "./support.ts";
+import { context, edit, remove } from "./support.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const PHOTO = [{ kind: "image", ref: "photo", mimeType: "image/png" }];
@@ -106,4 +106,27 @@ describe("a reply to a photo", () => {
     });
     expect(photosShown(h)).toBe(0);
   });
+});
+
+it("a hidden sender's photo comes neither with chatter that joins a request, nor with an edit that steers", async () => {
+  const access = { groupPolicy: "allowlist", groupAllowFrom: ["1"], contextVisibility: "allowlist" };
+  const h = await withPhoto({ channels: { test: access }, messages: { inbound: { debounceMs: 1000 } } });
+  const quote = { ReplyToId: "9", ReplyToSender: { id: "2" }, ReplyToAttachments: PHOTO };
+  const held = h.model.hold();
+  await h.inRoom("hm", quote);
+  const asked = await h.inRoom("this", { mention: true, ...quote });
+  await h.advance(1000);
+  await edit(h, asked, "this?", quote);
+  await h.advance(1000);
+  held.release("ok");
+  await h.settle();
+  expect([h.model.requests.length, JSON.stringify(h.model.requests).includes(PNG)]).toEqual([2, false]);
+});
+
+it("a reply by ID quotes a message as its last edit left it", async () => {
+  const h = await startGateway();
+  const message = await h.inRoom("Monday");
+  await edit(h, message, "Friday", { mentions: { bot: true } });
+  await h.inRoom("sure?", { mention: true, from: "2", ReplyToId: message.id });
+  expect(context(h).at(-1)).toMatch(/\nFriday\n\[\/Replying\]$/);
 });

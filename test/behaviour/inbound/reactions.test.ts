@@ -136,6 +136,19 @@ describe("a person's reaction", () => {
     expect(context(h)[0].match(/\S+(?= to the message of .*"lunch\?">)/g) ?? []).toEqual(heard);
   });
 
+  it("is one of a few that a room's history keeps, so that a crowd's do not push its words out", async () => {
+    const h = await start({ messages: { groupChat: { historyLimit: 10 } } });
+    const answer = { ...(await h.inRoom("hi", { mention: true })), id: "s1" };
+    await h.inRoom("lunch?");
+    for (let id = 10; id < 30; id++) await react(h, answer, "👍", { sender: { id: String(id) } });
+    await h.inRoom("so?", { mention: true });
+    expect(
+      context(h)
+        .at(-1)
+        .match(/^\d+: \S+/gm),
+    ).toEqual(["1: lunch?", "28: <reacted", "29: <reacted", "1: so?"]);
+  });
+
   it("of a stranger is refused, and draws no pairing code", async () => {
     const h = await start({ channels: { test: { allowFrom: ["1"] } } });
     const answer = { ...(await h.dm("hi")), id: "s1" };

@@ -95,6 +95,28 @@ describe("while it is transcribed", () => {
     expect([await replies(1), h.fate(first)]).toEqual([[`re: listen\n${said("two")}`], "stopped"]);
   });
 
+  it("an edit that swaps the recording has the new one transcribed", async () => {
+    const { h, service, voice, heard, replies } = await start();
+    const release = hang(service);
+    const message = await h.dm("", voice("one"));
+    await heard(1);
+    await edit(h, message, "", { attachments: [{ ...voice("two").attachments[0], bytes: 3 }] });
+    release();
+    expect([await replies(1), h.state()]).toEqual([[expect.stringContaining(said("two"))], "idle"]);
+  });
+
+  it("a flood behind it waits in storage, and keeps its order", async () => {
+    const { h, service, voice, until } = await start({ messages: { queue: { mode: "collect", cap: 200 } } });
+    const release = hang(service);
+    await h.dm("", voice("m0"));
+    const texts = Array.from({ length: 100 }, (_, index) => `m${index + 1}`);
+    for (const text of texts) await h.dm(text);
+    expect(JSON.parse(h.store().sessions.snapshot("agent:main:main").json).context.unheard).toHaveLength(64);
+    release();
+    await until(() => h.advance(100).then(() => h.state() === "idle"));
+    expect(h.channel.texts().join().match(/m\d+/g)).toEqual(["m0", ...texts]);
+  });
+
   it("/stop ends it and what waits behind it", async () => {
     const { h, service, voice } = await start({ channels: { test: { ...OPEN, allowFrom: ["1"] } } });
     hang(service);
@@ -168,6 +190,23 @@ describe("in a room", () => {
     await h.inRoom("", voice("hey Mo, agreed?", { room: "listening" }));
     expect(await replies(1)).toEqual([expect.stringMatching(/nice weather.*hey Mo, agreed\?$/s)]);
     expect(h.fate(chatter)).toBe("history");
+  });
+
+  it("that opts in, a spoken name gets its own agent, a reset that is due and the quoted file, as a written one does", async () => {
+    const { h, voice, replies } = await start({
+      ...config,
+      agents: { entries: { a: { identity: { name: "Mo" } }, b: { identity: { name: "Al" } } } },
+      broadcast: { "test:listening": ["a", "b"] },
+      session: { reset: { mode: "idle", idleMinutes: 60 } },
+    });
+    await h.inRoom("Al, long ago", { room: "listening" });
+    await h.advance(2 * 3_600_000);
+    h.channel.files.set("note", Buffer.from("buy milk"));
+    const quote = { ReplyToId: "x", ReplyToAttachments: [{ kind: "document", ref: "note" }] };
+    await h.inRoom("", voice("Al, what is this?", { room: "listening", ...quote }));
+    await replies(2);
+    await h.advance(1000);
+    expect([h.channel.sent.length, context(h)]).toEqual([2, [expect.stringMatching(/what is this.*buy milk/s)]]);
   });
 
   it("that does not, nothing is transcribed until a request replies to it, and then once", async () => {

@@ -87,3 +87,12 @@ it("in a broadcast, a press goes to the agent whose button it is", async () => {
   await press(h, asked, "Tea");
   expect(h.channel.texts().map((text) => text.split("\n")[0])).toEqual(["b", "b"]);
 });
+
+it("a second press does nothing although a role binds its sender to another agent", async () => {
+  const bindings = [{ agentId: "b", match: { channel: "test", guildId: "g", roles: ["r"] } }];
+  const h = await start({ agents: { entries: { a: { default: true }, b: {} } }, bindings });
+  h.model.queue(offer(["Pay"]), "NO_REPLY");
+  const asked = await h.inRoom("offer", { mention: true, guildId: "g" });
+  for (const sender of [{ id: "1" }, { id: "2", roles: ["r"] }]) await press(h, asked, "Pay", { guildId: "g", sender });
+  expect(h.fates()).toEqual(["answered", "answered", "duplicate"]);
+});
