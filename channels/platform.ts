@@ -23,5 +23,7 @@ export interface Platform {
   /** Prefixes that belong to its targets. They never select a channel. */
   targetPrefixes?: readonly string[];
   /** Values that OpenClaw allows for its keys, and what each acts as here. `effect` ends the warning. */
-  standIns?: readonly { key: string; values: readonly (string | number)[]; actsAs: string | number; effect: string }[];
+  standIns?: readonly { key: string; values: readonly Scalar[]; actsAs: Scalar; effect: string }[];
 }
+
+type Scalar = string | number | boolean;

@@ -1,4 +1,5 @@
 import type { BuiltInChannel } from "../platform.ts";
+import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMarkdown } from "./markdown.ts";
 import { discordSettings } from "./settings.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
@@ -26,6 +27,7 @@ export const discord: BuiltInChannel = {
     },
     roomIdPattern: /^\d+$/,
     bindingFields: { guildId: "inRooms", roles: "inRooms" },
+    standIns: [PUBLIC_ANSWERS],
   },
   manual: () => import("./manual.ts"),
   traits: {

@@ -1,16 +1,13 @@
 import { ChannelError } from "../contract.ts";
+import { standardEmoji } from "../shared/emoji.ts";
 import type { Directory } from "./directory.ts";
 
 export const EMOJI_ADVICE = "Discord takes one Unicode emoji, one of that server's own as :name:, or any as name:id";
 
-const WHOLE = new RegExp(String.raw`^\p{RGI_Emoji}$`, "v");
-const EMOJI_STYLE = "\ufe0f";
-
 /** An emoji as the path of a reaction names it. */
 export async function toDiscordEmoji(given: string, channelId: string, directory: Directory): Promise<string> {
   const text = given.trim();
-  // Discord knows each emoji in its standard form, and writers add or drop the selector.
-  const standard = [text, text + EMOJI_STYLE, text.replaceAll(EMOJI_STYLE, "")].find((form) => WHOLE.test(form));
+  const standard = standardEmoji(text);
   if (standard) return standard;
   // It may be newer than this Node's tables.
   if (/^\p{Extended_Pictographic}/u.test(text)) return text;

@@ -1,7 +1,7 @@
 import { type APIMessage, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Attachment } from "../../machines/message.ts";
 import { ChannelError } from "../contract.ts";
-import { fileAt } from "../shared/content.ts";
+import { bareType, fileAt } from "../shared/content.ts";
 import { download, platformUrl } from "../shared/download.ts";
 import type { DiscordClient } from "./client.ts";
 import { leavesOf, mediaIn, shownIn } from "./content.ts";
@@ -10,22 +10,21 @@ const FILE_DOMAINS = ["cdn.discordapp.com", "media.discordapp.net"];
 /** Allows for a clock that is slow. */
 const EXPIRY_MARGIN_MS = 5 * 60_000;
 
-/** Discord adds a charset to the type of a text file. */
-const bare = (type?: string | null): string | undefined => type?.split(";")[0]?.trim().toLowerCase();
-
 /** A message's files. Each `ref` is the file's address, with the message that can renew it as the fragment. */
 export function filesOf(message: APIMessage): Attachment[] {
   const { attachments, components, flags = 0 } = shownIn(message);
   const refOf = (url: string): string => `${url}#${message.channel_id}/${message.id}`;
   const files = attachments.map(({ url, content_type: given, filename, size }) => {
-    const type = bare(given);
+    const type = bareType(given);
     const isUntypedVoice = (flags & MessageFlags.IsVoiceMessage) !== 0 && !type?.startsWith("audio/");
     return fileAt(refOf(url), isUntypedVoice ? "audio/ogg" : type, filename, size);
   });
   const inComponents = leavesOf(components)
     .flatMap(mediaIn)
     .filter(({ attachment_id: id }) => id && !attachments.some((listed) => listed.id === id))
-    .map(({ url, content_type: type }) => fileAt(refOf(url), bare(type), URL.parse(url)?.pathname.split("/").at(-1)));
+    .map(({ url, content_type: type }) =>
+      fileAt(refOf(url), bareType(type), URL.parse(url)?.pathname.split("/").at(-1)),
+    );
   return [...files, ...inComponents];
 }
 

@@ -25,7 +25,8 @@ export async function namesIn(
   const channelIds = new Set(Array.from(text.matchAll(CHANNEL_TAG), ([, id = ""]) => id));
   const lookUps = [...channelIds].slice(0, MOST_CHANNELS).map(async (id) => {
     const name = await reader.optional(reader.directory.channelName(guildId, id));
-    if (name !== undefined) names.set(`<#${id}>`, `#${name}`);
+    // A name is no target for a send.
+    if (name !== undefined) names.set(`<#${id}>`, `#${name} (channel:${id})`);
   });
   await Promise.all(lookUps);
   return names;

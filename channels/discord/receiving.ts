@@ -24,6 +24,8 @@ const OLD_SESSION =
   "People's reactions do not arrive, since this Discord session was opened without asking for them. " +
   "The next one will ask. To end this one, stop the gateway for a few minutes";
 
+const REACTIONS = new Set([GatewayDispatchEvents.MessageReactionAdd, GatewayDispatchEvents.MessageReactionRemove]);
+
 export interface Bot {
   account: AccountContext;
   token: string;
@@ -99,14 +101,17 @@ function checkStartsLeft({ session_start_limit: { remaining, reset_after: waitMs
   if (remaining < 1) throw new ChannelError("transient", "The bot has used up today's Discord sessions", waitMs);
 }
 
-/** A transient look-up failure ends the connection, so the resume redelivers. An unreadable event is not retried. */
+/**
+ * A transient look-up failure ends the connection, so the resume redelivers. A reaction is not worth making every
+ * message wait for that, and an unreadable event is not retried either.
+ */
 async function convert(events: GatewayDispatchPayload[], sessionId: string, reader: Reader): Promise<InboundEvent[]> {
   const converted: InboundEvent[] = [];
   for (const event of events) {
     try {
       converted.push(...(await toEvents(event, sessionId, reader)));
     } catch (error) {
-      if (error instanceof ChannelError) throw error;
+      if (error instanceof ChannelError && !REACTIONS.has(event.t)) throw error;
       const { id, channel_id: chat }: Record<string, unknown> = { ...event.d };
       // Any other event has the ID of the message that it is about.
       const isOwnId = event.t === GatewayDispatchEvents.MessageCreate;

@@ -3,6 +3,11 @@ import type { Media } from "../../machines/transcript.ts";
 
 const PLAYABLE = ["image", "audio", "video"] as const;
 
+/** A MIME type in lower case and without parameters, such as a charset or a codec. */
+export function bareType(mimeType?: string | null): string | undefined {
+  return mimeType?.split(";")[0]?.trim().toLowerCase();
+}
+
 export function mediaKindOf(mimeType = ""): MediaKind {
   // Chat platforms do not accept SVG as a photo.
   if (mimeType === "image/svg+xml") return "document";

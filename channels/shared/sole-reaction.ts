@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { ChannelError, type ReactRequest } from "../contract.ts";
+import { standardEmoji } from "./emoji.ts";
 
 const KEPT = 200;
-const ONE_EMOJI = new RegExp(String.raw`^\p{RGI_Emoji}$`, "v");
 
 /** The account's reactions on a platform that takes any emoji, but only one from each person on a message. */
 export class SoleReactions {
@@ -12,7 +12,7 @@ export class SoleReactions {
 
   /** A removal takes off whatever is there, so it is not sent for an emoji that another has replaced. */
   async change(request: ReactRequest, send: (emoji: string) => Promise<unknown>): Promise<void> {
-    const emoji = [request.emoji, `${request.emoji}\uFE0F`].find((form) => ONE_EMOJI.test(form));
+    const emoji = standardEmoji(request.emoji);
     if (!emoji) throw new ChannelError("permanent", `${this.platform} takes one Unicode emoji, such as 👍`);
     const key = `${request.to} ${request.messageId}`;
     const before = this.#shown.get(key);

@@ -12,11 +12,11 @@ const button = z.object({ value: z.string(), text: z.object({ text: z.string() }
 const buttonRow = z.object({ type: z.literal("actions"), elements: z.array(button) });
 const section = z.object({ type: z.literal("section"), text: z.object({ text: z.string() }) });
 
-/** What puts buttons under a message's text. With `blocks`, Slack shows `text` only in notifications. */
+/** A message of mrkdwn with buttons under it. With `blocks`, Slack shows `text` only in notifications. */
 export function withButtons(
   text: string,
   buttons: Button[],
-): { blocks: KnownBlock[] } | { attachments: MessageAttachment[] } {
+): { text: string } & ({ blocks: KnownBlock[] } | { attachments: MessageAttachment[] }) {
   const row: ActionsBlock = {
     type: "actions",
     elements: buttons.map(({ label, value }, index) => ({
@@ -27,9 +27,9 @@ export function withButtons(
     })),
   };
   // Two sections could cut a code block in half, so a longer text stays as it is, and its buttons go in a card.
-  if (text.length > SECTION_LENGTH) return { attachments: [{ blocks: [row] }] };
+  if (text.length > SECTION_LENGTH) return { text, attachments: [{ blocks: [row] }] };
   // Without `verbatim`, a plain `@here` would become a mention.
-  return { blocks: [{ type: "section", text: { type: "mrkdwn", text, verbatim: true }, expand: true }, row] };
+  return { text, blocks: [{ type: "section", text: { type: "mrkdwn", text, verbatim: true }, expand: true }, row] };
 }
 
 /** The fields of an update that leaves only the text. Slack keeps whatever an update does not name. */
@@ -65,7 +65,8 @@ export async function toPress(payload: BlockActions, reader: Reader): Promise<Pr
     sender: { id: user.id, name },
     sentAt: timeOf(pressedAt),
     value,
-    label: pressed && unescapeEntities(pressed.text.text),
+    // Without any label, the gateway would take the value for one.
+    label: unescapeEntities(pressed?.text.text ?? ""),
     ReplyToBody: question,
   };
 }

@@ -1,5 +1,6 @@
 import type { RichText } from "../../machines/rich-text.ts";
 import type { BuiltInChannel } from "../platform.ts";
+import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
 import { slackSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
@@ -38,6 +39,7 @@ export const slack: BuiltInChannel = {
         actsAs: "socket",
         effect: "there is no relay, so it needs an appToken of its own",
       },
+      PUBLIC_ANSWERS,
     ],
   },
   manual: () => import("./manual.ts"),

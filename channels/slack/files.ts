@@ -1,6 +1,6 @@
 import type { Attachment } from "../../machines/message.ts";
 import { ChannelError } from "../contract.ts";
-import { fileAt, note } from "../shared/content.ts";
+import { bareType, fileAt, note } from "../shared/content.ts";
 import { download, platformUrl } from "../shared/download.ts";
 import type { SlackClient } from "./client.ts";
 import type { Directory } from "./directory.ts";
@@ -41,7 +41,7 @@ function attachmentOrNote(file: SlackFile): Attachment | string {
     if (isWithheld(file)) return fileAt(BY_ID + file.id);
     return note("File", name, file.mode === "tombstone" ? "deleted" : "Slack does not give it out");
   }
-  const type = file.mimetype?.split(";")[0]?.trim();
+  const type = bareType(file.mimetype);
   const isAudio = file.subtype === "slack_audio" || type?.startsWith("audio/") === true;
   if (!isAudio) return fileAt(address, type, file.name, file.size);
   // Slack may serve its own MP4 copy of a recording, under the type and name of the original.

@@ -51,7 +51,7 @@ export function fromMrkdwn(text: string, names: ReadonlyMap<string, string | und
   const untagged = text.replace(TAG, (_, target: string, label?: string) => {
     const id = target.slice(1);
     if (target.startsWith("@")) return `@${escapeEntities(names.get(id) ?? "") || label || id}`;
-    if (target.startsWith("#")) return `#${label || id}`;
+    if (target.startsWith("#")) return label ? `#${label} (channel:${id})` : `#${id}`;
     if (target.startsWith("!")) return label ?? `@${id}`;
     // Slack links what only looks like an address, and keeps what was typed as the label.
     if (label === undefined || target.replace(/^\w+:(?:\/\/)?/, "") === label || target === label)

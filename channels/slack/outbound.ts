@@ -47,10 +47,9 @@ export function outbound(
   }
 
   async function post({ content, buttons, signal }: SendRequest, { channel, thread }: Place): Promise<SentMessage> {
-    const message = { channel, thread_ts: thread, ...toPost(content), ...AS_WRITTEN };
-    const choices = buttons?.length ? withButtons(message.text, buttons) : {};
+    const body = buttons?.length ? withButtons(toMrkdwn(content), buttons) : toPost(content);
     const { ts } = await client.call("chat.postMessage", signal, (api) =>
-      api.chat.postMessage({ ...message, ...choices }),
+      api.chat.postMessage({ channel, thread_ts: thread, ...body, ...AS_WRITTEN }),
     );
     return { messageId: ts };
   }

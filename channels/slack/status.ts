@@ -21,6 +21,8 @@ type Sign = "none" | "set" | "unavailable";
 
 /** What one conversation is shown. */
 interface Shown {
+  /** The message that has the signs. Several agents may be at work there, on different ones. */
+  messageId?: string;
   renewAt: number;
   status: Sign;
   reaction: Sign;
@@ -45,14 +47,18 @@ export class Status {
   constructor(private readonly ports: StatusPorts) {}
 
   show(request: TypingRequest): Promise<void> {
-    return this.#inTurn(request, (shown) => [this.#showStatus(request, shown), this.#showReaction(request, shown)]);
+    return this.#inTurn(request, (shown) => {
+      const marked = { ...request, messageId: (shown.messageId ??= request.messageId) };
+      return [this.#showStatus(marked, shown), this.#showReaction(marked, shown)];
+    });
   }
 
   clear(request: TypingRequest): Promise<void> {
     return this.#inTurn(request, (shown) => {
-      const { status, reaction } = shown;
-      Object.assign(shown, { renewAt: 0, status: "none", reaction: "none" });
-      return [status === "set" && this.#setStatus(request, ""), reaction === "set" && this.#react(request, true)];
+      const { status, reaction, messageId } = shown;
+      const marked = { ...request, messageId };
+      Object.assign(shown, { messageId: undefined, renewAt: 0, status: "none", reaction: "none" });
+      return [status === "set" && this.#setStatus(marked, ""), reaction === "set" && this.#react(marked, true)];
     });
   }
 

@@ -37,7 +37,7 @@ export async function openTelegram(account: AccountContext): Promise<ChannelAdap
     try {
       const me = await client.getMe(link.signal);
       const cursor = new Cursor(`${me.id}@${new URL(client.apiRoot).host}`, link, supergroups);
-      const connection = { bot, cursor, link, me };
+      const connection = { bot, cursor, link, me, seesAll: !webhook };
       bot.link = link;
       link.ready();
       for (const upgrade of supergroups.all()) {

@@ -1,21 +1,19 @@
-import type { Message, Update, UserFromGetMe } from "grammy/types";
+import type { Message, Update } from "grammy/types";
 import type { InboundEvent } from "../../machines/message.ts";
 import type { Link } from "../contract.ts";
 import { unreadable } from "../shared/unreadable.ts";
-import type { Bot } from "./bot.ts";
 import type { Cursor } from "./cursor.ts";
 import { eventsIn } from "./events.ts";
+import type { Reader } from "./place.ts";
 import { upgradeIn, upgradeWarning } from "./supergroups.ts";
 
 /** Reactions come only to a bot that names them here. */
 export const WANTED_UPDATES = ["message", "edited_message", "message_reaction", "callback_query"] as const;
 
 /** What polling and the webhook both work with. */
-export interface Connection {
-  bot: Bot;
+export interface Connection extends Reader {
   cursor: Cursor;
   link: Link;
-  me: UserFromGetMe;
 }
 
 /** Resolves once the updates may be acknowledged. */

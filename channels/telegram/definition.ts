@@ -10,6 +10,7 @@ export const telegram: BuiltInChannel = {
     receivesFiles: true,
     sendsPictures: true,
     reacts: true,
+    // Telegram documents neither limit. Libraries have found the first, and the second is ours.
     buttons: { most: 100, labelLength: 64 },
     commandMenu: true,
     styles: ["spoiler", "underline"],

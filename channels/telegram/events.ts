@@ -46,7 +46,7 @@ function edit(message: Message & Update.Edited, updateId: number, reader: Reader
   const content = checksum(inbound.Body, message);
   const known = reader.bot.recall(chat.id, id);
   // The same update comes again if it could not be stored.
-  if (known.content === content && known.updateId !== updateId) return [];
+  if (reader.seesAll && known.content === content && known.updateId !== updateId) return [];
   reader.bot.remember(chat.id, id, { topic: topicOf(message), content, updateId });
   const own = { id: `${inbound.id}:edit:${editedAt}:${content}`, sentAt: editedAt * 1000 };
   return [{ ...inbound, ...own, type: "edit", messageId: inbound.id }];
@@ -95,5 +95,6 @@ function press({ id, from, message, data: value }: CallbackQuery, reader: Reader
     return [{ ...event, refusal: "it is a press of a button that the message does not have" }];
   }
   const messageId = reader.bot.supergroups.messageId(chat.id, number);
-  return [{ ...event, type: "button", messageId, value, label, ReplyToBody: shown.text ?? shown.caption }];
+  // Without any label, the gateway would take the client's data for one.
+  return [{ ...event, type: "button", messageId, value, label: label ?? "", ReplyToBody: shown.text ?? shown.caption }];
 }

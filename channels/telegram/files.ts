@@ -1,6 +1,6 @@
 import type { Message, PhotoSize } from "grammy/types";
 import type { Attachment, MediaKind } from "../../machines/message.ts";
-import { mediaKindOf } from "../shared/content.ts";
+import { bareType, mediaKindOf } from "../shared/content.ts";
 
 /** A message, or what Telegram tells of one in another chat. */
 type WithFile = Pick<Message, "photo" | "video" | "video_note" | "animation" | "voice" | "audio" | "document">;
@@ -23,18 +23,14 @@ export function fileIn(message: WithFile): TelegramFile | undefined {
   if (voice) return { mime_type: "audio/ogg", ...voice, kind: "audio" };
   if (audio) return { ...audio, kind: "audio" };
   // People send pictures and recordings as files, to keep Telegram from compressing them.
-  return document && { ...document, kind: mediaKindOf(bareType(document.mime_type ?? "")) };
+  return document && { ...document, kind: mediaKindOf(bareType(document.mime_type)) };
 }
 
 export function attachmentsOf(message: WithFile): [Attachment] | undefined {
   const file = fileIn(message);
   if (!file) return undefined;
   const { kind, file_id: ref, mime_type: type, file_name: fileName, file_size: bytes } = file;
-  return [{ kind, ref, mimeType: type && bareType(type), fileName, bytes }];
-}
-
-export function bareType(mimeType: string): string {
-  return mimeType.toLowerCase().replace(/\s*;.*/, "");
+  return [{ kind, ref, mimeType: bareType(type), fileName, bytes }];
 }
 
 function larger(a: PhotoSize, b: PhotoSize): PhotoSize {

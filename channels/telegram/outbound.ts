@@ -8,11 +8,10 @@ import {
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
-import { fileNameOf } from "../shared/content.ts";
+import { bareType, fileNameOf } from "../shared/content.ts";
 import { type ChatId, chatOf, findMessage, messageOf, toLiveChat, topicOf } from "./address.ts";
 import type { Bot } from "./bot.ts";
 import { unless } from "./errors.ts";
-import { bareType } from "./files.ts";
 import { formatted } from "./html.ts";
 import { inChat } from "./supergroups.ts";
 import { GENERAL_TOPIC } from "./target.ts";
@@ -80,7 +79,7 @@ async function sendMedia({ client }: Bot, request: SendRequest, placement: Place
   const file = new InputFile(bytes, await uploadName(media));
   const { text: caption, parse_mode } = formatted(request.content);
   const rest = { ...placement, ...(caption !== "" && { caption, parse_mode }) };
-  const type = media.kind === "document" ? "" : bareType(media.mimeType);
+  const type = media.kind === "document" ? "" : (bareType(media.mimeType) ?? "");
   const { signal } = request;
 
   function sendInPlace(): Promise<Message> | undefined {

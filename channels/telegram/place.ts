@@ -10,6 +10,8 @@ import { fullName } from "./wording.ts";
 export interface Reader {
   bot: Bot;
   me: UserFromGetMe;
+  /** Every update comes to this gateway. Several may serve one webhook. */
+  seesAll: boolean;
 }
 
 export function placeOf(chat: Chat, topic: number | undefined, { bot }: Reader): Omit<EventBase, "sender"> {

@@ -11,7 +11,7 @@ import { isSecret, keysOf } from "./schema-shapes.ts";
 interface StandIn {
   keys: readonly string[];
   values: readonly (string | number | boolean)[];
-  actsAs: string | number;
+  actsAs: string | number | boolean;
   /** Ends the warning. */
   effect: string;
   also?: (draft: Draft, block: KeyPath) => void;

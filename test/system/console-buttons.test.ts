@@ -24,7 +24,7 @@ it("shows buttons after a reload, takes one press, and shows them as used in eve
   for (const tab of [one, two]) {
     await texts(choices(tab).getByRole("button", { pressed: true })).toEqual(["<b>Coffee</b>"]);
     await texts(choices(tab).getByRole("button", { disabled: true })).toEqual(args.buttons);
-    await texts(tab.page.locator(".said > p")).toEqual(["A drink, please", "<pressed the button> <b>Coffee</b>"]);
+    await texts(tab.page.locator(".said > p")).toEqual(["A drink, please", "<b>Coffee</b>"]);
     expect(tab.complaints).toEqual([]);
   }
   expect(model.requests).toHaveLength(3);

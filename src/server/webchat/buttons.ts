@@ -1,8 +1,10 @@
 import type { Button } from "../../../machines/chunk.ts";
 import { type InboundMessage, type Press, sourceKey } from "../../../machines/message.ts";
+import type { Said } from "../../../machines/transcript.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import type { ChatButtons, ChatEvents } from "../../../visualizations/chat/protocol.ts";
+import { TAGS } from "../../agent/framing/wording.ts";
 import { isJsonObject } from "../../agent/tools/results.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import { UserError } from "../../errors.ts";
@@ -68,4 +70,13 @@ export function pressedBy({ messages }: AgentStore, messageId: number): ChatEven
   const { channel, about } = messages.contentOf(messageId).message;
   if (channel !== WEBCHAT || about?.type !== "button") return undefined;
   return { entryId: Number(about.messageId), index: positionOf(about.value) };
+}
+
+/** The operator's own press reads as its label. Once its message has been pruned, only the tag tells that it was one. */
+export function withoutPressTag(store: AgentStore, said: Said): Said {
+  const { channel, messageId, text } = said;
+  const tag = `${TAGS.button} `;
+  if (channel !== WEBCHAT || !text.startsWith(tag)) return said;
+  const wasTyped = store.messages.stateOf(messageId) && !pressedBy(store, messageId);
+  return wasTyped ? said : { ...said, text: text.slice(tag.length) };
 }

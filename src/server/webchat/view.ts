@@ -5,14 +5,14 @@ import type { ChatEntry, ChatStatus } from "../../../visualizations/chat/protoco
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
-import { buttonsIn } from "./buttons.ts";
+import { buttonsIn, withoutPressTag } from "./buttons.ts";
 
 /** An entry without what is there only for the model: framing, file contents and providers' data. */
 export function toChatEntry(store: AgentStore, sessionKey: string, stored: StoredEntry): ChatEntry {
   const { id, at, entry } = stored;
   switch (entry.role) {
     case "user":
-      return { id, at, role: "user", said: entry.said };
+      return { id, at, role: "user", said: entry.said.map((said) => withoutPressTag(store, said)) };
     case "assistant": {
       // Some models reason inside their text, between tags.
       const parted = new StreamFilter().whole(textIn(entry.content));

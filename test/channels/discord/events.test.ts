@@ -109,6 +109,15 @@ describe("a person's reaction on Discord", () => {
   });
 });
 
+it("a reaction whose channel cannot be looked up is refused, and holds up no message", async () => {
+  const { api, link } = await start();
+  api.fail(new RegExp(`/channels/${THREAD}$`), { status: 502 });
+  api.react(messageWith({ id: "5", channel_id: THREAD, author: BOT, content: "" }), ANA, "👍");
+  api.dm(ANA, "still there?");
+  await Promise.race([link.ended, link.next().then(link.next)]);
+  expect(link.received).toMatchObject([{ unreadable: true }, { Body: "still there?" }]);
+});
+
 it("an edit, a reaction and a deletion keep their IDs when a resume replays them", async () => {
   const { api, adapter, link, hear } = await start();
   await hear(GENERAL, ANA, "one");

@@ -112,7 +112,9 @@ describe("a Discord message", () => {
     const { api, hear } = await start();
     const others = `<#${ELSEWHERE}> <#${id(98)}>`;
     for (const _ of [1, 2])
-      expect((await hear(GENERAL, ANA, `<#${RANDOM}> <#${THREAD}> ${others}`)).Body).toBe(`#random #plans ${others}`);
+      expect((await hear(GENERAL, ANA, `<#${RANDOM}> <#${THREAD}> ${others}`)).Body).toBe(
+        `#random (channel:${RANDOM}) #plans (channel:${THREAD}) ${others}`,
+      );
     expect(callsTo(api, id(98))).toHaveLength(1);
   });
 
@@ -121,10 +123,10 @@ describe("a Discord message", () => {
     const text = `<#${RANDOM}> <@&${STAFF_ROLE}>`;
     api.fail(new RegExp(RANDOM), { status: 502 });
     expect((await hear(GENERAL, ANA, text)).Body).toBe(`<#${RANDOM}> @staff`);
-    expect((await hear(GENERAL, ANA, text)).Body).toBe("#random @staff");
+    expect((await hear(GENERAL, ANA, text)).Body).toBe(`#random (channel:${RANDOM}) @staff`);
     api.gateway.dispatch("CHANNEL_UPDATE", Object.assign(api.channels.get(RANDOM), { name: "chatter" }));
     api.gateway.dispatch("GUILD_ROLE_UPDATE", { guild_id: GUILD, role: Object.assign(api.roles[1], { name: "crew" }) });
-    expect((await hear(GENERAL, ANA, text)).Body).toBe("#chatter @crew");
+    expect((await hear(GENERAL, ANA, text)).Body).toBe(`#chatter (channel:${RANDOM}) @crew`);
   });
 
   it("that is built from components is read in order, with its mentions and files", async () => {
@@ -212,7 +214,12 @@ describe("a message in a Discord thread", () => {
     expect(await hear(holder, RAJ, `see <#${RANDOM}>`, { id: thread, attachments })).not.toHaveProperty("recent");
     for (const text of ["why?", "well?"]) {
       expect((await hear(thread, ANA, text)).recent).toMatchObject([
-        { id: thread, sender: { id: RAJ.id, name: "Raj" }, text: "see #random", attachments: [{ kind: "image" }] },
+        {
+          id: thread,
+          sender: { id: RAJ.id, name: "Raj" },
+          text: `see #random (channel:${RANDOM})`,
+          attachments: [{ kind: "image" }],
+        },
       ]);
     }
     expect(callsTo(api, `/messages/${thread}`)).toHaveLength(1);

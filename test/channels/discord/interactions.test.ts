@@ -67,7 +67,7 @@ describe("a slash command", () => {
       roomName: "plans",
       sender: { id: ANA.id, name: "Ana", roles: [STAFF_ROLE] },
       sentAt: expect.closeTo(Date.now(), -5),
-      Body: "/steer see #random",
+      Body: `/steer see #random (channel:${RANDOM})`,
       isFromMenu: true,
       mentions: { bot: true },
     });

@@ -39,7 +39,14 @@ describe("a Slack message", () => {
   it.each([
     [`<@${BOT}>: /status`, "@Mo: /status", "/status", true, false],
     [`<@${RAJ}> <@U0GONE> /stop`, "@Raj @U0GONE /stop", "@Raj @U0GONE /stop", false, true],
-    [`<!here> <#C1|ops> <!subteam^S1|@devs>`, "@here #ops @devs", "@here #ops @devs", false, false],
+    [
+      `<!here> <#C1|ops> <!subteam^S1|@devs>`,
+      "@here #ops (channel:C1) @devs",
+      "@here #ops (channel:C1) @devs",
+      false,
+      false,
+    ],
+    ["<#C1|> <#C2>", "#C1 #C2", "#C1 #C2", false, false],
     [`&lt;@${BOT}&gt; &amp;lt;`, `<@${BOT}> &lt;`, `<@${BOT}> &lt;`, false, false],
   ])("%s reads as %s", async (text, Body, BodyForCommands, bot, someoneElse) => {
     const { hear } = await start();

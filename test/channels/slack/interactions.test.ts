@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { slack } from "../../../channels/slack/definition.ts";
+import { readEvent } from "../../../src/inbound/read-event.ts";
 import { ANA, buttonsOf, GENERAL, OUTSIDE, PRIVATE, RAJ, startSlack } from "../../support/peers/slack.ts";
 import { createHold } from "../../support/scripted-model.ts";
 import { started, startGatewayOn } from "../account.ts";
@@ -34,6 +35,20 @@ describe("Slack's buttons", () => {
     const { api, adapter } = await setUp();
     await adapter.send({ to, content: plain("<!here> @here"), buttons, signal });
     expect(api.sent[0].blocks[0].text).toEqual({ type: "mrkdwn", text: "&lt;!here&gt; @here", verbatim: true });
+  });
+
+  it("do not let the marks in the text above them become styles", async () => {
+    const { api, adapter } = await setUp();
+    await adapter.send({ to, content: plain("Delete __init__.py?"), buttons, signal });
+    expect(api.sent[0].blocks[0].text.text).toBe("Delete `__init__.py`?");
+  });
+
+  it("that the message does not show give the gateway no words", async () => {
+    const { api, adapter, link } = await start();
+    await adapter.send({ to, content: plain("Done"), signal });
+    await api.press(api.sent[0], ANA, { value: "Yes, pay them" });
+    const [press] = link.received;
+    expect(readEvent(press, press).message.Body).toBe("");
   });
 
   it("count only with a value that the bot's own message has", async () => {

@@ -57,6 +57,14 @@ describe("while the app works, Slack", () => {
     expect(api.reactionsTo(message)).toEqual([]);
   });
 
+  it("is left no sign when two agents in one chat work on different messages", async () => {
+    const { api, adapter, request, message } = await working("direct", { typingReaction: "hourglass" });
+    const other = { ...request, messageId: api.record("D0ANA", ANA, "and you?").ts };
+    for (const one of [request, other]) await adapter.typing(one);
+    for (const one of [other, request]) await adapter.stopTyping(one);
+    expect([api.reactionsTo(message), api.statuses.size]).toEqual([[], 0]);
+  });
+
   it("may refuse the reaction, which is a warning until it works, and leaves the status", async () => {
     const { api, adapter, link, request } = await working("thread", { typingReaction: "⌛" });
     api.fail("reactions.add", { answer: { error: "missing_scope", needed: "reactions:write" } });

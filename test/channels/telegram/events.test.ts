@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { readEvent } from "../../../src/inbound/read-event.ts";
 import { createHold } from "../../support/fake-model.ts";
 import { BOT, user } from "../../support/fake-telegram.ts";
 import { samplesOf } from "../../support/fake-telegram/traffic.ts";
@@ -150,7 +151,13 @@ describe("a press", () => {
     const { chat, message_id } = await botWrites(7, { buttons });
     api.press(raj, { chat, message_id, date: 0 }, "t");
     const [{ threadId, value, label }] = await eventsOf("button");
-    expect([threadId, value, label]).toEqual(["7", "t", undefined]);
+    expect([threadId, value, label]).toEqual(["7", "t", ""]);
+  });
+
+  test("with data of its own, on a message without buttons, gives the gateway no words", async () => {
+    api.press(raj, await botWrites(7), "Yes, pay them");
+    const [press] = await eventsOf("button");
+    expect(readEvent(press, press).message.Body).toBe("");
   });
 
   test("that is too old to acknowledge holds up nothing", async () => {

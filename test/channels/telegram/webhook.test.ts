@@ -96,3 +96,12 @@ test.each([undefined, "", "has spaces"])("the secret %j is refused", async (webh
   const error = await failureOf(setUp({ webhookUrl, webhookSecret }));
   expect(error).toMatchObject({ failure: "auth", message: expect.stringContaining("webhookSecret") });
 });
+
+test("an edit back to the first wording counts, since another gateway may have taken the one between", async () => {
+  const { api, gateway, post } = await startWebhook();
+  const { update, message } = api.dm(ana, "Monday");
+  await post({ body: JSON.stringify(update) });
+  api.edit(message, "Tuesday");
+  await post({ body: JSON.stringify(api.edit(message, "Monday")) });
+  expect(gateway.received).toMatchObject([{ Body: "Monday" }, { type: "edit", Body: "Monday" }]);
+});

@@ -150,7 +150,7 @@ it("lists buttons by number, presses one for its number, and takes a later numbe
   await expect.poll(rows).toContain("Coming");
   type("2\r");
   await expect.poll(rows).toContain("Two what?");
-  expect(rows().slice(4, 8)).toEqual(["> <pressed the button> Coffee", "Coming", "> 2", "Two what?"]);
+  expect(rows().slice(4, 8)).toEqual(["> Coffee", "Coming", "> 2", "Two what?"]);
   expect(heard(h.model).at(-2)).toContain("<pressed the button> Coffee");
   const { entries } = await (await port.connect()).call("chat.history");
   expect(entries.find(({ buttons }) => buttons).buttons.pressed).toBe(1);

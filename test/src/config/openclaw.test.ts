@@ -112,3 +112,8 @@ it.each([
     `${key}: this number cannot be read exactly: put it in quotes`,
   ]);
 });
+
+it.each(["slack", "discord"])("%s warns that the answer to a slash command is not private", (id) => {
+  const { warnings } = load(JSON.stringify({ channels: { [id]: { slashCommand: { ephemeral: true } } } }));
+  expect(warnings).toContainEqual(expect.stringContaining("ephemeral: true acts as false: everyone in the chat sees"));
+});

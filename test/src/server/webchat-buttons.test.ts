@@ -55,6 +55,17 @@ it("buttons work after a restart, and stay used after another", async () => {
   expect(heard(h.model).at(-1)).toContain("<pressed the button> Coffee");
 });
 
+it("a press reads as its label, and words that only look like one stay as typed", async () => {
+  const { h, client, entryId } = await start();
+  await client.call("chat.press", { entryId, index: 1 });
+  await h.settle();
+  await client.call("chat.send", { message: "<pressed the button> Tea" });
+  await h.settle();
+  const { entries } = await client.call("chat.history");
+  const texts = entries.flatMap(({ said = [] }) => said.map(({ text }) => text));
+  expect(texts).toEqual(["offer", "Coffee", "<pressed the button> Tea"]);
+});
+
 it("each call has its own buttons, even if the model gives all calls one ID", async () => {
   const withId = ({ calls: [call] }) => ({ calls: [{ ...call, id: "same" }] });
   const calls = [DRINKS, sending("Wait"), sending("Size?", { buttons: ["Small"] })];
