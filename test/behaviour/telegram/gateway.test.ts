@@ -6,7 +6,7 @@ import { createHold } from "../../support/fake-model.ts";
 import { freePort } from "../../support/ports.ts";
 import { heard } from "../../support/scripted-model.ts";
 import { sending } from "../../support/tools.ts";
-import { imagesIn, start } from "./start.ts";
+import { imagesIn, picture, start } from "./start.ts";
 
 describe("an album", () => {
   it.each([
@@ -14,7 +14,7 @@ describe("an album", () => {
     ["a group that needs a mention", (api, ...rest) => api.group(ROOM, ana, ...rest)],
   ])("in %s, its photos 15 ms apart, is one turn with three images in order", async (_, write) => {
     const { h, api, until } = await start();
-    for (const [index, photo] of api.album(["one", "two", "three"]).entries()) {
+    for (const [index, photo] of api.album(["one", "two", "three"].map(picture)).entries()) {
       write(api, index === 0 ? "@rig_bot which is best?" : "", photo);
       await expect.poll(() => h.fates().length).toBe(index + 1);
       await h.advance(15);
@@ -27,7 +27,7 @@ describe("an album", () => {
 
   it("that a restart divides is still one turn", async () => {
     const { h, api, until } = await start();
-    const [first, second] = api.album(["one", "two"]);
+    const [first, second] = api.album(["one", "two"].map(picture));
     api.dm(ana, "", first);
     await expect.poll(() => h.fates().length).toBe(1);
     await h.restart({ meanwhile: () => api.dm(ana, "", second) });
@@ -58,8 +58,8 @@ describe("with no debounce", () => {
 
   it.each([
     ["a text", () => [{}], []],
-    ["a photo", (api) => [api.photo("one")], ["one"]],
-    ["an album", (api) => api.album(["one", "two"]), ["one", "two"]],
+    ["a photo", (api) => [api.photo(picture("one"))], ["one"]],
+    ["an album", (api) => api.album(["one", "two"].map(picture)), ["one", "two"]],
   ])("a comment and the forward of %s in one poll are one turn", async (_, contents, images) => {
     const { h, api, until } = await start();
     const parts = contents(api);
@@ -75,7 +75,7 @@ describe("with no debounce", () => {
 
 it("a question in reply to a photo that the gateway never saw brings the photo", async () => {
   const { h, api, until } = await start();
-  const replyTo = { ...api.earlierDm(ana), text: undefined, ...api.photo("pixels") };
+  const replyTo = { ...api.earlierDm(ana), text: undefined, ...api.photo(picture("pixels")) };
   api.dm(ana, "what is this?", { replyTo });
   await until("answered");
   expect(h.model.requests.map(imagesIn)).toEqual([["pixels"]]);

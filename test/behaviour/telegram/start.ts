@@ -18,5 +18,11 @@ export async function start(settings = {}, config = {}) {
   return { h, api, block, until, health, texts: () => api.sent.map(({ text }) => text) };
 }
 
+const PIXEL = atob("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==");
+
+/** A real picture, since the gateway goes by the bytes. Its name follows its end. */
+export const picture = (name) => Buffer.from(PIXEL + name, "latin1");
+
+/** The names of the pictures in a request to the model. */
 export const imagesIn = ({ messages }) =>
-  messages.at(-1).content.flatMap(({ type, data }) => (type === "image" ? atob(data) : []));
+  messages.at(-1).content.flatMap(({ type, data }) => (type === "image" ? atob(data).replace(PIXEL, "") : []));
