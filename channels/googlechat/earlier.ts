@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { ContextMessage, InboundMessage } from "../../machines/message.ts";
 import { ChannelError, type Link } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
+import { ChatOrder } from "../shared/chat-order.ts";
 import { unlessAborted } from "../shared/lifetime.ts";
 import type { ChatApi } from "./api.ts";
 import { READING_SCOPE } from "./auth.ts";
@@ -20,9 +21,7 @@ const GRANT = `Have a Workspace administrator approve the scope ${READING_SCOPE}
 export class EarlierMessages {
   /** By thread. They are read again after a while, since Chat reports no edit or deletion. */
   readonly #starters = new LRUCache<string, ContextMessage>({ max: 200, ttl: 10 * 60_000 });
-
-  /** By conversation: its latest message that is on its way to the gateway. */
-  readonly #pending = new Map<string, Promise<InboundMessage>>();
+  readonly #order = new ChatOrder();
 
   /** Without `reader`, the config does not allow it. */
   constructor(
@@ -31,12 +30,8 @@ export class EarlierMessages {
   ) {}
 
   /** Adds the quoted message and the thread's first. A failure costs only those. */
-  async addTo(message: ChatInbound, link: Link): Promise<InboundMessage> {
-    const { id } = message.peer;
-    // One that waits for a look-up must not be overtaken by the next.
-    const turn = Promise.all([this.#complete(message, link), this.#pending.get(id)]).then(([completed]) => completed);
-    this.#pending.set(id, turn);
-    return turn.finally(() => this.#pending.get(id) === turn && this.#pending.delete(id));
+  addTo(message: ChatInbound, link: Link): Promise<InboundMessage> {
+    return this.#order.add(message.peer.id, this.#complete(message, link), (completed) => completed);
   }
 
   async #complete({ isThreadReply, ...message }: ChatInbound, link: Link): Promise<InboundMessage> {

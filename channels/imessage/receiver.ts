@@ -1,5 +1,6 @@
-import type { InboundEvent } from "../../machines/message.ts";
+import type { InboundEvent, InboundMessage } from "../../machines/message.ts";
 import type { AccountContext, Link } from "../contract.ts";
+import { ChatOrder } from "../shared/chat-order.ts";
 import type { Quotes } from "../shared/quotes.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import { CAF } from "./content.ts";
@@ -20,9 +21,9 @@ export interface Surroundings {
   tapbacks: Tapbacks;
 }
 
-/** Hands the rows of one connection to the gateway, in their order. */
+/** Hands the rows of one connection to the gateway, in the order of each chat. */
 export class Receiver {
-  #read: Promise<unknown> = Promise.resolve();
+  readonly #order = new ChatOrder();
   #stored = Promise.resolve();
 
   constructor(
@@ -33,24 +34,23 @@ export class Receiver {
   ) {}
 
   /** Rows go to disk together, but the cursor passes one only when all before it are there too. */
-  take(given: { id: number; is_reaction?: unknown }): Promise<void> {
+  take(given: { id: number; chat_id?: unknown; is_reaction?: unknown }): Promise<void> {
     this.position = after(this.position, given.id, given.is_reaction === true);
     const cursor = JSON.stringify(this.position);
-    const read = this.#read.then(() => this.#eventOf(given));
-    const received = read.then((event) => event && this.link.receive([event]));
-    this.#read = read;
+    const store = (event: InboundEvent | undefined): unknown => event && this.link.receive([event]);
+    const received = this.#order.add(String(given.chat_id), this.#eventOf(given), store);
     return (this.#stored = Promise.all([this.#stored, received]).then(() => this.link.saveCursor(cursor)));
   }
 
-  async #eventOf(given: { id: number }): Promise<InboundEvent | undefined> {
+  #eventOf(given: { id: number }): InboundEvent | Promise<InboundEvent> | undefined {
     try {
-      return await this.#translate(row.parse(given));
+      return this.#translate(row.parse(given));
     } catch (error) {
       return unreadable("imessage", this.surroundings.account, error, { id: given.id });
     }
   }
 
-  async #translate(given: Row): Promise<InboundEvent | undefined> {
+  #translate(given: Row): InboundEvent | Promise<InboundEvent> | undefined {
     const { account, includeAttachments, quotes, tapbacks } = this.surroundings;
     const listener = { accountId: account.accountId, includeAttachments: includeAttachments === true, quotes };
     if (given.is_reaction) return toReaction(given, listener);
@@ -61,10 +61,13 @@ export class Receiver {
     if (includeAttachments === undefined && given.text?.includes(FILE_MARK)) this.link.warn("files", FILES_OFF);
     if (message.attachments?.some(({ mimeType }) => mimeType === CAF)) this.link.warn("voice", NO_FFMPEG);
     else if (given.attachments?.some(({ converted_path }) => converted_path)) this.link.clearWarning("voice");
-    if (!includeAttachments || !mayQuoteFiles(given)) return message;
+    return includeAttachments && mayQuoteFiles(given) ? this.#withQuotedFiles(message, given) : message;
+  }
+
+  async #withQuotedFiles(message: InboundMessage, given: Row): Promise<InboundMessage> {
     // Without them, the gateway still looks in what it has stored.
     const files = await quotedFiles(this.imsg, given).catch((error: unknown) => {
-      account.log.warn(`The files of a quoted message could not be looked up: ${String(error)}`);
+      this.surroundings.account.log.warn(`The files of a quoted message could not be looked up: ${String(error)}`);
     });
     return files ? { ...message, ReplyToAttachments: files } : message;
   }

@@ -59,13 +59,17 @@ export function openSignal(account: AccountContext): ChannelAdapter {
   async function listen(link: Link): Promise<void> {
     const lifetime = new Lifetime(link.signal);
     trust.reportTo(link);
+    messages.restore(link.cursor());
     const receiver = new Receiver({
       account,
       people,
       messages,
       trust,
       // signal-cli has acknowledged an event before it gets here, so each goes to disk without waiting for the last.
-      store: (event) => void link.receive([event]).catch(lifetime.end),
+      store(event) {
+        link.receive([event]).catch(lifetime.end);
+        if (event.type === "edit") link.saveCursor(messages.toCursor()).catch(lifetime.end);
+      },
     });
     const events = {
       opened: () => link.ready(),

@@ -1,11 +1,15 @@
 import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import type { Attachment, InboundMessage } from "../../machines/message.ts";
 import type { People } from "./people.ts";
 import type { MessageName, Person } from "./transport.ts";
 
 const MESSAGES_KEPT = 1000;
+const EDITS_STORED = 200;
 /** A quote shows only a few lines. */
 const QUOTED = /^.{0,300}/su;
+
+const stored = z.object({ originals: z.array(z.tuple([z.string(), z.string()])) });
 
 export function parseMessageId(id: string | undefined): MessageName | undefined {
   const [, timestamp, author] = /^(\d{1,15}):(\+\d+|[\da-f-]{36})$/i.exec(id ?? "") ?? [];
@@ -37,6 +41,16 @@ export class Messages {
   remember(originalId: string, { id, peer, to, Body = "", attachments }: InboundMessage): void {
     if (id !== undefined && id !== originalId) this.#originals.set(id, originalId);
     this.#seen.set(originalId, { chat: to ?? peer.id, text: QUOTED.exec(Body)?.[0] ?? "", attachments });
+  }
+
+  /** Which message each of the latest edits was of. */
+  toCursor(): string {
+    return JSON.stringify({ originals: [...this.#originals.entries()].slice(0, EDITS_STORED).toReversed() });
+  }
+
+  restore(cursor: string | undefined): void {
+    const { originals = [] } = stored.safeParse(JSON.parse(cursor ?? "null")).data ?? {};
+    for (const [edit, original] of originals) this.#originals.set(edit, original);
   }
 
   forget(id: string): void {

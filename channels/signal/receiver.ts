@@ -1,12 +1,11 @@
 import type { EventBase, InboundEvent } from "../../machines/message.ts";
 import type { AccountContext } from "../contract.ts";
+import { predates } from "../shared/backlog.ts";
+import { ChatOrder } from "../shared/chat-order.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import { type Data, type Envelope, event } from "./envelope.ts";
 import { authorOf, type Memory, toEvent } from "./inbound.ts";
 import type { Trust } from "./trust.ts";
-
-/** Whoever wrote during a short break in the connection is still waiting for an answer. */
-const BREAK_MS = 60_000;
 
 export interface Surroundings extends Memory {
   account: AccountContext;
@@ -17,8 +16,7 @@ export interface Surroundings extends Memory {
 /** Turns what one connection receives into the gateway's events, in the order of each chat. */
 export class Receiver {
   readonly #connectedAt = Date.now();
-  /** The last event of each chat that waits for a name. */
-  readonly #waiting = new Map<string, Promise<void>>();
+  readonly #order = new ChatOrder();
 
   constructor(private readonly around: Surroundings) {}
 
@@ -45,12 +43,13 @@ export class Receiver {
     const origin = this.#originOf(envelope, data);
     trust.regained(authorOf(envelope));
     // The sender's own clock may be wrong.
-    const isOld = (envelope.serverReceivedTimestamp || Infinity) < this.#connectedAt - BREAK_MS;
+    const isOld = predates(this.#connectedAt, envelope.serverReceivedTimestamp);
     const names = people.lookUp([...(data.mentions ?? []), ...(data.quote?.mentions ?? [])]);
-    this.#inOrder(origin.peer.id, names, () => {
+    const deliver = (): void => {
       const read = toEvent(origin, envelope, data, this.around);
       if (read) store(isOld && read.type === undefined ? { ...read, predatesConnection: true } : read);
-    });
+    };
+    void this.#order.add(origin.peer.id, names, () => this.#orRefuse(deliver));
   }
 
   #originOf(envelope: Envelope, { timestamp, groupInfo: group }: Data): EventBase {
@@ -67,16 +66,6 @@ export class Receiver {
       sender,
       sentAt: timestamp,
     };
-  }
-
-  #inOrder(chat: string, preparation: Promise<void> | undefined, work: () => void): void {
-    const earlier = this.#waiting.get(chat);
-    if (!earlier && !preparation) return work();
-    const done: Promise<void> = Promise.all([earlier, preparation]).then(() => {
-      if (this.#waiting.get(chat) === done) this.#waiting.delete(chat);
-      return this.#orRefuse(work);
-    });
-    this.#waiting.set(chat, done);
   }
 
   #orRefuse(work: () => void): void {

@@ -18,6 +18,7 @@ import { parseSettings } from "../shared/settings.ts";
 import { SoleReactions } from "../shared/sole-reaction.ts";
 import { Chats } from "./chats.ts";
 import { AuthFolder, Device } from "./device.ts";
+import { EditSecrets } from "./edit-secrets.ts";
 import { Groups } from "./groups.ts";
 import { downloadMedia } from "./media.ts";
 import { isFromGateway } from "./message-id.ts";
@@ -66,6 +67,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
   readonly #settings: WhatsAppSettings;
   readonly #version: ClientVersion;
   readonly #chats = new Chats();
+  readonly #secrets = new EditSecrets();
   readonly #names = new Names();
   readonly #reactions = new SoleReactions("WhatsApp");
   #current: Connection | undefined;
@@ -94,7 +96,8 @@ export class WhatsAppAdapter implements ChannelAdapter {
     const groups: Groups = new Groups(socket);
     const store = (event: InboundEvent): void => void link.receive([event]).catch(lifetime.end);
     const listener = { accountId: account.accountId, people, isSelfChat };
-    const receiver = new Receiver({ ...listener, account, chats: this.#chats, groups, store });
+    const receiver = new Receiver({ ...listener, account, chats: this.#chats, secrets: this.#secrets, groups, store });
+    this.#secrets.keepIn(link, lifetime);
     releaseMessagesAtOnce(socket);
     learnContacts(socket, people);
     socket.ws.on("frame", () => link.alive());

@@ -3,6 +3,7 @@ import { proto } from "baileys";
 import type { Edit, EventBase, InboundEvent, Reaction } from "../../machines/message.ts";
 import type { Chats } from "./chats.ts";
 import { contentOf } from "./content.ts";
+import type { EditSecrets } from "./edit-secrets.ts";
 import { toInbound } from "./inbound.ts";
 import { isFromGateway } from "./message-id.ts";
 import type { People } from "./people.ts";
@@ -16,6 +17,7 @@ const CANNOT_UNSEAL = "it is an edit that is encrypted with a key from the origi
 interface Memory {
   people: People;
   chats: Chats;
+  secrets: EditSecrets;
 }
 
 /** An edit brings only the new text, so the files and the quote are those of the original. */
@@ -50,7 +52,7 @@ export function changeOf(origin: EventBase, content: proto.IMessage, memory: Mem
   if (sealed?.secretEncType !== SEALED_EDIT) return undefined;
 
   const messageId = sealed.targetMessageKey?.id ?? "";
-  const original = memory.chats.find(origin.peer.id, messageId);
-  const edited = original && unsealEdit(sealed, original.message, origin.sender);
+  const secret = memory.secrets.find(origin.peer.id, messageId);
+  const edited = secret && unsealEdit(sealed, secret, origin.sender);
   return edited ? editOf(origin, messageId, edited, memory) : { ...origin, refusal: CANNOT_UNSEAL };
 }

@@ -12,7 +12,7 @@ export interface Seen {
   inbound: InboundMessage;
 }
 
-/** The latest messages. A quote carries the message that it quotes, a receipt its key, and an edit needs its secret. */
+/** The latest messages. A quote carries the message that it quotes, and a receipt its key. */
 export class Chats {
   readonly #messages = new LRUCache<string, Seen>({ max: MESSAGES_KEPT });
   readonly #expirations = new LRUCache<string, number>({ max: CHATS_KEPT });

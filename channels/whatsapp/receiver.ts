@@ -1,17 +1,17 @@
 import { getContentType, proto, type WAMessage } from "baileys";
-import type { Deletion, EventBase, InboundEvent } from "../../machines/message.ts";
+import type { Deletion, EventBase, InboundEvent, InboundMessage } from "../../machines/message.ts";
 import { type AccountContext, PLATFORM } from "../contract.ts";
+import { predates } from "../shared/backlog.ts";
 import { note } from "../shared/content.ts";
 import { unreadable } from "../shared/unreadable.ts";
 import { albumOf, Albums, isCopy } from "./albums.ts";
 import { changeOf } from "./changes.ts";
 import type { Chats, Seen } from "./chats.ts";
 import { contentOf } from "./content.ts";
+import type { EditSecrets } from "./edit-secrets.ts";
 import type { Groups } from "./groups.ts";
 import { type Listener, originOf, toInbound } from "./inbound.ts";
 
-/** Whoever wrote during a short break in the connection is still waiting for an answer. */
-const BREAK_MS = 60_000;
 const UNDECRYPTED = "it could not be decrypted, so its sender's phone was asked to send it again";
 
 /** WhatsApp's own line in a chat, such as that somebody has joined. */
@@ -22,6 +22,7 @@ function isNotice({ message, key, messageStubType }: WAMessage): boolean {
 export interface Surroundings extends Listener {
   account: AccountContext;
   chats: Chats;
+  secrets: EditSecrets;
   groups: Groups;
   store: (event: InboundEvent) => void;
 }
@@ -50,7 +51,7 @@ export class Receiver {
     const { people, store } = this.around;
     const content = contentOf(message.message);
     const source = `${origin.peer.id} ${origin.sender.id}`;
-    const predatesConnection = (origin.sentAt ?? Infinity) < this.#connectedAt - BREAK_MS || undefined;
+    const predatesConnection = predates(this.#connectedAt, origin.sentAt);
     if (!content) {
       if (message.key.isViewOnce) return store({ ...origin, predatesConnection, Body: note("View once, not shown") });
       // The second attempt has the same ID, and must not count as a duplicate.
@@ -63,18 +64,18 @@ export class Receiver {
     }
 
     const change = changeOf(origin, content, this.around);
-    const inbound = { ...toInbound(origin, content, people), predatesConnection };
-    const albumId = inbound.attachments && albumOf(message);
-    if (albumId)
-      return this.#deliver({ message, inbound: { ...inbound, mayContinue: this.#albums.add(`${source} ${albumId}`) } });
+    if (change) {
+      const isModeration = change.type === "deletion" && origin.peer.kind === "group";
+      return store(isModeration && !content.protocolMessage?.key?.fromMe ? await this.#asModeration(change) : change);
+    }
     const kind = getContentType(content);
     // Keys and settings that devices exchange.
-    if (!change && (kind === undefined || kind === "protocolMessage")) return;
+    if (kind === undefined || kind === "protocolMessage") return;
 
-    if (change?.type === "deletion" && origin.peer.kind === "group" && !content.protocolMessage?.key?.fromMe)
-      store(await this.#asModeration(change));
-    else if (change) store(change);
-    else if (inbound.Body || inbound.attachments) this.#deliver({ message, inbound });
+    const inbound: InboundMessage = { ...toInbound(origin, content, people), predatesConnection };
+    const albumId = inbound.attachments && albumOf(message);
+    if (albumId) inbound.mayContinue = this.#albums.add(`${source} ${albumId}`);
+    if (inbound.Body || inbound.attachments) this.#deliver({ message, inbound });
     else store({ ...origin, refusal: `WhatsApp's ${kind} holds nothing that an agent can be given` });
   }
 
@@ -88,6 +89,7 @@ export class Receiver {
 
   #deliver(seen: Seen): void {
     this.around.chats.remember(seen);
+    this.around.secrets.remember(seen.inbound.peer.id, seen.message);
     this.around.store(seen.inbound);
   }
 }

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { imessage } from "../../../channels/imessage/definition.ts";
 import { startImsg } from "../../support/peers/imsg.ts";
 import { started } from "../account.ts";
@@ -98,4 +98,20 @@ test("polls, apps, stickers, contacts and locations are described, and a link's 
     const { Body, attachments } = await next();
     expect([Body, attachments?.[0].mimeType]).toEqual(one);
   }
+});
+
+test("a look-up of quoted files that hangs holds up only its own chat, and not for long", async () => {
+  const { peer, next, gateway } = await withFiles();
+  const photo = peer.attach("IMG_1.png", "pixels");
+  await next();
+  const timeUp = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(timeUp.signal);
+  onTestFinished(() => timeout.mockRestore());
+  peer.isHistorySilent = true;
+  peer.reply("what is this?", photo);
+  peer.write("well?");
+  peer.write("elsewhere", { chat_id: 2, sender: "+15550002222" });
+  expect([(await next()).Body, JSON.parse(gateway.cursor).row]).toEqual(["elsewhere", photo.id]);
+  timeUp.abort();
+  expect([(await next()).Body, (await next()).Body]).toEqual(["what is this?", "well?"]);
 });

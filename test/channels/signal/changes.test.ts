@@ -53,3 +53,16 @@ test("an answer quotes a message as it reads now, and not at all what was delete
   }
   expect(peer.sent.map(({ quoteMessage }) => quoteMessage)).toEqual(["Friday", undefined]);
 });
+
+test("after a restart, a change to a message that was edited before it is still about the original", async () => {
+  const before = await online(signal, startSignal());
+  const sentAt = before.peer.write("Monday");
+  const { id: messageId } = await before.next();
+  expect(before.gateway.cursor).toBeUndefined();
+  const revision = before.peer.edit(sentAt, "Tuesday");
+  await before.next();
+
+  const { peer, next } = await online(signal, startSignal(), {}, { cursor: before.gateway.cursor });
+  peer.write(null, { remoteDelete: { timestamp: revision } });
+  expect(await next()).toMatchObject({ type: "deletion", messageId });
+});

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
 import { PLATFORM } from "../../../channels/contract.ts";
 import { ANA, BEN, BOT, GROUP, sealedEdit, startWhatsApp } from "../../support/peers/whatsapp.ts";
+import { started, startGatewayOn } from "../account.ts";
 import { online } from "../online.ts";
 
 const { MESSAGE_EDIT, REVOKE } = proto.Message.ProtocolMessage.Type;
@@ -82,4 +83,17 @@ test("a reaction says whose message it is on, and the owner's own messages are n
   expect(await react("", messageId, BOT.lid)).toMatchObject({ messageId, emoji: "😂", removed: true });
   expect((await react("👍", "ON-THE-PHONE", BOT.jid)).ReplyToSender).toEqual({ id: BOT.number, isSelf: false });
   expect((await react("👍", "M", BEN.jid)).ReplyToSender.id).toBe(BEN.number);
+});
+
+test("an encrypted edit is opened after the gateway has been stopped and started", async () => {
+  const peer = await started(startWhatsApp());
+  const h = await startGatewayOn(whatsapp, { ...peer.settings, allowFrom: [ANA.number] });
+  const messageSecret = randomBytes(32);
+  const id = peer.write({ conversation: "Monday", messageContextInfo: { messageSecret } });
+  await h.until(() => h.fates()[0] === "answered");
+  await h.restart();
+  await h.until(() => h.accounts()[0]?.state === "connected");
+  peer.write(sealedEdit({ remoteJid: BOT.jid, fromMe: true, id }, messageSecret, ANA.jid, { conversation: "Friday" }));
+  await h.until(() => ["applied", "refused"].includes(h.fates()[1]));
+  expect(h.transcript()[0].content[0].text).toContain("Friday");
 });

@@ -135,6 +135,7 @@ export async function startImsg({ bridge = false, ffmpeg = true } = {}) {
     let args;
     return (line) => {
       const request = JSON.parse(line);
+      if (request.method === "messages.history" && peer.isHistorySilent) return;
       if (args) frame(socket, { id: request.id, ...answer(request, args[2], socket) });
       args ??= request;
     };
