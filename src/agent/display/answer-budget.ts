@@ -1,4 +1,5 @@
 import type { Chunk } from "../../../machines/chunk.ts";
+import { postsAutomatically } from "../../../machines/session/replies.ts";
 import { packed, withinMessages } from "../../outbound/overflow.ts";
 import { chunkOptions } from "../../outbound/reply-chunks.ts";
 import type { Step } from "../steps/step.ts";
@@ -9,6 +10,8 @@ const RESERVED = 2;
 
 /** What the model said before its tool calls, when there was no message to spare for it. */
 const heldBack = new WeakMap<RunDisplay, string>();
+/** A step's calls run side by side, and the outbox shows what one has sent only later. */
+const ofCalls = new WeakMap<Step, AnswerBudget>();
 
 /** The messages that a turn may still send, where the platform allows only a few in answer to one. */
 export class AnswerBudget {
@@ -28,6 +31,13 @@ export class AnswerBudget {
     return new AnswerBudget(step, allowed - sent.length);
   }
 
+  /** The one that the tool calls of a step share. */
+  static ofCalls(step: Step): AnswerBudget | undefined {
+    const budget = ofCalls.get(step) ?? AnswerBudget.of(step);
+    if (budget) ofCalls.set(step, budget);
+    return budget;
+  }
+
   /** How many may go out before the end. Text that is held back must not be overtaken. */
   get spare(): number {
     return this.held === "" ? this.left - RESERVED : 0;
@@ -43,6 +53,13 @@ export class AnswerBudget {
 
   spend(chunks: readonly Chunk[]): void {
     this.left -= chunks.length;
+  }
+
+  /** For a send of the message tool, which must leave a message for the final. The model reads what it throws. */
+  spendBeforeFinal(chunks: readonly Chunk[]): void {
+    if (postsAutomatically(this.step.run.lead) && chunks.length >= this.left)
+      throw new Error("Not sent: this chat takes only a few messages in answer to one. Say it in your final reply.");
+    this.spend(chunks);
   }
 
   /** The same text in as few messages as hold it. */
@@ -63,4 +80,12 @@ export class AnswerBudget {
   affords(chunks: readonly Chunk[], isEnd: boolean): boolean {
     return chunks.length <= (isEnd ? this.left : this.spare);
   }
+}
+
+/** The summary of a tool call, or nothing if no message is spare for it. */
+export function ifSpare(step: Step, summary: Chunk[]): Chunk[] {
+  const budget = AnswerBudget.ofCalls(step);
+  if (budget?.affords(summary, false) === false) return [];
+  budget?.spend(summary);
+  return summary;
 }

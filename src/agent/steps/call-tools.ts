@@ -6,6 +6,7 @@ import type { StepPayload } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
+import { ifSpare } from "../display/answer-budget.ts";
 import { describeCall, describeResult } from "../display/tool-summary.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
 import type { Model } from "../models/model.ts";
@@ -45,7 +46,7 @@ function announceStart(step: Step, call: ToolCallPart): void {
   const { turn, run, display } = step;
   display.toolStarted(call.name);
   if (turn.verbose === "off" || run.lead.muted || run.lead.kind === "room_event" || call.name === "message") return;
-  step.postAside(turn.chunks({ markdown: describeCall(call, postsAutomatically(run.lead)) }));
+  step.postAside(ifSpare(step, turn.chunks({ markdown: describeCall(call, postsAutomatically(run.lead)) })));
 }
 
 async function execute(
@@ -88,7 +89,7 @@ function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend:
 
   const payload: StepPayload = { entries: [canSend ? withMediaNote(result) : result] };
   if (turn.verbose === "full" && call.name !== "message")
-    payload.asides = turn.chunks({ markdown: describeResult(result) });
+    payload.asides = ifSpare(step, turn.chunks({ markdown: describeResult(result) }));
   let { sourceReply } = output;
   if (announcement && run.lead.kind !== "room_event") {
     const { text = "", media: files } = announcement;

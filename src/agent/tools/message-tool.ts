@@ -9,6 +9,7 @@ import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../out
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
+import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
 import { modelFor } from "../steps/model-for.ts";
@@ -94,6 +95,7 @@ async function send(step: Step, args: SendArguments, callId: string): Promise<Tu
   if (ids.length === 0) {
     const chunks = await compose(step, args, address, toSource);
     if (chunks.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+    if (toSource) AnswerBudget.ofCalls(step)?.spendBeforeFinal(chunks);
     ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks), callKey, address });
   }
 

@@ -12,10 +12,10 @@ const whole = (texts) => texts.join("\n\n");
 const lookingUp = (text) => ({ text, calls: [{ name: "lookup" }] });
 const PICTURE = { kind: "image", mimeType: "image/png", data: btoa("pixels") };
 
-async function setUp({ settings, media } = {}) {
+async function setUp({ settings, media, messages } = {}) {
   const peer = await started(startQq({ takesUnasked: false }));
   const tools = [createTool("lookup", { output: { media } })];
-  const config = { tools: { alsoAllow: ["message"] } };
+  const config = { tools: { alsoAllow: ["message"] }, messages };
   const h = await startGatewayOn(qqbot, { ...peer.settings, ...settings }, config, { tools });
 
   /** The model writes with a pause after each paragraph. Returns that reply, which is still open. */
@@ -134,4 +134,31 @@ test("an answer that the output limit cuts in two arrives whole", async () => {
   peer.dm("go");
   const { texts, files } = await outcome();
   expect([whole(texts.slice(0, -1)), texts.at(-1), files]).toEqual([whole(paragraphs(6)), "And the rest.", []]);
+});
+
+test.each([
+  ["one after another", ["One.", "Two.", "Three."].map((text) => sending(text))],
+  ["side by side", [{ calls: ["One.", "Two.", "Three."].flatMap((text) => sending(text).calls) }]],
+])("sends of the message tool, %s, leave the last answer for the final", async (_, replies) => {
+  const { peer, h, outcome } = await setUp();
+  h.model.queue(...replies, "Done.");
+  peer.dm("go");
+  expect((await outcome()).texts).toEqual(["One.", "Two.", "Done."]);
+  expect(JSON.stringify(h.model.requests.at(-1).messages.at(-1))).toContain("Say it in your final reply");
+});
+
+test("where only the message tool posts, it has every answer", async () => {
+  const { peer, h, outcome } = await setUp({ messages: { visibleReplies: "message_tool" } });
+  h.model.queue(...["One.", "Two.", "Three."].map((text) => sending(text)), "NO_REPLY");
+  peer.dm("go");
+  expect((await outcome()).texts).toEqual(["One.", "Two.", "Three."]);
+});
+
+test.each(["on", "full"])("with /verbose %s, tool calls are shown only while an answer is spare", async (level) => {
+  const { peer, h, outcome } = await setUp({ settings: { allowFrom: [ANA] } });
+  const calls = [{ name: "lookup" }, { name: "lookup" }, { name: "lookup" }];
+  h.model.queue({ calls }, { calls }, "Done.");
+  peer.dm(`/verbose ${level} go`);
+  await outcome();
+  expect(peer.texts()).toEqual([expect.stringContaining("lookup"), "Done."]);
 });
