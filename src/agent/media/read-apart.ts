@@ -1,7 +1,7 @@
 import { type Clock, withTimeout } from "../../clock.ts";
 import type { End, Finding, Job, Stop } from "./reader/protocol.ts";
 
-export const READ_SECONDS = 30;
+const READ_MS = 30_000;
 const MOST_BYTES = 768 * 1024 * 1024;
 const MOST_AT_ONCE = 3;
 
@@ -10,6 +10,8 @@ export interface ReadOptions {
   signal?: AbortSignal;
   /** The files of one session are read one at a time, which leaves the other readers to other sessions. */
   session?: string;
+  /** When to give up, however long the file has waited for a reader. */
+  deadline?: number;
 }
 
 /** All that was found before the reader ended. */
@@ -17,6 +19,8 @@ export interface Reading {
   findings: Finding[];
   stop?: Stop;
 }
+
+type Read = (signal: AbortSignal) => Promise<Stop | undefined>;
 
 interface Ticket {
   session: string | undefined;
@@ -36,7 +40,10 @@ function startNext(): void {
   }
 }
 
-async function inTurn<T>({ session, signal }: ReadOptions, work: () => Promise<T>): Promise<T> {
+async function inTurn<T>(
+  { session, signal }: Pick<ReadOptions, "session" | "signal">,
+  work: () => Promise<T>,
+): Promise<T> {
   signal?.throwIfAborted();
   const ticket: Ticket = { session, start() {} };
   const wake = (): void => ticket.start();
@@ -87,18 +94,22 @@ async function runReader(job: Job, findings: Finding[], signal: AbortSignal): Pr
  * Reads a file in a process of its own, which is ended at its deadline or when it takes too much memory. Rejects only if
  * the signal aborts or the reader itself is broken.
  */
-export function readApart(job: Job, options: ReadOptions): Promise<Reading> {
-  const { clock, signal } = options;
-  return inTurn(options, async () => {
-    const findings: Finding[] = [];
-    const expired = new Error("the file reader timed out");
-    const run = (late: AbortSignal): Promise<Stop | undefined> =>
-      runReader(job, findings, signal ? AbortSignal.any([late, signal]) : late);
-    try {
-      return { findings, stop: await withTimeout(clock, READ_SECONDS * 1000, () => expired, run) };
-    } catch (error) {
-      if (error !== expired) throw error;
-      return { findings, stop: "too_slow" };
-    }
-  });
+export async function readApart(job: Job, { clock, signal, session, deadline }: ReadOptions): Promise<Reading> {
+  const findings: Finding[] = [];
+  const expired = new Error("the file reader timed out");
+  const until = (time: number, outer: AbortSignal | undefined, work: Read): ReturnType<Read> => {
+    const run: Read = (late) => work(outer ? AbortSignal.any([late, outer]) : late);
+    return time > clock.now() ? withTimeout(clock, time - clock.now(), () => expired, run) : Promise.reject(expired);
+  };
+  const read = (outer?: AbortSignal): ReturnType<Read> =>
+    inTurn({ session, signal: outer }, () => {
+      const end = Math.min(clock.now() + READ_MS, deadline ?? Infinity);
+      return until(end, outer, (own) => runReader(job, findings, own));
+    });
+  try {
+    return { findings, stop: await (deadline === undefined ? read(signal) : until(deadline, signal, read)) };
+  } catch (error) {
+    if (error !== expired) throw error;
+    return { findings, stop: "too_slow" };
+  }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
 import { type Address, addressOf, type Attachment } from "../../../machines/message.ts";
 import type { EntryPart, TranscriptEntry } from "../../../machines/transcript.ts";
@@ -9,6 +10,7 @@ import { decodeText, isRecognisable, PDF, TEXT, typeOf } from "../media/file-typ
 import { readImage } from "../media/image.ts";
 import { saveToInbox } from "../media/inbox.ts";
 import { readPdf } from "../media/pdf.ts";
+import type { ReadOptions } from "../media/read-apart.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
 import type { Step } from "../steps/step.ts";
 import { textPart } from "./messages.ts";
@@ -16,6 +18,8 @@ import { estimateTextTokens } from "./tokens.ts";
 import type { Window } from "./window.ts";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
+/** For reading all the files of one entry, during which its session and a run slot wait. */
+const READ_TIMEOUT_MS = 60_000;
 const MAX_DOCUMENT_BYTES = 100 * 1024;
 
 interface Downloaded {
@@ -68,12 +72,11 @@ async function toText({ attachment, bytes }: Downloaded, room: number): Promise<
 }
 
 /** What the model is given of a file, or why it is given nothing. */
-async function toPart(step: Step, file: Downloaded, room: number): Promise<EntryPart | Cause> {
+async function toPart(step: Step, file: Downloaded, room: number, options: ReadOptions): Promise<EntryPart | Cause> {
   const { attachment, bytes, type } = file;
   if (type === undefined) return isRecognisable(attachment.mimeType) ? "mistyped" : "unsupported";
   // The note for a recording says why it has no transcript, which an error page in its place would not.
   if (type === TEXT) return attachment.transcript ? "unsupported" : toText(file, room);
-  const options = { clock: step.ports.clock, signal: step.signal, session: step.turn.key };
   if (type !== PDF) {
     const image = await readImage(bytes, type, options);
     return typeof image === "string" ? image : withSmallCopy(image);
@@ -84,8 +87,8 @@ async function toPart(step: Step, file: Downloaded, room: number): Promise<Entry
   return { type: "text", text: pdfBlock(attachment, read.text, await save(step, file)), pdf: read.pdf };
 }
 
-async function partFor(step: Step, file: Downloaded, room: number): Promise<EntryPart> {
-  const part = await toPart(step, file, room).catch((error: unknown): Cause => {
+async function partFor(step: Step, file: Downloaded, room: number, options: ReadOptions): Promise<EntryPart> {
+  const part = await toPart(step, file, room, options).catch((error: unknown): Cause => {
     warn(step, "read", error);
     return "reader_failed";
   });
@@ -97,12 +100,23 @@ async function partFor(step: Step, file: Downloaded, room: number): Promise<Entr
 async function fetchParts(step: Step, source: Address, attachments: Attachment[], room: number): Promise<EntryPart[]> {
   const files = await Promise.all(attachments.map((attachment) => download(step, source, attachment)));
   const share = room / files.filter((file) => "bytes" in file && file.type === TEXT).length;
-  return Promise.all(files.map(async (file) => ("bytes" in file ? partFor(step, file, share) : file)));
+  const { clock } = step.ports;
+  const options = { clock, signal: step.signal, session: step.turn.key, deadline: clock.now() + READ_TIMEOUT_MS };
+  return Promise.all(files.map(async (file) => ("bytes" in file ? partFor(step, file, share, options) : file)));
 }
 
-/** Nothing if the entry no longer waits for files, as when its message has been deleted. */
-function withParts(entry: TranscriptEntry | undefined, parts: readonly EntryPart[]): TranscriptEntry | undefined {
-  if (entry?.role !== "user" || !entry.unfetched) return undefined;
+/** What was fetched for an entry, and the references of the files that it was made from. */
+interface Fetched {
+  id: number;
+  refs: string[];
+  parts: EntryPart[];
+}
+
+const refsOf = (files: readonly Attachment[] = []): string[] => files.map(({ ref }) => ref);
+
+/** Nothing if the entry no longer waits for these files, as when its message has been deleted or given others. */
+function withParts(entry: TranscriptEntry | undefined, { refs, parts }: Fetched): TranscriptEntry | undefined {
+  if (entry?.role !== "user" || !isDeepStrictEqual(refsOf(entry.unfetched), refs)) return undefined;
   const { unfetched: _, ...rest } = entry;
   return { ...rest, content: [...entry.content, ...parts] };
 }
@@ -115,20 +129,23 @@ function withParts(entry: TranscriptEntry | undefined, parts: readonly EntryPart
 export async function fetchAttachments(step: Step, window: Window, room: number): Promise<void> {
   const { ports, store, turn } = step;
   for (const stored of window.entries) {
-    const { id, entry } = stored;
-    if (entry.role !== "user" || !entry.unfetched) continue;
-    // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
-    const address = addressOf(store.messages.contentOf(stored.turn ?? turn.id).message);
-    const parts = await fetchParts(step, address, entry.unfetched, room);
-    // The message may have been edited or deleted meanwhile.
-    const latest = store.transcript.get(id)?.entry ?? entry;
-    stored.entry = withParts(latest, parts) ?? latest;
-    ports.writer.submit(turn.key, completeEntry, { id, parts });
+    while (stored.entry.role === "user" && stored.entry.unfetched) {
+      const { id, entry } = stored;
+      const { unfetched } = stored.entry;
+      // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
+      const address = addressOf(store.messages.contentOf(stored.turn ?? turn.id).message);
+      const fetched = { id, refs: refsOf(unfetched), parts: await fetchParts(step, address, unfetched, room) };
+      // The message may have been edited or deleted meanwhile.
+      const latest = store.transcript.get(id)?.entry ?? entry;
+      stored.entry = withParts(latest, fetched) ?? latest;
+      ports.writer.submit(turn.key, completeEntry, fetched);
+    }
   }
 }
 
 /** Adds the fetched parts to the entry as it is stored now. */
-export function completeEntry(scope: Scope, { id, parts }: { id: number; parts: EntryPart[] }): void {
-  const entry = withParts(scope.entry(id)?.entry, parts);
+export function completeEntry(scope: Scope, fetched: Fetched): void {
+  const { id } = fetched;
+  const entry = withParts(scope.entry(id)?.entry, fetched);
   if (entry) scope.records.push({ type: "attachments", entry: { id, entry } });
 }

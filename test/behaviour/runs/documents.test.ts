@@ -6,6 +6,7 @@ import { checkers } from "../../src/agent/models/checkers/index.ts";
 import { image, KEY, OK, requestOf, sentTo, sse, startProvider, text, user } from "../../src/agent/models/support.ts";
 import { sample } from "../../support/files.ts";
 import { startGateway } from "../../support/harness.ts";
+import { hangingReaders } from "../../support/readers.ts";
 import { createHold } from "../../support/scripted-model.ts";
 
 const REPORT = sample("report.pdf");
@@ -84,6 +85,20 @@ describe("a PDF", () => {
       /first page is harmless.\n\[The rest of this PDF was not read: reading it takes too much memory\]$/,
     );
     expect(h.store().db.all("SELECT 1 FROM files")).toEqual([]);
+  });
+
+  it("that never ends holds its session for a minute at most, however many come with it", async () => {
+    const readers = hangingReaders();
+    const h = await startGateway();
+    const message = await send(h, Array(10).fill(REPORT));
+    for (const count of [1, 2]) {
+      await expect.poll(() => readers.length).toBe(count);
+      await h.advance(30_000);
+    }
+    await answered(h, message);
+    const notes = h.model.requests[0].messages[0].content.slice(1);
+    expect(notes).toEqual(Array(10).fill(text(expect.stringContaining("reading it took too long"))));
+    await expect.poll(() => readers.map(({ signalCode }) => signalCode)).toEqual(["SIGKILL", "SIGKILL"]);
   });
 
   it("is read also where the workspace cannot be written", async () => {
@@ -208,6 +223,7 @@ describe("an entry that is rewritten while its file is fetched", () => {
   async function rewritten(change) {
     const h = await startGateway();
     const download = createHold();
+    h.channel.files.set("other", Buffer.from("another file"));
     const message = await send(h, [download.promise.then(() => Buffer.from("the file"))]);
     const [{ id, entry }] = h.store().transcript.from("agent:main:main", 0);
     h.store().transcript.complete("agent:main:main", id, { ...entry, content: [text("rewritten")], ...change });
@@ -224,6 +240,11 @@ describe("an entry that is rewritten while its file is fetched", () => {
 
   it("keeps the files that it has", async () => {
     expect(await rewritten({ content: [image] })).toEqual([image, text(expect.stringContaining("> the file"))]);
+  });
+
+  it("gets the file that has replaced its own", async () => {
+    const [, ...files] = await rewritten({ unfetched: [{ kind: "document", ref: "other" }] });
+    expect(files).toEqual([text(expect.stringContaining("> another file"))]);
   });
 
   it("gets nothing if it no longer waits for files", async () => {

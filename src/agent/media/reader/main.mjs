@@ -16,6 +16,8 @@ function tell(message) {
 }
 
 process.on("disconnect", die);
+// Ctrl-C and a service manager signal every process of the gateway, which then finishes its runs.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 process.once("message", (job) => {
   const worker = new Worker(new URL("work.mjs", import.meta.url), { workerData: job });
   worker.on("message", tell);

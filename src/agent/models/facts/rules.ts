@@ -17,6 +17,7 @@ const ASSUMED: Facts = {
   images: true,
   imageLimits: PLAIN_IMAGES,
   pdfs: false,
+  // Anthropic's limit for a window of 200,000 tokens. OpenAI had the same, and now limits only the bytes.
   pdfLimits: { pages: 100, tokensPerPage: 1600 },
   refusedPdfs: [],
   tools: true,

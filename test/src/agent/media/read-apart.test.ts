@@ -1,28 +1,10 @@
-import childProcess from "node:child_process";
-import { syncBuiltinESMExports } from "node:module";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it } from "vitest";
 import { readApart } from "../../../../src/agent/media/read-apart.ts";
 import { sample } from "../../../support/files.ts";
+import { hangingReaders } from "../../../support/readers.ts";
 import { createVirtualClock } from "../../../support/virtual-clock.ts";
 
 const job = { type: "pdf", bytes: sample("report.pdf"), bounds: { pages: 9, characters: 999, pictures: 0 } };
-
-/** The readers that are started. None is given its job, so each hangs as on a file that never ends. */
-function hangingReaders() {
-  const readers = [];
-  const { fork } = childProcess;
-  const spy = vi.spyOn(childProcess, "fork").mockImplementation((...given) => {
-    readers.push(Object.assign(fork(...given), { send() {} }));
-    return readers.at(-1);
-  });
-  syncBuiltinESMExports();
-  onTestFinished(() => {
-    spy.mockRestore();
-    syncBuiltinESMExports();
-    for (const reader of readers) reader.kill("SIGKILL");
-  });
-  return readers;
-}
 
 it("three readers run at once, one for each session, and each is ended at its deadline", async () => {
   const readers = hangingReaders();
@@ -68,4 +50,14 @@ it("a reader that is killed from outside is reported", async () => {
   await expect.poll(() => readers.length).toBe(1);
   readers[0].kill("SIGKILL");
   expect(await outcome).toContain("the file reader ended early (SIGKILL)");
+});
+
+it("a reader finishes its file when the whole service is asked to stop", async () => {
+  const readers = hangingReaders();
+  const reading = readApart(job, { clock: createVirtualClock() });
+  await expect.poll(() => readers.length).toBe(1);
+  const [reader] = readers;
+  reader.once("message", () => reader.kill("SIGINT") && reader.kill("SIGTERM"));
+  reader.realSend({ ...job, bytes: sample("520-pages.pdf"), bounds: { pages: 500, characters: 1e6, pictures: 0 } });
+  expect((await reading).findings).toHaveLength(501);
 });
