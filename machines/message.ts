@@ -127,6 +127,8 @@ export interface InboundMessage extends EventBase {
   about?: { type: "edit" | "deletion" | "reaction" | "button"; messageId: string; value?: string; removed?: boolean };
   /** Set by the gateway once the stored message has changed. */
   revised?: "transcribed" | "edited" | "deleted";
+  /** Set by the gateway on chatter: the other session that was shown it as history. */
+  shownIn?: string;
   /** Set by the gateway: the `sentAt` of the last edit that changed it. */
   editedAt?: number;
 }

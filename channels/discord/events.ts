@@ -63,7 +63,16 @@ async function toEdit(update: GatewayMessageUpdateDispatchData, reader: Reader):
   if (update.author.bot || update.webhook_id !== undefined || sentAt < Date.now() - OLD_EDIT_MS) return undefined;
   reader.edits.set(messageId, editedAt);
   const message = await toInbound(update, reader);
-  return message && { ...message, type: "edit", id: `edit:${messageId}:${editedAt}`, messageId, sentAt };
+  return (
+    message && {
+      ...message,
+      type: "edit",
+      id: `edit:${messageId}:${editedAt}`,
+      messageId,
+      sentAt,
+      firstSentAt: message.sentAt,
+    }
+  );
 }
 
 /** Discord does not say who deleted a message, and lets only its author and moderators do so. */

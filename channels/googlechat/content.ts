@@ -1,7 +1,7 @@
 import mime from "mime/lite";
 import { z } from "zod";
 import type { Attachment, Sender } from "../../machines/message.ts";
-import { fileAt, note } from "../shared/content.ts";
+import { bareType, fileAt, note } from "../shared/content.ts";
 
 export const text = z.string().optional();
 export const user = z.object({ name: z.string(), displayName: text, type: text });
@@ -88,7 +88,7 @@ function linesOf(message: Parts): (string | undefined)[] {
 
 function attachmentOf({ attachmentDataRef, contentType, contentName }: z.output<typeof file>): Attachment[] {
   const ref = attachmentDataRef?.resourceName;
-  const given = contentType?.split(";")[0]?.trim().toLowerCase();
+  const given = bareType(contentType);
   const type = given && given !== "application/octet-stream" ? given : (mime.getType(contentName ?? "") ?? given);
   return ref ? [fileAt(ref, type, contentName)] : [];
 }

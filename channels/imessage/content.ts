@@ -1,7 +1,7 @@
 import mime from "mime/lite";
 import { z } from "zod";
 import type { Attachment } from "../../machines/message.ts";
-import { fileAt, note } from "../shared/content.ts";
+import { bareType, fileAt, note } from "../shared/content.ts";
 
 // What a message holds besides typed text.
 
@@ -42,7 +42,7 @@ const LINK_PREVIEW = "com.apple.messages.URLBalloonProvider";
 
 function typeOf({ mime_type: given, uti, original_path: path }: File): string | undefined {
   const byName = (): string | null => (/\.caf$/i.test(path) ? CAF : mime.getType(path));
-  return BY_UTI.get(uti ?? "") ?? (given?.split(";")[0]?.trim().toLowerCase() || byName() || undefined);
+  return BY_UTI.get(uti ?? "") ?? (bareType(given) || byName() || undefined);
 }
 
 /** The pictures of a link's preview, or of an app's bubble, are stored as attachments too. */

@@ -1,6 +1,6 @@
 import type { Attachment, EventBase, InboundEvent, InboundMessage } from "../../machines/message.ts";
 import { PLATFORM } from "../contract.ts";
-import { fileAt, mediaKindOf, note } from "../shared/content.ts";
+import { bareType, fileAt, mediaKindOf, note } from "../shared/content.ts";
 import { type Data, type Envelope, fullName, type Mentions, type SignalFile, type Target } from "./envelope.ts";
 import type { Messages } from "./messages.ts";
 import type { People } from "./people.ts";
@@ -26,7 +26,7 @@ export const authorOf = ({ sourceNumber, sourceUuid }: Envelope): Person => ({
 const targetAuthor = (target: Target): Person => ({ number: target.targetAuthorNumber, uuid: target.targetAuthorUuid });
 
 function attachmentOf({ id, contentType, filename, size }: SignalFile): Attachment {
-  return fileAt(id, contentType?.replace(/\s*;.*/s, ""), filename, size);
+  return fileAt(id, bareType(contentType), filename, size);
 }
 
 /** The text holds a placeholder for each mention. */

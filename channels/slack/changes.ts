@@ -38,5 +38,11 @@ export async function toChange(
   const isByPerson = message.edited !== undefined && message.bot_id === undefined && !isOwn(message, me);
   if (!isByPerson || (before && contentOf(before) === contentOf(message))) return undefined;
   const current = await readMessage(message, { ...reader, teamId, where: event, now: event.ts });
-  return { ...current, type: "edit", id: `${message.ts}:edited:${event.ts}`, messageId: message.ts };
+  return {
+    ...current,
+    type: "edit",
+    id: `${message.ts}:edited:${event.ts}`,
+    messageId: message.ts,
+    firstSentAt: timeOf(message.ts),
+  };
 }

@@ -48,7 +48,7 @@ function edit(message: Message & Update.Edited, updateId: number, reader: Reader
   // The same update comes again if it could not be stored.
   if (reader.seesAll && known.content === content && known.updateId !== updateId) return [];
   reader.bot.remember(chat.id, id, { topic: topicOf(message), content, updateId });
-  const own = { id: `${inbound.id}:edit:${editedAt}:${content}`, sentAt: editedAt * 1000 };
+  const own = { id: `${inbound.id}:edit:${editedAt}:${content}`, sentAt: editedAt * 1000, firstSentAt: inbound.sentAt };
   return [{ ...inbound, ...own, type: "edit", messageId: inbound.id }];
 }
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Attachment } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { ChannelError } from "../contract.ts";
-import { fileAt } from "../shared/content.ts";
+import { bareType, fileAt } from "../shared/content.ts";
 import { download, platformUrl } from "../shared/download.ts";
 
 const MAC_BYTES = 10;
@@ -27,7 +27,7 @@ export function attachmentOf(content: proto.IMessage): Attachment | undefined {
   const url = file?.directPath ? getUrlFromDirectPath(file.directPath) : file?.url;
   // A Lottie sticker is a program for an animation, and no picture.
   if (!type || !url || !file?.mediaKey?.length || content.stickerMessage?.isLottie) return undefined;
-  const mimeType = file.mimetype?.replace(/\s*;.*/s, "") || USUAL_TYPES[type];
+  const mimeType = bareType(file.mimetype) || USUAL_TYPES[type];
   const ref = JSON.stringify({ type, url, key: Buffer.from(file.mediaKey).toString("base64") });
   return fileAt(ref, mimeType, content.documentMessage?.fileName || undefined, toNumber(file.fileLength) || undefined);
 }

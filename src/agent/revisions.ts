@@ -9,7 +9,7 @@ import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { afterLabel, senderLabel } from "./framing/escape.ts";
 import { TAGS, wordingOf } from "./framing/wording.ts";
-import { rewordHistory, rewordTurn } from "./reword.ts";
+import { isInWindow, rewordHistory, rewordTurn } from "./reword.ts";
 
 type Effect<Type> = Extract<WriteEffect, { type: Type }>;
 
@@ -40,13 +40,13 @@ function correct(scope: Scope, before: MessageContent, edit: MessageContent): st
   if (!state?.entryId && state?.fate !== "history") return "the model was never shown the message";
 
   const text = wordingOf({ ...message, about: undefined }, edit.prompt?.text);
-  const entryId = state.entryId
-    ? rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, edit.message.attachments)
+  const isCorrected = state.entryId
+    ? isInWindow(scope, rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, edit.message.attachments))
     : rewordHistory(scope, before, after);
-  if (entryId !== undefined && entryId >= (scope.session()?.windowStart ?? 0)) return "it corrected the context";
+  if (isCorrected) return "it corrected the context";
   const isForgotten = !state.entryId || state.entryId < (scope.lastEntry("reset")?.id ?? 0);
   if (isForgotten) return "its message is no longer in the context";
-  // Only a summary, or a line about what overflowed, has the old words.
+  // Only a summary has the old words.
   const note = `[An earlier message was edited, and now reads:]\n${senderLabel(message.sender)}: ${afterLabel(text)}`;
   appendEntry(scope, null, { role: "marker", side: "user", text: note });
   return "it corrected the context";

@@ -1,6 +1,7 @@
 import type { Attachment, InboundMessage } from "../../machines/message.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
 import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
+import type { LineChanged } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { afterLabel, senderLabel } from "./framing/escape.ts";
@@ -112,16 +113,27 @@ export function rewordTurn(
   return save(scope, found.id, { ...changed, said, content, unfetched: unfetched.length > 0 ? unfetched : undefined });
 }
 
-/** The same for chatter that a turn was shown as the room's history. */
-export function rewordHistory(scope: Scope, before: MessageContent, after: MessageContent): number | undefined {
-  const [old = "", line = ""] = [before, after]
-    .map((stored) => historyEntry(withSender(stored)))
+/** The same for chatter that a turn was shown as the room's history. Returns whether the model will see the change. */
+export function rewordHistory(scope: Scope, stored: MessageContent, revised: MessageContent): boolean {
+  const [before = "", after = ""] = [stored, revised]
+    .map((version) => historyEntry(withSender(version)))
     .map(({ sender, text }) => `${senderLabel(sender)}: ${afterLabel(text)}`);
-  const since = scope.messageState(before.id)?.timeline[0]?.at ?? 0;
+  const since = scope.messageState(stored.id)?.timeline[0]?.at ?? 0;
+  const change = { to: stored.message.shownIn ?? scope.key, since, before, after };
+  if (change.to === scope.key) return isInWindow(scope, rewordLine(scope, change));
+  scope.forOthers.push(change);
+  return true;
+}
+
+export function rewordLine(scope: Scope, { since, before, after }: LineChanged): number | undefined {
   for (const { id, at, entry } of scope.stored.transcript.latest(scope.key, LOOK_BACK)) {
     if (entry.role !== "user" || at < since) continue;
-    const frame = replaceLines(frameOf(entry), old, line);
+    const frame = replaceLines(frameOf(entry), before, after);
     if (frame !== undefined) return save(scope, id, withFrame(entry, frame));
   }
   return undefined;
+}
+
+export function isInWindow(scope: Scope, entryId: number | undefined): boolean {
+  return entryId !== undefined && entryId >= (scope.session()?.windowStart ?? 0);
 }

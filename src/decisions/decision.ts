@@ -41,6 +41,16 @@ export interface HistoryTaken {
   to: string;
   source: string;
   ids: number[];
+  /** The session that was shown them. */
+  by?: string;
+}
+
+/** Tells the session `to` that a line which it was shown, at some time from `since` on, now reads otherwise. */
+export interface LineChanged {
+  to: string;
+  since: number;
+  before: string;
+  after: string;
 }
 
 /** All that one input does to one scope. It is plain JSON, and nothing is stored until a host commits it. */
@@ -51,7 +61,7 @@ export interface Decision<Result = unknown> {
   records: AgentRecord[] | SharedRecord[];
   effects: Effect[];
   /** Messages to other scopes, each of which decides for itself. */
-  forOthers: HistoryTaken[];
+  forOthers: (HistoryTaken | LineChanged)[];
 }
 
 /** The part of a decision that is left to do after its commit. */

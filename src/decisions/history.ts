@@ -28,10 +28,15 @@ function remove(scope: Scope, source: string, lines: HistoryLine[]): void {
   for (const to of new Set(owners)) {
     const taken = { to, source, ids: lines.filter((_, index) => owners[index] === to).map(({ id }) => id) };
     if (to === scope.key) forgetHistory(scope, taken);
-    else scope.forOthers.push(taken);
+    else scope.forOthers.push({ ...taken, by: scope.key });
   }
 }
 
-export function forgetHistory(scope: Scope, { source, ids }: HistoryTaken): void {
+export function forgetHistory(scope: Scope, { source, ids, by }: HistoryTaken): void {
   for (const id of ids) scope.records.push({ type: "history", source, id, isPending: false });
+  // An edit or a deletion has to find its line there.
+  for (const id of by === undefined ? [] : ids.filter((one) => scope.messageState(one))) {
+    const stored = scope.contentOf(id);
+    scope.reviseMessage(stored, { message: { ...stored.message, shownIn: by } });
+  }
 }

@@ -13,7 +13,7 @@ import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
 import { messageOf } from "../errors.ts";
-import type { Effect, HistoryTaken } from "./decision.ts";
+import type { Decision, Effect } from "./decision.ts";
 import { ownerOfScope } from "./scope-keys.ts";
 
 /** The bulk of a step's result. It travels beside the event, and is stored only if the statechart accepts that. */
@@ -89,7 +89,7 @@ type RecordOf<Type> = Extract<AgentRecord, { type: Type }>;
 export class Scope {
   readonly records: AgentRecord[] = [];
   readonly effects: Effect[] = [];
-  readonly forOthers: HistoryTaken[] = [];
+  readonly forOthers: Decision["forOthers"] = [];
   snapshot: SnapshotData | undefined;
   readonly agentId: string;
   readonly now: number;
@@ -177,7 +177,7 @@ export class Scope {
     let lines = this.stored.history.lines(source);
     for (const { id, isPending } of this.#recorded("history").filter((record) => record.source === source))
       lines = [...lines.filter((line) => line.id !== id), ...(isPending ? [{ id, sessionKey: this.key }] : [])];
-    const taken = this.forOthers.flatMap(({ ids }) => ids);
+    const taken = this.forOthers.flatMap((other) => ("ids" in other ? other.ids : []));
     return lines.filter(({ id }) => !taken.includes(id)).sort((a, b) => a.id - b.id);
   }
 

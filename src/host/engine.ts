@@ -5,6 +5,7 @@ import type { SessionTimer } from "../../machines/session/context.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import { type Database, isDamage } from "../../storage/database.ts";
 import { Alarm } from "../actors/timed-actor.ts";
+import { rewordLine } from "../agent/reword.ts";
 import { atMost } from "../clock.ts";
 import { getOrCreate } from "../config/setting.ts";
 import { decideAndWrite, type WritingHost } from "../decisions/decide.ts";
@@ -205,8 +206,12 @@ export abstract class Engine {
       });
     });
     // They are for sessions of the same agent, so nobody sees one decision without the other.
-    for (const taken of decision.forOthers)
-      if (this.holds(taken.to)) this.#decide(tx, taken.to, (scope) => forgetHistory(scope, taken));
+    for (const other of decision.forOthers.filter(({ to }) => this.holds(to)))
+      this.#decide(
+        tx,
+        other.to,
+        (scope) => void ("ids" in other ? forgetHistory(scope, other) : rewordLine(scope, other)),
+      );
     return decision;
   }
 

@@ -114,9 +114,10 @@ const react: Check = async (rig, peer) => {
   const has = (emoji: string) => async () => (await peer.reactions()).join("") === emoji;
   const held = createHold();
   rig.answers.push(held.promise, callMessageTool({ action: "react", emoji: "👍" }));
-  await rig.connect({ messages: { ackReaction: "👀", ackReactionScope: "all", removeAckAfterReply: true } });
+  // iMessage has only six reactions.
+  await rig.connect({ messages: { ackReaction: "👎", ackReactionScope: "all", removeAckAfterReply: true } });
   await peer.write("take your time");
-  await rig.until("the acknowledgement", has("👀"));
+  await rig.until("the acknowledgement", has("👎"));
   held.release("done");
   await rig.until("the acknowledgement to be taken off", has(""));
 

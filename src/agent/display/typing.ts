@@ -105,7 +105,8 @@ export class Typing {
   #show({ unanswered, indicators }: Session): void {
     const shown = [...unanswered.values()].filter(({ mode }) => mode === "instant");
     for (const [source, { cancel, shownFor }] of indicators) {
-      if (shown.some((message) => message.source === source)) continue;
+      // It moves on to the next message, since the answer to one has cleared it.
+      if (shownFor ? shown.includes(shownFor) : shown.some((message) => message.source === source)) continue;
       cancel();
       indicators.delete(source);
       if (shownFor) this.ports.transmitter.stopTyping(shownFor.address, shownFor.messageId);

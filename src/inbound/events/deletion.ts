@@ -55,7 +55,9 @@ export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {
   const wasWaiting = isWaiting(latest);
   const before = scope.records.length;
   withdraw(scope, taken);
-  const hasErased = scope.records.slice(before).some(({ type }) => type === "entryContent" || type === "history");
+  const hasErased =
+    scope.forOthers.length > 0 ||
+    scope.records.slice(before).some(({ type }) => type === "entryContent" || type === "history");
   const reason = wasWaiting ? REASONS.cancelled : hasErased ? REASONS.erased : REASONS.absent;
   const { id } = addMessage(scope, { message: excerptOf(deletion) }, { fate: "applied", reason, into: latest.id });
   return { id, duplicate: false };

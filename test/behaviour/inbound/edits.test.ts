@@ -429,3 +429,15 @@ it("an edit that adds a mention opens a thread's session, as any mention does", 
   await h.inRoom("and its size?", { peer, mention: true, threadId: message.id });
   expect([h.model.requests.length, context(h)[0]]).toEqual([2, expect.stringContaining("@bot capital of Peru??")]);
 });
+
+it("a channel's chatter is corrected in the thread that was shown it", async () => {
+  const h = await startGateway({ channels: { slack: { ...OPEN, replyToMode: "all" } } });
+  h.model.script = () => "ok";
+  const inChannel = (text, fields) => h.inRoom(text, { peer: { kind: "channel", id: "room" }, ...fields });
+  const [one, two] = [await inChannel("secret", { from: "2" }), await inChannel("Monday", { from: "2" })];
+  const asked = await inChannel("well?", { mention: true });
+  await remove(h, one);
+  await edit(h, two, "Friday");
+  await inChannel("again", { mention: true, threadId: asked.id });
+  expect(context(h)[0]).toContain("\n2: <deleted>\n2: Friday\n");
+});

@@ -10,8 +10,6 @@ describeContract("iMessage", {
   cannot: {
     edit: "imsg reports only new rows, and Messages edits a row in place",
     deletion: "imsg reports only new rows, and Messages empties the row of an unsent message",
-    react:
-      "the check needs 👀, and imsg sends only the six classic tapbacks. See test/channels/imessage/tapbacks.test.ts",
     buttons: "iMessage has no buttons, so they go as a numbered list",
     commandMenu: "iMessage has no menu",
   },
@@ -34,6 +32,11 @@ describeContract("iMessage", {
       quote: (text) => mac.reply(text, last(false)),
       pictures: () => mac.sent.flatMap(({ bytes }) => (bytes ? [bytes] : [])),
       react: () => mac.tapback(last(true).guid),
+      reactions() {
+        const { reaction, remove } =
+          mac.tapbacks.findLast(({ message_guid }) => message_guid === last(false).guid) ?? {};
+        return reaction && !remove ? [{ like: "👍", dislike: "👎" }[reaction]] : [];
+      },
       isRead: () => mac.read.some(({ through }) => through >= last(false).id),
       close: mac.close,
     };

@@ -2,7 +2,7 @@ import { slack } from "../../../channels/slack/definition.ts";
 import { describeContract } from "../../support/contract.ts";
 import { ANA, buttonsOf, escaped, startSlack, unescaped } from "../../support/peers/slack.ts";
 
-const EMOJI = { eyes: "👀", "+1": "👍" };
+const EMOJI = { "-1": "👎", "+1": "👍" };
 const cannot = { readReceipt: "Slack shows nobody whether a message has been read" };
 
 async function startPeer(options, badCredentials) {

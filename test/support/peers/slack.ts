@@ -21,7 +21,7 @@ const ROOMS = {
   [GROUP_DM]: { name: "mpdm-1", is_mpim: true, is_member: true },
   [OUTSIDE]: { name: "outside", is_member: false },
 };
-const EMOJI = /^(?:\+1|eyes|heart|hourglass|shipit)(?:::skin-tone-[2-6])?$/;
+const EMOJI = /^(?:[+-]1|eyes|heart|hourglass|shipit)(?:::skin-tone-[2-6])?$/;
 const APP = { token: "verification-token", api_app_id: "A1" };
 const JSON_FIELDS = new Set(["blocks", "attachments", "files"]);
 
