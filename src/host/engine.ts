@@ -206,12 +206,10 @@ export abstract class Engine {
       });
     });
     // They are for sessions of the same agent, so nobody sees one decision without the other.
-    for (const other of decision.forOthers.filter(({ to }) => this.holds(to)))
-      this.#decide(
-        tx,
-        other.to,
-        (scope) => void ("ids" in other ? forgetHistory(scope, other) : rewordLine(scope, other)),
-      );
+    for (const other of decision.forOthers.filter(({ to }) => this.holds(to))) {
+      if ("ids" in other) this.#decide(tx, other.to, (scope) => forgetHistory(scope, other));
+      else this.#decide(tx, other.to, (scope) => rewordLine(scope, other));
+    }
     return decision;
   }
 

@@ -55,15 +55,10 @@ it.each(fc.sample(story, { seed: 1, numRuns: 40 }).map((sample, index) => [index
 
     const shown = context(h).join("\n");
     expect(h.fates().filter((fate) => ["set_aside", "failed", "refused"].includes(fate))).toEqual([]);
-    for (const { name, text, message } of written) {
-      const versions = shown.match(new RegExp(`${name}(v\\d+|spoken)`, "g")) ?? [];
-      // An interruption cancels what waits, edits included.
-      if (text === undefined) expect(versions).toEqual([]);
-      else if (mode !== "interrupt")
-        expect(
-          versions.findLast((one) => one.includes("v")),
-          h.fate(message),
-        ).toBe(text);
-    }
+    const lastOf = ({ name }) => shown.match(new RegExp(`${name}v\\d+`, "g"))?.at(-1);
+    // An interruption cancels what waits, edits included.
+    const judged = written.filter(({ text }) => text === undefined || mode !== "interrupt");
+    expect(judged.map(lastOf)).toEqual(judged.map(({ text }) => text));
+    expect(written.filter(({ name, text }) => text === undefined && shown.includes(`${name}spoken`))).toEqual([]);
   },
 );
