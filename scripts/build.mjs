@@ -20,6 +20,9 @@ const bin = await build({
   ...forNode,
   entryPoints: { cli: "src/cli/main.ts" },
   sourcesContent: false,
+  // V8 keeps all source text in memory, and the libraries' comments are half of it. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   ...(await binOptions()),
 });
 

@@ -8,6 +8,7 @@ import { BODIES } from "./limits.ts";
 
 type OtherEvent = Extract<InboundEvent, { messageId: string }>;
 
+const SET_BY_GATEWAY = new Set(["about", "revised", "editedAt", "shownIn"]);
 const THE_BOT = { id: "", name: "you", isSelf: true };
 
 /** They are stored as the reason, and a long list can have one for each item. */
@@ -59,7 +60,9 @@ export function malformed(event: InboundEvent, account: AccountRef, problem: str
 
 /** Checks what an adapter handed over. */
 export function readEvent(event: InboundEvent, account: AccountRef): ReadEvent {
-  const fields = Object.fromEntries(Object.entries({ ...event }).filter(([, value]) => value !== null));
+  const fields = Object.fromEntries(
+    Object.entries({ ...event }).filter(([name, value]) => value !== null && !SET_BY_GATEWAY.has(name)),
+  );
   // A plugin's message may have a `type` of its own, even one of these.
   const isMessage = !("messageId" in fields) && BODIES.some((body) => body in fields);
   const other = isMessage ? undefined : OTHER_EVENTS.get(fields.type);
@@ -68,8 +71,7 @@ export function readEvent(event: InboundEvent, account: AccountRef): ReadEvent {
     .error?.issues.slice(0, MOST_PROBLEMS)
     .map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
   if (problems) return malformed(event, account, problems.join("; "));
-  const { about: _about, revised: _revised, ...own } = fields;
-  return { message: other ? asMessage(own as unknown as OtherEvent) : (own as unknown as InboundMessage) };
+  return { message: other ? asMessage(fields as unknown as OtherEvent) : (fields as unknown as InboundMessage) };
 }
 
 /** Every event is stored and screened as a message. */

@@ -115,6 +115,19 @@ export class Sessions {
     this.db.run(SAVE, key, ...json, ...times, ...window, ...tokens);
   }
 
+  /** What a transcript entry changes. It leaves the indexed columns out, whose pages would be written for nothing. */
+  saveCounts(session: Session): void {
+    const sql = `UPDATE sessions SET window_turns = ?, input_tokens = ?, output_tokens = ?, context_tokens = ? WHERE key = ?`;
+    this.db.run(
+      sql,
+      session.windowTurns,
+      session.inputTokens,
+      session.outputTokens,
+      session.contextTokens,
+      session.key,
+    );
+  }
+
   snapshot(key: string): StoredSnapshot | undefined {
     const sql = `SELECT snapshot_version AS version, snapshot AS json, snapshot_checksum AS checksum
                  FROM sessions WHERE key = ? AND snapshot NOT NULL`;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ImagePart, Json, Media, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { callsIn, isJsonObject } from "./results.ts";
@@ -68,7 +68,5 @@ export function pendingMedia(entries: readonly StoredEntry[], turn: number): Med
 
 /** Lets a statechart tell that two replies are the same without holding either. */
 export function digestOf(text: string, media: readonly Media[] = []): string {
-  const hash = createHash("sha256").update(text.trim());
-  for (const { data } of media) hash.update(data);
-  return hash.digest("base64url").slice(0, 16);
+  return hash("sha256", text.trim() + media.map(({ data }) => data).join(""), "base64url").slice(0, 16);
 }

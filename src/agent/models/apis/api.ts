@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { Facts } from "../facts/facts.ts";
 import type { Thinking } from "../facts/thinking.ts";
@@ -27,5 +27,5 @@ export interface Api {
 
 /** A session's key names people and chats, so a provider gets only its hash. */
 export function opaqueCacheKey(cacheKey: string): string {
-  return createHash("sha256").update(cacheKey).digest("base64url");
+  return hash("sha256", cacheKey, "base64url");
 }
