@@ -1,6 +1,6 @@
 import type { ReplyKind } from "../../machines/chunk.ts";
 import type { Fate } from "../../machines/fate.ts";
-import { agentText, type Peer } from "../../machines/message.ts";
+import { agentText, type Peer, spokenText } from "../../machines/message.ts";
 import { type StoredMessage, type TimelineStep, withSender } from "../../storage/agent/messages.ts";
 import type { OutboxState, SendStatus } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
@@ -11,7 +11,9 @@ import { messageRef } from "./sessions.ts";
 export interface Explanation {
   /** The gateway's own name for it, such as `main/12`. */
   id: string;
+  /** For an event, that of the message which it is about. */
   platformId?: string;
+  event?: "edit" | "deletion" | "reaction" | "button";
   sessionKey: string;
   channel: string;
   accountId: string;
@@ -40,17 +42,21 @@ export function explainMessage(store: AgentStore, stored: StoredMessage): Explan
   const { id, sessionKey, receivedAt, fate, timeline, message } = stored;
   const { channel, accountId, peer, sender } = withSender(stored);
   const { reason = "", key } = timeline.at(-1) ?? {};
+  const spoken = Array.isArray(message.attachments)
+    ? message.attachments.flatMap((file) => spokenText(file) ?? [])
+    : [];
   const joined = stored.joined === null ? undefined : store.messages.find(stored.joined);
   return {
     id: messageRef(store.agentId, id),
-    platformId: message.id,
+    platformId: message.about?.messageId ?? message.id,
+    ...(message.about && { event: message.about.type }),
     sessionKey,
     channel,
     accountId,
     peer,
     sender: { id: sender.id, name: sender.name },
     // What an adapter got wrong is stored as it came, and may be the very thing that is asked about.
-    text: String(agentText(message)),
+    text: [agentText(message), ...spoken].filter((part) => part !== "").join("\n"),
     receivedAt,
     fate,
     reason,

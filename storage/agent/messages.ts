@@ -107,6 +107,7 @@ const IS_UNANSWERED = `(fate IN ('failed', 'set_aside') AND (${IS_UNDELIVERED}) 
   AND (message ->> 'revised') IS NOT 'deleted'`;
 const TEXT =
   "coalesce(message ->> 'BodyForAgent', message ->> 'CommandBody', message ->> 'RawBody', message ->> 'Body', '')";
+const SPOKEN = "coalesce(message ->> '$.attachments[0].transcript.text', '')";
 
 const DREW_REPLY = "EXISTS (SELECT 1 FROM outbox WHERE turn = messages.id AND kind NOT IN ('forward', 'aside'))";
 const IS_REFUSAL = "fate IN ('refused', 'duplicate')";
@@ -253,7 +254,7 @@ export class Messages {
       "session_key = ?": filter.sessionKey,
       "platform_id >= ?": from,
       "platform_id < ?": to,
-      [`instr(fold_case(${TEXT}), fold_case(?))`]: filter.text,
+      [`instr(fold_case(${TEXT} || ${SPOKEN}), fold_case(?))`]: filter.text,
     }).filter((test): test is [string, string] => test[1] !== undefined);
     const sql = `${SELECT} WHERE ${tests.map(([test]) => test).join(" AND ") || "TRUE"} ORDER BY id DESC LIMIT ?`;
     return this.db.all<Row>(sql, ...tests.map(([, value]) => value), limit).map(toMessage);

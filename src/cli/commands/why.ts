@@ -8,6 +8,8 @@ import { readingAgents } from "../reading.ts";
 const NOT_FOUND = `If it is recent, it never reached the gateway: check that the gateway runs, that its log says the channel
 is connected, and that the platform lets the bot see such messages. Fates older than retention.fateDays are deleted.`;
 
+const EVENTS = { edit: "edit of ", deletion: "deletion of ", reaction: "reaction to ", button: "press on " };
+
 const indented = (text: string): string => text.replace(/^/gm, "  ");
 
 /** The error of a send that was given up is in the timeline. */
@@ -21,7 +23,10 @@ function inWords(message: Explanation): string {
   const who = sender.name === undefined ? sender.id : `${sender.name} (${sender.id})`;
   const where = `${peer.kind === "direct" ? "" : ` in ${peer.id}`} on ${channel} account "${accountId}"`;
   const facts = table([
-    ["From", `${who}${where}${platformId === undefined ? "" : `, message ${platformId}`}`],
+    [
+      "From",
+      `${who}${where}${platformId === undefined ? "" : `, ${message.event ? EVENTS[message.event] : ""}message ${platformId}`}`,
+    ],
     ["Received", timestamp(receivedAt)],
     ["Session", message.sessionKey],
     ...(sends.length > 0 ? [["Sends", sends.map(sendInWords).join(", ")]] : []),

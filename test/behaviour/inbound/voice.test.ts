@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { explain } from "../../../src/operator/why.ts";
 import { createHold } from "../../../src/testing/scripted-model.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { startTranscription } from "../../support/transcription.ts";
@@ -74,6 +75,13 @@ it("is asked for again after a crash only if its transcript was not stored", asy
   await until(() => h.model.requests.length === 1);
   await h.restart();
   expect([await replies(1), service.requests.length]).toEqual([[`re: ${said("one")}`], 2]);
+});
+
+it("is found by `why` by what was said", async () => {
+  const { h, voice, replies } = await start();
+  await h.dm("", voice("call Mum"));
+  await replies(1);
+  expect(explain([h.store()], { about: "mum", limit: 3 })).toMatchObject([{ text: "call Mum" }]);
 });
 
 it("is never a command", async () => {
