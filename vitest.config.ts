@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** It runs the simulation dozens of times, which is too slow for `npm test`. */
@@ -8,6 +9,8 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
+    // Many tests wait for a child process or a socket, which leaves room for one more.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         extends: true,
