@@ -93,10 +93,13 @@ export interface Link {
   ready(): void;
   /** The platform showed a sign of life. */
   alive(): void;
-  /** Shows a problem that leaves the connection up, such as a room that was lost, in the log and in `status`. */
-  warn(subject: string, problem: string): void;
+  /**
+   * Shows a problem that leaves the connection up, such as a room that was lost, in the log and in `status`. The gateway
+   * always has this and `clearWarning`, which are optional for the links that plugins' tests make.
+   */
+  warn?(subject: string, problem: string): void;
   /** Takes back the warning about a subject. All end with the connection. */
-  clearWarning(subject: string): void;
+  clearWarning?(subject: string): void;
   /** Resolves once the events are on disk. Acknowledge them to the platform only after that. */
   receive(events: InboundEvent[]): Promise<void>;
   /** Where the last connection left off, also across restarts. */

@@ -39,7 +39,7 @@ export async function keepMenu(client: DiscordClient, account: AccountContext, l
       const retryAfterMs = known?.retryAfterMs ?? RETRY_MS;
       // Discord takes only a few new commands at a time, so a short wait is no fault.
       if (retryAfterMs >= RETRY_MS)
-        link.warn(SUBJECT, `The slash commands are not up to date, though typed ones work: ${String(error)}`);
+        link.warn?.(SUBJECT, `The slash commands are not up to date, though typed ones work: ${String(error)}`);
       if (known?.failure !== "transient") return;
       await sleep(retryAfterMs, undefined, { signal, ref: false }).catch(() => {});
     }
@@ -54,7 +54,7 @@ async function register(client: DiscordClient, { commands, log }: AccountContext
   const application = await call<APIApplication>("Get", Routes.oauth2CurrentApplication(), {});
   if (application.interactions_endpoint_url) {
     const advice = "Clear Interactions Endpoint URL under General Information in the Developer Portal";
-    return link.warn(SUBJECT, `Discord sends slash commands and presses of buttons to another server. ${advice}`);
+    return link.warn?.(SUBJECT, `Discord sends slash commands and presses of buttons to another server. ${advice}`);
   }
   const route = Routes.applicationCommands(application.id);
   const all = await call<APIApplicationCommand[]>("Get", route, {});
@@ -83,5 +83,5 @@ async function register(client: DiscordClient, { commands, log }: AccountContext
       await call("Patch", Routes.applicationCommand(application.id, existing.id), { body: { description } });
     }
   }
-  link.clearWarning(SUBJECT);
+  link.clearWarning?.(SUBJECT);
 }

@@ -128,7 +128,7 @@ async function starterOf(message: Message, { type, parentId }: Place, reader: Re
     reader.starters.set(threadId, []);
     if (error.code !== RESTJSONErrorCodes.UnknownMessage) {
       const advice = `Give the bot's role Read Message History in channel ${parentId}`;
-      reader.link.warn(`threads of ${parentId}`, `The model is not shown what a thread was started from. ${advice}`);
+      reader.link.warn?.(`threads of ${parentId}`, `The model is not shown what a thread was started from. ${advice}`);
     }
     return [];
   }

@@ -54,7 +54,7 @@ export async function receive(bot: Bot, link: Link): Promise<void> {
   socket.on(WebSocketShardEvents.HeartbeatComplete, () => link.alive());
   socket.on(WebSocketShardEvents.Resumed, () => {
     link.ready();
-    if (position?.intents !== INTENTS) link.warn("reactions", OLD_SESSION);
+    if (position?.intents !== INTENTS) link.warn?.("reactions", OLD_SESSION);
   });
   socket.on(WebSocketShardEvents.Ready, ({ session_id: sessionId, resume_gateway_url: resumeURL }) => {
     position = { botId: me.id, sessionId, resumeURL, sequence: 0, intents: INTENTS };

@@ -41,7 +41,7 @@ export class EarlierMessages {
     if (message.peer.kind === "direct" || !(quotedId || thread)) return message;
     if (!reader) {
       const problem = "A message in a space quoted one without text, and the app cannot see the files of that one";
-      if (quotedId && !message.ReplyToBody) link.warn(SUBJECT, `${problem}. ${GRANT}, and set readSpaceMessages`);
+      if (quotedId && !message.ReplyToBody) link.warn?.(SUBJECT, `${problem}. ${GRANT}, and set readSpaceMessages`);
       return message;
     }
 
@@ -53,8 +53,8 @@ export class EarlierMessages {
       quotedId ? attempt(reader.message(quotedId, signal).then((found) => this.#read(found))) : undefined,
       thread ? attempt(this.#starterOf(reader, message.peer.id, thread, signal)) : undefined,
     ]);
-    if (problems.length > 0) link.warn(SUBJECT, describe(problems[0]));
-    else link.clearWarning(SUBJECT);
+    if (problems.length > 0) link.warn?.(SUBJECT, describe(problems[0]));
+    else link.clearWarning?.(SUBJECT);
     return {
       ...message,
       ...(quoted && {

@@ -101,7 +101,7 @@ function fromMenu(found: Interaction, surroundings: Surroundings): InboundMessag
   const { appCommandId: id = "", appCommandType } = found.appCommandMetadata ?? {};
   const command = Object.hasOwn(appCommands, id) ? appCommands[id] : undefined;
   if (command === undefined) {
-    link.warn(`command ${id}`, `The app's command ${id} has no text. Give it one in channels.googlechat.appCommands`);
+    link.warn?.(`command ${id}`, `The app's command ${id} has no text. Give it one in channels.googlechat.appCommands`);
   }
   const target = appCommandType === "MESSAGE_ACTION" ? chatMessage.optional().parse(found.message) : undefined;
   const place = placeOf(found, user.parse(found.user), target ?? found, surroundings);

@@ -58,9 +58,9 @@ export class Receiver {
     if (!message) return undefined;
     if (given.guid) tapbacks.saw(given.guid, given.chat_id);
 
-    if (includeAttachments === undefined && given.text?.includes(FILE_MARK)) this.link.warn("files", FILES_OFF);
-    if (message.attachments?.some(({ mimeType }) => mimeType === CAF)) this.link.warn("voice", NO_FFMPEG);
-    else if (given.attachments?.some(({ converted_path }) => converted_path)) this.link.clearWarning("voice");
+    if (includeAttachments === undefined && given.text?.includes(FILE_MARK)) this.link.warn?.("files", FILES_OFF);
+    if (message.attachments?.some(({ mimeType }) => mimeType === CAF)) this.link.warn?.("voice", NO_FFMPEG);
+    else if (given.attachments?.some(({ converted_path }) => converted_path)) this.link.clearWarning?.("voice");
     return includeAttachments && mayQuoteFiles(given) ? this.#withQuotedFiles(message, given) : message;
   }
 

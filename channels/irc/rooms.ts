@@ -76,7 +76,7 @@ export class Rooms {
     room.retry = undefined;
     room.state = "in";
     room.joinedAt = Date.now();
-    this.link.clearWarning(room.name);
+    this.link.clearWarning?.(room.name);
   }
 
   #putOut(name: string | undefined, by: string, reason: string | undefined): void {
@@ -95,7 +95,7 @@ export class Rooms {
   }
 
   #retryLater(room: Room, problem: string): void {
-    this.link.warn(room.name, `${problem}. The bot keeps trying to join`);
+    this.link.warn?.(room.name, `${problem}. The bot keeps trying to join`);
     clearTimeout(room.retry);
     room.retry = setTimeout(() => this.#retry(room), room.waitMs);
     room.waitMs = Math.min(2 * room.waitMs, LONGEST_WAIT_MS);

@@ -86,13 +86,15 @@ export async function openLine(account: AccountContext): Promise<ChannelAdapter>
     const file = await files.find(query);
     if (file !== "missing") return file;
     const causes = "Newer files took its room, or another gateway sent it: a cluster needs mediaDir on a shared volume";
-    link.warn("files", `A file that was sent to LINE was asked for, and is not in ${files.folder}. ${causes}`);
+    link.warn?.("files", `A file that was sent to LINE was asked for, and is not in ${files.folder}. ${causes}`);
     return undefined;
   }
 
   async function listen(link: Link): Promise<void> {
     const prune = (): void =>
-      void files.prune().catch((error: unknown) => link.warn("prune", `Old files cannot be deleted: ${String(error)}`));
+      void files
+        .prune()
+        .catch((error: unknown) => link.warn?.("prune", `Old files cannot be deleted: ${String(error)}`));
     const pruning = setInterval(prune, PRUNE_EVERY_MS).unref();
     online = undefined;
     const ready = (): void => {

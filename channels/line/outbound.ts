@@ -64,12 +64,12 @@ export class Outbound {
   async #push(to: string, messages: messagingApi.Message[], key: string): Promise<Sent> {
     try {
       const sent = await this.parts.client.push(to, messages, key);
-      this.parts.link()?.clearWarning("allowance");
+      this.parts.link()?.clearWarning?.("allowance");
       return sent;
     } catch (error) {
       if (error instanceof Refusal && error.code === MONTHLY_LIMIT) {
         const effect = "Until it is renewed or the plan is changed, only what has a reply token gets through";
-        this.parts.link()?.warn("allowance", `LINE's monthly allowance of push messages is used up. ${effect}`);
+        this.parts.link()?.warn?.("allowance", `LINE's monthly allowance of push messages is used up. ${effect}`);
       }
       throw error;
     }

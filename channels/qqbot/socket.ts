@@ -135,7 +135,7 @@ export class QqSocket {
     await this.#save();
     if (type !== "READY" && type !== "RESUMED") return;
     this.link.ready();
-    if (this.#session?.reactions === "refused") this.link.warn("reactions", NO_REACTIONS);
+    if (this.#session?.reactions === "refused") this.link.warn?.("reactions", NO_REACTIONS);
   }
 
   async #store(type: string, data: unknown, eventId: string): Promise<void> {

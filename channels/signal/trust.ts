@@ -17,7 +17,7 @@ export class UntrustedIdentity extends ChannelError {
 export class Trust {
   readonly #problems = new LRUCache<string, string>({
     max: WARNINGS_KEPT,
-    dispose: (_, who) => this.#link?.clearWarning(`trust ${who}`),
+    dispose: (_, who) => this.#link?.clearWarning?.(`trust ${who}`),
     noDisposeOnSet: true,
   });
   #link: Link | undefined;
@@ -30,9 +30,9 @@ export class Trust {
   /** Warnings end with a connection, but their causes do not. */
   reportTo(link: Link): void {
     this.#link = link;
-    for (const [who, problem] of this.#problems) link.warn(`trust ${who}`, problem);
+    for (const [who, problem] of this.#problems) link.warn?.(`trust ${who}`, problem);
     if (this.settings.url !== undefined && this.settings.trustNewIdentities !== undefined)
-      link.warn("trust", "transport.trustNewIdentities is ignored, since the gateway does not start this signal-cli");
+      link.warn?.("trust", "transport.trustNewIdentities is ignored, since the gateway does not start this signal-cli");
   }
 
   /** Warns, and returns the same words. */
@@ -40,7 +40,7 @@ export class Trust {
     const who = number || uuid || "somebody";
     const problem = `signal-cli does not trust the safety number of ${who}, as after a reinstall: ${this.#advice(who)}`;
     this.#problems.set(who, problem);
-    this.#link?.warn(`trust ${who}`, problem);
+    this.#link?.warn?.(`trust ${who}`, problem);
     return problem;
   }
 

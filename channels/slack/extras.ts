@@ -21,7 +21,7 @@ export class Extras {
   async attempt(subject: string, request: () => Promise<unknown>): Promise<boolean> {
     try {
       await request();
-      if (this.#refused.delete(subject)) this.#link?.clearWarning(subject);
+      if (this.#refused.delete(subject)) this.#link?.clearWarning?.(subject);
       return true;
     } catch (error) {
       if (!(error instanceof ChannelError) || error.failure !== "permanent") throw error;
@@ -35,7 +35,7 @@ export class Extras {
     this.#refused.add(subject);
     const problem = `${subject} is not shown. ${message}`;
     // In a cluster, a gateway that sends need not be the one that listens.
-    if (this.#link && !this.#link.signal.aborted) this.#link.warn(subject, problem);
+    if (this.#link && !this.#link.signal.aborted) this.#link.warn?.(subject, problem);
     else this.log.warn(problem);
   }
 }

@@ -41,7 +41,7 @@ export async function openTelegram(account: AccountContext): Promise<ChannelAdap
       bot.link = link;
       link.ready();
       for (const upgrade of supergroups.all()) {
-        if (supergroups.isListed(upgrade.from)) link.warn(...upgradeWarning(upgrade));
+        if (supergroups.isListed(upgrade.from)) link.warn?.(...upgradeWarning(upgrade));
       }
       const receiving = webhook ? serveWebhook(webhook, connection) : poll(connection);
       if (!hasMenu) void publishMenu(connection).then((published) => (hasMenu ||= published));

@@ -28,7 +28,7 @@ export async function toLiveChat<T>(bot: Bot, to: Destination, request: (chat: C
     if (!(error instanceof UpgradedError)) throw error;
     bot.redirects.set(chat, error.chatId);
     // A gateway that only sends cannot tell that the upgrade is known, and leaves the warning to the one that listens.
-    bot.link?.warn(...upgradeWarning({ from: chat, to: error.chatId }));
+    bot.link?.warn?.(...upgradeWarning({ from: chat, to: error.chatId }));
     return request(error.chatId);
   }
 }

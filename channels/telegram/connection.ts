@@ -22,7 +22,7 @@ export async function store(updates: Update[], connection: Connection): Promise<
   const upgrades = updates.flatMap(({ message }) => upgradeIn(message) ?? []);
   for (const upgrade of upgrades) {
     bot.supergroups.add(upgrade);
-    link.warn(...upgradeWarning(upgrade));
+    link.warn?.(...upgradeWarning(upgrade));
   }
   if (upgrades.length > 0) await cursor.save();
 

@@ -23,7 +23,7 @@ export async function publishMenu({ bot: { account, client }, link }: Connection
       ? client.call("setMyCommands", { commands }, link.signal)
       : client.call("deleteMyCommands", {}, link.signal));
   } catch (error) {
-    if (!link.signal.aborted) link.warn("menu", `Could not update Telegram's command menu: ${String(error)}`);
+    if (!link.signal.aborted) link.warn?.("menu", `Could not update Telegram's command menu: ${String(error)}`);
     return false;
   }
 }

@@ -44,11 +44,11 @@ export async function react(bot: Bot, request: ReactRequest): Promise<void> {
   } catch (error) {
     if (!failedBecause(error, "REACTION_INVALID")) throw error;
     const problem = `The chat ${chat} does not allow the reaction ${emoji}. An admin can allow it under Reactions in its settings`;
-    bot.link?.warn(subject, problem);
+    bot.link?.warn?.(subject, problem);
     throw new ChannelError("permanent", problem);
   }
   bot.remember(chat, id, { emoji });
-  bot.link?.clearWarning(subject);
+  bot.link?.clearWarning?.(subject);
 }
 
 /**

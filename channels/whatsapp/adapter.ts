@@ -89,7 +89,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
     const isSelfChat = selfChatMode ?? allowFrom.some((entry) => entry.replace(/^whatsapp:\s*/i, "") === selfId);
 
     const { version, warning } = await this.#version.current(link.signal);
-    if (warning) link.warn("version", warning);
+    if (warning) link.warn?.("version", warning);
     const lifetime = new Lifetime(link.signal);
     const options = { socketUrl, version, cachedGroupMetadata: (jid: string) => groups.metadata(jid) };
     const socket = connect(account, options, device, lifetime, this.route);

@@ -34,21 +34,23 @@ async function scriptsWith(channels, meanwhile) {
     JSON.parse(readFileSync(join(folder, name), "utf8")).result.map(({ url }) => url),
   );
   const buildFolder = urls.find((url) => url.endsWith("/cli.js")).replace(/cli\.js$/, "");
-  // The bundle names each source file in a comment.
-  const code = urls
-    .filter((url) => url.startsWith(buildFolder))
-    .map((url) => readFileSync(new URL(url), "utf8"))
-    .join("");
-  return { urls, code };
+  // A bundle's source map names the files that went into it.
+  const sources = urls
+    .filter((url) => url.startsWith(buildFolder) && url.endsWith(".js"))
+    .flatMap((url) => JSON.parse(readFileSync(new URL(`${url}.map`), "utf8")).sources)
+    .map((path) => path.replace(/^(?:\.\.\/)+/, ""));
+  return { urls, sources };
 }
 
 /** The channels whose adapter or client library a gateway had loaded by its end. */
 async function loadedWith(channels, meanwhile) {
-  const { urls, code } = await scriptsWith(channels, meanwhile);
+  const { urls, sources } = await scriptsWith(channels, meanwhile);
   const ids = BUILT_IN_CHANNELS.map(({ id }) => id);
   return {
-    adapters: ids.filter((id) => code.includes(`// channels/${id}/adapter.ts`)),
-    libraries: ids.filter((id) => [code, ...urls].some((text) => text.includes(`node_modules/${LIBRARIES[id]}/`))),
+    adapters: ids.filter((id) => sources.includes(`channels/${id}/adapter.ts`)),
+    libraries: ids.filter((id) =>
+      [...sources, ...urls].some((text) => text.includes(`node_modules/${LIBRARIES[id]}/`)),
+    ),
   };
 }
 
@@ -58,16 +60,16 @@ test("a gateway loads no code of a channel that is unconfigured or disabled", as
 });
 
 test("a gateway with no cluster block loads nothing of Restate or of the cluster's host", async () => {
-  const { urls, code } = await scriptsWith({});
-  expect(code).toContain("// src/host/local-host.ts");
-  expect(code.match(/^\/\/ src\/cluster\/.*/gm)).toBeNull();
+  const { urls, sources } = await scriptsWith({});
+  expect(sources).toContain("src/host/local-host.ts");
+  expect(sources.filter((path) => path.startsWith("src/cluster/"))).toEqual([]);
   expect(urls.filter((url) => url.includes("@restatedev"))).toEqual([]);
 });
 
 test("a gateway loads no text of the config reference or of init", async () => {
-  const { code } = await scriptsWith({});
-  expect(code).toContain("// channels/telegram/definition.ts");
-  expect(code.match(/^\/\/ (?:channels\/.*manual\.ts|src\/config\/reference\/.*)/gm)).toBeNull();
+  const { sources } = await scriptsWith({});
+  expect(sources).toContain("channels/telegram/definition.ts");
+  expect(sources.filter((path) => /^(?:channels\/.*manual\.ts|src\/config\/reference\/)/.test(path))).toEqual([]);
 });
 
 test("a gateway with one channel loads the code of that one alone", async () => {
