@@ -3,6 +3,9 @@ import { defineConfig } from "vitest/config";
 
 /** It runs the simulation dozens of times, which is too slow for `npm test`. */
 const PLANTED = "test/simulation/planted.test.ts";
+/** It moves 56 MB within a request's 30 s, which needs both cores, so it runs after the other cluster tests. */
+const LARGE_ROWS = "test/cluster/large-rows.test.ts";
+const ON_RESTATE = { testTimeout: 300_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   // The examples import the package by name.
@@ -31,12 +34,11 @@ export default defineConfig({
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 300_000 } },
       {
         extends: true,
-        test: {
-          name: "cluster",
-          include: ["test/cluster/*.test.ts"],
-          testTimeout: 300_000,
-          hookTimeout: 120_000,
-        },
+        test: { ...ON_RESTATE, name: "cluster", include: ["test/cluster/*.test.ts"], exclude: [LARGE_ROWS] },
+      },
+      {
+        extends: true,
+        test: { ...ON_RESTATE, name: "cluster-alone", include: [LARGE_ROWS], sequence: { groupOrder: 1 } },
       },
     ],
   },

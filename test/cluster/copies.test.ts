@@ -1,12 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import { MAX_VALUE_BYTES } from "../../src/cluster/protocol.ts";
 import { prune } from "../../src/operator/retention.ts";
 import { updateMembership } from "../../storage/replica/membership.ts";
 import { eventually } from "../hosts/deployment.ts";
-import { calling, createTool } from "../support/tools.ts";
-import { answered, balanced, holderOf, senderOf, useCluster } from "./support/members.ts";
+import { balanced, holderOf, senderOf, useCluster } from "./support/members.ts";
 
 const KEY = "agent:main:main";
 const PER_PEER = { session: { dmScope: "per-peer" } };
@@ -121,36 +119,4 @@ it("refuses a copy that is ahead of the cluster", async () => {
   d.members[0].gateway = undefined;
   updateMembership(d.members[0].stateDir, { epoch: 1000 });
   await expect(d.start(d.members[0])).rejects.toThrow("before Restate lost data");
-});
-
-const returning = (bytes) => {
-  const media = [{ kind: "document", mimeType: "application/pdf", data: "A".repeat(bytes) }];
-  return createTool("export", { output: { media } });
-};
-
-it("carries a file that is just within its limit, and hands it to the next holder", { timeout: 90_000 }, async () => {
-  const bytes = MAX_VALUE_BYTES - 100_000;
-  const d = await start({}, { tools: [returning(bytes)], unread: true });
-  const [holder, other] = await holderOf(d, KEY);
-  d.model.queue(calling("export"), "Here it is");
-  await d.dm("export it");
-  await vi.waitFor(
-    () => expect(d.channel.sent.map(({ media }) => media?.data.length)).toEqual([undefined, bytes]),
-    60_000,
-  );
-  await eventually(() => expect(storeOf(holder).outbox.unsentCount()).toBe(0));
-  await holder.gateway.stop();
-  holder.gateway = undefined;
-  await turn(d, "next");
-  expect(storeOf(other).db.all("SELECT length(bytes) AS size FROM files")).toEqual([{ size: bytes * 0.75 }]);
-});
-
-it("sets a turn aside whose result is past the limit, and goes on", async () => {
-  const d = await start({}, { tools: [returning(MAX_VALUE_BYTES)] });
-  d.model.queue(calling("export"));
-  const message = await d.dm("export it");
-  await eventually(() =>
-    expect(d.why(message)).toMatchObject([{ fate: "set_aside", reason: expect.stringContaining("28 MiB") }]),
-  );
-  await answered(d, await d.dm("next"));
 });
