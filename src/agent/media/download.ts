@@ -2,6 +2,7 @@ import { lookup } from "node:dns";
 import { lookup as lookupAll } from "node:dns/promises";
 import { isIP, type LookupFunction, type Socket } from "node:net";
 import { Agent, buildConnector, fetch } from "undici";
+import { bareType } from "../../../channels/shared/content.ts";
 import type { ProxyAddress } from "../../../channels/shared/proxy/address.ts";
 import { commonRoute } from "../../../channels/shared/proxy/route.ts";
 import { type Target, targetOf } from "../../../channels/shared/proxy/rules.ts";
@@ -22,7 +23,7 @@ export async function download(url: URL, mayConnect: AddressCheck, signal: Abort
   try {
     const response = await fetch(url, { dispatcher, signal, headers: { "user-agent": "chartroom" } });
     if (!response.ok || !response.body) throw new UserError(`the server answered HTTP ${response.status}`);
-    const contentType = response.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase();
+    const contentType = bareType(response.headers.get("content-type"));
     return { bytes: await readMedia(response.body), url: new URL(response.url), contentType };
   } catch (error) {
     // Whatever went wrong, fetch itself says only "fetch failed".

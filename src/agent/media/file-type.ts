@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { filetypemime } from "magic-bytes.js";
+import { bareType } from "../../../channels/shared/content.ts";
 import { WEB_IMAGE_TYPES } from "../models/facts/rules.ts";
 
 export const PDF = "application/pdf";
@@ -47,9 +48,8 @@ export function typeOf(bytes: Buffer): string | undefined {
 }
 
 /** Whether a declared type is one that `typeOf` would have recognised. */
-export function isRecognisable(declared = ""): boolean {
-  const [bare = ""] = declared.toLowerCase().split(";");
-  return [...IMAGE_TYPES, AVIF, HEIC, "image/heif", PDF].includes(bare.trim());
+export function isRecognisable(declared?: string): boolean {
+  return [...IMAGE_TYPES, AVIF, HEIC, "image/heif", PDF].includes(bareType(declared) ?? "");
 }
 
 /** `guess` is the encoding, where nothing in the file says for certain which it is. */
