@@ -32,7 +32,8 @@ export async function startCrabline(platform, flags = []) {
   child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
 
   async function close() {
-    child.kill("SIGKILL");
+    // SIGKILL can leave a lock, named after the recorder's inode, that holds up the next Crabline for 30 s.
+    child.kill("SIGTERM");
     await ended;
     rmSync(home, { recursive: true, force: true });
   }
