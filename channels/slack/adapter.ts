@@ -11,6 +11,7 @@ import { Extras } from "./extras.ts";
 import { downloadFile } from "./files.ts";
 import { outbound } from "./outbound.ts";
 import { type Receiver, receiverFor } from "./receiver.ts";
+import { warnOfScopes } from "./scopes.ts";
 import { slackSettings } from "./settings.ts";
 import { receiveOverHttp } from "./webhook.ts";
 
@@ -42,7 +43,8 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
     listensAnywhere: mode === "http",
     sendsAnywhere: true,
     async listen(link) {
-      const { user_id: userId = "", bot_id: botId } = await whoAmI(link.signal);
+      const { user_id: userId = "", bot_id: botId, response_metadata: metadata } = await whoAmI(link.signal);
+      warnOfScopes(link, metadata?.scopes, account, menu);
       const reader = { accountId: account.accountId, me: { userId, botId }, directory };
       extras.reportTo(link);
       await transport.listen(link, receiverFor(link, account, reader, menu));

@@ -46,7 +46,7 @@ function breaksBlockLimits(message) {
   );
 }
 
-export async function startSlack({ requestUrl } = {}) {
+export async function startSlack({ requestUrl, scopes } = {}) {
   const events = await startSlackEvents({ signingSecret: SECRETS.signingSecret, requestUrl });
   const [history, sent, inbound, calls, faults] = [[], [], [], [], []];
   const [files, fileInfo, reactions, statuses] = [new Map(), new Map(), new Map(), new Map()];
@@ -181,7 +181,7 @@ export async function startSlack({ requestUrl } = {}) {
     if (fault?.status) return sendJson(response, fault.status, { ok: false, error: "ratelimited" }, fault.headers);
     const result = isAllowed ? (fault?.answer ?? methods[method](call.params)) : { error: "invalid_auth" };
     call.answer = { ok: result.error === undefined, ...result };
-    sendJson(response, 200, call.answer);
+    sendJson(response, 200, call.answer, scopes && { "x-oauth-scopes": scopes.join(",") });
   });
 
   function write(channel, user, text, fields) {
