@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { ChannelError, type ReactRequest } from "../contract.ts";
+import { withoutVariants } from "../shared/emoji.ts";
 import { selectorOf } from "./target.ts";
 
 const KEPT = 1000;
@@ -15,7 +16,7 @@ const TAPBACKS = Object.entries({
 });
 
 function kindOf(emoji: string): string {
-  const bare = emoji.replace(/\uFE0F|\p{Emoji_Modifier}/gu, "");
+  const bare = withoutVariants(emoji);
   const [kind] = TAPBACKS.find(([name, signs]) => name === bare || signs.includes(bare)) ?? [];
   if (kind) return kind;
   throw new ChannelError("permanent", `iMessage takes only the tapbacks ❤️ 👍 👎 😂 ‼️ ❓, and not ${emoji}`);

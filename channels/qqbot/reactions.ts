@@ -1,4 +1,5 @@
 import { ChannelError, type ReactRequest } from "../contract.ts";
+import { withoutSelector } from "../shared/emoji.ts";
 import type { QqClient } from "./client.ts";
 import { sceneOf } from "./target.ts";
 
@@ -27,7 +28,7 @@ export function emojiOf({ type, id }: { type: number; id: string }): string {
 }
 
 function pathOf(emoji: string): string | undefined {
-  const bare = emoji.replaceAll("\uFE0F", "");
+  const bare = withoutSelector(emoji);
   const face = bare === "❤" ? "66" : /^face:(\d+)$/.exec(bare)?.[1];
   if (face) return `${TYPE.face}/${face}`;
   return /^\p{Extended_Pictographic}$/u.test(bare) ? `${TYPE.emoji}/${bare.codePointAt(0)}` : undefined;

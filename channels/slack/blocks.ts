@@ -35,7 +35,7 @@ const DEEPEST = 12;
 
 const isNode = (value: unknown): value is Node => typeof value === "object" && value !== null;
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const lines = (parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n");
+export const lines = (parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n");
 const literal = (value: unknown): string =>
   typeof value === "string" || typeof value === "number" ? escapeEntities(String(value)) : "";
 

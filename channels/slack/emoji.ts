@@ -1,17 +1,18 @@
+import { withoutSelector } from "../shared/emoji.ts";
+
 interface Tables {
   emoji: Map<string, string>;
   names: Map<string, string>;
 }
 
 /** People and models write an emoji with or without its variation selectors. */
-const bare = (emoji: string): string => emoji.replaceAll("\ufe0f", "");
 
 async function load(): Promise<Tables> {
   const { entries } = (await import("./published.json", { with: { type: "json" } })).default;
   const loaded: Tables = { emoji: new Map(), names: new Map() };
   function add(names: string[], suffix: string, emoji: string): void {
     for (const name of names) loaded.emoji.set(name + suffix, emoji);
-    loaded.names.set(bare(emoji), `${names[0]}${suffix}`);
+    loaded.names.set(withoutSelector(emoji), `${names[0]}${suffix}`);
   }
   for (const { emoji, names, tones = {} } of entries) {
     add(names, "", emoji);
@@ -31,5 +32,5 @@ export async function emojiNamed(name: string): Promise<string> {
 export async function nameOfEmoji(written: string): Promise<string> {
   const name = written.trim().replace(/^:|:$/g, "");
   if (/^[ -~]*$/.test(name)) return name;
-  return (await (tables ??= load())).names.get(bare(name)) ?? name;
+  return (await (tables ??= load())).names.get(withoutSelector(name)) ?? name;
 }

@@ -1,7 +1,7 @@
 import type { ContextMessage, EventBase, InboundMessage, Sender } from "../../machines/message.ts";
 import { ChannelError } from "../contract.ts";
 import { note } from "../shared/content.ts";
-import { isShared, sharedWordsOf, wordsOf } from "./blocks.ts";
+import { isShared, lines, sharedWordsOf, wordsOf } from "./blocks.ts";
 import type { Directory } from "./directory.ts";
 import {
   type Card,
@@ -101,7 +101,7 @@ export async function readMessage(
     teamId,
     sender,
     sentAt: timeOf(now),
-    Body: lines(text, ...notes),
+    Body: lines([text, ...notes]),
     BodyForCommands: typed.trimEnd(),
     ...(!isDirect && earlier.length > 0 && { recent: earlier }),
     // A thread in a direct chat has no session of its own, so its first message comes as a quote.
@@ -115,8 +115,6 @@ export async function readMessage(
     },
   };
 }
-
-const lines = (...parts: string[]): string => parts.filter(Boolean).join("\n");
 
 export const authorOf = ({ user, bot_id: botId }: SlackMessage): string => user ?? botId ?? "";
 
@@ -144,14 +142,14 @@ async function asContext(message: SlackMessage, isFirst: boolean, reader: Reader
   const quotes = shared.map((card) => note("Shared message", card.author_name, sharedWordsOf(card)));
   const [sender, text, { attachments, notes }] = await Promise.all([
     senderOf(message, reader),
-    readable(lines(wordsOf(message), ...quotes), reader.directory),
+    readable(lines([wordsOf(message), ...quotes]), reader.directory),
     filesOf([...message.files, ...shared.flatMap((card) => card.files)], reader.directory),
   ]);
   const names = isFirst ? [] : attachments.map(({ fileName }) => note("File", fileName));
   return {
     id: message.ts,
     sender,
-    text: lines(text, ...names, ...notes),
+    text: lines([text, ...names, ...notes]),
     sentAt: timeOf(message.ts),
     ...(isFirst && attachments.length > 0 && { attachments }),
   };
@@ -171,11 +169,11 @@ async function sharedQuote(cards: Card[], directory: Directory): Promise<Partial
   );
   const files = cards.flatMap((card) => card.files);
   const [text, { attachments, notes }] = await Promise.all([
-    readable(lines(...words), directory),
+    readable(lines(words), directory),
     filesOf(files, directory),
   ]);
   return {
-    ReplyToBody: lines(text, ...notes),
+    ReplyToBody: lines([text, ...notes]),
     ReplyToSender: only?.author_id ? { id: only.author_id, name: only.author_name } : undefined,
     ...(attachments.length > 0 && { ReplyToAttachments: attachments }),
   };

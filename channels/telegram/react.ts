@@ -1,5 +1,6 @@
 import type { ReactionTypeEmoji } from "grammy/types";
 import { ChannelError, type ReactRequest } from "../contract.ts";
+import { withoutVariants } from "../shared/emoji.ts";
 import { chatOf, messageOf, toLiveChat } from "./address.ts";
 import type { Bot } from "./bot.ts";
 import { failedBecause, unless } from "./errors.ts";
@@ -14,13 +15,10 @@ const EMOJI: readonly ReactionTypeEmoji["emoji"][] = [
   "🆒", "💘", "🙉", "🦄", "😘", "💊", "🙊", "😎", "👾", "🤷‍♂", "🤷", "🤷‍♀", "😡",
 ];
 
-/** Variation selectors and skin tones, which Telegram's spellings lack. */
-const VARIANTS = /\uFE0F|\p{Emoji_Modifier}/gu;
-
 /** A bot has one reaction on a message, so a new one replaces the last. */
 export async function react(bot: Bot, request: ReactRequest): Promise<void> {
   const { remove, signal } = request;
-  const wanted = request.emoji.trim().replace(VARIANTS, "");
+  const wanted = withoutVariants(request.emoji.trim());
   const emoji = EMOJI.find((known) => known === wanted);
   if (!emoji) {
     if (remove) return;

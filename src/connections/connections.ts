@@ -83,7 +83,7 @@ export class Connections {
   }
 
   /** The account's adapter, connected or not. Rejects if the account is not configured or cannot be opened. */
-  async opened(account: AccountRef): Promise<ChannelAdapter> {
+  async #opened(account: AccountRef): Promise<ChannelAdapter> {
     const connection = this.#accounts.get(accountKey(account))?.connection;
     if (!connection) throw new Error(`The account ${accountKey(account)} is not configured`);
     return connection.opened();
@@ -96,7 +96,7 @@ export class Connections {
       const given = AbortSignal.any([signal, late]);
       while (!this.online(account)) await once(this.#health, "change", { signal: given });
     });
-    return (await this.opened(account)).download?.(file, signal);
+    return (await this.#opened(account)).download?.(file, signal);
   }
 
   #connect(definition: ChannelDefinition, account: Account, variables: Environment): void {

@@ -1,7 +1,7 @@
 import type { ModelFailure } from "../../../../machines/failure.ts";
 import { MESSAGE_TOOL } from "../../../rules/tool-policy.ts";
 import { hasImages } from "../shape/images.ts";
-import { digestOf, pdfsIn } from "../shape/pdfs.ts";
+import { pdfDigest, pdfsIn } from "../shape/pdfs.ts";
 import type { ShapedRequest } from "../shape/request.ts";
 import type { Facts } from "./facts.ts";
 import type { Thinking } from "./thinking.ts";
@@ -108,7 +108,7 @@ const pdfsAsText: Reading = ({ failure, words, request, facts }) => {
   if (files.length === 0 || !(failure === "invalid" || failure === "context_overflow" || ABOUT_PDF.test(words)))
     return undefined;
   return {
-    facts: { refusedPdfs: [...facts.refusedPdfs.slice(-MOST_REFUSED_PDFS), ...files.map(digestOf)] },
+    facts: { refusedPdfs: [...facts.refusedPdfs.slice(-MOST_REFUSED_PDFS), ...files.map(pdfDigest)] },
     warning: "it refused a request that held a PDF, so it is given that PDF's text",
   };
 };

@@ -30,7 +30,7 @@ export function hasPdfs(messages: readonly ModelMessage[]): boolean {
   return messages.some(({ content }) => content.some(isPdf));
 }
 
-export const digestOf = (data: string): string => createHash("sha256").update(data).digest("base64url");
+export const pdfDigest = (data: string): string => createHash("sha256").update(data).digest("base64url");
 
 /** Leaves as files the newest PDFs that the model takes, each after its heading, and turns the others into text. */
 export function shapePdfs(messages: readonly ModelMessage[], facts: Facts): ModelMessage[] {
@@ -45,7 +45,7 @@ export function shapePdfs(messages: readonly ModelMessage[], facts: Facts): Mode
     if (!isPdf(part)) return [part];
     const data = pdfIn(part);
     const fits = facts.pdfs && data !== undefined && part.pdf.pages <= pages && data.length <= totalLength;
-    if (!fits || (refusedPdfs.length > 0 && refusedPdfs.includes(digestOf(data))))
+    if (!fits || (refusedPdfs.length > 0 && refusedPdfs.includes(pdfDigest(data))))
       return [textPart(part.text), ...(part.pdf.pictures ?? [])];
     pages -= part.pdf.pages;
     totalLength -= data.length;
