@@ -32,3 +32,8 @@ export function earliest<Name extends string>(deadlines: Deadlines<Name>): Timer
   }
   return first as TimerEvent<Name> | undefined;
 }
+
+/** Not a spread: on Node 20, `{ ...event, at }` gives each copy a hidden class of its own, which slows all who read it. */
+export function timed<Event extends object>(event: Event, at: number): Event & { at: number } {
+  return Object.assign({}, event, { at });
+}

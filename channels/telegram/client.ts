@@ -30,7 +30,7 @@ export class TelegramClient {
     // grammY refuses a trailing slash.
     this.apiRoot = rootOf(apiRoot);
     this.#token = token;
-    const fetch = (url: string, request: LeanRequest): Promise<LeanResponse> => leanFetch(url, { ...request, route });
+    const fetch = (url: string, request: LeanRequest): Promise<LeanResponse> => leanFetch(url, { route, ...request });
     this.#api = new Api(token, { apiRoot: this.apiRoot, fetch }).raw;
   }
 

@@ -26,9 +26,9 @@ export function toInbound(message: Message, reader: Reader): (InboundMessage & {
   if (!sender) throw new Error("the message has no sender");
   const reply = replyOf(message, reader);
   const inbound = {
-    ...placeOf(chat, topicOf(message), reader),
     // Ephemeral messages all have the ID 0, and must not be taken for repeats of each other.
     id: id ? bot.supergroups.messageId(chat.id, id) : undefined,
+    ...placeOf(chat, topicOf(message), reader),
     sender,
     sentAt: message.date * 1000,
     Body: body,
@@ -37,7 +37,7 @@ export function toInbound(message: Message, reader: Reader): (InboundMessage & {
     forwardedFrom: origin?.type === "hidden_user" ? origin.sender_user_name : origin && authorOf(origin, reader)?.name,
     attachments,
     albumId: message.media_group_id,
-    mentions: { ...mentionsIn(typed, me), replyToBot: reply.ReplyToSender?.isSelf === true },
+    mentions: { replyToBot: reply.ReplyToSender?.isSelf === true, ...mentionsIn(typed, me) },
   };
   if (isEmpty) return { ...inbound, refusal: "it is a kind of Telegram message that has no text or file to read" };
   return origin ? inbound : Object.assign(inbound, commandFields(typed, inbound.mentions, me));

@@ -42,7 +42,8 @@ export const backlogGuards = {
     const input = newInput(args);
     if (!input || context.backlog) return input !== undefined;
     if (hasManyUnheard(context) && context.unheard?.some(({ source }) => source === input.source)) return true;
-    return conversationsIn(context).size >= MAX_CONVERSATIONS && !conversationsIn(context).has(input.source);
+    const conversations = conversationsIn(context);
+    return conversations.size >= MAX_CONVERSATIONS && !conversations.has(input.source);
   },
   hasBacklog: ({ context }) => context.backlog !== undefined,
   backlogCanMove: ({ context }) =>

@@ -18,7 +18,7 @@ export const clockActions = {
   startClock: session.assign(({ context, event }) => {
     const { lead, remainingMs = lead.limits.timeoutMs } = runOf(context);
     const due = lead.limits.timeoutMs > 0 ? event.at + remainingMs : undefined;
-    return { ...withRun(context, { remainingMs: undefined }), deadlines: withDeadline(context.deadlines, "run", due) };
+    return { deadlines: withDeadline(context.deadlines, "run", due), ...withRun(context, { remainingMs: undefined }) };
   }),
   pauseClock: session.assign(({ context, event }) => ({
     ...withRun(context, { remainingMs: moved(context.deadlines.run, -event.at) }),

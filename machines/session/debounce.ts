@@ -27,7 +27,7 @@ export function withBatches(context: SessionContext, batches: Batch[]): Pick<Ses
 function release(context: SessionContext, isReleased: (batch: Batch) => boolean): Partial<SessionContext> {
   const released = context.batches.filter(isReleased).map((batch) => batch.input);
   const kept = context.batches.filter((batch) => !isReleased(batch));
-  return { ...withBatches(context, kept), arrivals: [...context.arrivals, ...released] };
+  return { arrivals: [...context.arrivals, ...released], ...withBatches(context, kept) };
 }
 
 export const debounceGuards = {

@@ -52,9 +52,9 @@ export const stepActions = {
 
   takeReply: session.assign(({ context, event }) =>
     withRun(context, {
-      ...NO_FAILURES,
       outage: undefined,
       resumesWith: undefined,
+      ...NO_FAILURES,
       steps: runOf(context).steps + 1,
       pendingCalls: event.type === "model.calledTools" ? event.calls : [],
       final: event.type === "model.answered" ? event.final : undefined,

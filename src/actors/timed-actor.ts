@@ -1,5 +1,5 @@
 import type { AnyStateMachine, EmittedFrom, EventFromLogic, SnapshotFrom } from "xstate";
-import { type Deadlines, earliest, type TimerEvent } from "../../machines/deadlines.ts";
+import { type Deadlines, earliest, timed, type TimerEvent } from "../../machines/deadlines.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { Driver } from "./driver.ts";
 import type { Feed } from "./feed.ts";
@@ -46,7 +46,7 @@ export class TimedActor<Machine extends AnyStateMachine> {
     if (this.#stopped) return;
     const { actorId, feed, clock } = this.options;
     const before = this.snapshot;
-    const event = { ...signal, at: clock.now() } as EventFromLogic<Machine>;
+    const event = timed(signal, clock.now()) as EventFromLogic<Machine>;
     const effects = this.#driver.send(event);
     if (feed.isWatched) feed.emit("transition", { actorId, before, event, after: this.snapshot });
     this.#alarm.set((this.snapshot as { context: { deadlines: Deadlines<string> } }).context.deadlines);

@@ -1,3 +1,4 @@
+import { timed } from "../../machines/deadlines.ts";
 import { isFinal, type Verdict } from "../../machines/fate.ts";
 import { sourceKey } from "../../machines/message.ts";
 import { CUT_SHORT } from "../../machines/session/replies.ts";
@@ -17,7 +18,7 @@ export function addMessage(scope: Scope, content: NewMessage, verdict: Verdict):
     fate: verdict.fate,
     joined: verdict.into ?? null,
     entryId: null,
-    timeline: [{ ...verdict, at: scope.now }],
+    timeline: [timed(verdict, scope.now)],
     ...content,
   };
   scope.records.push({ type: "message", message });
@@ -37,7 +38,7 @@ export function isOpen(scope: Scope, messageId: number): boolean {
 export function setFate(scope: Scope, messageId: number, verdict: Verdict): void {
   const state = scope.messageState(messageId);
   if (!state || isFinal(state.fate)) return;
-  const timeline = [...state.timeline, { ...verdict, at: scope.now }];
+  const timeline = [...state.timeline, timed(verdict, scope.now)];
   scope.updateMessage(state, { fate: verdict.fate, joined: verdict.into ?? null, timeline });
   scope.effects.push({ type: "fate", messageId, verdict });
   if (verdict.fate === "replying") settleReply(scope, messageId);

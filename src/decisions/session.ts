@@ -23,7 +23,7 @@ function changesBy(scope: Scope, session: Session, { id, at, entry }: StoredEntr
   if (!("usage" in entry)) return undefined;
   const { input, output } = entry.usage;
   const used = { inputTokens: session.inputTokens + input, outputTokens: session.outputTokens + output };
-  if (entry.role === "assistant") return { ...used, contextTokens: input + output };
+  if (entry.role === "assistant") return { contextTokens: input + output, ...used };
   return {
     ...used,
     contextTokens: 0,

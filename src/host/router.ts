@@ -1,4 +1,5 @@
 import type { SnapshotFrom } from "xstate";
+import { timed } from "../../machines/deadlines.ts";
 import {
   type RouterEffect,
   routerMachine,
@@ -114,7 +115,7 @@ export class Router implements SessionRouter {
   /** Sends the router an event. Returns its effects, of which those that need no scope are seen to here. */
   tell(signal: RouterSignal, at: number): RouterEffect[] {
     const before = this.snapshot;
-    const event = { ...signal, at };
+    const event = timed(signal, at);
     const effects = this.#actor.send(event);
     this.#note({ actorId: "router", before, event, after: this.snapshot });
     for (const effect of effects) {
@@ -198,7 +199,7 @@ export class Router implements SessionRouter {
     const before = this.snapshotOf(scope);
     const actor = this.#actorOf(key);
     const othersWait = "step" in signal && this.snapshot.context.waiting.length > 0;
-    const event = { ...signal, ...(othersWait && { othersWait }), at: now };
+    const event = timed(othersWait ? { othersWait, ...signal } : signal, now);
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);
     if (after !== before || effects.length > 0) {

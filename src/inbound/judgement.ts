@@ -58,8 +58,8 @@ export class Judgement {
     if (!prompt) return undefined;
     const { text, directives, steer } = prompt;
     return {
-      ...common,
       kind: outcome === "history" ? "unaddressed" : outcome,
+      ...common,
       text,
       directives: steer ? { ...directives, queue: { ...directives.queue, mode: "steer" } } : directives,
       participants: this.placement.broadcast?.participants,

@@ -36,7 +36,7 @@ export function post(scope: Scope, reply: Reply): number[] {
     const kind = chunk.overflow === "cut" && isAnswer(reply) ? "cut" : reply.kind;
     const status = index === 0 && leavesAtOnce ? "sending" : "pending";
     const id = host.newId("outbox");
-    return { ...header, ...UNTRIED, id, kind, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
+    return { id, ...header, ...UNTRIED, kind, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
   });
   for (const entry of stored) scope.records.push({ type: "outbox", entry });
   const cut = stored.find(({ chunk }) => chunk.overflow === "cut");

@@ -53,16 +53,16 @@ function withinLines(lines: number, measure: Measure = textLength): Measure {
 /** The platform requests that carry a reply: its text in chunks, then each file. */
 export function chunksOf(reply: ReplyContent, options: ReplyOptions): Chunk[] {
   const { markdown, overflowed, media = [], buttons, prefix, replyTo, pauseMs } = reply;
-  const texts = partsOf(markdown, { ...options, prefix });
+  const texts = partsOf(markdown, { prefix, ...options });
   const overflow = overflowed === undefined ? [] : overflowOf(overflowed, options);
   const files = media.map((file) => ({ content: NO_TEXT, media: file }));
   const parts = [...texts, ...overflow, ...files];
   const lastText = buttons && parts.findLast((part) => !part.media);
   return parts.map((part, index) => ({
+    idempotencyKey: randomUUID(),
     ...part,
     ...(part === lastText && { buttons }),
     replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
     pauseMs: index === 0 ? pauseMs : undefined,
-    idempotencyKey: randomUUID(),
   }));
 }

@@ -59,7 +59,7 @@ export class Transmitter {
     const content = format === "plain" ? this.#plain(address, chunk.content) : chunk.content;
     const edited = replaces !== undefined && (await this.#editInto(address, replaces, content));
     const send: Call<SentMessage> = (adapter, to) =>
-      adapter.send({ ...to, content, media, replyTo, idempotencyKey, ...(buttons && { buttons }) });
+      adapter.send({ content, media, replyTo, idempotencyKey, ...to, ...(buttons && { buttons }) });
     const sent = edited ? { messageId: replaces } : await this.#call(address, send, media && UPLOAD_TIMEOUT_MS);
     return sent ?? {};
   }

@@ -93,6 +93,7 @@ type Row = Omit<StoredMessage, "message" | "prompt" | "waitsFor" | "timeline"> &
 };
 
 const STATE = "id, session_key AS sessionKey, fate, joined, timeline, entry_id AS entryId, waits_for AS waitsFor";
+const STATE_BY_ID = `SELECT ${STATE} FROM messages WHERE id = ?`;
 const SELECT = `SELECT ${STATE}, source, received_at AS receivedAt, message, prompt FROM messages`;
 
 /** Its reply was written, and only the sending failed. */
@@ -191,7 +192,7 @@ export class Messages {
   }
 
   stateOf(id: number): MessageState | undefined {
-    const row = this.db.get<Pick<Row, keyof MessageState>>(`SELECT ${STATE} FROM messages WHERE id = ?`, id);
+    const row = this.db.get<Pick<Row, keyof MessageState>>(STATE_BY_ID, id);
     return row && { ...row, timeline: fromJson(row.timeline), waitsFor: fromOptionalJson(row.waitsFor) };
   }
 

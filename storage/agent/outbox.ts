@@ -40,6 +40,9 @@ type Row = OutboxState & { address: string; chunk: string };
 const STATE = `id, session_key AS sessionKey, turn, kind, call_key AS callKey, status, uncertain, created_at AS createdAt,
   settled_at AS settledAt, platform_id AS platformId, error`;
 const SELECT = `SELECT ${STATE}, address, letter AS chunk FROM outbox`;
+const STATE_BY_ID = `SELECT ${STATE} FROM outbox WHERE id = ?`;
+/** Without the plus, SQLite's planner reads the value, and so prepares this anew on every call. */
+const STATES_OF_TURN = `SELECT ${STATE} FROM outbox WHERE turn = +? ORDER BY id`;
 
 export const isUnsent = ({ status }: OutboxState): boolean => status === "pending" || status === "sending";
 
@@ -84,7 +87,7 @@ export class Outbox {
   }
 
   stateOf(id: number): OutboxState | undefined {
-    return this.db.get(`SELECT ${STATE} FROM outbox WHERE id = ?`, id);
+    return this.db.get(STATE_BY_ID, id);
   }
 
   unsent(): Omit<OutboxEntry, "chunk">[] {
@@ -130,7 +133,6 @@ export class Outbox {
   }
 
   ofTurn(turn: number): OutboxState[] {
-    // Without the plus, SQLite's planner reads the value, and so prepares this anew on every call.
-    return this.db.all(`SELECT ${STATE} FROM outbox WHERE turn = +? ORDER BY id`, turn);
+    return this.db.all(STATES_OF_TURN, turn);
   }
 }

@@ -50,6 +50,7 @@ const SELECT = `
     window_turns AS windowTurns, input_tokens AS inputTokens, output_tokens AS outputTokens, context_tokens AS contextTokens,
     compaction_count AS compactionCount
   FROM sessions`;
+const BY_KEY = `${SELECT} WHERE key = ?`;
 
 const SAVED = `origin, last_route, overrides, started_at, last_interaction_at, window_start, summary_id, window_turns,
   compaction_count, input_tokens, output_tokens, context_tokens`;
@@ -69,7 +70,7 @@ export class Sessions {
   constructor(private readonly db: Database) {}
 
   get(key: string): Session | undefined {
-    const row = this.db.get<Row>(`${SELECT} WHERE key = ?`, key);
+    const row = this.db.get<Row>(BY_KEY, key);
     return row && toSession(row);
   }
 

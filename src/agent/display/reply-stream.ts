@@ -259,17 +259,17 @@ export class ReplyStream {
     this.#gatherIfSpent();
   }
 
-  #chunks(post: ReplyContent): Chunk[] {
+  #chunks(post: Pick<ReplyContent, "markdown" | "media" | "overflowed">): Chunk[] {
     const { turn, run, display, ports } = this.step;
     const opensReply = this.#posts++ === 0;
     const isFirst = opensReply && !run.replied;
     const delay =
       display.streaming.kind === "blocks" && !isFirst && !post.media ? display.streaming.humanDelay : undefined;
     return turn.chunks({
-      ...post,
       prefix: opensReply ? turn.prefix(this.model) : undefined,
       replyTo: this.#reference(opensReply),
       pauseMs: delay && humanDelayMs(delay, ports.clock.random()),
+      ...post,
     });
   }
 }

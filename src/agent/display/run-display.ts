@@ -60,7 +60,7 @@ export class RunDisplay {
   ) {
     const { config, traits, agentId, address, overrides, prompt } = turn;
     this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
-    this.streaming = streamingSettings(config, traits, agentId, address, { ...lead, canPreview: this.#canPreview });
+    this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
     this.reasoning = postsAutomatically(lead) ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
     // A session has one display at a time, so any draft that it has now was left by another.
     ports.drafts.releaseAbandoned(turn.key);
@@ -124,9 +124,9 @@ export class RunDisplay {
     const replaces = isEditable ? answer : undefined;
     const clears = drafts.filter((id) => id !== replaces);
     return chunks.map((chunk, index) => ({
-      ...chunk,
       replaces: index === 0 ? replaces : undefined,
       clears: index === chunks.length - 1 && clears.length > 0 ? clears : undefined,
+      ...chunk,
     }));
   }
 

@@ -92,11 +92,12 @@ export class Typing {
   #describe(key: string, id: number, { source, visibleReplies, muted }: Input): Unanswered {
     const { agentId, messages } = this.ports.stores.ofSession(key);
     const { message, prompt } = messages.contentOf(id);
-    const facts = { addressed: prompt?.mentioned ?? true, visibleReplies, muted };
     const { config, channels } = this.ports.setups.of(agentId, id);
     const address = prompt?.address ?? addressOf(message);
     const settings = typingSettings(config, agentId, {
-      ...facts,
+      addressed: prompt?.mentioned ?? true,
+      visibleReplies,
+      muted,
       lastsMs: channels.traits(address.channel).typingLastsMs,
     });
     return { source, address, messageId: prompt?.address ? undefined : chatMessageId(message), ...settings };
@@ -125,6 +126,6 @@ export class Typing {
       renewLater();
       transmitter.showTyping(message.address, message.messageId);
     });
-    indicators.set(message.source, { ...indicators.get(message.source), cancel });
+    indicators.set(message.source, { cancel, shownFor: indicators.get(message.source)?.shownFor });
   }
 }

@@ -125,7 +125,7 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
       const thinking = thinkingFor(facts, request.thinking ?? this.thinkingLevel);
       const answer = new Answer(onDelta);
       try {
-        await api.stream({ ...settings, ...shaped, facts, thinking, signal, heard }, (part) => {
+        await api.stream({ facts, thinking, signal, heard, ...settings, ...shaped }, (part) => {
           signal.throwIfAborted();
           answer.take(part);
         });

@@ -79,6 +79,7 @@ function justSent(entries: readonly StoredEntry[], { turn, model }: ImageChoice)
 export function withShownImages(entries: readonly StoredEntry[], choice: ImageChoice): StoredEntry[] {
   const { turn, model } = choice;
   const all = new Set(stepsIn(entries, model).flat());
+  if (all.size === 0) return [...entries];
   const current = entries.filter((stored) => stored.turn === turn);
   const whole = new Set(shownWhole(stepsIn(current, model)));
   const sent = justSent(entries, choice);

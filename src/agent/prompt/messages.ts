@@ -50,7 +50,7 @@ export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessa
       case "user": {
         const { header, content } = entry;
         const message: UserMessage = content.length > 0 ? { role: "user", content } : userText("[An empty message]");
-        return [header === undefined ? message : { ...message, header }];
+        return [header === undefined ? message : { header, ...message }];
       }
       case "assistant":
         return entry.unspoken ? [] : [entry, ...resultsFor(callsIn(entry.content), entries, index)];

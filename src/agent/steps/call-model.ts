@@ -23,7 +23,7 @@ async function ask(step: Step, model: Model, prepared: Prepared): Promise<void> 
   step.signal.throwIfAborted();
   const stream = new ReplyStream(step, model);
   try {
-    const request: ModelRequest = { ...prepared.request, onDelta: (delta) => stream.push(delta) };
+    const request: ModelRequest = { onDelta: (delta) => stream.push(delta), ...prepared.request };
     const reply = toEntry(step, await callUnlessDown(step, model, request));
     stream.end(reply);
     if (callsIn(reply.content).length > 0) reportCalls(step, reply, prepared, stream);

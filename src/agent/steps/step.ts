@@ -48,7 +48,7 @@ export class Step {
   /** Tells the session how it went, unless the run has been stopped. */
   report(result: StepResult, payload?: StepPayload): void {
     if (!this.signal.aborted)
-      this.ports.writer.submit(this.turn.key, sendSignal, { signal: { ...result, step: this.number }, payload });
+      this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
   }
 
   /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */

@@ -133,7 +133,6 @@ async function react({ turn, run, ports }: Step, args: ReactArguments): Promise<
 /** Lets the model send through the outbox: to its source, or to any target that the config can reach. */
 export function messageTool(step: Step): OfferedTool {
   return {
-    ...(mayReact(step.turn) ? REACTING_SPEC : MESSAGE_SPEC),
     check(args) {
       const { error } = messageArguments.safeParse(args);
       return error && `Invalid arguments:\n${z.prettifyError(error)}`;
@@ -142,5 +141,6 @@ export function messageTool(step: Step): OfferedTool {
       const args = messageArguments.parse(given);
       return args.action === "send" ? send(step, args, callId) : react(step, args);
     },
+    ...(mayReact(step.turn) ? REACTING_SPEC : MESSAGE_SPEC),
   };
 }

@@ -24,7 +24,7 @@ export function withDefaults(headers: Record<string, string | undefined>): Recor
 /** A redirect is not followed, as it could take the key to another host. */
 export async function send(url: string, request: LeanRequest): Promise<LeanResponse> {
   // llama-server promises to keep a connection, and closes it a moment after each stream.
-  const response = await leanFetch(url, { ...request, repeatable: true });
+  const response = await leanFetch(url, { repeatable: true, ...request });
   if (response.status < 300 || response.status >= 400) return response;
   response.incoming.resume();
   const target = response.headers.get("location")?.replace(/[?#].*/, "") ?? "another address";
