@@ -1,7 +1,7 @@
 import mime from "mime/lite";
 import { z } from "zod";
 import type { Attachment } from "../../machines/message.ts";
-import { mediaKindOf, note } from "../shared/content.ts";
+import { fileAt, note } from "../shared/content.ts";
 
 // What a message holds besides typed text.
 
@@ -68,8 +68,7 @@ export function attachmentOf({ url, voice_wav_url: wav, content_type = "", filen
   if (!url) return [];
   if (content_type === "voice") return [{ kind: "audio", ref: absolute(url), mimeType: "audio/silk", bytes: size }];
   const given = /^[^\s;/]+\/[^\s;]+/.exec(content_type)?.[0].toLowerCase();
-  const mimeType = given ?? mime.getType(filename ?? "") ?? undefined;
-  return [{ kind: mediaKindOf(mimeType), ref: absolute(url), mimeType, fileName: filename, bytes: size }];
+  return [fileAt(absolute(url), given ?? mime.getType(filename ?? ""), filename, size)];
 }
 
 /** Some addresses come without a scheme. */

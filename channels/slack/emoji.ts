@@ -5,8 +5,6 @@ interface Tables {
   names: Map<string, string>;
 }
 
-/** People and models write an emoji with or without its variation selectors. */
-
 async function load(): Promise<Tables> {
   const { entries } = (await import("./published.json", { with: { type: "json" } })).default;
   const loaded: Tables = { emoji: new Map(), names: new Map() };

@@ -209,3 +209,8 @@ export function hasBeenSteered({ lead, inputs }: Run): boolean {
 export function isOwedAnswer(input: Pick<Input, "kind"> | undefined): boolean {
   return input?.kind === "request" || input?.kind === "compact";
 }
+
+/** All that waits in the snapshot for a turn: queued, debouncing or being transcribed. */
+export function waitingInputs({ queue, batches, unheard = [] }: SessionContext): Input[] {
+  return [...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])];
+}

@@ -7,7 +7,7 @@ import { setFate } from "../decisions/fates.ts";
 import { dropFromHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
-import { afterLabel, senderLabel } from "./framing/escape.ts";
+import { labelledLine } from "./framing/escape.ts";
 import { TAGS, wordingOf } from "./framing/wording.ts";
 import { isInWindow, rewordHistory, rewordTurn } from "./reword.ts";
 
@@ -47,7 +47,7 @@ function correct(scope: Scope, before: MessageContent, edit: MessageContent): st
   const isForgotten = !state.entryId || state.entryId < (scope.lastEntry("reset")?.id ?? 0);
   if (isForgotten) return "its message is no longer in the context";
   // Only a summary has the old words.
-  const note = `[An earlier message was edited, and now reads:]\n${senderLabel(message.sender)}: ${afterLabel(text)}`;
+  const note = `[An earlier message was edited, and now reads:]\n${labelledLine(message.sender, text)}`;
   appendEntry(scope, null, { role: "marker", side: "user", text: note });
   return "it corrected the context";
 }

@@ -4,7 +4,7 @@ import { type MessageContent, withSender } from "../../storage/agent/messages.ts
 import type { LineChanged } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { historyEntry } from "./framing/attachments.ts";
-import { afterLabel, senderLabel } from "./framing/escape.ts";
+import { labelledLine } from "./framing/escape.ts";
 import { summaryLine } from "./framing/frame-turn.ts";
 import { CURRENT_MARKER, ROOM_EVENT_MARKER } from "./framing/markers.ts";
 import { textPart } from "./prompt/messages.ts";
@@ -56,7 +56,7 @@ function reframed(
 ): UserEntry | undefined {
   const frame = frameOf(entry);
   const start = Math.max(0, frame.indexOf(CURRENT_MARKER), frame.indexOf(ROOM_EVENT_MARKER));
-  const labelled = (text: string): string => `${senderLabel(sender)}: ${afterLabel(text)}`;
+  const labelled = (text: string): string => labelledLine(sender, text);
   // An entry of format 1 does not say where its parts end, so the message may also stand alone.
   for (const [from, to] of [partAround(entry, index), [index, index + 1]]) {
     const joined = (list: readonly Said[]): string =>
@@ -117,7 +117,7 @@ export function rewordTurn(
 export function rewordHistory(scope: Scope, stored: MessageContent, revised: MessageContent): boolean {
   const [before = "", after = ""] = [stored, revised]
     .map((version) => historyEntry(withSender(version)))
-    .map(({ sender, text }) => `${senderLabel(sender)}: ${afterLabel(text)}`);
+    .map(({ sender, text }) => labelledLine(sender, text));
   const since = scope.messageState(stored.id)?.timeline[0]?.at ?? 0;
   const change = { to: stored.message.shownIn ?? scope.key, since, before, after };
   if (change.to === scope.key) return isInWindow(scope, rewordLine(scope, change));

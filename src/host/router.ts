@@ -7,7 +7,7 @@ import {
   type SessionNeeds,
   type SessionPhase,
 } from "../../machines/router.ts";
-import { messagesOf } from "../../machines/session/context.ts";
+import { messagesOf, waitingInputs } from "../../machines/session/context.ts";
 import { isSuspect } from "../../machines/session/deaths.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
@@ -272,6 +272,6 @@ export class Router implements SessionRouter {
 }
 
 /** The messages that are given up with an event that keeps crashing: those of the run, or else those that wait. */
-function suspectsOf({ context: { run, queue, batches, unheard = [] } }: SessionSnapshot): number[] {
-  return messagesOf(run?.inputs ?? [...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])]);
+function suspectsOf({ context }: SessionSnapshot): number[] {
+  return messagesOf(context.run?.inputs ?? waitingInputs(context));
 }

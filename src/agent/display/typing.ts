@@ -1,5 +1,5 @@
 import { accountKey, type Address, addressOf, chatMessageId } from "../../../machines/message.ts";
-import { type Input, isOwedAnswer } from "../../../machines/session/context.ts";
+import { type Input, isOwedAnswer, waitingInputs } from "../../../machines/session/context.ts";
 import type { SnapshotData } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
@@ -43,10 +43,10 @@ interface Session {
 }
 
 /** The requests that a session still owes an answer, unless people have been told that it will be late. */
-function owed({ context: { run, queue, batches, unheard = [], toldThrough } }: SnapshotData): Input[] {
+function owed({ context }: SnapshotData): Input[] {
+  const { run, toldThrough } = context;
   if (run?.outage && toldThrough !== undefined) return [];
-  const inputs = [...(run?.inputs ?? []), ...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])];
-  return inputs.filter(isOwedAnswer);
+  return [...(run?.inputs ?? []), ...waitingInputs(context)].filter(isOwedAnswer);
 }
 
 /** Typing indicators follow the committed snapshots, so however a turn ends, its indicator ends with it. */

@@ -1,6 +1,6 @@
 import type { ContextMessage, Incoming } from "../../../machines/message.ts";
 import type { ContextFilter } from "../../rules/access/visibility.ts";
-import { afterLabel, asLines, contextString, metadataBlock, senderLabel, token } from "./escape.ts";
+import { asLines, contextString, labelledLine, metadataBlock, senderLabel, token } from "./escape.ts";
 import { REPLY_END_MARKER, replyMarker } from "./markers.ts";
 import { spokenIn } from "./wording.ts";
 
@@ -46,7 +46,7 @@ export class TurnContext {
       if (this.#isShown(id) || !this.mayShow(sender, "history")) continue;
       this.#shownIds.add(id);
       const quotedWhole = this.#quoted.has(quoteKey(id, text)) && contextString(text) === text;
-      if (!quotedWhole) lines.push(`${senderLabel(sender)}: ${afterLabel(text)}`);
+      if (!quotedWhole) lines.push(labelledLine(sender, text));
     }
     return lines.length > 0 ? [marker, ...lines].join("\n") : undefined;
   }

@@ -87,3 +87,8 @@ export function metadataBlock(label: string, fields: Record<string, string | boo
   // JSON.stringify leaves these line breaks as they are.
   return `${label} (untrusted metadata):\n\`\`\`json\n${json.replace(/[\u0085\u2028\u2029]/g, "\\n")}\n\`\`\``;
 }
+
+/** A message as a frame shows it. An edit finds its message there by these same words. */
+export function labelledLine(sender: Sender | undefined, text: string): string {
+  return `${senderLabel(sender)}: ${afterLabel(text)}`;
+}

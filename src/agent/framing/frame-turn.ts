@@ -1,7 +1,7 @@
 import type { ContextMessage, Incoming } from "../../../machines/message.ts";
 import type { ContextFilter } from "../../rules/access/visibility.ts";
 import { TurnContext } from "./context.ts";
-import { afterLabel, oneLine, senderLabel } from "./escape.ts";
+import { labelledLine, oneLine } from "./escape.ts";
 import {
   COLLECTED_MARKER,
   CURRENT_MARKER,
@@ -47,7 +47,7 @@ function frameInput(input: TurnInput, number: number | undefined, context: TurnC
   const text = joinParts(texts, "\n");
   const prefix = number === undefined ? "" : `${number}. `;
   const labelled = number !== undefined || newest?.peer.kind !== "direct";
-  const said = labelled ? `${prefix}${senderLabel(newest?.sender)}: ${afterLabel(text)}` : text;
+  const said = labelled ? prefix + labelledLine(newest?.sender, text) : text;
   const quotes = input.map(({ message }) => context.quote(message));
   return joinParts([said, ...quotes], "\n\n");
 }

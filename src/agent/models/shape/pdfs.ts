@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { AssistantPart, ContentPart, ModelMessage, PdfPart } from "../../../../machines/transcript.ts";
 import { pdfHeading } from "../../framing/attachments.ts";
 import { textPart } from "../../prompt/messages.ts";
@@ -30,7 +30,7 @@ export function hasPdfs(messages: readonly ModelMessage[]): boolean {
   return messages.some(({ content }) => content.some(isPdf));
 }
 
-export const pdfDigest = (data: string): string => createHash("sha256").update(data).digest("base64url");
+export const pdfDigest = (data: string): string => hash("sha256", data, "base64url");
 
 /** Leaves as files the newest PDFs that the model takes, each after its heading, and turns the others into text. */
 export function shapePdfs(messages: readonly ModelMessage[], facts: Facts): ModelMessage[] {
