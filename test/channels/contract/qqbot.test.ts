@@ -6,7 +6,7 @@ const GUILDS_ONLY = "only guild channels have it. See test/channels/qqbot/guilds
 
 describeContract("QQ", {
   definition: qqbot,
-  unpublished: "Tencent's OpenAPI file and its package qq-guild-bot cover guild channels only, and not direct chats",
+  unpublished: "Tencent's types cover guild channels only. See test/channels/qqbot/published-types.test.ts",
   cannot: {
     edit: "a QQ message cannot be edited",
     deletion: GUILDS_ONLY,

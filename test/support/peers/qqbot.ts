@@ -12,7 +12,7 @@ const ANSWERS = { users: 4, groups: 5 };
 /** People can switch off the messages that answer none of theirs, and a bot has to be granted reactions. */
 export async function startQq({ heartbeatMs = 45_000, takesUnasked = true, grantsReactions = true } = {}) {
   const credentials = { appId: "102000001", clientSecret: "qq-client-secret" };
-  const [sent, frames, refusals, uploads, files] = [[], [], [], [], new Map()];
+  const [sent, answers, frames, refusals, uploads, files] = [[], [], [], [], [], new Map()];
   const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(sockets, "listening");
   let [serial, tokens, session, current, last] = [0, 1];
@@ -57,7 +57,13 @@ export async function startQq({ heartbeatMs = 45_000, takesUnasked = true, grant
     if (earlier.length >= ANSWERS[scene]) return [400, { code: 40_034_128, message: "被动回复时间或者次数超过限制" }];
     const id = `ROBOT1.0_sent${++serial}`;
     sent.push({ id, scene, chat, ...body, ...(body.media && { bytes: uploads.at(-1) }) });
-    return [200, { id, timestamp: 1, ...(scene in ANSWERS && { ext_info: { ref_idx: `REFIDX_${id}` } }) }];
+    answers.push({
+      id,
+      ...(scene in ANSWERS
+        ? { timestamp: 1, ext_info: { ref_idx: `REFIDX_${id}` } }
+        : { timestamp: new Date().toISOString() }),
+    });
+    return [200, answers.at(-1)];
   }
 
   const api = await startJsonApi(async ({ line, headers, json, raw }) => {
@@ -86,7 +92,8 @@ export async function startQq({ heartbeatMs = 45_000, takesUnasked = true, grant
   /** Sends a message event, and returns its data. */
   function write(type, content, fields) {
     const id = `ROBOT1.0_${++serial}`;
-    const data = { id, content, timestamp: new Date().toISOString(), message_scene: { ext: [`msg_idx=REFIDX_${id}`] } };
+    const index = type !== "AT_MESSAGE_CREATE" && { message_scene: { ext: [`msg_idx=REFIDX_${id}`] } };
+    const data = { id, content, timestamp: new Date().toISOString(), ...index };
     last = [type, { ...data, ...fields }];
     dispatch(...last);
     return last[1];
@@ -95,6 +102,7 @@ export async function startQq({ heartbeatMs = 45_000, takesUnasked = true, grant
   return {
     ...api,
     sent,
+    answers,
     frames,
     files,
     settings: { ...credentials, apiRoot: api.url, authRoot: api.url },
