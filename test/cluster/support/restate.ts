@@ -45,14 +45,25 @@ http2-keep-alive-timeout = "10s"
 ${streams ? `http2-streams-per-connection-limit = ${streams}` : ""}
 `;
 
-async function retry(attempt, timeoutMs) {
+/** Restate moves partitions by itself, and the gateway's own client asks again too. */
+const isMoving = ({ message }) => message.includes("if the partition is being transferred");
+
+async function retry(attempt, timeoutMs, mayPass = () => true) {
   for (const deadline = performance.now() + timeoutMs; ; await sleep(200)) {
     try {
       return await attempt();
     } catch (error) {
-      if (performance.now() > deadline) throw error;
+      if (performance.now() > deadline || !mayPass(error)) throw error;
     }
   }
+}
+
+async function ask(query, admin) {
+  const headers = { "content-type": "application/json", accept: "application/json" };
+  const request = { method: "POST", headers, body: JSON.stringify({ query }), signal: AbortSignal.timeout(60_000) };
+  const response = await fetch(`${admin}/query`, request);
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.json()).rows;
 }
 
 /**
@@ -88,13 +99,7 @@ export async function startRestate(count, { streams = 4 } = {}) {
   const restate = {
     nodes,
     /** Asks Restate's own SQL interface, which needs every partition to have a leader. */
-    async query(query, admin = urls("admin")[0]) {
-      const headers = { "content-type": "application/json", accept: "application/json" };
-      const request = { method: "POST", headers, body: JSON.stringify({ query }), signal: AbortSignal.timeout(60_000) };
-      const response = await fetch(`${admin}/query`, request);
-      if (!response.ok) throw new Error(await response.text());
-      return (await response.json()).rows;
-    },
+    query: (query, admin = urls("admin")[0]) => retry(() => ask(query, admin), 30_000, isMoving),
     /** Restate would go on retrying an installation's invocations, at the cost of the tests that follow. */
     async endWorkOf(name) {
       if (nodes.length > 1) return;
