@@ -1,6 +1,8 @@
 import { textOf } from "../../../src/testing/scripted-model.ts";
 import { explain } from "../../../src/operator/why.ts";
 
+export const DEBOUNCED = { messages: { inbound: { debounceMs: 1000 } } };
+
 let serial = 0;
 
 /** An event about a message, from its sender and in its conversation. */

@@ -4,15 +4,7 @@ import { toChatText } from "../../../channels/googlechat/markup.ts";
 import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { ANA, bearer, CHAT, DM, KEYS, serviceAccount, SPACE, startGoogleChat } from "../../support/peers/googlechat.ts";
 import { failureOf, open, signal, started } from "../account.ts";
-
-async function setUp(settings) {
-  const peer = await started(startGoogleChat());
-  const account = await open(googlechat, { ...peer.settings, ...settings });
-  const gateway = await account.connect();
-  const post = (event, authorization) => gateway.post(peer.webhook(event, authorization));
-  const hear = (...event) => post(peer.event(...event)).then(() => gateway.received.at(-1));
-  return { peer, gateway, post, hear, ...account };
-}
+import { setUp } from "./harness.ts";
 
 test("a message that cannot be read is handed over as such, and acknowledged", async () => {
   const { gateway, post } = await setUp();
@@ -220,114 +212,6 @@ describe("receiving", () => {
     const { attachments } = await hear(undefined, { attachment: [file] });
     expect(attachments).toEqual([{ kind: "image", ref: "Ab/c+d=", mimeType: "image/png", fileName: "a.png" }]);
     expect(String(await adapter.download(attachments[0], signal))).toBe("abc");
-  });
-});
-
-describe("commands from the menu", () => {
-  const RAJ = { name: "users/12", displayName: "Raj", type: "HUMAN" };
-  const asAddOn = ({ user, space, eventTime, appCommandMetadata, message }) => ({
-    chat: { user, space, eventTime, appCommandPayload: { appCommandMetadata, message } },
-  });
-
-  test.each([
-    ["a Chat app", (event) => event],
-    ["an add-on", asAddOn],
-  ])("a quick command of %s is its configured text, with an ID that a redelivery shares", async (_, shape) => {
-    const { peer, gateway, post } = await setUp({ appCommands: { 3: "/status" } });
-    const [first, second] = [peer.command(3), peer.command(3)].map(shape);
-    for (const event of [first, first, second]) await post(event);
-    expect(gateway.received[0]).toMatchObject({
-      Body: "/status",
-      isFromMenu: true,
-      to: DM.name,
-      sender: { id: ANA.name },
-    });
-    const ids = gateway.received.map(({ id }) => id);
-    expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2]);
-  });
-
-  test("an action on a message is from whoever picked it, and never from that message's author", async () => {
-    const { peer, gateway, post } = await setUp({ appCommands: { 4: "Translate this" } });
-    const attachment = [peer.upload("x", "a.png", "image/png")];
-    const { message } = peer.event("/reset", { space: SPACE, sender: RAJ, attachment });
-    await post(peer.command(4, { space: SPACE, message }));
-    expect(gateway.received).toMatchObject([
-      {
-        Body: "Translate this",
-        sender: { id: ANA.name },
-        threadId: message.thread.name,
-        ReplyToBody: "/reset",
-        ReplyToSender: { id: RAJ.name },
-        ReplyToAttachments: [{ kind: "image" }],
-        mentions: { bot: true },
-      },
-    ]);
-  });
-
-  test("one without a text is described, and the operator is told", async () => {
-    const { peer, gateway, post } = await setUp();
-    await post(peer.command(9));
-    expect(gateway.bodies()).toEqual(["[App command that has not been set up: 9]"]);
-    expect([...gateway.warnings.values()]).toEqual([expect.stringContaining("appCommands")]);
-  });
-
-  test("an add-on's slash command keeps its name", async () => {
-    const { peer, gateway, post } = await setUp();
-    const { message } = peer.event("/model fast", { argumentText: " fast" });
-    const appCommandMetadata = { appCommandId: "1", appCommandType: "SLASH_COMMAND" };
-    await post(asAddOn({ user: ANA, space: SPACE, appCommandMetadata, message }));
-    expect(gateway.received).toMatchObject([
-      { id: message.name, BodyForCommands: "/model fast", mentions: { bot: true } },
-    ]);
-  });
-});
-
-describe("a message in a space that the app was not sent", () => {
-  async function withPhoto(settings = { readSpaceMessages: true }) {
-    const talk = await setUp(settings);
-    const photo = talk.peer.event(undefined, {
-      space: SPACE,
-      attachment: [talk.peer.upload("x", "a.png", "image/png")],
-    });
-    const ask = () => talk.hear("what is this?", { space: SPACE, ...talk.peer.quoting(photo) });
-    return { ...talk, photo, ask, problems: () => [...talk.gateway.warnings.values()] };
-  }
-
-  test("is fetched when it is quoted, and a plain message costs no request", async () => {
-    const { peer, hear, ask } = await withPhoto();
-    await hear("hello", { space: SPACE });
-    expect(peer.requests(/messages/)).toEqual([]);
-    expect(await ask()).toMatchObject({ ReplyToSender: { id: ANA.name }, ReplyToAttachments: [{ fileName: "a.png" }] });
-  });
-
-  test("is not fetched unless the config says so, and status says how", async () => {
-    const { peer, ask, problems } = await withPhoto({});
-    expect((await ask()).Body).toBe("what is this?");
-    expect([peer.requests(/messages/), problems()]).toEqual([[], [expect.stringContaining("readSpaceMessages")]]);
-  });
-
-  test("costs no reply without approval, and status names the scope until it is given", async () => {
-    const { peer, ask, send, problems } = await withPhoto();
-    peer.isApproved = false;
-    expect((await ask()).Body).toBe("what is this?");
-    await send(SPACE.name, "I cannot see it");
-    expect(problems()).toEqual([expect.stringContaining("chat.app.messages.readonly")]);
-    peer.isApproved = true;
-    await ask();
-    expect(problems()).toEqual([]);
-  });
-
-  test("does not let the next message overtake the one that quotes it", async () => {
-    const { gateway, ask, hear } = await withPhoto();
-    await hear("first", { space: SPACE });
-    await Promise.all([ask(), hear("and be brief", { space: SPACE })]);
-    expect(gateway.bodies()).toEqual(["first", "what is this?", "and be brief"]);
-  });
-
-  test("is no problem if it was deleted", async () => {
-    const { peer, ask, problems } = await withPhoto();
-    peer.failNext(/GET .*messages/, 404, {});
-    expect([(await ask()).ReplyToAttachments, problems()]).toEqual([undefined, []]);
   });
 });
 

@@ -1,25 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { line } from "../../../channels/line/definition.ts";
 import { PLATFORM } from "../../../channels/contract.ts";
 import { parseMarkdown } from "../../../src/outbound/text/markdown.ts";
 import { configOf } from "../../support/config.ts";
 import { GROUP, startLine, USER } from "../../support/peers/line.ts";
-import { failureOf, open, signal, soon, started } from "../account.ts";
-import { listen } from "../telegram/harness.ts";
-
-async function setUp(settings, options) {
-  const peer = await started(startLine());
-  const account = await open(line, { ...peer.settings, ...settings });
-  const gateway = await account.connect(options);
-  const hear = async (...event) => {
-    await gateway.post(peer.webhook(peer.event(...event)));
-    return gateway.received.at(-1);
-  };
-  return { peer, gateway, hear, ...account };
-}
+import { failureOf, open, signal, started } from "../account.ts";
+import { setUp } from "./harness.ts";
 
 describe("receiving", () => {
   test("a group message has its sender's and its group's names, which are looked up once", async () => {
@@ -248,146 +237,6 @@ describe("edits and unsending", () => {
     const event = peer.unsend(peer.event("oops"), { source });
     await gateway.post(peer.webhook(event));
     expect(gateway.received).toMatchObject([{ type: "deletion", id: event.webhookEventId, messageId: "1001", sender }]);
-  });
-});
-
-describe("reply tokens", () => {
-  const ways = (peer) => peer.sent.map(({ by }) => by);
-
-  test("each message pays for one send to its own chat, and the rest are pushed", async () => {
-    const { peer, hear, send } = await setUp();
-    await hear("hello");
-    await hear("there");
-    for (const to of [GROUP, USER, USER, USER]) await send(to, "hi");
-    expect(peer.sent.map(({ to, by }) => [to, by])).toEqual([
-      [GROUP, "push"],
-      [USER, "reply"],
-      [USER, "reply"],
-      [USER, "push"],
-    ]);
-    expect(peer.requests(/reply/)).toHaveLength(2);
-  });
-
-  test("useReplyTokens: false always pushes", async () => {
-    const { peer, hear, send } = await setUp({ useReplyTokens: false });
-    await hear("hello");
-    await send(USER, "hi");
-    expect(ways(peer)).toEqual(["push"]);
-  });
-
-  test("one that is too old is not tried", async () => {
-    const { peer, hear, send } = await setUp();
-    await hear("hello");
-    vi.setSystemTime(Date.now() + 61_000);
-    onTestFinished(() => void vi.useRealTimers());
-    await send(USER, "hi");
-    expect([ways(peer), peer.requests(/reply/)]).toEqual([["push"], []]);
-  });
-
-  test("one that LINE refuses costs no attempt", async () => {
-    const { peer, hear, send } = await setUp();
-    await hear("hello", { replyToken: "spent", deliveryContext: { isRedelivery: true } });
-    const idempotencyKey = randomUUID();
-    await send(USER, "hi", { idempotencyKey });
-    expect([ways(peer), peer.requests(/push/)[0].headers["x-line-retry-key"]]).toEqual([["push"], idempotencyKey]);
-  });
-
-  test.each([429, 504])("after %i nothing is pushed, and the next attempt has the same token", async (status) => {
-    const { peer, hear, send } = await setUp();
-    await hear("hello");
-    peer.failNext(/reply/, status, { message: "Later" });
-    const again = { idempotencyKey: randomUUID() };
-    expect(await failureOf(send(USER, "hi", again))).toMatchObject({ failure: "transient" });
-    expect(ways(peer)).toEqual([]);
-    await send(USER, "hi", again);
-    expect(ways(peer)).toEqual(["reply"]);
-  });
-
-  test("a push is repeated as a push, although a token has come since", async () => {
-    const { peer, hear, send } = await setUp();
-    const again = { idempotencyKey: randomUUID() };
-    await send(USER, "once", again);
-    await hear("hello");
-    await send(USER, "once", again);
-    await send(USER, "next");
-    expect(ways(peer)).toEqual(["push", "reply"]);
-  });
-
-  test("so is one from before a restart, although a message came while the account connected", async () => {
-    const { peer, send } = await setUp();
-    const again = { idempotencyKey: randomUUID() };
-    await send(USER, "once", again);
-
-    const next = await open(line, peer.settings);
-    const { body, headers } = peer.webhook(peer.event("hello"));
-    const request = { headers: new Headers(headers), body: Buffer.from(body), json: () => JSON.parse(body) };
-    let posting;
-    const serve = (_, handler) => (posting = handler(request));
-    const gateway = listen({ listen: (link) => next.adapter.listen({ ...link, serve }) });
-    await Promise.all([posting, soon(() => gateway.isReady)]);
-    await next.send(USER, "once", again);
-    expect([gateway.bodies(), ways(peer)]).toEqual([["hello"], ["push"]]);
-  });
-
-  test("a used-up allowance shows in status until a push goes through, and replies go on", async () => {
-    const { peer, gateway, hear, send } = await setUp();
-    peer.failNext(/push/, 429, { message: "You have reached your monthly limit." });
-    await failureOf(send(USER, "lost"));
-    await hear("hello");
-    await send(USER, "free");
-    expect([...gateway.warnings.values()]).toEqual([expect.stringContaining("allowance")]);
-    await send(USER, "next month");
-    expect([gateway.warnings.size, ways(peer)]).toEqual([0, ["reply", "push"]]);
-  });
-});
-
-describe("buttons", () => {
-  const longest = { label: "長\n".repeat(20), value: "v|".repeat(32) };
-  const buttons = [{ label: "Tea", value: "a" }, longest];
-
-  test("they follow the text in one request, and a press is read after a restart", async () => {
-    const { peer, send } = await setUp();
-    await send(GROUP, "x".repeat(5000), { buttons });
-    expect([peer.requests(/push/).length, peer.sent.map(({ type }) => type)]).toEqual([1, ["text", "flex"]]);
-
-    const next = await open(line, peer.settings);
-    const gateway = await next.connect();
-    const presses = buttons.map(({ label }) => peer.press(label, { group: GROUP }));
-    await gateway.post(peer.webhook(...presses));
-    const [{ messageId }] = gateway.received;
-    expect(gateway.received).toMatchObject(
-      buttons.map((button, index) => ({ ...button, type: "button", messageId, id: presses[index].webhookEventId })),
-    );
-    await next.send(GROUP, "Coming");
-    expect(peer.sent.at(-1).by).toBe("reply");
-  });
-
-  test("a press has the text above it, which an answer can quote", async () => {
-    const { peer, gateway, send } = await setUp();
-    await send(USER, "Which?", { buttons });
-    await gateway.post(peer.webhook(peer.press("Tea")));
-    const [{ ReplyToBody, messageId }] = gateway.received;
-    await send(USER, "Coming", { replyTo: messageId });
-    expect([ReplyToBody, peer.sent.at(-1).quoteToken]).toEqual(["Which?", `quote-${peer.sent[0].id}`]);
-  });
-
-  test.each([
-    ["a changed label", (data) => data.replace("Tea", "Gin"), {}],
-    ["another chat's data", (data) => data, { group: GROUP }],
-    ["data of the account's own rich menu", () => "action=buy", {}],
-  ])("a postback with %s is refused", async (_, change, fields) => {
-    const { peer, gateway, send } = await setUp();
-    await send(USER, "Which?", { buttons });
-    await gateway.post(peer.webhook(peer.postback({ data: change(peer.actions()[0].data) }, fields)));
-    expect(gateway.received).toMatchObject([{ Body: "[Button]", refusal: expect.stringContaining("did not send") }]);
-    expect(gateway.received[0].type).toBeUndefined();
-  });
-
-  test("turning a rich menu's page is no message", async () => {
-    const { peer, gateway } = await setUp();
-    const params = { newRichMenuAliasId: "b", status: "SUCCESS" };
-    expect((await gateway.post(peer.webhook(peer.postback({ data: "b", params })))).status).toBe(200);
-    expect(gateway.received).toEqual([]);
   });
 });
 
