@@ -1,29 +1,9 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { IMPORT_STEPS } from "../legacy/report.ts";
+import { command, lazily, reportingCommand } from "./declare.ts";
+import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
-
-/** Loads a command's code only when it is run, so that no command waits for another's imports. */
-function lazily<Name extends string, Args extends unknown[]>(
-  load: () => Promise<Record<NoInfer<Name>, (...args: Args) => void | Promise<void>>>,
-  name: Name,
-): (...args: Args) => Promise<void> {
-  return async (...args) => (await load())[name](...args);
-}
-
-function command(parent: Command, usage: string, description: string): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .optionsGroup("Where things are:")
-    .option("--config <file>", "the config file (default: <state>/chartroom.json5)")
-    .option("--state-dir <dir>", "the state directory (default: ~/.chartroom)")
-    .optionsGroup("Options:");
-}
-
-function reportingCommand(parent: Command, usage: string, description: string): Command {
-  return command(parent, usage, description).option("--json", "print the result as JSON");
-}
 
 const port = wholeNumber(0, 65535);
 const limit = wholeNumber(1, 1_000_000);
@@ -84,16 +64,6 @@ function addSessionCommands(program: Command): void {
   reportingCommand(sessions, "export <key>", "write a session and its whole transcript as JSON lines").action(
     lazily(load, "exportSession"),
   );
-}
-
-function addPairingCommands(program: Command): void {
-  const pairing = program.command("pairing").description("let in people who have asked to talk");
-  const load = (): Promise<typeof import("./commands/pairing.ts")> => import("./commands/pairing.ts");
-  reportingCommand(pairing, "list <channel>", "list the requests that are waiting").action(lazily(load, "list"));
-  reportingCommand(pairing, "approve <channel> <code>", "approve a request")
-    .option("--account <id>", "the account that they wrote to")
-    .option("--notify", "tell them")
-    .action(lazily(load, "approve"));
 }
 
 function addFateCommands(program: Command): void {

@@ -140,7 +140,23 @@ function moveFilesOut(db: Database): void {
     db.run("UPDATE transcript SET entry = ? WHERE id = ?", files.moveOut(row.id, row.entry), row.id);
 }
 
+const TASKS = `
+  -- What waits for a person, and what they decided: approvals, drafts and takeovers.
+  CREATE TABLE tasks (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    code        TEXT NOT NULL,
+    session_key TEXT NOT NULL,
+    kind        TEXT NOT NULL,
+    created_at  INTEGER NOT NULL,
+    content     TEXT NOT NULL,
+    outcome     TEXT
+  ) STRICT;
+  CREATE INDEX tasks_by_code ON tasks (code);
+  CREATE INDEX tasks_by_session ON tasks (session_key);
+  CREATE INDEX tasks_open ON tasks (kind, id) WHERE outcome IS NULL;
+`;
+
 /** Today's queries read this format too, so a command that only reads needs no upgrade first. */
 export const OLDEST_READABLE_FORMAT = 1;
 
-export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL, moveFilesOut] };
+export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL, moveFilesOut, TASKS] };

@@ -1,16 +1,12 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { PAGE_PATH, toParams } from "../inspector/protocol.ts";
-import { useConnection, useRoute, useValue, useView } from "./hooks.ts";
+import { useConnection, useRoute, useValue } from "./hooks.ts";
 import { Login } from "./login.tsx";
-import { Channels } from "./pages/channels.tsx";
-import { Machines } from "./pages/machines.tsx";
-import { Sessions } from "./pages/sessions.tsx";
+import { usePages } from "./pages/pages.tsx";
 import { Icon, IconButton } from "./parts.tsx";
 import { access, hasSecret, logOut } from "./secret.ts";
-import { Workspace } from "./session/workspace.tsx";
 
-const PAGES = { chat: "Chat", sessions: "Sessions", channels: "Channels", machines: "Machines" };
 const THEME_KEY = "chartroom.theme";
 
 const { dataset } = document.documentElement;
@@ -29,15 +25,9 @@ function openInspector(sessionKey?: string): void {
 }
 
 function Console({ hidden }: { hidden: boolean }): VNode {
-  const { page: asked, params } = useRoute();
-  const [page, title] = Object.entries(PAGES).find(([name]) => name === asked) ?? ["chat", PAGES.chat];
-  const overview = useView("overview", {});
-  const { channels = [], pairing = [] } = overview.data ?? {};
-  const concerns = pairing.length + channels.filter(({ state }) => state !== "connected" && state !== "standby").length;
+  const { tabs, page } = usePages();
   const connection = useConnection();
-  const sessionKey = params.get("key") ?? undefined;
-  const agentId = params.get("agent") ?? undefined;
-  useEffect(() => void (document.title = `${title} · Chartroom`), [title]);
+  const sessionKey = useRoute().params.get("key") ?? undefined;
 
   return (
     <div class="console" hidden={hidden}>
@@ -45,18 +35,7 @@ function Console({ hidden }: { hidden: boolean }): VNode {
         <h1 class="brand">
           <Icon name="logo" /> <span>Chartroom</span>
         </h1>
-        <nav class="tabs" aria-label="Pages">
-          {Object.entries(PAGES).map(([name, label]) => (
-            <a key={name} href={`#/${name}`} aria-current={name === page ? "page" : undefined}>
-              {label}
-              {name === "channels" && concerns > 0 && (
-                <span class="badge" title="Pairing requests, and channels that are down">
-                  {concerns}
-                </span>
-              )}
-            </a>
-          ))}
-        </nav>
+        {tabs}
         <IconButton icon="inspect" label="Open in the Stately inspector" onClick={() => openInspector(sessionKey)} />
         <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
         {hasSecret() && <IconButton icon="leave" label="Log out" onClick={logOut} />}
@@ -66,10 +45,7 @@ function Console({ hidden }: { hidden: boolean }): VNode {
           The gateway does not answer. Reconnecting… What you write meanwhile is sent when it is back.
         </p>
       )}
-      {page === "chat" && <Workspace key={agentId} session={{ agentId }} />}
-      {page === "sessions" && (sessionKey ? <Workspace key={sessionKey} session={{ sessionKey }} /> : <Sessions />)}
-      {page === "channels" && <Channels {...overview} />}
-      {page === "machines" && <Machines params={params} />}
+      {page}
     </div>
   );
 }
