@@ -19,6 +19,8 @@ export interface Sender {
   /** The platform's stable ID, which allowlists are matched against. */
   id: string;
   name?: string;
+  /** The handle that people know them by. They can change it, so it only serves to find them. */
+  username?: string;
   /** Other stable IDs of the same person, such as a UUID beside a phone number. */
   aliases?: string[];
   roles?: string[];
@@ -131,6 +133,8 @@ export interface InboundMessage extends EventBase {
   shownIn?: string;
   /** Set by the gateway: the `sentAt` of the last edit that changed it. */
   editedAt?: number;
+  /** Set by the gateway on an excerpt: what the model would have been given, and was not kept. */
+  omitted?: ("text" | "files" | "quote")[];
 }
 
 /**

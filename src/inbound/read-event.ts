@@ -8,7 +8,7 @@ import { BODIES } from "./limits.ts";
 
 type OtherEvent = Extract<InboundEvent, { messageId: string }>;
 
-const SET_BY_GATEWAY = new Set(["about", "revised", "editedAt", "shownIn"]);
+const SET_BY_GATEWAY = new Set(["about", "revised", "editedAt", "shownIn", "omitted"]);
 const THE_BOT = { id: "", name: "you", isSelf: true };
 
 /** They are stored as the reason, and a long list can have one for each item. */
