@@ -7,6 +7,7 @@ import { appendEntry } from "../decisions/session.ts";
 import type { Log } from "../log.ts";
 import { post, withdraw } from "../outbound/outbox.ts";
 import { historyLimit } from "../routing/history-limits.ts";
+import { withTrueCause } from "./blame.ts";
 import { noticeText } from "./notices.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
 import { recordInputs } from "./record-inputs.ts";
@@ -88,7 +89,9 @@ export class SessionWrites {
         ? []
         : ids.filter((id) => isOpen(scope, id) && !stoppedBy.startsWith(scope.contentOf(id).source));
     const detail = verdict.fate === "failed" && payload.failure ? ` (${payload.failure.detail})` : "";
-    for (const id of ids) setFate(scope, id, { ...verdict, reason: verdict.reason + detail });
+    const { config } = this.ports.setups.current;
+    const told = { ...verdict, reason: verdict.reason + detail };
+    for (const id of ids) setFate(scope, id, withTrueCause(scope, config, id, told));
     tell(scope, this.ports.setups, elsewhere, "stopped");
     tell(scope, this.ports.setups, owed, "queueFull");
   }

@@ -2,6 +2,7 @@ import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Reason, Verdict } from "../../machines/fate.ts";
 import { addressOf, type InboundMessage, sourceKey } from "../../machines/message.ts";
 import type { MessageRef, Prompt } from "../../storage/agent/messages.ts";
+import { withTrueCause } from "../agent/blame.ts";
 import { historySource } from "../agent/record-inputs.ts";
 import type { Setups } from "../agent/setups.ts";
 import { senderKey, Turn } from "../agent/turn.ts";
@@ -176,6 +177,10 @@ export class Admission {
     const unheard: Verdict = before.muted
       ? { fate: "withheld", reason: `${reason}, whose answer the send policy denies`, key: "session.sendPolicy" }
       : { fate: "silent", reason: `${reason}, which the broadcast's first agent answers` };
-    setFate(scope, before.id, speaks ? { fate: "replying", reason, key } : unheard);
+    setFate(
+      scope,
+      before.id,
+      speaks ? { fate: "replying", reason, key } : withTrueCause(scope, this.#config, before.id, unheard),
+    );
   }
 }
