@@ -8,6 +8,8 @@ export interface Schema {
   applicationId: number;
   /** Migration N takes version N - 1 to N, as SQL or as code. A released one is never edited. */
   migrations: readonly (string | ((db: Database) => void))[];
+  /** The oldest format that `read` opens as it is. By default, only today's. */
+  oldestReadable?: number;
 }
 
 /**
@@ -85,7 +87,7 @@ export class Database {
     try {
       const version = this.#checkedVersion(schema);
       if (writes) this.#prepareForWriting(schema, version);
-      else if (access === "read" && version < schema.migrations.length)
+      else if (access === "read" && version < (schema.oldestReadable ?? schema.migrations.length))
         throw new StateError(`${file} needs an upgrade: start the gateway once`);
     } catch (error) {
       this.#db.close();
