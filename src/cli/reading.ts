@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Session } from "../../storage/agent/sessions.ts";
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
-import type { PairingRequest } from "../../storage/shared/pairing.ts";
+import type { Pairing, PairingRequest } from "../../storage/shared/pairing.ts";
 import { SharedStore, sharedDatabaseFile } from "../../storage/shared/store.ts";
 import { resolveStateDir } from "../config/paths.ts";
 import { locateSession, NoSuchSessionError } from "../operator/sessions.ts";
@@ -48,12 +48,15 @@ export async function readingSession<T>(
   });
 }
 
-export function pendingRequests(stateDir: string, channel: string): PairingRequest[] {
+export function readingPairing<Row>(stateDir: string, read: (pairing: Pairing) => Row[]): Row[] {
   if (!existsSync(sharedDatabaseFile(stateDir))) return [];
   const { db, pairing } = new SharedStore(stateDir, "read");
   try {
-    return pairing.requests(channel, Date.now());
+    return read(pairing);
   } finally {
     db.close();
   }
 }
+
+export const pendingRequests = (stateDir: string, channel: string): PairingRequest[] =>
+  readingPairing(stateDir, (pairing) => pairing.waiting(channel, Date.now()));

@@ -71,14 +71,21 @@ export function startTurn(scope: Scope, { origin, message, address }: TurnReques
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
 export function readmit(scope: Scope, retry: { id: number; placement?: Placement }, ports: SessionPorts): Receipt {
   const { id, placement } = retry;
-  const original = scope.stored.messages.findUnanswered(id);
-  if (!original) throw new UserError("That message has just been retried.");
-  const { message, prompt } = original;
-  const receipt = placement
-    ? admit(scope, placement, ports)
-    : handOver(scope, { message, prompt }, "an operator had it tried again", ports);
-  scope.updateMessage(original, { joined: receipt.id });
-  return receipt;
+  const original = scope.messageState(id);
+  if (original?.joined !== null) throw new UserError("That message has just been retried.");
+  const { message, prompt } = scope.contentOf(id);
+  if (message.revised === "deleted") throw new UserError("That message has just been deleted.");
+  return scope.attempt(() => {
+    const receipt = placement
+      ? admit(scope, placement, ports)
+      : handOver(scope, { message, prompt }, "an operator had it tried again", ports);
+    const verdict = scope.messageState(receipt.id)?.timeline.at(-1);
+    // A second refusal is not stored, so the first can be retried once the config is right.
+    if (original.fate === "refused" && verdict?.fate === "refused")
+      throw new UserError(`It was refused again: ${verdict.reason}${verdict.key ? ` (\`${verdict.key}\`)` : ""}.`);
+    scope.updateMessage(original, { joined: receipt.id });
+    return receipt;
+  });
 }
 
 function handOver(scope: Scope, message: NewMessage, reason: string, { setups }: SessionPorts): Receipt {

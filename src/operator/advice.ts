@@ -1,26 +1,45 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
-import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
+import { isUndelivered, isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
+import { BY_COMMAND } from "../agent/blame.ts";
 import { DAMAGED } from "../decisions/decision.ts";
+import { UNPAIRED } from "../inbound/access/pairing.ts";
 import { messageRef } from "./sessions.ts";
 
-type Advice = (key: string, message: InboundMessage) => string;
+type Advice = (key: string, message: InboundMessage, reason: string) => string;
 
 const quoted = (id: string): string => JSON.stringify(id);
 const allowSender: Advice = (key, { sender }) => `Add ${quoted(sender.id)} to ${key}.`;
 const listRoom: Advice = (key, { peer }) => `Add an entry for ${quoted(peer.id)} to ${key}.`;
 const raise: Advice = (key) => `Raise ${key}.`;
+const answerAll: Advice = (key) => `To have every message answered, set ${key} to "steer", "followup" or "collect".`;
+
+const admitDirectly: Advice = (key, { channel, sender }, reason) => {
+  const allowFrom = `${quoted(sender.id)} to ${key.replace(/dmPolicy$/, "allowFrom")}`;
+  const list = `chartroom pairing list ${channel}`;
+  if (reason === UNPAIRED.offered || reason === UNPAIRED.waiting)
+    return `Approve them in the console's inbox, or with the code that \`${list}\` shows. After an hour their next message draws a new one. Or add ${allowFrom}.`;
+  if (reason === UNPAIRED.full)
+    return `They have no code yet. Approve or reject one of the requests that \`${list}\` shows, have them write again, and approve theirs. Or add ${allowFrom}.`;
+  if (reason === UNPAIRED.rejected)
+    return `To let them in after all, approve the code that \`${list} --rejected\` shows. Or add ${allowFrom}.`;
+  if (reason.startsWith("the sender is not paired"))
+    return `They have no code yet. Have them write again, and approve the one that \`${list}\` then shows. Or add ${allowFrom}.`;
+  return `Set ${key} to "allowlist" and add ${allowFrom}. Or set it to "pairing", have them write again, and approve them.`;
+};
 
 /** By the last part of the key that decided. */
 const BY_KEY = new Map<string, Advice>(
   Object.entries<Advice>({
-    dmPolicy: (key, { channel, sender }) =>
-      `With ${key} at "pairing", approve them: \`chartroom pairing list ${channel}\` shows the code. Or add ${quoted(sender.id)} to allowFrom beside it.`,
-    allowFrom: allowSender,
+    dmPolicy: admitDirectly,
+    allowFrom: (key, message, reason) =>
+      key === "commands.allowFrom"
+        ? `Add ${quoted(message.sender.id)} to ${key}.${message.channel}. That list alone then decides, so put everyone on it who may give commands.`
+        : allowSender(key, message, reason),
     groupAllowFrom: allowSender,
     users: allowSender,
     ownerAllowFrom: (key, { channel, sender }) => `Add ${quoted(`${channel}:${sender.id}`)} to ${key}.`,
-    groupPolicy: (key) => `Set ${key} to "allowlist" or "open".`,
+    groupPolicy: (key) => `Set ${key} to "open", or to "allowlist" and list the room and the sender.`,
     roles: (key) => `Give the sender one of the roles in ${key}.`,
     groupChannels: (key, { peer }) => `Add ${quoted(peer.id)} to ${key}.`,
     groups: listRoom,
@@ -32,13 +51,15 @@ const BY_KEY = new Map<string, Advice>(
     unmentionedInbound: (key) => `Mention the bot, or set ${key} to "user_request".`,
     reactionNotifications: (key) => `To have the model told of every reaction, set ${key} to "all".`,
     reactionAllowlist: allowSender,
+    historyLimit: raise,
     allowBots: (key) => `Set ${key} to true to hear other bots.`,
-    botLoopProtection: (key) => `If that pace is wanted, raise ${key}.maxEventsPerWindow.`,
+    botLoopProtection: (key) =>
+      `If the exchange is wanted, raise ${key}.maxEventsPerWindow. A pause that has begun still lasts its cooldownSeconds.`,
     maxPerMinute: raise,
-    cap: (key) => `Raise ${key}, or set messages.queue.mode to "collect".`,
-    mode: (key) => `To have every message answered, set ${key} to "steer", "followup" or "collect".`,
+    cap: raise,
+    mode: answerAll,
     sendPolicy: (key) =>
-      `Allow this chat in ${key}. If it was switched off with /send, an owner can say /send inherit.`,
+      `Allow this chat in ${key}: remove any rule that denies it, since those win, and set default to "allow" or add a rule that allows it.`,
     visibleReplies: (key) => `Set ${key} to "automatic", or use a model that calls tools reliably.`,
     providers: (key) => `Check the provider's apiKey, baseUrl and credit under ${key}.`,
     model: (key) => `Check ${key}, or give it fallbacks.`,
@@ -50,6 +71,19 @@ const BY_KEY = new Map<string, Advice>(
   }),
 );
 
+/** By how the reason ends, where no key decided. */
+const BY_ENDING = Object.entries({
+  [DAMAGED.reason]: "`chartroom status` says which file is damaged, and what to do.",
+  [BY_COMMAND.sessionQueue]: "Say `/queue reset` in that chat. Until then its /queue wins over the config.",
+  [BY_COMMAND.inlineQueue]:
+    "Leave /queue out of the next message. It wins over the config for the message that has it.",
+  [BY_COMMAND.send]: "Have an owner say `/send on` in that chat.",
+  [BY_COMMAND.model]: "Say `/model default` in that chat, or choose another model. A chosen one has no fallbacks.",
+  "during the same step of its run":
+    "Find out what ends the process, such as a lack of memory: the system's log or the gateway's may say.",
+});
+
+export const CHECK_THE_CHAT = "Check that the bot may write in that chat, and is not blocked there.";
 const GOES_ON = "It goes on by itself if the gateway runs, which `chartroom status` shows.";
 
 const BY_FATE: Partial<Record<Fate, string>> = {
@@ -58,25 +92,35 @@ const BY_FATE: Partial<Record<Fate, string>> = {
   queued: `${GOES_ON} It waits for the session's run, or for one of the slots of agents.defaults.maxConcurrent.`,
   running: `${GOES_ON} /stop ends the run.`,
   replying: `${GOES_ON} If that takes long, the channel is down or keeps failing: see the gateway's log.`,
-  history: "Mention the bot, or have an owner say /activation always.",
+  history: "Mention the bot, or have an owner say `/activation always`.",
   set_aside: "This is a bug in Chartroom or an adapter, and the gateway's log has the stack trace.",
 };
 
 const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplicate", "applied"];
 
+function wantsNothing({ fate, joined, message }: StoredMessage): boolean {
+  const isKeptReaction = fate === "history" && message.about?.type === "reaction";
+  return WANTS_NOTHING.includes(fate) || joined !== null || isKeptReaction;
+}
+
 /** What an operator can change so that such a message is answered. */
-export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
-  const { id, fate, joined, timeline } = stored;
-  const isKeptReaction = fate === "history" && stored.message.about?.type === "reaction";
-  if (WANTS_NOTHING.includes(fate) || joined !== null || isKeptReaction) return undefined;
+export function changeFor(stored: StoredMessage): string | undefined {
+  if (wantsNothing(stored)) return undefined;
+  const { fate, timeline } = stored;
   const { key = "", reason = "" } = timeline.at(-1) ?? {};
-  const byKey = fate === "queued" ? undefined : BY_KEY.get(key.split(".").at(-1) ?? "")?.(key, withSender(stored));
-  const byDamage = reason.endsWith(DAMAGED.reason)
-    ? "`chartroom status` says which file is damaged, and what to do."
-    : undefined;
   if (key === "tools.media.audio") return `${GOES_ON} A transcription service has until ${key}.timeoutSeconds.`;
-  const change = byDamage ?? byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
-  if (fate !== "failed" && fate !== "set_aside" && !isUnheard(stored)) return change;
-  const retry = `\`chartroom failed retry ${messageRef(agentId, id)}\` tries it again.`;
+  const advice = key.startsWith("messages.queue.byChannel.") ? answerAll : BY_KEY.get(key.split(".").at(-1) ?? "");
+  const byKey = fate === "queued" ? undefined : advice?.(key, withSender(stored), reason);
+  const [, byEnding] = BY_ENDING.find(([ending]) => reason.endsWith(ending)) ?? [];
+  const otherwise = isUndelivered(stored) ? CHECK_THE_CHAT : key === "" ? undefined : `Change ${key}.`;
+  return byEnding ?? byKey ?? BY_FATE[fate] ?? otherwise;
+}
+
+/** The change, and for a failure the command that tries it again. */
+export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
+  const change = changeFor(stored);
+  const isFailure = stored.fate === "failed" || stored.fate === "set_aside" || isUnheard(stored);
+  if (!isFailure || wantsNothing(stored)) return change;
+  const retry = `\`chartroom failed retry ${messageRef(agentId, stored.id)}\` tries it again.`;
   return change ? `${change} ${retry}` : retry;
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
-import { retryFailure, type RetryPorts } from "./failures.ts";
-import { approvePairing } from "./pairing.ts";
+import { dismissFailures } from "./dismiss.ts";
+import { approvePairing, rejectPairing, revokePairing } from "./pairing.ts";
+import { retryFailure, type RetryPorts } from "./retry.ts";
 import { type SendPorts, sendText } from "./send.ts";
 import { locateSession, resetByKey } from "./sessions.ts";
 
@@ -36,6 +37,10 @@ export const OPERATIONS = {
   ),
   "sessions/reset": operation(z.object({ key: z.string() }), (ports, { key }) => resetByKey(ports, key)),
   "failed/retry": operation(z.object({ id: z.string() }), (ports, { id }) => retryFailure(ports, id)),
+  "failed/dismiss": operation(
+    z.union([z.object({ id: z.string() }), z.object({ all: z.literal(true) })]),
+    dismissFailures,
+  ),
   /** Afterwards the state directory has all that is stored, or one session. */
   "catch-up": operation(z.object({ key: z.string().optional() }), async ({ reader, stores }, { key }) =>
     reader.read(key === undefined ? "all" : [locateSession(stores.stateDir, key).key], () => ({})),
@@ -43,6 +48,14 @@ export const OPERATIONS = {
   "pairing/approve": operation(
     z.object({ channel: z.string(), code: z.string(), accountId: optionalId, notify: z.boolean().optional() }),
     approvePairing,
+  ),
+  "pairing/reject": operation(
+    z.object({ channel: z.string(), code: z.string(), accountId: optionalId }),
+    rejectPairing,
+  ),
+  "pairing/revoke": operation(
+    z.object({ channel: z.string(), senderId: platformId, accountId: optionalId }),
+    revokePairing,
   ),
 };
 

@@ -41,7 +41,11 @@ export interface MessageContent {
   prompt?: Prompt;
 }
 
-export type TimelineStep = Verdict & { at: number };
+export type TimelineStep = Verdict & {
+  at: number;
+  /** An operator has seen this failure, and wants no retry. */
+  dismissed?: true;
+};
 
 /** Where it is on its way. */
 export interface MessageState extends Pick<MessageContent, "id" | "sessionKey"> {
@@ -268,11 +272,6 @@ export class Messages {
 
   unansweredCount(): number {
     return this.db.get<{ count: number }>(`SELECT count(*) AS count FROM messages WHERE ${IS_UNANSWERED}`)?.count ?? 0;
-  }
-
-  findUnanswered(id: number): StoredMessage | undefined {
-    const row = this.db.get<Row>(`${SELECT} WHERE id = ? AND ${IS_UNANSWERED}`, id);
-    return row && toMessage(row);
   }
 
   /** A session's messages that have no final fate yet, in order. */

@@ -156,7 +156,24 @@ const TASKS = `
   CREATE INDEX tasks_open ON tasks (kind, id) WHERE outcome IS NULL;
 `;
 
-/** Today's queries read this format too, so a command that only reads needs no upgrade first. */
+// These conditions search the JSON as text, since parsing a damaged row would fail. A quote in a value is escaped, so
+// nothing that a sender wrote can match.
+const UNANSWERED = `
+  CREATE INDEX messages_unanswered ON messages (fate, received_at)
+    WHERE fate IN ('refused', 'failed', 'set_aside', 'dropped', 'withheld', 'stopped') AND joined IS NULL
+      AND instr(message, '"revised":"deleted"') = 0
+      AND (fate <> 'refused' OR instr(message, '"about":{') + instr(timeline, '"it is the bot''s own message"') = 0);
+  CREATE INDEX messages_waiting ON messages (received_at)
+    WHERE fate IN ('failed', 'set_aside', 'dropped') AND joined IS NULL
+      AND instr(message, '"revised":"deleted"') = 0 AND instr(timeline, '"dismissed":true}]') = 0
+      AND (fate <> 'dropped' OR entry_id IS NULL AND instr(timeline, '"retryable":true') > 0);
+  CREATE INDEX outbox_failed ON outbox (created_at) WHERE status = 'failed' AND kind <> 'aside';
+`;
+
+/** Today's queries read this format too, but for the console's, so a command that only reads needs no upgrade first. */
 export const OLDEST_READABLE_FORMAT = 1;
 
-export const agentSchema: Schema = { applicationId: 0x43525f41, migrations: [INITIAL, moveFilesOut, TASKS] };
+export const agentSchema: Schema = {
+  applicationId: 0x43525f41,
+  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED],
+};

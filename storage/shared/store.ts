@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
-import { Pairing, type PairingRequest } from "./pairing.ts";
+import { Pairing, type PairingRequest, type SenderRef } from "./pairing.ts";
 
 const INITIAL = `
   CREATE TABLE cursors (
@@ -33,7 +33,16 @@ const INITIAL = `
   CREATE TABLE owners (owner TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 `;
 
-export const sharedSchema: Schema = { applicationId: 0x43525f47, migrations: [INITIAL] };
+const REJECTIONS_AND_NAMES = `
+  ALTER TABLE pairing_requests ADD COLUMN rejected_at INTEGER;
+  ALTER TABLE paired_senders ADD COLUMN sender_name TEXT;
+`;
+
+export const sharedSchema: Schema = {
+  applicationId: 0x43525f47,
+  migrations: [INITIAL, REJECTIONS_AND_NAMES],
+  oldestReadable: 1,
+};
 
 export function sharedDatabaseFile(stateDir: string): string {
   return join(stateDir, "chartroom.sqlite");
@@ -59,7 +68,10 @@ export type SharedRecord =
   | { type: "cursor"; channel: string; accountId: string; cursor: string }
   | { type: "pairingRequest"; request: PairingRequest; at: number }
   | { type: "approval"; request: PairingRequest; at: number }
-  | { type: "owner"; owner: string };
+  | { type: "rejection"; sender: SenderRef; at: number; until: number }
+  | { type: "revocation"; sender: SenderRef }
+  | { type: "owner"; owner: string }
+  | { type: "formerOwner"; owner: string };
 
 /** What belongs to no agent. */
 export class SharedStore {
@@ -81,6 +93,12 @@ export class SharedStore {
         return this.pairing.addRequest(record.request, record.at);
       case "approval":
         return this.pairing.approve(record.request, record.at);
+      case "rejection":
+        return this.pairing.reject(record.sender, record.at, record.until);
+      case "revocation":
+        return this.pairing.revoke(record.sender);
+      case "formerOwner":
+        return this.pairing.removeOwner(record.owner);
       case "owner":
         return this.pairing.addOwner(record.owner);
     }

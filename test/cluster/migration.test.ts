@@ -141,7 +141,7 @@ it("keeps an old copy of another cluster, and drops from its own what the cluste
   const [first, second] = pair.members;
   const { db } = new SharedStore(first.install.stateDir);
   db.run(
-    "INSERT INTO paired_senders SELECT channel, account_id, 'since revoked', approved_at FROM paired_senders LIMIT 1",
+    "INSERT INTO paired_senders SELECT channel, account_id, 'since revoked', approved_at, NULL FROM paired_senders LIMIT 1",
   );
   db.close();
   expect(rowsIn(first.install.stateDir)).not.toEqual(expected);

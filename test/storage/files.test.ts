@@ -109,7 +109,10 @@ describe("a database of format 1", () => {
     const store = open(written(ROWS));
     expect(filesOf(store)).toEqual(["chart", "one", "small", "sound"]);
     expect(rowsOf(store.db).join()).not.toContain(btoa("chart"));
-    expect([jsonOf(store), store.db.get("PRAGMA user_version")]).toEqual([ROWS, { user_version: 2 }]);
+    expect([jsonOf(store), store.db.get("PRAGMA user_version")]).toEqual([
+      ROWS,
+      { user_version: agentSchema.migrations.length },
+    ]);
   });
 
   it("can be read before it is upgraded", () => {

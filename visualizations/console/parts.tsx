@@ -3,12 +3,12 @@ import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { Chart } from "../chart/chart.ts";
 import { duration } from "./format.ts";
 import { useNow } from "./hooks.ts";
-import type { Position, WatchedMachine } from "./protocol.ts";
+import { MOST_COUNTED, type Position, type WatchedMachine } from "./protocol.ts";
 
 const TONES = {
-  good: ["answered", "connected", "standby", "merged", "steered", "applied"],
+  good: ["answered", "connected", "standby", "merged", "steered", "applied", "approved"],
   busy: ["running", "replying", "sending"],
-  steer: ["steering"],
+  steer: ["steering", "owner"],
   wait: [
     "received",
     "transcribing",
@@ -21,15 +21,26 @@ const TONES = {
     "reconnecting",
     "withheld",
   ],
-  bad: ["aborting", "failed", "refused", "dropped", "set_aside", "lost", "stalled"],
+  bad: ["aborting", "failed", "refused", "dropped", "set_aside", "lost", "stalled", "undelivered", "rejected", "stuck"],
 };
 
 /** A state or a fate, coloured by what it means. */
-export function Pill({ name }: { name: string }): VNode {
-  const [tone] = Object.entries(TONES).find(([, names]) => names.includes(name)) ?? [];
+export function Pill({ name, tone }: { name: string; tone?: keyof typeof TONES }): VNode {
+  const [usual] = Object.entries(TONES).find(([, names]) => names.includes(name)) ?? [];
   return (
-    <span class="pill" data-tone={tone}>
+    <span class="pill" data-tone={tone ?? usual}>
       {name}
+    </span>
+  );
+}
+
+export const shownCount = (count: number): string => (count < MOST_COUNTED ? String(count) : `${MOST_COUNTED - 1}+`);
+
+export function Badge({ count, title }: { count: number; title: string }): VNode | null {
+  if (count === 0) return null;
+  return (
+    <span class="badge" title={title}>
+      {shownCount(count)}
     </span>
   );
 }

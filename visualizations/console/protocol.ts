@@ -10,16 +10,104 @@ export interface ChannelRow {
   problem?: string;
   /** Problems that leave it connected, such as a room that was lost. */
   warnings?: string[];
+  /** Set while its sends fail, or wait for it to connect. */
+  stuck?: StuckSends;
 }
 
-export interface PairingRow {
+export interface StuckSends {
+  unsent: number;
+  /** There are more than were counted. */
+  more: boolean;
+  /** When the oldest that has failed an attempt was written, and what that attempt met. */
+  since?: number;
+  error?: string;
+}
+
+interface Person {
   channel: string;
   accountId: string;
   senderId: string;
   senderName: string | null;
+}
+
+export interface PairingRow extends Person {
   code: string;
   expiresAt: number;
 }
+
+export interface PairedRow extends Person {
+  approvedAt: number;
+  /** Pairing made them an owner. */
+  owner: boolean;
+}
+
+export interface People {
+  approved: PairedRow[];
+  rejected: PairingRow[];
+}
+
+export interface Approval extends Person {
+  /** There was no owner, so this sender became one. */
+  owner: boolean;
+  notified?: "sent" | "queued" | "failed";
+  notifyError?: string;
+  /** Why the approval does not let them in. */
+  warning?: string;
+}
+
+export interface Rejection extends Person {
+  /** From then on they can ask again. */
+  until: number;
+}
+
+export interface Revocation extends Omit<Person, "accountId"> {
+  accountIds: string[];
+  /** Pairing had made them an owner, and they are one no more. */
+  wasOwner: boolean;
+  lacksOwner: boolean;
+  /** Why they can write all the same. */
+  warning?: string;
+}
+
+/** The fates of a message whose sender may have expected an answer, and got none. */
+export const UNANSWERED_FATES = ["failed", "set_aside", "dropped", "refused", "withheld", "stopped"] as const;
+
+/** `waiting` is the failures that have been neither retried nor dismissed. */
+export type UnansweredFilter = (typeof UNANSWERED_FATES)[number] | "waiting";
+
+/** A message that got no answer, or a send that was given up and answers no message. */
+export interface UnansweredRow extends Verdict {
+  /** Such as `main/12` or `main/send/7`. */
+  id: string;
+  at: number;
+  channel: string;
+  accountId: string;
+  /** The ID of the chat. */
+  to: string;
+  room?: string;
+  sender?: { id: string; name?: string; username?: string };
+  /** Unset if it has no session. */
+  sessionKey?: string;
+  text?: string;
+  /** What could not be delivered. A retry sends it again. */
+  reply?: string;
+  advice?: string;
+  /** Why it cannot be retried. */
+  obstacle?: string;
+  /** How a retry would differ from what was sent. */
+  caveat?: string;
+  /** It counts among what waits. */
+  waits: boolean;
+}
+
+export interface UnansweredPage {
+  messages: UnansweredRow[];
+  /** Where the next page starts, if there is one. */
+  next?: string;
+}
+
+/** A count stops here, and a higher one is shown as "99+". */
+export const MOST_COUNTED = 100;
 
 export interface Overview {
   channels: ChannelRow[];
@@ -27,6 +115,8 @@ export interface Overview {
   /** There is no owner yet, so the next sender to be approved becomes one. */
   lacksOwner: boolean;
   fates: Partial<Record<Fate, number>>;
+  /** What waits for a person, by kind. The inbox's badge and the page's title show the sum. */
+  waiting: { pairing: number; failures: number };
 }
 
 /** A place in the list of sessions, which runs from the most recently used. */
@@ -106,13 +196,29 @@ export interface ActorRow extends Position {
   /** A few numbers from its context, by label. */
   facts: Record<string, number | string>;
   deadlines: Partial<Record<string, number>>;
+  /** Why it is not getting on. */
+  stuck?: string;
+}
+
+export interface ActorList {
+  /** Those that are stuck come first. */
+  actors: ActorRow[];
+  /** How many more are running, and how many of those are stuck. */
+  more: number;
+  moreStuck: number;
 }
 
 export interface Views {
   overview: { params: object; data: Overview };
   sessions: { params: { query?: string; before?: SessionCursor }; data: SessionPage };
   session: { params: SessionChoice; data: SessionView };
-  machine: { params: { machine: WatchedMachine }; data: { actors: ActorRow[] } };
+  machine: { params: { machine: WatchedMachine }; data: ActorList };
+  unanswered: {
+    /** `follow` names retries, whose latest fates come as `followed`. */
+    params: { fate?: UnansweredFilter; before?: string; follow?: string[] };
+    data: UnansweredPage & { followed: Record<string, Verdict> };
+  };
+  people: { params: object; data: People };
 }
 
 export type ViewName = keyof Views;
@@ -127,8 +233,12 @@ export interface ConsoleMethods {
   "console.messages": { params: { sessionKey: string; before: number }; result: MessagePage };
   "console.approve": {
     params: Pick<PairingRow, "channel" | "accountId" | "code"> & { notify?: boolean };
-    result: { senderId: string; owner: boolean };
+    result: Approval;
   };
+  "console.reject": { params: Pick<PairingRow, "channel" | "accountId" | "code">; result: Rejection };
+  "console.revoke": { params: Pick<PairingRow, "channel" | "accountId" | "senderId">; result: Revocation };
+  "console.retry": { params: { id: string }; result: { id: string } };
+  "console.dismiss": { params: { id: string } | { all: true }; result: { dismissed: number } };
 }
 
 /** The whole of a watched view, or why it cannot be read. `now` is the gateway's clock. */

@@ -1,5 +1,7 @@
+import { isFinal } from "../../../machines/fate.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { failuresIn } from "../../operator/failures.ts";
+import type { Retried } from "../../operator/retry.ts";
 import { operate } from "../operate.ts";
 import { excerpt, print, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents } from "../reading.ts";
@@ -21,13 +23,22 @@ export async function list(options: ReportOptions & { limit: number }): Promise<
   });
 }
 
+function inWords(id: string, { id: copy, verdict, caveat }: Retried): string {
+  const as = copy === id ? "" : ` as ${copy}`;
+  const isOver = verdict !== undefined && isFinal(verdict.fate);
+  const outcome = isOver
+    ? `was tried again${as}, and ended as ${verdict.fate}: ${verdict.reason}`
+    : `is back in line${as}`;
+  return [`${id} ${outcome}.`, caveat].filter(Boolean).join(" ");
+}
+
 /** Each is reported as it is taken, so that a wrong ID does not hide which ones went before it. */
 export async function retry(ids: string[], options: ReportOptions): Promise<void> {
   const retried = [];
   for (const id of ids) {
     const result = await operate(options, "failed/retry", { id });
     retried.push(result);
-    if (!options.json) print(`${id} is back in line${result.id === id ? "" : ` as ${result.id}`}.`);
+    if (!options.json) print(inWords(id, result));
   }
   report(options, retried, () => "A running gateway takes that up now, and a stopped one when it starts.");
 }

@@ -11,8 +11,18 @@ const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
 const CODE_LENGTH = 8;
 const LIFETIME_MS = 60 * 60 * 1000;
 const MOST_PENDING = 3;
+/** For this long a rejected stranger draws no new code, and so cannot fill the inbox again. */
+export const REJECTION_MS = 24 * LIFETIME_MS;
 
-type Request = Pick<PairingRequest, "senderId" | "code" | "expiresAt">;
+/** Why a stranger's message is refused. */
+export const UNPAIRED = {
+  offered: "the sender is not paired, and was sent a pairing code",
+  waiting: "the sender's pairing request is waiting for approval",
+  rejected: "the sender's pairing request was rejected",
+  full: `the sender is not paired, and ${MOST_PENDING} pairing requests are already waiting`,
+};
+
+type Request = Pick<PairingRequest, "senderId" | "code" | "expiresAt" | "rejectedAt">;
 
 export interface PairingDecision extends Reason {
   /** Store the request and send the reply, which is Markdown. Unset means stay silent. */
@@ -40,15 +50,13 @@ function pendingRequests<T extends Request>(stored: readonly T[], now: number): 
 /** What to do about a stranger, given the requests stored for the channel account that they wrote to. */
 export function decidePairing(message: InboundMessage, stored: readonly Request[], now: number): PairingDecision {
   const pending = pendingRequests(stored, now);
-  if (pending.some(({ senderId }) => senderId === message.sender.id)) {
-    return { reason: "the sender's pairing request is waiting for approval" };
-  }
-  if (pending.length >= MOST_PENDING) {
-    return { reason: `the sender is not paired, and ${MOST_PENDING} pairing requests are already waiting` };
-  }
+  const own = pending.find(({ senderId }) => senderId === message.sender.id);
+  if (own) return { reason: own.rejectedAt === undefined ? UNPAIRED.waiting : UNPAIRED.rejected };
+  if (pending.filter(({ rejectedAt }) => rejectedAt === undefined).length >= MOST_PENDING)
+    return { reason: UNPAIRED.full };
   const request = { senderId: message.sender.id, code: newCode(), expiresAt: now + LIFETIME_MS };
   const offer = { request, reply: pairingReply(message, request.code) };
-  return { offer, reason: "the sender is not paired, and was sent a pairing code" };
+  return { offer, reason: UNPAIRED.offered };
 }
 
 /** The pending request with the code that an operator typed. */

@@ -1,20 +1,21 @@
 import { z } from "zod";
-import type { Overview, ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
+import type { ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
-import { lacksOwner } from "../../inbound/access/pairing.ts";
-import { OPERATIONS } from "../../operator/operations.ts";
+import { type Operation, OPERATIONS } from "../../operator/operations.ts";
 import { describeProblem } from "../http.ts";
 import { sessionChoice, withSession } from "../webchat/choice.ts";
 import { journalPage } from "./journal.ts";
 import { machineView } from "./machines.ts";
+import { overview, peopleView } from "./overview.ts";
 import { SessionList } from "./session-list.ts";
 import { LiveSession, messagePage } from "./session.ts";
+import { unansweredView } from "./unanswered.ts";
 import { type View, Watch, type WatchPorts } from "./watch.ts";
 
 const JOURNAL_PAGE_SIZE = 200;
 
-const viewParams = z.object({ view: z.enum(["overview", "sessions", "session", "machine"]) });
+const viewParams = z.object({ view: z.enum(["overview", "sessions", "session", "machine", "unanswered", "people"]) });
 const watchParams = viewParams.extend({ watchId: z.int(), params: z.unknown().default({}) });
 const listParams = z.object({
   query: z.string().max(200).default(""),
@@ -23,26 +24,14 @@ const listParams = z.object({
 const machineParams = z.object({ machine: z.enum(["router", "delivery", "connection"]) });
 const pageParams = z.object({ sessionKey: z.string(), before: z.int().min(0).optional() });
 
-/** Channel health, pairing requests and the count of each fate. */
-function overview({ live, stores, setups, clock }: Gateway): View<Overview> {
-  return {
-    subscribe(changed) {
-      const subscription = live.subscribe(changed);
-      return () => subscription.unsubscribe();
-    },
-    read() {
-      const { config, channels, fates } = live.getSnapshot().context;
-      const { pairing } = stores.shared;
-      const requests = setups.current.channels.all().flatMap(({ id }) => pairing.requests(id, clock.now()));
-      return {
-        channels: Object.values(channels),
-        pairing: requests.map(({ replyTo: _to, messageId: _id, ...request }) => request),
-        lacksOwner: lacksOwner(config, pairing.owners()),
-        fates,
-      };
-    },
-  };
-}
+/** The methods that do what a route under `/api` does. */
+const ACTIONS = new Map<string, Operation<unknown, object>>([
+  ["console.approve", OPERATIONS["pairing/approve"]],
+  ["console.reject", OPERATIONS["pairing/reject"]],
+  ["console.revoke", OPERATIONS["pairing/revoke"]],
+  ["console.retry", OPERATIONS["failed/retry"]],
+  ["console.dismiss", OPERATIONS["failed/dismiss"]],
+]);
 
 /** What one connection can ask for beyond WebChat. It watches at most one view of each kind. */
 export class ConsoleMethodTable {
@@ -72,21 +61,26 @@ export class ConsoleMethodTable {
         const { sessionKey, before } = pageParams.parse(params);
         return withSession(this.gateway, { sessionKey }, (store, key) => messagePage(store, key, before));
       }
-      case "console.approve": {
-        const approve = OPERATIONS["pairing/approve"];
-        return approve
-          .run(this.gateway.operator, approve.input.parse(params))
-          .finally(() => this.#watches.get("overview")?.changed());
-      }
       default:
-        throw new UserError(
-          `There is no method "${method}". The console's are watch, unwatch, journal, messages and approve.`,
-        );
+        return this.#act(method, params);
     }
   }
 
   close(): void {
     for (const view of this.#wanted.keys()) this.#unwatch(view);
+  }
+
+  #act(method: string, params: unknown): Promise<object> {
+    const action = ACTIONS.get(method);
+    if (!action) {
+      const names = ["watch", "unwatch", "journal", "messages", ...ACTIONS.keys()]
+        .join(", ")
+        .replaceAll("console.", "");
+      throw new UserError(`There is no method "${method}". The console's are ${names}.`);
+    }
+    return action.run(this.gateway.operator, action.input.parse(params)).finally(() => {
+      for (const watch of this.#watches.values()) watch.changed();
+    });
   }
 
   #watch(wanted: z.output<typeof watchParams>): object | Promise<object> {
@@ -126,6 +120,10 @@ export class ConsoleMethodTable {
         );
       case "machine":
         return watch(machineView(gateway, machineParams.parse(params).machine));
+      case "unanswered":
+        return watch(unansweredView(gateway, params));
+      case "people":
+        return watch(peopleView(gateway));
     }
   }
 }

@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from "vitest";
 import { ChannelError, UnansweredError } from "../../../channels/contract.ts";
-import { failuresIn, retryFailure } from "../../../src/operator/failures.ts";
+import { failuresIn } from "../../../src/operator/failures.ts";
+import { retryFailure } from "../../../src/operator/retry.ts";
 import { Screening } from "../../../src/inbound/screening.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { failing, heard, newTexts } from "../../support/scripted-model.ts";

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { sleep } from "../../../src/clock.ts";
-import { failuresIn, retryFailure } from "../../../src/operator/failures.ts";
+import { failuresIn } from "../../../src/operator/failures.ts";
+import { retryFailure } from "../../../src/operator/retry.ts";
 import { startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { heard, newTexts } from "../../support/scripted-model.ts";

@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { ChannelError } from "../../../channels/contract.ts";
 import { RunDisplay } from "../../../src/agent/display/run-display.ts";
 import { Runs } from "../../../src/agent/runs.ts";
-import { retryFailure } from "../../../src/operator/failures.ts";
+import { retryFailure } from "../../../src/operator/retry.ts";
 import { startGateway } from "../../support/harness.ts";
 import { calling, createTool } from "../../support/tools.ts";
 import { callsTo, dictate, onChannel, onScreen } from "./support.ts";

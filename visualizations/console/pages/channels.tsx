@@ -1,60 +1,21 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Fate, isFinal } from "../../../machines/fate.ts";
 import { duration } from "../format.ts";
 import { hrefOf, useNow } from "../hooks.ts";
-import { call } from "../live.ts";
-import { Empty, Panel, Pending, Pill, Problem } from "../parts.tsx";
-import type { ChannelRow, Overview, PairingRow } from "../protocol.ts";
+import { Empty, Panel, Pending, Pill } from "../parts.tsx";
+import { type ChannelRow, type Overview, type StuckSends, UNANSWERED_FATES } from "../protocol.ts";
+import { HOLDS_STILL } from "./inbox/cards.tsx";
+import { People } from "./people.tsx";
 
-function Pairing({ pairing, lacksOwner }: Overview): VNode {
-  const now = useNow(10_000);
-  const [notify, setNotify] = useState(true);
-  const [outcome, setOutcome] = useState<{ pending?: true; approved?: string; problem?: string }>({});
-  const approve = ({ channel, accountId, code }: PairingRow): void => {
-    setOutcome({ pending: true });
-    call("console.approve", { channel, accountId, code, notify }).then(
-      ({ senderId, owner }) =>
-        setOutcome({ approved: `Approved ${channel}:${senderId}${owner ? ", who is now the owner" : ""}.` }),
-      ({ message }: Error) => setOutcome({ problem: message }),
-    );
-  };
-  const tools = pairing.length > 0 && (
-    <label class="muted">
-      <input type="checkbox" checked={notify} onChange={() => setNotify(!notify)} /> Tell the sender
-    </label>
-  );
-
+function Stuck({ sends: { unsent, more, since, error } }: { sends: StuckSends }): VNode {
+  const now = useNow(1000);
   return (
-    <Panel title="Pairing requests" tools={tools}>
-      <Problem text={outcome.problem} />
-      <p class="success" role="status">
-        {outcome.approved}
-      </p>
-      {pairing.length === 0 && (
-        <Empty>Nobody is waiting. A stranger who writes to the bot gets a code and appears here.</Empty>
-      )}
-      {pairing.length > 0 && lacksOwner && (
-        <p class="hint">There is no owner yet. The first sender that you approve becomes the owner.</p>
-      )}
-      <ul class="rows roomy">
-        {pairing.map((request) => (
-          <li key={`${request.channel}/${request.accountId}/${request.code}`}>
-            <span class="grow">
-              <bdi class="name">{request.senderName ?? request.senderId}</bdi>
-              <small>
-                <bdi>{request.senderId}</bdi> on {request.channel}/{request.accountId}, expires in{" "}
-                {duration(request.expiresAt - now)}
-              </small>
-            </span>
-            <code class="key">{request.code}</code>
-            <button type="button" class="primary" disabled={outcome.pending} onClick={() => approve(request)}>
-              Approve
-            </button>
-          </li>
-        ))}
-      </ul>
-    </Panel>
+    <small class="trouble">
+      {more && "At least "}
+      {unsent.toLocaleString()} {unsent === 1 ? "message waits" : "messages wait"} to be sent
+      {since !== undefined && `, and one has been failing for ${duration(now - since)}: `}
+      <bdi>{error}</bdi> <a href={hrefOf("machines", { machine: "delivery" })}>See the deliveries</a>
+    </small>
   );
 }
 
@@ -62,18 +23,19 @@ function Health({ channels }: { channels: ChannelRow[] }): VNode {
   return (
     <Panel title="Channel health">
       <ul class="rows roomy">
-        {channels.map(({ channel, accountId, state, problem, warnings }) => (
-          <li key={`${channel}/${accountId}`}>
+        {channels.map(({ channel, accountId, state, problem, warnings, stuck }) => (
+          <li key={`${channel}/${accountId}`} class={stuck && "stuck"}>
             <span class="grow">
               <span class="name">{channel}</span> <span class="muted">{accountId}</span>
               {state !== "connected" && problem && <small>{problem}</small>}
+              {stuck && <Stuck sends={stuck} />}
               {warnings?.map((warning) => (
                 <small key={warning} class="warning">
                   Warning: <bdi>{warning}</bdi>
                 </small>
               ))}
             </span>
-            <Pill name={state} />
+            <Pill name={stuck && state === "connected" ? "stuck" : state} />
             <a href={hrefOf("machines", { machine: "connection", actor: `${channel}/${accountId}` })}>Chart</a>
           </li>
         ))}
@@ -98,7 +60,15 @@ function FateCounts({ fates }: Pick<Overview, "fates">): VNode {
             <dt>
               <Pill name={fate} />
             </dt>
-            <dd>{count.toLocaleString()}</dd>
+            <dd>
+              {UNANSWERED_FATES.some((one) => one === fate) ? (
+                <a href={hrefOf("inbox", { fate })} aria-label={`${count} ${fate}: see them in the inbox`}>
+                  {count.toLocaleString()}
+                </a>
+              ) : (
+                count.toLocaleString()
+              )}
+            </dd>
           </div>
         ))}
       </dl>
@@ -108,12 +78,12 @@ function FateCounts({ fates }: Pick<Overview, "fates">): VNode {
 
 export function Channels({ data, problem }: { data?: Overview; problem?: string }): VNode {
   return (
-    <main class="page narrow">
+    <main class="page narrow" {...HOLDS_STILL}>
       {data ? (
         <>
-          <Pairing {...data} />
           <Health channels={data.channels} />
           <FateCounts fates={data.fates} />
+          <People />
         </>
       ) : (
         <Pending problem={problem} />

@@ -1,23 +1,30 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useRoute, useView } from "../hooks.ts";
+import { Badge, shownCount } from "../parts.tsx";
 import { Workspace } from "../session/workspace.tsx";
 import { Channels } from "./channels.tsx";
+import { Inbox } from "./inbox/inbox.tsx";
 import { Machines } from "./machines.tsx";
 import { Sessions } from "./sessions.tsx";
 
-const PAGES = { chat: "Chat", sessions: "Sessions", channels: "Channels", machines: "Machines" };
+const PAGES = { chat: "Chat", inbox: "Inbox", sessions: "Sessions", channels: "Channels", machines: "Machines" };
 
 /** The links to the pages, and the page that the address names. */
 export function usePages(): { tabs: VNode; page: VNode } {
   const { page: asked, params } = useRoute();
   const [page, title] = Object.entries(PAGES).find(([name]) => name === asked) ?? ["chat", PAGES.chat];
   const overview = useView("overview", {});
-  const { channels = [], pairing = [] } = overview.data ?? {};
-  const concerns = pairing.length + channels.filter(({ state }) => state !== "connected" && state !== "standby").length;
+  const { channels = [], waiting = {} } = overview.data ?? {};
+  const waits = Object.values<number>(waiting).reduce((sum, count) => sum + count, 0);
+  const concerns = channels.filter(
+    ({ state, stuck }) => stuck ?? (state !== "connected" && state !== "standby"),
+  ).length;
   const sessionKey = params.get("key") ?? undefined;
   const agentId = params.get("agent") ?? undefined;
-  useEffect(() => void (document.title = `${title} · Chartroom`), [title]);
+  const fullTitle = `${waits > 0 ? `(${shownCount(waits)}) ` : ""}${title} · Chartroom`;
+  // A tab in the background draws no frames, and so runs a plain effect late.
+  useLayoutEffect(() => void (document.title = fullTitle), [fullTitle]);
 
   return {
     tabs: (
@@ -25,11 +32,8 @@ export function usePages(): { tabs: VNode; page: VNode } {
         {Object.entries(PAGES).map(([name, label]) => (
           <a key={name} href={`#/${name}`} aria-current={name === page ? "page" : undefined}>
             {label}
-            {name === "channels" && concerns > 0 && (
-              <span class="badge" title="Pairing requests, and channels that are down">
-                {concerns}
-              </span>
-            )}
+            {name === "inbox" && <Badge count={waits} title="Waiting for you" />}
+            {name === "channels" && <Badge count={concerns} title="Channels that are down, or cannot send" />}
           </a>
         ))}
       </nav>
@@ -37,9 +41,10 @@ export function usePages(): { tabs: VNode; page: VNode } {
     page: (
       <>
         {page === "chat" && <Workspace key={agentId} session={{ agentId }} />}
+        {page === "inbox" && <Inbox {...overview} params={params} />}
         {page === "sessions" && (sessionKey ? <Workspace key={sessionKey} session={{ sessionKey }} /> : <Sessions />)}
         {page === "channels" && <Channels {...overview} />}
-        {page === "machines" && <Machines params={params} />}
+        {page === "machines" && <Machines params={params} channels={channels} />}
       </>
     ),
   };

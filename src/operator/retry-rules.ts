@@ -1,0 +1,38 @@
+import type { Fate } from "../../machines/fate.ts";
+import { agentText } from "../../machines/message.ts";
+import { EDITED_AWAY } from "../../machines/session/stopping.ts";
+import type { StoredMessage } from "../../storage/agent/messages.ts";
+import { UNANSWERED_FATES } from "../../visualizations/console/protocol.ts";
+
+const OMITTED = { text: "the end of its text", files: "its files", quote: "what it quoted or was forwarded from" };
+const listed = new Intl.ListFormat("en-GB");
+
+const isUnansweredFate = (fate: Fate): boolean => UNANSWERED_FATES.some((one) => one === fate);
+
+/** It got no answer, has not been retried, and its sender has not taken it back. */
+export const isUnanswered = ({ fate, joined, message }: StoredMessage): boolean =>
+  isUnansweredFate(fate) && joined === null && message.revised !== "deleted";
+
+/** Why an unanswered message cannot be tried again, if it cannot. */
+export function retryObstacle({ fate, message, prompt, timeline }: StoredMessage): string | undefined {
+  if (fate === "failed" || fate === "set_aside") return undefined;
+  const { key, reason } = timeline.at(-1) ?? {};
+  if (fate === "refused") {
+    // An excerpt no longer shows what else was wrong with it, so it would get past a check that it had failed.
+    if (key === undefined) return "It cannot be retried, since no setting refused it.";
+    if (message.about) return "It cannot be retried, since it is not a message of its own.";
+    return agentText(message) === "" ? "It cannot be retried: it had no text, and its files were not kept." : undefined;
+  }
+  if (reason === EDITED_AWAY.reason) return "It cannot be retried, since its sender has changed it.";
+  if (!prompt) return "It cannot be retried: it was a command, and has been carried out.";
+  return prompt.kind === "unaddressed" ? "It cannot be retried, since it did not address the bot." : undefined;
+}
+
+/** How a retry differs from the message as it was sent, if it does. */
+export function retryCaveat({ fate, message, prompt }: StoredMessage): string | undefined {
+  if (fate !== "refused" || prompt) return undefined;
+  const { omitted } = message;
+  if (!omitted) return "Only an excerpt was kept: at most 500 characters, with no file, quote or mention.";
+  if (omitted.length === 0) return undefined;
+  return `Only an excerpt was kept, so a retry lacks ${listed.format(omitted.map((part) => OMITTED[part]))}.`;
+}
