@@ -6,7 +6,8 @@ import type { DecisionPorts } from "../host/host.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly } from "../inbound/admit.ts";
 import { offerPairing } from "../inbound/screening.ts";
 import { abort, reset } from "../inbound/session-control.ts";
-import { approve } from "../operator/pairing.ts";
+import { dismiss } from "../operator/dismiss.ts";
+import { approve, reject, revoke } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
 import { post, resend } from "../outbound/outbox.ts";
 import type { JobOutcome } from "./protocol.ts";
@@ -14,7 +15,7 @@ import type { JobOutcome } from "./protocol.ts";
 type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
-const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve };
+const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
 export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS }));

@@ -44,7 +44,6 @@ export interface ScopeReader {
     | "original"
     | "versions"
     | "hadTurn"
-    | "findUnanswered"
     | "refusalsOf"
     | "exchange"
   >;
@@ -79,7 +78,7 @@ export interface ScopeHost {
 export interface SharedScope {
   key: string;
   now: number;
-  pairing: Pick<Pairing, "requests" | "owners">;
+  pairing: Pick<Pairing, "requests" | "senders" | "owners">;
   records: SharedRecord[];
 }
 

@@ -20,6 +20,7 @@ import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
+import { addInboxRoutes } from "./inbox-routes.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -99,6 +100,7 @@ function addApi(app: App, gateway: Gateway): void {
     );
     return c.json({ sessions: mostRecent(found, limit) });
   });
+  addInboxRoutes(app, gateway);
   for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
     app.post(`/api/${path}`, (c) =>
       withBody(c, async (body) => c.json(await operation.run(gateway.operator, operation.input.parse(jsonOf(body))))),
