@@ -16,6 +16,9 @@ const texts = ({ transcript }, key = "a") => transcript.from(key, 0).map(({ entr
 const rowsOf = ({ db }) => db.all("SELECT * FROM transcript WHERE session_key = 'a' ORDER BY id");
 const TURN = "x".repeat(3000);
 
+/** Each copy fills these from the messages that it is given. */
+const DERIVED = ["senders", "overheard"];
+
 it("shares and imports every table, but for those of the files, which travel in their entries, and a stranger's", () => {
   const sql =
     "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'replica_*'";
@@ -24,7 +27,7 @@ it("shares and imports every table, but for those of the files, which travel in 
   stores[0].db.run("CREATE TABLE lost_and_found (c0)");
   const shared = stores.flatMap(({ db }) => [...tablesOf(db).keys()]);
   stores[1].db.close();
-  expect(new Set(names)).toEqual(new Set([...shared, "files", "entry_files"]));
+  expect(new Set(names)).toEqual(new Set([...shared, "files", "entry_files", ...DERIVED]));
   expect(new Set(shared)).toEqual(new Set(Object.keys(OWNED_ROWS)));
 });
 
