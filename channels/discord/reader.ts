@@ -26,6 +26,7 @@ export class Reader {
     return {
       id: user.id,
       name: member?.nick ?? nameOf(user),
+      username: user.username,
       ...(member && { roles: member.roles }),
       ...(user.bot && { isBot: true }),
       ...(user.id === this.botId && { isSelf: true }),

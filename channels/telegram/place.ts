@@ -51,6 +51,7 @@ export function senderOf(
   return {
     id: String(from.id),
     name: fullName(from),
+    ...(from.username && { username: from.username }),
     ...(from.is_bot && { isBot: true }),
     ...(from.id === me.id && { isSelf: true }),
   };

@@ -170,10 +170,40 @@ const UNANSWERED = `
   CREATE INDEX outbox_failed ON outbox (created_at) WHERE status = 'failed' AND kind <> 'aside';
 `;
 
+const namesIn = (row: string): string =>
+  ["name", "username"].map((field) => `coalesce(substr(${row}.message ->> '$.sender.${field}', 1, 100), '')`).join();
+const isNamed = (row: string): string => `${row}.fate NOT IN ('refused', 'duplicate') AND json_valid(${row}.message)
+  AND coalesce(${row}.message ->> '$.sender.name', ${row}.message ->> '$.sender.username') NOT NULL`;
+
+// Triggers keep these, as they would an index, so a cluster's copy has them without their being shared. A sender who is
+// known already costs one look-up and no write.
+const FINDING_SESSIONS = `
+  -- Everyone who has been admitted to a session, under each name that they had.
+  CREATE TABLE senders (
+    session_key TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    username    TEXT NOT NULL,
+    PRIMARY KEY (session_key, name, username)
+  ) STRICT, WITHOUT ROWID;
+  INSERT OR IGNORE INTO senders SELECT session_key, ${namesIn("messages")} FROM messages WHERE ${isNamed("messages")};
+  CREATE TRIGGER sender_seen AFTER INSERT ON messages WHEN ${isNamed("NEW")}
+  BEGIN INSERT INTO senders VALUES (NEW.session_key, ${namesIn("NEW")}) ON CONFLICT DO NOTHING; END;
+
+  -- A room's last message that did not address the bot. It is no interaction, and so puts off no reset.
+  CREATE TABLE overheard (session_key TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE INDEX overheard_recent ON overheard (at, session_key);
+  INSERT INTO overheard
+    SELECT session_key, max(received_at) FROM messages WHERE instr(prompt, '"kind":"unaddressed"') GROUP BY session_key;
+  CREATE TRIGGER chatter_heard AFTER INSERT ON messages WHEN instr(NEW.prompt, '"kind":"unaddressed"')
+  BEGIN
+    INSERT INTO overheard VALUES (NEW.session_key, NEW.received_at) ON CONFLICT DO UPDATE SET at = max(at, excluded.at);
+  END;
+`;
+
 /** Today's queries read this format too, but for the console's, so a command that only reads needs no upgrade first. */
 export const OLDEST_READABLE_FORMAT = 1;
 
 export const agentSchema: Schema = {
   applicationId: 0x43525f41,
-  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED],
+  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED, FINDING_SESSIONS],
 };

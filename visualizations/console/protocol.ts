@@ -119,13 +119,22 @@ export interface Overview {
   waiting: { pairing: number; failures: number };
 }
 
-/** A place in the list of sessions, which runs from the most recently used. */
+/** A place in the list of sessions, which runs from the latest message. */
 export interface SessionCursor {
+  /** The `lastMessageAt` of the row before it. */
   lastInteractionAt: number;
   key: string;
+  /** In a search, it is still among the sessions that were found by a name, which come first. */
+  byName?: boolean;
 }
 
-export interface SessionRow extends SessionCursor {
+export interface SessionRow {
+  key: string;
+  lastInteractionAt: number;
+  /** It also counts a room's messages that do not address the bot. */
+  lastMessageAt: number;
+  /** In a search, set if it was found by a name. It holds the first few people who match. */
+  found?: string[];
   state: string;
   channel: string;
   label?: string;

@@ -19,7 +19,7 @@ const viewParams = z.object({ view: z.enum(["overview", "sessions", "session", "
 const watchParams = viewParams.extend({ watchId: z.int(), params: z.unknown().default({}) });
 const listParams = z.object({
   query: z.string().max(200).default(""),
-  before: z.object({ lastInteractionAt: z.int(), key: z.string() }).optional(),
+  before: z.object({ lastInteractionAt: z.int(), key: z.string(), byName: z.boolean().optional() }).optional(),
 });
 const machineParams = z.object({ machine: z.enum(["router", "delivery", "connection"]) });
 const pageParams = z.object({ sessionKey: z.string(), before: z.int().min(0).optional() });

@@ -33,7 +33,7 @@ describe("a Discord message", () => {
       to: `channel:${GENERAL}`,
       guildId: GUILD,
       roomName: "general",
-      sender: { id: ANA.id, name: "Annie", roles: [STAFF_ROLE] },
+      sender: { id: ANA.id, name: "Annie", username: "ana", roles: [STAFF_ROLE] },
       sentAt: Date.parse(api.inbound[0].timestamp),
       Body: "hello",
       BodyForCommands: "hello",

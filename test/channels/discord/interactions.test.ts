@@ -65,7 +65,7 @@ describe("a slash command", () => {
       id: chosen.interaction.id,
       to: `channel:${GENERAL}`,
       roomName: "plans",
-      sender: { id: ANA.id, name: "Ana", roles: [STAFF_ROLE] },
+      sender: { id: ANA.id, name: "Ana", username: "ana", roles: [STAFF_ROLE] },
       sentAt: expect.closeTo(Date.now(), -5),
       Body: `/steer see #random (channel:${RANDOM})`,
       isFromMenu: true,

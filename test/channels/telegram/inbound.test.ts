@@ -25,7 +25,7 @@ describe("conversations and senders", () => {
       accountId: "work",
       id: "1",
       peer: { kind: "direct", id: "11" },
-      sender: { id: "11", name: "Ana Silva" },
+      sender: { id: "11", name: "Ana Silva", username: "ana" },
       sentAt: injected.message.date * 1000,
       Body: "hello",
       BodyForCommands: "hello",
@@ -59,7 +59,7 @@ describe("conversations and senders", () => {
 
   test("bots and the account itself are marked", async () => {
     const other = await received(api.group(ROOM, { ...raj, is_bot: true }, "beep"));
-    expect(other.sender).toEqual({ id: "12", name: "Raj", isBot: true });
+    expect(other.sender).toEqual({ id: "12", name: "Raj", username: "raj", isBot: true });
     expect((await received(api.group(ROOM, BOT, "echo"))).sender).toMatchObject({ isBot: true, isSelf: true });
   });
 
