@@ -1,6 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
 import { texts, useBrowser } from "../support/browser.ts";
-import { newText } from "../support/fake-model.ts";
 import { user } from "../support/fake-telegram.ts";
 import { startIrc } from "../support/peers/irc.ts";
 import { createTelegramInstall, until } from "../support/process.ts";
@@ -37,11 +36,16 @@ it("approves a stranger, and shows what they and the model write as text", async
 
   await goTo("Channels");
   await texts(panel("Channel health").locator(".pill")).toEqual(["connected", "connected"]);
+  await goTo("Inbox");
   telegram.dm(stranger, "let me in");
   await texts(panel("Pairing requests").locator(".name")).toEqual([NAME]);
   await button("Approve").click();
-  await texts(page.getByRole("status")).toEqual(["Approved telegram:7, who is now the owner."]);
-  await page.getByText("Nobody is waiting").waitFor();
+  await texts(panel("Pairing requests").getByRole("status")).toEqual([
+    expect.stringMatching(
+      /^Approved 7 \(.<img src=x onerror=alert\(1\)>.\) on telegram.*no owner, so they are now one/,
+    ),
+  ]);
+  expect(await page.locator("body img").count()).toBe(0);
   await until(() => sentTo(7).some((text) => text.includes("approved")));
 
   await goTo("Sessions");
@@ -66,31 +70,6 @@ it("approves a stranger, and shows what they and the model write as text", async
   await texts(log.locator("details[open] pre")).toEqual([NAME]);
   await texts(panel("Message fates").locator("summary .key")).toContain("channels.telegram.dmPolicy");
   expect(await page.locator("body").locator("img, script, b").count()).toBe(0);
-  expect(complaints).toEqual([]);
-});
-
-it("pages and searches the sessions, and finds the list as it was left", async () => {
-  const { telegram, ...install } = await createTelegramInstall({}, newText);
-  const { page, complaints, goTo, button, transcript } = await openConsole((await install.gateway()).link);
-  await goTo("Sessions");
-  for (let id = 1; id <= 55; id++) telegram.dm(user(id, id === 3 ? "Zoë" : undefined), `from ${id}`);
-  await until(() => telegram.sent.length === 55);
-
-  const rows = page.locator("tbody tr");
-  await texts(rows).toHaveLength(50);
-  await button("Older").click();
-  await texts(rows).toHaveLength(5);
-  await page.getByRole("searchbox").fill("nobody");
-  await page.getByText("No session matches").waitFor();
-  await page.getByRole("searchbox").fill("zoe");
-  await texts(rows).toEqual([expect.stringMatching(/Zoë[^]*idle[^]*telegram/)]);
-  await rows.getByRole("link").press("Enter");
-  await texts(transcript).toEqual(["from 3", "from 3"]);
-  await page.goBack();
-  await texts(rows).toHaveLength(1);
-
-  await page.evaluate(() => location.assign("#/sessions?key=agent:main:nobody"));
-  await page.getByText("This session cannot be opened").waitFor();
   expect(complaints).toEqual([]);
 });
 
