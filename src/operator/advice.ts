@@ -63,7 +63,7 @@ const BY_KEY = new Map<string, Advice>(
     visibleReplies: (key) => `Set ${key} to "automatic", or use a model that calls tools reliably.`,
     providers: (key) => `Check the provider's apiKey, baseUrl and credit under ${key}.`,
     model: (key) => `Check ${key}, or give it fallbacks.`,
-    compaction: (key) => `Say /new, or lower ${key}.keepRecentTokens.`,
+    compaction: (key) => `Say \`/new\`, or lower ${key}.keepRecentTokens.`,
     outageWaitSeconds: () => "`chartroom status` shows which model is failing. /stop ends the run.",
     timeoutSeconds: raise,
     maxSteps: raise,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { agentText, spokenText } from "../../machines/message.ts";
-import { isUndelivered, withSender } from "../../storage/agent/messages.ts";
+import { isUndelivered, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import {
@@ -11,7 +11,10 @@ import {
   waitingFailures,
 } from "../../storage/agent/unanswered.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
+import type { Pairing } from "../../storage/shared/pairing.ts";
 import { UNANSWERED_FATES, type UnansweredPage, type UnansweredRow } from "../../visualizations/console/protocol.ts";
+import type { Stores } from "../decisions/stores.ts";
+import { UNPAIRED } from "../inbound/access/pairing.ts";
 import { shortened } from "../outbound/text/shortened.ts";
 import { CHECK_THE_CHAT, changeFor } from "./advice.ts";
 import { parseRef, type RowRef, sendRef } from "./refs.ts";
@@ -85,7 +88,27 @@ function sendRow(store: AgentStore, id: number): UnansweredRow {
   };
 }
 
-function messageRow({ agentId, db, messages, outbox, sessions }: AgentStore, id: number): UnansweredRow {
+/** A stranger's request may have been decided since their message was refused. */
+function adviceNow(stored: StoredMessage, pairing: Pairing, now: number): string | undefined {
+  const last = stored.timeline.at(-1);
+  if (!last || !Object.values(UNPAIRED).includes(last.reason)) return changeFor(stored);
+  const { channel, accountId, sender } = withSender(stored);
+  if (pairing.isPaired(channel, accountId, sender.id))
+    return "They have been approved since. A retry answers this message.";
+  const request = pairing
+    .requests(channel, now)
+    .find((one) => one.accountId === accountId && one.senderId === sender.id);
+  const reason = request && (request.rejectedAt === undefined ? UNPAIRED.waiting : UNPAIRED.rejected);
+  const lapsed = last.reason === UNPAIRED.full ? last.reason : "the sender is not paired";
+  return changeFor({ ...stored, timeline: [{ ...last, reason: reason ?? lapsed }] });
+}
+
+function messageRow(
+  store: AgentStore,
+  id: number,
+  advise: (stored: StoredMessage) => string | undefined,
+): UnansweredRow {
+  const { agentId, db, messages, outbox, sessions } = store;
   const stored = messages.get(id);
   const { message, fate, receivedAt, sessionKey, timeline } = stored;
   const { channel, accountId, peer, roomName, sender } = withSender(stored);
@@ -111,7 +134,7 @@ function messageRow({ agentId, db, messages, outbox, sessions }: AgentStore, id:
     reply: lost && textOfSend(outbox.get(lost.id)),
     reason,
     key,
-    advice: changeFor(stored),
+    advice: advise(stored),
     obstacle,
     caveat: obstacle ? undefined : retryCaveat(stored),
     waits: isWaitingFailure(db, id),
@@ -119,15 +142,18 @@ function messageRow({ agentId, db, messages, outbox, sessions }: AgentStore, id:
 }
 
 /** One page of what got no answer, across the agents, the newest first. What damage hides is left out. */
-export function unansweredPage(stores: readonly AgentStore[], query: UnansweredQuery): UnansweredPage {
+export function unansweredPage(stores: Stores, query: UnansweredQuery, now: number): UnansweredPage {
+  const advise = (stored: StoredMessage): string | undefined => adviceNow(stored, stores.shared.pairing, now);
   const found = stores
+    .agents()
     .flatMap((store) => unlessDamaged(() => entriesOf(store, query))?.map((entry) => ({ ...entry, store })) ?? [])
     .sort(newestFirst);
   const shown = found.slice(0, query.limit);
   const last = found.length > shown.length ? shown.at(-1) : undefined;
   return {
     messages: shown.flatMap(
-      ({ store, kind, id }) => unlessDamaged(() => (kind === "send" ? sendRow : messageRow)(store, id)) ?? [],
+      ({ store, kind, id }) =>
+        unlessDamaged(() => (kind === "send" ? sendRow(store, id) : messageRow(store, id, advise))) ?? [],
     ),
     next: last && `${last.at}:${refOf(last)}`,
   };

@@ -12,7 +12,7 @@ export function addInboxRoutes(
 ): void {
   app.get("/api/unanswered", async (c) => {
     const query = unansweredQuery.parse(c.req.query());
-    return c.json(await host.reader.read("all", () => unansweredPage(stores.agents(), query)));
+    return c.json(await host.reader.read("all", () => unansweredPage(stores, query, clock.now())));
   });
   app.get("/api/pairing", async (c) =>
     c.json(await host.reader.read([SHARED_SCOPE], () => pairingLists(operator, clock.now()))),

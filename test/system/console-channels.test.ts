@@ -42,7 +42,7 @@ it("approves a stranger, and shows what they and the model write as text", async
   await button("Approve").click();
   await texts(panel("Pairing requests").getByRole("status")).toEqual([
     expect.stringMatching(
-      /^Approved 7 \(.<img src=x onerror=alert\(1\)>.\) on telegram.*no owner, so they are now one/,
+      /^Approved .<img src=x onerror=alert\(1\)>. \(7\) on telegram.*no owner, so they are now one/,
     ),
   ]);
   expect(await page.locator("body img").count()).toBe(0);

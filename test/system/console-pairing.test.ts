@@ -42,11 +42,11 @@ it("approves one person for a double click, and undoes, rejects and revokes", as
   // A double click, and a third click on the same spot once the request has left the list.
   const { x, y } = await card("Ana").getByRole("button", { name: "Approve" }).boundingBox();
   await page.mouse.dblclick(x + 10, y + 10);
-  await texts(card("Ana").getByRole("status")).toEqual(saying(/Approved 1 \(.Ana.\).*now one\. They have been told/));
+  await texts(card("Ana").getByRole("status")).toEqual(saying(/Approved .Ana. \(1\).*now one\. They have been told/));
   await expect.poll(() => page.title()).toBe("(2) Inbox · Chartroom");
   await page.mouse.click(x + 10, y + 10);
   await press("Raj", "Reject");
-  await texts(card("Raj").getByRole("status")).toEqual(saying(/Rejected 2 \(.Raj.\)/));
+  await texts(card("Raj").getByRole("status")).toEqual(saying(/Rejected .Raj. \(2\)/));
   expect(await lists()).toEqual([["Kim"], ["Ana"], ["Raj"]]);
 
   await press("Ana", "Undo");
@@ -77,7 +77,7 @@ it("says in the console when an approval's notice is refused, when it lets nobod
   expect(install.texts(2)).toHaveLength(1);
 
   const { code, stdout } = await install.run(["pairing", "approve", "telegram", codeOf(3)]);
-  expect([code, stdout]).toEqual([0, ...saying(/^Approved 3 \(Kim\).*still refused.*channels.telegram.dmPolicy/)]);
+  expect([code, stdout]).toEqual([0, ...saying(/^Approved Kim \(3\).*still refused.*channels.telegram.dmPolicy/)]);
   await install.run(["pairing", "revoke", "telegram", "2"]);
   await press("Raj", "Undo");
   await texts(card("Raj").getByRole("alert")).toEqual(saying(/"2" is not approved/));
@@ -91,7 +91,7 @@ it("rejects, revokes and lists from the command line, also with no gateway", asy
   expect(await pairing("approve", ana, "--notify")).toMatch(/could not be told: .*bot was blocked/);
   await gateway.kill("SIGTERM");
 
-  expect(await pairing("reject", raj)).toMatch(/^Rejected 2 \(Raj\)/);
+  expect(await pairing("reject", raj)).toMatch(/^Rejected Raj \(2\)/);
   const [waiting, approved, rejected] = await Promise.all(
     [["--json"], ["--approved"], ["--rejected"]].map((flags) => pairing("list", ...flags)),
   );

@@ -12,7 +12,7 @@ const sentences = (...parts: (string | false | undefined)[]): string => parts.fi
 
 /** The isolates keep a name in another direction from reordering the sentence. */
 const who = ({ senderId, senderName }: Pick<Approval, "senderId" | "senderName">): string =>
-  senderName ? `${senderId} (\u2068${senderName}\u2069)` : senderId;
+  senderName ? `\u2068${senderName}\u2069 (${senderId})` : senderId;
 
 export function approvalInWords(approval: Approval): Told {
   const { channel, accountId, owner, notified, notifyError, warning } = approval;

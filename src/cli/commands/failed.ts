@@ -1,4 +1,3 @@
-import { isFinal } from "../../../machines/fate.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { failuresIn } from "../../operator/failures.ts";
 import type { Retried } from "../../operator/retry.ts";
@@ -25,7 +24,7 @@ export async function list(options: ReportOptions & { limit: number }): Promise<
 
 function inWords(id: string, { id: copy, verdict, caveat }: Retried): string {
   const as = copy === id ? "" : ` as ${copy}`;
-  const isOver = verdict !== undefined && isFinal(verdict.fate);
+  const isOver = verdict?.fate === "history" || verdict?.fate === "refused";
   const outcome = isOver
     ? `was tried again${as}, and ended as ${verdict.fate}: ${verdict.reason}`
     : `is back in line${as}`;

@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { ChannelError } from "../../../../channels/contract.ts";
+import { createHold } from "../../../support/scripted-model.ts";
 import { MAIN, startConsole } from "./support.ts";
 
 const PAIRING = { channels: { test: { dmPolicy: "pairing" } } };
@@ -26,7 +27,8 @@ describe("watching", () => {
     await client.call("console.unwatch", { view: "session" });
     expect(load()).toEqual(atRest);
 
-    for (const view of ["overview", "sessions", "session", "machine"]) await watch(view, { machine: "router" });
+    for (const view of ["overview", "sessions", "session", "machine", "unanswered", "people"])
+      await watch(view, { machine: "router" });
     expect(feed.isWatched).toBe(true);
     client.socket.close();
     await expect.poll(load).toEqual(atRest);
@@ -55,6 +57,11 @@ describe("watching", () => {
     ["console.journal", { sessionKey: "agent:ghost:main" }, "no session"],
     ["console.messages", { sessionKey: MAIN, before: -1 }, "before"],
     ["console.approve", { channel: "test", code: "NOPE" }, "No pairing request"],
+    ["console.watch", { view: "unanswered", watchId: 1, params: { fate: "answered" } }, "fate"],
+    ["console.reject", { channel: "test", code: "NOPE" }, "No pairing request"],
+    ["console.revoke", { channel: "test", senderId: "1" }, "not approved"],
+    ["console.retry", { id: "main/1" }, "not among the failures"],
+    ["console.dismiss", { id: "ghost/1" }, "not among the failures"],
     ["console.dance", {}, "no method"],
   ])("refuses %s with %j", async (method, params, cause) => {
     const { client } = await startConsole();
@@ -139,5 +146,29 @@ describe("the other machines", () => {
     expect(actors).toHaveLength(50);
     expect(actors[0]).toMatchObject({ id: expect.stringContaining("stuck"), facts: { Unsent: 1 } });
     expect(actors.at(-1)).toMatchObject({ id: expect.stringContaining("n59"), event: "sent" });
+  });
+
+  it("lists a stuck delivery ahead of 50 that are only slow, and marks its channel until it is sent", async () => {
+    const { h, pass, watch } = await startConsole({ session: { dmScope: "per-channel-peer" } });
+    const [deliveries, overview] = [await watch("machine", { machine: "delivery" }), await watch("overview")];
+    const health = async () => (await overview.current()).channels.find(({ channel }) => channel === "test");
+    const slow = createHold();
+    h.channel.intercept = (call, { to }) => {
+      if (call === "send" && to === "stuck") throw new ChannelError("transient", "502", 5000);
+      return call === "send" && slow.promise;
+    };
+    for (let n = 0; n <= 50; n++) await h.dm("hi", { from: n < 50 ? `n${n}` : "stuck" });
+    await pass(2000);
+    const { actors, ...rest } = await deliveries.current();
+    expect([actors[0], rest]).toMatchObject([
+      { id: expect.stringContaining("stuck"), stuck: "502" },
+      { more: 1, moreStuck: 0 },
+    ]);
+    expect(await health()).toMatchObject({ state: "connected", stuck: { unsent: 51, error: "502" } });
+
+    h.channel.intercept = () => {};
+    slow.release();
+    await pass(7000);
+    expect((await health()).stuck).toBeUndefined();
   });
 });

@@ -67,6 +67,7 @@ describe("the list of sessions", () => {
     ["ZOLA   test", ["1"]],
     ["ИВАН", ["2"]],
     ["%", ["3"]],
+    ["est", []],
     ["direct:2 idle", ["2"]],
     ["emile running", []],
   ])("finds %j", async (query, ids) => {
@@ -74,6 +75,43 @@ describe("the list of sessions", () => {
     for (const [n, name] of ["Émile Zola", "Иван", "100%"].entries()) store(h, "main", String(n + 1), n, name);
     const page = await (await watch("sessions", { query })).current();
     expect(keysOf(page)).toEqual(ids.map((id) => `agent:main:test:direct:${id}`));
+  });
+
+  it("pages through those found by a name, however old, before those found by their key", async () => {
+    const { h, watch } = await startConsole(CONFIG);
+    const named = storeMany(h, 1200, (n) => (n < 60 ? "Wormald" : "Raj")).slice(0, 60);
+    const byKey = Array.from({ length: 45 }, (_, n) => store(h, "work", `w${n}`, 2000 + n));
+    const pages = await everyPage(watch, "wor");
+    expect(pages.flat()).toEqual([...named.reverse(), ...byKey.reverse()]);
+  });
+
+  it("finds a shared session by an earlier sender, but not by a stranger who was refused", async () => {
+    const { h, watch } = await startConsole({ channels: { test: { dmPolicy: "allowlist", allowFrom: ["1", "2"] } } });
+    const senders = [
+      { id: "1", name: "Søren", username: "sk_1813" },
+      { id: "2", name: "Raj" },
+      { id: "3", name: "Eve" },
+    ];
+    for (const sender of senders) await h.dm("hi", { from: sender.id, sender });
+    const found = async (query) =>
+      (await (await watch("sessions", { query })).current()).sessions.map((row) => row.found);
+    for (const query of ["soren", "@sk_18"]) expect(await found(query)).toEqual([["Søren @sk_1813"]]);
+    expect(await found("eve")).toEqual([]);
+  });
+
+  it("counts chatter as a room's last message, and not as an interaction", async () => {
+    const { h, watch } = await startConsole(CONFIG);
+    const start = h.clock.now();
+    await h.inRoom("hi", { mention: true });
+    await h.advance(1000);
+    await h.dm("hi");
+    await h.advance(1000);
+    await h.inRoom("chatter");
+    const { sessions } = await (await watch("sessions")).current();
+    expect(sessions.map((row) => [row.lastMessageAt - start, row.lastInteractionAt - start])).toEqual([
+      [2000, 0],
+      [1000, 1000],
+    ]);
   });
 
   it("adds a new match to a search, and keeps an old one", async () => {

@@ -70,6 +70,8 @@ export function UnansweredCard(props: {
   };
   // Its buttons stay as they were when one was pressed.
   const [offersDismissal] = useState(waits);
+  // A copy that fails gets a card of its own. A reply that is sent again has only this one.
+  const next = copy === id && followed[id]?.fate === "failed" ? retries : undefined;
 
   return (
     <Card
@@ -77,7 +79,7 @@ export function UnansweredCard(props: {
       about={<About row={row} />}
       mark={<Pill name={reply === undefined ? fate : "undelivered"} />}
       actions={offersDismissal ? [dismiss, ...retries] : retries}
-      acting={copy === undefined ? acting : { ...acting, outcome: progressOf(followed[copy]) }}
+      acting={copy === undefined ? acting : { ...acting, outcome: { ...progressOf(followed[copy]), next } }}
     >
       {text !== undefined && <blockquote dir="auto">{text || <span class="muted">No text</span>}</blockquote>}
       {reply !== undefined && (
