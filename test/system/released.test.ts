@@ -10,6 +10,12 @@ import { sendJson, serve } from "../support/http.ts";
 import { createInstall, until } from "../support/process.ts";
 import { scratchDir } from "../support/scratch.ts";
 
+/** Advice of a release that could not help, and what is said in its place. The cap holds in `collect` mode too. */
+const CORRECTED = new Map([
+  ['Raise messages.queue.cap, or set messages.queue.mode to "collect".', "Raise messages.queue.cap."],
+]);
+const corrected = (why) => (CORRECTED.has(why.advice) ? { ...why, advice: CORRECTED.get(why.advice) } : why);
+
 function commandsOn(stateDir) {
   const cli = cliOf(resolve(), stateDir);
   return { cli, json: (...args) => JSON.parse(cli(...args, "--json")) };
@@ -34,7 +40,7 @@ describe.each(RELEASES)("release %s", (release) => {
   describe.each(scenesOf(release))("in %s", (scene) => {
     function expectReports({ json }, seen) {
       // A release may have had nothing to say, because its own `why` threw.
-      expect(seen.why ? json("why", "--limit", "1000") : []).toMatchObject(seen.why ?? []);
+      expect(seen.why ? json("why", "--limit", "1000") : []).toMatchObject(seen.why?.map(corrected) ?? []);
       expect(json("failed", "list")).toMatchObject(seen.failed);
       expect(json("pairing", "list", "slack")).toMatchObject(seen.pairing);
       expect(json("sessions", "list")).toMatchObject(seen.sessions);
