@@ -1,6 +1,6 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
-import { isUndelivered, isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
+import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import { BY_COMMAND } from "../agent/blame.ts";
 import { DAMAGED } from "../decisions/decision.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
@@ -18,7 +18,7 @@ const admitDirectly: Advice = (key, { channel, sender }, reason) => {
   const allowFrom = `${quoted(sender.id)} to ${key.replace(/dmPolicy$/, "allowFrom")}`;
   const list = `chartroom pairing list ${channel}`;
   if (reason === UNPAIRED.offered || reason === UNPAIRED.waiting)
-    return `Approve them in the console's inbox, or with the code that \`${list}\` shows. After an hour their next message draws a new one. Or add ${allowFrom}.`;
+    return `With ${key} at "pairing", approve them: \`${list}\` shows the code. Or add ${quoted(sender.id)} to allowFrom beside it.`;
   if (reason === UNPAIRED.full)
     return `They have no code yet. Approve or reject one of the requests that \`${list}\` shows, have them write again, and approve theirs. Or add ${allowFrom}.`;
   if (reason === UNPAIRED.rejected)
@@ -83,7 +83,6 @@ const BY_ENDING = Object.entries({
     "Find out what ends the process, such as a lack of memory: the system's log or the gateway's may say.",
 });
 
-export const CHECK_THE_CHAT = "Check that the bot may write in that chat, and is not blocked there.";
 const GOES_ON = "It goes on by itself if the gateway runs, which `chartroom status` shows.";
 
 const BY_FATE: Partial<Record<Fate, string>> = {
@@ -112,8 +111,7 @@ export function changeFor(stored: StoredMessage): string | undefined {
   const advice = key.startsWith("messages.queue.byChannel.") ? answerAll : BY_KEY.get(key.split(".").at(-1) ?? "");
   const byKey = fate === "queued" ? undefined : advice?.(key, withSender(stored), reason);
   const [, byEnding] = BY_ENDING.find(([ending]) => reason.endsWith(ending)) ?? [];
-  const otherwise = isUndelivered(stored) ? CHECK_THE_CHAT : key === "" ? undefined : `Change ${key}.`;
-  return byEnding ?? byKey ?? BY_FATE[fate] ?? otherwise;
+  return byEnding ?? byKey ?? BY_FATE[fate] ?? (key === "" ? undefined : `Change ${key}.`);
 }
 
 /** The change, and for a failure the command that tries it again. */

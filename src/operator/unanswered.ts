@@ -16,12 +16,13 @@ import { UNANSWERED_FATES, type UnansweredPage, type UnansweredRow } from "../..
 import type { Stores } from "../decisions/stores.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
 import { shortened } from "../outbound/text/shortened.ts";
-import { CHECK_THE_CHAT, changeFor } from "./advice.ts";
+import { changeFor } from "./advice.ts";
 import { parseRef, type RowRef, sendRef } from "./refs.ts";
 import { retryCaveat, retryObstacle } from "./retry-rules.ts";
 import { messageRef } from "./sessions.ts";
 
 const LONGEST_TEXT = 2000;
+const CHECK_THE_CHAT = "Check that the bot may write in that chat, and is not blocked there.";
 const LAST = Number.MAX_SAFE_INTEGER;
 
 export const unansweredQuery = z.object({
@@ -98,9 +99,9 @@ function adviceNow(stored: StoredMessage, pairing: Pairing, now: number): string
   const request = pairing
     .requests(channel, now)
     .find((one) => one.accountId === accountId && one.senderId === sender.id);
-  const reason = request && (request.rejectedAt === undefined ? UNPAIRED.waiting : UNPAIRED.rejected);
+  if (request && request.rejectedAt === undefined) return "Approve their pairing request, and then retry this message.";
   const lapsed = last.reason === UNPAIRED.full ? last.reason : "the sender is not paired";
-  return changeFor({ ...stored, timeline: [{ ...last, reason: reason ?? lapsed }] });
+  return changeFor({ ...stored, timeline: [{ ...last, reason: request ? UNPAIRED.rejected : lapsed }] });
 }
 
 function messageRow(
@@ -134,7 +135,7 @@ function messageRow(
     reply: lost && textOfSend(outbox.get(lost.id)),
     reason,
     key,
-    advice: advise(stored),
+    advice: advise(stored) ?? (lost && CHECK_THE_CHAT),
     obstacle,
     caveat: obstacle ? undefined : retryCaveat(stored),
     waits: isWaitingFailure(db, id),

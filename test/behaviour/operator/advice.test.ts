@@ -58,6 +58,9 @@ const reading = (pattern, act) => (tools) => {
   return act(tools, ...found.slice(1));
 };
 const ADD = reading(`add "([^"]+)" to ${KEY}`, ({ change }, id, key) => change(key, (list = []) => [...list, id]));
+const ADD_BESIDE = reading('add "([^"]+)" to allowFrom beside it', ({ change, key }, id) =>
+  change(key.replace(/\w+$/, "allowFrom"), (list = []) => [...list, id]),
+);
 const ENTRY = reading(`add an entry for "([^"]+)" to ${KEY}`, ({ change }, id, key) =>
   change(key, (map) => ({ ...map, [id]: {} })),
 );
@@ -70,10 +73,10 @@ const SAY_IN_ROOM = reading("say `(/[^`]+)`", ({ h }, command) => h.inRoom(comma
 
 const CASES = {
   "a stranger is approved": { config: on({}), follow: [reading("approve them", approve)] },
-  "a stranger is listed": { config: on({}), follow: [ADD] },
+  "a stranger is listed": { config: on({}), follow: [ADD_BESIDE] },
   "a stranger of one account is listed": {
     config: on({ accounts: { default: { dmPolicy: "pairing", allowFrom: ["2"] } } }),
-    follow: [ADD],
+    follow: [ADD_BESIDE],
   },
   "a stranger who wrote too early": {
     config: on({}),
@@ -88,6 +91,7 @@ const CASES = {
       reading("write again, and approve", askAndApprove),
     ],
   },
+  "a fourth stranger is listed": { config: on({}), before: threeWait, follow: [ADD] },
   "a rejected stranger": {
     config: on({}),
     before: rejected,
@@ -314,11 +318,10 @@ it.each([
   },
 );
 
-it("advice on a reply that the platform refused points at the chat, and names a retry that sends it", async () => {
+it("advice on a reply that the platform refused names a retry that sends it", async () => {
   const h = await startGateway();
   h.channel.intercept = () => Promise.reject(new ChannelError("permanent", "the bot was blocked"));
   const { advice } = explainMessage(h.store(), h.stored(await h.dm("it")));
-  expect(advice).toContain("is not blocked");
   h.channel.intercept = () => {};
   await operate(h, "failed/retry", { id: /failed retry (\S+)`/.exec(advice)[1] });
   await h.settle();

@@ -75,7 +75,7 @@ describe("the unanswered", () => {
     const listed = await rows("fate=failed");
     expect(listed).toMatchObject([
       { id: "main/send/3", reply: "hey" },
-      { id: "main/1", text: "it", reply: "one" },
+      { id: "main/1", text: "it", reply: "one", advice: expect.stringContaining("not blocked") },
     ]);
     h.channel.intercept = () => {};
     for (const { id } of listed) await retry(id);
