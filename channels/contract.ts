@@ -1,7 +1,7 @@
 import type { ZodObject } from "zod";
 import type { Button } from "../machines/chunk.ts";
 import type { ChannelFailure } from "../machines/failure.ts";
-import type { Attachment, InboundEvent, Sender } from "../machines/message.ts";
+import type { Attachment, InboundEvent, Peer, Sender } from "../machines/message.ts";
 import type { Media } from "../machines/transcript.ts";
 import type { RichText } from "../machines/rich-text.ts";
 import { shareAcrossCopies } from "./shared-error.ts";
@@ -22,6 +22,10 @@ export interface ChannelDefinition {
   measure?(chunk: RichText): number;
   /** Turns what a person typed into a target and thread. Throws an error that says what is accepted. */
   parseTarget?(target: string): Destination;
+  /** The target that reaches a person privately, if it is not their sender ID. */
+  directTarget?(senderId: string): string;
+  /** The conversation behind a parsed target, as far as the target alone tells. */
+  peerOf?(to: string): Peer | undefined;
   /** Makes no network call. Throws a `ChannelError` if the account cannot work as configured. */
   open(account: AccountContext): Promise<ChannelAdapter>;
   /** For a platform where a person links the account by scanning a code. Resolves with who it is linked to. */

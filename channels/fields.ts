@@ -35,6 +35,8 @@ export const toolPolicy = z.object({
   profile: z.enum(["full", "messaging", "coding", "minimal"]).optional(),
   allow: toolNames.optional(),
   alsoAllow: toolNames.optional(),
+  ask: toolNames.optional(),
+  askUnlessReadOnly: z.boolean().optional(),
   deny: toolNames.optional(),
 });
 

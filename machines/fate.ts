@@ -16,6 +16,8 @@ export type FinalFate =
   | "stopped"
   | "silent"
   | "withheld"
+  /** A person has its chat, so no model answers it. */
+  | "taken_over"
   | "failed"
   | "set_aside";
 

@@ -25,7 +25,7 @@ export interface RouterContext extends SlotLine {
   deadlines: Deadlines<"sweep" | "shutdown">;
 }
 
-/** What a session needs from the router: `busy` is at work on something that takes no slot. */
+/** What a session needs from the router: `busy` is at work on something that takes no slot, and `idle` may wait for a person. */
 export type SessionPhase = "idle" | "busy" | "wantsSlot" | "holdsSlot";
 
 export interface SessionNeeds {

@@ -146,6 +146,10 @@ export type ShorterHistory = (typeof SHORTER_HISTORIES)[number];
 export interface AssistantEntry extends AssistantMessage {
   /** An empty final or that of a room event, which nobody saw and the model is not shown again. */
   unspoken?: boolean;
+  /** Why the chat does not have it: it waits for review, a reviewer discarded it or it was withdrawn, or policy kept it. */
+  unsent?: "held" | "discarded" | "withdrawn" | "withheld";
+  /** The reviewer whose words these are. They were sent in place of the model's. */
+  editedBy?: string;
   /** All that the model could be shown of the entries before this one. Later requests show no more of them. */
   history?: ShorterHistory;
 }
@@ -156,12 +160,24 @@ export interface ToolResultEntry extends ToolResultMessage {
   media?: Media[];
 }
 
+/** A message of a chat that no run took or wrote, without framing. */
+export interface ChatLine extends Omit<Said, "messageId"> {
+  /** The chat's peer. */
+  peerId: string;
+  /** Set on one that came in. Any other went out in the bot's name. */
+  messageId?: number;
+  /** Equal if a crash makes a send repeat. */
+  sendKey?: string;
+}
+
 /** The gateway tells the model something: a run was cut short, or a reply never arrived. */
 export interface MarkerEntry {
   role: "marker";
   /** Which side of the conversation it is shown on. A marker for a missing answer stands in the assistant's place. */
   side: "user" | "assistant";
   text: string;
+  /** Set if it tells of something that was said in a chat without the model. */
+  line?: ChatLine;
 }
 
 /** The gateway told people something, such as a command's answer. The model does not see it. */

@@ -108,7 +108,7 @@ export class Gateway {
       const { writer, reader, deliveries } = (this.host = createHost({
         ...sending,
         connections,
-        decisions: { config, setups, log },
+        decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), log },
         perform: (key, decision) => performEffects(key, decision, this.#stages),
         tookUp: (where) => this.#stages.broadcasts.recover(where),
       }));
@@ -124,7 +124,7 @@ export class Gateway {
       const runs = new Runs({
         stores,
         setups,
-        steps: { writer, deliveries, connections, outages, reactions, clock, log },
+        steps: { stores, reader, writer, deliveries, connections, outages, reactions, clock, log },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
       this.#stages = {

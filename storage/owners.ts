@@ -10,6 +10,7 @@ export const OWNED_ROWS: Record<string, string> = {
   journal: "session_key = owner",
   transcript: "session_key = owner",
   outbox: "session_key IS owner",
+  tasks: "session_key = owner",
   legacy_sessions: "key = owner",
   legacy_entries: "session_key = owner",
   sessions: "key = owner",

@@ -2,6 +2,7 @@ import type { BuiltInChannel } from "../platform.ts";
 import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMarkdown } from "./markdown.ts";
 import { discordSettings } from "./settings.ts";
+import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
 
 export const discord: BuiltInChannel = {
@@ -45,5 +46,7 @@ export const discord: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.DISCORD_BOT_TOKEN?.trim()),
   measure: (chunk) => toMarkdown(chunk).length,
   parseTarget,
+  directTarget: (senderId) => `user:${senderId}`,
+  peerOf: peerOfPrefixed,
   open: async (account) => (await import("./adapter.ts")).openDiscord(account),
 };

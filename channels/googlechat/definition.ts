@@ -27,5 +27,7 @@ export const googlechat: BuiltInChannel = {
   settings: googleChatSettings,
   measure: (chunk) => toChatText(chunk).length,
   parseTarget,
+  // A direct chat is a space too.
+  peerOf: (id) => (id.startsWith("users/") ? { kind: "direct", id } : undefined),
   open: async (account) => (await import("./adapter.ts")).openGoogleChat(account),
 };

@@ -1,6 +1,7 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { imessageSettings } from "./settings.ts";
+import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
 
 export const imessage: BuiltInChannel = {
@@ -20,5 +21,6 @@ export const imessage: BuiltInChannel = {
   settings: imessageSettings,
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
+  peerOf: (to) => (/^chat_(?:guid|identifier):/.test(to) ? undefined : peerOfPrefixed(to)),
   open: async (account) => (await import("./adapter.ts")).openIMessage(account),
 };

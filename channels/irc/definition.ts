@@ -1,6 +1,6 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { measure } from "./line.ts";
-import { parseTarget } from "./names.ts";
+import { parseTarget, ROOM } from "./names.ts";
 import { ircSettings } from "./settings.ts";
 
 export const irc: BuiltInChannel = {
@@ -20,5 +20,6 @@ export const irc: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.IRC_HOST?.trim() && env.IRC_NICK?.trim()),
   measure,
   parseTarget,
+  peerOf: (id) => ({ kind: ROOM.test(id) ? "group" : "direct", id }),
   open: async (account) => (await import("./adapter.ts")).openIrc(account),
 };

@@ -28,5 +28,6 @@ export const line: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.LINE_CHANNEL_ACCESS_TOKEN?.trim()),
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
+  peerOf: (id) => ({ kind: id.startsWith("U") ? "direct" : "group", id }),
   open: async (account) => (await import("./adapter.ts")).openLine(account),
 };

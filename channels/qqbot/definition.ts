@@ -1,6 +1,7 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { toMarkdown, toText } from "./markup.ts";
 import { qqSettings } from "./settings.ts";
+import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
 
 /** The environment alone never configures it, since `appId` has no variable. */
@@ -23,5 +24,6 @@ export const qqbot: BuiltInChannel = {
   settings: qqSettings,
   measure: (chunk) => Math.max(toText(chunk).length, chunk.spans.length > 0 ? toMarkdown(chunk).length : 0),
   parseTarget,
+  peerOf: peerOfPrefixed,
   open: async (account) => (await import("./adapter.ts")).openQq(account),
 };

@@ -1,6 +1,7 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { signalSettings } from "./settings.ts";
+import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
 
 export const signal: BuiltInChannel = {
@@ -28,5 +29,6 @@ export const signal: BuiltInChannel = {
   ownKeys: ["account", "accountUuid", "transport"],
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
+  peerOf: peerOfPrefixed,
   open: async (account) => (await import("./adapter.ts")).openSignal(account),
 };

@@ -3,6 +3,7 @@ import type { BuiltInChannel } from "../platform.ts";
 import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
 import { slackSettings } from "./settings.ts";
+import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
 
 /** Slack splits a post of more characters, also within a code block, and refuses an edit of more bytes. */
@@ -56,5 +57,7 @@ export const slack: BuiltInChannel = {
   configuredBy: (env) => Boolean(env.SLACK_BOT_TOKEN?.trim() && env.SLACK_APP_TOKEN?.trim()),
   measure,
   parseTarget,
+  directTarget: (senderId) => `user:${senderId}`,
+  peerOf: peerOfPrefixed,
   open: async (account) => (await import("./adapter.ts")).openSlack(account),
 };

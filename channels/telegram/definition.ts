@@ -36,5 +36,6 @@ export const telegram: BuiltInChannel = {
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.
   measure: (chunk) => formatted(chunk).text.length,
   parseTarget,
+  peerOf: (id) => (id.startsWith("@") ? undefined : { kind: id.startsWith("-") ? "group" : "direct", id }),
   open: async (account) => (await import("./adapter.ts")).openTelegram(account),
 };

@@ -34,6 +34,7 @@ export const whatsapp: BuiltInChannel = {
   ownKeys: ["authDir"],
   measure: (chunk) => toMarkup(chunk).length,
   parseTarget,
+  peerOf: (id) => ({ kind: id.endsWith("@g.us") ? "group" : "direct", id }),
   async open(account) {
     const { WhatsAppAdapter } = await import("./adapter.ts").catch(explainMissingLibrary);
     return new WhatsAppAdapter(account, await routeOf(account));

@@ -21,7 +21,7 @@ export const clockActions = {
     return { deadlines: withDeadline(context.deadlines, "run", due), ...withRun(context, { remainingMs: undefined }) };
   }),
   pauseClock: session.assign(({ context, event }) => ({
-    ...withRun(context, { remainingMs: moved(context.deadlines.run, -event.at) }),
+    ...withRun(context, { remainingMs: moved(context.deadlines.run, -event.at) ?? runOf(context).remainingMs }),
     deadlines: withDeadline(context.deadlines, "run", undefined),
   })),
   stopClock: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "run", undefined) })),
@@ -39,6 +39,9 @@ export const clockActions = {
       run: run?.outage ? { ...run, outage: { ...run.outage, notBefore: moved(run.outage.notBefore, byMs) } } : run,
       queue: context.queue.map((input) => ({ ...input, queuedAt: moved(input.queuedAt, byMs) })),
       batches: context.batches.map((batch) => ({ ...batch, firstAt: batch.firstAt + byMs, dueAt: batch.dueAt + byMs })),
+      ...(context.takeovers && {
+        takeovers: context.takeovers.map((one) => ({ ...one, lapsesAt: moved(one.lapsesAt, byMs) })),
+      }),
       deadlines: Object.fromEntries(Object.entries(context.deadlines).map(([name, due]) => [name, due + byMs])),
     };
   }),

@@ -13,6 +13,8 @@ export interface Input {
   kind: "request" | "room_event" | "unaddressed" | "compact";
   /** The conversation it came from. */
   source: string;
+  /** For a turn that nobody typed, which has a source of its own: the conversation that it belongs to. */
+  chat?: string;
   /**
    * Who wrote it. Senders take turns, in the queue and at the run slots. Inputs of format 1 name nobody, and keep that
    * format's rules so that its journals replay: one cap for the session, an endless quiet window, no new slot for a retry.
@@ -24,6 +26,8 @@ export interface Input {
   visibleReplies: VisibleReplies;
   /** The send policy denies its source. */
   muted: boolean;
+  /** A person has to see its replies before they are sent. */
+  reviewed?: true;
   queue: QueueSettings;
   limits: RunLimits;
   /** What its session had chosen when it arrived, so that a later choice never changes a run midway. */
@@ -99,6 +103,20 @@ export interface Overflow {
 export interface ToolCall {
   id: string;
   effect: "readOnly" | "idempotent" | "unknown";
+  /** It may not run until a person approves it. `policyKey` is the config key that asks. */
+  approval?: { task: string; waitMs: number; policyKey: string };
+  isApproved?: true;
+}
+
+/** A conversation that a person answers in place of the model. */
+export interface Takeover {
+  chat: string;
+  task: string;
+  /** How long it lasts after that person last acted. 0 is for ever. */
+  lapseMs: number;
+  lapsesAt?: number;
+  /** The last word there is a request. */
+  isOwed?: true;
 }
 
 /** What the machine needs to know of the text that ends a run. */
@@ -112,6 +130,8 @@ export interface Final {
   cutShort?: true;
   /** It is empty, and asking the model again could do no harm. */
   mayAskAgain?: true;
+  /** The task that it becomes, if it is held for review. */
+  review?: string;
 }
 
 /** The models of a run have been failing in a way that may pass. */
@@ -166,7 +186,16 @@ export interface Run {
   deaths?: { count: number; inTools: boolean };
 }
 
-export type SessionTimer = "debounce" | "quiet" | "backlog" | "run" | "retry" | "late" | "halt";
+export type SessionTimer =
+  | "debounce"
+  | "quiet"
+  | "backlog"
+  | "run"
+  | "retry"
+  | "late"
+  | "halt"
+  | "approval"
+  | "takeover";
 
 export interface SessionContext {
   /** In order of arrival. */
@@ -179,9 +208,12 @@ export interface SessionContext {
   /** The order in which the queue's senders get their turns. */
   senders?: string[];
   backlog?: Backlog;
-  /** Whoever waits with a message up to this one has been told that the answer is late. */
+  /** Whoever waits with a message up to this one has been told that the answer is late, or waits for a person. */
   toldThrough?: number;
   overflow: Overflow[];
+  /** The tasks of replies that are held for review. They keep no turn waiting. */
+  reviews?: string[];
+  takeovers?: Takeover[];
   run: Run | null;
   /** Numbers the work that was last started. A result with another number is stale. */
   step: number;
@@ -213,4 +245,18 @@ export function isOwedAnswer(input: Pick<Input, "kind"> | undefined): boolean {
 /** All that waits in the snapshot for a turn: queued, debouncing or being transcribed. */
 export function waitingInputs({ queue, batches, unheard = [] }: SessionContext): Input[] {
   return [...queue, ...[...batches, ...unheard].flatMap(({ input }) => input ?? [])];
+}
+
+export const chatOf = ({ chat, source }: Input): string => chat ?? source;
+
+export function isTakenOver({ takeovers }: SessionContext, input: Input | undefined): boolean {
+  return takeovers !== undefined && input !== undefined && takeovers.some(({ chat }) => chat === chatOf(input));
+}
+
+/** The newest message that the session has yet to answer. */
+export function newestId({ run, queue, batches, backlog }: SessionContext): number {
+  return [...(run?.inputs ?? []), ...queue, ...batches.map(({ input }) => input)].reduce(
+    (newest, { id }) => Math.max(newest, id),
+    backlog?.lastId ?? 0,
+  );
 }

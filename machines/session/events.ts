@@ -2,11 +2,12 @@ import type { Timed, TimerEvent } from "../deadlines.ts";
 import type { ModelFailure, RunFailure } from "../failure.ts";
 import type { Verdict } from "../fate.ts";
 import type { ShorterHistory } from "../transcript.ts";
-import type { Final, Hold, Input, Overflow, Run, SessionTimer, ToolCall } from "./context.ts";
+import type { Final, Hold, Input, Overflow, Run, SessionTimer, Takeover, ToolCall } from "./context.ts";
 
 /** The outcome of work that the session started. `step` says which. */
 export type StepResult =
-  | { type: "model.wroteBlock" }
+  /** With `review`, here and on a tool's result, a reply comes with it that is to be held under that task. */
+  | { type: "model.wroteBlock"; review?: string }
   | { type: "model.calledTools"; calls: ToolCall[] }
   | { type: "model.answered"; final: Final }
   | { type: "model.reachedLimit" }
@@ -29,7 +30,13 @@ export type StepResult =
       ofSummaryModel?: true;
     }
   | { type: "context.full" }
-  | { type: "tool.finished"; callId: string; sourceReply?: string }
+  | {
+      type: "tool.finished";
+      callId: string;
+      sourceReply?: string;
+      review?: string;
+      handoff?: Pick<Takeover, "task" | "lapseMs">;
+    }
   | { type: "compaction.finished" }
   | { type: "run.halted" };
 
@@ -41,6 +48,9 @@ export interface Withdrawal {
   /** It was not deleted: an edit makes another kind of message of it. */
   by?: "edit";
 }
+
+/** A reply is withdrawn when its turn is stopped. */
+export type ReviewAnswer = "send" | "discard" | "withdraw";
 
 export type SessionSignal =
   | {
@@ -62,6 +72,15 @@ export type SessionSignal =
   | { type: "transcription.lost" }
   | { type: "stop"; sender?: string }
   | { type: "cancel"; messageId: number }
+  | { type: "approval.answered"; task: string; isApproved: boolean }
+  | { type: "review.answered"; task: string; answer: ReviewAnswer }
+  /** `messageId` is one from that chat. */
+  | ({ type: "takeover"; messageId: number } & Pick<Takeover, "chat" | "task" | "lapseMs">)
+  /** The person who has the chat has written there, or else has said again that they have it. */
+  | { type: "takeover.renewed"; chat: string; hasReplied?: true; lapseMs?: number }
+  | { type: "release"; chat: string }
+  /** Tells a rebuilt session what still waits for a person. */
+  | { type: "tasks.restored"; reviews: string[]; takeovers: Pick<Takeover, "chat" | "task" | "lapseMs">[] }
   | { type: "slot.granted" }
   /** The process restarted, so no work that the session started is still going. */
   | { type: "resume"; afterDeath?: true }
@@ -80,7 +99,7 @@ export type SessionSignal =
 export type SessionEvent = Timed<SessionSignal>;
 
 /** Why a tool call has no result of its own. */
-export type Unfinished = "skipped" | "aborted" | "unknown";
+export type Unfinished = "skipped" | "aborted" | "unknown" | "takenOver";
 
 export interface Decide {
   type: "decide";
@@ -94,9 +113,30 @@ export interface Decide {
   owed?: number[];
 }
 
+/** Opens and ends what waits for a person. */
+export type TaskEffect =
+  | {
+      type: "askApproval";
+      lead: number;
+      asker: number;
+      callId: string;
+      task: string;
+      policyKey: string;
+      expiresAt: number;
+    }
+  | { type: "endApproval"; lead: number; task: string; status: "approved" | "denied" | "expired" | "withdrawn" }
+  /** Tells those who wait behind the run, with a message after `toldThrough`, that it waits for a person. */
+  | { type: "tellWaiting"; toldThrough: number }
+  | { type: "holdForReview"; lead: number; task: string }
+  | { type: "endReview"; task: string; answer: ReviewAnswer }
+  | { type: "beginTakeover"; messageId: number; takeover: Takeover; byModel?: true }
+  | { type: "keepForPerson"; messages: number[] }
+  | { type: "endTakeover"; takeovers: Takeover[]; status: "released" | "lapsed" };
+
 /** Recorded in the decision that stores the snapshot. */
 export type WriteEffect =
   | Decide
+  | TaskEffect
   | { type: "keepAsHistory"; messages: number[] }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
   /** Gives a message the text of its edit, wherever the model is or will be shown it. */
@@ -106,10 +146,11 @@ export type WriteEffect =
   | { type: "recordStep"; lead: Input }
   | { type: "closeCalls"; lead: number; calls: string[]; why: Unfinished }
   /** Marks the missing answer in the transcript, and withdraws what the run has not sent yet. */
-  | { type: "cutShort"; lead: number; why: "stopped" | "failed" }
+  | { type: "cutShort"; lead: number; why: "stopped" | "failed" | "takenOver" }
   /** Sends the block or final that came with the step's result. */
   | { type: "postReply"; lead: Input }
-  | { type: "withhold"; lead: Input; final: Final }
+  /** `isOnlyAnswer` if nothing else of the run has gone to its chat. */
+  | { type: "withhold"; lead: Input; final: Final; isOnlyAnswer?: true }
   | { type: "postNotice"; lead: Input; notice: RunFailure | "stranded" | "set_aside"; wasToldLate?: true }
   /** Tells all who wait that their answer is late, except those who wait with a message up to `toldThrough`. */
   | { type: "tellLate"; toldThrough: number; inRun: number[] };

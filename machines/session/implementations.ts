@@ -1,5 +1,6 @@
-import { and, stateIn } from "xstate";
+import { and, not, or, stateIn } from "xstate";
 import { isDue } from "../deadlines.ts";
+import { approvalActions, approvalGuards } from "./approvals.ts";
 import { backlogActions, backlogGuards } from "./backlog.ts";
 import { clockActions } from "./clock.ts";
 import { deathActions, deathGuards } from "./deaths.ts";
@@ -8,12 +9,17 @@ import { overflowActions, overflowGuards } from "./overflow.ts";
 import { queueActions, queueGuards } from "./queue.ts";
 import { replyActions, replyGuards } from "./replies.ts";
 import { retryActions, retryGuards } from "./retries.ts";
+import { reviewActions, reviewGuards } from "./reviews.ts";
 import { revisionActions, revisionGuards } from "./revisions.ts";
 import { type GuardArgs, session } from "./setup.ts";
 import { speechActions, speechGuards } from "./speech.ts";
 import { stepActions, stepGuards } from "./steps.ts";
 import { stopActions, stopGuards } from "./stopping.ts";
+import { takeoverActions, takeoverGuards } from "./takeovers.ts";
 import { turnActions, turnGuards } from "./turns.ts";
+
+const hasWork = (args: GuardArgs): boolean =>
+  backlogGuards.hasBacklog(args) || debounceGuards.holdsMessages(args) || speechGuards.isTranscribing(args);
 
 /** Every action and guard that the chart names. */
 export const implemented = session.extend({
@@ -31,6 +37,9 @@ export const implemented = session.extend({
     ...stopActions,
     ...deathActions,
     ...clockActions,
+    ...approvalActions,
+    ...reviewActions,
+    ...takeoverActions,
   },
   guards: {
     ...debounceGuards,
@@ -45,8 +54,13 @@ export const implemented = session.extend({
     ...replyGuards,
     ...deathGuards,
     ...stopGuards,
+    ...approvalGuards,
+    ...reviewGuards,
+    ...takeoverGuards,
     isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
     continuesHeldBatch: and([debounceGuards.continuesBatch, debounceGuards.asksToBeHeld]),
+    wakesFromTakeover: or([hasWork, not(takeoverGuards.hasTakeovers)]),
+    wakesFromReview: or([hasWork, takeoverGuards.hasTakeovers, not(reviewGuards.hasReviews)]),
     steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
   },
 });

@@ -1,31 +1,19 @@
 import type { SnapshotFrom, StateValue } from "xstate";
 import type { SessionContext } from "./context.ts";
 import { implemented } from "./implementations.ts";
-
-const FAIL = ["noteFailure", "markFailed", "postFailureNotice"] as const;
-const CANCEL_WAITING = ["noteCancelled", "cancelWaiting", "cancelBacklog"] as const;
-const STOP_RUN = ["noteStopped", "closeOpenCalls", "markStopped"] as const;
-const APPLY_DELETION = ["reviseWaiting", "applyDeletion"] as const;
-const START_AT_ONCE = { guard: "arrivalWantsTurn", target: "awaitingSlot", actions: "takeArrival" } as const;
-const TAKE_REPLY = ["recordStep", "takeReply"] as const;
-const REPLIES = {
-  "model.wroteBlock": { guard: "blockIsVisible", actions: ["postReply", "markReplied"] },
-  "model.calledTools": { guard: "isCurrent", target: "boundary", actions: TAKE_REPLY },
-  "model.answered": { guard: "isCurrent", target: "judging", actions: TAKE_REPLY },
-} as const;
-const GIVE_UP = [
-  { guard: "recoveryHasReplied", target: "#draining", actions: "noteOutcome" },
-  { guard: "mayAwaitProvider", target: "#awaitingProvider", actions: "awaitProvider" },
-  { guard: "isCurrent", target: "#draining", actions: FAIL },
-] as const;
-const CLOSE_UNREPEATABLE = ["closeUnrepeatableCalls", "keepRepeatableCalls"] as const;
-const INTERRUPT = { guard: "interruptIsWaiting", target: "aborting", actions: STOP_RUN } as const;
-const CUT_SHORT = {
-  stop: { target: "aborting", actions: [...CANCEL_WAITING, ...STOP_RUN] },
-  cancel: { guard: "cancelsRun", target: "aborting", actions: STOP_RUN },
-  deleted: { guard: "deletesRun", target: "aborting", actions: [...APPLY_DELETION, ...STOP_RUN] },
-  "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
-} as const;
+import { stepChart } from "./step-chart.ts";
+import {
+  APPLY_DELETION,
+  CANCEL_WAITING,
+  CLOSE_UNREPEATABLE,
+  CUT_SHORT,
+  END_TAKEOVER,
+  INTERRUPT,
+  LEAVE_TO_PERSON,
+  START_AT_ONCE,
+  TAKE_OVER,
+  YIELD_TO_PERSON,
+} from "./transitions.ts";
 
 /** One conversation: what waits, what runs, and what becomes of each message. */
 export const sessionMachine = implemented.createMachine({
@@ -35,6 +23,7 @@ export const sessionMachine = implemented.createMachine({
 
   on: {
     message: [
+      { guard: "goesToPerson", actions: ["flushSender", "arrive"] },
       { guard: "sessionIsFull", actions: "noteTurnedAway" },
       { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
       { guard: "waitsForTranscript", actions: ["noteUnheard", "awaitTranscript"] },
@@ -57,6 +46,12 @@ export const sessionMachine = implemented.createMachine({
       { guard: "readIsDue", actions: ["cancelRead", "readBacklog", "shrinkBacklog"] },
       { guard: "isDue", actions: "cancelRead" },
     ],
+    "review.answered": { guard: "answersReview", actions: ["endReview", "forgetReview"] },
+    takeover: { guard: "namesFreeChat", actions: TAKE_OVER },
+    "takeover.renewed": { guard: "namesTakenChat", actions: "renewTakeover" },
+    release: { guard: "namesTakenChat", actions: END_TAKEOVER },
+    "timer.takeover": { guard: "isDue", actions: END_TAKEOVER },
+    "tasks.restored": { actions: ["restoreReviews", "restoreTakeovers"] },
     "clock.stepped": { actions: "followClock" },
     stop: { actions: CANCEL_WAITING },
     cancel: { actions: CANCEL_WAITING },
@@ -64,6 +59,7 @@ export const sessionMachine = implemented.createMachine({
 
   // Places each arrival that the current state does not start a turn with.
   always: [
+    { guard: "someAreForPerson", actions: ["keepForPerson", "forgetKept"] },
     { guard: "arrivalIsUnaddressed", actions: ["keepAsHistory", "forgetArrival"] },
     { guard: "arrivalInterrupts", actions: ["noteSuperseded", "noteQueued", "replaceQueue"] },
     {
@@ -96,7 +92,19 @@ export const sessionMachine = implemented.createMachine({
         { guard: "hasBacklog", target: "draining" },
         { guard: "holdsMessages", target: "debouncing" },
         { guard: "isTranscribing", target: "transcribing" },
+        { guard: "hasTakeovers", target: "takenOver" },
+        { guard: "hasReviews", target: "awaitingReview" },
       ],
+    },
+
+    takenOver: {
+      description: "A person has one of its chats, and nothing waits for a turn.",
+      always: [START_AT_ONCE, { guard: "wakesFromTakeover", target: "idle" }],
+    },
+
+    awaitingReview: {
+      description: "A reply is held until a person sends or discards it, and nothing waits for a turn.",
+      always: [START_AT_ONCE, { guard: "wakesFromReview", target: "idle" }],
     },
 
     transcribing: {
@@ -113,7 +121,10 @@ export const sessionMachine = implemented.createMachine({
       id: "awaitingSlot",
       description: "The turn is chosen and waits for one of the gateway's run slots.",
       tags: "wantsSlot",
-      always: { guard: "interruptIsWaiting", target: "draining", actions: "noteStopped" },
+      always: [
+        { guard: "runIsTakenOver", target: "draining", actions: LEAVE_TO_PERSON },
+        { guard: "interruptIsWaiting", target: "draining", actions: "noteStopped" },
+      ],
       on: {
         "slot.granted": [
           {
@@ -138,7 +149,7 @@ export const sessionMachine = implemented.createMachine({
       description: "A run is under way.",
       type: "parallel",
       tags: "holdsSlot",
-      always: INTERRUPT,
+      always: [YIELD_TO_PERSON, INTERRUPT],
       on: {
         ...CUT_SHORT,
         downtime: { actions: "skipDowntime" },
@@ -178,118 +189,7 @@ export const sessionMachine = implemented.createMachine({
           },
         },
 
-        step: {
-          initial: "boundary",
-          states: {
-            boundary: {
-              id: "boundary",
-              description: "Between two steps: the only place where a steer is taken.",
-              always: [
-                { guard: "owesCompaction", target: "compacting" },
-                { guard: "owesContinuation", target: "continuing" },
-                { guard: "hasPendingCalls", target: "callingTools" },
-                { guard: "isOutOfSteps", target: "#draining", actions: FAIL },
-                { description: "let others run", guard: "yieldsSlot", target: "#resuming" },
-                { guard: "noSteerIsReady", target: "callingModel" },
-              ],
-            },
-
-            callingModel: {
-              entry: ["nextStep", "callModel"],
-              exit: "forgetDeaths",
-              on: {
-                ...REPLIES,
-                "model.reachedLimit": { guard: "isCurrent", target: "continuing", actions: TAKE_REPLY },
-                "model.failed": [
-                  { guard: "mayRetry", target: "#backingOff", actions: "scheduleRetry" },
-                  { guard: "mayCompact", target: "compacting" },
-                  { guard: "mayShortenHistory", target: "boundary", actions: "shortenHistory" },
-                  { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
-                  ...GIVE_UP,
-                ],
-                "context.full": { guard: "isCurrent", target: "compacting" },
-                resume: "boundary",
-              },
-            },
-
-            continuing: {
-              description: "An answer reached the output limit, and the model is asked once for the rest.",
-              entry: ["nextStep", "continueAnswer"],
-              exit: "forgetDeaths",
-              on: {
-                ...REPLIES,
-                "model.failed": { guard: "isCurrent", target: "#draining", actions: FAIL },
-                "process.died": {
-                  guard: "mayBeKilling",
-                  target: "#backingOff",
-                  actions: ["countDeath", "pauseSuspect", "resumeContinuing"],
-                },
-                resume: { target: "continuing", reenter: true },
-              },
-            },
-
-            callingTools: {
-              entry: ["launchCalls", "nextStep", "callTools"],
-              always: { guard: "callsHaveFinished", target: "boundary" },
-              on: {
-                "tool.finished": { guard: "isRunningCall", actions: ["recordStep", "finishCall", "forgetDeaths"] },
-                resume: { actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
-              },
-            },
-
-            compacting: {
-              entry: ["nextStep", "compact"],
-              exit: "forgetDeaths",
-              on: {
-                "compaction.finished": [
-                  { guard: "endsCompactCommand", target: "#draining", actions: ["recordStep", "noteOutcome"] },
-                  { guard: "isCurrent", target: "boundary", actions: ["recordStep", "markCompacted"] },
-                ],
-                "model.failed": [
-                  { guard: "mayRetry", target: "#backingOff", actions: ["scheduleRetry", "resumeCompacting"] },
-                  { guard: "endsCompactCommandBadly", target: "#draining", actions: ["recordStep", "noteOutcome"] },
-                  { guard: "summaryModelFailed", target: "boundary", actions: "markCompacted" },
-                  { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
-                  ...GIVE_UP,
-                ],
-                "process.died": {
-                  guard: "mayBeKilling",
-                  target: "#backingOff",
-                  actions: ["countDeath", "pauseSuspect", "resumeCompacting"],
-                },
-                resume: { target: "compacting", reenter: true },
-              },
-            },
-
-            judging: {
-              description: "Decides who sees the final.",
-              always: [
-                { guard: "finalIsVisible", target: "answered", actions: ["postReply", "markReplied"] },
-                { guard: "mayAskAgain", target: "boundary", actions: "askAgain" },
-                { guard: "finalIsMissing", target: "#draining", actions: FAIL },
-                {
-                  description: "recovery retry",
-                  guard: "finalIsStranded",
-                  target: "#awaitingSlot",
-                  actions: ["withholdFinal", "stopClock", "startRecovery"],
-                },
-                {
-                  guard: "recoverySentNothing",
-                  target: "#draining",
-                  actions: ["noteStranded", "postStrandedNotice"],
-                },
-                { target: "answered", actions: "withholdFinal" },
-              ],
-            },
-
-            answered: {
-              always: [
-                { guard: "steerIsReady", target: "boundary" },
-                { target: "#draining", actions: "noteOutcome" },
-              ],
-            },
-          },
-        },
+        step: stepChart,
       },
     },
 
@@ -297,7 +197,7 @@ export const sessionMachine = implemented.createMachine({
       description: "The run keeps its work, and holds no slot.",
       initial: "backingOff",
       exit: "cancelLate",
-      always: [INTERRUPT, { guard: "someoneIsUntold", actions: "scheduleLate" }],
+      always: [YIELD_TO_PERSON, INTERRUPT, { guard: "someoneIsUntold", actions: "scheduleLate" }],
       on: {
         ...CUT_SHORT,
         downtime: { actions: "skipDowntime" },
@@ -322,6 +222,17 @@ export const sessionMachine = implemented.createMachine({
           on: {
             "provider.ready": "resuming",
             "timer.retry": { guard: "isDue", target: "resuming" },
+          },
+        },
+        awaitingApproval: {
+          id: "awaitingApproval",
+          description: "Its next call runs only if a person approves it in time.",
+          entry: ["pauseClock", "startExpiry", "askApproval"],
+          exit: ["endApproval", "settleCall", "cancelExpiry"],
+          always: { guard: "someoneWaitsUntold", actions: ["tellWaiting", "markTold"] },
+          on: {
+            "approval.answered": { guard: "answersInTime", target: "resuming" },
+            "timer.approval": { guard: "isDue", target: "resuming" },
           },
         },
         resuming: {
@@ -374,11 +285,22 @@ export type SessionState =
   | "running"
   | "steering"
   | "suspended"
+  | "awaitingApproval"
+  | "awaitingReview"
+  | "takenOver"
   | "aborting"
   | "draining";
 
 /** The one word for where a session is. */
-export function stateOf({ value }: SessionSnapshot): SessionState {
-  if (typeof value === "string") return value;
-  return "active" in value ? value.active.input : "suspended";
+export function stateOf({ value }: Pick<SnapshotData, "value">): SessionState {
+  const known = value as SessionSnapshot["value"];
+  if (typeof known === "string") return known;
+  if ("active" in known) return known.active.input;
+  return known.suspended === "awaitingApproval" ? known.suspended : "suspended";
 }
+
+/** In these a session may stay for days. It has no work under way, so it needs neither an actor nor a `resume`. */
+export const WAITING_FOR_PERSON: readonly SessionState[] = ["awaitingApproval", "awaitingReview", "takenOver"];
+
+export const waitsForPerson = (snapshot: Pick<SnapshotData, "value">): boolean =>
+  WAITING_FOR_PERSON.includes(stateOf(snapshot));

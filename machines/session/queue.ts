@@ -1,6 +1,6 @@
 import { withDeadline } from "../deadlines.ts";
 import type { Verdict } from "../fate.ts";
-import { type Input, messagesOf, type SessionContext, type Waiting } from "./context.ts";
+import { type Input, isTakenOver, messagesOf, type SessionContext, type Waiting } from "./context.ts";
 import type { Decide } from "./events.ts";
 import { type Guards, session } from "./setup.ts";
 
@@ -56,7 +56,10 @@ const arrival = (context: SessionContext): Input[] => context.arrivals.slice(0, 
 export const queueGuards = {
   hasArrival: ({ context }) => context.arrivals.length > 0,
   arrivalIsUnaddressed: ({ context }) => context.arrivals[0]?.kind === "unaddressed",
-  arrivalWantsTurn: ({ context }) => context.arrivals[0] !== undefined && context.arrivals[0].kind !== "unaddressed",
+  arrivalWantsTurn: ({ context }) => {
+    const [input] = context.arrivals;
+    return input !== undefined && input.kind !== "unaddressed" && !isTakenOver(context, input);
+  },
   arrivalInterrupts: ({ context }) => interrupts(context.arrivals[0]),
   interruptIsWaiting: ({ context }) => interrupts(context.queue[0]),
   nothingWaits: ({ context }) => context.queue.length === 0 && !context.backlog,

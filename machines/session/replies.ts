@@ -23,9 +23,12 @@ export const CUT_SHORT: Reason = {
   key: "models.providers",
 };
 
+export const IN_REVIEW: Verdict = { fate: "replying", reason: "its reply is held for review" };
+
 function outcome(run: Run): Verdict {
   if (run.lead.muted)
     return { fate: "withheld", reason: "the send policy denies this chat", key: "session.sendPolicy" };
+  if (run.replied && run.lead.reviewed) return IN_REVIEW;
   if (run.replied && finalOf(run).cutShort) return { fate: "replying", ...CUT_SHORT };
   if (run.replied || run.purpose === "compact") return { fate: "replying", reason: "its reply is in the outbox" };
   if (finalOf(run).kind !== "text") return { fate: "silent", reason: "the model chose not to reply" };
@@ -65,6 +68,11 @@ const FAILURES: Record<RunFailure, Omit<Verdict, "fate">> = {
   empty: { reason: "the model's answer was empty" },
 };
 
+export function finalIsVisible(run: Run): boolean {
+  const { kind, digest } = finalOf(run);
+  return postsAutomatically(run.lead) && kind === "text" && !run.sourceReplies.includes(digest);
+}
+
 function finalIsMissing(run: Run): boolean {
   return postsAutomatically(run.lead) && finalOf(run).kind === "empty" && !run.replied;
 }
@@ -75,10 +83,7 @@ function decideLead(context: SessionContext, verdict: Verdict): WriteEffect {
 
 export const replyGuards = {
   blockIsVisible: (args) => isCurrent(args) && postsAutomatically(runOf(args.context).lead),
-  finalIsVisible: runGuard((run) => {
-    const { kind, digest } = finalOf(run);
-    return postsAutomatically(run.lead) && kind === "text" && !run.sourceReplies.includes(digest);
-  }),
+  finalIsVisible: runGuard(finalIsVisible),
   finalIsMissing: runGuard(finalIsMissing),
   mayAskAgain: runGuard((run) => finalIsMissing(run) && finalOf(run).mayAskAgain === true && !run.emptyFinals),
   finalIsStranded: runGuard((run) => {
@@ -95,7 +100,7 @@ export const replyActions = {
   markReplied: session.assign(({ context }) => withRun(context, { replied: true })),
   withholdFinal: session.emit(({ context }) => {
     const run = runOf(context);
-    return { type: "withhold", lead: run.lead, final: finalOf(run) };
+    return { type: "withhold", lead: run.lead, final: finalOf(run), ...(!run.replied && { isOnlyAnswer: true }) };
   }),
 
   askAgain: session.assign(({ context }) => {

@@ -2,7 +2,7 @@ import { assertEvent } from "xstate";
 import { backoffMs } from "../backoff.ts";
 import { isDue, withDeadline } from "../deadlines.ts";
 import { mayPass, type ModelFailure } from "../failure.ts";
-import { messagesOf, type Outage, type Run, runOf, type SessionContext, withRun } from "./context.ts";
+import { messagesOf, newestId, type Outage, type Run, runOf, withRun } from "./context.ts";
 import { isSuspect } from "./deaths.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { isCurrent, NO_FAILURES } from "./steps.ts";
@@ -63,13 +63,6 @@ function outageAfter(event: Failed, run: Run): Outage | undefined {
 function givesUpAt(event: Failed, run: Run): number {
   const outage = outageAfter(event, run);
   return outage && event.outage ? outage.since + event.outage.waitMs : -Infinity;
-}
-
-function newestId({ run, queue, batches, backlog }: SessionContext): number {
-  return [...(run?.inputs ?? []), ...queue, ...batches.map(({ input }) => input)].reduce(
-    (newest, { id }) => Math.max(newest, id),
-    backlog?.lastId ?? 0,
-  );
 }
 
 export const retryGuards = {

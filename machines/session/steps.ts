@@ -13,6 +13,11 @@ export function isCurrent({ context, event }: GuardArgs): boolean {
   return "step" in event && event.step === context.step;
 }
 
+export function isRunningCall(args: GuardArgs): boolean {
+  const { context, event } = args;
+  return isCurrent(args) && runOf(context).runningCalls.some(({ id }) => "callId" in event && id === event.callId);
+}
+
 /** A ready steer is taken before anything else is started. */
 function unlessSteerIsReady(holds: (run: Run) => boolean): (args: GuardArgs) => boolean {
   return ({ context }) => !steerIsReady(context) && holds(runOf(context));
@@ -35,10 +40,7 @@ export const stepGuards = {
     return hasBeenSteered(run) || (run.steps > 0 && run.steps % STEPS_IN_A_ROW === 0);
   },
   noSteerIsReady: ({ context }) => !steerIsReady(context),
-  isRunningCall: (args) => {
-    const { context, event } = args;
-    return isCurrent(args) && runOf(context).runningCalls.some(({ id }) => "callId" in event && id === event.callId);
-  },
+  isRunningCall,
   callsHaveFinished: ({ context }) => runOf(context).runningCalls.length === 0,
 } satisfies Guards;
 
@@ -68,10 +70,10 @@ export const stepActions = {
   }),
   resumeCompacting: session.assign(({ context }) => withRun(context, { resumesWith: "compacting" })),
 
-  /** Calls that only read go out together; any other batch goes one call at a time. */
+  /** Calls that only read go out together. Any other batch, and one with a call that asks, goes one call at a time. */
   launchCalls: session.assign(({ context }) => {
     const { pendingCalls } = runOf(context);
-    const count = pendingCalls.every((call) => call.effect === "readOnly") ? pendingCalls.length : 1;
+    const count = pendingCalls.every((call) => call.effect === "readOnly" && !call.approval) ? pendingCalls.length : 1;
     return withRun(context, { runningCalls: pendingCalls.slice(0, count), pendingCalls: pendingCalls.slice(count) });
   }),
   finishCall: session.assign(({ context, event }) => {

@@ -14,7 +14,8 @@ import { type Guards, session } from "./setup.ts";
 
 function compatible(a: Input, b: Input): boolean {
   const sameModel = a.model === b.model && (b.ownThinking === undefined || b.ownThinking === a.ownThinking);
-  return sameAudience(a, b) && a.kind === b.kind && a.visibleReplies === b.visibleReplies && sameModel;
+  const sameReplies = a.visibleReplies === b.visibleReplies && a.reviewed === b.reviewed;
+  return sameAudience(a, b) && a.kind === b.kind && sameReplies && sameModel;
 }
 
 /** The next in line, and in `collect` mode whatever may join it without overtaking a message of its own sender. */
@@ -51,7 +52,9 @@ function steersOf({ run, queue }: SessionContext): Waiting[] {
   return queue.some((input) => !input.heldOver && steers(input)) ? queue.filter(steers) : [];
 }
 
+/** A call that a person has approved is made first, since a steer would skip it. */
 export function steerIsReady(context: SessionContext): boolean {
+  if (context.run?.pendingCalls[0]?.isApproved) return false;
   return context.deadlines.quiet === undefined && steersOf(context).length > 0;
 }
 

@@ -21,6 +21,8 @@ export interface FeedEvents {
   entry: [{ sessionKey: string; entry: StoredEntry }];
   /** `isFollowed` if another process gave the fate, and counts it. */
   fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict; isFollowed?: true }];
+  /** Something that waits for a person has begun, changed or ended. */
+  task: [{ sessionKey: string }];
   snapshot: [{ sessionKey: string; snapshot: SnapshotData }];
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];

@@ -42,6 +42,11 @@ export const TOLD = {
   late: "My answer will be late, because the model's provider is not responding. I have your message and will keep trying.",
   queueFull:
     "Too many messages are waiting here, so I could not take them all. If yours gets no answer, please ask again.",
+  awaitsApproval: "This needs a person's approval, which I have asked for. I will answer once they have decided.",
+  behindApproval:
+    "I have your message. An earlier request still waits for a person's approval, and I will answer after that.",
+  handedOff: "I have asked a person to take over. They will answer you here.",
+  lapsed: "Nobody has been able to answer you, so I am back. Please ask again if you still need something.",
   stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
 };
 

@@ -1,8 +1,9 @@
 import type { Attachment, InboundMessage } from "../../machines/message.ts";
-import type { Said, UserEntry } from "../../machines/transcript.ts";
+import type { Said, TranscriptEntry, UserEntry } from "../../machines/transcript.ts";
 import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
 import type { LineChanged } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
+import { heardLine } from "./chat-lines.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { labelledLine } from "./framing/escape.ts";
 import { summaryLine } from "./framing/frame-turn.ts";
@@ -74,7 +75,7 @@ function reframed(
   return isBare ? { ...entry, content: [textPart(said[index]?.text ?? ""), ...entry.content] } : undefined;
 }
 
-function save(scope: Scope, id: number, entry: UserEntry): number {
+function save(scope: Scope, id: number, entry: TranscriptEntry): number {
   scope.records.push({ type: "entryContent", entry: { id, entry } });
   return id;
 }
@@ -96,6 +97,7 @@ export function rewordTurn(
   files?: Attachment[],
 ): number | undefined {
   const found = scope.entry(scope.messageState(stored.id)?.entryId ?? 0);
+  if (found?.entry.role === "marker" && found.entry.line) return save(scope, found.id, heardLine(stored, text));
   if (found?.entry.role !== "user") return undefined;
   const { entry } = found;
   const index = entry.said.findIndex(({ messageId }) => messageId === stored.id);

@@ -10,28 +10,31 @@ import { senderKey, Turn } from "./turn.ts";
 /** A person waits for its answer. */
 export const isAwaited = ({ prompt }: MessageContent): boolean => isOwedAnswer(prompt) && !prompt?.origin;
 
-/** A crowd overflows a room's queue many times a second, and its answers would wait behind the notices. */
-const FULL_AGAIN_MS = 60_000;
+type Told = keyof typeof TOLD;
 
-function wasJustToldFull(scope: Scope, source: string): boolean {
+/** A crowd causes these many times a second, and its answers would wait behind the notices. */
+const SAID_SELDOM: readonly Told[] = ["queueFull", "behindApproval"];
+const AGAIN_MS = 60_000;
+/** That the answer will take time is no answer, so it has no part in the message's fate. */
+const ASIDES: readonly Told[] = ["late", "awaitsApproval", "behindApproval"];
+
+function wasJustTold(scope: Scope, source: string, notice: Told): boolean {
   const { entry, at = 0, turn = null } = scope.lastEntry("notice") ?? {};
-  const isRecent =
-    entry?.role === "notice" && entry.text === TOLD.queueFull && Math.abs(scope.now - at) < FULL_AGAIN_MS;
+  const isRecent = entry?.role === "notice" && entry.text === TOLD[notice] && Math.abs(scope.now - at) < AGAIN_MS;
   return isRecent && turn !== null && scope.contentOf(turn).source === source;
 }
 
 /** Posts one notice in each conversation of these messages, at the newest there that addressed the bot. */
-export function tell(scope: Scope, setups: Setups, ids: number[], notice: keyof typeof TOLD): void {
+export function tell(scope: Scope, setups: Setups, ids: number[], notice: Told): void {
   // One that was dropped long ago may have been pruned.
   const messages = ids.filter((id) => scope.messageState(id)).map((id) => scope.contentOf(id));
   const newest = new Map(messages.filter(({ prompt }) => isOwedAnswer(prompt)).map(({ source, id }) => [source, id]));
   for (const [source, id] of newest) {
-    if (notice === "queueFull" && wasJustToldFull(scope, source)) continue;
+    if (SAID_SELDOM.includes(notice) && wasJustTold(scope, source, notice)) continue;
     const turn = Turn.inScope(setups, scope, id);
     // A room is not told of an internal failure.
     if (notice === "crashed" && turn.inRoom) continue;
-    // That the answer is late is no answer, so it has no part in the message's fate.
-    if (!turn.muted) turn.postNotice(scope, TOLD[notice], notice === "late" ? "aside" : "notice");
+    if (!turn.muted) turn.postNotice(scope, TOLD[notice], ASIDES.includes(notice) ? "aside" : "notice");
   }
 }
 

@@ -24,6 +24,7 @@ import { sendPolicy, sendPolicyFor } from "../routing/send-policy.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { ackEmoji } from "../rules/acknowledgement.ts";
 import { verboseLevel } from "../rules/levels.ts";
+import { isReviewed } from "../rules/people.ts";
 import { responsePrefix } from "../rules/prefix.ts";
 import { inboundDebounce, queueSettings, runTimeoutMs } from "../rules/queue.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
@@ -141,6 +142,11 @@ export class Turn {
     return !sendPolicy(this.config, facts).allowed;
   }
 
+  /** A person has to see its replies before they are sent. */
+  get reviewed(): boolean {
+    return isReviewed(this.config, this.agentId, this.address, this.prompt.address ? undefined : this.message);
+  }
+
   /** What the bot puts on the message when it is taken. */
   get ackEmoji(): string | undefined {
     const { config, agentId, message, prompt, traits } = this;
@@ -213,6 +219,8 @@ export class Turn {
         maxSteps: config.agents?.defaults?.maxSteps ?? DEFAULT_MAX_STEPS,
         models: claimed ? 1 : this.models.length,
       },
+      ...(prompt.origin && { chat: this.stored.source }),
+      ...(this.reviewed && { reviewed: true }),
       ...(model !== undefined && { model }),
       ...(thinking && { thinking }),
       ...(prompt.directives.thinking && { ownThinking: prompt.directives.thinking }),

@@ -1,28 +1,25 @@
 import type { Input } from "../../machines/session/context.ts";
-import type { Decide, Unfinished, WriteEffect } from "../../machines/session/events.ts";
+import type { Decide, TaskEffect, Unfinished, WriteEffect } from "../../machines/session/events.ts";
 import { isOpen, setFate } from "../decisions/fates.ts";
 import { addToHistory } from "../decisions/history.ts";
 import type { Scope, StepPayload } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
-import type { Log } from "../log.ts";
 import { post, withdraw } from "../outbound/outbox.ts";
 import { historyLimit } from "../routing/history-limits.ts";
 import { noticeText } from "./notices.ts";
+import type { SessionPorts } from "./ports.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
 import { recordInputs } from "./record-inputs.ts";
 import { applyDeletion, applyEdit } from "./revisions.ts";
-import type { Setups } from "./setups.ts";
+import { askApproval, endApproval, tellWaiting } from "./tasks/approvals.ts";
+import { endReview, holdForReview } from "./tasks/reviews.ts";
+import { beginTakeover, endTakeovers, keepForPerson } from "./tasks/takeovers.ts";
 import { tell, tellLate } from "./tell.ts";
 import { requestedCalls, unfinishedResult } from "./tools/results.ts";
 import { Turn } from "./turn.ts";
+import { changeEntries, finalEntries } from "./unsent.ts";
 
 const CHOSEN_MODEL = "This session's model was chosen with `/model`. Send `/model default` to undo that.";
-
-/** What a decision about a session is given, beside its scope and its input. */
-export interface SessionPorts {
-  setups: Setups;
-  log: Log;
-}
 
 /** Turns what a session's statechart emitted into records of the decision. */
 export class SessionWrites {
@@ -54,7 +51,7 @@ export class SessionWrites {
         return this.#closeCalls(effect.lead, effect.calls, effect.why);
       case "cutShort":
         // What a run said before it failed still stands, and the model was told that it would be delivered.
-        if (effect.why === "stopped") withdraw(scope, this.#turn(effect.lead).address, effect.lead);
+        if (effect.why !== "failed") withdraw(scope, this.#turn(effect.lead).address, effect.lead);
         return this.#markMissingAnswer(effect.lead, effect.why);
       case "postReply":
         if (payload.reply) post(scope, this.#turn(effect.lead.id).reply(payload.reply.kind, payload.reply.chunks));
@@ -63,6 +60,8 @@ export class SessionWrites {
         const { lead, final } = effect;
         const facts = { session: scope.key, message: lead.id, mode: lead.visibleReplies, final: final.kind };
         const withheld = { ...facts, substantive: final.substantive, chunks: payload.reply?.chunks.length };
+        if (final.kind === "text" && lead.kind === "request" && (lead.muted || effect.isOnlyAnswer))
+          changeEntries(scope, finalEntries(scope, lead.id), { unsent: "withheld" });
         return this.ports.log.debug(withheld, "dispatch complete (queuedFinal=false, replies=0)");
       }
       case "postNotice": {
@@ -70,7 +69,32 @@ export class SessionWrites {
         const text = noticeText(effect, turn.verbose, payload);
         const wayBack = effect.lead.model !== undefined && payload.failure ? `\n\n${CHOSEN_MODEL}` : "";
         if (text !== undefined) turn.postNotice(scope, text + wayBack);
+        return;
       }
+      default:
+        return this.#performTask(effect);
+    }
+  }
+
+  #performTask(effect: TaskEffect): void {
+    const { scope, payload, ports } = this;
+    switch (effect.type) {
+      case "askApproval":
+        return askApproval(scope, effect, ports);
+      case "endApproval":
+        return endApproval(scope, effect, payload.answer);
+      case "tellWaiting":
+        return tellWaiting(scope, effect, ports);
+      case "holdForReview":
+        return holdForReview(scope, effect, payload, ports);
+      case "endReview":
+        return endReview(scope, effect, payload.answer, ports);
+      case "beginTakeover":
+        return beginTakeover(scope, effect, payload, ports);
+      case "keepForPerson":
+        return keepForPerson(scope, effect.messages);
+      case "endTakeover":
+        return endTakeovers(scope, effect, payload.answer, ports);
     }
   }
 

@@ -34,3 +34,12 @@ export function keyValue(text: string, earlier: Record<string, string> = {}): Re
   if (key === undefined || value === undefined) throw new InvalidArgumentError("Expected KEY=VALUE.");
   return { ...earlier, [key]: value };
 }
+
+const UNIT_SECONDS = new Map(Object.entries({ s: 1, m: 60, h: 3600, d: 86_400 }));
+
+/** A number alone is of seconds. */
+export function seconds(text: string): number {
+  const [, amount, unit = "s"] = /^(\d{1,9}(?:\.\d+)?)([smhd])?$/.exec(text.trim().toLowerCase()) ?? [];
+  if (amount === undefined) throw new InvalidArgumentError("Expected a time such as 90s, 30m, 2h or 1d.");
+  return Number(amount) * (UNIT_SECONDS.get(unit) ?? 1);
+}

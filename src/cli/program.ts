@@ -4,6 +4,7 @@ import { IMPORT_STEPS } from "../legacy/report.ts";
 import { command, lazily, reportingCommand } from "./declare.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
+import { addTakeoverCommands, addTaskCommands } from "./task-commands.ts";
 
 const port = wholeNumber(0, 65535);
 const limit = wholeNumber(1, 1_000_000);
@@ -51,7 +52,7 @@ function addDoctorCommand(program: Command): void {
 }
 
 function addSessionCommands(program: Command): void {
-  const sessions = program.command("sessions").description("look at, export and reset sessions");
+  const sessions = program.command("sessions").description("look at, export, reset and take over sessions");
   const load = (): Promise<typeof import("./commands/sessions.ts")> => import("./commands/sessions.ts");
   reportingCommand(sessions, "list", "list sessions, the most recent first")
     .option("--agent <id>", "only this agent's")
@@ -64,6 +65,7 @@ function addSessionCommands(program: Command): void {
   reportingCommand(sessions, "export <key>", "write a session and its whole transcript as JSON lines").action(
     lazily(load, "exportSession"),
   );
+  addTakeoverCommands(sessions);
 }
 
 function addFateCommands(program: Command): void {
@@ -160,6 +162,7 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/send.ts"), "send"));
 
   addSessionCommands(program);
+  addTaskCommands(program);
   addPairingCommands(program);
   addChannelCommands(program);
   addFateCommands(program);

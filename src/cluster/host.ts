@@ -32,7 +32,7 @@ const REVIEW_MS = 250;
 /** A gateway whose copy has refused writes for this long leaves, since the others can do its work. */
 const STUCK_MS = 3000;
 const AWAY_MS = 30_000;
-const LARGE_RECORDS = new Set(["message", "messageContent", "entry", "entryContent", "outbox"]);
+const LARGE_RECORDS = new Set(["message", "messageContent", "entry", "entryContent", "outbox", "task"]);
 
 /** A row's JSON is text inside its page's. */
 const check: WritingHost["check"] = (records) => {

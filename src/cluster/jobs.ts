@@ -1,13 +1,18 @@
 import { ChannelError, UnansweredError } from "../../channels/contract.ts";
+import { notePosted } from "../agent/chats.ts";
+import { answerTask } from "../agent/tasks/answers.ts";
 import { saveCursor } from "../connections/connection.ts";
 import { type Decide, isOutage, StorageUnavailableError } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { DecisionPorts } from "../host/host.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly } from "../inbound/admit.ts";
+import { storeAnswer } from "../inbound/answering.ts";
 import { offerPairing } from "../inbound/screening.ts";
 import { abort, reset } from "../inbound/session-control.ts";
 import { approve } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
+import { postNoted } from "../operator/send.ts";
+import { release, replyInChat, takeOver } from "../operator/takeover.ts";
 import { post, resend } from "../outbound/outbox.ts";
 import type { JobOutcome } from "./protocol.ts";
 
@@ -15,9 +20,10 @@ type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve };
+const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, postNoted };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
-export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS }));
+export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS }));
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));
 
 export function failureOf(error: unknown): JobOutcome {

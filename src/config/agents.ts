@@ -11,7 +11,7 @@ export const defaultAgentId = oncePer((config: Config): string => {
   return (agents.find(([, agent]) => agent.default) ?? agents[0])?.[0] ?? DEFAULT_AGENT;
 });
 
-type Behaviour = Pick<AgentConfig, "reasoningDefault" | "typingMode" | "humanDelay">;
+type Behaviour = Pick<AgentConfig, "reasoningDefault" | "typingMode" | "humanDelay" | "reviewReplies">;
 
 /** An agent's own setting, or else the one in `agents.defaults`. */
 export function agentSetting<T>(config: Config, agentId: string, pick: (agent: Behaviour) => T): T {

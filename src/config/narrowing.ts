@@ -40,7 +40,7 @@ const TESTS = new Map<string, Test>([
   ...each("allowFrom groupAllowFrom ownerAllowFrom users roles", senderList),
   ...each("allow allowlist include includeTools allowedTools", allowList),
   ...each("deny denyFrom blockFrom blocklist denylist exclude excludeTools disabledTools", hasEntries),
-  ...each("disabled requireTopic bindings", hasEntries),
+  ...each("disabled requireTopic bindings ask askUnlessReadOnly reviewReplies approvers", hasEntries),
   ...each("dmPolicy groupPolicy policy", notOpen),
   ...each("enabled text sendMessage", isFalse),
   ...each("groups guilds channels rooms", roomList),

@@ -90,6 +90,7 @@ const agentBehaviour = z.object({
   modelPolicy: z.object({ allow: strings }).partial(),
   thinkingDefault: lenient(z.enum(THINKING_LEVELS)),
   reasoningDefault: z.enum(REASONING_LEVELS),
+  reviewReplies: z.boolean(),
   typingMode: z.enum(["never", "instant", "thinking", "message"]),
   humanDelay: z.object({ mode: z.enum(["off", "natural", "custom"]), minMs: count, maxMs: count }).partial(),
 });
@@ -259,6 +260,22 @@ const mcpServer = z
     connectionTimeoutMs: positive,
     requestTimeoutMs: positive,
     toolFilter: z.object({ include: strings, exclude: strings }).partial(),
+    codex: z.object({ defaultToolsApprovalMode: z.enum(["auto", "prompt", "approve"]) }).partial(),
+  })
+  .partial();
+
+const approvalTarget = z.object({
+  channel: z.string(),
+  to: platformId,
+  accountId: platformId.optional(),
+  threadId: platformId.optional(),
+});
+
+const approvals = z
+  .object({
+    approvers: z.array(platformId.refine((id) => /^[^:]+:./.test(id), 'expected "<channel>:<id>"')),
+    targets: z.array(approvalTarget),
+    timeoutSeconds: z.number().positive(),
   })
   .partial();
 
@@ -328,6 +345,8 @@ export const coreSchema = z
       .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
     tools: toolPolicy.extend({ media: mediaSchema.optional() }),
+    approvals,
+    takeover: z.object({ lapseSeconds: z.number().min(0) }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),
   })

@@ -31,6 +31,8 @@ export type Effect =
   /** The message waits for the copy of the agent before it in a sequential broadcast. */
   | { type: "hold"; messageId: number; after: MessageRef; source: string }
   | { type: "entry"; entry: StoredEntry }
+  /** A task has begun, changed or ended. */
+  | { type: "task" }
   | { type: "posted"; reply: Reply }
   /** `begun` is the first entry, if it was stored as `sending`. */
   | { type: "send"; address: Address; entries: OutboxRef[]; begun?: OutboxEntry }

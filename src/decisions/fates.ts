@@ -59,7 +59,7 @@ export const isAnswer = ({ kind }: Pick<OutboxState, "kind">): boolean => kind !
 /** What a turn's sends add up to, or nothing while some are still on their way. */
 function deliveryVerdict(sends: OutboxState[]): Verdict | undefined {
   const replies = sends.filter(isAnswer);
-  if (replies.some(isUnsent)) return undefined;
+  if (replies.some((reply) => isUnsent(reply) || reply.status === "held")) return undefined;
   const delivered = replies.some(({ status }) => status === "sent");
   // The model hears when its message tool fails, and may have sent something else instead.
   const lost = replies.find(({ status, kind }) => status === "failed" && (kind !== "tool" || !delivered));
@@ -72,6 +72,8 @@ function deliveryVerdict(sends: OutboxState[]): Verdict | undefined {
     const unsent = withdrawn < replies.length ? `${withdrawn} of the reply's ${replies.length} parts` : "the reply";
     return { fate: "stopped", reason: `the session was told to stop before ${unsent} had been sent` };
   }
+  if (!delivered && replies.some(({ status }) => status === "discarded"))
+    return { fate: "withheld", reason: "a reviewer discarded the reply" };
   if (!delivered) return { fate: "silent", reason: "the reply had nothing in it to show" };
   const cut = replies.some(({ kind }) => kind === "cut") ? " up to where it was cut for its length" : "";
   const twice = replies.some(({ uncertain }) => uncertain)

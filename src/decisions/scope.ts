@@ -1,4 +1,4 @@
-import type { Chunk } from "../../machines/chunk.ts";
+import type { Chunk, Reply } from "../../machines/chunk.ts";
 import { isFinal } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
@@ -9,6 +9,7 @@ import type { MessageContent, MessageState, StoredMessage } from "../../storage/
 import type { OutboxState } from "../../storage/agent/outbox.ts";
 import type { Session, StoredSnapshot } from "../../storage/agent/sessions.ts";
 import type { AgentRecord, AgentStore } from "../../storage/agent/store.ts";
+import type { Answer, Task } from "../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
@@ -25,6 +26,12 @@ export interface StepPayload {
   asides?: Chunk[];
   /** Output that the gateway or a tool owns, which the visible-reply mode does not hold back. */
   announcements?: { text: string; chunks: Chunk[] }[];
+  /** What is held for review in place of being posted. Without an address it is for the source. */
+  held?: Pick<Reply, "kind" | "chunks"> & { text: string; address?: Address };
+  /** Why the model asks for a person. */
+  handoffReason?: string;
+  /** Comes with an event that a person caused. */
+  answer?: Answer;
   /** Why a model call failed. */
   failure?: { provider: string; detail: string; advice?: "rephrase" | "shorten" };
 }
@@ -47,11 +54,13 @@ export interface ScopeReader {
     | "findUnanswered"
     | "refusalsOf"
     | "exchange"
+    | "newest"
   >;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
   transcript: Pick<AgentStore["transcript"], "get" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
+  tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
 }
 
 /** The way to a scope's session actor. */
@@ -70,7 +79,7 @@ export interface ScopeHost {
   /** Why the store refused this decision when it was first made. */
   refusal?: unknown;
   /** An ID that is higher than any that the table has, and than any given out for this decision. */
-  newId(table: "messages" | "journal" | "transcript" | "outbox"): number;
+  newId(table: "messages" | "journal" | "transcript" | "outbox" | "tasks"): number;
   /** Whether the next chunk for an address will be sent straight after the commit. */
   leavesAtOnce(address: Address): boolean;
 }
@@ -172,8 +181,11 @@ export class Scope {
   }
 
   /** The messages that have no final fate yet, in order. */
-  pendingMessages(): StoredMessage[] {
-    const all = [...this.stored.messages.pending(this.key), ...this.#recorded("message").map(({ message }) => message)];
+  pendingMessages(afterId = 0): StoredMessage[] {
+    const all = [
+      ...this.stored.messages.pending(this.key, afterId),
+      ...this.#recorded("message").map(({ message }) => message),
+    ];
     return all
       .map((message) => ({ ...message, ...this.messageState(message.id) }))
       .filter(({ fate }) => !isFinal(fate));
@@ -190,6 +202,18 @@ export class Scope {
 
   entry(id: number): StoredEntry | undefined {
     return this.#recorded("entry").find(({ entry }) => entry.id === id)?.entry ?? this.stored.transcript.get(id);
+  }
+
+  rewriteEntry(id: number, entry: TranscriptEntry): void {
+    const added = this.#recorded("entry").find((record) => record.entry.id === id);
+    // The feed has yet to be shown one that this decision adds.
+    if (added) added.entry.entry = entry;
+    else this.records.push({ type: "entryContent", entry: { id, entry } });
+  }
+
+  task(code: string): Task | undefined {
+    const task = this.#recorded("task").findLast((one) => one.task.code === code)?.task ?? this.stored.tasks.find(code);
+    return task && this.#own(task);
   }
 
   lastEntry(role: TranscriptEntry["role"]): StoredEntry | undefined {

@@ -1,6 +1,12 @@
 import { crc32 } from "node:zlib";
 import { initialTransition, matchesState } from "xstate";
-import { sessionMachine, type SessionSnapshot, type SnapshotData, stateOf } from "../../machines/session/machine.ts";
+import {
+  sessionMachine,
+  type SessionSnapshot,
+  type SnapshotData,
+  stateOf,
+  waitsForPerson,
+} from "../../machines/session/machine.ts";
 import type { JournalEvent } from "../../storage/agent/journal.ts";
 import type { StoredSnapshot } from "../../storage/agent/sessions.ts";
 import type { Scope } from "./scope.ts";
@@ -49,7 +55,7 @@ export function migrated(stored: SnapshotData, version: number, migrations = MIG
 
 /** Adds an event to the session's journal, and makes `after` its stored snapshot. */
 export function recordEvent(scope: Scope, before: SessionSnapshot, event: JournalEvent, after: SessionSnapshot): void {
-  const checkpoint = before.value === "idle" ? serialise(before) : null;
+  const checkpoint = before.value === "idle" || waitsForPerson(before) ? serialise(before) : null;
   scope.records.push(
     { type: "journal", entry: { id: scope.host.newId("journal"), version: SNAPSHOT_VERSION, event, checkpoint } },
     { type: "snapshot", state: stateOf(after), snapshot: encodeSnapshot(after) },

@@ -62,6 +62,8 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     case "posted":
       if (effect.reply.kind !== "aside") screening.replied(effect.reply.address);
       return runs.handOver(key, effect.reply.chunks);
+    case "task":
+      return void feed.emit("task", { sessionKey: key });
     case "hold":
       return broadcasts.hold({ agentId: agentOfScope(key), id: effect.messageId }, effect.after, effect.source);
     case "fate": {

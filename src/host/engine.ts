@@ -1,8 +1,9 @@
+import { earliest } from "../../machines/deadlines.ts";
 import { hasKey } from "../../machines/key-list.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { RouterSignal } from "../../machines/router.ts";
 import type { SessionTimer } from "../../machines/session/context.ts";
-import type { SnapshotData } from "../../machines/session/machine.ts";
+import { type SnapshotData, WAITING_FOR_PERSON, waitsForPerson } from "../../machines/session/machine.ts";
 import { type Database, isDamage } from "../../storage/database.ts";
 import { Alarm } from "../actors/timed-actor.ts";
 import { rewordLine } from "../agent/reword.ts";
@@ -20,6 +21,7 @@ import { Committer, PATIENCE_MS, type Transaction } from "./committer.ts";
 import { DamagedSessions } from "./damaged-sessions.ts";
 import { type DecisionPorts, type HostPorts, logStorageFaults, RUN_GRACE_MS, SEND_GRACE_MS } from "./host.ts";
 import { Router, type RouterSnapshot } from "./router.ts";
+import { ringAlarm, Wakeups } from "./wakeups.ts";
 
 const notHeld = (key: string): Error => new StorageUnavailableError(`This gateway no longer holds ${key}`);
 
@@ -33,6 +35,7 @@ export abstract class Engine {
   readonly #damagedSessions: DamagedSessions;
   readonly #committers = new Map<Database, Committer>();
   readonly #sessionAlarms = new Map<string, Alarm<SessionTimer>>();
+  readonly #wakeups: Wakeups;
   readonly #routerAlarm: Alarm<"sweep" | "shutdown">;
   /** For each conversation, how many of its replies are committed and not yet stored. */
   readonly #unstoredReplies = new Map<string, number>();
@@ -66,6 +69,7 @@ export abstract class Engine {
     this.#damagedSessions = new DamagedSessions({ ...ports, ...ports.decisions, writer, release });
     this.deliveries = new Deliveries({ ...ports, writer, holds: (key) => this.holds(key) });
     this.#router = new Router(slotsFor(ports.config()), ports.decisions, ports);
+    this.#wakeups = new Wakeups(ports.clock, (key, due) => writer.submit(key, ringAlarm, { due }));
     this.#routerAlarm = new Alarm(ports.clock, (timer) => this.tellRouter(timer));
   }
 
@@ -118,7 +122,11 @@ export abstract class Engine {
     // Another gateway may have changed their messages.
     for (const { messages } of this.ports.stores.agents()) messages.forgetRecent();
     await this.deliveries.recover(where);
-    const keys = this.ports.stores.agents().flatMap(({ sessions }) => sessions.unfinished().filter(where));
+    const keys = this.ports.stores.agents().flatMap(({ sessions }) => {
+      const resting = new Map(sessions.resting(WAITING_FOR_PERSON).map(({ key, due }) => [key, due ?? undefined]));
+      for (const [key, due] of resting) if (where(key)) this.#wakeups.set(key, due);
+      return sessions.unfinished().filter((key) => where(key) && !resting.has(key));
+    });
     await Promise.all(keys.map((key) => this.#resume(key, afterDeath)));
     this.ports.tookUp(where);
   }
@@ -129,6 +137,7 @@ export abstract class Engine {
     // Those that wait go first, or they would be given the slots that the others free.
     for (const key of new Set([...waiting, ...running, ...this.#sessionAlarms.keys()]))
       if (where(key)) this.#release(key);
+    for (const key of this.#wakeups.keys()) if (where(key)) this.#wakeups.set(key, undefined);
     this.deliveries.release(where);
     this.#router.dropActors(where, this.ports.clock.now());
   }
@@ -160,6 +169,7 @@ export abstract class Engine {
     for (const { db } of [...stores.agents(), stores.shared]) this.#committerFor(db).close();
     stores.close();
     for (const alarm of [this.#routerAlarm, ...this.#sessionAlarms.values()]) alarm.set({});
+    this.#wakeups.close();
     this.deliveries.close();
   }
 
@@ -260,12 +270,15 @@ export abstract class Engine {
     if (this.router.value === "stopped") this.#onRouterStopped?.();
   }
 
-  #setAlarm(key: string, { value, context }: SnapshotData): void {
+  #setAlarm(key: string, snapshot: SnapshotData): void {
+    const { deadlines } = snapshot.context;
+    const isResting = waitsForPerson(snapshot);
     const alarm =
       this.#sessionAlarms.get(key) ??
       new Alarm(this.ports.clock, (signal) => this.writer.submit(key, sendSignal, { signal }));
-    alarm.set(context.deadlines);
-    if (value === "idle") this.#sessionAlarms.delete(key);
+    alarm.set(isResting ? {} : deadlines);
+    this.#wakeups.set(key, isResting ? earliest(deadlines)?.due : undefined);
+    if (snapshot.value === "idle" || isResting) this.#sessionAlarms.delete(key);
     else this.#sessionAlarms.set(key, alarm);
   }
 

@@ -1,6 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import { faultInWords } from "../../storage/faults.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import type { Account } from "../config/accounts.ts";
 import type { Connections } from "../connections/connections.ts";
 import type { Committed, Reader, Writer } from "../decisions/decision.ts";

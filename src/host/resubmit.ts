@@ -1,6 +1,7 @@
 import type { SessionSignal } from "../../machines/session/events.ts";
+import { closeTask } from "../agent/tasks/tasks.ts";
 import { Turn } from "../agent/turn.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
@@ -35,6 +36,18 @@ export function resubmitPending(scope: Scope, ports: SessionPorts): void {
   const pending = scope.pendingMessages().sort((a, b) => Number(!a.entryId) - Number(!b.entryId));
   for (const { id, prompt, waitsFor, fate } of pending)
     if (prompt && !waitsFor && fate !== "replying") resubmit(scope, id, ports);
+}
+
+/** For the same: its held replies and takeovers stand. A call that waited for approval went with its run. */
+export function restoreTasks(scope: Scope): void {
+  const open = scope.stored.tasks.openOf(scope.key).filter(({ code }) => !scope.task(code)?.outcome);
+  for (const task of open) if (task.kind === "approval") closeTask(scope, task, "withdrawn");
+  const reviews = open.flatMap(({ kind, code }) => (kind === "review" ? code : []));
+  const takeovers = open.flatMap((task) =>
+    task.kind === "takeover" ? { chat: task.chat.source, task: task.code, lapseMs: task.lapseMs } : [],
+  );
+  if (reviews.length + takeovers.length > 0)
+    scope.host.router.send(scope, { type: "tasks.restored", reviews, takeovers });
 }
 
 export function readBacklog(scope: Scope, count: number, ports: SessionPorts): void {

@@ -10,18 +10,20 @@ import {
 import { messagesOf, waitingInputs } from "../../machines/session/context.ts";
 import { isSuspect } from "../../machines/session/deaths.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
-import { sessionMachine, type SessionSnapshot } from "../../machines/session/machine.ts";
+import { sessionMachine, type SessionSnapshot, waitsForPerson } from "../../machines/session/machine.ts";
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
+import type { SessionPorts } from "../agent/ports.ts";
+import { keepBacklogForPerson } from "../agent/tasks/takeovers.ts";
 import { tell } from "../agent/tell.ts";
-import { type SessionPorts, SessionWrites } from "../agent/writes.ts";
+import { SessionWrites } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { isOpen, setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
-import { readBacklog, readHeard, resubmitPending } from "./resubmit.ts";
+import { readBacklog, readHeard, restoreTasks, resubmitPending } from "./resubmit.ts";
 import { Timekeeper } from "./timekeeper.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
@@ -42,7 +44,7 @@ export interface RouterOptions {
 function phaseOf(snapshot: SessionSnapshot): SessionPhase {
   if (snapshot.hasTag("holdsSlot")) return "holdsSlot";
   if (snapshot.hasTag("wantsSlot")) return "wantsSlot";
-  return snapshot.value === "idle" ? "idle" : "busy";
+  return snapshot.value === "idle" || waitsForPerson(snapshot) ? "idle" : "busy";
 }
 
 function needsOf(agent: string, snapshot: SessionSnapshot): SessionNeeds {
@@ -55,11 +57,12 @@ function needsOf(agent: string, snapshot: SessionSnapshot): SessionNeeds {
   };
 }
 
-/** A run keeps its preview through a short suspension, but not while it waits for its provider. */
+/** A run keeps its preview through a short suspension, but not while it waits for its provider or a person. */
 function isUnderWay(snapshot: SessionSnapshot): boolean {
   return (
     snapshot.hasTag("holdsSlot") ||
-    (snapshot.matches("suspended") && !snapshot.matches({ suspended: "awaitingProvider" }))
+    snapshot.matches({ suspended: "backingOff" }) ||
+    snapshot.matches({ suspended: "resuming" })
   );
 }
 
@@ -173,7 +176,7 @@ export class Router implements SessionRouter {
 
   #start(scope: Scope, snapshot: SessionSnapshot): void {
     this.#setActor(scope.key, new Driver(sessionMachine, { snapshot }));
-    if (snapshot.value === "idle") this.tell({ type: "session.changed", key: scope.key, phase: "idle" }, scope.now);
+    if (phaseOf(snapshot) === "idle") this.tell({ type: "session.changed", key: scope.key, phase: "idle" }, scope.now);
   }
 
   #deliver(scope: Scope, signal: SessionSignal, payload: StepPayload, again = false): void {
@@ -217,6 +220,7 @@ export class Router implements SessionRouter {
     this.#report(scope, signal, before, after);
     for (const effect of effects) {
       if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
+      if (effect.type === "beginTakeover" && after.context.backlog) keepBacklogForPerson(scope, effect.takeover.chat);
       if (effect.type === "readHeard") readHeard(scope, effect.messages, this.ports);
     }
   }
@@ -251,6 +255,7 @@ export class Router implements SessionRouter {
     recordEvent(scope, fresh, { type: "rebuilt", at: scope.now }, fresh);
     scope.effects.push({ type: "endRun" });
     this.#start(scope, fresh);
+    restoreTasks(scope);
     resubmitPending(scope, this.ports);
   }
 

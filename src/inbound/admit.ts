@@ -3,7 +3,7 @@ import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import type { Setups } from "../agent/setups.ts";
 import { Turn } from "../agent/turn.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { addMessage, type NewMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Address, addressKey, type Incoming } from "../../machines/message.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -19,7 +19,7 @@ const MOST_CONVERSATIONS = 2000;
 
 type Source = Pick<Incoming, "channel" | "peer">;
 
-export interface DamageNoticePorts extends SessionPorts {
+export interface DamageNoticePorts extends Pick<SessionPorts, "setups" | "log"> {
   stores: Stores;
   writer: Writer<SessionPorts>;
   transmitter: Pick<Transmitter, "transmit">;

@@ -21,6 +21,8 @@ import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
+import { takeAnswer } from "./answering.ts";
+import { type AnswerCommand, readAnswerCommand } from "./commands/answer.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
 import { versionsOf } from "./events/versions.ts";
@@ -59,6 +61,8 @@ export class Intake {
   /** For an operator's message, whose session is chosen rather than routed. */
   receiveInto(sessionKey: string, message: InboundMessage): Promise<Receipt> {
     const excess = textExcess(message);
+    const answer = excess ? undefined : readAnswerCommand(message);
+    if (answer) return this.#takeAnswer(sessionKey, message, answer);
     const screened: Screened = excess ? { admitted: false, ...excess } : { admitted: true, authority: "owner" };
     return this.#place({ ...this.#into(sessionKey, message), screened });
   }
@@ -140,9 +144,23 @@ export class Intake {
       screening = UNSCREENED;
     }
     const screened = (screening instanceof Promise ? await screening.catch(ignoreDamage) : screening) ?? UNSCREENED;
-    if (team && screened.admitted && !(isRedelivery && unlessDamaged(() => this.#wasScreenedOut(message, route))))
+    if (screened.admitted && screened.answer && !isRedelivery) {
+      const taken = await this.#takeAnswer(route.sessionKey, message, screened.answer).catch(ignoreDamage);
+      return taken ?? this.#keepDespiteDamage({ message, route, screened, listeners });
+    }
+    if (
+      team &&
+      screened.admitted &&
+      !screened.answer &&
+      !(isRedelivery && unlessDamaged(() => this.#wasScreenedOut(message, route)))
+    )
       return this.#broadcast({ message, screened, listeners }, team);
     return this.#take({ message, route, screened, listeners });
+  }
+
+  #takeAnswer(sessionKey: string, message: InboundMessage, command: AnswerCommand): Promise<Receipt> {
+    const { config, channels } = this.ports.setups.current;
+    return takeAnswer({ ...this.ports, config: () => config, channels }, sessionKey, message, command);
   }
 
   /** The sessions that have the deleted message, or an earlier press. The bindings may have gone by another sender. */

@@ -7,7 +7,7 @@ import { resetDue } from "../routing/reset.ts";
 import type { Route } from "../routing/route.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 
-const AT_REST = ["idle", "transcribing", "debouncing"];
+const AT_REST = ["idle", "transcribing", "debouncing", "awaitingReview"];
 
 /**
  * Creates the session or notes that it was spoken to, after a reset if one is due. Chatter that the bot only overhears

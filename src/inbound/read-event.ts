@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { InboundEvent, InboundMessage } from "../../machines/message.ts";
 import { versionId } from "../../storage/agent/messages.ts";
 import type { AccountRef } from "../connections/connection.ts";
-import { isGatewayButton } from "../outbound/buttons.ts";
+import { commandOfButton, isGatewayButton } from "../outbound/buttons.ts";
 import { BODIES } from "./limits.ts";
 
 type OtherEvent = Extract<InboundEvent, { messageId: string }>;
@@ -88,5 +88,5 @@ function asMessage(event: OtherEvent): InboundMessage {
   // A plugin's own button may have only a value.
   const { value, label = isGatewayButton(value) ? undefined : value } = event;
   const repliesToBot = { ReplyToId: messageId, ReplyToSender: THE_BOT, mentions: { bot: true, replyToBot: true } };
-  return { ...message, ...repliesToBot, Body: label, about: { ...about, value } };
+  return { ...message, ...repliesToBot, Body: commandOfButton(value) ?? label, about: { ...about, value } };
 }

@@ -7,15 +7,20 @@ import type { Writer } from "../decisions/decision.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
+import { isApprover, takesDirect } from "../rules/people.ts";
 import { type Authority, authorityOf } from "./access/authority.ts";
 import { BotLoopGuard } from "./access/bot-loop-guard.ts";
 import { botRefusal } from "./access/bots.ts";
 import { decidePairing, pairingReply } from "./access/pairing.ts";
+import { type AnswerCommand, readAnswerCommand } from "./commands/answer.ts";
 import { excerptOf } from "./excerpt.ts";
 import { type Excess, SenderRates, textExcess } from "./limits.ts";
 import { findMention } from "./mentions/find-mention.ts";
 
-export type Screened = { admitted: true; authority: Authority } | ({ admitted: false; reply?: string } & Reason);
+/** `answer` is set for an approver's command. */
+export type Screened =
+  | { admitted: true; authority: Authority; answer?: AnswerCommand }
+  | ({ admitted: false; reply?: string } & Reason);
 
 const TOO_OLD = "the sender is not paired, and it was written before the account connected, so it draws no code";
 
@@ -56,6 +61,10 @@ export class Screening {
 
     const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
+    const answer = this.#answerIn(message);
+    // An approver is asked in a direct chat, and may answer there though they may say nothing else.
+    const mayAnswer = answer && (outcome === "admit" || (peer.kind === "direct" && takesDirect(config, message)));
+    if (mayAnswer) return { admitted: true, authority: "none", answer };
     if (outcome === "pair" && message.predatesConnection) return { admitted: false, key: reason.key, reason: TOO_OLD };
     if (outcome === "pair" && !isRedelivery && (!message.about || message.about.type === "button"))
       return writer.request(SHARED_SCOPE, offerPairing, { message: excerptOf(message), key: reason.key });
@@ -74,6 +83,13 @@ export class Screening {
       admitted: true,
       authority: authorityOf(config, traits, message, { paired, storedOwners: pairing.owners() }),
     };
+  }
+
+  #answerIn(message: InboundMessage): AnswerCommand | undefined {
+    const { setups, pairing } = this.ports;
+    const command = readAnswerCommand(message);
+    const counts = command && !textExcess(message) && isApprover(setups.current, () => pairing.owners(), message);
+    return counts ? command : undefined;
   }
 }
 

@@ -2,7 +2,7 @@ import type { Fate } from "../../machines/fate.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { Turn } from "../agent/turn.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";

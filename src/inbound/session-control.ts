@@ -10,6 +10,16 @@ export interface Asker {
   address?: Address;
 }
 
+/** Those that are on their way, and those that are held for review. */
+function withdrawReplies(scope: Scope, where: Parameters<typeof withdrawUnsent>[1]): void {
+  withdrawUnsent(scope, where);
+  if (!scope.host.router.snapshotOf(scope).context.reviews) return;
+  for (const { kind, code, chat, messageId } of scope.stored.tasks.openOf(scope.key)) {
+    if (kind === "review" && where({ address: chat.address, turn: messageId }))
+      scope.send({ type: "review.answered", task: code, answer: "withdraw" });
+  }
+}
+
 /**
  * Cancels what waits, aborts what runs and withdraws what is unsent. Other people's debounced text is left to arrive,
  * and other chats get the answers that are complete.
@@ -18,7 +28,7 @@ export function stopSession(scope: Scope, { sender, address }: Asker = {}): void
   for (const { id } of scope.stored.messages.held(scope.key))
     setFate(scope, id, { fate: "stopped", reason: "the session was told to stop" });
   scope.send({ type: "stop", sender });
-  withdrawUnsent(scope, (entry) => !address || addressKey(entry.address) === addressKey(address));
+  withdrawReplies(scope, (entry) => !address || addressKey(entry.address) === addressKey(address));
 }
 
 /** An operator's stop, of one message or of everything. */
@@ -29,7 +39,7 @@ export function abort(scope: Scope, { messageId }: { messageId?: number }): void
   // A message that was merged or steered is answered in the turn that it joined.
   const state = scope.messageState(messageId);
   const lead = state?.fate === "merged" || state?.fate === "steered" ? state.joined : messageId;
-  withdrawUnsent(scope, ({ turn }) => turn === lead);
+  withdrawReplies(scope, ({ turn }) => turn === lead);
 }
 
 /** Stops the session and gives it a fresh context. The old transcript stays. Returns false if there is no such session. */

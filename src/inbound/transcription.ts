@@ -5,7 +5,7 @@ import { Transcriber, type TranscriberPorts, type Transcript } from "../agent/sp
 import { isWaiting } from "../agent/revisions.ts";
 import type { Setup, Setups } from "../agent/setups.ts";
 import { Turn } from "../agent/turn.ts";
-import type { SessionPorts } from "../agent/writes.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import type { Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";

@@ -24,7 +24,7 @@ import { inParallel } from "./parallel.ts";
 const PARTITIONS_AT_ONCE = 4;
 /** Restate stores a commit's values one by one, and the request has a deadline. */
 const COMMIT_BYTES = MESSAGE_BYTES / 4;
-const NUMBERED_TABLES = ["messages", "journal", "transcript", "outbox"];
+const NUMBERED_TABLES = ["messages", "journal", "transcript", "outbox", "tasks"];
 const VERSION = 1;
 
 export interface Uploaded {

@@ -1,28 +1,19 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
-import { retryFailure, type RetryPorts } from "./failures.ts";
+import { retryFailure } from "./failures.ts";
+import { operation } from "./operation.ts";
 import { approvePairing } from "./pairing.ts";
-import { type SendPorts, sendText } from "./send.ts";
+import { sendText } from "./send.ts";
 import { locateSession, resetByKey } from "./sessions.ts";
+import { TASK_OPERATIONS } from "./task-operations.ts";
 
-export type OperationPorts = SendPorts & RetryPorts;
-
-export interface Operation<Input, Result> {
-  input: z.ZodType<Input>;
-  run(ports: OperationPorts, input: Input): Promise<Result>;
-}
-
-function operation<Input, Result>(
-  input: z.ZodType<Input>,
-  run: Operation<Input, Result>["run"],
-): Operation<Input, Result> {
-  return { input, run };
-}
+export type { Operation, OperationPorts } from "./operation.ts";
 
 const optionalId = platformId.optional();
 
 /** What an operator can change, by its path under `/api`. The CLI calls the same ones when no gateway is running. */
 export const OPERATIONS = {
+  ...TASK_OPERATIONS,
   send: operation(
     z.object({
       text: z.string(),

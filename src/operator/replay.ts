@@ -102,6 +102,8 @@ export function transitionsOf(
 /** The machine only ever compares these, so any stand-in serves. A digest would let a short reply be guessed. */
 const PRIVATE_FIELDS = new Set([
   "source",
+  "chat",
+  "policyKey",
   "sender",
   "senders",
   "group",

@@ -22,7 +22,7 @@ const SLICE_ROWS = 200;
 
 export function retentionDays({ retention }: Config): Record<PrunedTable, number> {
   const { fateDays = 30, journalDays = 7 } = retention ?? {};
-  return { outbox: fateDays, messages: fateDays, journal: journalDays };
+  return { outbox: fateDays, messages: fateDays, tasks: fateDays, journal: journalDays };
 }
 
 export interface PrunerPorts {

@@ -1,13 +1,16 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Chunk, Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
+import { notePosted, type Posted, sessionAt } from "../agent/chats.ts";
+import type { SessionPorts } from "../agent/ports.ts";
 import type { Config } from "../config/schema.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
 import { outboxScope } from "../decisions/scope-keys.ts";
+import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
-import { UserError } from "../errors.ts";
 import type { Deliveries, Outcome } from "../outbound/deliveries.ts";
 import { type OutboxPorts, post } from "../outbound/outbox.ts";
-import { chunkOptions, chunksOf } from "../outbound/reply-chunks.ts";
+import { chunksOfText } from "../outbound/reply-chunks.ts";
 import { mainSessionKey } from "../routing/session-key.ts";
 import { resolveTarget, type TargetRequest } from "../routing/targets.ts";
 import { chosenAgent } from "./sessions.ts";
@@ -17,7 +20,7 @@ export interface SendPorts {
   channels: ChannelRegistry;
   stores: Stores;
   reader: Reader;
-  writer: Writer<OutboxPorts>;
+  writer: Writer<OutboxPorts & SessionPorts>;
   deliveries: Pick<Deliveries, "outcome">;
 }
 
@@ -27,15 +30,41 @@ export type SendResult = Outcome & {
   overflow?: "file" | "cut";
 };
 
-/** Sends an operator's text through the outbox, and waits until it has gone out, has failed or is held up. */
-export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
-  const { channels, writer, deliveries } = ports;
-  const chunks = chunksOf({ markdown: text }, chunkOptions(ports.config(), channels, address));
-  if (chunks.length === 0) throw new UserError("There is no text to send.");
-  const scope = outboxScope(agentId);
-  const ids = await writer.request(scope, post, { kind: "forward", address, turn: null, callKey: null, chunks });
+/** Waits until a send has gone out, has failed or is held up. */
+export async function resultOf(
+  ports: SendPorts,
+  scope: string,
+  address: Address,
+  ids: number[],
+  chunks: Chunk[],
+): Promise<SendResult> {
   const overflow = chunks.find((chunk) => chunk.overflow)?.overflow;
-  return { ...(await deliveries.outcome(scope, address, ids)), address, ...(overflow && { overflow }) };
+  return { ...(await ports.deliveries.outcome(scope, address, ids)), address, ...(overflow && { overflow }) };
+}
+
+const forward = (address: Address, chunks: Chunk[]): Reply => ({
+  kind: "forward",
+  address,
+  turn: null,
+  callKey: null,
+  chunks,
+});
+
+/** Sends the gateway's own words, which no session is told of. */
+export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
+  const chunks = chunksOfText({ config: ports.config(), channels: ports.channels }, address, text);
+  const scope = outboxScope(agentId);
+  return resultOf(ports, scope, address, await ports.writer.request(scope, post, forward(address, chunks)), chunks);
+}
+
+/** One decision, so the chat and the model's context get it together or not at all. */
+export function postNoted(
+  scope: Scope,
+  { reply, ...posted }: Posted & { reply: Reply },
+  ports: SessionPorts,
+): number[] {
+  notePosted(scope, posted, ports);
+  return post(scope, reply);
 }
 
 /** What the request leaves out comes from the last route of the agent's main session. */
@@ -46,8 +75,17 @@ export async function sendText(
   const config = ports.config();
   const agentId = chosenAgent(config, request.agentId);
   const key = mainSessionKey(config, agentId);
-  return ports.reader.read([key], () => {
-    const lastRoute = ports.stores.agent(agentId).sessions.get(key)?.lastRoute;
-    return sendTo(ports, agentId, resolveTarget(config, ports.channels, request, lastRoute), request.text);
+  const { channels, stores, reader, writer } = ports;
+  const { text } = request;
+  const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
+  const address = resolveTarget(config, channels, request, lastRoute);
+  const chunks = chunksOfText({ config, channels }, address, text);
+  const { sessionKey, subject } = await sessionAt(ports, { config, channels }, address);
+  const ids = await writer.request(sessionKey, postNoted, {
+    subject,
+    sender: "an operator",
+    text,
+    reply: forward(address, chunks),
   });
+  return resultOf(ports, sessionKey, address, ids, chunks);
 }

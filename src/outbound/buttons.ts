@@ -36,3 +36,16 @@ export function positionOf(value = ""): number {
 export function pressId({ messageId, value = "" }: { messageId: string; value?: string }): string {
   return `press:${VALUE.exec(value)?.[1] ?? messageId}`;
 }
+
+const ANSWER = /^(approve|deny):([a-z\d]+)$/;
+
+/** Yes and no, for an approver. The model cannot make these, since it chooses only labels. */
+export const answerButtons = (code: string, yes: string, no: string): Button[] => [
+  { label: yes, value: `approve:${code}` },
+  { label: no, value: `deny:${code}` },
+];
+
+/** The chat command that a press of one of those stands for. */
+export function commandOfButton(value = ""): string | undefined {
+  return ANSWER.test(value) ? value.replace(ANSWER, "/$1 $2") : undefined;
+}

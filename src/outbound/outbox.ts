@@ -24,27 +24,50 @@ const UNTRIED = { uncertain: 0, settledAt: null, platformId: null, error: null }
 
 export const skipsUncertain = (config: Config): boolean => config.delivery?.onUncertain === "skip";
 
-/** Stores a reply, which is sent after the commit. Returns the IDs of its entries. */
-export function post(scope: Scope, reply: Reply): number[] {
+function store(scope: Scope, reply: Reply, statusOf: (index: number) => OutboxEntry["status"]): OutboxEntry[] {
   const { chunks, ...header } = reply;
-  if (chunks.length === 0) return [];
-  const { agentId, now: createdAt, host } = scope;
-  // A chunk that will leave at once is marked now, which saves it a commit.
-  const leavesAtOnce = host.leavesAtOnce(reply.address) && !chunks[0]?.pauseMs;
+  const { now: createdAt, host } = scope;
   const stored = chunks.map((given, index): OutboxEntry => {
     const chunk = takeOverDrafts(scope, reply.address, given);
     const kind = chunk.overflow === "cut" && isAnswer(reply) ? "cut" : reply.kind;
-    const status = index === 0 && leavesAtOnce ? "sending" : "pending";
-    const id = host.newId("outbox");
+    const [id, status] = [host.newId("outbox"), statusOf(index)];
     return { id, ...header, ...UNTRIED, kind, sessionKey: ownerOfScope(scope.key), chunk, status, createdAt };
   });
   for (const entry of stored) scope.records.push({ type: "outbox", entry });
+  return stored;
+}
+
+function send(scope: Scope, reply: Reply, stored: OutboxEntry[], begun?: OutboxEntry): number[] {
+  const { agentId, now: createdAt } = scope;
   const cut = stored.find(({ chunk }) => chunk.overflow === "cut");
   if (cut) tellModel(scope, cut, WAS_CUT);
   const entries = stored.map(({ id, chunk }) => ({ agentId, id, createdAt, pauseMs: chunk.pauseMs ?? 0 }));
-  const begun = leavesAtOnce ? stored[0] : undefined;
   scope.effects.push({ type: "send", address: reply.address, entries, begun }, { type: "posted", reply });
   return stored.map(({ id }) => id);
+}
+
+/** Stores a reply, which is sent after the commit. Returns the IDs of its entries. */
+export function post(scope: Scope, reply: Reply): number[] {
+  if (reply.chunks.length === 0) return [];
+  // A chunk that will leave at once is marked now, which saves it a commit.
+  const leavesAtOnce = scope.host.leavesAtOnce(reply.address) && !reply.chunks[0]?.pauseMs;
+  const stored = store(scope, reply, (index) => (index === 0 && leavesAtOnce ? "sending" : "pending"));
+  return send(scope, reply, stored, leavesAtOnce ? stored[0] : undefined);
+}
+
+/** Stores a reply that is not sent until `postHeld`. Returns the IDs of its entries. */
+export function hold(scope: Scope, reply: Reply): number[] {
+  return store(scope, reply, () => "held").map(({ id }) => id);
+}
+
+/** Their day of attempts begins now. */
+export function postHeld(scope: Scope, held: OutboxEntry[]): number[] {
+  const [first] = held;
+  if (!first || first.kind === "draft") return [];
+  for (const { address: _address, chunk: _chunk, ...state } of held)
+    scope.updateOutbox(state, { status: "pending", createdAt: scope.now });
+  const { kind, address, turn, callKey } = first;
+  return send(scope, { kind, address, turn, callKey, chunks: held.map(({ chunk }) => chunk) }, held);
 }
 
 /** Calls off what a turn has not begun to send, except answers that were complete. */
@@ -55,14 +78,14 @@ export function withdraw(scope: Scope, address: Address, turn: number): void {
   markWithdrawn(scope, address, entries);
 }
 
-/** Calls off the session's replies that `where` picks, complete or not. The gateway's own notices still go out. */
+/** Calls off the session's replies that `where` picks, complete or not. The gateway's notices and an operator's words still go out. */
 export function withdrawUnsent(
   scope: Scope,
   where: (entry: { address: Address; turn: number | null }) => boolean,
 ): void {
   const replies = new Map<string, { address: Address; waiting: OutboxState[] }>();
   for (const { id, address, turn, kind } of scope.stored.outbox.unsentOf(scope.key)) {
-    const entry = kind !== "notice" && where({ address, turn }) ? scope.outboxState(id) : undefined;
+    const entry = kind !== "notice" && turn !== null && where({ address, turn }) ? scope.outboxState(id) : undefined;
     // A request in flight cannot be called back, but it is not repeated.
     if (entry?.status === "sending") scope.updateOutbox(entry, { settledAt: scope.now });
     if (entry?.status === "pending")

@@ -5,6 +5,7 @@ import type { Address } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
 import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
+import { UserError } from "../errors.ts";
 import { chunkMode, maxLines, textChunkLimit } from "../rules/chunking.ts";
 import { NO_TEXT, overflowOf, partsOf, type ReplyOptions } from "./overflow.ts";
 import { type Measure, textLength } from "./text/markdown.ts";
@@ -65,4 +66,15 @@ export function chunksOf(reply: ReplyContent, options: ReplyOptions): Chunk[] {
     replyTo: index === 0 || replyTo?.always ? replyTo?.id : undefined,
     pauseMs: index === 0 ? pauseMs : undefined,
   }));
+}
+
+/** What a person typed for a chat. Throws if it has nothing in it to show. */
+export function chunksOfText(
+  { config, channels }: { config: Config; channels: ChannelRegistry },
+  address: Address,
+  markdown: string,
+): Chunk[] {
+  const chunks = chunksOf({ markdown }, chunkOptions(config, channels, address));
+  if (chunks.length === 0) throw new UserError("There is no text to send.");
+  return chunks;
 }

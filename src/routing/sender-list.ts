@@ -1,6 +1,6 @@
 import type { SharedSettings } from "../../channels/shared-settings.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Sender } from "../../machines/message.ts";
+import type { InboundMessage, Sender } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
 import { getOrCreate, oncePer, own } from "../config/setting.ts";
 
@@ -11,6 +11,18 @@ export function idOnChannel(entry: string, channel: string, traits: ChannelTrait
   const colon = entry.indexOf(":");
   const prefix = entry.slice(0, Math.max(0, colon)).toLowerCase();
   return prefix === channel || traits.prefixes.includes(prefix) ? entry.slice(colon + 1).trim() : undefined;
+}
+
+/** For a list whose entries always name a channel: the same ID on another platform is another person. */
+export function isListedOnChannel(
+  list: readonly string[],
+  traits: ChannelTraits,
+  { channel, sender }: Pick<InboundMessage, "channel" | "sender">,
+): boolean {
+  return list.some((entry) => {
+    const id = idOnChannel(entry, channel, traits);
+    return id ? id === sender.id || sender.aliases?.includes(id) : false;
+  });
 }
 
 /** The senders of one channel that a list in the config stands for. */

@@ -33,6 +33,8 @@ export interface StreamingFacts {
   canPreview: boolean;
   /** The send policy denies the source. */
   muted?: boolean;
+  /** A person has to see the reply first. */
+  reviewed?: boolean;
 }
 
 const NONE: Streaming = { kind: "none" };
@@ -86,10 +88,10 @@ export function streamingSettings(
   traits: ChannelTraits,
   agentId: string,
   { channel, accountId }: Pick<Address, "channel" | "accountId">,
-  { visibleReplies, canPreview, muted }: StreamingFacts,
+  { visibleReplies, canPreview, muted, reviewed }: StreamingFacts,
 ): Streaming {
   // Under `message_tool` the model's text is private.
-  if (muted || visibleReplies === "message_tool") return NONE;
+  if (muted || reviewed || visibleReplies === "message_tool") return NONE;
 
   const account = new Account(config, channel, accountId);
   const mode = account.first(({ streaming }) => streaming?.mode);

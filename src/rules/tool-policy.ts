@@ -19,11 +19,16 @@ export interface ToolDecision extends Reason {
 
 export interface ToolFilter {
   allows(tool: ToolFacts): ToolDecision;
+  /** The config key by which a call needs approval, if one does. It grants nothing: the tool must be allowed too. */
+  asks(tool: ToolFacts, isHarmless: boolean): string | undefined;
+  /** For a tool that is offered only where an `allow` or `alsoAllow` list has its very name. */
+  names(tool: ToolFacts): boolean;
   /** Equal for filters made of the same policies, wherever those are written. It survives restarts and reloads. */
   fingerprint: string;
 }
 
 export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
+export const HANDOFF_TOOL: ToolFacts = { name: "handoff", origin: "message" };
 
 const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
   full: ["message", "mcp", "plugin"],
@@ -48,15 +53,25 @@ function tidy(patterns: readonly string[] = []): string[] {
   return [...new Set(patterns.map((pattern) => pattern.trim().toLowerCase()))].sort();
 }
 
-const rulesOf = oncePer(({ profile = "full", allow, alsoAllow, deny }: ToolPolicy): Rules => {
-  const rules = { profile, allow: tidy(allow), alsoAllow: tidy(alsoAllow), deny: tidy(deny) };
-  if (profile === "full" && rules.allow.length === 0 && rules.deny.length === 0) return rules;
-  return { ...rules, digest: createHash("sha256").update(JSON.stringify(rules)).digest("base64url").slice(0, 11) };
+const rulesOf = oncePer((policy: ToolPolicy): Rules => {
+  const { profile = "full", allow, alsoAllow, deny, ask, askUnlessReadOnly = false } = policy;
+  const lists = { profile, allow: tidy(allow), alsoAllow: tidy(alsoAllow), deny: tidy(deny) };
+  const rules = { ...lists, ask: tidy(ask), askUnlessReadOnly };
+  const asks = askUnlessReadOnly || rules.ask.length > 0;
+  const narrows = profile !== "full" || rules.allow.length > 0 || rules.deny.length > 0;
+  if (!narrows && !asks && !rules.alsoAllow.includes(HANDOFF_TOOL.name)) return rules;
+  // Stored snapshots hold the digests of policies that ask for nothing.
+  const json = JSON.stringify(asks ? rules : lists);
+  return { ...rules, digest: createHash("sha256").update(json).digest("base64url").slice(0, 11) };
 });
 
-function refusal(rules: Rules, path: string, tool: ToolFacts): Reason | undefined {
-  const matches = (pattern: string): boolean =>
+const isMatchedBy =
+  (tool: ToolFacts) =>
+  (pattern: string): boolean =>
     GROUPS.get(pattern)?.includes(tool.origin) ?? matchesGlob(pattern, tool.name);
+
+function refusal(rules: Rules, path: string, tool: ToolFacts): Reason | undefined {
+  const matches = isMatchedBy(tool);
   if (rules.deny.some(matches)) return { reason: "the tool is on a deny list", key: `${path}.deny` };
   if (!PROFILES[rules.profile].includes(tool.origin) && !rules.alsoAllow.some(matches)) {
     return { reason: `the ${rules.profile} profile leaves the tool out`, key: `${path}.profile` };
@@ -96,5 +111,13 @@ export function toolFilter(config: Config, agentId: string, message?: Asker): To
       }
       return { allowed: true, reason: "no tool policy forbids it" };
     },
+    asks(tool, isHarmless) {
+      for (const { rules, path } of layers) {
+        if (rules.ask.some(isMatchedBy(tool))) return `${path}.ask`;
+        if (rules.askUnlessReadOnly && !isHarmless) return `${path}.askUnlessReadOnly`;
+      }
+      return undefined;
+    },
+    names: ({ name }) => layers.some(({ rules }) => rules.allow.includes(name) || rules.alsoAllow.includes(name)),
   };
 }

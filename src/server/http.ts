@@ -20,6 +20,7 @@ import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
+import { addTaskLists } from "./task-routes.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -145,6 +146,7 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   });
   app.get("/ws", (c) => c.json({ error: "Connect with a WebSocket." }, 426));
   addApi(app, gateway);
+  addTaskLists(app, gateway);
   addMetrics(app, gateway);
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));

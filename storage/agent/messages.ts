@@ -295,9 +295,10 @@ export class Messages {
     return this.db.all<{ id: number }>(sql, sessionKey, limit).map(({ id }) => id);
   }
 
-  /** Whether any message up to this one has a run ahead of it or under way. */
+  /** Whether any message up to this one has a run ahead of it or under way, other than one that waits for a person. */
   awaitsRunUpTo(id: number): boolean {
-    const sql = `SELECT 1 FROM messages INDEXED BY messages_pending WHERE ${IS_PENDING} AND fate <> 'replying' AND id <= ?`;
+    const sql = `SELECT 1 FROM messages INDEXED BY messages_pending WHERE ${IS_PENDING} AND fate <> 'replying' AND id <= ?
+                 AND (SELECT state FROM sessions WHERE key = session_key) IS NOT 'awaitingApproval'`;
     return this.db.get(sql, id) !== undefined;
   }
 

@@ -3,8 +3,11 @@ import type { Address } from "../../machines/message.ts";
 import { readableRows } from "../damage.ts";
 import { type Database, fromJson } from "../database.ts";
 
-/** `sending` is written before the request goes out, so a restart that finds it knows the outcome is unknown. */
-export type SendStatus = "pending" | "sending" | "sent" | "failed" | "withdrawn";
+/**
+ * `sending` is written before the request goes out, so a restart that finds it knows the outcome is unknown. One that
+ * is `held` waits for a reviewer, who may have it `discarded`.
+ */
+export type SendStatus = "pending" | "sending" | "sent" | "failed" | "withdrawn" | "held" | "discarded";
 /** A draft is `shown` while a run edits it, and `stale` until it has been deleted. Then its row goes too. */
 export type OutboxStatus = SendStatus | "shown" | "stale";
 

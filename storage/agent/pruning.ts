@@ -5,12 +5,15 @@ import { IS_PENDING } from "./messages.ts";
 const TABLES = {
   messages: {
     writtenAt: "received_at",
-    isNeeded: `${IS_PENDING} OR EXISTS (SELECT 1 FROM pending_history h WHERE h.source = messages.source AND message_id = id)`,
+    isNeeded: `${IS_PENDING} OR EXISTS (SELECT 1 FROM pending_history h WHERE h.source = messages.source AND message_id = id)
+      OR EXISTS (SELECT 1 FROM tasks t INDEXED BY tasks_by_session WHERE t.session_key = messages.session_key
+                 AND outcome IS NULL AND content ->> 'messageId' = messages.id)`,
   },
   outbox: {
     writtenAt: "created_at",
-    isNeeded: `status IN ('pending', 'sending') OR EXISTS (SELECT 1 FROM messages WHERE id = turn AND ${IS_PENDING})`,
+    isNeeded: `status IN ('pending', 'sending', 'held') OR EXISTS (SELECT 1 FROM messages WHERE id = turn AND ${IS_PENDING})`,
   },
+  tasks: { writtenAt: "created_at", isNeeded: "outcome IS NULL" },
   journal: { writtenAt: "event ->> 'at'", isNeeded: "FALSE" },
 };
 

@@ -95,6 +95,15 @@ export class Sessions {
     return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
   }
 
+  /** The sessions in these states that have no recording to transcribe, each with its next deadline. */
+  resting(states: readonly string[]): { key: string; due: number | null }[] {
+    const sql = `SELECT key, (SELECT min(value) FROM json_each(snapshot, '$.context.deadlines')) AS due
+                 FROM sessions INDEXED BY sessions_unfinished
+                 WHERE state <> 'idle' AND state IN (SELECT value FROM json_each(?))
+                 AND iif(json_valid(snapshot), snapshot -> '$.context.unheard' IS NULL, FALSE)`;
+    return unlessDamaged(() => this.db.all<{ key: string; due: number | null }>(sql, JSON.stringify(states))) ?? [];
+  }
+
   busy(): Pick<Session, "key" | "state">[] {
     return this.db.all("SELECT key, state FROM sessions INDEXED BY sessions_unfinished WHERE state <> 'idle'");
   }

@@ -9,6 +9,7 @@ import { Outbox, type OutboxEntry, type OutboxState } from "./outbox.ts";
 import { deleteOld, type OldRows } from "./pruning.ts";
 import { agentSchema, OLDEST_READABLE_FORMAT } from "./schema.ts";
 import { type Session, Sessions, type StoredSnapshot } from "./sessions.ts";
+import { type Task, Tasks } from "./tasks.ts";
 import { type StoredEntry, Transcript } from "./transcript.ts";
 
 export function agentDatabaseFile(stateDir: string, agentId: string): string {
@@ -44,6 +45,7 @@ export type AgentRecord =
   | { type: "entryContent"; entry: Pick<StoredEntry, "id" | "entry"> }
   | { type: "outbox"; entry: OutboxEntry }
   | { type: "outboxState"; entry: OutboxState }
+  | { type: "task"; task: Task }
   | { type: "pruned"; rows: OldRows };
 
 /** Everything that belongs to one agent, in one database so that it changes in one transaction. */
@@ -55,6 +57,7 @@ export class AgentStore {
   readonly journal: Journal;
   readonly transcript: Transcript;
   readonly outbox: Outbox;
+  readonly tasks: Tasks;
   readonly browsing: Browsing;
 
   constructor(
@@ -69,6 +72,7 @@ export class AgentStore {
     this.journal = new Journal(this.db);
     this.transcript = new Transcript(this.db);
     this.outbox = new Outbox(this.db);
+    this.tasks = new Tasks(this.db);
     this.browsing = new Browsing(this.db);
   }
 
@@ -97,6 +101,8 @@ export class AgentStore {
         return this.outbox.add(record.entry);
       case "outboxState":
         return this.outbox.saveState(record.entry);
+      case "task":
+        return this.tasks.save(record.task);
       case "pruned":
         return deleteOld(this.db, record.rows);
     }

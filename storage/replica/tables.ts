@@ -11,7 +11,8 @@ export interface RowChange {
   row: Row | null;
 }
 
-const SHARED = /^(?:sessions|messages|journal|transcript|outbox|cursors|owners|(?:pending|legacy|pairing|paired)_\w+)$/;
+const SHARED =
+  /^(?:sessions|messages|journal|transcript|outbox|tasks|cursors|owners|(?:pending|legacy|pairing|paired)_\w+)$/;
 
 export const nameOfRow = ({ table, key }: Omit<RowChange, "row">): string => JSON.stringify([table, ...key]);
 

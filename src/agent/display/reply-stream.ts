@@ -12,6 +12,7 @@ import { replyToSettings } from "../../rules/reply-to.ts";
 import type { Model, ModelDelta } from "../models/model.ts";
 import { textIn } from "../prompt/messages.ts";
 import type { Step } from "../steps/step.ts";
+import { newTaskCode } from "../tasks/tasks.ts";
 import type { Turn } from "../turn.ts";
 import { AnswerBudget } from "./answer-budget.ts";
 
@@ -254,7 +255,10 @@ export class ReplyStream {
   }
 
   #reportBlock(chunks: Chunk[]): void {
-    if (chunks.length > 0) this.step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks } });
+    const { step, text } = this;
+    if (chunks.length > 0 && step.run.lead.reviewed)
+      step.report({ type: "model.wroteBlock", review: newTaskCode() }, { held: { kind: "block", chunks, text } });
+    else if (chunks.length > 0) step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks } });
     this.#budget?.spend(chunks);
     this.#gatherIfSpent();
   }

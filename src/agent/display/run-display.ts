@@ -56,12 +56,13 @@ export class RunDisplay {
   constructor(
     private readonly ports: DisplayPorts,
     private readonly turn: Turn,
-    lead: Input,
+    private readonly lead: Input,
   ) {
     const { config, traits, agentId, address, overrides, prompt } = turn;
     this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
-    this.reasoning = postsAutomatically(lead) ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
+    const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
+    this.reasoning = showsReasoning ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
     // A session has one display at a time, so any draft that it has now was left by another.
     ports.drafts.releaseAbandoned(turn.key);
     // A progress draft counts its quiet start from here.
@@ -151,7 +152,7 @@ export class RunDisplay {
   #showPlaceholder(): void {
     if (this.#answer || this.#closed || !this.#canPreview || this.streaming.kind !== "none") return;
     const text = this.ports.transmitter.placeholder(this.turn.address);
-    if (text === undefined || !this.ports.typing.isShownFor(this.turn.key, this.turn.id)) return;
+    if (text === undefined || this.lead.reviewed || !this.ports.typing.isShownFor(this.turn.key, this.turn.id)) return;
     this.#answer = this.#show({ parsesMarkdown: false }, () => ({}));
     this.#answer.preview.show(text);
   }

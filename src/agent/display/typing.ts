@@ -1,6 +1,6 @@
 import { accountKey, type Address, addressOf, chatMessageId } from "../../../machines/message.ts";
 import { type Input, isOwedAnswer, waitingInputs } from "../../../machines/session/context.ts";
-import type { SnapshotData } from "../../../machines/session/machine.ts";
+import { type SnapshotData, waitsForPerson } from "../../../machines/session/machine.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
 import type { Stores } from "../../decisions/stores.ts";
@@ -43,9 +43,10 @@ interface Session {
 }
 
 /** The requests that a session still owes an answer, unless people have been told that it will be late. */
-function owed({ context }: SnapshotData): Input[] {
+function owed(snapshot: SnapshotData): Input[] {
+  const { context } = snapshot;
   const { run, toldThrough } = context;
-  if (run?.outage && toldThrough !== undefined) return [];
+  if ((run?.outage && toldThrough !== undefined) || waitsForPerson(snapshot)) return [];
   return [...(run?.inputs ?? []), ...waitingInputs(context)].filter(isOwedAnswer);
 }
 

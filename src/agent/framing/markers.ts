@@ -13,10 +13,18 @@ export function replyMarker(sender: string, id: string | undefined): string {
   return `[Replying to ${sender}${id === undefined ? "" : ` id:${id}`}]`;
 }
 
+export function handledMarker(chat: string): string {
+  return `[Taken over - a person had the chat ${chat} and dealt with this. Do not answer it]`;
+}
+
+export function postedMarker(chat: string, author: string): string {
+  return `[Posted in your name - ${author} sent this to the chat ${chat}]`;
+}
+
 export function attachmentMarker(description: string): string {
   return `[Attachment not shown - ${description}]`;
 }
 
 /** How the markers above begin, in lowercase letters alone. */
 export const MARKER_OPENING =
-  /^(?:chatmessages|recentchat|messagereceived|currentmessage|roomactivity|queuedmessages|queueoverflow|replying|attachmentnot)/;
+  /^(?:chatmessages|recentchat|messagereceived|currentmessage|roomactivity|queuedmessages|queueoverflow|replying|attachmentnot|takenover|postedinyour)/;

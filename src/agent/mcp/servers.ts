@@ -4,7 +4,7 @@ import { type Clock, systemClock } from "../../clock.ts";
 import type { McpServerConfig } from "../../config/schema.ts";
 import { matchesGlob } from "../../glob.ts";
 import type { Log } from "../../log.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { OfferedTool, Tool } from "../tools/tool.ts";
 import { exposedNames, serverPrefixes } from "./names.ts";
 import { toToolOutput } from "./results.ts";
 import { McpServer } from "./server.ts";
@@ -92,7 +92,13 @@ function isOffered({ name, execution }: Listing, { toolFilter = {} }: McpServerC
   return (include.length === 0 || include.some(matches)) && !exclude.some(matches);
 }
 
-function toTool(name: string, server: McpServer, listing: Listing): Tool {
+/** With `auto`, a tool needs no approval if it only reads, or says that it destroys nothing and reaches nowhere. */
+function needsApproval({ codex }: McpServerConfig, { annotations: hints = {} }: Listing): boolean {
+  const isSafe = hints.readOnlyHint === true || (hints.destructiveHint === false && hints.openWorldHint === false);
+  return codex?.defaultToolsApprovalMode === "prompt" || (codex?.defaultToolsApprovalMode === "auto" && !isSafe);
+}
+
+function toTool(name: string, server: McpServer, listing: Listing): OfferedTool {
   const { readOnlyHint, idempotentHint } = listing.annotations ?? {};
   return {
     name,
@@ -101,6 +107,9 @@ function toTool(name: string, server: McpServer, listing: Listing): Tool {
     inputSchema: { ...listing.inputSchema, properties: listing.inputSchema.properties ?? {} },
     origin: "mcp",
     effect: readOnlyHint ? "readOnly" : idempotentHint ? "idempotent" : "unknown",
+    ...(needsApproval(server.config, listing) && {
+      askedBy: `mcp.servers.${server.name}.codex.defaultToolsApprovalMode`,
+    }),
     execute: async (args, { signal }) => toToolOutput(await server.call(listing.name, args, signal)),
   };
 }

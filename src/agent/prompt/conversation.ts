@@ -1,4 +1,4 @@
-import type { ContextMessage } from "../../../machines/message.ts";
+import type { ContextMessage, Incoming } from "../../../machines/message.ts";
 import type { ModelMessage, TranscriptEntry } from "../../../machines/transcript.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
@@ -29,7 +29,7 @@ function chatMessagesIn({ turn, store }: Step, { entry, turn: lead }: StoredEntr
   if (isFinal(entry)) {
     const sender = { id: turn.agentId, name: agentName(turn.config, turn.agentId), isSelf: true };
     const { text } = cleanFinal(textIn(entry.content));
-    return text === "" || fate === "withheld" ? [] : [{ sender, text }];
+    return text === "" || fate === "withheld" || entry.unsent ? [] : [{ sender, text }];
   }
   if (entry.role !== "user") return [];
   return entry.said.map(({ text }) => ({ sender: turn.message.sender ?? { id: "" }, text }));
@@ -60,15 +60,22 @@ function withRecoveryPrompt(entries: TranscriptEntry[]): TranscriptEntry[] {
     'Send that same reply now by calling message with action "send". The reply was:]',
     cleanFinal(textIn(final.content)).text,
   ];
-  return entries.toSpliced(entries.lastIndexOf(final) + 1, 0, aside(prompt.join("\n")));
+  return entries.toSpliced(entries.lastIndexOf(final), 1, { ...final, unsent: undefined }, aside(prompt.join("\n")));
+}
+
+/** Such a line waits for the next turn, or the model would take it for the one that it is to answer. */
+function isOfOtherChat(entry: TranscriptEntry, { channel, peer }: Incoming): boolean {
+  const line = entry.role === "marker" ? entry.line : undefined;
+  return line !== undefined && (line.channel !== channel || line.peerId !== peer.id);
 }
 
 export function conversationFor(step: Step, session: Session, window: Window): ModelMessage[] {
   const { turn, run } = step;
   const current = window.entries.find((stored) => stored.turn === turn.id && stored.entry.role === "user");
-  const entries = window.entries.flatMap((stored) =>
-    stored === current ? [...trimmedRecent(step, session, window, stored.id), stored.entry] : stored.entry,
-  );
+  const entries = window.entries.flatMap((stored) => {
+    if (stored === current) return [...trimmedRecent(step, session, window, stored.id), stored.entry];
+    return current && stored.id > current.id && isOfOtherChat(stored.entry, turn.message) ? [] : stored.entry;
+  });
   const summary =
     window.summary === undefined ? [] : [aside(`[Summary of the conversation so far]\n${window.summary}`)];
   if (run.emptyFinals && run.final?.kind === "empty") entries.push(aside(AFTER_EMPTY));

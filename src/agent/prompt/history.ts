@@ -10,6 +10,7 @@ import type { Window } from "./window.ts";
 export const MISSING_ANSWER = {
   stopped: "[This turn was stopped before it was answered.]",
   failed: "[This turn failed before it was answered.]",
+  takenOver: "[A person took the chat over before this turn was answered.]",
 };
 
 const hasFailed = ({ entry }: StoredEntry): boolean => entry.role === "marker" && entry.text === MISSING_ANSWER.failed;

@@ -1,4 +1,5 @@
 import type {
+  AssistantEntry,
   AssistantMessage,
   AssistantPart,
   ContentPart,
@@ -10,6 +11,13 @@ import type {
   UserMessage,
 } from "../../../machines/transcript.ts";
 import { callsIn, unfinishedResult } from "../tools/results.ts";
+
+const UNSENT: Record<NonNullable<AssistantEntry["unsent"]>, string> = {
+  held: "[Your reply above is held for review and was not sent yet, so nobody in the chat has read it.]",
+  discarded: "[Your reply above was not sent: a reviewer discarded it. Nobody in the chat has read it.]",
+  withdrawn: "[Your reply above was not sent: it was withdrawn. Nobody in the chat has read it.]",
+  withheld: "[Your reply above was withheld and not sent. Nobody in the chat has read it.]",
+};
 
 export const textPart = (text: string): TextPart => ({ type: "text", text });
 
@@ -53,7 +61,10 @@ export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessa
         return [header === undefined ? message : { header, ...message }];
       }
       case "assistant":
-        return entry.unspoken ? [] : [entry, ...resultsFor(callsIn(entry.content), entries, index)];
+        if (entry.unspoken) return [];
+        return entry.unsent
+          ? [entry, userText(UNSENT[entry.unsent])]
+          : [entry, ...resultsFor(callsIn(entry.content), entries, index)];
       case "marker":
         return [entry.side === "user" ? userText(entry.text) : assistantText(entry.text, "gateway", "marker")];
       default:

@@ -6,6 +6,8 @@ import type { StepPayload } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
+import { lapseMsOf } from "../../rules/people.ts";
+import { MESSAGE_TOOL } from "../../rules/tool-policy.ts";
 import { ifSpare } from "../display/answer-budget.ts";
 import { describeCall, describeResult } from "../display/tool-summary.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
@@ -13,15 +15,17 @@ import type { Model } from "../models/model.ts";
 import type { ImageTaker } from "../models/shape/images.ts";
 import { EARLIER_IMAGES } from "../prompt/images.ts";
 import { roomForRecent } from "../prompt/tokens.ts";
+import { newTaskCode } from "../tasks/tasks.ts";
 import { digestOf, withMediaNote } from "../tools/media.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
 import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts";
-import { rejectionOf, toolsFor } from "../tools/toolbox.ts";
+import { rejectionOf, toolsFor, whatAsks } from "../tools/toolbox.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
 
 /** Each result is in memory until it is stored, and may hold files. */
 const CALLS_AT_ONCE = 16;
+const NOW_ASKS = "This tool has just come to need a person's approval, so the call was not run. Call it again to ask.";
 
 function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart, reply?: StoredEntry): ToolContext {
   const { config, traits, message, agentId, key, origin } = turn;
@@ -45,7 +49,8 @@ function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart, reply
 function announceStart(step: Step, call: ToolCallPart): void {
   const { turn, run, display } = step;
   display.toolStarted(call.name);
-  if (turn.verbose === "off" || run.lead.muted || run.lead.kind === "room_event" || call.name === "message") return;
+  if (turn.verbose === "off" || run.lead.muted || run.lead.reviewed) return;
+  if (run.lead.kind === "room_event" || call.name === "message") return;
   step.postAside(ifSpare(step, turn.chunks({ markdown: describeCall(call, postsAutomatically(run.lead)) })));
 }
 
@@ -58,6 +63,8 @@ async function execute(
   // Checked again, because a restart may have brought a stricter policy.
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool || !isJsonObject(call.arguments)) return errorResult(call, rejectionOf(call, tool) ?? "");
+  const isApproved = step.run.runningCalls.some(({ id, isApproved }) => id === call.id && isApproved);
+  if (!isApproved && whatAsks(step, call, tool) !== undefined) return errorResult(call, NOW_ASKS);
   try {
     step.signal.throwIfAborted();
     announceStart(step, call);
@@ -88,15 +95,23 @@ function report(step: Step, call: ToolCallPart, output: TurnToolOutput, canSend:
   if (media?.length) result.media = media;
 
   const payload: StepPayload = { entries: [canSend ? withMediaNote(result) : result] };
-  if (turn.verbose === "full" && call.name !== "message")
+  if (turn.verbose === "full" && call.name !== "message" && !run.lead.reviewed)
     payload.asides = ifSpare(step, turn.chunks({ markdown: describeResult(result) }));
-  let { sourceReply } = output;
+  let { sourceReply, held } = output;
   if (announcement && run.lead.kind !== "room_event") {
     const { text = "", media: files } = announcement;
-    payload.announcements = [{ text, chunks: turn.chunks({ markdown: text, media: files, prefix: turn.prefix() }) }];
+    const chunks = turn.chunks({ markdown: text, media: files, prefix: turn.prefix() });
+    if (run.lead.reviewed && !run.lead.muted) held = { kind: "notice", chunks, text };
+    else payload.announcements = [{ text, chunks }];
     sourceReply = digestOf(text, files);
   }
-  step.report({ type: "tool.finished", callId: call.id, sourceReply }, payload);
+  const { handoffReason } = output;
+  const review = held?.chunks.length ? { review: newTaskCode() } : undefined;
+  const handoff = handoffReason !== undefined && { handoff: { task: newTaskCode(), lapseMs: lapseMsOf(turn.config) } };
+  step.report(
+    { type: "tool.finished", callId: call.id, sourceReply, ...review, ...handoff },
+    { held, handoffReason, ...payload },
+  );
 }
 
 /** Runs the calls that the statechart launched, side by side, and reports each as it ends. */
@@ -114,7 +129,7 @@ export async function callTools(step: Step): Promise<void> {
       // The results of one reply's calls are never parted, so they share the room.
       const room = Math.floor(roomForRecent(model) / requested.length);
       const output = await execute(step, call, tools, lastReply);
-      const canSend = tools.some(({ origin }) => origin === "message");
+      const canSend = tools.some(({ name }) => name === MESSAGE_TOOL.name);
       const bounded = { ...output, content: boundContent(output.content, room) };
       report(step, call, await withSmallCopies(bounded, call, model), canSend);
     } catch (error) {

@@ -1,14 +1,23 @@
 import type { Final, ToolCall } from "../../../machines/session/context.ts";
 import { postsAutomatically } from "../../../machines/session/replies.ts";
-import type { AssistantEntry, AssistantMessage, MarkerEntry, ToolResultEntry } from "../../../machines/transcript.ts";
+import type {
+  AssistantEntry,
+  AssistantMessage,
+  MarkerEntry,
+  ToolCallPart,
+  ToolResultEntry,
+} from "../../../machines/transcript.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
+import { approvalWaitMs } from "../../rules/people.ts";
 import { silenceSettings } from "../../rules/silence.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
 import { withWholeTurn } from "../prompt/window.ts";
+import { newTaskCode } from "../tasks/tasks.ts";
 import { digestOf, pendingMedia } from "../tools/media.ts";
 import { callsIn, errorResult, isJsonObject } from "../tools/results.ts";
-import { rejectionOf } from "../tools/toolbox.ts";
+import type { OfferedTool } from "../tools/tool.ts";
+import { rejectionOf, whatAsks } from "../tools/toolbox.ts";
 import type { Prepared } from "./request.ts";
 import type { Step } from "./step.ts";
 
@@ -32,6 +41,16 @@ export function historyNotice({ turn, run }: Step): StepPayload["announcements"]
   return [{ text: WITHOUT_HISTORY, chunks: turn.chunks({ markdown: WITHOUT_HISTORY, prefix: turn.prefix() }) }];
 }
 
+function toCall(step: Step, call: ToolCallPart, tool: OfferedTool): ToolCall {
+  const policyKey = whatAsks(step, call, tool);
+  const approval = policyKey !== undefined && {
+    task: newTaskCode(),
+    waitMs: approvalWaitMs(step.turn.config),
+    policyKey,
+  };
+  return { id: call.id, effect: tool.effect, ...(approval && { approval }) };
+}
+
 export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prepared, stream: ReplyStream): void {
   const calls: ToolCall[] = [];
   const rejected: ToolResultEntry[] = [];
@@ -39,7 +58,7 @@ export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prep
     const tool = request.tools.find(({ name }) => name === call.name);
     const isCut = reply.stopReason === "length" && !isJsonObject(call.arguments);
     const rejection = isCut ? CUT_CALL : rejectionOf(call, tool);
-    if (tool && rejection === undefined) calls.push({ id: call.id, effect: tool.effect });
+    if (tool && rejection === undefined) calls.push(toCall(step, call, tool));
     else rejected.push(errorResult(call, rejection ?? ""));
   }
   stream.flushBlocks();
@@ -77,7 +96,10 @@ export async function reportFinal(
     entries,
     asides,
     announcements: historyNotice(step),
-    reply: { kind: "final", chunks },
   };
+  if (run.lead.reviewed) {
+    final.review = newTaskCode();
+    payload.held = { kind: "final", chunks, text };
+  } else payload.reply = { kind: "final", chunks };
   step.report({ type: "model.answered", final }, payload);
 }

@@ -11,13 +11,15 @@ import { sendSignal } from "../../decisions/session.ts";
 import type { Log } from "../../log.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
+import type { ChatPorts } from "../chats.ts";
 import type { RunDisplay } from "../display/run-display.ts";
 import type { Outages } from "../outages.ts";
+import type { SessionPorts } from "../ports.ts";
 import type { Reactions } from "../reactions.ts";
 import type { Turn } from "../turn.ts";
 
-export interface StepPorts {
-  writer: Writer;
+export interface StepPorts extends ChatPorts {
+  writer: Writer<SessionPorts>;
   deliveries: Pick<Deliveries, "outcome">;
   connections: Pick<Connections, "download">;
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;

@@ -4,11 +4,14 @@ import { type Address, addressKey, chatMessageId } from "../../../machines/messa
 import type { Json, Media } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
 import { Account } from "../../config/accounts.ts";
+import { messageOf } from "../../errors.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
+import { isReviewed } from "../../rules/people.ts";
+import { type ChatSession, notePosted, sessionAt } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
@@ -23,16 +26,22 @@ import {
   type ReactArguments,
   type SendArguments,
 } from "./message-spec.ts";
-import type { OfferedTool, TurnToolOutput } from "./tool.ts";
+import type { OfferedTool, ToolContext, TurnToolOutput } from "./tool.ts";
 
+const HELD = "Held: a person reviews it before it is sent. Do not send it again.";
 const AS_LIST = "The buttons are shown as a numbered list, so the answer may be just a number.";
 
-function destination(step: Step, { target, channel, accountId, threadId }: SendArguments): Address {
-  const { turn } = step;
-  const source = turn.address;
-  const staysHere =
+function namesSource({ address: source }: Turn, { target, channel, accountId }: SendArguments): boolean {
+  const isSameAccount =
     (channel ?? source.channel) === source.channel && (accountId ?? source.accountId) === source.accountId;
-  if (staysHere && (target ?? source.to) === source.to) return { ...source, threadId: threadId ?? source.threadId };
+  return isSameAccount && (target ?? source.to) === source.to;
+}
+
+function destination(step: Step, args: SendArguments): Address {
+  const { turn } = step;
+  const { target, channel, accountId, threadId } = args;
+  const source = turn.address;
+  if (namesSource(turn, args)) return { ...source, threadId: threadId ?? source.threadId };
   const request = { channel, to: target, accountId, threadId };
   const lastRoute = channel === "last" ? step.session().lastRoute : source;
   return resolveTarget(turn.config, turn.setup.channels, request, lastRoute);
@@ -80,27 +89,70 @@ function whatWasLost(sends: OutboxState[]): string {
   return lost.length === sends.length ? "Not sent" : `Part ${lost.join(", ")} of ${sends.length} was not sent`;
 }
 
-async function send(step: Step, args: SendArguments, callId: string): Promise<TurnToolOutput> {
+async function composeSome(...what: Parameters<typeof compose>): Promise<Chunk[]> {
+  const chunks = await compose(...what);
+  if (chunks.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+  return chunks;
+}
+
+/** The session takes it with the call's result, so a call that a crash repeats holds it only once. */
+async function holdForReview(
+  step: Step,
+  args: SendArguments,
+  address: Address,
+  toSource: boolean,
+): Promise<TurnToolOutput> {
+  const { text } = cleanFinal(args.message);
+  const shown = [text, ...args.buttons.map((label) => `[${label}]`)].join("\n");
+  const chunks = await composeSome(step, args, address, toSource);
+  return {
+    content: [{ type: "text", text: HELD }],
+    isError: false,
+    sourceReply: toSource ? digestOf(text) : undefined,
+    held: { kind: toSource ? "tool" : "forward", chunks, text: shown, address },
+  };
+}
+
+/** Whoever answers in another chat reaches that chat's session. */
+async function noteElsewhere(
+  { turn, ports }: Step,
+  { sessionKey, subject }: ChatSession,
+  args: SendArguments,
+  sendKey?: string,
+): Promise<void> {
+  if (sessionKey === turn.key) return;
+  const text = [cleanFinal(args.message).text, args.media && "<a file>"].filter(Boolean).join("\n");
+  await ports.writer
+    .request(sessionKey, notePosted, { subject, sender: `agent ${turn.agentId}`, text, sendKey })
+    .catch((error: unknown) =>
+      ports.log.warn({ session: sessionKey }, `could not note a send in its chat's session: ${messageOf(error)}`),
+    );
+}
+
+async function send(step: Step, args: SendArguments, { callId, idempotencyKey }: ToolContext): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
   const address = destination(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
   if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed)) {
     throw new Error("Not sent: the send policy denies it.");
   }
+  const elsewhere = toSource ? undefined : await sessionAt(ports, turn.setup, address);
+  if (run.lead.reviewed || (elsewhere && isReviewed(turn.config, turn.agentId, address, elsewhere.subject)))
+    return holdForReview(step, args, address, toSource);
 
   // The reply that holds the call tells it from an earlier call with the same ID.
   const callKey = `${step.store.transcript.lastWithRole(turn.key, "assistant")?.id}/${callId}`;
   const sends = (): OutboxState[] => step.store.outbox.ofTurn(turn.id).filter((row) => row.callKey === callKey);
   let ids = sends().map(({ id }) => id);
   if (ids.length === 0) {
-    const chunks = await compose(step, args, address, toSource);
-    if (chunks.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+    const chunks = await composeSome(step, args, address, toSource);
     if (toSource) AnswerBudget.ofCalls(step)?.spendBeforeFinal(chunks);
     ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks), callKey, address });
   }
 
   const outcome = await ports.deliveries.outcome(turn.key, address, ids);
   if (outcome.status === "failed") throw new Error(`${whatWasLost(sends())}: ${outcome.error}`);
+  if (elsewhere) await noteElsewhere(step, elsewhere, args, idempotencyKey);
   const text =
     outcome.status === "sent"
       ? "Sent."
@@ -116,13 +168,15 @@ async function send(step: Step, args: SendArguments, callId: string): Promise<Tu
   };
 }
 
-function mayReact({ config, traits, address }: Turn): boolean {
-  if (!traits.reacts) return false;
+/** An emoji cannot be held for review. */
+function mayReact({ turn: { config, traits, address }, run }: Step): boolean {
+  if (!traits.reacts || run.lead.reviewed) return false;
   return new Account(config, address.channel, address.accountId).first(({ actions }) => actions?.reactions) !== false;
 }
 
-async function react({ turn, run, ports }: Step, args: ReactArguments): Promise<TurnToolOutput> {
-  if (!mayReact(turn)) throw new Error("You cannot react in this chat.");
+async function react(step: Step, args: ReactArguments): Promise<TurnToolOutput> {
+  const { turn, run, ports } = step;
+  if (!mayReact(step)) throw new Error("You cannot react in this chat.");
   if (run.lead.muted) throw new Error("Not done: the send policy denies it.");
   const messageId = args.messageId ?? (turn.prompt.origin ? undefined : chatMessageId(turn.message));
   if (messageId === undefined) throw new Error("Give a messageId: this turn has no message in the chat.");
@@ -137,10 +191,14 @@ export function messageTool(step: Step): OfferedTool {
       const { error } = messageArguments.safeParse(args);
       return error && `Invalid arguments:\n${z.prettifyError(error)}`;
     },
-    execute(given, { callId }) {
+    staysInChat(given) {
       const args = messageArguments.parse(given);
-      return args.action === "send" ? send(step, args, callId) : react(step, args);
+      return args.action === "react" || namesSource(step.turn, args);
     },
-    ...(mayReact(step.turn) ? REACTING_SPEC : MESSAGE_SPEC),
+    execute(given, context) {
+      const args = messageArguments.parse(given);
+      return args.action === "send" ? send(step, args, context) : react(step, args);
+    },
+    ...(mayReact(step) ? REACTING_SPEC : MESSAGE_SPEC),
   };
 }

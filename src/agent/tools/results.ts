@@ -10,6 +10,7 @@ const SMALL_FIELDS = ["status", "exitCode", "error"];
 
 const UNFINISHED: Record<Unfinished, string> = {
   skipped: "This call was skipped because a newer message arrived. It was not run.",
+  takenOver: "This call was skipped because a person took the chat over. It was not run.",
   aborted: "The run was stopped before this call returned. If it had started, it may have taken effect.",
   unknown: "The gateway restarted while this call was running, so its outcome is unknown. Check before repeating it.",
 };

@@ -1,5 +1,6 @@
 import type { Sender, TurnOrigin } from "../../../machines/message.ts";
 import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
+import type { StepPayload } from "../../decisions/scope.ts";
 import type { ToolOrigin } from "../../rules/tool-policy.ts";
 
 /** What the model is told about a tool. */
@@ -48,10 +49,18 @@ export interface Tool extends ToolSpec {
 export interface TurnToolOutput extends ToolOutput {
   /** The digest of what the call sent to the turn's source. */
   sourceReply?: string;
+  /** What the call would have sent, had its chat not needed a review. */
+  held?: StepPayload["held"];
+  /** Why a person is to take the chat over. */
+  handoffReason?: string;
 }
 
 export interface OfferedTool extends Tool {
   /** What is wrong with the arguments, if that can be told without running the tool. */
   check?(args: Record<string, Json>): string | undefined;
+  /** The call does no more than a reply does, so `askUnlessReadOnly` lets it pass. */
+  staysInChat?(args: Record<string, Json>): boolean;
+  /** The config key of its MCP server by which it needs approval. */
+  askedBy?: string;
   execute(args: Record<string, Json>, context: ToolContext): Promise<TurnToolOutput>;
 }

@@ -1,5 +1,7 @@
 import type { ToolCallPart } from "../../../machines/transcript.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import type { Step } from "../steps/step.ts";
+import { handoffTool } from "./handoff-tool.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
 import type { OfferedTool } from "./tool.ts";
@@ -7,7 +9,10 @@ import type { OfferedTool } from "./tool.ts";
 /** The tools that policy lets a run use. A recovery is there to send one message, and gets nothing else. */
 export async function toolsFor(step: Step): Promise<OfferedTool[]> {
   const policy = step.turn.tools;
-  const others = step.run.purpose === "recovery" ? [] : await step.turn.setup.tools();
+  const handoff = policy.names(handoffTool) && step.turn.message.channel !== WEBCHAT ? [handoffTool] : [];
+  const given = step.run.purpose === "recovery" ? undefined : await step.turn.setup.tools();
+  // A plugin may have had a tool of that name first.
+  const others = given?.some(({ name }) => name === handoffTool.name) ? given : given ? [...handoff, ...given] : [];
   return [messageTool(step), ...others].filter((tool) => policy.allows(tool).allowed);
 }
 
@@ -15,4 +20,10 @@ export async function toolsFor(step: Step): Promise<OfferedTool[]> {
 export function rejectionOf(call: ToolCallPart, tool: OfferedTool | undefined): string | undefined {
   if (!tool) return `There is no tool called ${JSON.stringify(call.name)} here.`;
   return isJsonObject(call.arguments) ? tool.check?.(call.arguments) : "The arguments must be a JSON object.";
+}
+
+/** The config key by which a call needs a person's approval, if one does. */
+export function whatAsks({ turn }: Step, { arguments: args }: ToolCallPart, tool: OfferedTool): string | undefined {
+  const isHarmless = tool.effect === "readOnly" || (isJsonObject(args) && tool.staysInChat?.(args) === true);
+  return turn.tools.asks(tool, isHarmless) ?? tool.askedBy;
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { TranscriptEntry } from "../../../machines/transcript.ts";
+import type { AssistantEntry, TranscriptEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
@@ -10,6 +10,10 @@ import { operate } from "../operate.ts";
 import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents, readingSession } from "../reading.ts";
 
+function authorOf({ unsent, editedBy }: AssistantEntry): string {
+  return unsent ? `agent (${unsent}, not sent)` : editedBy ? `agent (edited by ${editedBy})` : "agent";
+}
+
 function linesOf(entry: TranscriptEntry): string[] {
   switch (entry.role) {
     case "user":
@@ -17,11 +21,16 @@ function linesOf(entry: TranscriptEntry): string[] {
     case "assistant": {
       const calls = callsIn(entry.content).map((call) => `agent calls ${call.name} ${JSON.stringify(call.arguments)}`);
       const text = textIn(entry.content);
-      return text === "" && calls.length > 0 ? calls : [`agent: ${text}`, ...calls];
+      return text === "" && calls.length > 0 ? calls : [`${authorOf(entry)}: ${text}`, ...calls];
     }
     case "toolResult":
       return [`${entry.toolName} ${entry.isError ? "failed" : "returned"}: ${textIn(entry.content)}`];
-    case "marker":
+    case "marker": {
+      const { line } = entry;
+      if (!line) return [`gateway: ${entry.text}`];
+      const place = line.messageId === undefined ? `to ${line.channel}:${line.peerId}` : `${line.channel}, taken over`;
+      return [`${line.sender} (${place}): ${line.text}`];
+    }
     case "notice":
       return [`gateway: ${entry.text}`];
     case "compaction":

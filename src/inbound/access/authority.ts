@@ -4,7 +4,7 @@ import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
-import { idOnChannel, senderList } from "../../routing/sender-list.ts";
+import { isListedOnChannel, senderList } from "../../routing/sender-list.ts";
 import { isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
 import { checkMember } from "../../rules/access/members.ts";
 
@@ -15,14 +15,6 @@ interface Approvals {
   paired: boolean;
   /** Owners made by pairing, as `<channel>:<id>`. */
   storedOwners: readonly string[];
-}
-
-/** An owner is always named with a channel: the same ID on another platform is another person. */
-function isOwner(owners: readonly string[], traits: ChannelTraits, { channel, sender }: InboundMessage): boolean {
-  return owners.some((entry) => {
-    const id = idOnChannel(entry, channel, traits);
-    return id ? id === sender.id || sender.aliases?.includes(id) : false;
-  });
 }
 
 function isOnAllowlist(config: Config, traits: ChannelTraits, message: InboundMessage): boolean {
@@ -61,7 +53,8 @@ export function authorityOf(
   const list = own(allowFrom, message.channel) ?? own(allowFrom, "*");
   if (allowFrom !== undefined && !senderList(config, traits, message.channel, list).admits(message.sender))
     return "none";
-  if (isOwner(ownerAllowFrom, traits, message) || isOwner(storedOwners, traits, message)) return "owner";
+  if (isListedOnChannel(ownerAllowFrom, traits, message) || isListedOnChannel(storedOwners, traits, message))
+    return "owner";
   if (paired && message.peer.kind === "direct") return "authorised";
   if (allowFrom === undefined && !isOnAllowlist(config, traits, message)) return "none";
   return isNamed(config, traits, message, list) ? "authorised" : "wildcard";

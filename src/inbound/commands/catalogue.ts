@@ -8,7 +8,7 @@ export type DirectiveName = (typeof DIRECTIVES)[number];
 /** These also work amid other text. */
 export type InlineName = DirectiveName | "help" | "status";
 /** These work only as the start of a message, and take the rest of it as their argument. */
-export type LeadingName = "new" | "stop" | "compact" | "steer" | "activation" | "send";
+export type LeadingName = "new" | "stop" | "compact" | "steer" | "activation" | "send" | "approve" | "deny";
 export type CommandName = InlineName | LeadingName;
 
 interface Command {
@@ -17,7 +17,7 @@ interface Command {
   args?: string;
   description: string;
   /** `named`: any authorised sender may look, but a wildcard is not enough to change it. */
-  who: "authorised" | "named" | "owner";
+  who: "authorised" | "named" | "owner" | "approver";
 }
 
 const CATALOGUE: readonly Command[] = [
@@ -57,6 +57,8 @@ const CATALOGUE: readonly Command[] = [
   { name: "verbose", aliases: ["v"], args: "on|off|full", who: "authorised", description: "Show or hide tool calls" },
   { name: "activation", args: "mention|always", who: "owner", description: "Choose whether a room needs a mention" },
   { name: "send", args: "on|off|inherit", who: "owner", description: "Allow or block this session's replies" },
+  { name: "approve", args: "<id>", who: "approver", description: "Let a tool call run, or send a draft" },
+  { name: "deny", args: "<id> [reason]", who: "approver", description: "Refuse a tool call, or discard a draft" },
 ];
 
 const BY_WORD = new Map(
@@ -96,7 +98,7 @@ export function usageOf(name: CommandName): string {
 export function helpText(): string {
   const lines = CATALOGUE.map(({ name, aliases = [], description, who }) => {
     const forms = [syntaxOf(name), ...aliases.map((alias) => `\`/${alias}\``)].join(" or ");
-    return `- ${forms}: ${description}${who === "owner" ? " (owners only)" : ""}`;
+    return `- ${forms}: ${description}${who === "owner" || who === "approver" ? ` (${who}s only)` : ""}`;
   });
   return ["**Commands**", "", ...lines].join("\n");
 }

@@ -35,6 +35,11 @@ function outcomeOf(message: InboundMessage, context: CommandContext): Outcome {
   if (parsed.kind === "scanned") return runInline(parsed, context, message.peer.kind !== "direct");
 
   const { name, args } = parsed;
+  // An approver's own command never gets this far.
+  if (name === "approve" || name === "deny") {
+    const answer = `Only an approver can use \`/${name}\`, by typing it.`;
+    return { answer, reason: `/${name} is for approvers`, key: "approvals.approvers" };
+  }
   if (whoMayGive(name) === "owner" && context.authority !== "owner") {
     const answer = `Only an owner can use \`/${name}\`.`;
     return { answer, reason: `/${name} is for owners`, key: "commands.ownerAllowFrom" };
@@ -42,7 +47,12 @@ function outcomeOf(message: InboundMessage, context: CommandContext): Outcome {
   return { ...runLeading(name, args, message, context), reason: `command /${name}` };
 }
 
-function runLeading(name: LeadingName, args: string, message: InboundMessage, context: CommandContext): Effects {
+function runLeading(
+  name: Exclude<LeadingName, "approve" | "deny">,
+  args: string,
+  message: InboundMessage,
+  context: CommandContext,
+): Effects {
   switch (name) {
     case "stop":
       return { control: { action: "stop" }, answer: "Stopped." };

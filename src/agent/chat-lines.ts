@@ -1,0 +1,27 @@
+import type { Peer } from "../../machines/message.ts";
+import type { ChatLine, MarkerEntry } from "../../machines/transcript.ts";
+import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
+import { historyEntry } from "./framing/attachments.ts";
+import { labelledLine, quotedLines, token } from "./framing/escape.ts";
+import { handledMarker, postedMarker } from "./framing/markers.ts";
+
+// What was said in a chat without the model. Each line is a marker on the user's side, since it may land in the middle
+// of another chat's run, where an entry of the assistant's would be taken for the start of its reply.
+
+const placeOf = (channel: string, peerId: string): string => token(`${channel}:${peerId}`);
+
+/** A message that a person has dealt with. `text` stands for its own words. */
+export function heardLine(stored: MessageContent, text?: string): MarkerEntry {
+  const message = withSender(stored);
+  const { channel, peer, sender } = message;
+  const words = text ?? historyEntry(message).text;
+  const line = { messageId: stored.id, channel, peerId: peer.id, sender: sender.name ?? sender.id, text: words };
+  const framed = `${handledMarker(placeOf(channel, peer.id))}\n${labelledLine(sender, words)}`;
+  return { role: "marker", side: "user", text: framed, line };
+}
+
+/** What went to a chat in the bot's name. `sender` is who wrote it. */
+export function postedLine(peer: Peer, said: Omit<ChatLine, "peerId" | "messageId">): MarkerEntry {
+  const framed = `${postedMarker(placeOf(said.channel, peer.id), token(said.sender))}\n${quotedLines(said.text)}`;
+  return { role: "marker", side: "user", text: framed, line: { ...said, peerId: peer.id } };
+}

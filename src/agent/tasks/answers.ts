@@ -1,0 +1,90 @@
+import type { ChannelRegistry } from "../../../channels/registry.ts";
+import { storedAgentIds } from "../../../storage/agent/store.ts";
+import type { Answer, Approval, Review, Task, TaskOutcome } from "../../../storage/agent/tasks.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Writer } from "../../decisions/decision.ts";
+import type { Scope } from "../../decisions/scope.ts";
+import { UserError } from "../../errors.ts";
+import { chunksOfText } from "../../outbound/reply-chunks.ts";
+import { type ChatPorts, notePosted, sessionAt } from "../chats.ts";
+import type { SessionPorts } from "../ports.ts";
+import { isSameChat } from "./approvers.ts";
+import { typedCode } from "./tasks.ts";
+
+// A person's yes or no to an approval or a held reply, from wherever it comes.
+
+type Answerable = Approval | Review;
+export type Answered = Answerable & { outcome: TaskOutcome };
+
+export interface AnswerRequest extends Answer {
+  code: string;
+  isYes: boolean;
+  /** Set if the answer is meant for one kind only. */
+  kind?: Answerable["kind"];
+}
+
+export interface AnswerPorts extends ChatPorts {
+  config(): Config;
+  channels: ChannelRegistry;
+  writer: Writer<SessionPorts>;
+}
+
+const NOUNS = { approval: "approval", review: "draft" };
+
+function notFound({ code, kind }: AnswerRequest): UserError {
+  const what = kind ? NOUNS[kind] : "approval or draft";
+  return new UserError(`There is no ${what} with the ID ${JSON.stringify(code.slice(0, 40))}.`);
+}
+
+function tooLate({ kind, code, outcome }: Answerable): UserError {
+  const name = `The ${NOUNS[kind]} ${code}`;
+  if (!outcome || outcome.status === "expired") return new UserError(`${name} has expired, so its call was not run.`);
+  if (outcome.status === "withdrawn") return new UserError(`${name} was withdrawn, because its turn was stopped.`);
+  return new UserError(`${name} was already answered: ${outcome.status} by ${outcome.by}.`);
+}
+
+/** The first answer wins. Any other throws, so its decision changes nothing. */
+export function answerTask(scope: Scope, request: AnswerRequest, { setups }: SessionPorts): Answered {
+  const { code, isYes, kind, ...answer } = request;
+  const task = scope.task(code);
+  if (!task || task.kind === "takeover") throw notFound(request);
+  if (kind && task.kind !== kind)
+    throw new UserError(`${code} is the ID of ${kind === "review" ? "an approval" : "a draft"}.`);
+  if (!task.outcome) {
+    if (task.kind === "review" && answer.text !== undefined) chunksOfText(setups.current, task.address, answer.text);
+    const signal =
+      task.kind === "approval"
+        ? ({ type: "approval.answered", task: code, isApproved: isYes } as const)
+        : ({ type: "review.answered", task: code, answer: isYes ? "send" : "discard" } as const);
+    scope.send(signal, { answer });
+  }
+  const { outcome } = scope.task(code) ?? task;
+  // After a crash the platform delivers the answering message again, and its sender is still owed the confirmation.
+  const isOurs = task.outcome ? answer.via !== undefined && task.outcome.via === answer.via : outcome?.by !== undefined;
+  if (!outcome || !isOurs) throw tooLate({ ...task, outcome });
+  return { ...task, outcome };
+}
+
+/** A copy that is out of date still says which session has the task. */
+async function findTask({ stores, reader }: ChatPorts, code: string): Promise<Task | undefined> {
+  const find = (): Task | undefined =>
+    storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).tasks.find(code) ?? [])[0];
+  return find() ?? reader.read("all", find);
+}
+
+export async function answer(ports: AnswerPorts, typed: AnswerRequest): Promise<Answered> {
+  const request = { ...typed, code: typedCode(typed.code) };
+  const found = await findTask(ports, request.code);
+  if (!found) throw notFound(request);
+  const task = await ports.writer.request(found.sessionKey, answerTask, request);
+  if (task.kind === "review" && request.isYes && !isSameChat(task.address, task.chat.address)) {
+    const { sessionKey, subject } = await sessionAt(
+      ports,
+      { config: ports.config(), channels: ports.channels },
+      task.address,
+    );
+    const posted = { subject, sender: request.by, text: task.outcome.text ?? task.text, sendKey: task.code };
+    if (sessionKey !== task.sessionKey) await ports.writer.request(sessionKey, notePosted, posted);
+  }
+  return task;
+}

@@ -1,0 +1,76 @@
+import type { TaskEffect } from "../../../machines/session/events.ts";
+import type { Answer, Approval } from "../../../storage/agent/tasks.ts";
+import { setFate } from "../../decisions/fates.ts";
+import type { Scope } from "../../decisions/scope.ts";
+import { appendEntry } from "../../decisions/session.ts";
+import { answerButtons } from "../../outbound/buttons.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
+import type { SessionPorts } from "../ports.ts";
+import { isAwaited, tell } from "../tell.ts";
+import { errorResult, requestedCalls } from "../tools/results.ts";
+import { Turn } from "../turn.ts";
+import { codeBlock, isSameChat, type Notice, tellApprovers } from "./approvers.ts";
+import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
+import { durationInWords, exactArguments, originInWords } from "./wording.ts";
+
+type Effect<Type> = Extract<TaskEffect, { type: Type }>;
+
+/** The model is never told a task's code, so nothing that it writes can answer one. */
+const NOT_RUN = {
+  denied: "This call needs a person's approval, and they denied it. It was not run.",
+  expired: "This call needs a person's approval, and nobody gave it in time. It was not run.",
+  withdrawn: "The run was stopped while this call waited for a person's approval. It was not run.",
+};
+
+function requestOf(task: Approval): Notice {
+  const { code, tool, createdAt, expiresAt } = task;
+  const markdown = [
+    `Approval needed for ${codeSpan(tool)}, asked by ${codeSpan(originInWords(task))}:`,
+    codeBlock(exactArguments(task.arguments)),
+    `Answer with \`/approve ${code}\` or \`/deny ${code} [reason]\`. It is denied after ${durationInWords(expiresAt - createdAt)}.`,
+  ].join("\n\n");
+  return { markdown, buttons: answerButtons(code, "Approve", "Deny") };
+}
+
+export function askApproval(scope: Scope, effect: Effect<"askApproval">, ports: SessionPorts): void {
+  const { lead, asker, callId, policyKey: key, expiresAt } = effect;
+  const call = requestedCalls(scope.lastEntry("assistant")).find(({ id }) => id === callId);
+  if (!call) throw new Error(`The call ${callId} is not in the transcript`);
+  const facts = { tool: call.name, callId, arguments: call.arguments, expiresAt };
+  const task: Approval = { kind: "approval", ...newTask(scope, effect.task, asker), ...facts };
+  saveTask(scope, task);
+  setFate(scope, lead, { fate: "running", reason: `its call of ${call.name} waits for approval ${task.code}`, key });
+
+  const request = requestOf(task);
+  const told = tellApprovers(scope, ports, task, request);
+  const { address } = task.chat;
+  if (address.channel === WEBCHAT) Turn.inScope(ports.setups, scope, lead).postNotice(scope, request.markdown, "aside");
+  else if (!told.some((one) => isSameChat(one, address))) tell(scope, ports.setups, [asker], "awaitsApproval");
+}
+
+export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"endApproval">, given?: Answer): void {
+  const task = openTask(scope, "approval", code);
+  if (!task) throw new Error(`The approval ${code} is not stored`);
+  const answer = status === "approved" || status === "denied" ? given : undefined;
+  closeTask(scope, task, status, answer);
+  if (status !== "withdrawn") {
+    const reason = `its call of ${task.tool} ${answer ? `was ${status} by ${answer.by}` : "was not approved in time"}`;
+    setFate(scope, lead, { fate: "running", reason, key: answer ? undefined : "approvals.timeoutSeconds" });
+  }
+  if (status === "approved") return;
+  const text = NOT_RUN[status] + (answer?.reason ? ` Their reason: ${JSON.stringify(answer.reason)}` : "");
+  appendEntry(scope, lead, errorResult({ type: "toolCall", id: task.callId, name: task.tool, arguments: null }, text));
+}
+
+export function tellWaiting(scope: Scope, { toldThrough }: Effect<"tellWaiting">, { setups }: SessionPorts): void {
+  const behind = scope
+    .pendingMessages(toldThrough)
+    .filter((stored) => stored.fate === "queued" || stored.fate === "debouncing");
+  tell(
+    scope,
+    setups,
+    behind.filter(isAwaited).map(({ id }) => id),
+    "behindApproval",
+  );
+}

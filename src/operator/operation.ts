@@ -1,0 +1,17 @@
+import type { z } from "zod";
+import type { RetryPorts } from "./failures.ts";
+import type { SendPorts } from "./send.ts";
+
+export type OperationPorts = SendPorts & RetryPorts;
+
+export interface Operation<Input, Result> {
+  input: z.ZodType<Input>;
+  run(ports: OperationPorts, input: Input): Promise<Result>;
+}
+
+export function operation<Input, Result>(
+  input: z.ZodType<Input>,
+  run: Operation<Input, Result>["run"],
+): Operation<Input, Result> {
+  return { input, run };
+}
