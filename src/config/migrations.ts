@@ -147,6 +147,7 @@ export const MIGRATIONS: readonly Migration[] = [
   { keys: ["bindings.*.match.provider", "session.sendPolicy.rules.*.match.provider"], apply: moveTo("channel") },
   { keys: ["mcp.servers.*.type"], apply: moveTo("transport", replacing(["http", "streamable-http"])) },
   { keys: ["mcp.servers.*.disabled"], apply: moveTo("enabled", (off) => (typeof off === "boolean" ? !off : off)) },
+  { keys: ["mcp.servers.*.codex.default_tools_approval_mode"], apply: moveTo("defaultToolsApprovalMode") },
   { keys: ["env.*"], apply: inlineVariable },
   { keys: ["agents.defaults.silentReplyRewrite", "surfaces.*.silentReplyRewrite"], apply: remove },
   { keys: [...inAccounts("dm"), "routing.groupChat", "routing"], apply: removeIfEmpty },

@@ -44,7 +44,7 @@ const TESTS = new Map<string, Test>([
   ...each("dmPolicy groupPolicy policy", notOpen),
   ...each("enabled text sendMessage", isFalse),
   ...each("groups guilds channels rooms", roomList),
-  ...each("agents defaults routing commands dm mcp toolFilter", restricts),
+  ...each("agents defaults routing commands approvals dm mcp toolFilter", restricts),
   ...each("accounts entries servers topics direct dms", inAny(restricts)),
   ...each("byProvider toolsBySender", inAny(toolPolicy)),
   ["list", (value) => listOf(value).some(restricts)],
@@ -69,7 +69,7 @@ function decidesAccess(path: KeyPath): boolean {
   if (path.length === 1) return true;
   if (path[0] === "channels") return !path.slice(2, -1).includes("streaming");
   if (path[0] === "agents") return path.length <= (path[1] === "entries" ? 4 : 3) || path[3] === "tools";
-  return (path[0] === "tools" && path[1] !== "media") || path[0] === "commands" || path[0] === "mcp";
+  return (path[0] === "tools" && path[1] !== "media") || ["commands", "mcp", "approvals"].includes(String(path[0]));
 }
 
 export function narrows({ path, value, meant }: IgnoredKey): boolean {

@@ -4,6 +4,7 @@ import type { Findings } from "./findings.ts";
 import { DEFAULT_AGENT } from "./ids.ts";
 import { blockOf, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { inAccounts, inRooms } from "./migrations.ts";
+import { takeApprovalSettings } from "./openclaw-approvals.ts";
 import type { Reader } from "./reader.ts";
 
 // Restrictions of OpenClaw's that have no key here, but that a key of ours can enforce. They may restrict more than
@@ -100,4 +101,5 @@ export function enforceRestrictions(draft: Draft, channels: ChannelRegistry, rea
   disableChannels(draft, channels, reader);
   denySandboxedTools(draft, reader.findings);
   turnAwayBots(draft, reader.findings);
+  takeApprovalSettings(draft, reader.findings);
 }

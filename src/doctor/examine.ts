@@ -6,6 +6,7 @@ import { type Installation, loadInstallation } from "../installation.ts";
 import { redact } from "../log.ts";
 import { readProxyVariables } from "../network.ts";
 import { checkListener, checkOpenPolicies } from "./access.ts";
+import { checkApprovals } from "./approvals.ts";
 import { checkBindings } from "./bindings.ts";
 import { checkAccount, checkSecretFiles } from "./credentials.ts";
 import { type Finding, type Outcome, type Probe, type Probed, SEVERITIES, type Treatment } from "./finding.ts";
@@ -31,6 +32,7 @@ async function checkInstallation(installation: Installation): Promise<Finding[]>
     ...credentials.flat(),
     ...checkSecretFiles(installation),
     ...accounts.flatMap((account) => checkOpenPolicies(installation, account)),
+    ...checkApprovals(installation),
     ...checkListener(config),
     ...checkBindings(installation, accounts),
   ];

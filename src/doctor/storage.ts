@@ -40,14 +40,20 @@ export function checkStorage(stateDir: string, onProgress: (message: string) => 
 }
 
 /** Nobody, if the database is not there yet. One that cannot be read has a finding of its own. */
-export function pairedSenders(stateDir: string, channel: string, accountId: string): string[] {
+function readPairing(stateDir: string, read: (pairing: SharedStore["pairing"]) => string[]): string[] {
   let store: SharedStore | undefined;
   try {
     store = new SharedStore(stateDir, "read");
-    return store.pairing.approved(channel, accountId);
+    return read(store.pairing);
   } catch {
     return [];
   } finally {
     store?.db.close();
   }
+}
+
+export const storedOwners = (stateDir: string): string[] => readPairing(stateDir, (pairing) => pairing.owners());
+
+export function pairedSenders(stateDir: string, channel: string, accountId: string): string[] {
+  return readPairing(stateDir, (pairing) => pairing.approved(channel, accountId));
 }

@@ -5,7 +5,6 @@ import type { Config } from "../../config/schema.ts";
 import type { Writer } from "../../decisions/decision.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { UserError } from "../../errors.ts";
-import { chunksOfText } from "../../outbound/reply-chunks.ts";
 import { type ChatPorts, notePosted, sessionAt } from "../chats.ts";
 import type { SessionPorts } from "../ports.ts";
 import { isSameChat } from "./approvers.ts";
@@ -44,14 +43,13 @@ function tooLate({ kind, code, outcome }: Answerable): UserError {
 }
 
 /** The first answer wins. Any other throws, so its decision changes nothing. */
-export function answerTask(scope: Scope, request: AnswerRequest, { setups }: SessionPorts): Answered {
+export function answerTask(scope: Scope, request: AnswerRequest): Answered {
   const { code, isYes, kind, ...answer } = request;
   const task = scope.task(code);
   if (!task || task.kind === "takeover") throw notFound(request);
   if (kind && task.kind !== kind)
     throw new UserError(`${code} is the ID of ${kind === "review" ? "an approval" : "a draft"}.`);
   if (!task.outcome) {
-    if (task.kind === "review" && answer.text !== undefined) chunksOfText(setups.current, task.address, answer.text);
     const signal =
       task.kind === "approval"
         ? ({ type: "approval.answered", task: code, isApproved: isYes } as const)

@@ -34,6 +34,7 @@ export const CHANNEL_SECTIONS: Section[] = [
       "implicitMentions.replyToBot": ["A reply to the bot", "`true`"],
       "implicitMentions.quotedBot": ["A quote of the bot", "`true`"],
       "implicitMentions.threadParticipation": ["A message in a thread where the bot has posted", "`true`"],
+      reviewReplies: ["Holds replies here for [review](people.md#draft-review)", "the agent's"],
       selfChatMode: [
         "The account is a person's own, so only names and patterns call the agent",
         "whether its number is in `allowFrom`",
@@ -101,6 +102,7 @@ export const CHANNEL_SECTIONS: Section[] = [
       reactionNotifications: ["Which reactions the model hears of here", "the channel's"],
       groupPolicy: ["Who may write here", "the channel's"],
       allowFrom: ["The senders admitted here", "`groupAllowFrom`"],
+      reviewReplies: ["Holds replies in this room for review", "the channel's"],
       systemPrompt: ["Joins the system prompt for turns here"],
       replyToMode: ["Which messages of a reply quote what they answer", "the channel's"],
       tools: { meaning: "A further policy that tools have to pass here", like: "tools" },

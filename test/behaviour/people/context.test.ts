@@ -51,10 +51,12 @@ describe("what `send` posted", () => {
   it("is followed by a note if it never arrived, and is not withdrawn by /stop", async () => {
     const h = await startWithPeople();
     h.channel.intercept = (call) => call === "send" && Promise.reject(new Error("down"));
-    await send(h);
+    const sent = send(h);
+    await h.settle();
     await h.dm("/stop");
     h.channel.intercept = (call) => call === "send" && Promise.reject(new ChannelError("permanent", "blocked"));
     await h.advance(5000);
+    expect(await sent).toMatchObject({ status: "failed", error: "blocked" });
     await h.dm("well?");
     expect(h.shown().slice(0, 2)).toEqual([POSTED, expect.stringContaining("delivered")]);
   });

@@ -78,7 +78,6 @@ describe("a reply under review", () => {
     const h = await drafted();
     await expect(h.operate("approvals/approve", { id: h.id })).rejects.toThrow("is the ID of a draft");
     await expect(h.operate("drafts/send", { id: h.id, text: " " })).rejects.toThrow("expected some text");
-    await expect(h.operate("drafts/send", { id: h.id, text: "```\n```" })).rejects.toThrow("no text");
     expect(h.waiting("drafts")).toBe(h.id);
   });
 

@@ -38,6 +38,7 @@ describe("a config with keys and values that Chartroom lacks", () => {
     const { warnings } = load(everyChannel);
     expect(warnings.map((warning) => warning.split(":")[0]).sort()).toEqual([
       "These keys are ignored",
+      "approvals.exec.mode",
       "channels.googlechat.typingIndicator",
       "channels.msteams",
       "gateway.reload.mode",
