@@ -11,7 +11,8 @@ export function finalEntries(scope: Scope, turn: number): number[] {
     stored?.turn === turn && stored.entry.role === "assistant" && callsIn(stored.entry.content).length === 0;
   const last = scope.lastEntry("assistant");
   const before = scope.stored.transcript.lastWithRole(scope.key, "assistant");
-  const isStart = isText(before) && before.id !== last?.id && before.entry.stopReason === "length";
+  const isStart =
+    isText(before) && before.id !== last?.id && before.entry.stopReason === "length" && !before.entry.unsent;
   return [...(isStart ? [before.id] : []), ...(isText(last) ? [last.id] : [])];
 }
 

@@ -9,7 +9,7 @@ import type { Config } from "../config/schema.ts";
 import { addMessage, type NewMessage, setFate } from "../decisions/fates.ts";
 import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
-import { pressId } from "../outbound/buttons.ts";
+import { commandOfButton, pressId } from "../outbound/buttons.ts";
 import { post } from "../outbound/outbox.ts";
 import type { Authority } from "./access/authority.ts";
 import { exchangeRefusal } from "./access/bot-exchange.ts";
@@ -130,7 +130,10 @@ export class Admission {
     const waitsFor = prompt && this.#predecessor(prompt);
     const { reason, key } = placement.route;
     const turn = this.#store({ fate: "received", reason, key }, { message: this.#asStored(prompt), prompt, waitsFor });
-    if (placement.broadcast?.isFirst !== false && !placement.isRetry) acknowledge(scope, turn, prompt !== undefined);
+    // Whoever is no approver must not take an approver's buttons away.
+    const isForApprovers = commandOfButton(this.#message.about?.value) !== undefined;
+    if (placement.broadcast?.isFirst !== false && !placement.isRetry && !isForApprovers)
+      acknowledge(scope, turn, prompt !== undefined);
     this.#answer(turn, outcome, prompt !== undefined);
     if (prompt && !waitsFor) {
       // A model that the message has just chosen applies to it too.

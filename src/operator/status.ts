@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { AgentStore } from "../../storage/agent/store.ts";
+import type { Task } from "../../storage/agent/tasks.ts";
 import type { StorageFault } from "../../storage/faults.ts";
 import { refOf } from "../agent/model-choices.ts";
 import type { OutageStatus } from "../agent/outages.ts";
@@ -34,6 +35,8 @@ export interface Backlog {
   busySessions: Record<string, number>;
   unsentReplies: number;
   failures: number;
+  /** What waits for a person, or is with one. */
+  tasks: Record<"approvals" | "drafts" | "takeovers", number>;
 }
 
 export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
@@ -67,12 +70,21 @@ export function backlogIn(
   stores: readonly AgentStore[],
   read: <T>(store: AgentStore, count: () => T) => T | undefined,
 ): Backlog {
-  const backlog: Backlog = { busySessions: {}, unsentReplies: 0, failures: 0 };
+  const backlog: Backlog = {
+    busySessions: {},
+    unsentReplies: 0,
+    failures: 0,
+    tasks: { approvals: 0, drafts: 0, takeovers: 0 },
+  };
   for (const store of stores) {
-    const { sessions, messages, outbox } = store;
+    const { sessions, messages, outbox, tasks } = store;
     for (const { state, count } of read(store, () => sessions.countBusy()) ?? []) {
       backlog.busySessions[state] = (backlog.busySessions[state] ?? 0) + count;
     }
+    const countOf = (kind: Task["kind"]): number => read(store, () => (tasks.exist ? tasks.countOpen(kind) : 0)) ?? 0;
+    backlog.tasks.approvals += countOf("approval");
+    backlog.tasks.drafts += countOf("review");
+    backlog.tasks.takeovers += countOf("takeover");
     backlog.unsentReplies += read(store, () => outbox.unsentCount()) ?? 0;
     backlog.failures += read(store, () => messages.unansweredCount()) ?? 0;
     backlog.failures += read(store, () => outbox.undeliveredCount()) ?? 0;

@@ -45,6 +45,15 @@ export function createMetrics({ live, stores, host, outages, feed, clock }: Gate
           .map(({ state }): Sample => [{ agent, state }, 1]),
       ),
   );
+  read(Gauge, "tasks_open", "Approvals, drafts (as review) and takeovers that are open.", ["agent", "kind"], () =>
+    stores
+      .agents()
+      .flatMap(({ agentId: agent, tasks }) =>
+        (unlessDamaged(() => tasks.openKinds()) ?? [])
+          .filter(({ sessionKey }) => host.holds(sessionKey))
+          .map(({ kind }): Sample => [{ agent, kind }, 1]),
+      ),
+  );
   read(Gauge, "outbox_unsent", "Platform requests that wait to be sent.", ["agent"], () =>
     stores.agents().flatMap(({ agentId: agent, outbox }) => {
       const unsent = unlessDamaged(() => outbox.unsent().filter((send) => host.holds(scopeOfRow(agent, send))));

@@ -118,6 +118,10 @@ export class Tasks {
     return this.db.get<{ count: number }>(sql, kind)?.count ?? 0;
   }
 
+  openKinds(): Pick<Task, "kind" | "sessionKey">[] {
+    return this.db.all("SELECT kind, session_key AS sessionKey FROM tasks INDEXED BY tasks_open WHERE outcome IS NULL");
+  }
+
   openOf(sessionKey: string): Task[] {
     const sql = `${SELECT} INDEXED BY tasks_by_session WHERE session_key = ? AND outcome IS NULL ORDER BY id`;
     return this.db.all<Row>(sql, sessionKey).map(toTask);

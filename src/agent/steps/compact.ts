@@ -17,7 +17,10 @@ import type { Step } from "./step.ts";
 const DEFAULT_KEEP_TOKENS = 20_000;
 const DEFAULT_TIMEOUT_SECONDS = 180;
 
-const sizeOf = ({ entry }: StoredEntry): number => ("content" in entry ? estimateTokens([entry]) : 0);
+function sizeOf({ entry }: StoredEntry): number {
+  if ("content" in entry) return estimateTokens([entry]);
+  return entry.role === "marker" && entry.line ? estimateTextTokens(entry.text) : 0;
+}
 
 /**
  * The index of the first entry to keep. The tail starts at a user turn if one is within `keepTokens` of the end, and

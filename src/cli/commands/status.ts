@@ -171,6 +171,10 @@ function inWords(status: Status): string {
     ({ model, failure, since, waiting }) => `${model}: ${failure} since ${timestamp(since)}, with ${waiting} waiting`,
   );
   const busyLines = Object.entries(busySessions).map(([state, count]) => `${count} ${state}`);
+  const taskLines = Object.entries(status.tasks).flatMap(([name, count]) => {
+    const command = name === "takeovers" ? "sessions takeovers" : `${name} list`;
+    return count > 0 ? `${name}: ${count}, see \`chartroom ${command}\`` : [];
+  });
   const pairingLines = Object.entries(pairingRequests).map(
     ([channel, count]) => `${count} on ${channel}: see \`chartroom pairing list ${channel}\``,
   );
@@ -185,6 +189,7 @@ function inWords(status: Status): string {
     ...listed("Agents", agentLines),
     ...(outageLines.length > 0 ? listed("Failing models", outageLines) : []),
     ...listed("Busy sessions", busyLines),
+    ...(taskLines.length > 0 ? listed("For a person", taskLines) : []),
     ["Unsent replies", String(status.unsentReplies || "none")],
     ["Failures", failures > 0 ? `${failures}: see \`chartroom failed list\`` : "none"],
     ...listed("Pairing requests", pairingLines),

@@ -224,6 +224,7 @@ describe("an answer", () => {
       about(boss, "button", { value: "abcdefghijkl.0.main", label: `/approve ${h.id}`, forwardedFrom: undefined }),
     );
     expect([h.waiting("approvals"), h.write.calls]).toEqual([h.id, []]);
+    expect(h.channel.calls.filter(({ call, to }) => call === "removeButtons" && to === "1")).toEqual([]);
   });
 
   it("is taken from the configured approvers in place of the owners, though they may say nothing else", async () => {

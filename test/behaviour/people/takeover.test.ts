@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
+import { createScriptedModel } from "../../support/scripted-model.ts";
 import { calling } from "../../support/tools.ts";
 import { about } from "../inbound/support.ts";
 import { MAIN, startWithPeople, writing } from "./support.ts";
@@ -131,6 +132,17 @@ describe("a takeover", () => {
     await h.dm("so?");
     expect(h.shown().join()).not.toMatch(/1234|Monday|\[Posted/);
     expect(h.shown().join()).toContain("Tuesday");
+  });
+
+  it("leaves lines that a compaction can summarise, however many", async () => {
+    const h = await startWithPeople({}, { models: [createScriptedModel({ contextTokens: 16_000 })] });
+    h.model.script = () => "ok";
+    await h.dm("hi");
+    await h.operate("sessions/takeover", { key });
+    for (let count = 0; count < 8; count++) await h.dm("word ".repeat(2000));
+    await h.operate("sessions/release", { key });
+    await h.dm("so?");
+    expect(h.shown()).toEqual([expect.stringContaining("Summary"), "user: so?"]);
   });
 
   it("lapses after the person's last reply, and says so only to someone who still waits", async () => {

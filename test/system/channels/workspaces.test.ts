@@ -11,6 +11,11 @@ const PLATFORMS = {
     env: ({ url }) => ({ DISCORD_BOT_TOKEN: Discord.TOKEN, DISCORD_API_URL: `${url}/api/v10` }),
     person: Discord.ANA,
     mention: [Discord.GENERAL, Discord.ANA, `<@${Discord.BOT.id}> hello`],
+    approver: `discord:${Discord.ANA.id}`,
+    press(peer) {
+      const { message, components } = peer.sent.findLast((sent) => sent.components?.length);
+      peer.press(message, Discord.ANA, components[0].components[0].custom_id);
+    },
     advice: `Add an entry for "${Discord.GUILD}" to channels.discord.guilds.`,
   },
   slack: {
@@ -22,6 +27,11 @@ const PLATFORMS = {
     }),
     person: Slack.ANA,
     mention: [Slack.GENERAL, Slack.ANA, `<@${Slack.BOT}> hello`],
+    approver: `slack:${Slack.ANA}`,
+    press(peer) {
+      const offer = peer.sent.findLast(({ blocks }) => blocks);
+      peer.press(offer, Slack.ANA, offer.blocks.find(({ type }) => type === "actions").elements[0]);
+    },
     advice: `Add an entry for "${Slack.GENERAL}" to channels.slack.channels.`,
   },
 };
@@ -44,4 +54,24 @@ test.each(Object.entries(PLATFORMS))("%s goes from a token to the first reply, a
   await install.gateway();
   await until(() => texts().includes("pong"));
   expect((await install.run(["why", messageId])).stdout).toContain(platform.advice);
+});
+
+test.each(Object.entries(PLATFORMS))("%s asks an approver by their ID, and takes their press", async (id, platform) => {
+  const peer = await started(platform.start());
+  const more = { approvals: { approvers: [platform.approver] }, tools: { ask: ["message"] } };
+  const install = await installWith({ [id]: { dmPolicy: "open", allowFrom: ["*"] } }, platform.env(peer), more);
+  const call = { name: "message", args: { action: "send", message: "<!here> @everyone" } };
+  install.model.script = ({ messages }) => (messages.at(-1).role === "tool" ? "done" : { toolCalls: [call] });
+  const texts = () => peer.sent.map(({ content, text }) => content ?? text);
+  const gateway = await install.gateway();
+  await until(() => gateway.stderr.split("\n").some((line) => line.includes(id) && line.includes("connected")));
+
+  peer.dm(platform.person, "go");
+  await until(() => texts().some((text) => text.includes("Approval needed")));
+  expect(texts().join()).not.toContain("I have asked");
+  platform.press(peer);
+  await until(() => texts().includes("done"));
+  expect(await install.json(["approvals", "list", "--all"])).toMatchObject([
+    { status: "approved", answeredBy: expect.stringContaining(platform.approver) },
+  ]);
 });
