@@ -24,11 +24,13 @@ export interface FeedEvents {
   snapshot: [{ sessionKey: string; snapshot: SnapshotData }];
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];
+  /** Why a model call failed, in the provider's words. It is not stored, and the run may go on. */
+  modelFailure: [{ sessionKey: string; turn: number; detail: string }];
   /** A reply to WebChat, as Markdown. */
   reply: [{ sessionKey: string; text: string; media?: Media; buttons?: Button[] }];
 }
 
-/** Events for observers only: no stage listens. All but deltas are on disk by the time they are announced. */
+/** Events for observers only: no stage listens. All but deltas and model failures are on disk by the time they are announced. */
 export class Feed extends EventEmitter<FeedEvents> {
   get isWatched(): boolean {
     return this.listenerCount("transition") > 0;

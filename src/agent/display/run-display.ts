@@ -90,6 +90,11 @@ export class RunDisplay {
     this.ports.feed.emit("delta", { sessionKey: this.turn.key, turn: this.turn.id, ...delta });
   }
 
+  /** Shows operators why a model call failed. */
+  modelFailed(detail: string): void {
+    this.ports.feed.emit("modelFailure", { sessionKey: this.turn.key, turn: this.turn.id, detail });
+  }
+
   text(delta: string, opening: () => Opening): void {
     this.#activity("message");
     this.#answerDraft(opening)?.text?.(delta);

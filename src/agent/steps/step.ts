@@ -47,8 +47,9 @@ export class Step {
 
   /** Tells the session how it went, unless the run has been stopped. */
   report(result: StepResult, payload?: StepPayload): void {
-    if (!this.signal.aborted)
-      this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
+    if (this.signal.aborted) return;
+    if (payload?.failure) this.display.modelFailed(payload.failure.detail);
+    this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
   }
 
   /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */
