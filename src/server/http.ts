@@ -9,6 +9,7 @@ import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import { isDamage } from "../../storage/database.ts";
 import { faultInWords } from "../../storage/faults.ts";
+import { FILE_PATH } from "../../visualizations/chat/files.ts";
 import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
 import { StorageUnavailableError } from "../decisions/decision.ts";
@@ -98,6 +99,13 @@ function addApi(app: App, gateway: Gateway): void {
       storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit)),
     );
     return c.json({ sessions: mostRecent(found, limit) });
+  });
+  app.get(`/${FILE_PATH}`, async (c) => {
+    const [{ download }, { sendDownload }] = await Promise.all([
+      import("./webchat/download.ts"),
+      import("./send-file.ts"),
+    ]);
+    return sendDownload(c, await download(gateway, c.req.query(), c.req.raw.signal));
   });
   for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
     app.post(`/api/${path}`, (c) =>

@@ -2,6 +2,7 @@ import { extname } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import type { Context, Env } from "hono";
 import type { ServedFile } from "../../channels/contract.ts";
+import type { Download } from "./webchat/download.ts";
 
 /** None of these can hold a script. The console may have the same origin, so any other file is only a download. */
 const SHOWN = new Map([
@@ -25,9 +26,18 @@ const HEADERS = {
   "accept-ranges": "bytes",
 };
 
-/** A header's extended value takes fewer characters bare than a URL does. */
+/** A header's extended value takes fewer characters bare than a URL does. Half a surrogate pair is replaced first. */
 const encodeName = (name: string): string =>
-  encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  encodeURIComponent(Buffer.from(name).toString()).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+
+/** A transcript's file. Whatever it is, a browser that is led to it only saves it. */
+export function sendDownload(c: Context, { bytes, imageType, fileName }: Download): Response {
+  return c.body(new Uint8Array(bytes), 200, {
+    "content-security-policy": "default-src 'none'; sandbox",
+    "content-type": imageType ?? "application/octet-stream",
+    "content-disposition": `attachment; filename*=UTF-8''${encodeName(fileName)}`,
+  });
+}
 
 /** Streams a file that a channel has offered, whole or in the ranges that players ask for. */
 export async function sendFile<E extends Env>(c: Context<E, string>, file: ServedFile | undefined): Promise<Response> {

@@ -1,4 +1,4 @@
-import { Link, type Socket } from "./link.ts";
+import { Link, type LinkOptions, type Socket } from "./link.ts";
 import type { ChatEntry, ChatHistory, ChatMethods, EventFrame, SessionChoice } from "./protocol.ts";
 
 const MOST_OPEN = 50;
@@ -26,12 +26,17 @@ export class ChatClient {
     connect: () => Socket,
     private readonly session: SessionChoice,
     private readonly listener: ChatListener,
+    options?: LinkOptions,
   ) {
-    this.#link = new Link(connect, {
-      opened: () => this.#catchUp(),
-      event: (frame) => this.#receive(frame),
-      disconnected: () => listener.disconnected(),
-    });
+    this.#link = new Link(
+      connect,
+      {
+        opened: () => this.#catchUp(),
+        event: (frame) => this.#receive(frame),
+        disconnected: () => listener.disconnected(),
+      },
+      options,
+    );
   }
 
   /** Resolves once the message is on the gateway's disk. Until then it is sent again under the same key. */
@@ -55,6 +60,10 @@ export class ChatClient {
     const history = await this.#link.call("chat.history", { ...this.session, before }, "repeat");
     for (const entry of history.entries) this.#noteButtons(entry);
     return history;
+  }
+
+  async textOf(runId: number): Promise<string> {
+    return (await this.#link.call("chat.text", { ...this.session, runId }, "repeat")).text;
   }
 
   close(): void {

@@ -1,10 +1,14 @@
 import type { Verdict } from "../../machines/fate.ts";
+import type { MediaKind } from "../../machines/message.ts";
 import type { SessionState } from "../../machines/session/machine.ts";
 import type { Json, Said } from "../../machines/transcript.ts";
 
 /** A browser cannot set headers on a WebSocket, so it offers its secret as a second subprotocol, in base64url. */
 export const PROTOCOL = "chartroom";
 export const BEARER_PREFIX = "bearer.";
+
+/** The gateway closes a connection that sends more in one frame. */
+export const MAX_FRAME_BYTES = 1024 * 1024;
 
 export interface ChatCall {
   name: string;
@@ -14,6 +18,19 @@ export interface ChatCall {
 export interface ChatFile {
   mimeType: string;
   fileName?: string;
+}
+
+/** A file that can be fetched by its entry and its place in the entry's `files`. */
+export interface EntryFile extends ChatFile {
+  kind: MediaKind;
+  /** The message that it came with. */
+  messageId?: number;
+}
+
+/** `text` is what the model is given. Where commands or a mention were taken out of that, `typed` has them too. */
+export interface Wording {
+  text: string;
+  typed?: string;
 }
 
 /** What the message tool offered in this chat. */
@@ -27,16 +44,17 @@ export interface ChatButtons {
 
 /** A transcript entry as people read it. */
 export type ChatEntry = { id: number; at: number } & (
-  | { role: "user"; said: Said[] }
+  | { role: "user"; said: (Said & Wording)[]; files?: EntryFile[] }
   | { role: "assistant"; text: string; thinking: string; calls: ChatCall[] }
-  | { role: "tool"; name: string; text: string; isError: boolean; buttons?: ChatButtons }
-  | { role: "notice"; text: string }
+  | { role: "tool"; name: string; text: string; isError: boolean; buttons?: ChatButtons; files?: EntryFile[] }
+  /** With `endsRun`, it stands in for the answer that the run `runId` did not give. */
+  | { role: "notice"; text: string; runId?: number; endsRun?: "failed" | "stopped" }
 );
 
 export interface ChatStatus {
   state: SessionState;
   /** Messages that no run has taken yet. */
-  waiting: { runId: number; text: string }[];
+  waiting: ({ runId: number } & Wording)[];
 }
 
 export const isRunning = ({ state }: ChatStatus): boolean => ["running", "steering", "suspended"].includes(state);
@@ -59,6 +77,8 @@ export interface AgentInfo {
   name: string;
   default: boolean;
   demo: boolean;
+  /** Of its main session. */
+  sessionKey: string;
 }
 
 export interface ChatMethods {
@@ -73,6 +93,8 @@ export interface ChatMethods {
     params: SessionChoice & { entryId: number; index: number };
     result: { sessionKey: string; runId: number; index: number; duplicate: boolean };
   };
+  /** The whole text of one message, as its sender wrote it. */
+  "chat.text": { params: SessionChoice & { runId: number }; result: { sessionKey: string; text: string } };
   "chat.abort": { params: SessionChoice & { runId?: number }; result: { sessionKey: string } };
 }
 
@@ -81,6 +103,8 @@ export interface ChatEvents {
   "chat.state": ChatStatus;
   /** A new `step` starts the text afresh. */
   "chat.delta": { runId: number; step: number; text: string; thinking: string; retracts?: true };
+  /** A model call failed. The run may try again. */
+  "chat.modelFailure": { runId: number; detail: string };
   "chat.fate": { runId: number } & Verdict;
   "chat.pressed": { entryId: number; index: number };
   "chat.reply": { text: string; media?: ChatFile };
@@ -89,6 +113,13 @@ export interface ChatEvents {
 export type EventFrame = {
   [Name in keyof ChatEvents]: { type: "event"; event: Name; payload: ChatEvents[Name] & { sessionKey: string } };
 }[keyof ChatEvents];
+
+/** Goes to a connection that has asked for `agents.list`, when the config has been reloaded. */
+export interface AgentsFrame {
+  type: "event";
+  event: "agents.changed";
+  payload: ChatMethods["agents.list"]["result"];
+}
 
 export interface ProtocolError {
   /** `unavailable` is worth trying again; `invalid` is not. */

@@ -1,5 +1,6 @@
 import { WebSocket } from "ws";
 import { ChatClient, type ChatListener } from "../../../visualizations/chat/client.ts";
+import type { LinkOptions } from "../../../visualizations/chat/link.ts";
 import { UserError } from "../../errors.ts";
 import { authorization, type GatewayAddress, gatewayAbsent, secretRefused } from "../client.ts";
 
@@ -20,6 +21,7 @@ export function attach(
   gateway: GatewayAddress,
   options: ChatOptions,
   listener: Omit<ChatListener, "failed">,
+  linkOptions?: LinkOptions,
 ): Attachment {
   let caughtUp = (): void => {};
   let giveUp = (_error: UserError): void => {};
@@ -32,15 +34,20 @@ export function attach(
       if (message.endsWith("401")) giveUp(secretRefused(gateway));
     });
   const session = { agentId: options.agent, sessionKey: options.session };
-  const client = new ChatClient(connect, session, {
-    event: (frame) => listener.event(frame),
-    attached(sessionKey) {
-      listener.attached(sessionKey);
-      wasAttached = true;
-      caughtUp();
+  const client = new ChatClient(
+    connect,
+    session,
+    {
+      event: (frame) => listener.event(frame),
+      attached(sessionKey) {
+        listener.attached(sessionKey);
+        wasAttached = true;
+        caughtUp();
+      },
+      disconnected: () => (wasAttached ? listener.disconnected() : giveUp(gatewayAbsent(gateway))),
+      failed: ({ message }) => giveUp(new UserError(message)),
     },
-    disconnected: () => (wasAttached ? listener.disconnected() : giveUp(gatewayAbsent(gateway))),
-    failed: ({ message }) => giveUp(new UserError(message)),
-  });
+    linkOptions,
+  );
   return { client, attached, refused };
 }

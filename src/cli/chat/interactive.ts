@@ -32,7 +32,10 @@ export async function chatInteractively(
       printer.print(frame);
       choices.follow(frame);
       if (frame.event !== "chat.state") return;
-      screen.show({ state: frame.payload.state, waiting: frame.payload.waiting.map(({ text }) => text) });
+      screen.show({
+        state: frame.payload.state,
+        waiting: frame.payload.waiting.map(({ text, typed }) => typed ?? text),
+      });
     },
     attached: () => printer.caughtUp(),
     disconnected() {

@@ -11,6 +11,7 @@ import { UserError } from "../../errors.ts";
 import { readEvent } from "../../inbound/read-event.ts";
 import { positionOf, pressId } from "../../outbound/buttons.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
+import { sendsOf } from "./sends.ts";
 
 /** Where all that the operator writes in a session comes from. */
 export function fromOperator(key: string): Pick<InboundMessage, "channel" | "accountId" | "peer" | "sender"> {
@@ -19,21 +20,13 @@ export function fromOperator(key: string): Pick<InboundMessage, "channel" | "acc
 }
 
 /** What a call of the message tool offered in this chat. The entry is the call's result, and the outbox has the rest. */
-function offerOf(
-  { outbox }: AgentStore,
-  key: string,
-  { id, turn, entry }: StoredEntry,
-): { text: string; buttons: Button[] } | undefined {
-  if (entry.role !== "toolResult" || turn === null || !isJsonObject(entry.details)) return undefined;
-  if (entry.toolName !== "message" || entry.details.channel !== WEBCHAT || entry.details.to !== key) return undefined;
-  // A call's key is the entry that holds it and the call's ID, which a model may use again.
-  const sends = outbox.ofTurn(turn).filter(({ callKey }) => {
-    const holder = Number.parseInt(callKey ?? "");
-    return holder < id && callKey === `${holder}/${entry.toolCallId}`;
-  });
-  const latest = sends.filter(({ callKey }) => callKey === sends.at(-1)?.callKey);
+function offerOf(store: AgentStore, key: string, stored: StoredEntry): { text: string; buttons: Button[] } | undefined {
+  const { entry } = stored;
+  if (entry.role !== "toolResult" || !isJsonObject(entry.details)) return undefined;
+  if (entry.details.channel !== WEBCHAT || entry.details.to !== key) return undefined;
   // WebChat's text is never cut, so it is the first chunk, and any other holds a file.
-  const chunk = latest[0] && outbox.get(latest[0].id).chunk;
+  const [first] = sendsOf(store, stored);
+  const chunk = first && store.outbox.get(first.id).chunk;
   return chunk?.buttons && { text: chunk.content.text, buttons: chunk.buttons };
 }
 

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { agentText } from "../../../machines/message.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { ChatMethods } from "../../../visualizations/chat/protocol.ts";
 import { agentIds, agentName, defaultAgentId } from "../../config/agents.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { abort } from "../../inbound/session-control.ts";
+import { mainSessionKey } from "../../routing/session-key.ts";
 import { firstPress, fromOperator, pressOf } from "./buttons.ts";
 import { sessionChoice, withSession } from "./choice.ts";
 import { statusOf, toChatEntry } from "./view.ts";
@@ -20,6 +22,7 @@ const sendParams = sessionChoice.extend({
   idempotencyKey: z.string().min(1).max(200).optional(),
 });
 const pressParams = sessionChoice.extend({ entryId: z.int().min(0), index: z.int().min(0) });
+const textParams = sessionChoice.extend({ runId: z.int().min(0) });
 const abortParams = sessionChoice.extend({ runId: rowId });
 
 type Subscribe = (sessionKey: string) => void;
@@ -35,8 +38,10 @@ export class ChatMethodTable {
   /** `chat.history` answers at once, so that no entry can fall between the answer and the subscription. */
   call(method: string, params: unknown, subscribe: Subscribe): object | Promise<object> {
     switch (method) {
+      case "ping":
+        return {};
       case "agents.list":
-        return this.#agents();
+        return this.agents();
       case "chat.history": {
         const page = historyParams.parse(params);
         return withSession(this.gateway, page, (store, key) => this.#history(store, key, page, subscribe));
@@ -49,24 +54,29 @@ export class ChatMethodTable {
         const press = pressParams.parse(params);
         return withSession(this.gateway, press, (store, key) => this.#press(store, key, press, subscribe));
       }
+      case "chat.text": {
+        const { runId, ...choice } = textParams.parse(params);
+        return withSession(this.gateway, choice, (store, key) => this.#text(store, key, runId));
+      }
       case "chat.abort": {
         const { runId, ...choice } = abortParams.parse(params);
         return withSession(this.gateway, choice, (_, key) => this.#abort(key, runId));
       }
       default:
         throw new UserError(
-          `There is no method "${method}". Use chat.history, chat.send, chat.press, chat.abort or agents.list.`,
+          `There is no method "${method}". Use chat.history, chat.send, chat.press, chat.text, chat.abort, agents.list or ping.`,
         );
     }
   }
 
-  #agents(): Result<"agents.list"> {
+  agents(): Result<"agents.list"> {
     const config = this.gateway.config;
     const agents = agentIds(config).map((id) => ({
       id,
       name: agentName(config, id),
       default: id === defaultAgentId(config),
       demo: this.usesDemo(id),
+      sessionKey: mainSessionKey(config, id),
     }));
     return { agents };
   }
@@ -110,6 +120,12 @@ export class ChatMethodTable {
     const first = await host.reader.read([key], () => message.about && firstPress(store, key, message.about));
     if (!first) throw new UserError(`The press was not taken: ${store.messages.stateOf(id)?.timeline.at(-1)?.reason}`);
     return { sessionKey: key, ...first, duplicate: first.runId !== id };
+  }
+
+  #text(store: AgentStore, key: string, runId: number): Result<"chat.text"> {
+    const stored = store.messages.find(runId);
+    if (stored?.sessionKey !== key) throw new UserError("That message is not in this session, or is no longer kept.");
+    return { sessionKey: key, text: String(agentText(stored.message)) };
   }
 
   async #abort(key: string, runId: number | undefined): Promise<Result<"chat.abort">> {

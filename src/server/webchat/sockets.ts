@@ -2,8 +2,14 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
-import { MAX_REQUEST_BYTES, parseJson } from "../../../channels/json.ts";
-import { type ChatEvents, PROTOCOL, type ResponseFrame } from "../../../visualizations/chat/protocol.ts";
+import { parseJson } from "../../../channels/json.ts";
+import {
+  type AgentsFrame,
+  type ChatEvents,
+  MAX_FRAME_BYTES,
+  PROTOCOL,
+  type ResponseFrame,
+} from "../../../visualizations/chat/protocol.ts";
 import { numbered } from "../../../visualizations/chat/replies.ts";
 import type { Cancel } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
@@ -37,12 +43,14 @@ interface Client {
   sessions: Map<string, Cancel>;
   console: ConsoleMethodTable;
   answeredPing: boolean;
+  hasListedAgents?: true;
 }
 
 /** WebChat's connections: takes their requests, and tells each what happens in the sessions that it follows. */
 export class ChatSockets {
   readonly #clients = new Set<Client>();
-  readonly #server = socketServer(MAX_REQUEST_BYTES);
+  readonly #server = socketServer(MAX_FRAME_BYTES);
+  readonly #reloads: { unsubscribe(): void };
   #cancelPing: Cancel;
 
   constructor(
@@ -60,6 +68,9 @@ export class ChatSockets {
     feed.on("delta", ({ sessionKey, turn, ...delta }) =>
       this.#publish(sessionKey, "chat.delta", () => ({ runId: turn, ...delta })),
     );
+    feed.on("modelFailure", ({ sessionKey, turn, detail }) =>
+      this.#publish(sessionKey, "chat.modelFailure", () => ({ runId: turn, detail })),
+    );
     feed.on("fate", ({ sessionKey, messageId, verdict }) => {
       if (verdict.fate === "received")
         this.#publish(sessionKey, "chat.pressed", () => pressedBy(stores.ofSession(sessionKey), messageId));
@@ -75,6 +86,7 @@ export class ChatSockets {
         media: media && { mimeType: media.mimeType, fileName: media.fileName },
       })),
     );
+    this.#reloads = gateway.live.select(({ config }) => config).subscribe(() => this.#publishAgents());
     this.#cancelPing = this.#schedulePing();
   }
 
@@ -98,6 +110,7 @@ export class ChatSockets {
 
   close(): void {
     this.#cancelPing();
+    this.#reloads.unsubscribe();
     this.#server.close();
     for (const { socket, console } of this.#clients) {
       console.close();
@@ -112,6 +125,7 @@ export class ChatSockets {
       const frame = requestId.parse(parseJson(text));
       ({ id } = frame);
       const { method, params } = requestFrame.parse(frame);
+      if (method === "agents.list") client.hasListedAgents = true;
       const result = method.startsWith("console.")
         ? client.console.call(method, params)
         : this.methods.call(method, params, (key) => this.#subscribe(client, key));
@@ -142,6 +156,12 @@ export class ChatSockets {
       }
       sendFrame(client.socket, frame);
     }
+  }
+
+  #publishAgents(): void {
+    const frame: AgentsFrame = { type: "event", event: "agents.changed", payload: this.methods.agents() };
+    for (const { socket, hasListedAgents } of this.#clients)
+      if (hasListedAgents) sendFrame(socket, JSON.stringify(frame));
   }
 
   #schedulePing(): Cancel {

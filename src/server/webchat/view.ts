@@ -1,18 +1,42 @@
+import { agentText } from "../../../machines/message.ts";
 import type { SessionState } from "../../../machines/session/machine.ts";
+import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
-import type { ChatEntry, ChatStatus } from "../../../visualizations/chat/protocol.ts";
+import type { ChatEntry, ChatStatus, EntryFile } from "../../../visualizations/chat/protocol.ts";
+import { wordingOf } from "../../agent/framing/wording.ts";
+import { MISSING_ANSWER } from "../../agent/prompt/history.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
 import { buttonsIn, withoutPressTag } from "./buttons.ts";
+import { filesIn } from "./files.ts";
+
+const ENDINGS = ["failed", "stopped"] as const;
+
+/** What its sender wrote, if the model is given less. */
+function typedIn({ message, prompt }: Partial<MessageContent> = {}): string | undefined {
+  // What an adapter got wrong is stored as it came.
+  return message && prompt && String(agentText(message)).trim() !== prompt.text.trim() ? wordingOf(message) : undefined;
+}
+
+function listFiles(store: AgentStore, stored: StoredEntry): EntryFile[] | undefined {
+  const files = filesIn(store, stored);
+  return files.length > 0 ? files.map(({ info }) => info) : undefined;
+}
 
 /** An entry without what is there only for the model: framing, file contents and providers' data. */
 export function toChatEntry(store: AgentStore, sessionKey: string, stored: StoredEntry): ChatEntry {
   const { id, at, entry } = stored;
+  const runId = stored.turn ?? undefined;
   switch (entry.role) {
-    case "user":
-      return { id, at, role: "user", said: entry.said.map((said) => withoutPressTag(store, said)) };
+    case "user": {
+      const said = entry.said.map((one) => ({
+        ...withoutPressTag(store, one),
+        typed: typedIn(store.messages.find(one.messageId)),
+      }));
+      return { id, at, role: "user", said, files: listFiles(store, stored) };
+    }
     case "assistant": {
       // Some models reason inside their text, between tags.
       const parted = new StreamFilter().whole(textIn(entry.content));
@@ -31,11 +55,15 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
         text: textIn(content),
         isError,
         buttons: buttonsIn(store, sessionKey, stored),
+        files: listFiles(store, stored),
       };
     }
-    case "marker":
+    case "marker": {
+      const endsRun = ENDINGS.find((ending) => entry.text === MISSING_ANSWER[ending]);
+      return { id, at, role: "notice", text: entry.text, runId, endsRun };
+    }
     case "notice":
-      return { id, at, role: "notice", text: entry.text };
+      return { id, at, role: "notice", text: entry.text, runId };
     case "compaction":
       return { id, at, role: "notice", text: "[Older turns were replaced by a summary.]" };
     case "reset":
@@ -47,6 +75,6 @@ export function statusOf({ sessions, messages }: AgentStore, sessionKey: string)
   const waiting = messages.pending(sessionKey).filter(({ fate }) => fate !== "running" && fate !== "replying");
   return {
     state: (sessions.get(sessionKey)?.state ?? "idle") as SessionState,
-    waiting: waiting.map(({ id, prompt }) => ({ runId: id, text: prompt?.text ?? "" })),
+    waiting: waiting.map((stored) => ({ runId: stored.id, text: stored.prompt?.text ?? "", typed: typedIn(stored) })),
   };
 }
