@@ -21,20 +21,25 @@ async function chatPiped(gateway: GatewayAddress, options: ChatOptions): Promise
     news.once("lost", () => reject(new UserError("The connection to the gateway was lost."))),
   );
   let isLive = false;
-  const { client, attached } = attach(gateway, options, {
-    event(frame) {
-      choices.follow(frame);
-      if (isLive || frame.event === "chat.state") printer.print(frame);
-      if (frame.event !== "chat.fate") return;
-      verdicts.set(frame.payload.runId, frame.payload);
-      news.emit("fate");
+  const { client, attached } = attach(
+    gateway,
+    options,
+    {
+      event(frame) {
+        choices.follow(frame);
+        if (isLive || frame.event === "chat.state") printer.print(frame);
+        if (frame.event !== "chat.fate") return;
+        verdicts.set(frame.payload.runId, frame.payload);
+        news.emit("fate");
+      },
+      attached() {
+        isLive = true;
+        printer.caughtUp();
+      },
+      disconnected: () => news.emit("lost"),
     },
-    attached() {
-      isLive = true;
-      printer.caughtUp();
-    },
-    disconnected: () => news.emit("lost"),
-  });
+    { isPatient: true },
+  );
 
   const outcomeOf = async (runId: number): Promise<Verdict> => {
     const verdict = verdicts.get(runId);
