@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { openSocket } from "../console/secret.ts";
-import { type InspectionChoice, SOCKET_PATH, toParams } from "./protocol.ts";
+import { type InspectionChoice, MAX_SESSIONS, SESSIONS_LEFT_OUT, SOCKET_PATH, toParams } from "./protocol.ts";
 
 interface FrameProps {
   url: URL;
@@ -16,6 +16,7 @@ interface FrameProps {
 export function InspectorFrame({ url, choice, onDetach }: FrameProps): VNode {
   const frame = useRef<HTMLIFrameElement>(null);
   const [isAttached, setAttached] = useState(false);
+  const [isFull, setFull] = useState(false);
 
   useLayoutEffect(() => {
     let socket: WebSocket | undefined;
@@ -28,9 +29,14 @@ export function InspectorFrame({ url, choice, onDetach }: FrameProps): VNode {
       if (source !== page || origin !== url.origin || data?.type !== "@statelyai.connected") return;
       // A page that greets again has reloaded, and a new socket introduces the actors to it afresh.
       disconnect();
+      setFull(false);
       socket = openSocket(`${SOCKET_PATH}?${toParams(choice).toString()}`);
       socket.onopen = () => setAttached(true);
-      socket.onmessage = (event) => page?.postMessage(JSON.parse(String(event.data)), url.origin);
+      socket.onmessage = (message) => {
+        const inspected = JSON.parse(String(message.data)) as { event?: { type: string } };
+        if (inspected.event?.type === SESSIONS_LEFT_OUT) setFull(true);
+        page?.postMessage(inspected, url.origin);
+      };
       socket.onclose = ({ reason }) => onDetach(reason || "The connection to the gateway was lost.");
     };
     addEventListener("message", greeted);
@@ -51,6 +57,12 @@ export function InspectorFrame({ url, choice, onDetach }: FrameProps): VNode {
           Detach
         </button>
       </header>
+      {isFull && (
+        <p class="offline" role="alert">
+          Only the first {MAX_SESSIONS} sessions are shown. To see another, open it in the console and start the
+          inspector from there.
+        </p>
+      )}
       <iframe ref={frame} title="Stately inspector" sandbox="allow-scripts allow-same-origin" src={url.href} />
     </main>
   );

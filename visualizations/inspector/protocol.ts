@@ -9,6 +9,11 @@ export interface InspectionChoice {
 export const PAGE_PATH = "inspector";
 export const SOCKET_PATH = "ws/inspector";
 
+/** The inspector never forgets an actor. */
+export const MAX_SESSIONS = 100;
+/** The type of an event that the router is shown to get, once, when a session is first left out. */
+export const SESSIONS_LEFT_OUT = "inspector.sessionsLeftOut";
+
 /** The choice travels in the socket's query and in the page's fragment. */
 export function toParams({ sessionKey, reveal }: InspectionChoice): URLSearchParams {
   return new URLSearchParams({

@@ -2,7 +2,7 @@ import { createInspector, type StatelyInspectionEvent } from "@statelyai/inspect
 import type { ActorRefLike, AnyEventObject, AnyMachineSnapshot } from "xstate";
 import type { SessionEvent } from "../../../machines/session/events.ts";
 import { storedAgentIds } from "../../../storage/agent/store.ts";
-import type { InspectionChoice } from "../../../visualizations/inspector/protocol.ts";
+import { type InspectionChoice, MAX_SESSIONS, SESSIONS_LEFT_OUT } from "../../../visualizations/inspector/protocol.ts";
 import type { Transition } from "../../actors/feed.ts";
 import { decodeSnapshot, idleSnapshot } from "../../decisions/snapshots.ts";
 import { messageOf } from "../../errors.ts";
@@ -10,8 +10,6 @@ import type { Gateway } from "../../gateway.ts";
 import { createAliases, type Disguise, redacted } from "./redact.ts";
 
 const ROUTER = "router";
-/** The inspector never forgets an actor. */
-export const MAX_SESSIONS = 100;
 /** The package's default of 10 would cut the innermost transitions out of the session's definition. */
 const DEFINITION_DEPTH = 30;
 
@@ -24,6 +22,7 @@ export class Inspection {
   readonly #disguise: Disguise;
   /** What the inspector calls each actor that it knows. */
   readonly #names = new Map<string, string>();
+  #hasLeftOut = false;
   readonly #listener = (transition: Transition): void => this.#report(transition);
 
   constructor(
@@ -34,7 +33,8 @@ export class Inspection {
     this.#disguise = choice.reveal ? (text) => text : createAliases();
     this.#inspector = createInspector({ send }, { serializationDepthLimit: DEFINITION_DEPTH, serialize: underRouter });
     this.#introduce(ROUTER, gateway.host.router);
-    for (const key of choice.sessionKey ? [choice.sessionKey] : this.#sessionsAtWork()) this.#introduceStored(key);
+    for (const key of choice.sessionKey ? [choice.sessionKey] : this.#sessionsAtWork())
+      if (this.#admitsAnother()) this.#introduceStored(key);
     gateway.feed.on("transition", this.#listener);
   }
 
@@ -45,7 +45,7 @@ export class Inspection {
   #sessionsAtWork(): string[] {
     const { stores, host } = this.gateway;
     const keys = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.unfinished());
-    return keys.filter((key) => host.holds(key)).slice(0, MAX_SESSIONS);
+    return keys.filter((key) => host.holds(key));
   }
 
   #introduceStored(key: string): void {
@@ -68,7 +68,15 @@ export class Inspection {
 
   #wants(actorId: string, { machine }: AnyMachineSnapshot): boolean {
     const { sessionKey = actorId } = this.choice;
-    return machine.id === "session" && actorId === sessionKey && this.#names.size <= MAX_SESSIONS;
+    return machine.id === "session" && actorId === sessionKey && this.#admitsAnother();
+  }
+
+  /** The first refusal is reported. */
+  #admitsAnother(): boolean {
+    if (this.#names.size <= MAX_SESSIONS) return true;
+    if (!this.#hasLeftOut) this.#inspector.event(ROUTER, { type: SESSIONS_LEFT_OUT, shown: MAX_SESSIONS });
+    this.#hasLeftOut = true;
+    return false;
   }
 
   #report({ actorId, before, event, after }: Transition): void {
