@@ -14,6 +14,8 @@ function findChromium() {
 /** Polls until the elements that `locator` finds hold these texts. */
 export const texts = (locator) => expect.poll(() => locator.allInnerTexts(), { timeout: 30_000, interval: 50 });
 
+export const PHONE = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
+
 /** One Chromium for a test file. Returns a function that opens the console in a fresh profile. */
 export function useBrowser() {
   let browser;

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { texts, useBrowser } from "../support/browser.ts";
+import { PHONE, texts, useBrowser } from "../support/browser.ts";
 import { createHold, newText } from "../support/fake-model.ts";
 import { createInstall, createTelegramInstall, until } from "../support/process.ts";
 
@@ -152,10 +152,10 @@ it("shows a reply that goes through the message tool", async () => {
 
 it("fits a phone, one pane at a time", async () => {
   const gateway = await (await createTelegramInstall({}, echo)).gateway();
-  const phone = { viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true };
+  const phone = { ...PHONE, viewport: { width: 360, height: 700 } };
   const { page, box, button, goTo, panel, transcript } = await openConsole(gateway.link, phone);
   await box.fill("w".repeat(200));
-  await button("Send").tap();
+  await button("Send to model").tap();
   await texts(transcript).toHaveLength(2);
   await button("Chart").tap();
   expect([await panel("Statechart").isVisible(), await box.isVisible()]).toEqual([true, false]);

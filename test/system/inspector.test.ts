@@ -1,10 +1,12 @@
 import { build } from "esbuild";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { MAX_SESSIONS } from "../../visualizations/inspector/protocol.ts";
 import { useBrowser } from "../support/browser.ts";
 import { startGateway } from "../support/harness.ts";
 import { serve } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
 import { ASSETS_DIR, createInstall, until } from "../support/process.ts";
+import { createHold } from "../support/scripted-model.ts";
 import { SECRET, servePort } from "../support/server.ts";
 
 const KEY = "agent:main:main";
@@ -27,8 +29,8 @@ async function startReceiver() {
   return { ...server, requests };
 }
 
-async function midRun() {
-  const [h, receiver] = await Promise.all([startGateway(), startReceiver()]);
+async function midRun(config) {
+  const [h, receiver] = await Promise.all([startGateway(config), startReceiver()]);
   h.model.hold();
   await h.dm("my first secret");
   const { url } = await servePort(h.gateway, undefined, { assetsDir: ASSETS_DIR, inspectorUrl: receiver.url });
@@ -78,6 +80,28 @@ describe("the inspector's page", () => {
     await framed(page).goto(framed(page).url());
     await expect.poll(() => received(page)).toMatchObject([{ name: "router" }, { name: KEY }]);
     await expect.poll(() => gateway.feed.listenerCount("transition")).toBe(1);
+  });
+
+  it("says when it leaves sessions out, and detaches when the console logs out", async () => {
+    const h = await midRun({ session: { dmScope: "per-channel-peer" } });
+    h.model.script = () => createHold().promise;
+    const first = await open(`${h.url}/#token=${SECRET}`);
+    const [page] = await Promise.all([
+      first.page.waitForEvent("popup"),
+      first.button("Open in the Stately inspector").click(),
+    ]);
+    await Promise.all(Array.from({ length: MAX_SESSIONS - 1 }, (_, n) => h.dm("hello", { from: `sender${n}` })));
+    await agree(page);
+    await expect.poll(() => actors(page)).toHaveLength(1 + MAX_SESSIONS);
+    expect(await page.getByRole("alert").count()).toBe(0);
+    await h.dm("one too many", { from: "2" });
+    expect(await page.getByRole("alert").textContent()).toContain("first 100 sessions");
+
+    await first.button("Log out").click();
+    await page.getByLabel("token or password").waitFor();
+    await expect.poll(() => h.gateway.feed.isWatched).toBe(false);
+    await page.goto(h.url);
+    await page.getByLabel("token or password").waitFor();
   });
 
   it("says when there is no such session, whose key stays text", async () => {

@@ -1,5 +1,5 @@
 import type { Fate, Verdict } from "../../machines/fate.ts";
-import type { ChatCall, ChatEntry, ChatFile } from "./protocol.ts";
+import type { ChatCall, ChatEntry } from "./protocol.ts";
 
 /** Where replies go through the message tool, its text is the answer that people get. */
 export function sentBy({ name, arguments: given }: ChatCall): string | undefined {
@@ -14,10 +14,6 @@ export function numbered(labels: readonly string[]): string {
 /** Whether an entry that has buttons comes right after their text, and not after that of other calls. */
 export function followsItsText(previous: ChatEntry | undefined): boolean {
   return previous?.role === "assistant" && previous.calls.length === 1;
-}
-
-export function describeFile({ fileName, mimeType }: ChatFile): string {
-  return `The agent sent a file, which WebChat cannot show: ${fileName ?? mimeType}`;
 }
 
 const UNANSWERED: Partial<Record<Fate, string>> = {

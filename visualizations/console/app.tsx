@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { PAGE_PATH, toParams } from "../inspector/protocol.ts";
+import { Conversation } from "./chat/conversation.ts";
 import { useConnection, useRoute, useValue } from "./hooks.ts";
+import { connect } from "./live.ts";
 import { Login } from "./login.tsx";
 import { usePages } from "./pages/pages.tsx";
 import { Icon, IconButton } from "./parts.tsx";
@@ -24,13 +26,18 @@ function openInspector(sessionKey?: string): void {
   open(`${PAGE_PATH}#${toParams({ sessionKey, reveal: false }).toString()}`);
 }
 
-function Console({ hidden }: { hidden: boolean }): VNode {
+function leave(): void {
+  if (!Conversation.hasUnsent || confirm("A message has not been sent yet. Log out and lose it?")) logOut();
+}
+
+function Console(): VNode {
+  useEffect(() => void connect(), []);
   const { tabs, page } = usePages();
   const connection = useConnection();
   const sessionKey = useRoute().params.get("key") ?? undefined;
 
   return (
-    <div class="console" hidden={hidden}>
+    <div class="console">
       <header class="top">
         <h1 class="brand">
           <Icon name="logo" /> <span>Chartroom</span>
@@ -38,7 +45,7 @@ function Console({ hidden }: { hidden: boolean }): VNode {
         {tabs}
         <IconButton icon="inspect" label="Open in the Stately inspector" onClick={() => openInspector(sessionKey)} />
         <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
-        {hasSecret() && <IconButton icon="leave" label="Log out" onClick={logOut} />}
+        {hasSecret() && <IconButton icon="leave" label="Log out" onClick={leave} />}
       </header>
       {connection === "reconnecting" && (
         <p class="offline" role="alert">
@@ -50,15 +57,8 @@ function Console({ hidden }: { hidden: boolean }): VNode {
   );
 }
 
-export function App(): VNode {
+export function App(): VNode | null {
   const { status, problem } = useValue(access);
-  // The console stays alive behind a second login, so that what it has not sent yet is kept.
-  const wasGranted = useRef(false);
-  wasGranted.current ||= status === "granted";
-  return (
-    <>
-      {status === "denied" && <Login problem={problem} />}
-      {wasGranted.current && <Console hidden={status !== "granted"} />}
-    </>
-  );
+  if (status === "unknown") return null;
+  return status === "granted" ? <Console /> : <Login problem={problem} />;
 }

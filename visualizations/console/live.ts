@@ -1,8 +1,8 @@
 import { createStore } from "@xstate/store";
 import { Link } from "../chat/link.ts";
-import type { AgentInfo, ChatMethods } from "../chat/protocol.ts";
+import type { AgentInfo, AgentsFrame, ChatMethods } from "../chat/protocol.ts";
 import type { ConsoleMethods, ViewFrame, ViewName, ViewUpdate } from "./protocol.ts";
-import { openSocket, recheckSecret } from "./secret.ts";
+import { access, openSocket, recheckSecret } from "./secret.ts";
 
 type WatchRequest = ConsoleMethods["console.watch"]["params"];
 type Methods = ConsoleMethods & Pick<ChatMethods, "agents.list">;
@@ -23,6 +23,7 @@ export const live = createStore({
   on: {
     connected: (state): LiveState => ({ ...state, connection: "connected" }),
     lost: (state): LiveState => ({ ...state, connection: "reconnecting" }),
+    forgotten: (): LiveState => context,
     agentsListed: (state, { agents }: { agents: AgentInfo[] }) => ({ ...state, agents }),
     viewUpdated: (state, { update, skewMs }: { update: ViewUpdate; skewMs: number }) => ({
       ...state,
@@ -33,27 +34,42 @@ export const live = createStore({
 });
 
 const watches = new Map<ViewName, WatchRequest>();
-let link: Link<Methods, ViewFrame> | undefined;
+let link: Link<Methods, ViewFrame | AgentsFrame> | undefined;
+
+// Behind the login form nothing is received or kept.
+access.subscribe(({ status }) => {
+  if (status === "granted") return;
+  link?.close();
+  link = undefined;
+  watches.clear();
+  live.trigger.forgotten();
+});
 
 export const gatewayNow = (): number => Date.now() + live.getSnapshot().context.skewMs;
 
-export function call<Name extends keyof Methods>(
-  method: Name,
-  params: Methods[Name]["params"],
-): Promise<Methods[Name]["result"]> {
+/** Opens the connection, unless it is open already. */
+export function connect(): Link<Methods, ViewFrame | AgentsFrame> {
   link ??= new Link(openSocket, {
     opened() {
       live.trigger.connected();
       for (const request of watches.values()) start(request);
       call("agents.list", {}).then(live.trigger.agentsListed, () => {});
     },
-    event: ({ payload }) => take(payload),
+    event: ({ event, payload }) => (event === "agents.changed" ? live.trigger.agentsListed(payload) : take(payload)),
     disconnected() {
       live.trigger.lost();
       void recheckSecret();
     },
   });
-  return link.call(method, params, "fail");
+  return link;
+}
+
+export function call<Name extends keyof Methods>(
+  method: Name,
+  params: Methods[Name]["params"],
+): Promise<Methods[Name]["result"]> {
+  if (access.get().status !== "granted") return Promise.reject(new Error("You are not logged in."));
+  return connect().call(method, params, "fail");
 }
 
 function take(update: ViewUpdate): void {

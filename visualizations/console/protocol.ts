@@ -1,4 +1,5 @@
 import type { StateValue } from "xstate";
+import type { ModelFailure } from "../../machines/failure.ts";
 import type { Fate, Verdict } from "../../machines/fate.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { SessionChoice } from "../chat/protocol.ts";
@@ -78,6 +79,8 @@ export interface MessageRow {
   sender: string;
   /** Cut short if it is long. */
   text: string;
+  /** `chat.text` has the whole of it. */
+  isCut?: true;
   inTranscript: boolean;
   /** Each fate that it has had, oldest first. */
   timeline: (Verdict & { at: number })[];
@@ -97,6 +100,10 @@ export interface SessionView extends MessagePage {
   row?: SessionRow;
   /** Its `id` is 0 while the journal is empty. */
   latest: JournalStep;
+  /** The IDs of the messages before `messages` that have no final fate yet. */
+  earlierPending: number[];
+  /** How the run's last model call failed, until one succeeds. */
+  failure?: ModelFailure;
 }
 
 export type WatchedMachine = "router" | "delivery" | "connection";

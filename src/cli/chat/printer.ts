@@ -1,4 +1,5 @@
-import { describeFate, describeFile, followsItsText, numbered, sentBy } from "../../../visualizations/chat/replies.ts";
+import { nameOf } from "../../../visualizations/chat/files.ts";
+import { describeFate, followsItsText, numbered, sentBy } from "../../../visualizations/chat/replies.ts";
 import { type ChatButtons, type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
 import type { Screen } from "./screen.ts";
 
@@ -19,7 +20,8 @@ export class Printer {
   print({ event, payload }: EventFrame): void {
     if (event === "chat.entry") this.#entry(payload.entry);
     else if (event === "chat.fate") this.line(describeFate(payload));
-    else if (event === "chat.reply") this.line(payload.media && `[${describeFile(payload.media)}]`);
+    else if (event === "chat.reply")
+      this.line(payload.media && `[The agent sent a file, which the console shows: ${nameOf(payload.media)}]`);
     else if (event === "chat.state") {
       this.#isRunning = isRunning(payload);
       this.#joinedMidway &&= this.#isRunning;
@@ -66,8 +68,8 @@ export class Printer {
       for (const call of entry.calls)
         this.line(sentBy(call) ?? `[calls ${call.name} ${JSON.stringify(call.arguments)}]`);
     } else if (this.showsPeople) {
-      for (const { channel, sender, text } of entry.said)
-        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${text}`);
+      for (const { channel, sender, text, typed = text } of entry.said)
+        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${typed}`);
     }
   }
 }

@@ -2,6 +2,7 @@ import { agentText } from "../../../machines/message.ts";
 import { type SessionSnapshot, stateOf } from "../../../machines/session/machine.ts";
 import { withSender } from "../../../storage/agent/messages.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
+import { lastModelFailure, pendingIdsBefore } from "../../../storage/agent/watching.ts";
 import type { JournalStep, MessagePage, MessageRow, SessionView } from "../../../visualizations/console/protocol.ts";
 import type { Transition } from "../../actors/feed.ts";
 import type { Cancel } from "../../clock.ts";
@@ -22,12 +23,14 @@ function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
   const { sender } = withSender(stored);
   // What an adapter got wrong is stored as it came.
   const text = String(agentText(message)) || `[${message.attachments?.[0]?.kind ?? "no text"}]`;
+  const start = shortened(text, LONGEST_TEXT);
   return {
     id,
     receivedAt,
     channel: message.channel,
     sender: sender.name ?? sender.id,
-    text: shortened(text, LONGEST_TEXT),
+    text: start,
+    ...(start !== text && { isCut: true }),
     inTranscript: entryId !== null,
     timeline,
     advice: adviceFor(agentId, stored),
@@ -71,12 +74,16 @@ export class LiveSession implements View<SessionView> {
     const id = store.browsing.lastJournalId(key);
     if (id !== this.#latest?.id) this.#latest = this.#stepAt(id);
     const session = store.sessions.get(key);
+    const page = messagePage(store, key);
+    const { run } = this.#latest.context;
     return {
       sessionKey: key,
       agentId: store.agentId,
       row: session && rowOf(store, session),
       latest: this.#latest,
-      ...messagePage(store, key),
+      ...page,
+      earlierPending: pendingIdsBefore(store.db, key, page.messages.at(-1)?.id ?? 0),
+      failure: run && (run.failures > 0 || run.outage) ? lastModelFailure(store.db, key) : undefined,
     };
   }
 

@@ -101,7 +101,7 @@ it("names a file that the agent sends", async () => {
   const { h, type, rows } = await start({}, { tools: [createTool("write", { output: { media } })] });
   h.model.queue(calling("write"), "Here.");
   type("hi\r");
-  await expect.poll(rows).toContain("WebChat cannot show: a.txt]");
+  await expect.poll(() => rows().join(" ")).toContain("[The agent sent a file, which the console shows: a.txt]");
 });
 
 it("keeps a line in sight while the gateway is away, and sends it once", async () => {

@@ -1,8 +1,8 @@
 import { createAtom } from "@xstate/store";
 import { ChatClient } from "../../chat/client.ts";
 import { type ChatEntry, type ChatStatus, type EventFrame, isRunning } from "../../chat/protocol.ts";
-import { describeFile } from "../../chat/replies.ts";
-import { openSocket } from "../secret.ts";
+import { onLogOut, openSocket } from "../secret.ts";
+import { draftOf, saveDraft } from "./drafts.ts";
 
 /** How many entries are kept while a conversation grows. Earlier ones can be fetched again. */
 const MOST_KEPT = 500;
@@ -14,6 +14,8 @@ export interface ConversationState extends ChatStatus {
   /** What the model is writing. Deltas are not stored, so one that was joined midway has no beginning. */
   draft?: { step: number; text: string; thinking: string };
   joinedMidway: boolean;
+  /** The provider's words for the run's last failure. Like deltas, they are not stored. */
+  failureDetail?: string;
   /** Not on the gateway's disk yet. */
   sending: { key: string; text: string }[];
   /** What is in the message box. */
@@ -24,6 +26,8 @@ export interface ConversationState extends ChatStatus {
 /** `randomUUID` is missing from pages served over plain HTTP on a LAN. */
 const newKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
+const NO_ANSWER_UNDERWAY = { draft: undefined, joinedMidway: false, failureDetail: undefined };
+
 function changesFor(now: ConversationState, { event, payload }: EventFrame): Partial<ConversationState> {
   switch (event) {
     case "chat.entry": {
@@ -31,7 +35,7 @@ function changesFor(now: ConversationState, { event, payload }: EventFrame): Par
       return {
         entries: [...now.entries.slice(isFull ? 1 : 0), payload.entry],
         hasEarlier: now.hasEarlier || isFull,
-        ...(payload.entry.role === "assistant" && { draft: undefined, joinedMidway: false }),
+        ...(payload.entry.role === "assistant" && NO_ANSWER_UNDERWAY),
       };
     }
     case "chat.delta": {
@@ -44,7 +48,9 @@ function changesFor(now: ConversationState, { event, payload }: EventFrame): Par
       return {
         state: payload.state,
         waiting: payload.waiting,
-        ...(!isRunning(payload) && { draft: undefined, joinedMidway: false }),
+        // The next try starts its answer afresh.
+        ...(payload.state === "suspended" && { draft: undefined, joinedMidway: false }),
+        ...(!isRunning(payload) && NO_ANSWER_UNDERWAY),
       };
     case "chat.pressed":
       return {
@@ -54,14 +60,14 @@ function changesFor(now: ConversationState, { event, payload }: EventFrame): Par
             : entry,
         ),
       };
-    case "chat.reply":
-      return payload.media ? { problem: describeFile(payload.media) } : {};
+    case "chat.modelFailure":
+      return { ...NO_ANSWER_UNDERWAY, failureDetail: payload.detail };
     default:
       return {};
   }
 }
 
-/** One session's chat. It outlives its pane for as long as it holds words that the gateway does not have. */
+/** One session's chat. It outlives its pane for as long as it has something to send. */
 export class Conversation {
   static readonly #all = new Map<string, Conversation>();
 
@@ -87,14 +93,21 @@ export class Conversation {
     return conversation;
   }
 
+  static get hasUnsent(): boolean {
+    return [...this.#all.values()].some((conversation) => conversation.#hasUnsent);
+  }
+
   static {
     addEventListener("beforeunload", (event) => {
-      if ([...Conversation.#all.values()].some((chat) => chat.#pressing + chat.state.get().sending.length > 0))
-        event.preventDefault();
+      if (Conversation.hasUnsent) event.preventDefault();
+    });
+    onLogOut(() => {
+      for (const conversation of Conversation.#all.values()) conversation.#close();
     });
   }
 
-  private constructor(private readonly sessionKey: string) {
+  private constructor(readonly sessionKey: string) {
+    this.#change(() => ({ typed: draftOf(sessionKey) }));
     this.#client = new ChatClient(
       openSocket,
       { sessionKey },
@@ -104,10 +117,11 @@ export class Conversation {
           this.#change((now) => ({
             isAttached: true,
             hasEarlier: now.isAttached ? now.hasEarlier : this.#client.beganMidway,
-            joinedMidway: isRunning(now),
-            problem: undefined,
+            joinedMidway: isRunning(now) && now.state !== "suspended",
+            // A message that was refused is back in the box, and still needs its reason.
+            problem: now.isAttached && now.typed !== "" ? now.problem : undefined,
           })),
-        disconnected: () => this.#change(() => ({ draft: undefined })),
+        disconnected: () => this.#change(() => ({ draft: undefined, failureDetail: undefined })),
         failed: this.#complain,
       },
     );
@@ -120,6 +134,7 @@ export class Conversation {
 
   type(typed: string): void {
     this.#change(() => ({ typed }));
+    saveDraft(this.sessionKey, typed);
   }
 
   async send(text: string): Promise<void> {
@@ -128,7 +143,8 @@ export class Conversation {
     try {
       await this.#client.send(text, key);
     } catch (error) {
-      this.#change(({ typed }) => ({ typed: typed ? `${text}\n${typed}` : text }));
+      const { typed } = this.state.get();
+      this.type(typed ? `${text}\n${typed}` : text);
       this.#complain(error as Error);
     }
     this.#change(({ sending }) => ({ sending: sending.filter((message) => message.key !== key) }));
@@ -145,7 +161,12 @@ export class Conversation {
 
   /** Stops the run and everything that waits, or only the message `runId`. */
   stop(runId?: number): void {
+    this.#change(() => ({ problem: undefined }));
     this.#client.abort(runId).catch(this.#complain);
+  }
+
+  textOf(messageId: number): Promise<string> {
+    return this.#client.textOf(messageId);
   }
 
   loadEarlier(): void {
@@ -163,10 +184,16 @@ export class Conversation {
     this.state.set((now) => ({ ...now, ...changes(now) }));
   }
 
+  get #hasUnsent(): boolean {
+    return this.#pressing + this.state.get().sending.length > 0;
+  }
+
   #closeIfDone(): void {
-    const { sending, typed } = this.state.get();
-    if (this.#isShown || this.#pressing > 0 || sending.length > 0 || typed !== "") return;
+    if (!this.#isShown && !this.#hasUnsent) this.#close();
+  }
+
+  #close(): void {
     this.#client.close();
-    Conversation.#all.delete(this.sessionKey);
+    if (Conversation.#all.get(this.sessionKey) === this) Conversation.#all.delete(this.sessionKey);
   }
 }

@@ -1,15 +1,11 @@
-import MarkdownIt, { type Token } from "markdown-it";
-import cjkFriendly from "markdown-it-cjk-friendly";
+import type { Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { literalMarks } from "../../chat/literal-marks.ts";
+import { Code } from "./code.tsx";
+import { tokenize } from "./tokens.ts";
 
 /** At its own limit of 100 the parser drops text without a word. */
 const DEEPEST_LEVEL = 90;
-
-// A link definition would vanish from the text, and `[status]: done` looks like one.
-const parser = new MarkdownIt({ linkify: true, breaks: true }).disable("reference").use(cjkFriendly).use(literalMarks);
-parser.validateLink = (url) => /^(?:https?|mailto):/i.test(url);
 
 const link = (href: unknown, children: ComponentChild): VNode => (
   <a href={String(href)} target="_blank" rel="noopener noreferrer">
@@ -23,7 +19,8 @@ function leaf(token: Token): ComponentChild {
   // Loading an image would tell its host what was read, and when.
   if (type === "image") return link(token.attrGet("src"), content || "Image");
   if (type === "code_inline") return <code>{content}</code>;
-  if (tag === "code") return h("pre", { tabIndex: 0 }, h("code", null, content));
+  if (tag === "code") return <Code text={content} />;
+  if (type === "task") return <input type="checkbox" aria-label="Done" checked={content === "x"} disabled />;
   return tag === "br" || tag === "hr" ? h(tag, null) : content;
 }
 
@@ -57,7 +54,7 @@ function depthOf(tokens: Token[]): number {
 /** Elements are built from the parser's tokens and no HTML is ever parsed, so there is nothing left to sanitise. */
 export function Markdown({ text }: { text: string }): VNode {
   return useMemo(() => {
-    const tokens = parser.parse(text, {});
+    const tokens = tokenize(text);
     return <div class="markdown">{depthOf(tokens) < DEEPEST_LEVEL ? nodesOf(tokens) : text}</div>;
   }, [text]);
 }

@@ -1,115 +1,130 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo } from "preact/hooks";
-import { isRunning, type SessionChoice } from "../../chat/protocol.ts";
-import { hrefOf, useAgents, useValue } from "../hooks.ts";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { ChatEntry } from "../../chat/protocol.ts";
+import { useAgents, useConnection, useValue } from "../hooks.ts";
 import { Empty, Panel, Problem } from "../parts.tsx";
-import type { SessionView } from "../protocol.ts";
-import { Composer } from "./composer.tsx";
-import { Conversation, type ConversationState } from "./conversation.ts";
+import type { SessionRow, SessionView } from "../protocol.ts";
+import type { MessageLog } from "../session/message-log.ts";
+import { AgentChoice } from "./agent-choice.tsx";
+import { Composer, isTouchScreen } from "./composer.tsx";
+import { Conversation } from "./conversation.ts";
 import { useScroll } from "./scroll.ts";
-import { Answer, Transcript } from "./transcript.tsx";
+import { Transcript } from "./transcript.tsx";
+import { Underway } from "./underway.tsx";
 
-function AgentChoice({ agentId }: { agentId: string | undefined }): VNode {
-  return (
-    <select
-      aria-label="Agent"
-      value={agentId}
-      onChange={(event) => location.assign(hrefOf("chat", { agent: event.currentTarget.value }))}
-    >
-      {useAgents().map(({ id, name }) => (
-        <option key={id} value={id}>
-          {name}
-        </option>
-      ))}
-    </select>
-  );
+/** The messages whose fates label these entries. */
+function messagesIn(entry: ChatEntry): number[] {
+  if (entry.role === "user") return entry.said.map(({ messageId }) => messageId);
+  return entry.role === "notice" && entry.runId !== undefined ? [entry.runId] : [];
 }
 
-/** What is not in the transcript yet: the answer being written, and the messages behind it. */
-function Underway({ conversation, chat }: { conversation: Conversation; chat: ConversationState }): VNode {
-  const { draft, waiting, sending } = chat;
+/** Who, beside the operator, writes in a session. Its row is unknown while the gateway is away. */
+function othersIn(row: SessionRow | undefined, isMain: boolean): VNode | string | undefined {
+  if (!row) return isMain ? undefined : "the people in this conversation";
+  if (row.channel === "webchat") return undefined;
   return (
     <>
-      {draft && (
-        <div class="stack draft">
-          <Answer text={draft.text} thinking={draft.thinking} />
-        </div>
-      )}
-      {!draft?.text && isRunning(chat) && <p class="working">Working…</p>}
-      {waiting.map(({ runId, text }) => (
-        <div key={runId} class="said unsettled">
-          <p dir="auto">{text}</p>
-          <small>
-            Waiting ·{" "}
-            <button type="button" class="link" onClick={() => conversation.stop(runId)}>
-              Cancel
-            </button>
-          </small>
-        </div>
-      ))}
-      {sending.map(({ key, text }) => (
-        <div key={key} class="said unsettled">
-          <p dir="auto">{text}</p>
-          <small>Sending…</small>
-        </div>
-      ))}
+      <bdi>{row.label ?? "anyone"}</bdi> on {row.channel}
     </>
   );
 }
 
-export function ChatPane(props: { session: SessionChoice; view: SessionView; until?: number }): VNode {
-  const { session, view, until } = props;
-  const { sessionKey, agentId, messages, row } = view;
+interface ChatPaneProps {
+  sessionKey: string;
+  /** Set where the session is an agent's main one, and another agent can be chosen. */
+  agentId: string | undefined;
+  /** Unset until the gateway has answered. What is written meanwhile waits for it. */
+  view: SessionView | undefined;
+  log: MessageLog;
+  until?: number;
+  tools: VNode;
+  onSend(this: void): void;
+}
+
+export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend }: ChatPaneProps): VNode {
   const conversation = useMemo(() => Conversation.show(sessionKey), [sessionKey]);
   useLayoutEffect(() => () => conversation.hide(), [conversation]);
   const chat = useValue(conversation.state);
-  const { entries, hasEarlier, sending } = chat;
-  const isDemo = useAgents().find(({ id }) => id === agentId)?.demo;
-  const isBlank = chat.isAttached && entries.length + messages.length + sending.length === 0;
+  const { entries, hasEarlier, sending, isAttached } = chat;
+  const { rows, fullSince } = useValue(log.state);
+  const isDemo = useAgents().find(({ id }) => id === view?.agentId)?.demo;
+  const isAway = useConnection() === "reconnecting";
+  const isBlank = isAttached && view && entries.length + rows.size + sending.length === 0;
+  const others = othersIn(view?.row, agentId !== undefined);
+  const isShared = others !== undefined;
 
-  const scroll = useScroll(entries[0]?.id ?? Infinity, sending.length > 0);
+  const entriesSince = hasEarlier ? (entries[0]?.at ?? 0) : 0;
+  const since = Math.max(entriesSince, fullSince);
+  useEffect(() => {
+    if (isAttached) log.need("transcript", entries.filter(({ at }) => at >= since).flatMap(messagesIn), entriesSince);
+  }, [log, isAttached, entries, since, entriesSince]);
+
+  const box = useRef<HTMLTextAreaElement>(null);
+  const scroll = useScroll(sending.length > 0);
+  // The button that had the focus is about to go.
+  const focusTranscript = (): void => scroll.current?.focus({ preventScroll: true });
+  const focusBox = (): void => (isTouchScreen() ? focusTranscript() : box.current?.focus());
+  const showEarlier = (): void => {
+    if (fullSince <= entriesSince) conversation.loadEarlier();
+    log.holdMore();
+    focusTranscript();
+  };
+
   const transcript = useMemo(
     () => (
       <Transcript
+        conversation={conversation}
         entries={entries}
-        hasEarlier={hasEarlier}
-        messages={messages}
+        rows={rows}
+        since={since}
         until={until}
-        press={(entryId, index) => conversation.press(entryId, index)}
+        isShared={isShared}
+        onSend={onSend}
       />
     ),
-    [entries, hasEarlier, messages, until, conversation],
+    [conversation, entries, rows, since, until, isShared, onSend],
   );
-
-  const tools = session.sessionKey ? <bdi class="clip muted">{row?.label}</bdi> : <AgentChoice agentId={agentId} />;
+  const header = (
+    <>
+      {agentId === undefined ? <bdi class="clip muted">{view?.row?.label}</bdi> : <AgentChoice agentId={agentId} />}
+      {tools}
+    </>
+  );
   return (
-    <Panel title={session.sessionKey ? "Transcript" : "Chat"} class="chat" tools={tools}>
+    <Panel title={agentId === undefined ? "Transcript" : "Chat"} class="chat" tools={header}>
       {isDemo && (
         <p class="hint">
           The demo model answers, and it is not an AI. For a real one, set <code>ANTHROPIC_API_KEY</code> or{" "}
           <code>OPENAI_API_KEY</code> and restart.
         </p>
       )}
-      <div class="scroll stack" ref={scroll} tabIndex={0}>
-        {hasEarlier && (
-          <button type="button" onClick={() => conversation.loadEarlier()}>
-            Show earlier messages
-          </button>
-        )}
-        {isBlank && (
-          <Empty title="Say something">
-            Send a message and the chart lights up. Send another before the answer ends, and see <code>running</code>{" "}
-            turn into <code>steering</code>.
-          </Empty>
-        )}
-        {transcript}
-        <Underway conversation={conversation} chat={chat} />
+      <div class="scroll" ref={scroll} tabIndex={0}>
+        <div class="stack">
+          {since > 0 && (
+            <button type="button" onClick={showEarlier}>
+              Show earlier messages
+            </button>
+          )}
+          {!isAttached && isAway && <Empty>What was said here is shown once the gateway is back.</Empty>}
+          {isBlank && (
+            <Empty title="Say something">
+              Send a message and the chart lights up. Send another before the answer ends, and see <code>running</code>{" "}
+              turn into <code>steering</code>.
+            </Empty>
+          )}
+          {isAttached && transcript}
+          <Underway conversation={conversation} chat={chat} view={view} onCancel={focusBox} />
+        </div>
       </div>
       <Problem text={chat.problem} />
-      {row && row.channel !== "webchat" && (
-        <p class="aside muted">What you write joins this session. Its answer comes here, not to {row.channel}.</p>
-      )}
-      <Composer conversation={conversation} typed={chat.typed} isBusy={chat.state !== "idle"} />
+      <Composer
+        conversation={conversation}
+        box={box}
+        typed={chat.typed}
+        isBusy={chat.state !== "idle"}
+        others={others}
+        onSend={onSend}
+      />
     </Panel>
   );
 }

@@ -1,20 +1,16 @@
 import type { ComponentChildren, VNode } from "preact";
-import { isFinal } from "../../../machines/fate.ts";
-import { describeFate, followsItsText, sentBy } from "../../chat/replies.ts";
+import { isFinal, type Verdict } from "../../../machines/fate.ts";
 import type { ChatCall, ChatEntry } from "../../chat/protocol.ts";
+import { describeFate, followsItsText, sentBy } from "../../chat/replies.ts";
 import { moment } from "../format.ts";
 import type { MessageRow } from "../protocol.ts";
+import type { Rows } from "../session/message-log.ts";
 import { Buttons } from "./buttons.tsx";
+import { Folded } from "./code.tsx";
+import type { Conversation } from "./conversation.ts";
+import { Files } from "./files.tsx";
 import { Markdown } from "./markdown.tsx";
-
-function Folded({ title, text, isError }: { title: ComponentChildren; text: string; isError?: boolean }): VNode {
-  return (
-    <details class="folded" data-error={isError}>
-      <summary>{title}</summary>
-      <pre tabIndex={0}>{text}</pre>
-    </details>
-  );
-}
+import { Aside, Said } from "./said.tsx";
 
 export function Answer({ text, thinking }: { text: string; thinking: string }): VNode {
   return (
@@ -38,33 +34,62 @@ function Call({ call }: { call: ChatCall }): VNode {
   );
 }
 
-function Said({ said, row }: { said: Pick<MessageRow, "channel" | "sender" | "text">; row?: MessageRow }): VNode {
-  const verdict = row?.timeline.at(-1);
-  const unanswered = verdict && describeFate(verdict);
+const failedRun = (entry: ChatEntry | undefined): number | undefined =>
+  entry?.role === "notice" && entry.endsRun === "failed" ? entry.runId : undefined;
+
+/** What a failed run's sender was told, which follows the mark of the failure in the same commit. */
+function toldOf(mark: ChatEntry | undefined, next: ChatEntry | undefined): string | undefined {
+  const runId = failedRun(mark);
+  const isTold = runId !== undefined && next?.role === "notice" && next.runId === runId && next.at === mark?.at;
+  return isTold ? next.text : undefined;
+}
+
+/** A failure is a fate, a mark for the model and a notice for the sender. This stands for all three. */
+function Failure({ verdict, told }: { verdict: Verdict | undefined; told: string | undefined }): VNode {
   return (
-    <div class="said" data-elsewhere={said.channel !== "webchat"}>
-      {said.channel !== "webchat" && (
-        <small>
-          <bdi>{said.sender}</bdi> on {said.channel}
-        </small>
+    <div class="failure">
+      <p>{(verdict && describeFate(verdict)) ?? "Failed"}</p>
+      {told && (
+        <details>
+          <summary>What the sender was told</summary>
+          <Markdown text={told} />
+        </details>
       )}
-      <p dir="auto">{said.text}</p>
-      {verdict?.fate === "steered" && <small>Joined the run</small>}
-      {unanswered && <small data-fate={verdict.fate}>{unanswered}</small>}
     </div>
   );
 }
 
-interface EntryProps extends Pick<TranscriptProps, "press"> {
+interface EntryProps extends Pick<TranscriptProps, "conversation" | "isShared" | "onSend"> {
   entry: ChatEntry;
   previous?: ChatEntry;
-  rows: Map<number, MessageRow>;
+  next?: ChatEntry;
+  verdictOf(this: void, messageId: number): Verdict | undefined;
+  /** The runs whose failure has an entry of its own. */
+  failed: Set<number | undefined>;
 }
 
-function Entry({ entry, previous, rows, press }: EntryProps): ComponentChildren {
+function Entry(props: EntryProps): ComponentChildren {
+  const { entry, previous, next, verdictOf, failed, conversation, isShared, onSend } = props;
+  const { sessionKey } = conversation;
   switch (entry.role) {
     case "user":
-      return entry.said.map((said) => <Said key={said.messageId} said={said} row={rows.get(said.messageId)} />);
+      return (
+        <>
+          {entry.said.map(({ messageId, channel, sender, text, typed = text }) => (
+            <Said
+              key={messageId}
+              channel={channel}
+              sender={sender}
+              text={typed}
+              ownLabel={isShared && "Operator, only to the model"}
+              verdict={failed.has(messageId) ? undefined : verdictOf(messageId)}
+            >
+              <Files sessionKey={sessionKey} entry={entry} messageId={messageId} />
+            </Said>
+          ))}
+          <Files sessionKey={sessionKey} entry={entry} />
+        </>
+      );
     case "assistant":
       return (
         <>
@@ -76,62 +101,87 @@ function Entry({ entry, previous, rows, press }: EntryProps): ComponentChildren 
       );
     case "tool": {
       const { id, name, text, isError, buttons } = entry;
+      const press = (index: number): Promise<void> => {
+        onSend();
+        return conversation.press(id, index);
+      };
       return (
         <>
-          {buttons && (
-            <Buttons buttons={buttons} isApart={!followsItsText(previous)} press={(index) => press(id, index)} />
-          )}
+          {buttons && <Buttons buttons={buttons} isApart={!followsItsText(previous)} press={press} />}
+          <Files sessionKey={sessionKey} entry={entry} />
           <Folded title={`${name} ${isError ? "failed" : "returned"}`} text={text} isError={isError} />
         </>
       );
     }
-    case "notice":
+    case "notice": {
+      const runId = failedRun(entry);
+      if (runId !== undefined) return <Failure verdict={verdictOf(runId)} told={toldOf(entry, next)} />;
+      if (toldOf(previous, entry) !== undefined) return null;
       return (
         <div class="notice">
           <Markdown text={entry.text} />
         </div>
       );
+    }
   }
 }
 
-/** A command, or a message that was refused or dropped: the model never saw it, but a person did write it. */
+/** A command, or a message that was refused, dropped or cancelled: no turn has it, but a person did write it. */
 function isAside({ inTranscript, timeline }: MessageRow): boolean {
   const fate = timeline.at(-1)?.fate ?? "received";
-  return !inTranscript && fate !== "duplicate" && (isFinal(fate) || fate === "replying");
+  // Of a dropped message the transcript has at most a line of summary, which only the model reads.
+  return fate === "dropped" || (!inTranscript && fate !== "duplicate" && (isFinal(fate) || fate === "replying"));
 }
 
 interface TranscriptProps {
+  conversation: Conversation;
   entries: ChatEntry[];
-  hasEarlier: boolean;
-  messages: MessageRow[];
+  rows: Rows;
+  /** What came before this time is left out. */
+  since: number;
   /** What came after this time is dimmed. */
   until?: number;
-  press: (entryId: number, index: number) => Promise<void>;
+  /** People other than the operator write in the session. */
+  isShared: boolean;
+  onSend(this: void): void;
 }
 
-export function Transcript({ entries, hasEarlier, messages, until = Infinity, press }: TranscriptProps): VNode {
-  const rows = new Map(
-    messages.map((row) => [row.id, { ...row, timeline: row.timeline.filter(({ at }) => at <= until) }]),
-  );
-  const since = hasEarlier ? (entries[0]?.at ?? 0) : 0;
-  const asides = messages.filter((row) => isAside(row) && row.receivedAt >= since).reverse();
+export function Transcript({ entries, rows, since, until = Infinity, ...shared }: TranscriptProps): VNode {
+  const verdictOf = (id: number): Verdict | undefined => rows.get(id)?.timeline.findLast(({ at }) => at <= until);
+  const failed = new Set(entries.map(failedRun));
   const items = entries.map((entry, index) => ({
     key: `e${entry.id}`,
     at: entry.at,
-    node: <Entry entry={entry} previous={entries[index - 1]} rows={rows} press={press} />,
+    node: (
+      <Entry
+        entry={entry}
+        previous={entries[index - 1]}
+        next={entries[index + 1]}
+        verdictOf={verdictOf}
+        failed={failed}
+        {...shared}
+      />
+    ),
   }));
+  const asides = [...rows.values()].filter(isAside).sort((a, b) => a.id - b.id);
+  let place = 0;
   for (const row of asides) {
-    const before = items.findLastIndex(({ at }) => at < row.receivedAt);
-    const node = <Said said={row} row={rows.get(row.id)} />;
-    items.splice(before + 1, 0, { key: `m${row.id}`, at: row.receivedAt, node });
+    // Messages that arrive in the same millisecond keep their order.
+    place = Math.max(place, items.findLastIndex(({ at }) => at < row.receivedAt) + 1);
+    const node = (
+      <Aside row={row} verdict={verdictOf(row.id)} isShared={shared.isShared} conversation={shared.conversation} />
+    );
+    items.splice(place++, 0, { key: `m${row.id}`, at: row.receivedAt, node });
   }
   return (
     <div class="stack" role="log" aria-label="Transcript">
-      {items.map(({ key, at, node }) => (
-        <div key={key} class="stack" title={moment(at)} data-later={at > until}>
-          {node}
-        </div>
-      ))}
+      {items
+        .filter(({ at }) => at >= since)
+        .map(({ key, at, node }) => (
+          <div key={key} class="stack" title={moment(at)} data-later={at > until}>
+            {node}
+          </div>
+        ))}
     </div>
   );
 }

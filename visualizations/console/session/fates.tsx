@@ -64,18 +64,15 @@ export function Fates({ view, until = Infinity }: { view: SessionView; until?: n
       ({ message }: Error) => setProblem(message),
     );
 
-  const tools = (
+  // A button that went away would drop the keyboard's focus.
+  const tools = (older || more) && (
     <>
-      {older && (
-        <button type="button" onClick={() => show()}>
-          Newest
-        </button>
-      )}
-      {more && (
-        <button type="button" onClick={showOlder}>
-          Older
-        </button>
-      )}
+      <button type="button" aria-disabled={!older} onClick={() => show()}>
+        Newest
+      </button>
+      <button type="button" aria-disabled={!more} onClick={more ? showOlder : undefined}>
+        Older
+      </button>
     </>
   );
   return (

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import type { SessionContext } from "../../../machines/session/context.ts";
 import { plural } from "../format.ts";
+import { useValue } from "../hooks.ts";
 import { Empty, Panel } from "../parts.tsx";
-import type { MessageRow } from "../protocol.ts";
+import type { MessageLog } from "./message-log.ts";
 
-export function Queue({ context, messages }: { context: SessionContext; messages: MessageRow[] }): VNode {
+export function Queue({ context, log }: { context: SessionContext; log: MessageLog }): VNode {
   const { run, queue, batches, overflow, unheard = [] } = context;
   const dropped = overflow.reduce((sum, { count }) => sum + count, 0);
   const places: (readonly [string, { id: number; messages: readonly number[] }])[] = [
@@ -13,7 +15,16 @@ export function Queue({ context, messages }: { context: SessionContext; messages
     ...batches.map(({ input }) => ["debouncing", input] as const),
     ...unheard.map(({ id }) => ["waits for a transcript", { id, messages: [id] }] as const),
   ];
-  const textOf = (id: number): string => messages.find((message) => message.id === id)?.text ?? `Message ${id}`;
+  const { rows } = useValue(log.state);
+  useEffect(
+    () =>
+      log.need(
+        "queue",
+        places.flatMap(([, { messages }]) => messages),
+      ),
+    [log, context],
+  );
+  const textOf = (id: number): string => rows.get(id)?.text ?? `Message ${id}`;
 
   return (
     <Panel
