@@ -100,6 +100,15 @@ function addApi(app: App, gateway: Gateway): void {
     );
     return c.json({ sessions: mostRecent(found, limit) });
   });
+  for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
+    app.post(`/api/${path}`, (c) =>
+      withBody(c, async (body) => c.json(await operation.run(gateway.operator, operation.input.parse(jsonOf(body))))),
+    );
+  }
+}
+
+/** Nothing is loaded until the first download. */
+function addFiles(app: App, gateway: Gateway): void {
   app.get(`/${FILE_PATH}`, async (c) => {
     const [{ download }, { sendDownload }] = await Promise.all([
       import("./webchat/download.ts"),
@@ -107,11 +116,6 @@ function addApi(app: App, gateway: Gateway): void {
     ]);
     return sendDownload(c, await download(gateway, c.req.query(), c.req.raw.signal));
   });
-  for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
-    app.post(`/api/${path}`, (c) =>
-      withBody(c, async (body) => c.json(await operation.run(gateway.operator, operation.input.parse(jsonOf(body))))),
-    );
-  }
 }
 
 /** The one page whose policy lets in another site, and then only as a frame. */
@@ -154,6 +158,7 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   app.get("/ws", (c) => c.json({ error: "Connect with a WebSocket." }, 426));
   addApi(app, gateway);
   addMetrics(app, gateway);
+  addFiles(app, gateway);
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   app.onError((error, c) => {
