@@ -9,6 +9,7 @@ import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import { isDamage } from "../../storage/database.ts";
 import { faultInWords } from "../../storage/faults.ts";
+import { FILE_PATH } from "../../visualizations/chat/files.ts";
 import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
 import { StorageUnavailableError } from "../decisions/decision.ts";
@@ -107,6 +108,17 @@ function addApi(app: App, gateway: Gateway): void {
   }
 }
 
+/** Nothing is loaded until the first download. */
+function addFiles(app: App, gateway: Gateway): void {
+  app.get(`/${FILE_PATH}`, async (c) => {
+    const [{ download }, { sendDownload }] = await Promise.all([
+      import("./webchat/download.ts"),
+      import("./send-file.ts"),
+    ]);
+    return sendDownload(c, await download(gateway, c.req.query(), c.req.raw.signal));
+  });
+}
+
 /** The one page whose policy lets in another site, and then only as a frame. */
 function addInspector(app: App, assetsDir: string, url: string): void {
   app.get(`/${PAGE_PATH}`, async (c) => {
@@ -148,6 +160,7 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   addApi(app, gateway);
   addTaskLists(app, gateway);
   addMetrics(app, gateway);
+  addFiles(app, gateway);
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   app.onError((error, c) => {
