@@ -19,6 +19,8 @@ export interface FeedEvents {
   /** From all four machines, and only while someone listens. Those of the router and the sessions wait for their commit. */
   transition: [Transition];
   entry: [{ sessionKey: string; entry: StoredEntry }];
+  /** A reply that was held for review has been sent, edited or discarded. */
+  revised: [{ sessionKey: string; entry: StoredEntry }];
   /** `isFollowed` if another process gave the fate, and counts it. */
   fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict; isFollowed?: true }];
   /** Something that waits for a person has begun, changed or ended. */

@@ -18,7 +18,7 @@ export function finalEntries(scope: Scope, turn: number): number[] {
 
 export function changeEntries(scope: Scope, ids: readonly number[], changes: Partial<AssistantEntry>): void {
   for (const id of ids) {
-    const entry = scope.entry(id)?.entry;
-    if (entry?.role === "assistant") scope.rewriteEntry(id, { ...entry, ...changes });
+    const stored = scope.entry(id);
+    if (stored?.entry.role === "assistant") scope.rewriteEntry(stored, { ...stored.entry, ...changes });
   }
 }

@@ -19,6 +19,11 @@ export function announce({ stores, feed }: HostPorts, sessionKey: string, replac
 
   for (const entry of of("transcript").flatMap(([id, before]) => (!before && transcript.get(id)) || []))
     feed.emit("entry", { sessionKey, entry });
+  for (const [id, before] of of("transcript")) {
+    const entry = before?.role === "assistant" ? transcript.get(id) : undefined;
+    if (entry && JSON.stringify(entry.entry) !== before?.entry) feed.emit("revised", { sessionKey, entry });
+  }
+  if (of("tasks").length > 0) feed.emit("task", { sessionKey });
   for (const [id, before] of of("outbox")) {
     const sent = before?.status !== "sent" && outbox.stateOf(id)?.status === "sent" ? outbox.get(id) : undefined;
     if (sent?.address.channel !== WEBCHAT) continue;

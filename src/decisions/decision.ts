@@ -31,6 +31,7 @@ export type Effect =
   /** The message waits for the copy of the agent before it in a sequential broadcast. */
   | { type: "hold"; messageId: number; after: MessageRef; source: string }
   | { type: "entry"; entry: StoredEntry }
+  | { type: "revised"; entry: StoredEntry }
   /** A task has begun, changed or ended. */
   | { type: "task" }
   | { type: "posted"; reply: Reply }

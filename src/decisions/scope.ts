@@ -204,11 +204,12 @@ export class Scope {
     return this.#recorded("entry").find(({ entry }) => entry.id === id)?.entry ?? this.stored.transcript.get(id);
   }
 
-  rewriteEntry(id: number, entry: TranscriptEntry): void {
-    const added = this.#recorded("entry").find((record) => record.entry.id === id);
+  rewriteEntry(stored: StoredEntry, entry: TranscriptEntry): void {
+    const added = this.#recorded("entry").find((record) => record.entry.id === stored.id);
     // The feed has yet to be shown one that this decision adds.
-    if (added) added.entry.entry = entry;
-    else this.records.push({ type: "entryContent", entry: { id, entry } });
+    if (added) return void (added.entry.entry = entry);
+    this.records.push({ type: "entryContent", entry: { id: stored.id, entry } });
+    this.effects.push({ type: "revised", entry: { ...stored, entry } });
   }
 
   task(code: string): Task | undefined {

@@ -62,6 +62,8 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     case "posted":
       if (effect.reply.kind !== "aside") screening.replied(effect.reply.address);
       return runs.handOver(key, effect.reply.chunks);
+    case "revised":
+      return void feed.emit("revised", { sessionKey: key, entry: effect.entry });
     case "task":
       return void feed.emit("task", { sessionKey: key });
     case "hold":

@@ -123,7 +123,9 @@ export abstract class Engine {
     for (const { messages } of this.ports.stores.agents()) messages.forgetRecent();
     await this.deliveries.recover(where);
     const keys = this.ports.stores.agents().flatMap(({ sessions }) => {
-      const resting = new Map(sessions.resting(WAITING_FOR_PERSON).map(({ key, due }) => [key, due ?? undefined]));
+      const resting = new Map(
+        sessions.resting(WAITING_FOR_PERSON).map(({ key, deadlines }) => [key, earliest(deadlines)?.due]),
+      );
       for (const [key, due] of resting) if (where(key)) this.#wakeups.set(key, due);
       return sessions.unfinished().filter((key) => where(key) && !resting.has(key));
     });

@@ -1,3 +1,4 @@
+import type { Deadlines } from "../../machines/deadlines.ts";
 import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
 import { unlessDamaged } from "../damage.ts";
@@ -95,13 +96,13 @@ export class Sessions {
     return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
   }
 
-  /** The sessions in these states that have no recording to transcribe, each with its next deadline. */
-  resting(states: readonly string[]): { key: string; due: number | null }[] {
-    const sql = `SELECT key, (SELECT min(value) FROM json_each(snapshot, '$.context.deadlines')) AS due
-                 FROM sessions INDEXED BY sessions_unfinished
-                 WHERE state <> 'idle' AND state IN (SELECT value FROM json_each(?))
-                 AND iif(json_valid(snapshot), snapshot -> '$.context.unheard' IS NULL, FALSE)`;
-    return unlessDamaged(() => this.db.all<{ key: string; due: number | null }>(sql, JSON.stringify(states))) ?? [];
+  /** The sessions that are in one of these states and have no recording to transcribe, with their deadlines. */
+  resting(states: readonly string[]): { key: string; deadlines: Deadlines<string> }[] {
+    const sql = `SELECT key, snapshot -> '$.context.deadlines' AS deadlines FROM sessions INDEXED BY sessions_unfinished
+                 WHERE state <> 'idle' AND state IN (${states.map(() => "?").join()})
+                 AND iif(json_valid(snapshot), snapshot -> '$.context.unheard' IS NULL AND deadlines NOT NULL, FALSE)`;
+    const rows = unlessDamaged(() => this.db.all<{ key: string; deadlines: string }>(sql, ...states)) ?? [];
+    return rows.map(({ key, deadlines }) => ({ key, deadlines: fromJson(deadlines) }));
   }
 
   busy(): Pick<Session, "key" | "state">[] {

@@ -14,6 +14,8 @@ const EXCEPTIONS = {
   "src/config/migrations.ts": ["imessage", "telegram", "whatsapp"],
   // OpenClaw's top-level `web.enabled`.
   "src/config/restrictions.ts": ["whatsapp"],
+  // OpenClaw's `approvals.plugin.slack`.
+  "src/config/openclaw-approvals.ts": ["slack"],
   // How OpenClaw stored a thread's session.
   "src/legacy/keys.ts": ["discord"],
   // An example in the help text.

@@ -58,7 +58,7 @@ export class ChatClient {
 
   async entriesBefore(before: number): Promise<ChatHistory> {
     const history = await this.#link.call("chat.history", { ...this.session, before }, "repeat");
-    for (const entry of history.entries) this.#noteButtons(entry);
+    for (const entry of history.entries) this.#noteIfOpen(entry);
     return history;
   }
 
@@ -82,21 +82,25 @@ export class ChatClient {
       else if (more) return this.#catchUp();
       this.listener.event({ type: "event", event: "chat.state", payload: { sessionKey, state, waiting } });
       this.listener.attached(sessionKey);
-      if (after !== undefined) for (const entryId of this.#open) this.#checkButtons(entryId);
+      if (after !== undefined) for (const entryId of this.#open) this.#checkAgain(entryId);
     });
   }
 
-  #checkButtons(entryId: number): void {
+  #checkAgain(entryId: number): void {
     this.#link.request("chat.history", { ...this.session, before: entryId + 1, limit: 1 }, "fail", (response) => {
       if (!response.ok) return;
       const { sessionKey, entries } = response.payload as ChatHistory;
-      const pressed = entries[0]?.role === "tool" ? entries[0].buttons?.pressed : undefined;
+      const [entry] = entries;
+      if (entry?.role === "assistant" && entry.unsent !== "held")
+        this.#receive({ type: "event", event: "chat.revised", payload: { sessionKey, entry } });
+      const pressed = entry?.role === "tool" ? entry.buttons?.pressed : undefined;
       if (pressed !== undefined) this.#showPress(sessionKey, entryId, pressed);
     });
   }
 
-  #noteButtons(entry: ChatEntry): void {
-    if (entry.role !== "tool" || !entry.buttons || entry.buttons.pressed !== undefined) return;
+  #noteIfOpen(entry: ChatEntry): void {
+    const isUnpressed = entry.role === "tool" && entry.buttons && entry.buttons.pressed === undefined;
+    if (!isUnpressed && (entry.role !== "assistant" || entry.unsent !== "held")) return;
     this.#open = [...new Set([...this.#open, entry.id])].sort((a, b) => a - b).slice(-MOST_OPEN);
   }
 
@@ -111,8 +115,12 @@ export class ChatClient {
   #receive(frame: EventFrame): void {
     if (frame.event === "chat.entry") {
       this.#lastEntry = frame.payload.entry.id;
-      this.#noteButtons(frame.payload.entry);
+      this.#noteIfOpen(frame.payload.entry);
     } else if (frame.event === "chat.pressed") this.#open = this.#open.filter((id) => id !== frame.payload.entryId);
+    else if (frame.event === "chat.revised") {
+      this.#open = this.#open.filter((id) => id !== frame.payload.entry.id);
+      this.#noteIfOpen(frame.payload.entry);
+    }
     this.listener.event(frame);
   }
 }

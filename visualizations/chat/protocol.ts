@@ -1,7 +1,7 @@
 import type { Verdict } from "../../machines/fate.ts";
 import type { MediaKind } from "../../machines/message.ts";
 import type { SessionState } from "../../machines/session/machine.ts";
-import type { Json, Said } from "../../machines/transcript.ts";
+import type { AssistantEntry, Json, Said } from "../../machines/transcript.ts";
 
 /** A browser cannot set headers on a WebSocket, so it offers its secret as a second subprotocol, in base64url. */
 export const PROTOCOL = "chartroom";
@@ -42,10 +42,16 @@ export interface ChatButtons {
   pressed?: number;
 }
 
+/** Where an answer is not simply what the model wrote and the chat got. */
+export interface Authorship extends Pick<AssistantEntry, "unsent" | "editedBy"> {
+  /** Who sent it in the bot's name, and to which chat. */
+  posted?: { by: string; to: string };
+}
+
 /** A transcript entry as people read it. */
 export type ChatEntry = { id: number; at: number } & (
   | { role: "user"; said: (Said & Wording)[]; files?: EntryFile[] }
-  | { role: "assistant"; text: string; thinking: string; calls: ChatCall[] }
+  | ({ role: "assistant"; text: string; thinking: string; calls: ChatCall[] } & Authorship)
   | { role: "tool"; name: string; text: string; isError: boolean; buttons?: ChatButtons; files?: EntryFile[] }
   /** With `endsRun`, it stands in for the answer that the run `runId` did not give. */
   | { role: "notice"; text: string; runId?: number; endsRun?: "failed" | "stopped" }
@@ -100,6 +106,8 @@ export interface ChatMethods {
 
 export interface ChatEvents {
   "chat.entry": { entry: ChatEntry };
+  /** An entry that was sent before now reads otherwise, as when a draft is sent or edited. */
+  "chat.revised": { entry: ChatEntry };
   "chat.state": ChatStatus;
   /** A new `step` starts the text afresh. */
   "chat.delta": { runId: number; step: number; text: string; thinking: string; retracts?: true };

@@ -1,5 +1,5 @@
 import type { Fate, Verdict } from "../../machines/fate.ts";
-import type { ChatCall, ChatEntry } from "./protocol.ts";
+import type { Authorship, ChatCall, ChatEntry } from "./protocol.ts";
 
 /** Where replies go through the message tool, its text is the answer that people get. */
 export function sentBy({ name, arguments: given }: ChatCall): string | undefined {
@@ -23,10 +23,23 @@ const UNANSWERED: Partial<Record<Fate, string>> = {
   failed: "Failed",
   silent: "No reply",
   set_aside: "Set aside",
+  taken_over: "Not for the model",
 };
 
 /** Says why a message went unanswered. Nothing needs saying of one that is answered, stopped or on its way. */
 export function describeFate({ fate, reason, key }: Verdict): string | undefined {
   const label = UNANSWERED[fate];
   return label && `${label}: ${reason}${key ? ` (${key})` : ""}`;
+}
+
+const UNSENT: Record<NonNullable<Authorship["unsent"]>, string> = {
+  held: "Not sent yet: it waits for review",
+  discarded: "Not sent: a reviewer discarded it",
+  withdrawn: "Not sent: it was withdrawn",
+  withheld: "Not sent: it was withheld",
+};
+
+export function describeAuthorship({ unsent, editedBy, posted }: Authorship): string | undefined {
+  if (posted) return `Sent to ${posted.to} by ${posted.by}`;
+  return unsent ? UNSENT[unsent] : editedBy && `Sent as edited by ${editedBy}`;
 }

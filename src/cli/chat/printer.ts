@@ -1,5 +1,11 @@
 import { nameOf } from "../../../visualizations/chat/files.ts";
-import { describeFate, followsItsText, numbered, sentBy } from "../../../visualizations/chat/replies.ts";
+import {
+  describeAuthorship,
+  describeFate,
+  followsItsText,
+  numbered,
+  sentBy,
+} from "../../../visualizations/chat/replies.ts";
 import { type ChatButtons, type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
 import type { Screen } from "./screen.ts";
 
@@ -60,11 +66,13 @@ export class Printer {
     if (entry.role === "notice") this.line(entry.text);
     else if (entry.role === "tool" && entry.buttons) this.#buttons(entry.buttons, previous);
     else if (entry.role === "tool") this.line(entry.isError ? `[${entry.name} failed]` : undefined);
+    else if (entry.role === "assistant" && entry.posted) this.line(`[${describeAuthorship(entry)}] ${entry.text}`);
     else if (entry.role === "assistant") {
       this.#joinedMidway = false;
       const wasStreamed = this.#streamed === entry.text;
       this.#endStream();
       if (!wasStreamed) this.line(entry.text);
+      if (entry.unsent) this.line(`[${describeAuthorship(entry)}]`);
       for (const call of entry.calls)
         this.line(sentBy(call) ?? `[calls ${call.name} ${JSON.stringify(call.arguments)}]`);
     } else if (this.showsPeople) {

@@ -60,11 +60,13 @@ export class ChatSockets {
     const { feed, stores } = gateway;
     // Each view that a console watches listens too, and any number may be open.
     feed.setMaxListeners(0);
-    feed.on("entry", ({ sessionKey, entry }) =>
-      this.#publish(sessionKey, "chat.entry", () => ({
-        entry: toChatEntry(stores.ofSession(sessionKey), sessionKey, entry),
-      })),
-    );
+    for (const name of ["entry", "revised"] as const) {
+      feed.on(name, ({ sessionKey, entry }) =>
+        this.#publish(sessionKey, `chat.${name}`, () => ({
+          entry: toChatEntry(stores.ofSession(sessionKey), sessionKey, entry),
+        })),
+      );
+    }
     feed.on("delta", ({ sessionKey, turn, ...delta }) =>
       this.#publish(sessionKey, "chat.delta", () => ({ runId: turn, ...delta })),
     );

@@ -1,5 +1,6 @@
 import { agentText } from "../../../machines/message.ts";
 import type { SessionState } from "../../../machines/session/machine.ts";
+import type { ChatLine } from "../../../machines/transcript.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
@@ -25,6 +26,14 @@ function listFiles(store: AgentStore, stored: StoredEntry): EntryFile[] | undefi
   return files.length > 0 ? files.map(({ info }) => info) : undefined;
 }
 
+type Untimed<Entry> = Entry extends unknown ? Omit<Entry, "id" | "at"> : never;
+
+/** People read it as any other message of the chat. */
+function fromLine({ messageId, channel, peerId, sender, text }: ChatLine): Untimed<ChatEntry> {
+  if (messageId !== undefined) return { role: "user", said: [{ messageId, channel, sender, text }] };
+  return { role: "assistant", text, thinking: "", calls: [], posted: { by: sender, to: `${channel}:${peerId}` } };
+}
+
 /** An entry without what is there only for the model: framing, file contents and providers' data. */
 export function toChatEntry(store: AgentStore, sessionKey: string, stored: StoredEntry): ChatEntry {
   const { id, at, entry } = stored;
@@ -43,7 +52,8 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
       const thoughts = entry.content.flatMap((part) => (part.type === "thinking" ? part.thinking : []));
       const thinking = [...thoughts, parted.thinking].filter(Boolean).join("\n\n");
       const calls = callsIn(entry.content).map((call) => ({ name: call.name, arguments: call.arguments }));
-      return { id, at, role: "assistant", text: parted.text, thinking, calls };
+      const { unsent, editedBy } = entry;
+      return { id, at, role: "assistant", text: parted.text, thinking, calls, unsent, editedBy };
     }
     case "toolResult": {
       const { toolName: name, content, isError } = entry;
@@ -59,6 +69,7 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
       };
     }
     case "marker": {
+      if (entry.line) return { id, at, ...fromLine(entry.line) };
       const endsRun = ENDINGS.find((ending) => entry.text === MISSING_ANSWER[ending]);
       return { id, at, role: "notice", text: entry.text, runId, endsRun };
     }

@@ -35,9 +35,11 @@ function changesFor(now: ConversationState, { event, payload }: EventFrame): Par
       return {
         entries: [...now.entries.slice(isFull ? 1 : 0), payload.entry],
         hasEarlier: now.hasEarlier || isFull,
-        ...(payload.entry.role === "assistant" && NO_ANSWER_UNDERWAY),
+        ...(payload.entry.role === "assistant" && !payload.entry.posted && NO_ANSWER_UNDERWAY),
       };
     }
+    case "chat.revised":
+      return { entries: now.entries.map((entry) => (entry.id === payload.entry.id ? payload.entry : entry)) };
     case "chat.delta": {
       const { step, text, thinking, retracts } = payload;
       const before = now.draft?.step === step ? now.draft : { text: now.joinedMidway ? "… " : "", thinking: "" };

@@ -121,7 +121,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
         conversation={conversation}
         box={box}
         typed={chat.typed}
-        isBusy={chat.state !== "idle"}
+        isBusy={chat.state !== "idle" && chat.state !== "takenOver"}
         others={others}
         onSend={onSend}
       />

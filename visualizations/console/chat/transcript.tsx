@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isFinal, type Verdict } from "../../../machines/fate.ts";
 import type { ChatCall, ChatEntry } from "../../chat/protocol.ts";
-import { describeFate, followsItsText, sentBy } from "../../chat/replies.ts";
+import { describeAuthorship, describeFate, followsItsText, sentBy } from "../../chat/replies.ts";
 import { moment } from "../format.ts";
 import type { MessageRow } from "../protocol.ts";
 import type { Rows } from "../session/message-log.ts";
@@ -94,6 +94,11 @@ function Entry(props: EntryProps): ComponentChildren {
       return (
         <>
           <Answer text={entry.text} thinking={entry.thinking} />
+          {entry.text !== "" && describeAuthorship(entry) && (
+            <small class="authorship" data-unsent={entry.unsent}>
+              {describeAuthorship(entry)}
+            </small>
+          )}
           {entry.calls.map((call, index) => (
             <Call key={index} call={call} />
           ))}

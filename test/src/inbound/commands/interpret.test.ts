@@ -230,7 +230,7 @@ describe("status and help", () => {
   });
 
   test("every menu entry is a command that help lists", () => {
-    expect(COMMAND_MENU).toHaveLength(13);
+    expect(COMMAND_MENU).toHaveLength(15);
     for (const { name } of COMMAND_MENU) {
       expect(isControlCommand(dm("1", `/${name}`), "owner", models)).toBe(true);
       expect(run("/help").answer).toContain(`\`/${name}`);
