@@ -9,6 +9,7 @@ import { readBounded } from "../../channels/shared/download.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import { isDamage } from "../../storage/database.ts";
 import { faultInWords } from "../../storage/faults.ts";
+import { FILE_PATH } from "../../visualizations/chat/files.ts";
 import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
 import { StorageUnavailableError } from "../decisions/decision.ts";
@@ -21,6 +22,7 @@ import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
 import { addInboxRoutes } from "./inbox-routes.ts";
+import { addTaskLists } from "./task-routes.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -108,6 +110,17 @@ function addApi(app: App, gateway: Gateway): void {
   }
 }
 
+/** Nothing is loaded until the first download. */
+function addFiles(app: App, gateway: Gateway): void {
+  app.get(`/${FILE_PATH}`, async (c) => {
+    const [{ download }, { sendDownload }] = await Promise.all([
+      import("./webchat/download.ts"),
+      import("./send-file.ts"),
+    ]);
+    return sendDownload(c, await download(gateway, c.req.query(), c.req.raw.signal));
+  });
+}
+
 /** The one page whose policy lets in another site, and then only as a frame. */
 function addInspector(app: App, assetsDir: string, url: string): void {
   app.get(`/${PAGE_PATH}`, async (c) => {
@@ -147,7 +160,9 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   });
   app.get("/ws", (c) => c.json({ error: "Connect with a WebSocket." }, 426));
   addApi(app, gateway);
+  addTaskLists(app, gateway);
   addMetrics(app, gateway);
+  addFiles(app, gateway);
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   app.onError((error, c) => {

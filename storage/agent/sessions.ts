@@ -1,3 +1,4 @@
+import type { Deadlines } from "../../machines/deadlines.ts";
 import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
 import { unlessDamaged } from "../damage.ts";
@@ -93,6 +94,15 @@ export class Sessions {
     const index = "INDEXED BY sessions_unfinished";
     // Past a damaged page of the table the index alone still has the keys, and the other way round.
     return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
+  }
+
+  /** The sessions that are in one of these states and have no recording to transcribe, with their deadlines. */
+  resting(states: readonly string[]): { key: string; deadlines: Deadlines<string> }[] {
+    const sql = `SELECT key, snapshot -> '$.context.deadlines' AS deadlines FROM sessions INDEXED BY sessions_unfinished
+                 WHERE state <> 'idle' AND state IN (${states.map(() => "?").join()})
+                 AND iif(json_valid(snapshot), snapshot -> '$.context.unheard' IS NULL AND deadlines NOT NULL, FALSE)`;
+    const rows = unlessDamaged(() => this.db.all<{ key: string; deadlines: string }>(sql, ...states)) ?? [];
+    return rows.map(({ key, deadlines }) => ({ key, deadlines: fromJson(deadlines) }));
   }
 
   busy(): Pick<Session, "key" | "state">[] {

@@ -11,13 +11,15 @@ import { sendSignal } from "../../decisions/session.ts";
 import type { Log } from "../../log.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
+import type { ChatPorts } from "../chats.ts";
 import type { RunDisplay } from "../display/run-display.ts";
 import type { Outages } from "../outages.ts";
+import type { SessionPorts } from "../ports.ts";
 import type { Reactions } from "../reactions.ts";
 import type { Turn } from "../turn.ts";
 
-export interface StepPorts {
-  writer: Writer;
+export interface StepPorts extends ChatPorts {
+  writer: Writer<SessionPorts>;
   deliveries: Pick<Deliveries, "outcome">;
   connections: Pick<Connections, "download">;
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
@@ -47,8 +49,9 @@ export class Step {
 
   /** Tells the session how it went, unless the run has been stopped. */
   report(result: StepResult, payload?: StepPayload): void {
-    if (!this.signal.aborted)
-      this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
+    if (this.signal.aborted) return;
+    if (payload?.failure) this.display.modelFailed(payload.failure.detail);
+    this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
   }
 
   /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */

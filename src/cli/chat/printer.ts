@@ -1,4 +1,11 @@
-import { describeFate, describeFile, followsItsText, numbered, sentBy } from "../../../visualizations/chat/replies.ts";
+import { nameOf } from "../../../visualizations/chat/files.ts";
+import {
+  describeAuthorship,
+  describeFate,
+  followsItsText,
+  numbered,
+  sentBy,
+} from "../../../visualizations/chat/replies.ts";
 import { type ChatButtons, type ChatEntry, type EventFrame, isRunning } from "../../../visualizations/chat/protocol.ts";
 import type { Screen } from "./screen.ts";
 
@@ -19,7 +26,8 @@ export class Printer {
   print({ event, payload }: EventFrame): void {
     if (event === "chat.entry") this.#entry(payload.entry);
     else if (event === "chat.fate") this.line(describeFate(payload));
-    else if (event === "chat.reply") this.line(payload.media && `[${describeFile(payload.media)}]`);
+    else if (event === "chat.reply")
+      this.line(payload.media && `[The agent sent a file, which the console shows: ${nameOf(payload.media)}]`);
     else if (event === "chat.state") {
       this.#isRunning = isRunning(payload);
       this.#joinedMidway &&= this.#isRunning;
@@ -58,16 +66,18 @@ export class Printer {
     if (entry.role === "notice") this.line(entry.text);
     else if (entry.role === "tool" && entry.buttons) this.#buttons(entry.buttons, previous);
     else if (entry.role === "tool") this.line(entry.isError ? `[${entry.name} failed]` : undefined);
+    else if (entry.role === "assistant" && entry.posted) this.line(`[${describeAuthorship(entry)}] ${entry.text}`);
     else if (entry.role === "assistant") {
       this.#joinedMidway = false;
       const wasStreamed = this.#streamed === entry.text;
       this.#endStream();
       if (!wasStreamed) this.line(entry.text);
+      if (entry.unsent) this.line(`[${describeAuthorship(entry)}]`);
       for (const call of entry.calls)
         this.line(sentBy(call) ?? `[calls ${call.name} ${JSON.stringify(call.arguments)}]`);
     } else if (this.showsPeople) {
-      for (const { channel, sender, text } of entry.said)
-        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${text}`);
+      for (const { channel, sender, text, typed = text } of entry.said)
+        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${typed}`);
     }
   }
 }
