@@ -157,14 +157,14 @@ const TASKS = `
 `;
 
 // These conditions search the JSON as text, since parsing a damaged row would fail. A quote in a value is escaped, so
-// nothing that a sender wrote can match.
+// nothing that a sender wrote can match. For `fate IN (…)`, SQLite would build a table at every write of a message.
 const UNANSWERED = `
   CREATE INDEX messages_unanswered ON messages (fate, received_at)
-    WHERE fate IN ('refused', 'failed', 'set_aside', 'dropped', 'withheld', 'stopped') AND joined IS NULL
+    WHERE instr('refused failed set_aside dropped withheld stopped', fate) > 0 AND joined IS NULL
       AND instr(message, '"revised":"deleted"') = 0
       AND (fate <> 'refused' OR instr(message, '"about":{') + instr(timeline, '"it is the bot''s own message"') = 0);
   CREATE INDEX messages_waiting ON messages (received_at)
-    WHERE fate IN ('failed', 'set_aside', 'dropped') AND joined IS NULL
+    WHERE instr('failed set_aside dropped', fate) > 0 AND joined IS NULL
       AND instr(message, '"revised":"deleted"') = 0 AND instr(timeline, '"dismissed":true}]') = 0
       AND (fate <> 'dropped' OR entry_id IS NULL AND instr(timeline, '"retryable":true') > 0);
   CREATE INDEX outbox_failed ON outbox (created_at) WHERE status = 'failed' AND kind <> 'aside';

@@ -3,10 +3,11 @@ import type { Database } from "../database.ts";
 
 // The inbox's reads. Each repeats the condition of the index that it names, or SQLite could not use it.
 
-const IS_UNANSWERED = `fate IN ('refused', 'failed', 'set_aside', 'dropped', 'withheld', 'stopped') AND joined IS NULL
+const IS_UNANSWERED = `instr('refused failed set_aside dropped withheld stopped', fate) > 0 AND joined IS NULL
   AND instr(message, '"revised":"deleted"') = 0
   AND (fate <> 'refused' OR instr(message, '"about":{') + instr(timeline, '"it is the bot''s own message"') = 0)`;
-const WAITING = `messages INDEXED BY messages_waiting WHERE fate IN ('failed', 'set_aside', 'dropped') AND joined IS NULL
+const WAITING = `messages INDEXED BY messages_waiting WHERE instr('failed set_aside dropped', fate) > 0
+  AND joined IS NULL
   AND instr(message, '"revised":"deleted"') = 0 AND instr(timeline, '"dismissed":true}]') = 0
   AND (fate <> 'dropped' OR entry_id IS NULL AND instr(timeline, '"retryable":true') > 0)`;
 const BEFORE = "(received_at, id) < (?, ?) ORDER BY received_at DESC, id DESC LIMIT ?";
