@@ -81,7 +81,7 @@ function sendRow(store: AgentStore, id: number): UnansweredRow {
     channel: address.channel,
     accountId: address.accountId,
     to: address.to,
-    sessionKey: sessionKey ?? undefined,
+    sessionKey: store.sessions.get(sessionKey ?? "")?.key,
     reply: textOfSend(entry),
     reason: `it could not be delivered: ${error}`,
     advice: CHECK_THE_CHAT,

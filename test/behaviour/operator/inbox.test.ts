@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { ChannelError } from "../../../channels/contract.ts";
-import { failing, heard } from "../../support/scripted-model.ts";
+import { failing, newTexts } from "../../support/scripted-model.ts";
 import { startConsole } from "../../src/server/console/support.ts";
 import { OPEN } from "../../support/harness.ts";
 
@@ -49,7 +49,7 @@ describe("the unanswered", () => {
     const results = await Promise.all([retry(listed[0].id), retry(listed[0].id)]);
     await h.advance(5000);
     expect(results.filter(({ error }) => error)).toHaveLength(1);
-    expect([h.fates().at(-1), heard(h.model).at(-1)]).toEqual(["answered", "it"]);
+    expect([h.fates().at(-1), newTexts(h.model.requests.at(-1)).at(-1)]).toEqual(["answered", "it"]);
     expect([await rows(), await waiting()]).toEqual([[], { pairing: 0, failures: 0 }]);
   });
 
