@@ -1,5 +1,6 @@
 import type { Fate } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
+import { IN_REVIEW } from "../../machines/session/replies.ts";
 import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import { BY_COMMAND } from "../agent/blame.ts";
 import { DAMAGED } from "../decisions/decision.ts";
@@ -74,6 +75,7 @@ const BY_KEY = new Map<string, Advice>(
 /** By how the reason ends, where no key decided. */
 const BY_ENDING = Object.entries({
   [DAMAGED.reason]: "`chartroom status` says which file is damaged, and what to do.",
+  [IN_REVIEW.reason]: "Send, edit or discard it in the console's Inbox. `chartroom drafts list` shows it too.",
   [BY_COMMAND.sessionQueue]: "Say `/queue reset` in that chat. Until then its /queue wins over the config.",
   [BY_COMMAND.inlineQueue]:
     "Leave /queue out of the next message. It wins over the config for the message that has it.",
@@ -92,6 +94,7 @@ const BY_FATE: Partial<Record<Fate, string>> = {
   running: `${GOES_ON} /stop ends the run.`,
   replying: `${GOES_ON} If that takes long, the channel is down or keeps failing: see the gateway's log.`,
   history: "Mention the bot, or have an owner say `/activation always`.",
+  taken_over: "A person answers that chat. `chartroom sessions release` gives its later messages back to the model.",
   set_aside: "This is a bug in Chartroom or an adapter, and the gateway's log has the stack trace.",
 };
 
@@ -108,6 +111,9 @@ export function changeFor(stored: StoredMessage): string | undefined {
   const { fate, timeline } = stored;
   const { key = "", reason = "" } = timeline.at(-1) ?? {};
   if (key === "tools.media.audio") return `${GOES_ON} A transcription service has until ${key}.timeoutSeconds.`;
+  const [, approval] = (fate === "running" && /waits for approval (\w+)$/.exec(reason)) || [];
+  if (approval)
+    return `\`chartroom approvals list\` shows the call, and \`chartroom approvals approve ${approval}\` lets it run.`;
   const advice = key.startsWith("messages.queue.byChannel.") ? answerAll : BY_KEY.get(key.split(".").at(-1) ?? "");
   const byKey = fate === "queued" ? undefined : advice?.(key, withSender(stored), reason);
   const [, byEnding] = BY_ENDING.find(([ending]) => reason.endsWith(ending)) ?? [];

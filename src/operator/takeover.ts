@@ -1,5 +1,6 @@
 import type { Address } from "../../machines/message.ts";
 import type { Chat, TakeoverTask } from "../../storage/agent/tasks.ts";
+import type { TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { postedLine } from "../agent/chat-lines.ts";
 import { wasPosted } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
@@ -13,7 +14,7 @@ import { WEBCHAT } from "../routing/subject.ts";
 import { lapseMsOf } from "../rules/people.ts";
 import { resultOf, type SendPorts, type SendResult } from "./send.ts";
 import { locateSession, NoSuchSessionError } from "./sessions.ts";
-import { chatName, type TakeoverView, takeoverView } from "./tasks.ts";
+import { chatName, takeoverView } from "./tasks.ts";
 
 /** How many of a session's newest messages its chats are looked for in. */
 const LOOK_BACK = 1000;

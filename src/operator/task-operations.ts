@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
+import type { ApprovalView, DraftView } from "../../visualizations/console/task-protocol.ts";
 import { answer, type AnswerRequest } from "../agent/tasks/answers.ts";
 import { operation, type OperationPorts } from "./operation.ts";
 import { releaseByKey, replyByKey, takeOverByKey } from "./takeover.ts";
-import { type ApprovalView, approvalView, type DraftView, draftView } from "./tasks.ts";
+import { approvalView, draftView } from "./tasks.ts";
 
 /** All operators share one secret, so a name is only what its caller says. */
 const by = z.string().trim().min(1).max(100).default("the operator (HTTP)");

@@ -1,55 +1,8 @@
-import type { Peer } from "../../machines/message.ts";
-import type { Json } from "../../machines/transcript.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import type { Approval, Chat, Review, TakeoverTask, Task, TaskOf, TaskOutcome } from "../../storage/agent/tasks.ts";
+import type { Approval, Chat, Review, TakeoverTask, Task, TaskOf } from "../../storage/agent/tasks.ts";
+import type { ApprovalView, DraftView, TakeoverView, TaskView } from "../../visualizations/console/task-protocol.ts";
 import { recipientInWords } from "../agent/tasks/reviews.ts";
 import { chatInWords, originInWords } from "../agent/tasks/wording.ts";
-
-// What waits for a person, as the CLI, the API and the console show it.
-
-interface TaskView {
-  id: string;
-  sessionKey: string;
-  status: "waiting" | TaskOutcome["status"];
-  createdAt: number;
-  channel: string;
-  accountId: string;
-  peer: Peer;
-  sender?: Task["sender"];
-  answeredBy?: string;
-  answeredAt?: number;
-  reason?: string;
-}
-
-export interface ApprovalView extends TaskView {
-  tool: string;
-  arguments: Json;
-  /** Who asked and where, in words. */
-  from: string;
-  expiresAt: number;
-}
-
-export interface DraftView extends TaskView {
-  /** Who gets it, in words. */
-  to: string;
-  text: string;
-  files: string[];
-  /** What was sent in its place. */
-  sentText?: string;
-}
-
-export interface TakeoverView extends TaskView {
-  /** As `--chat` takes it. */
-  chat: string;
-  with: string;
-  /** Unset while a handoff waits for somebody. */
-  takenBy?: string;
-  /** Why the model asked for a person. */
-  handoffReason?: string;
-  /** 0 if it never lapses. */
-  lapseSeconds: number;
-  lapsesAt?: number;
-}
 
 export const chatName = ({ address, peer }: Chat): string => `${address.channel}:${peer.id}`;
 

@@ -118,6 +118,15 @@ export class Tasks {
     return this.db.get<{ count: number }>(sql, kind)?.count ?? 0;
   }
 
+  /** The takeovers in which the last word is a request. Only their sessions' snapshots say. */
+  owedTakeovers(): string[] {
+    const sql = `SELECT value ->> 'task' AS code
+                 FROM sessions, json_each(iif(json_valid(snapshot), snapshot, NULL), '$.context.takeovers')
+                 WHERE sessions.key IN (SELECT session_key FROM tasks INDEXED BY tasks_open WHERE outcome IS NULL AND kind = 'takeover')
+                 AND value ->> 'isOwed'`;
+    return this.db.all<{ code: string }>(sql).map(({ code }) => code);
+  }
+
   openKinds(): Pick<Task, "kind" | "sessionKey">[] {
     return this.db.all("SELECT kind, session_key AS sessionKey FROM tasks INDEXED BY tasks_open WHERE outcome IS NULL");
   }

@@ -8,7 +8,7 @@ import { MOST_COUNTED, type Position, type WatchedMachine } from "./protocol.ts"
 const TONES = {
   good: ["answered", "connected", "standby", "merged", "steered", "applied", "approved"],
   busy: ["running", "replying", "sending"],
-  steer: ["steering", "owner"],
+  steer: ["steering", "owner", "takenOver", "taken_over"],
   wait: [
     "received",
     "transcribing",
@@ -20,6 +20,8 @@ const TONES = {
     "connecting",
     "reconnecting",
     "withheld",
+    "awaitingApproval",
+    "awaitingReview",
   ],
   bad: ["aborting", "failed", "refused", "dropped", "set_aside", "lost", "stalled", "undelivered", "rejected", "stuck"],
 };
@@ -153,6 +155,10 @@ const TIMERS: Partial<Record<string, string>> = {
   quiet: "waiting messages may start",
   run: "the run times out",
   retry: "the next try",
+  late: "people are told that it is late",
+  backlog: "more of the backlog is read",
+  approval: "the call is denied",
+  takeover: "a takeover lapses",
   halt: "the stopped run is abandoned",
   sweep: "idle sessions go to sleep",
   shutdown: "runs are cut off",

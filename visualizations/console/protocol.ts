@@ -3,6 +3,7 @@ import type { ModelFailure } from "../../machines/failure.ts";
 import type { Fate, Verdict } from "../../machines/fate.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { SessionChoice } from "../chat/protocol.ts";
+import type { OpenTasks, TaskMethods } from "./task-protocol.ts";
 
 export interface ChannelRow {
   channel: string;
@@ -117,7 +118,7 @@ export interface Overview {
   lacksOwner: boolean;
   fates: Partial<Record<Fate, number>>;
   /** What waits for a person, by kind. The inbox's badge and the page's title show the sum. */
-  waiting: { pairing: number; failures: number };
+  waiting: Record<"approvals" | "drafts" | "takeovers" | "pairing" | "failures", number>;
 }
 
 /** A place in the list of sessions, which runs from the latest message. */
@@ -234,12 +235,13 @@ export interface Views {
     params: { fate?: UnansweredFilter; before?: string; follow?: string[] };
     data: UnansweredPage & { followed: Record<string, Verdict> };
   };
+  tasks: { params: { sessionKey?: string }; data: OpenTasks };
   people: { params: object; data: People };
 }
 
 export type ViewName = keyof Views;
 
-export interface ConsoleMethods {
+export interface ConsoleMethods extends TaskMethods {
   "console.watch": { params: { view: ViewName; watchId: number; params: object }; result: object };
   "console.unwatch": { params: { view: ViewName }; result: object };
   "console.journal": {

@@ -56,7 +56,7 @@ export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"
   closeTask(scope, task, status, answer);
   if (status !== "withdrawn") {
     const reason = `its call of ${task.tool} ${answer ? `was ${status} by ${answer.by}` : "was not approved in time"}`;
-    setFate(scope, lead, { fate: "running", reason, key: answer ? undefined : "approvals.timeoutSeconds" });
+    setFate(scope, lead, { fate: "running", reason });
   }
   if (status === "approved") return;
   const text = NOT_RUN[status] + (answer?.reason ? ` Their reason: ${JSON.stringify(answer.reason)}` : "");

@@ -1,11 +1,6 @@
+import type { ApprovalView, DraftView, TakeoverView } from "../../../visualizations/console/task-protocol.ts";
 import { durationInWords, exactArguments } from "../../agent/tasks/wording.ts";
-import {
-  type ApprovalView,
-  type DraftView,
-  type TakeoverView,
-  TASK_LISTS,
-  type TaskQuery,
-} from "../../operator/tasks.ts";
+import { TASK_LISTS, type TaskQuery } from "../../operator/tasks.ts";
 import { operate } from "../operate.ts";
 import { report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents } from "../reading.ts";

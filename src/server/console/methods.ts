@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ViewName, ViewUpdate } from "../../../visualizations/console/protocol.ts";
+import { isBlock } from "../../config/key-path.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { type Operation, OPERATIONS } from "../../operator/operations.ts";
@@ -10,12 +11,15 @@ import { machineView } from "./machines.ts";
 import { overview, peopleView } from "./overview.ts";
 import { SessionList } from "./session-list.ts";
 import { LiveSession, messagePage } from "./session.ts";
+import { tasksView } from "./tasks.ts";
 import { unansweredView } from "./unanswered.ts";
 import { type View, Watch, type WatchPorts } from "./watch.ts";
 
 const JOURNAL_PAGE_SIZE = 200;
 
-const viewParams = z.object({ view: z.enum(["overview", "sessions", "session", "machine", "unanswered", "people"]) });
+const viewParams = z.object({
+  view: z.enum(["overview", "sessions", "session", "machine", "unanswered", "people", "tasks"]),
+});
 const watchParams = viewParams.extend({ watchId: z.int(), params: z.unknown().default({}) });
 const listParams = z.object({
   query: z.string().max(200).default(""),
@@ -31,6 +35,13 @@ const ACTIONS = new Map<string, Operation<unknown, object>>([
   ["console.revoke", OPERATIONS["pairing/revoke"]],
   ["console.retry", OPERATIONS["failed/retry"]],
   ["console.dismiss", OPERATIONS["failed/dismiss"]],
+  ["console.approveCall", OPERATIONS["approvals/approve"]],
+  ["console.denyCall", OPERATIONS["approvals/deny"]],
+  ["console.sendDraft", OPERATIONS["drafts/send"]],
+  ["console.discardDraft", OPERATIONS["drafts/discard"]],
+  ["console.takeOver", OPERATIONS["sessions/takeover"]],
+  ["console.reply", OPERATIONS["sessions/reply"]],
+  ["console.release", OPERATIONS["sessions/release"]],
 ]);
 
 /** What one connection can ask for beyond WebChat. It watches at most one view of each kind. */
@@ -78,7 +89,8 @@ export class ConsoleMethodTable {
         .replaceAll("console.", "");
       throw new UserError(`There is no method "${method}". The console's are ${names}.`);
     }
-    return action.run(this.gateway.operator, action.input.parse(params)).finally(() => {
+    const input = action.input.parse(isBlock(params) ? { by: "the operator (console)", ...params } : params);
+    return action.run(this.gateway.operator, input).finally(() => {
       for (const watch of this.#watches.values()) watch.changed();
     });
   }
@@ -122,6 +134,8 @@ export class ConsoleMethodTable {
         return watch(machineView(gateway, machineParams.parse(params).machine));
       case "unanswered":
         return watch(unansweredView(gateway, params));
+      case "tasks":
+        return watch(tasksView(gateway, params));
       case "people":
         return watch(peopleView(gateway));
     }

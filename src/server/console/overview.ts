@@ -6,6 +6,7 @@ import type { Gateway } from "../../gateway.ts";
 import { lacksOwner } from "../../inbound/access/pairing.ts";
 import { isWorking } from "../../operator/live-view.ts";
 import { pairingLists, rowOfRequest } from "../../operator/pairing-lists.ts";
+import { countTasks } from "./tasks.ts";
 import type { View } from "./watch.ts";
 
 const MOST_UNSENT = 1000;
@@ -42,14 +43,16 @@ function unsentOfAccounts({ stores }: Gateway): Map<string, StuckSends> {
 
 /** Channel health, pairing requests, and the counts of each fate and of what waits. */
 export function overview(gateway: Gateway): View<Overview> {
-  const { live, stores, setups, host, clock } = gateway;
+  const { live, stores, setups, host, feed, clock } = gateway;
   let unsent = { at: -Infinity, accounts: new Map<string, StuckSends>() };
   return {
     subscribe(changed) {
       const subscription = live.subscribe(changed);
       const unfollow = host.reader.follow("all");
+      feed.on("task", changed);
       return () => {
         subscription.unsubscribe();
+        feed.off("task", changed);
         unfollow();
       };
     },
@@ -67,7 +70,7 @@ export function overview(gateway: Gateway): View<Overview> {
         pairing: requests.map(rowOfRequest),
         lacksOwner: lacksOwner(config, pairing.owners()),
         fates,
-        waiting: { pairing: requests.length, failures: countFailures(gateway) },
+        waiting: { pairing: requests.length, failures: countFailures(gateway), ...countTasks(stores.agents()) },
       };
     },
   };

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { MAX_RESTING } from "../../../machines/router.ts";
+import { adviceFor } from "../../../src/operator/advice.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
 import { OPEN } from "../../support/harness.ts";
 import { calling, createTool, sending } from "../../support/tools.ts";
@@ -129,6 +130,16 @@ describe("a call that asks", () => {
     await h.dm("go");
     expect(h.channel.texts("boss").at(-1)).toContain("was cut here");
     expect(h.channel.sent.filter(({ buttons }) => buttons)).toEqual([]);
+  });
+
+  it("has advice that works when followed", async () => {
+    const h = await asked();
+    const refused = await h.dm(`/approve ${h.id}`);
+    expect(h.stored(refused).timeline.at(-2).key).toBe("approvals.approvers");
+    const [, id] = /`chartroom approvals approve (\w+)`/.exec(adviceFor("main", h.stored(h.message)));
+    await h.reload({ ...ASKS, approvals: { approvers: ["test:1"] } });
+    await h.dm(`/approve ${id}`);
+    expect(h.fate(h.message)).toBe("answered");
   });
 
   it("tells an owner who asked only once", async () => {

@@ -24,7 +24,7 @@ export interface ConversationState extends ChatStatus {
 }
 
 /** `randomUUID` is missing from pages served over plain HTTP on a LAN. */
-const newKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+export const newKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
 const NO_ANSWER_UNDERWAY = { draft: undefined, joinedMidway: false, failureDetail: undefined };
 

@@ -5,6 +5,7 @@ import { useAgents, useConnection, useValue } from "../hooks.ts";
 import { Empty, Panel, Problem } from "../parts.tsx";
 import type { SessionRow, SessionView } from "../protocol.ts";
 import type { MessageLog } from "../session/message-log.ts";
+import { SessionTasks, TakeOver } from "../tasks/tasks.tsx";
 import { AgentChoice } from "./agent-choice.tsx";
 import { Composer, isTouchScreen } from "./composer.tsx";
 import { Conversation } from "./conversation.ts";
@@ -87,6 +88,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
   const header = (
     <>
       {agentId === undefined ? <bdi class="clip muted">{view?.row?.label}</bdi> : <AgentChoice agentId={agentId} />}
+      {view?.row && isShared && <TakeOver sessionKey={sessionKey} />}
       {tools}
     </>
   );
@@ -116,6 +118,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
           <Underway conversation={conversation} chat={chat} view={view} onCancel={focusBox} />
         </div>
       </div>
+      {view?.row && <SessionTasks sessionKey={sessionKey} />}
       <Problem text={chat.problem} />
       <Composer
         conversation={conversation}

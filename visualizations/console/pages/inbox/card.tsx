@@ -12,7 +12,8 @@ export interface Outcome {
 export interface Action {
   label: string;
   primary?: boolean;
-  run(this: void): Promise<Outcome>;
+  /** With no outcome, the card stays open for more. */
+  run(this: void): Promise<Outcome | undefined>;
 }
 
 export interface Acting {

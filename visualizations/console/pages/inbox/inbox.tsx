@@ -2,6 +2,7 @@ import type { FunctionComponent, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Pending } from "../../parts.tsx";
 import type { Overview } from "../../protocol.ts";
+import { InboxTasks } from "../../tasks/tasks.tsx";
 import { HOLDS_STILL } from "./cards.tsx";
 import { PairingRequests } from "./pairing.tsx";
 import { Unanswered } from "./unanswered.tsx";
@@ -12,8 +13,8 @@ export interface SectionProps {
   params: URLSearchParams;
 }
 
-/** From the top down. Each draws a panel. */
-const SECTIONS: FunctionComponent<SectionProps>[] = [PairingRequests, Unanswered];
+/** From the top down. Each draws its panels. */
+const SECTIONS: FunctionComponent<SectionProps>[] = [InboxTasks, PairingRequests, Unanswered];
 
 export function Inbox({
   data,
