@@ -5,7 +5,7 @@ import { postedLine } from "../agent/chat-lines.ts";
 import { wasPosted } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import { chatOfMessage, newTaskCode, openTask, saveTask } from "../agent/tasks/tasks.ts";
-import type { Scope } from "../decisions/scope.ts";
+import type { Scope, ScopeReader } from "../decisions/scope.ts";
 import { appendEntry, touchSession } from "../decisions/session.ts";
 import { UserError } from "../errors.ts";
 import { post } from "../outbound/outbox.ts";
@@ -54,16 +54,25 @@ function chosenTakeover(scope: Scope, { chat }: ChatRequest): TakeoverTask {
   );
 }
 
-/** Its newest message. The operator's own chat counts only if the session has no other. */
-function chosenChat(scope: Scope, typed: string | undefined): { chat: Chat; messageId: number } {
-  const admitted = scope.stored.messages
-    .newest({ sessionKey: scope.key }, LOOK_BACK)
-    .filter(({ prompt }) => prompt && !prompt.origin);
-  const all = admitted.map((stored) => ({ chat: chatOfMessage(stored), messageId: stored.id }));
-  const found =
-    typed === undefined
-      ? (all.find(({ chat }) => chat.address.channel !== WEBCHAT) ?? all[0])
-      : all.find(({ chat }) => isNamed(chat, typed));
+type WrittenChat = { chat: Chat; messageId: number };
+
+/** One for each of a session's newest messages, the newest first, and the operator's own chat last. */
+export function chatsOf(
+  { messages }: Pick<ScopeReader, "messages">,
+  sessionKey: string,
+  lookBack: number,
+): WrittenChat[] {
+  const isOwn = ({ chat }: WrittenChat): number => Number(chat.address.channel === WEBCHAT);
+  return messages
+    .newest({ sessionKey }, lookBack)
+    .filter(({ prompt }) => prompt && !prompt.origin)
+    .map((stored) => ({ chat: chatOfMessage(stored), messageId: stored.id }))
+    .sort((a, b) => isOwn(a) - isOwn(b));
+}
+
+function chosenChat(scope: Scope, typed: string | undefined): WrittenChat {
+  const all = chatsOf(scope.stored, scope.key, LOOK_BACK);
+  const found = all.find(({ chat }) => typed === undefined || isNamed(chat, typed));
   if (found) return found;
   if (all.length === 0) throw new UserError(`Nobody has written to ${scope.key}, so it has no chat to take over.`);
   throw new UserError(`${scope.key} has no chat "${typed}". Its latest are: ${listed(all.map(({ chat }) => chat))}.`);

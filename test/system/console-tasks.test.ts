@@ -42,6 +42,8 @@ it("approves one call at a double click and denies another with a reason, throug
     { status: "approved", answeredBy: "the operator (console)" },
     { status: "denied" },
   ]);
+  await cards.last().getByTitle("Open its session").click();
+  await texts(page.locator(".authorship")).toEqual(["Not sent"]);
 });
 
 it("edits a draft on a phone, and says so if somebody else was first", async () => {
@@ -94,6 +96,7 @@ it("answers a handoff, hands it back and takes it over again, with a box for eac
 
   await card.getByTitle("Open its session").click();
   await button("Take over").click();
+  await button("Take over").waitFor({ state: "hidden" });
   await toAna.fill("for Ana");
   await toAna.press("Control+Enter");
   await until(() => install.texts(7).includes("for Ana"));

@@ -11,6 +11,7 @@ export const BEARER_PREFIX = "bearer.";
 export const MAX_FRAME_BYTES = 1024 * 1024;
 
 export interface ChatCall {
+  id: string;
   name: string;
   arguments: Json;
 }
@@ -52,7 +53,16 @@ export interface Authorship extends Pick<AssistantEntry, "unsent" | "editedBy"> 
 export type ChatEntry = { id: number; at: number } & (
   | { role: "user"; said: (Said & Wording)[]; files?: EntryFile[] }
   | ({ role: "assistant"; text: string; thinking: string; calls: ChatCall[] } & Authorship)
-  | { role: "tool"; name: string; text: string; isError: boolean; buttons?: ChatButtons; files?: EntryFile[] }
+  | {
+      role: "tool";
+      callId: string;
+      wasHeld?: true;
+      name: string;
+      text: string;
+      isError: boolean;
+      buttons?: ChatButtons;
+      files?: EntryFile[];
+    }
   /** With `endsRun`, it stands in for the answer that the run `runId` did not give. */
   | { role: "notice"; text: string; runId?: number; endsRun?: "failed" | "stopped" }
 );

@@ -91,6 +91,8 @@ export interface OpenTasks {
   approvals: { rows: ApprovalRow[]; more: number };
   drafts: { rows: DraftRow[]; more: number };
   takeovers: { rows: TakeoverRow[]; more: number };
+  /** For one session: the chat that wrote last, if nobody has it. */
+  free?: Pick<TakeoverView, "chat" | "with">;
 }
 
 type InChat = { key: string; chat?: string };

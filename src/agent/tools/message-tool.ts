@@ -107,6 +107,7 @@ async function holdForReview(
   const chunks = await composeSome(step, args, address, toSource);
   return {
     content: [{ type: "text", text: HELD }],
+    details: { status: "held" },
     isError: false,
     sourceReply: toSource ? digestOf(text) : undefined,
     held: { kind: toSource ? "tool" : "forward", chunks, text: shown, address },

@@ -13,13 +13,15 @@ import type {
 } from "../../../visualizations/console/task-protocol.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { textOf } from "../../agent/record-inputs.ts";
-import { exactArguments } from "../../agent/tasks/wording.ts";
+import { chatInWords, exactArguments } from "../../agent/tasks/wording.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import type { Gateway } from "../../gateway.ts";
 import { locateSession } from "../../operator/sessions.ts";
+import { chatsOf } from "../../operator/takeover.ts";
 import { approvalView, draftView, takeoverView, tasksIn } from "../../operator/tasks.ts";
 import { startOf } from "../../outbound/text/chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import type { View } from "./watch.ts";
 
 const MOST_ROWS = 50;
@@ -94,6 +96,13 @@ export function countTasks(stores: AgentStore[]): Pick<Overview["waiting"], "app
   };
 }
 
+function freeChatOf(store: AgentStore, key: string, open: Task[]): OpenTasks["free"] {
+  const [newest] = chatsOf(store, key, LOOK_BACK);
+  if (!newest || newest.chat.address.channel === WEBCHAT) return undefined;
+  const isTaken = open.some(({ kind, chat }) => kind === "takeover" && chat.source === newest.chat.source);
+  return isTaken ? undefined : { chat: newest.chat.source, with: chatInWords(newest.chat) };
+}
+
 function readTasks({ stores, clock }: Gateway, key: string | undefined): OpenTasks {
   const agents = key === undefined ? stores.agents() : [stores.ofSession(key)];
   const ofSession = key === undefined ? undefined : stores.ofSession(key).tasks.openOf(key);
@@ -119,6 +128,7 @@ function readTasks({ stores, clock }: Gateway, key: string | undefined): OpenTas
     approvals: list("approval", approvalRow),
     drafts: list("review", draftRow),
     takeovers: list("takeover", (store, task) => takeoverRow(store, task, owed)),
+    free: key === undefined ? undefined : freeChatOf(stores.ofSession(key), key, ofSession ?? []),
   };
 }
 

@@ -8,7 +8,7 @@ import type { ChatEntry, ChatStatus, EntryFile } from "../../../visualizations/c
 import { wordingOf } from "../../agent/framing/wording.ts";
 import { MISSING_ANSWER } from "../../agent/prompt/history.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
-import { callsIn } from "../../agent/tools/results.ts";
+import { callsIn, isJsonObject } from "../../agent/tools/results.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
 import { buttonsIn, withoutPressTag } from "./buttons.ts";
 import { filesIn } from "./files.ts";
@@ -51,7 +51,7 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
       const parted = new StreamFilter().whole(textIn(entry.content));
       const thoughts = entry.content.flatMap((part) => (part.type === "thinking" ? part.thinking : []));
       const thinking = [...thoughts, parted.thinking].filter(Boolean).join("\n\n");
-      const calls = callsIn(entry.content).map((call) => ({ name: call.name, arguments: call.arguments }));
+      const calls = callsIn(entry.content).map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
       const { unsent, editedBy } = entry;
       return { id, at, role: "assistant", text: parted.text, thinking, calls, unsent, editedBy };
     }
@@ -61,6 +61,8 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
         id,
         at,
         role: "tool",
+        callId: entry.toolCallId,
+        ...(isJsonObject(entry.details) && entry.details.status === "held" && name === "message" && { wasHeld: true }),
         name,
         text: textIn(content),
         isError,

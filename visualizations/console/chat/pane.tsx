@@ -5,7 +5,7 @@ import { useAgents, useConnection, useValue } from "../hooks.ts";
 import { Empty, Panel, Problem } from "../parts.tsx";
 import type { SessionRow, SessionView } from "../protocol.ts";
 import type { MessageLog } from "../session/message-log.ts";
-import { SessionTasks, TakeOver } from "../tasks/tasks.tsx";
+import { SessionTasks, TakeOver, useTasks } from "../tasks/tasks.tsx";
 import { AgentChoice } from "./agent-choice.tsx";
 import { Composer, isTouchScreen } from "./composer.tsx";
 import { Conversation } from "./conversation.ts";
@@ -48,6 +48,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
   const chat = useValue(conversation.state);
   const { entries, hasEarlier, sending, isAttached } = chat;
   const { rows, fullSince } = useValue(log.state);
+  const { tasks } = useTasks(sessionKey);
   const isDemo = useAgents().find(({ id }) => id === view?.agentId)?.demo;
   const isAway = useConnection() === "reconnecting";
   const isBlank = isAttached && view && entries.length + rows.size + sending.length === 0;
@@ -88,7 +89,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
   const header = (
     <>
       {agentId === undefined ? <bdi class="clip muted">{view?.row?.label}</bdi> : <AgentChoice agentId={agentId} />}
-      {view?.row && isShared && <TakeOver sessionKey={sessionKey} />}
+      {tasks?.free && <TakeOver sessionKey={sessionKey} free={tasks.free} />}
       {tools}
     </>
   );
@@ -118,7 +119,7 @@ export function ChatPane({ sessionKey, agentId, view, log, until, tools, onSend 
           <Underway conversation={conversation} chat={chat} view={view} onCancel={focusBox} />
         </div>
       </div>
-      {view?.row && <SessionTasks sessionKey={sessionKey} />}
+      {tasks && <SessionTasks tasks={tasks} />}
       <Problem text={chat.problem} />
       <Composer
         conversation={conversation}

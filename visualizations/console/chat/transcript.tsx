@@ -25,11 +25,23 @@ export function Answer({ text, thinking }: { text: string; thinking: string }): 
   );
 }
 
-function Call({ call }: { call: ChatCall }): VNode {
+function describeSend(result: ChatEntry | undefined): string | undefined {
+  if (result?.role !== "tool") return "Not sent yet";
+  return result.isError ? "Not sent" : result.wasHeld && "Held for review";
+}
+
+function Call({ call, result }: { call: ChatCall; result: ChatEntry | undefined }): VNode {
+  const text = sentBy(call) ?? "";
+  const mark = text !== "" && describeSend(result);
   return (
     <>
       <Folded title={`Called ${call.name}`} text={JSON.stringify(call.arguments, null, 2)} />
-      <Answer text={sentBy(call) ?? ""} thinking="" />
+      <Answer text={text} thinking="" />
+      {mark && (
+        <small class="authorship" data-unsent>
+          {mark}
+        </small>
+      )}
     </>
   );
 }
@@ -64,12 +76,13 @@ interface EntryProps extends Pick<TranscriptProps, "conversation" | "isShared" |
   previous?: ChatEntry;
   next?: ChatEntry;
   verdictOf(this: void, messageId: number): Verdict | undefined;
+  resultOf(this: void, call: ChatCall): ChatEntry | undefined;
   /** The runs whose failure has an entry of its own. */
   failed: Set<number | undefined>;
 }
 
 function Entry(props: EntryProps): ComponentChildren {
-  const { entry, previous, next, verdictOf, failed, conversation, isShared, onSend } = props;
+  const { entry, previous, next, verdictOf, resultOf, failed, conversation, isShared, onSend } = props;
   const { sessionKey } = conversation;
   switch (entry.role) {
     case "user":
@@ -100,7 +113,7 @@ function Entry(props: EntryProps): ComponentChildren {
             </small>
           )}
           {entry.calls.map((call, index) => (
-            <Call key={index} call={call} />
+            <Call key={index} call={call} result={resultOf(call)} />
           ))}
         </>
       );
@@ -163,6 +176,9 @@ export function Transcript({ entries, rows, since, until = Infinity, ...shared }
         previous={entries[index - 1]}
         next={entries[index + 1]}
         verdictOf={verdictOf}
+        resultOf={({ id }) =>
+          entries.find((later) => later.id > entry.id && later.role === "tool" && later.callId === id)
+        }
         failed={failed}
         {...shared}
       />

@@ -22,7 +22,7 @@ export function ApprovalCard({ row, keep }: CardProps<ApprovalRow>): VNode {
   };
   const about = (
     <>
-      For <bdi>{from}</bdi> · <Since row={row} /> · denied in {duration(left)}
+      For <bdi>{from}</bdi> · <Since row={row} /> · expires in {duration(left)}
     </>
   );
   return (

@@ -46,7 +46,7 @@ function listsOf({ approvals, drafts, takeovers }: OpenTasks, showsChat: boolean
 }
 
 /** The last that was heard stays through a lost connection, and with it what is being typed. */
-function useTasks(sessionKey?: string): { tasks?: OpenTasks; problem?: string } {
+export function useTasks(sessionKey?: string): { tasks?: OpenTasks; problem?: string } {
   const { data, problem } = useView("tasks", { sessionKey });
   const last = useRef(data);
   last.current = data ?? last.current;
@@ -71,23 +71,30 @@ export function InboxTasks(): VNode {
   );
 }
 
-export function SessionTasks({ sessionKey }: { sessionKey: string }): VNode {
-  const { tasks } = useTasks(sessionKey);
+export function SessionTasks({ tasks }: { tasks: OpenTasks }): VNode {
   return (
     <section class="session-tasks" aria-label="For a person" {...HOLDS_STILL}>
-      {tasks && Object.values(listsOf(tasks, false))}
+      {Object.values(listsOf(tasks, false))}
     </section>
   );
 }
 
-/** Of a session that several chats share, it takes the one that wrote last. */
-export function TakeOver({ sessionKey: key }: { sessionKey: string }): VNode {
+export function TakeOver({
+  sessionKey: key,
+  free,
+}: {
+  sessionKey: string;
+  free: NonNullable<OpenTasks["free"]>;
+}): VNode {
   const { start, problem, isBusy } = useActing(() => {});
-  const action = { label: "Take over", run: () => call("console.takeOver", { key }).then(() => undefined) };
+  const action = {
+    label: "Take over",
+    run: () => call("console.takeOver", { key, chat: free.chat }).then(() => undefined),
+  };
   return (
     <>
       <Problem text={problem} />
-      <button type="button" aria-disabled={isBusy} title="Answer this chat yourself" onClick={() => start(action)}>
+      <button type="button" aria-disabled={isBusy} title={`Answer ${free.with} yourself`} onClick={() => start(action)}>
         {action.label}
       </button>
     </>
