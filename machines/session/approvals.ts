@@ -24,7 +24,7 @@ export const approvalGuards = {
     event.type === "approval.answered" &&
     event.task === askingCall(context).task &&
     event.at < (context.deadlines.approval ?? 0),
-  someoneWaitsUntold: ({ context }) => newestId(context) > (context.toldThrough ?? 0),
+  someoneWaitsUntold: ({ context }) => newestId(context) > (context.toldOfApproval ?? 0),
 } satisfies Guards;
 
 export const approvalActions = {
@@ -55,5 +55,6 @@ export const approvalActions = {
     return withRun(context, { pendingCalls: statusAfter(event) === "approved" ? [approved, ...later] : later });
   }),
 
-  tellWaiting: session.emit(({ context }) => ({ type: "tellWaiting", toldThrough: context.toldThrough ?? 0 })),
+  tellWaiting: session.emit(({ context }) => ({ type: "tellWaiting", toldThrough: context.toldOfApproval ?? 0 })),
+  markToldOfApproval: session.assign(({ context }) => ({ toldOfApproval: newestId(context) })),
 };

@@ -208,8 +208,10 @@ export interface SessionContext {
   /** The order in which the queue's senders get their turns. */
   senders?: string[];
   backlog?: Backlog;
-  /** Whoever waits with a message up to this one has been told that the answer is late, or waits for a person. */
+  /** Whoever waits with a message up to this one has been told that the answer is late. */
   toldThrough?: number;
+  /** The same for being told that a call waits for approval. */
+  toldOfApproval?: number;
   overflow: Overflow[];
   /** The tasks of replies that are held for review. They keep no turn waiting. */
   reviews?: string[];

@@ -229,7 +229,7 @@ export const sessionMachine = implemented.createMachine({
           description: "Its next call runs only if a person approves it in time.",
           entry: ["pauseClock", "startExpiry", "askApproval"],
           exit: ["endApproval", "settleCall", "cancelExpiry"],
-          always: { guard: "someoneWaitsUntold", actions: ["tellWaiting", "markTold"] },
+          always: { guard: "someoneWaitsUntold", actions: ["tellWaiting", "markToldOfApproval"] },
           on: {
             "approval.answered": { guard: "answersInTime", target: "resuming" },
             "timer.approval": { guard: "isDue", target: "resuming" },

@@ -107,5 +107,5 @@ export const queueActions = {
       deadlines: withDeadline(context.deadlines, "run", undefined),
     };
   }),
-  forgetSenders: session.assign({ senders: undefined, toldThrough: undefined }),
+  forgetSenders: session.assign({ senders: undefined, toldThrough: undefined, toldOfApproval: undefined }),
 };

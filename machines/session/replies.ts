@@ -130,7 +130,7 @@ export const replyActions = {
   postFailureNotice: session.emit(({ context, event }) => {
     const run = runOf(context);
     const notice = run.purpose === "recovery" && !run.replied ? "stranded" : failureOf(run, event);
-    const wasToldLate = run.lead.id <= (context.toldThrough ?? 0);
+    const wasToldLate = run.lead.id <= Math.max(context.toldThrough ?? 0, context.toldOfApproval ?? 0);
     return { type: "postNotice", lead: run.lead, notice, ...(wasToldLate && { wasToldLate }) };
   }),
   markFailed: session.emit(({ context }) => ({ type: "cutShort", lead: runOf(context).lead.id, why: "failed" })),

@@ -1,0 +1,23 @@
+import { expect, it } from "vitest";
+import { GRANT, idleSession, runningSession } from "./drive.ts";
+import { calls, failed, message, outage } from "./session-events.ts";
+
+const ASKING = {
+  type: "model.calledTools",
+  calls: [{ id: "c", effect: "unknown", approval: { task: "t", waitMs: 60_000, policyKey: "tools.ask" } }],
+};
+const YES = { type: "approval.answered", task: "t", isApproved: true };
+const FINISHED = { type: "tool.finished", callId: "c" };
+
+it("tells of an outage that follows an approval", () => {
+  const session = runningSession().send(ASKING, YES, GRANT, FINISHED);
+  session.send(failed("transient", { ...outage(session.now), deferred: true, isDown: true }));
+  session.send(failed("transient", { ...outage(session.now, "p/fallback"), deferred: true }));
+  session.ring("late");
+  expect(session.emitted("tellLate")).toMatchObject([{ toldThrough: 0 }]);
+});
+
+it("tells a room that waited for an approval when its run fails", () => {
+  const session = runningSession({ inRoom: true }).send(ASKING, YES, GRANT, FINISHED, failed("refusal"));
+  expect(session.emitted("postNotice")).toMatchObject([{ wasToldLate: true }]);
+});
