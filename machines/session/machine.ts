@@ -23,7 +23,7 @@ export const sessionMachine = implemented.createMachine({
 
   on: {
     message: [
-      { guard: "goesToPerson", actions: ["flushSender", "arrive"] },
+      { guard: "goesToPerson", actions: "arrive" },
       { guard: "sessionIsFull", actions: "noteTurnedAway" },
       { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
       { guard: "waitsForTranscript", actions: ["noteUnheard", "awaitTranscript"] },

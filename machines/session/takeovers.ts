@@ -10,6 +10,7 @@ import {
   type SessionContext,
   type Takeover,
 } from "./context.ts";
+import { withBatches } from "./debounce.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { speechGuards } from "./speech.ts";
 import { closeCalls, isRunningCall } from "./steps.ts";
@@ -45,9 +46,10 @@ function endedBy({ context: { takeovers = [] }, event }: GuardArgs): Takeover[] 
   );
 }
 
-/** The queue's inputs are older than any that has just arrived. */
+/** What is being debounced goes too, or a quick release would have the model answer it after the person. */
 function forPerson(context: SessionContext): Input[] {
-  return [...context.queue, ...context.arrivals].filter((input) => isTakenOver(context, input));
+  const { queue, batches, arrivals } = context;
+  return [...queue, ...batches.map(({ input }) => input), ...arrivals].filter((input) => isTakenOver(context, input));
 }
 
 function markOwed({ takeovers }: SessionContext, inputs: Input[]): Pick<SessionContext, "takeovers"> {
@@ -110,9 +112,16 @@ export const takeoverActions = {
     return withTakeovers(args.context, args.context.takeovers?.filter((one) => !ended.includes(one)) ?? []);
   }),
 
-  keepForPerson: session.emit(({ context }) => ({ type: "keepForPerson", messages: messagesOf(forPerson(context)) })),
+  keepForPerson: session.emit(({ context }) => ({
+    type: "keepForPerson",
+    messages: messagesOf(forPerson(context)).sort((a, b) => a - b),
+  })),
   forgetKept: session.assign(({ context }) => ({
     ...markOwed(context, forPerson(context)),
+    ...withBatches(
+      context,
+      context.batches.filter(({ input }) => !isTakenOver(context, input)),
+    ),
     queue: context.queue.filter((input) => !isTakenOver(context, input)),
     arrivals: context.arrivals.filter((input) => !isTakenOver(context, input)),
   })),

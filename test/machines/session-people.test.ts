@@ -21,3 +21,14 @@ it("tells a room that waited for an approval when its run fails", () => {
   const session = runningSession({ inRoom: true }).send(ASKING, YES, GRANT, FINISHED, failed("refusal"));
   expect(session.emitted("postNotice")).toMatchObject([{ wasToldLate: true }]);
 });
+
+it("gives the person what was being debounced when they took the chat, in the order in which it came", () => {
+  const hold = { group: "text", windowMs: 1000 };
+  const session = runningSession({ source: "b" }).send(message(2, { hold, sender: "raj" }), message(3));
+  session.send(
+    { type: "takeover", chat: "a", task: "t", messageId: 3, lapseMs: 0 },
+    message(4, { hold, sender: "raj" }),
+  );
+  expect(session.emitted("keepForPerson").flatMap(({ messages }) => messages)).toEqual([2, 3, 4]);
+  expect(session.timers().debounce).toBeUndefined();
+});
