@@ -1,8 +1,8 @@
 import { assertEvent } from "xstate";
 import { runOf, type SessionContext } from "./context.ts";
-import { finalIsVisible } from "./replies.ts";
+import { finalIsVisible, replyGuards } from "./replies.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
-import { isCurrent, isRunningCall } from "./steps.ts";
+import { isRunningCall } from "./steps.ts";
 
 // A held reply ends its run, as a sent one does. Otherwise one reviewer's lunch would stop every chat of the session.
 
@@ -16,7 +16,7 @@ export const withReviews = (reviews: string[]): Pick<SessionContext, "reviews"> 
 });
 
 export const reviewGuards = {
-  blockNeedsReview: (args) => reviewOf(args) !== undefined && isCurrent(args),
+  blockNeedsReview: (args) => reviewOf(args) !== undefined && replyGuards.blockIsVisible(args),
   resultNeedsReview: (args) => reviewOf(args) !== undefined && isRunningCall(args),
   finalNeedsReview: ({ context }) => context.run?.final?.review !== undefined && finalIsVisible(runOf(context)),
   answersReview: ({ context, event }) =>

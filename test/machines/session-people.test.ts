@@ -32,3 +32,16 @@ it("gives the person what was being debounced when they took the chat, in the or
   expect(session.emitted("keepForPerson").flatMap(({ messages }) => messages)).toEqual([2, 3, 4]);
   expect(session.timers().debounce).toBeUndefined();
 });
+
+it.each([{ visibleReplies: "message_tool" }, { kind: "room_event" }, { muted: true }])(
+  "offers no reviewer a block that %j keeps private",
+  (facts) => {
+    const block = { type: "model.wroteBlock", review: "t" };
+    expect(runningSession({ reviewed: true }).send(block).types()).toEqual(["holdForReview"]);
+    expect(
+      runningSession({ reviewed: true, ...facts })
+        .send(block)
+        .types(),
+    ).toEqual([]);
+  },
+);
