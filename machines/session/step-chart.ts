@@ -77,7 +77,10 @@ export const stepChart = implemented.createStateConfig({
           { guard: "resultNeedsReview", actions: [...FINISH_CALL, ...HOLD] },
           { guard: "isRunningCall", actions: FINISH_CALL },
         ],
-        resume: { actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
+        resume: [
+          { guard: "someCallIsRepeatable", actions: [...CLOSE_UNREPEATABLE, "nextStep", "callTools"] },
+          { actions: [...CLOSE_UNREPEATABLE, "nextStep"] },
+        ],
       },
     },
 

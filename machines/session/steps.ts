@@ -41,6 +41,7 @@ export const stepGuards = {
   },
   noSteerIsReady: ({ context }) => !steerIsReady(context),
   isRunningCall,
+  someCallIsRepeatable: ({ context }) => runOf(context).runningCalls.some((call) => call.effect !== "unknown"),
   callsHaveFinished: ({ context }) => runOf(context).runningCalls.length === 0,
 } satisfies Guards;
 

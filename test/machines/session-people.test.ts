@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { GRANT, idleSession, runningSession } from "./drive.ts";
+import { GRANT, runningSession } from "./drive.ts";
 import { calls, failed, message, outage } from "./session-events.ts";
 
 const ASKING = {
@@ -45,3 +45,8 @@ it.each([{ visibleReplies: "message_tool" }, { kind: "room_event" }, { muted: tr
     ).toEqual([]);
   },
 );
+
+it("starts no work for a step whose only call a restart does not repeat", () => {
+  const session = runningSession().send({ ...ASKING, calls: [...calls("unknown").calls, ...ASKING.calls] });
+  expect(session.send({ type: "resume" }).types()).toEqual(["closeCalls", "askApproval", "tellWaiting"]);
+});
