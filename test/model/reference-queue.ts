@@ -7,7 +7,8 @@ const ABORT_GRACE_MS = 3000;
 const idsOf = (inputs) => inputs.flatMap(({ messages }) => messages);
 const agree = (a, b, ...fields) => fields.every((field) => a[field] === b[field]);
 const sameAudience = (a, b) => agree(a, b, "source", "permissions");
-const mayShareTurn = (a, b) => sameAudience(a, b) && agree(a, b, "kind", "visibleReplies");
+const mayShareTurn = (a, b) => sameAudience(a, b) && agree(a, b, "kind", "visibleReplies", "reviewed");
+const chatOf = ({ chat, source }) => chat ?? source;
 
 /** One session's debounce and queue. What a run does between two boundaries is not its business. */
 export class ReferenceQueue {
@@ -24,6 +25,9 @@ export class ReferenceQueue {
   run = undefined;
   /** When the session stops waiting for an aborted run's work. */
   abortingUntil = undefined;
+  /** The chats that a person has, and how many replies wait for a reviewer. */
+  taken = [];
+  drafts = 0;
 
   /** What the latest event decided: each message's fate, and what the model was given. */
   fates = {};
@@ -41,6 +45,7 @@ export class ReferenceQueue {
   // Inbound debounce
 
   receive({ input, sender, hold }) {
+    if (this.taken.includes(chatOf(input))) return this.decide(input.messages, "taken_over");
     this.release((entry) => entry.sender === sender && entry.group !== hold?.group);
     if (!hold) return this.admit(input);
 
@@ -175,7 +180,9 @@ export class ReferenceQueue {
       const { msLeft } = this.run;
       const deadline = msLeft === undefined ? undefined : this.now + msLeft;
       this.run = { ...this.run, isSuspended: false, wantsSlotBack: false, deadline, msLeft: undefined };
-      return this.boundary();
+      this.boundary();
+      this.run = { ...this.run, owesApprovedCall: false };
+      return;
     }
     if (!this.run || this.run.isActive) return;
     const { lead, inputs, isRecovery } = this.run;
@@ -209,7 +216,7 @@ export class ReferenceQueue {
   /** The run is between two steps. Returns whether it took anything. */
   boundary() {
     const steers = this.steers();
-    if (steers.length === 0 || this.quietUntil !== undefined) return false;
+    if (steers.length === 0 || this.quietUntil !== undefined || this.run.owesApprovedCall) return false;
     this.waiting = this.waiting.filter((input) => !steers.includes(input));
     this.run = { ...this.run, inputs: [...this.run.inputs, ...steers] };
     this.prompt("steer", steers);
@@ -228,7 +235,7 @@ export class ReferenceQueue {
   /** The wait for a slot does not count towards the deadline. */
   askForSlotBack() {
     const { deadline } = this.run;
-    const msLeft = deadline === undefined ? undefined : deadline - this.now;
+    const msLeft = deadline === undefined ? this.run.msLeft : deadline - this.now;
     this.run = { ...this.run, isSuspended: true, wantsSlotBack: true, deadline: undefined, msLeft };
   }
 
@@ -272,13 +279,13 @@ export class ReferenceQueue {
     this.drain();
   }
 
-  discardHeld(isDiscarded) {
-    this.decide(idsOf(this.held.filter(isDiscarded).flatMap(({ parts }) => parts)), "stopped");
+  discardHeld(isDiscarded, fate = "stopped") {
+    this.decide(idsOf(this.held.filter(isDiscarded).flatMap(({ parts }) => parts)), fate);
     this.held = this.held.filter((entry) => !isDiscarded(entry));
   }
 
-  discard(isDiscarded) {
-    this.decide(idsOf(this.waiting.filter(isDiscarded)), "stopped");
+  discard(isDiscarded, fate = "stopped") {
+    this.decide(idsOf(this.waiting.filter(isDiscarded)), fate);
     this.waiting = this.waiting.filter((input) => !isDiscarded(input));
   }
 
@@ -300,15 +307,45 @@ export class ReferenceQueue {
     this.drain();
   }
 
+  // People
+
+  /** Nor does the wait for a person count towards the deadline. */
+  awaitApproval() {
+    this.askForSlotBack();
+    this.run = { ...this.run, wantsSlotBack: false, awaitsApproval: true };
+  }
+
+  /** No steer comes between a yes and its call. */
+  endApproval(isApproved) {
+    this.run = { ...this.run, wantsSlotBack: true, awaitsApproval: false, owesApprovedCall: isApproved };
+  }
+
+  /** The person gets all of that chat that has no answer yet. A run that hands off has no work left to abort. */
+  takeOver(chat, byRun = false) {
+    const isOfChat = (input) => chatOf(input) === chat;
+    this.taken = [...this.taken, chat];
+    this.discardHeld(({ parts }) => isOfChat(parts[0]), "taken_over");
+    this.discard(isOfChat, "taken_over");
+    if (this.run && isOfChat(this.run.lead)) this.abort("taken_over");
+    if (byRun) this.abortingUntil = undefined;
+    this.drain();
+  }
+
+  handBack(chats) {
+    this.taken = this.taken.filter((chat) => !chats.includes(chat));
+  }
+
   // What can be seen from outside
 
   state() {
     if (this.abortingUntil !== undefined) return "aborting";
-    if (this.run?.isSuspended) return "suspended";
+    if (this.run?.isSuspended) return this.run.awaitsApproval ? "awaitingApproval" : "suspended";
     if (this.run?.isActive) return this.steers().length > 0 ? "steering" : "running";
     if (this.run) return "awaitingSlot";
     if (this.waiting.length > 0) return "draining";
-    return this.held.length > 0 ? "debouncing" : "idle";
+    if (this.held.length > 0) return "debouncing";
+    if (this.taken.length > 0) return "takenOver";
+    return this.drafts > 0 ? "awaitingReview" : "idle";
   }
 
   deadlines() {

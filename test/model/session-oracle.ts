@@ -19,11 +19,15 @@ function followRun(queue, { before, event, after, transitions }) {
   else queue.endRun();
 }
 
+/** When a takeover lapses is held to a rule of its own. */
+const lapsed = (step) => step.emitted("endTakeover").flatMap(({ takeovers }) => takeovers.map(({ chat }) => chat));
+
 function next(before, step) {
   const { event } = step;
   const queue = before.at(event.at);
   if (event.stale) return queue;
 
+  queue.drafts += step.emitted("holdForReview").length;
   if (event.type === "message") queue.receive(event);
   else if (event.type === "stop") queue.stop(event.sender);
   else if (event.type === "cancel") queue.cancel(event.messageId);
@@ -33,20 +37,34 @@ function next(before, step) {
   else if (event.type === "timer.run") queue.abort("ended");
   else if (event.type === "downtime") queue.skipDowntime(event.ms);
   else if (event.type === "clock.stepped") queue.followClock(event.byMs);
+  else if (event.type === "approval.answered") queue.endApproval(event.isApproved);
+  else if (event.type === "timer.approval") queue.endApproval(false);
+  else if (event.type === "review.answered") queue.drafts--;
+  else if (event.type === "takeover") queue.takeOver(event.chat);
+  else if (event.handoff) queue.takeOver(queue.run.lead.chat ?? queue.run.lead.source, true);
+  else if (event.type === "release") queue.handBack([event.chat]);
+  else if (event.type === "timer.takeover") queue.handBack(lapsed(step));
+  else if (event.type === "takeover.renewed") return queue;
+  else if (event.type === "tasks.restored")
+    Object.assign(queue, { drafts: event.reviews.length, taken: event.takeovers.map(({ chat }) => chat) });
   else if (["process.died", "provider.ready"].includes(event.type)) followRun(queue, step);
   else if (queue.state() === "aborting") queue.endAbort();
   else followRun(queue, step);
+  // A run that comes back with no step left ends there.
+  if (event.type === "slot.granted" && step.emitted("postNotice").length > 0) queue.endRun();
+  if (step.emitted("askApproval").length > 0) queue.awaitApproval();
   return queue;
 }
 
+const KEPT_AS = { keepAsHistory: "history", keepForPerson: "taken_over" };
 const RUN_OUTCOMES = ["replying", "silent", "withheld", "failed", "set_aside"];
 
 /** The last fate that a step gives each message. The store keeps a final fate, so `settled` messages are left out. */
 function fatesIn({ effects }, settled) {
   const fates = {};
   for (const { type, messages, verdict } of effects) {
-    if (type !== "decide" && type !== "keepAsHistory") continue;
-    const { fate, into } = verdict ?? { fate: "history" };
+    if (type !== "decide" && !KEPT_AS[type]) continue;
+    const { fate, into } = verdict ?? { fate: KEPT_AS[type] };
     const word = RUN_OUTCOMES.includes(fate) ? "ended" : into ? `${fate} into ${into}` : fate;
     for (const id of messages) if (!settled.includes(id)) fates[id] = word;
   }
