@@ -230,11 +230,10 @@ export class Router implements SessionRouter {
     const needs = needsOf(scope.agentId, after);
     const { phase } = needs;
     if (isUnderWay(before) && !isUnderWay(after)) scope.effects.push({ type: "endRun" });
-    const isAsBefore = phase === phaseOf(before) && isSuspect(after.context) === isSuspect(before.context);
-    if (isAsBefore && type !== "resume") return;
-    // The router knows of a slot that it has just granted.
-    if (type !== "slot.granted" || phase !== "holdsSlot")
-      this.tell({ type: "session.changed", key: scope.key, ...needs }, scope.now);
+    // The router knows of a slot that it has just granted. The run may end at once, and the next turn want another.
+    const known = type === "slot.granted" && before.hasTag("wantsSlot") ? "holdsSlot" : phaseOf(before);
+    const isAsBefore = phase === known && isSuspect(after.context) === isSuspect(before.context);
+    if (!isAsBefore || type === "resume") this.tell({ type: "session.changed", key: scope.key, ...needs }, scope.now);
   }
 
   /** The notice may meet the same fault, and then it must not keep the session from going on. */
