@@ -2,6 +2,7 @@ import { afterAll, beforeAll } from "vitest";
 import { describeBehaviour } from "../hosts/behaviour.ts";
 import { describeEvents } from "../hosts/events.ts";
 import { describeLoad } from "../hosts/load.ts";
+import { describePeople } from "../hosts/people.ts";
 import { clusterBlocks } from "./support/balancer.ts";
 import { startRestate } from "./support/restate.ts";
 
@@ -12,3 +13,4 @@ afterAll(() => restate?.close());
 describeBehaviour(() => clusterBlocks(restate, 2));
 describeLoad(() => clusterBlocks(restate, 2));
 describeEvents(() => clusterBlocks(restate, 2));
+describePeople(() => clusterBlocks(restate, 2));
