@@ -38,6 +38,17 @@ export function resubmitPending(scope: Scope, ports: SessionPorts): void {
     if (prompt && !waitsFor && fate !== "replying") resubmit(scope, id, ports);
 }
 
+/** A decision stores a message before it hands it over, so a rebuild in between has done that already. */
+export function wasResubmitted({ records }: Scope, signal: SessionSignal): boolean {
+  if (!("input" in signal) || "fromBacklog" in signal || "wasUnheard" in signal) return false;
+  const events = records.flatMap((record) => (record.type === "journal" ? record.entry.event : []));
+  const rebuilt = events.findLastIndex(({ type }) => type === "rebuilt");
+  return (
+    rebuilt >= 0 &&
+    events.slice(rebuilt).some((event) => event.type === "message" && event.input.id === signal.input.id)
+  );
+}
+
 /** For the same: its held replies and takeovers stand. A call that waited for approval went with its run. */
 export function restoreTasks(scope: Scope): void {
   const open = scope.stored.tasks.openOf(scope.key).filter(({ code }) => !scope.task(code)?.outcome);

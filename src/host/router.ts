@@ -23,7 +23,7 @@ import { isOpen, setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
-import { readBacklog, readHeard, restoreTasks, resubmitPending } from "./resubmit.ts";
+import { readBacklog, readHeard, restoreTasks, resubmitPending, wasResubmitted } from "./resubmit.ts";
 import { Timekeeper } from "./timekeeper.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
@@ -180,6 +180,7 @@ export class Router implements SessionRouter {
   }
 
   #deliver(scope: Scope, signal: SessionSignal, payload: StepPayload, again = false): void {
+    if (wasResubmitted(scope, signal)) return;
     try {
       scope.attempt(() => this.#apply(scope, signal, payload));
     } catch (error) {
