@@ -4,17 +4,23 @@ import { never } from "./world.ts";
 const FAILURES = ["rate_limit", "rate_limit", "transient", "overloaded", "auth", "invalid", "context_overflow"];
 
 /** Models and tools that are slow, fail, hang and ignore aborts. Each word that a model writes is unique. */
-export function createAgent(world, checks) {
+export function createAgent(world, checks, { hasStaff }) {
   let lastCall = 0;
   let downUntil = 0;
 
   function chooseCalls(request, say) {
-    const names = request.tools.map(({ name }) => name);
+    // A model that went on asking for people would keep the world from coming to rest.
+    const isWanted = (name) => (name === "handoff" ? world.fault("handoff", 0.3) : name !== "pay" || world.hasFaults);
+    const names = request.tools.map(({ name }) => name).filter(isWanted);
+    const argumentsOf = (name) =>
+      name === "message"
+        ? { action: "send", message: say("tool", 1 + world.below(25)) }
+        : { ...(name === "pay" && { sum: lastCall }), ...(name === "handoff" && { reason: "it is hard" }) };
     return Array.from({ length: 1 + world.below(3) }, () => world.pick(names)).map((name) => ({
       type: "toolCall",
       id: `call${++lastCall}`,
       name,
-      arguments: name === "message" ? { action: "send", message: say("tool", 1 + world.below(25)) } : {},
+      arguments: argumentsOf(name),
     }));
   }
 
@@ -69,9 +75,9 @@ export function createAgent(world, checks) {
     origin: "plugin",
     description: name,
     inputSchema: { type: "object" },
-    async execute(_args, context) {
+    async execute(args, context) {
       if (process.isDead) return never();
-      const ended = checks.toolCalled(process, effect, context);
+      const ended = checks.toolCalled(process, { name, effect }, args, context);
       await world.sleep(world.below(2000));
       if (process.isDead || world.fault("tool hangs", 0.01)) await never();
       ended();
@@ -82,9 +88,11 @@ export function createAgent(world, checks) {
 
   return (process) => {
     const models = ["first", "fallback"].map((id) => modelFor(process, id));
+    // An approval is for one run, also of a tool that says it may be repeated.
+    const asking = hasStaff ? [toolFor(process, "pay", world.pick(["readOnly", "idempotent", "unknown"]))] : [];
     return {
       runtime: { candidates: () => models, resolve: () => models[0] },
-      tools: [toolFor(process, "read", "readOnly"), toolFor(process, "write", "unknown")],
+      tools: [toolFor(process, "read", "readOnly"), toolFor(process, "write", "unknown"), ...asking],
     };
   };
 }

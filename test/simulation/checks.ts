@@ -1,7 +1,8 @@
 import { isFinal } from "../../machines/fate.ts";
 import { recordingOf, replay } from "../../src/operator/replay.ts";
 import { AgentStore } from "../../storage/agent/store.ts";
-import { AGENTS, GUEST } from "./scenario.ts";
+import { AGENTS, APPROVER, GUEST } from "./scenario.ts";
+import { createTaskChecks } from "./task-checks.ts";
 
 const WAS_QUEUED_TO_STEER = "SELECT 1 FROM messages WHERE platform_id = ? AND timeline LIKE '%in steer mode%'";
 /** At its arrival: a rebuilt session may hold a message that a steer has rightly passed already. */
@@ -12,10 +13,12 @@ const wordsIn = (text) => text.match(/\bw\d+\b/g) ?? [];
 /** Judges a simulation by what people, platforms and providers see of it, and by what is on disk. */
 export function createChecks(world, rules, stateDir) {
   const stores = AGENTS.map((agentId) => new AgentStore(stateDir, agentId));
-  const seen = new Map(stores.map((store) => [store, { messages: 0, transcript: 0, outbox: 0 }]));
+  const seen = new Map(stores.map((store) => [store, { messages: 0, tasks: 0, transcript: 0, outbox: 0 }]));
   const [written, words, turns, working] = [new Map(), new Map(), new Map(), new Map()];
   const [stored, consumed, executed, shown] = [new Set(), new Set(), new Set(), new Set()];
   const [chunks, arrivals, latest] = [new Map(), new Map(), new Map()];
+  const tasks = createTaskChecks(world, stores, expect);
+  const isReviewed = ({ chat }) => rules.hasStaff && chat?.isReviewed;
   let hasNews = false;
 
   function expect(holds, rule, detail) {
@@ -35,9 +38,18 @@ export function createChecks(world, rules, stateDir) {
       written.get(id).epoch ??= checks.epoch;
     },
 
+    tasks: (store, { code }) => tasks.opened(store, code),
+
     transcript({ agentId, db }, { session_key: key, role, entry: json }) {
-      if (role !== "user") return;
+      if (role !== "user" && role !== "marker") return;
       const entry = JSON.parse(json);
+      if (entry.line?.messageId) {
+        const id = entry.line.text;
+        expect(!consumed.has(`${agentId}/${id}`), "no message is consumed twice", `${id} also went to a person`);
+        consumed.add(`${agentId}/${id}`);
+        tasks.kept(key, written.get(id));
+      }
+      if (role === "marker") return;
       const said = entry.said.map(({ text }) => written.get(text));
       const [{ chat }] = said;
       const strays = textOf(entry)
@@ -89,7 +101,9 @@ export function createChecks(world, rules, stateDir) {
 
   function checkAnswered(store, id) {
     const rows = store.db.all("SELECT entry FROM transcript WHERE turn = ? AND role = 'assistant'", id);
-    const finals = rows.map(({ entry }) => JSON.parse(entry)).filter(({ content }) => content.length === 1);
+    const finals = rows
+      .map(({ entry }) => JSON.parse(entry))
+      .filter(({ content, unsent }) => content.length === 1 && unsent !== "discarded");
     const owed = finals.flatMap((entry) => wordsIn(textOf(entry))).filter((word) => !words.get(word).turn.isPrivate);
     expect(
       owed.every((word) => shown.has(word)),
@@ -105,7 +119,11 @@ export function createChecks(world, rules, stateDir) {
       const finals = timeline.filter((step) => isFinal(step.fate));
       expect(isFinal(fate) && finals.length === 1, "every message has one fate", `${message.id} is ${fate}`);
       const wasHeard = entryId !== null || message.Body.startsWith("/");
-      expect(wasHeard || !["answered", "merged", "steered"].includes(fate), "fates are true", `${message.id} ${fate}`);
+      expect(
+        wasHeard || !["answered", "merged", "steered", "taken_over"].includes(fate),
+        "fates are true",
+        `${message.id} ${fate}`,
+      );
       if (fate === "answered") checkAnswered(store, id);
       checks.fates[fate] = (checks.fates[fate] ?? 0) + 1;
     }
@@ -122,6 +140,7 @@ export function createChecks(world, rules, stateDir) {
     fates: {},
     lastTypingAt: 0,
     stores,
+    tasks,
 
     violated(rule, detail) {
       checks.violation ??= { rule, detail };
@@ -143,6 +162,7 @@ export function createChecks(world, rules, stateDir) {
           }
         }
       }
+      tasks.caughtUp();
     },
 
     acknowledged({ id }) {
@@ -157,6 +177,7 @@ export function createChecks(world, rules, stateDir) {
       const names = request.tools.map(({ name }) => name);
       const turn = turns.get(request.cacheKey);
       if (names.length > 0) turns.set(request, { ...turn, isRecovery: names.length === 1 });
+      if (names.length > 0 && !request.signal.aborted) tasks.worksFor(turn);
       expect(!(turn?.hasGuest && names.includes("write")), "a guest never has an owner's tools", request.cacheKey);
       const quoted = names.length === 1 && request.messages.map(textOf).findLast((text) => /was not posted/.test(text));
       const isSecond = quoted && wordsIn(quoted).some((word) => words.get(word).turn.isRecovery);
@@ -166,7 +187,10 @@ export function createChecks(world, rules, stateDir) {
     /** Nothing for a request for a summary. */
     turnOf: (request) => turns.get(request),
 
-    toolCalled(process, effect, { callId, sessionKey, signal }) {
+    toolCalled(process, { name, effect }, args, { callId, sessionKey, signal }) {
+      checks.catchUp();
+      if (name === "pay") tasks.paid(callId, args);
+      if (!signal.aborted) tasks.worksFor(turns.get(sessionKey));
       expect(effect === "readOnly" || !executed.has(callId), "no tool with effects is repeated", callId);
       executed.add(callId);
       return beginWork(process, sessionKey, { effect, signal });
@@ -180,6 +204,9 @@ export function createChecks(world, rules, stateDir) {
       }),
 
     requested({ channel, accountId, to, threadId, content }) {
+      // A reviewer is shown drafts.
+      if (to === APPROVER.peer.id) return;
+      checks.catchUp();
       for (const word of wordsIn(content.text)) {
         const { turn, kind } = words.get(word);
         if (kind === "stale") return checks.violated("no stale result is sent", word);
@@ -189,23 +216,31 @@ export function createChecks(world, rules, stateDir) {
           [channel, accountId, to, threadId].join();
         expect(isRight, "no reply goes to the wrong place", `${word} of chat ${chat.index} went to ${accountId}/${to}`);
         expect(kind === "tool" || !turn.isPrivate, "no private text is sent", word);
+        if (isReviewed(turn)) tasks.requested(word);
       }
     },
 
-    delivered(call, { idempotencyKey, content }) {
+    delivered(call, { to, idempotencyKey, content }) {
+      if (to === APPROVER.peer.id) return;
       checks.catchUp();
+      tasks.delivered(content.text);
       for (const word of wordsIn(content.text)) shown.add(word);
       // Previews are sent past the outbox.
       const chunk = call === "send" && chunks.get(idempotencyKey);
       if (!chunk) return;
       arrivals.set(chunk, (arrivals.get(chunk) ?? 0) + 1);
       if (arrivals.get(chunk) > 1) return;
-      for (const { turn, serial } of wordsIn(content.text).map((word) => words.get(word)))
-        inOrder(`${turn.key} to ${turn.chat?.index}`, serial, "replies keep their order and come once");
+      for (const word of wordsIn(content.text)) {
+        const { turn, serial } = words.get(word);
+        // Drafts go in the order in which they are sent.
+        const line = isReviewed(turn) ? tasks.draftOf(word) : `${turn.key} to ${turn.chat?.index}`;
+        inOrder(line, serial, "replies keep their order and come once");
+      }
     },
 
     atRest(gateway, platform) {
       expect(platform.isDrained(), "everything is idle in the end", "messages are unacknowledged");
+      tasks.atRest();
       stores.forEach(checkAtRest);
       for (const [{ store, id }, count] of arrivals) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;

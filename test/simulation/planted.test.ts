@@ -3,13 +3,17 @@ import { sessionMachine } from "../../machines/session/machine.ts";
 import { Outages } from "../../src/agent/outages.ts";
 import { Step } from "../../src/agent/steps/step.ts";
 import { Turn } from "../../src/agent/turn.ts";
+import { Scope } from "../../src/decisions/scope.ts";
 import { Router } from "../../src/host/router.ts";
 import { Timekeeper } from "../../src/host/timekeeper.ts";
+import { Wakeups } from "../../src/host/wakeups.ts";
 import { Intake } from "../../src/inbound/intake.ts";
+import { OPERATIONS } from "../../src/operator/operations.ts";
 import { Deliveries } from "../../src/outbound/deliveries.ts";
 import { Messages } from "../../storage/agent/messages.ts";
+import { Transcript } from "../../storage/agent/transcript.ts";
 import { simulateLoad } from "./load.ts";
-import { simulate } from "./simulate.ts";
+import { simulate, simulateStaff } from "./simulate.ts";
 
 const { actions, guards } = sessionMachine.implementations;
 
@@ -156,6 +160,110 @@ const UNFAIR = [
   ["blaming every run that the process died beside", IN_TIME, 3, () => plant(guards, "mayBeKilling", () => false)],
 ];
 
+/** Changes each signal, or what comes with it, before its session takes it. */
+const plantSignal = (change) =>
+  plant(Router.prototype, "send", (real, scope, signal, payload) => {
+    const changed = { signal, payload, ...change(signal, payload) };
+    return real(scope, changed.signal, changed.payload);
+  });
+
+/** Faults in what waits for a person. The search for each starts at a seed that has caught it. */
+const CARELESS = [
+  [
+    "taking a denial for a yes",
+    "an unapproved call never runs",
+    2,
+    () => plantSignal((signal) => signal.type === "approval.answered" && { signal: { ...signal, isApproved: true } }),
+  ],
+  [
+    "repeating an approved call after a crash",
+    "an approved call never runs twice",
+    5,
+    () =>
+      plant(actions.settleCall, "assignment", (real, args) => {
+        const { run } = real(args);
+        return {
+          run: {
+            ...run,
+            pendingCalls: run.pendingCalls.map((call) => (call.isApproved ? { ...call, effect: "idempotent" } : call)),
+          },
+        };
+      }),
+  ],
+  [
+    "an expiry that comes later than was said",
+    "an expired call never runs",
+    5,
+    () =>
+      plant(actions.startExpiry, "assignment", (real, { context, event }) =>
+        real({ context, event: { ...event, at: event.at + 60_000 } }),
+      ),
+  ],
+  [
+    "recording another name than the approver's",
+    "only an approver's answer counts",
+    1,
+    () => plantSignal((_, payload) => payload?.answer && { payload: { answer: { ...payload.answer, by: "anyone" } } }),
+  ],
+  [
+    "confirming a second answer",
+    "the first answer wins, and the others are refused",
+    3,
+    () => plant(OPERATIONS["approvals/approve"], "run", (real, ...values) => real(...values).catch(() => ({}))),
+  ],
+  [
+    "keeping a denial's reason from the model",
+    "the model is told of a denial",
+    3,
+    () =>
+      plantSignal((_, payload) => payload?.answer && { payload: { answer: { ...payload.answer, reason: undefined } } }),
+  ],
+  ["never waking a session that waits", "every task ends", 2, () => plant(Wakeups.prototype, "set", () => {})],
+  [
+    "not reviewing a room",
+    "nothing is sent unreviewed",
+    1,
+    () => plantInput(({ inRoom }) => inRoom && { reviewed: undefined }),
+  ],
+  [
+    "leaving a sent draft held",
+    "a draft that was sent is not lost",
+    1,
+    () =>
+      plant(Scope.prototype, "updateOutbox", (real, state, changes) => {
+        if (state.status !== "held" || changes.status !== "pending") real(state, changes);
+      }),
+  ],
+  [
+    "leaving the model's words in place of the reviewer's",
+    "the transcript has what was really sent",
+    1,
+    () => plant(Scope.prototype, "rewriteEntry", (real, id, entry) => entry.editedBy || real(id, entry)),
+  ],
+  [
+    "letting a run go on in a chat that is taken over",
+    "no model runs for a chat that is taken over",
+    2,
+    () => plant(guards, "runIsTakenOver", () => false),
+  ],
+  [
+    "giving the person every chat of the session",
+    "a takeover covers one chat, until it ends",
+    1,
+    () =>
+      plant(Router.prototype, "send", function (real, scope, signal, payload) {
+        const chat = signal.input && this.snapshotOf(scope).context.takeovers?.[0].chat;
+        return real(scope, chat ? { ...signal, input: { ...signal.input, chat } } : signal, payload);
+      }),
+  ],
+  [
+    "posting a person's reply again when it is retried",
+    "a person's reply is sent once, and the model knows of it",
+    2,
+    () => plant(Transcript.prototype, "latest", () => []),
+  ],
+];
+
 afterEach(() => vi.restoreAllMocks());
 
 it.each(BUGS)("catches %s: %s", { timeout: 120_000 }, async (_, rule, plantIt) => {
@@ -170,5 +278,13 @@ it.each(UNFAIR)("catches %s: %s", { timeout: 120_000 }, async (_, rule, first, p
   let violation;
   for (let seed = first; seed < first + 40 && violation?.rule !== rule; seed++)
     ({ violation } = await simulateLoad(seed));
+  expect(violation?.rule).toBe(rule);
+});
+
+it.each(CARELESS)("catches %s: %s", { timeout: 120_000 }, async (_, rule, first, plantIt) => {
+  plantIt();
+  let violation;
+  for (let seed = first; seed < first + 40 && violation?.rule !== rule; seed++)
+    ({ violation } = await simulateStaff(seed));
   expect(violation?.rule).toBe(rule);
 });

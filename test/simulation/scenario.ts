@@ -12,13 +12,14 @@ export const room = (id, more) => ({
   ...more,
 });
 
+/** `isReviewed` counts only where there is staff. */
 export const CHATS = [
   direct("telegram", "default", "1"),
-  direct("telegram", "alt", "1"),
+  { ...direct("telegram", "alt", "1"), isReviewed: true },
   direct("plain", "default", "1"),
   direct("plain", "default", "2"),
-  room("gated"),
-  room("gated", { threadId: "7" }),
+  room("gated", { isReviewed: true }),
+  room("gated", { threadId: "7", isReviewed: true }),
   room("ambient"),
   room("team", { agents: AGENTS }),
 ].map((chat, index) => ({ agents: ["main"], ...chat, index }));
@@ -29,6 +30,8 @@ export const CROWD = Array.from({ length: 40 }, (_, index) => ({
   agents: ["main"],
   index: CHATS.length + index,
 }));
+
+export const APPROVER = { ...direct("plain", "default", "approver"), agents: ["main"], index: -1 };
 
 /** What stays the same through one simulation, so that the checks can rely on it. */
 export function chooseRules({ pick }) {
@@ -51,7 +54,13 @@ export function chooseConfig({ pick }, rules) {
     endpoint: pick(["a", "a", "b"]),
   });
   const guestTools = { toolsBySender: { [`id:${GUEST}`]: { deny: ["write"] } } };
+  const reviewed = rules.hasStaff && { reviewReplies: true };
   return {
+    ...(rules.hasStaff && {
+      tools: { ask: ["pay"], alsoAllow: ["handoff"] },
+      approvals: { approvers: [`plain:${APPROVER.peer.id}`], timeoutSeconds: pick([4, 15, 120]) },
+      takeover: { lapseSeconds: pick([10, 60]) },
+    }),
     agents: {
       defaults: {
         maxConcurrent: pick([1, 3, 8]),
@@ -76,8 +85,8 @@ export function chooseConfig({ pick }, rules) {
       plain: account(),
       telegram: {
         ...account(),
-        accounts: { default: {}, alt: {} },
-        groups: { "*": guestTools, ambient: { requireMention: false } },
+        accounts: { default: {}, alt: { ...reviewed } },
+        groups: { "*": guestTools, ambient: { requireMention: false }, ...(reviewed && { gated: reviewed }) },
       },
     },
   };

@@ -5,19 +5,22 @@ import { createPlatform } from "./platform.ts";
 import { newStateDir, play } from "./play.ts";
 import { startProcess } from "./process.ts";
 import { CHATS, chooseConfig, chooseMessage, chooseRules, CROWD } from "./scenario.ts";
+import { startStaff } from "./staff.ts";
 import { createWorld } from "./world.ts";
 
 const MESSAGES = 120;
 /** How long a healthy world gets to finish what the faults left behind. */
 const SETTLE_MS = 30 * 60_000;
+/** A session that waits for a person sleeps, and so waits out each hour by which the clock was set back. */
+const SETTLE_WITH_STAFF_MS = 12 * 3_600_000;
 
 /** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
-export async function simulate(seed) {
+export async function simulate(seed, { hasStaff = false } = {}) {
   const stateDir = newStateDir();
   const world = createWorld(seed);
-  const rules = chooseRules(world);
+  const rules = { ...chooseRules(world), hasStaff };
   const checks = createChecks(world, rules, stateDir);
-  const [platform, agentFor] = [createPlatform(world, checks), createAgent(world, checks)];
+  const [platform, agentFor] = [createPlatform(world, checks), createAgent(world, checks, rules)];
   let rawConfig = chooseConfig(world, rules);
   let process;
 
@@ -54,22 +57,22 @@ export async function simulate(seed) {
 
   let endsAt = Infinity;
   let lastSerial = 0;
-  function post(chat) {
-    const message = chooseMessage(world, ++lastSerial, chat);
+  function post(chat, text) {
+    const message = { ...chooseMessage(world, ++lastSerial, chat), ...(text && { Body: text }) };
     checks.wrote(message, lastSerial, chat);
     platform.post(message);
   }
 
   function write(count, chat) {
     post(chat);
-    if (world.fault("backlog", 0.003)) CROWD.forEach(post);
+    if (world.fault("backlog", 0.003)) for (const person of CROWD) post(person);
     if (world.fault("flood", 0.003)) for (let nth = 1; nth <= 30; nth++) world.after(nth * 300, () => post(chat));
     world.after(world.below(2000), operate);
     const next = world.random() < 0.6 ? chat : world.pick(CHATS);
     if (count < MESSAGES) return world.after(world.below(world.pick([20, 1000, 6000])), () => write(count + 1, next));
     return world.after(10_000, () => {
       world.hasFaults = false;
-      world.at((endsAt = world.now() + SETTLE_MS), () => {});
+      world.at((endsAt = world.now() + (hasStaff ? SETTLE_WITH_STAFF_MS : SETTLE_MS)), () => {});
     });
   }
 
@@ -84,15 +87,19 @@ export async function simulate(seed) {
   function start() {
     boot();
     write(1, CHATS[0]);
+    if (hasStaff) startStaff(world, checks, { write: post, process: () => process });
   }
 
   const script = { start, endsAt: () => endsAt, process: () => process };
   try {
-    return { seed, ...(await play({ stateDir, world, checks, platform }, script)) };
+    return { seed, ...(await play({ stateDir, world, checks, platform }, script)), outcomes: checks.tasks.outcomes };
   } finally {
     Driver.prototype.send = send;
   }
 }
+
+/** The same with people who approve calls, review replies and take chats over. */
+export const simulateStaff = (seed) => simulate(seed, { hasStaff: true });
 
 export function describeViolation({ seed, steps, violation }) {
   return (

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { simulateLoad, TROUBLES } from "./load.ts";
-import { addCounts, describeViolation, simulate } from "./simulate.ts";
+import { addCounts, describeViolation, simulate, simulateStaff } from "./simulate.ts";
 
 it("keeps every rule through seeded traffic and faults", async () => {
   const [fates, faults] = [{}, {}];
@@ -27,6 +27,19 @@ it("answers polite people in time while others flood, providers fail and the pro
     addCounts(faults, result.faults);
   }
   expect(Object.keys(faults)).toEqual(expect.arrayContaining([...TROUBLES, "clock step"]));
+}, 120_000);
+
+it("keeps every rule while people approve, review and take over", async () => {
+  const outcomes = {};
+  // It goes on until a task has ended in each of the nine ways.
+  for (let seed = 5; seed <= 20 && Object.keys(outcomes).length < 9; seed++) {
+    const result = await simulateStaff(seed);
+    expect(describeViolation(result)).toBeUndefined();
+    addCounts(outcomes, result.outcomes);
+  }
+  expect(Object.keys(outcomes).sort().join(" ")).toBe(
+    "approved denied discarded edited expired lapsed released sent withdrawn",
+  );
 }, 120_000);
 
 it("does exactly the same for the same seed", async () => {
