@@ -17,7 +17,7 @@ export const listed = ({ host, stores }, name) =>
   host.reader.read("all", () => TASK_LISTS[name]([stores.agent("main")], { now: Date.now(), limit: 9, all: true }));
 
 /** The ID in the newest request that the approver has got, once there are so many. */
-export const askedFor = (d, count = 1) =>
+export const askedFor = (d, count = 1): Promise<string> =>
   eventually(() => {
     const ids = d.channel.texts("boss").flatMap((text) => /\/approve (\w+)/.exec(text)?.[1] ?? []);
     expect(new Set(ids).size).toBe(count);

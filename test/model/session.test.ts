@@ -11,6 +11,7 @@ import { idsOf, RULES, sorted } from "./session-rules.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";
 
 const NAMES = Object.keys(SCENARIOS);
+const WITH_PEOPLE = Object.keys(PEOPLE_SCENARIOS);
 const walks = {};
 
 function walkOf(name) {
@@ -24,7 +25,7 @@ function walkOf(name) {
 
 const allSteps = () => [
   ...NAMES.flatMap(walkOf),
-  ...Object.keys(PEOPLE_SCENARIOS).flatMap(peopleWalk),
+  ...WITH_PEOPLE.flatMap(peopleWalk),
   ...[backlogWalk, formatOneWalk, revisionWalk, speechWalk, splitWalk].flatMap((walk) => walk()),
 ];
 
@@ -49,23 +50,24 @@ describe.each(NAMES)("the session machine in the %s scenario", (name) => {
   });
 });
 
-describe.each(Object.entries(PEOPLE_SCENARIOS))("the session machine in the %s scenario", (name, scenario) => {
-  const { voice, revisions } = scenario;
-  const isPlain = !voice && !revisions;
+/** The reference queue and the general rules know no transcripts, edits or deletions. */
+const isPlain = (name) => !PEOPLE_SCENARIOS[name].voice && !PEOPLE_SCENARIOS[name].revisions;
 
-  if (isPlain) {
-    it("agrees with the reference model", () => {
-      expect(disagreement(peopleWalk(name), oracle)).toBeUndefined();
-    });
-  }
+it.each(WITH_PEOPLE.filter(isPlain))(
+  "the session machine agrees with the reference model in the %s scenario",
+  (name) => {
+    expect(disagreement(peopleWalk(name), oracle)).toBeUndefined();
+  },
+);
 
+describe.each(WITH_PEOPLE)("the session machine in the %s scenario", (name) => {
   it("ignores a stale or foreign answer, release, result or alarm", () => {
     expect(counterexample(peopleWalk(name), (step) => !step.event.stale || changesNothing(step))).toBeUndefined();
   });
 
   it("keeps every rule", () => {
     const steps = peopleWalk(name).filter(({ event }) => !event.stale);
-    for (const [rule, holds] of Object.entries({ ...PEOPLE_RULES, ...(isPlain && RULES) }))
+    for (const [rule, holds] of Object.entries({ ...PEOPLE_RULES, ...(isPlain(name) && RULES) }))
       expect(counterexample(steps, holds), rule).toBeUndefined();
   });
 

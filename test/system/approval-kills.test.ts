@@ -42,7 +42,8 @@ it("runs an approved call at most once and no other, through a SIGKILL at each s
     holds.set(name, hold);
     return () => until(() => hold.isReached);
   }
-  const idOf = (to) => until(() => /\/approve (\w+)/.exec(texts(BOSS).find((text) => text.includes(`"${to}"`)))?.[1]);
+  const idOf = (to): Promise<string> =>
+    until(() => /\/approve (\w+)/.exec(texts(BOSS).find((text) => text.includes(`"${to}"`)))?.[1]);
   const answer = async (command, to) => telegram.dm(user(BOSS), `${command} ${await idOf(to)}`);
   const resultIn = (chat) => until(() => texts(chat).find((text) => text.startsWith("result: ")));
 

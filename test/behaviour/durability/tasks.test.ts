@@ -82,17 +82,17 @@ describe("a crash at any commit between a request and its tool's result", () => 
         h.transcript().filter(({ role }) => role === "toolResult"),
         when,
       ).toHaveLength(1);
-      endings.add(`${h.runs.length}: ${/is done|unknown|denied/.exec(h.shown().at(-1))}`);
+      endings.add(`${h.runs.length}: ${/is done|unknown|denied/.exec(h.shown().at(-1))?.[0]}`);
     });
-    return [...endings].sort();
+    return endings;
   }
 
   it("never runs an approved call twice, and tells the model if it may not have run", async () => {
-    expect(await endingsOf("/approve", "approved")).toEqual(["0: unknown", "1: is done", "1: unknown"]);
+    expect(await endingsOf("/approve", "approved")).toEqual(new Set(["0: unknown", "1: is done", "1: unknown"]));
   });
 
   it("never runs a denied call", async () => {
-    expect(await endingsOf("/deny", "denied")).toEqual(["0: denied"]);
+    expect(await endingsOf("/deny", "denied")).toEqual(new Set(["0: denied"]));
   });
 });
 
@@ -116,5 +116,5 @@ it("a crash at any commit neither sends a draft unreviewed nor loses it", async 
       );
     },
   );
-  expect([...endings].sort()).toEqual(["re: go", "re: go (uncertain)", "re: go,re: go (uncertain)"]);
+  expect(endings).toEqual(new Set(["re: go", "re: go (uncertain)", "re: go,re: go (uncertain)"]));
 });
