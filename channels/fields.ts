@@ -9,6 +9,8 @@ export const platformId = z
   .transform((id) => String(id).trim());
 
 export const count = z.int().min(0);
+/** A wait in seconds. Ten years keep its end a date. */
+export const longWait = z.number().min(0).max(315_360_000);
 export const positive = z.int().min(1);
 
 // A plugin may take `secret` from another copy of this package, so all copies share one registry.

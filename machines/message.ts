@@ -203,6 +203,10 @@ export function addressKey({ channel, accountId, to, threadId }: Address): strin
   return JSON.stringify([channel, accountId, to, threadId ?? null]);
 }
 
+/** Whatever the thread. */
+export const isSameChat = (a: Address, b: Address): boolean =>
+  a.channel === b.channel && a.accountId === b.accountId && a.to === b.to;
+
 export function accountKey({ channel, accountId }: Pick<Address, "channel" | "accountId">): string {
   return `${channel}/${accountId}`;
 }
@@ -211,4 +215,9 @@ export function accountKey({ channel, accountId }: Pick<Address, "channel" | "ac
 export function sourceKey({ channel, accountId, peer, threadId, formerly }: Incoming): string {
   const place = formerly ?? { peerId: peer.id, threadId };
   return JSON.stringify([channel, accountId, peer.kind, place.peerId, place.threadId ?? null]);
+}
+
+/** The same with all its threads. It is what a person takes over. */
+export function chatKey({ channel, accountId, peer, formerly }: Incoming): string {
+  return sourceKey({ channel, accountId, peer: { kind: peer.kind, id: formerly?.peerId ?? peer.id } });
 }

@@ -178,6 +178,8 @@ export interface MarkerEntry {
   text: string;
   /** Set if it tells of something that was said in a chat without the model. */
   line?: ChatLine;
+  /** The chat that any other marker is about, if it is about one. */
+  place?: Pick<ChatLine, "channel" | "peerId">;
 }
 
 /** The gateway told people something, such as a command's answer. The model does not see it. */

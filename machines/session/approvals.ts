@@ -1,3 +1,4 @@
+import { assertEvent } from "xstate";
 import { withDeadline } from "../deadlines.ts";
 import { newestId, runOf, type SessionContext, type ToolCall, withRun } from "./context.ts";
 import type { SessionEvent, TaskEffect } from "./events.ts";
@@ -52,7 +53,22 @@ export const approvalActions = {
   settleCall: session.assign(({ context, event }) => {
     const approved: ToolCall = { id: askingCall(context).id, effect: "unknown", isApproved: true };
     const later = runOf(context).pendingCalls.slice(1);
-    return withRun(context, { pendingCalls: statusAfter(event) === "approved" ? [approved, ...later] : later });
+    return withRun(context, {
+      hasAsked: true,
+      pendingCalls: statusAfter(event) === "approved" ? [approved, ...later] : later,
+    });
+  }),
+
+  /** A wait can last a day, and a review or a mute that was switched on meanwhile must hold for what follows. */
+  tighten: session.assign(({ context, event }) => {
+    assertEvent(event, "slot.granted");
+    const { reviewed, muted } = event;
+    const { lead, hasAsked } = runOf(context);
+    if (!reviewed && !muted && !hasAsked) return {};
+    return withRun(context, {
+      hasAsked: undefined,
+      lead: { ...lead, ...(reviewed && { reviewed }), ...(muted && { muted }) },
+    });
   }),
 
   tellWaiting: session.emit(({ context }) => ({ type: "tellWaiting", toldThrough: context.toldOfApproval ?? 0 })),

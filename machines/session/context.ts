@@ -13,7 +13,7 @@ export interface Input {
   kind: "request" | "room_event" | "unaddressed" | "compact";
   /** The conversation it came from. */
   source: string;
-  /** For a turn that nobody typed, which has a source of its own: the conversation that it belongs to. */
+  /** Its `chatKey`, where that is not its source: in a thread, or for a turn that nobody typed. */
   chat?: string;
   /**
    * Who wrote it. Senders take turns, in the queue and at the run slots. Inputs of format 1 name nobody, and keep that
@@ -180,6 +180,8 @@ export interface Run {
   outage?: Outage;
   /** The step that a suspension interrupted, where the boundary would not come back to it by itself. */
   resumesWith?: "compacting" | "continuing";
+  /** It has waited for a person, and has had no slot since. */
+  hasAsked?: true;
   /** What is left of its time, while it waits to get a slot back. */
   remainingMs?: number;
   /** How often the process has died during a step, since the run last finished a step of that kind. */

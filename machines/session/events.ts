@@ -49,6 +49,11 @@ export interface Withdrawal {
   by?: "edit";
 }
 
+export interface Tightening {
+  reviewed?: true;
+  muted?: true;
+}
+
 /** A reply is withdrawn when its turn is stopped. */
 export type ReviewAnswer = "send" | "discard" | "withdraw";
 
@@ -81,7 +86,8 @@ export type SessionSignal =
   | { type: "release"; chat: string }
   /** Tells a rebuilt session what still waits for a person. */
   | { type: "tasks.restored"; reviews: string[]; takeovers: Pick<Takeover, "chat" | "task" | "lapseMs">[] }
-  | { type: "slot.granted" }
+  /** It says what has come to hold for the run's replies while it waited. */
+  | ({ type: "slot.granted" } & Tightening)
   /** The process restarted, so no work that the session started is still going. */
   | { type: "resume"; afterDeath?: true }
   /** Comes before `resume`, if the last process ended without stopping. */

@@ -130,7 +130,7 @@ export const sessionMachine = implemented.createMachine({
           {
             guard: "isTurn",
             target: "active",
-            actions: ["recordTurn", "forgetOverflow", "noteMerged", "noteRunning", "startClock"],
+            actions: ["tighten", "recordTurn", "forgetOverflow", "noteMerged", "noteRunning", "startClock"],
           },
           { target: "active", actions: ["noteRunning", "startClock"] },
         ],
@@ -240,7 +240,7 @@ export const sessionMachine = implemented.createMachine({
           description: "It waits for a run slot again.",
           tags: "wantsSlot",
           entry: "pauseClock",
-          on: { "slot.granted": { target: "#active", actions: "startClock" } },
+          on: { "slot.granted": { target: "#active", actions: ["tighten", "startClock"] } },
         },
       },
     },

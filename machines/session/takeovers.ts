@@ -6,6 +6,7 @@ import {
   isOwedAnswer,
   isTakenOver,
   messagesOf,
+  type Overflow,
   runOf,
   type SessionContext,
   type Takeover,
@@ -52,6 +53,13 @@ function forPerson(context: SessionContext): Input[] {
   return [...queue, ...batches.map(({ input }) => input), ...arrivals].filter((input) => isTakenOver(context, input));
 }
 
+/** What overflowed in those chats has yet to be mentioned to the model, which would take it for unanswered. */
+function overflowForPerson(context: SessionContext): Overflow[] {
+  const { overflow, takeovers = [] } = context;
+  const sources = new Set([...takeovers.map(({ chat }) => chat), ...forPerson(context).map(({ source }) => source)]);
+  return overflow.filter(({ source }) => sources.has(source));
+}
+
 function markOwed({ takeovers }: SessionContext, inputs: Input[]): Pick<SessionContext, "takeovers"> {
   const chats = new Set(inputs.filter(isOwedAnswer).map(chatOf));
   return { takeovers: takeovers?.map((one) => (chats.has(one.chat) ? { ...one, isOwed: true } : one)) };
@@ -68,7 +76,8 @@ export const takeoverGuards = {
     args.event.type === "message" &&
     isTakenOver(args.context, args.event.input) &&
     !speechGuards.waitsForTranscript(args),
-  someAreForPerson: ({ context }) => context.takeovers !== undefined && forPerson(context).length > 0,
+  someAreForPerson: ({ context }) =>
+    context.takeovers !== undefined && forPerson(context).length + overflowForPerson(context).length > 0,
   runIsTakenOver: ({ context }) => isTakenOver(context, context.run?.lead),
   handsOff: (args) => "handoff" in args.event && args.event.handoff !== undefined && isRunningCall(args),
   hasTakeovers: ({ context }) => context.takeovers !== undefined,
@@ -114,7 +123,10 @@ export const takeoverActions = {
 
   keepForPerson: session.emit(({ context }) => ({
     type: "keepForPerson",
-    messages: messagesOf(forPerson(context)).sort((a, b) => a - b),
+    messages: [
+      ...overflowForPerson(context).flatMap(({ lines }) => lines.flat()),
+      ...messagesOf(forPerson(context)),
+    ].sort((a, b) => a - b),
   })),
   forgetKept: session.assign(({ context }) => ({
     ...markOwed(context, forPerson(context)),
@@ -122,6 +134,7 @@ export const takeoverActions = {
       context,
       context.batches.filter(({ input }) => !isTakenOver(context, input)),
     ),
+    overflow: context.overflow.filter((entry) => !overflowForPerson(context).includes(entry)),
     queue: context.queue.filter((input) => !isTakenOver(context, input)),
     arrivals: context.arrivals.filter((input) => !isTakenOver(context, input)),
   })),

@@ -5,7 +5,9 @@ import {
   addressKey,
   addressOf,
   awaitsTranscript,
+  chatKey,
   type Incoming,
+  isSameChat,
   sourceKey,
   type TurnOrigin,
 } from "../../machines/message.ts";
@@ -142,9 +144,10 @@ export class Turn {
     return !sendPolicy(this.config, facts).allowed;
   }
 
-  /** A person has to see its replies before they are sent. */
-  get reviewed(): boolean {
-    return isReviewed(this.config, this.agentId, this.address, this.prompt.address ? undefined : this.message);
+  /** Whether a person has to see its replies before they are sent, by this config. */
+  isReviewedBy(config: Config): boolean {
+    const isElsewhere = this.prompt.address && !isSameChat(this.address, addressOf(this.message));
+    return isReviewed(config, this.agentId, this.address, isElsewhere ? undefined : this.message);
   }
 
   /** What the bot puts on the message when it is taken. */
@@ -219,8 +222,8 @@ export class Turn {
         maxSteps: config.agents?.defaults?.maxSteps ?? DEFAULT_MAX_STEPS,
         models: claimed ? 1 : this.models.length,
       },
-      ...(prompt.origin && { chat: this.stored.source }),
-      ...(this.reviewed && { reviewed: true }),
+      ...((prompt.origin ?? message.threadId ?? message.formerly) !== undefined && { chat: chatKey(message) }),
+      ...(this.isReviewedBy(config) && { reviewed: true }),
       ...(model !== undefined && { model }),
       ...(thinking && { thinking }),
       ...(prompt.directives.thinking && { ownThinking: prompt.directives.thinking }),

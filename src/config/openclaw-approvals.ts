@@ -1,3 +1,4 @@
+import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Draft } from "./draft.ts";
 import type { Findings } from "./findings.ts";
 import { blockOf, formatPath, isBlock, type KeyPath, listOf } from "./key-path.ts";
@@ -81,7 +82,7 @@ function takeTargets(draft: Draft, findings: Findings): void {
 }
 
 /** A channel that names no approvers keeps its owners, as in OpenClaw. */
-function takeApprovers(draft: Draft, findings: Findings): void {
+function takeApprovers(draft: Draft, channels: ChannelRegistry, findings: Findings): void {
   const hasOwn = draft.get(["approvals", "approvers"]) !== undefined;
   const named = new Map<string, unknown[]>();
   for (const path of inAccounts("execApprovals").flatMap((key) => draft.find(key))) {
@@ -89,19 +90,24 @@ function takeApprovers(draft: Draft, findings: Findings): void {
     const [channel, approvers] = [String(path[1]), block.enabled === false ? [] : listOf(block.approvers)];
     if (block.enabled !== false && isOneOf("channel", "both")(block.target))
       findings.warn([...path, "target"], NOT_IN_CHAT);
-    const refusal = hasOwn
+    const overruled = hasOwn
       ? "is refused, because approvals.approvers is set"
       : isFiltered(block)
         ? FILTERED
         : undefined;
+    const isOfOneAccount = path[2] === "accounts" && draft.find(`channels.${channel}.accounts.*`).length > 1;
+    const refusal =
+      overruled ?? (isOfOneAccount ? "is refused, because an approver here answers for every account" : undefined);
     if (approvers.length > 0 && refusal) findings.warn([...path, "approvers"], refusal);
     else if (approvers.length > 0) named.set(channel, [...(named.get(channel) ?? []), ...approvers]);
     draft.remove(path);
   }
   if (named.size === 0) return;
-  const owners = listOf(draft.get(["commands", "ownerAllowFrom"])).filter(
-    (entry) => String(entry).includes(":") && !named.has(String(entry).split(":")[0] ?? ""),
-  );
+  const replaced = new Set([...named.keys()].flatMap((channel) => [channel, ...channels.traits(channel).prefixes]));
+  const owners = listOf(draft.get(["commands", "ownerAllowFrom"])).filter((entry) => {
+    const [prefix = "", id] = String(entry).toLowerCase().split(":");
+    return id !== undefined && !replaced.has(prefix);
+  });
   // A number that was rounded as it was read is left for the schema to refuse.
   const entryOf = (channel: string, id: unknown): unknown =>
     typeof id === "number" && !Number.isSafeInteger(id) ? id : `${channel}:${String(id).replace(/^(?:[a-z]+:)+/, "")}`;
@@ -111,8 +117,8 @@ function takeApprovers(draft: Draft, findings: Findings): void {
   );
 }
 
-export function takeApprovalSettings(draft: Draft, findings: Findings): void {
+export function takeApprovalSettings(draft: Draft, channels: ChannelRegistry, findings: Findings): void {
   askForTools(draft, findings);
   takeTargets(draft, findings);
-  takeApprovers(draft, findings);
+  takeApprovers(draft, channels, findings);
 }

@@ -101,5 +101,5 @@ export function enforceRestrictions(draft: Draft, channels: ChannelRegistry, rea
   disableChannels(draft, channels, reader);
   denySandboxedTools(draft, reader.findings);
   turnAwayBots(draft, reader.findings);
-  takeApprovalSettings(draft, reader.findings);
+  takeApprovalSettings(draft, channels, reader.findings);
 }

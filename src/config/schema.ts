@@ -5,6 +5,7 @@ import {
   blockCoalesce,
   count,
   lenient,
+  longWait,
   nativeCommands,
   platformId,
   positive,
@@ -275,7 +276,7 @@ const approvals = z
   .object({
     approvers: z.array(platformId.refine((id) => /^[^:]+:./.test(id), 'expected "<channel>:<id>"')),
     targets: z.array(approvalTarget),
-    timeoutSeconds: z.number().positive(),
+    timeoutSeconds: longWait.positive(),
   })
   .partial();
 
@@ -346,7 +347,7 @@ export const coreSchema = z
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
     tools: toolPolicy.extend({ media: mediaSchema.optional() }),
     approvals,
-    takeover: z.object({ lapseSeconds: z.number().min(0) }).partial(),
+    takeover: z.object({ lapseSeconds: longWait }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),
   })

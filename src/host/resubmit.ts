@@ -55,7 +55,7 @@ export function restoreTasks(scope: Scope): void {
   for (const task of open) if (task.kind === "approval") closeTask(scope, task, "withdrawn");
   const reviews = open.flatMap(({ kind, code }) => (kind === "review" ? code : []));
   const takeovers = open.flatMap((task) =>
-    task.kind === "takeover" ? { chat: task.chat.source, task: task.code, lapseMs: task.lapseMs } : [],
+    task.kind === "takeover" ? { chat: task.chat.key, task: task.code, lapseMs: task.lapseMs } : [],
   );
   if (reviews.length + takeovers.length > 0)
     scope.host.router.send(scope, { type: "tasks.restored", reviews, takeovers });

@@ -14,7 +14,7 @@ import { sessionMachine, type SessionSnapshot, waitsForPerson } from "../../mach
 import { Driver } from "../actors/driver.ts";
 import type { Feed, Transition } from "../actors/feed.ts";
 import type { SessionPorts } from "../agent/ports.ts";
-import { keepBacklogForPerson } from "../agent/tasks/takeovers.ts";
+import { keepStoredForPerson } from "../agent/tasks/takeovers.ts";
 import { tell } from "../agent/tell.ts";
 import { SessionWrites } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
@@ -23,6 +23,7 @@ import { isOpen, setFate } from "../decisions/fates.ts";
 import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
+import { tighteningOf } from "./grant.ts";
 import { readBacklog, readHeard, restoreTasks, resubmitPending, wasResubmitted } from "./resubmit.ts";
 import { Timekeeper } from "./timekeeper.ts";
 
@@ -204,6 +205,7 @@ export class Router implements SessionRouter {
     const actor = this.#actorOf(key);
     const othersWait = "step" in signal && this.snapshot.context.waiting.length > 0;
     const event = timed(othersWait ? { othersWait, ...signal } : signal, now);
+    if (event.type === "slot.granted") Object.assign(event, tighteningOf(scope, before, this.ports));
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);
     if (after !== before || effects.length > 0) {
@@ -221,7 +223,7 @@ export class Router implements SessionRouter {
     this.#report(scope, signal, before, after);
     for (const effect of effects) {
       if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
-      if (effect.type === "beginTakeover" && after.context.backlog) keepBacklogForPerson(scope, effect.takeover.chat);
+      if (effect.type === "beginTakeover") keepStoredForPerson(scope, effect.takeover.chat);
       if (effect.type === "readHeard") readHeard(scope, effect.messages, this.ports);
     }
   }

@@ -1,4 +1,5 @@
 import { type Address, addressKey } from "../../machines/message.ts";
+import { withdrawReviews } from "../agent/tasks/reviews.ts";
 import { setFate } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
@@ -13,11 +14,7 @@ export interface Asker {
 /** Those that are on their way, and those that are held for review. */
 function withdrawReplies(scope: Scope, where: Parameters<typeof withdrawUnsent>[1]): void {
   withdrawUnsent(scope, where);
-  if (!scope.host.router.snapshotOf(scope).context.reviews) return;
-  for (const { kind, code, chat, messageId } of scope.stored.tasks.openOf(scope.key)) {
-    if (kind === "review" && where({ address: chat.address, turn: messageId }))
-      scope.send({ type: "review.answered", task: code, answer: "withdraw" });
-  }
+  withdrawReviews(scope, where);
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Chunk, Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
-import { notePosted, type Posted, sessionAt } from "../agent/chats.ts";
+import { noteInSessions, notePosted, type Posted, sessionAt } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import type { Config } from "../config/schema.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
@@ -80,12 +80,10 @@ export async function sendText(
   const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
   const address = resolveTarget(config, channels, request, lastRoute);
   const chunks = chunksOfText({ config, channels }, address, text);
-  const { sessionKey, subject } = await sessionAt(ports, { config, channels }, address);
-  const ids = await writer.request(sessionKey, postNoted, {
-    subject,
-    sender: "an operator",
-    text,
-    reply: forward(address, chunks),
-  });
+  const chat = await sessionAt(ports, { config, channels }, address);
+  const { sessionKey, subject } = chat;
+  const said = { sender: "an operator", text };
+  const ids = await writer.request(sessionKey, postNoted, { subject, ...said, reply: forward(address, chunks) });
+  await noteInSessions(writer, chat, said, sessionKey);
   return resultOf(ports, sessionKey, address, ids, chunks);
 }

@@ -1,9 +1,10 @@
-import type { Address } from "../../machines/message.ts";
+import { type Address, isSameChat } from "../../machines/message.ts";
 import type { Chat, TakeoverTask } from "../../storage/agent/tasks.ts";
-import type { TakeoverView } from "../../visualizations/console/task-protocol.ts";
+import type { Released, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { postedLine } from "../agent/chat-lines.ts";
 import { wasPosted } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
+import { withdrawReviews } from "../agent/tasks/reviews.ts";
 import { chatOfMessage, newTaskCode, openTask, saveTask } from "../agent/tasks/tasks.ts";
 import type { Scope, ScopeReader } from "../decisions/scope.ts";
 import { appendEntry, touchSession } from "../decisions/session.ts";
@@ -18,6 +19,7 @@ import { chatName, takeoverView } from "./tasks.ts";
 
 /** How many of a session's newest messages its chats are looked for in. */
 const LOOK_BACK = 1000;
+const RECENT = 100;
 const MOST_NAMED = 10;
 
 export interface ChatRequest {
@@ -27,11 +29,14 @@ export interface ChatRequest {
   by: string;
 }
 
+const fullName = ({ address, peer }: Chat): string => `${address.channel}/${address.accountId}:${peer.id}`;
+
 function isNamed(chat: Chat, typed: string): boolean {
-  return [chatName(chat), chat.peer.id, chat.source].includes(typed.trim());
+  return [chatName(chat), fullName(chat), chat.peer.id, chat.key].includes(typed.trim());
 }
 
-const listed = (chats: Chat[]): string => [...new Set(chats.map(chatName))].slice(0, MOST_NAMED).join(", ");
+const listed = (chats: Chat[], nameOf = chatName): string =>
+  [...new Set(chats.map(nameOf))].slice(0, MOST_NAMED).join(", ");
 
 function takeoversIn(scope: Scope): TakeoverTask[] {
   if (!scope.session()) throw new NoSuchSessionError(scope.key);
@@ -72,7 +77,15 @@ export function chatsOf(
 
 function chosenChat(scope: Scope, typed: string | undefined): WrittenChat {
   const all = chatsOf(scope.stored, scope.key, LOOK_BACK);
-  const found = all.find(({ chat }) => typed === undefined || isNamed(chat, typed));
+  const named = all.filter(({ chat }) => typed === undefined || isNamed(chat, typed));
+  const [found] = named;
+  if (typed !== undefined && named.some(({ chat }) => chat.key !== found?.chat.key))
+    throw new UserError(
+      `"${typed}" could be any of these chats: ${listed(
+        named.map(({ chat }) => chat),
+        fullName,
+      )}.`,
+    );
   if (found) return found;
   if (all.length === 0) throw new UserError(`Nobody has written to ${scope.key}, so it has no chat to take over.`);
   throw new UserError(`${scope.key} has no chat "${typed}". Its latest are: ${listed(all.map(({ chat }) => chat))}.`);
@@ -85,9 +98,9 @@ function renew(
   by: string,
   changes: { lapseMs?: number; hasReplied?: true },
 ): TakeoverTask {
-  const renewed = { ...task, takenBy: by, lapseMs: changes.lapseMs ?? task.lapseMs, renewedAt: scope.now };
+  const renewed = { ...task, ...changes, takenBy: by, lapseMs: changes.lapseMs ?? task.lapseMs, renewedAt: scope.now };
   saveTask(scope, renewed);
-  scope.send({ type: "takeover.renewed", chat: task.chat.source, ...changes });
+  scope.send({ type: "takeover.renewed", chat: task.chat.key, ...changes });
   return renewed;
 }
 
@@ -99,14 +112,12 @@ export function takeOver(
 ): TakeoverTask {
   const { chat: typed, by, lapseMs } = request;
   const taken = takeoversIn(scope);
-  const meant = taken.find((one) =>
-    typed === undefined ? one.takenBy === undefined : one.code === typed || isNamed(one.chat, typed),
-  );
+  const meant = taken.find((one) => (typed === undefined ? one.takenBy === undefined : one.code === typed));
   const { chat, messageId } = meant ?? chosenChat(scope, typed);
-  const existing = taken.find((one) => one.chat.source === chat.source);
+  const existing = taken.find((one) => one.chat.key === chat.key);
   if (existing) return renew(scope, existing, by, { lapseMs });
   const code = newTaskCode();
-  const signal = { chat: chat.source, task: code, messageId, lapseMs: lapseMs ?? lapseMsOf(setups.current.config) };
+  const signal = { chat: chat.key, task: code, messageId, lapseMs: lapseMs ?? lapseMsOf(setups.current.config) };
   scope.send({ type: "takeover", ...signal }, { answer: { by } });
   const task = openTask(scope, "takeover", code);
   if (!task) throw new Error(`${scope.key} did not take the takeover`);
@@ -122,19 +133,25 @@ export function replyInChat(
 ): { address: Address; ids: number[] } {
   const { text, by, idempotencyKey: sendKey } = request;
   const task = chosenTakeover(scope, request);
-  const { address, peer } = task.chat;
+  // The answer goes to the thread in which the chat last wrote.
+  const latest = chatsOf(scope.stored, scope.key, RECENT).find(({ chat }) => chat.key === task.chat.key);
+  const { address, peer } = (latest ?? task).chat;
   if (wasPosted(scope, sendKey)) return { address, ids: [] };
   const chunks = chunksOfText(setups.current, address, text);
+  withdrawReviews(scope, (reply) => isSameChat(reply.address, address));
   appendEntry(scope, null, postedLine(peer, { channel: address.channel, sender: by, text, sendKey }));
   touchSession(scope, {});
   renew(scope, task, by, { hasReplied: true });
   return { address, ids: post(scope, { kind: "forward", address, turn: null, callKey: null, chunks }) };
 }
 
-export function release(scope: Scope, request: ChatRequest): TakeoverTask {
+export function release(scope: Scope, request: ChatRequest): { task: TakeoverTask; isOwed: boolean } {
   const task = chosenTakeover(scope, request);
-  scope.send({ type: "release", chat: task.chat.source }, { answer: { by: request.by } });
-  return { ...task, outcome: scope.task(task.code)?.outcome };
+  const isOwed = scope.host.router
+    .snapshotOf(scope)
+    .context.takeovers?.some((one) => one.task === task.code && one.isOwed);
+  scope.send({ type: "release", chat: task.chat.key }, { answer: { by: request.by } });
+  return { task: { ...task, outcome: scope.task(task.code)?.outcome }, isOwed: isOwed === true };
 }
 
 const keyOf = ({ stores }: SendPorts, { key }: ChatRequest): string => locateSession(stores.stateDir, key).key;
@@ -160,6 +177,10 @@ export async function replyByKey(ports: SendPorts, request: ReplyRequest): Promi
   );
 }
 
-export async function releaseByKey(ports: SendPorts, request: ChatRequest): Promise<TakeoverView> {
-  return takeoverView(await ports.writer.request(keyOf(ports, request), release, request));
+export async function releaseByKey(ports: SendPorts, request: ChatRequest): Promise<Released> {
+  const { task, isOwed } = await ports.writer.request(keyOf(ports, request), release, request);
+  return {
+    ...takeoverView(task),
+    ...(isOwed && { warning: "Their last message got no reply, and the model will not answer it." }),
+  };
 }

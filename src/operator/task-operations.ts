@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { platformId } from "../../channels/fields.ts";
+import { longWait, platformId } from "../../channels/fields.ts";
 import type { ApprovalView, DraftView } from "../../visualizations/console/task-protocol.ts";
 import { answer, type AnswerRequest } from "../agent/tasks/answers.ts";
 import { operation, type OperationPorts } from "./operation.ts";
@@ -33,7 +33,7 @@ export const TASK_OPERATIONS = {
   "approvals/deny": operation(no, (ports, given) => answerApproval(ports, given, false)),
   "drafts/send": operation(yes.extend({ text: words.optional() }), (ports, given) => answerDraft(ports, given, true)),
   "drafts/discard": operation(no, (ports, given) => answerDraft(ports, given, false)),
-  "sessions/takeover": operation(chat.extend({ lapseSeconds: z.number().min(0).optional() }), takeOverByKey),
+  "sessions/takeover": operation(chat.extend({ lapseSeconds: longWait.optional() }), takeOverByKey),
   "sessions/reply": operation(chat.extend({ text: words, idempotencyKey: z.string().max(200).optional() }), replyByKey),
   "sessions/release": operation(chat, releaseByKey),
 };

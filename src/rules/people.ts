@@ -2,6 +2,7 @@ import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Address, InboundMessage } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import { agentSetting } from "../config/agents.ts";
+import { isBlock } from "../config/key-path.ts";
 import type { Config } from "../config/schema.ts";
 import type { Setting } from "../config/setting.ts";
 import { Room } from "../routing/room.ts";
@@ -34,15 +35,26 @@ export function isApprover(
   );
 }
 
-/** Whether replies to a chat are held for review: by its room, else its account or channel, else the agent. */
+const asksForReview = (value: unknown): boolean =>
+  isBlock(value) && (value.reviewReplies === true || Object.values(value).some(asksForReview));
+
+/** The account's own rooms, or else its channel's. */
+const reviewsSomeRoom = (account: Account): boolean =>
+  Object.entries(account.merged()).some(([key, value]) => key !== "accounts" && asksForReview(value));
+
+/**
+ * Whether replies to a chat are held for review: by its room, else its account or channel, else the agent. Without a
+ * `place` it could be any of the account's rooms.
+ */
 export function isReviewed(
   config: Config,
   agentId: string,
   { channel, accountId }: Pick<Address, "channel" | "accountId">,
-  place?: RouteSubject,
+  place: RouteSubject | undefined,
 ): boolean {
   if (channel === WEBCHAT) return false;
   const account = new Account(config, channel, accountId);
+  if (!place && reviewsSomeRoom(account)) return true;
   const inRoom =
     place && place.peer.kind !== "direct" ? new Room(account, place).get("reviewReplies").value : undefined;
   const onChannel = inRoom ?? account.first(({ reviewReplies }) => reviewReplies);

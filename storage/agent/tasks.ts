@@ -4,7 +4,8 @@ import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../da
 
 /** A conversation, as people know it and as it is reached. */
 export interface Chat {
-  source: string;
+  /** Its `chatKey`. */
+  key: string;
   address: Address;
   peer: Peer;
   label?: string;
@@ -54,6 +55,7 @@ export interface TakeoverTask extends Common {
   reason?: string;
   /** Who has it. Unset while a handoff waits for somebody. */
   takenBy?: string;
+  hasReplied?: true;
 }
 
 export type Task = Approval | Review | TakeoverTask;

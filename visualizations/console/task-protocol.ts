@@ -57,6 +57,8 @@ export interface TakeoverView extends TaskView {
   lapsesAt?: number;
 }
 
+export type Released = TakeoverView & { warning?: string };
+
 /** One message of a chat. */
 export interface Line {
   id: number;
@@ -107,5 +109,5 @@ export interface TaskMethods {
     params: InChat & { text: string; idempotencyKey?: string };
     result: { status: "sent" | "queued" | "failed"; error?: string };
   };
-  "console.release": { params: InChat; result: TakeoverView };
+  "console.release": { params: InChat; result: Released };
 }

@@ -65,7 +65,7 @@ function withRecoveryPrompt(entries: TranscriptEntry[]): TranscriptEntry[] {
 
 /** Such a line waits for the next turn, or the model would take it for the one that it is to answer. */
 function isOfOtherChat(entry: TranscriptEntry, { channel, peer }: Incoming): boolean {
-  const line = entry.role === "marker" ? entry.line : undefined;
+  const line = entry.role === "marker" ? (entry.line ?? entry.place) : undefined;
   return line !== undefined && (line.channel !== channel || line.peerId !== peer.id);
 }
 

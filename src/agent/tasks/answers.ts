@@ -1,13 +1,13 @@
 import type { ChannelRegistry } from "../../../channels/registry.ts";
+import { isSameChat } from "../../../machines/message.ts";
 import { storedAgentIds } from "../../../storage/agent/store.ts";
 import type { Answer, Approval, Review, Task, TaskOutcome } from "../../../storage/agent/tasks.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Writer } from "../../decisions/decision.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { UserError } from "../../errors.ts";
-import { type ChatPorts, notePosted, sessionAt } from "../chats.ts";
+import { type ChatPorts, noteInSessions, sessionAt } from "../chats.ts";
 import type { SessionPorts } from "../ports.ts";
-import { isSameChat } from "./approvers.ts";
 import { typedCode } from "./tasks.ts";
 
 // A person's yes or no to an approval or a held reply, from wherever it comes.
@@ -38,7 +38,8 @@ function notFound({ code, kind }: AnswerRequest): UserError {
 function tooLate({ kind, code, outcome }: Answerable): UserError {
   const name = `The ${NOUNS[kind]} ${code}`;
   if (!outcome || outcome.status === "expired") return new UserError(`${name} has expired, so its call was not run.`);
-  if (outcome.status === "withdrawn") return new UserError(`${name} was withdrawn, because its turn was stopped.`);
+  if (outcome.status === "withdrawn")
+    return new UserError(`${name} was withdrawn: its turn was stopped, or a person took the chat over.`);
   return new UserError(`${name} was already answered: ${outcome.status} by ${outcome.by}.`);
 }
 
@@ -76,13 +77,9 @@ export async function answer(ports: AnswerPorts, typed: AnswerRequest): Promise<
   if (!found) throw notFound(request);
   const task = await ports.writer.request(found.sessionKey, answerTask, request);
   if (task.kind === "review" && request.isYes && !isSameChat(task.address, task.chat.address)) {
-    const { sessionKey, subject } = await sessionAt(
-      ports,
-      { config: ports.config(), channels: ports.channels },
-      task.address,
-    );
-    const posted = { subject, sender: request.by, text: task.outcome.text ?? task.text, sendKey: task.code };
-    if (sessionKey !== task.sessionKey) await ports.writer.request(sessionKey, notePosted, posted);
+    const chat = await sessionAt(ports, { config: ports.config(), channels: ports.channels }, task.address);
+    const said = { sender: request.by, text: task.outcome.text ?? task.text, sendKey: task.code };
+    await noteInSessions(ports.writer, chat, said, task.sessionKey);
   }
   return task;
 }

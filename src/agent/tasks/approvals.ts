@@ -2,7 +2,7 @@ import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { Answer, Approval } from "../../../storage/agent/tasks.ts";
 import { setFate } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
-import { appendEntry } from "../../decisions/session.ts";
+import { appendEntry, touchSession } from "../../decisions/session.ts";
 import { answerButtons } from "../../outbound/buttons.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
@@ -10,7 +10,7 @@ import type { SessionPorts } from "../ports.ts";
 import { isAwaited, tell } from "../tell.ts";
 import { errorResult, requestedCalls } from "../tools/results.ts";
 import { Turn } from "../turn.ts";
-import { codeBlock, isSameChat, type Notice, tellApprovers } from "./approvers.ts";
+import { codeBlock, leadsTo, type Notice, tellApprovers } from "./approvers.ts";
 import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
 import { durationInWords, exactArguments, originInWords } from "./wording.ts";
 
@@ -26,7 +26,7 @@ const NOT_RUN = {
 function requestOf(task: Approval): Notice {
   const { code, tool, createdAt, expiresAt } = task;
   const markdown = [
-    `Approval needed for ${codeSpan(tool)}, asked by ${codeSpan(originInWords(task))}:`,
+    `Approval ${code} is needed for ${codeSpan(tool)}, asked by ${codeSpan(originInWords(task))}:`,
     codeBlock(exactArguments(task.arguments)),
     `Answer with \`/approve ${code}\` or \`/deny ${code} [reason]\`. It is denied after ${durationInWords(expiresAt - createdAt)}.`,
   ].join("\n\n");
@@ -46,7 +46,8 @@ export function askApproval(scope: Scope, effect: Effect<"askApproval">, ports: 
   const told = tellApprovers(scope, ports, task, request);
   const { address } = task.chat;
   if (address.channel === WEBCHAT) Turn.inScope(ports.setups, scope, lead).postNotice(scope, request.markdown, "aside");
-  else if (!told.some((one) => isSameChat(one, address))) tell(scope, ports.setups, [asker], "awaitsApproval");
+  else if (!told.some((one) => leadsTo(ports.setups.current, one, task.chat)))
+    tell(scope, ports.setups, [asker], "awaitsApproval");
 }
 
 export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"endApproval">, given?: Answer): void {
@@ -55,6 +56,8 @@ export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"
   const answer = status === "approved" || status === "denied" ? given : undefined;
   closeTask(scope, task, status, answer);
   if (status !== "withdrawn") {
+    // The answer that follows must not be lost to an idle reset when it is replied to.
+    touchSession(scope, {});
     const reason = `its call of ${task.tool} ${answer ? `was ${status} by ${answer.by}` : "was not approved in time"}`;
     setFate(scope, lead, { fate: "running", reason });
   }

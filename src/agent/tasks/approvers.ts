@@ -1,7 +1,7 @@
 import { fenceFor } from "../../../channels/shared/markers.ts";
 import type { Button } from "../../../machines/chunk.ts";
-import { type Address, addressKey } from "../../../machines/message.ts";
-import type { Task } from "../../../storage/agent/tasks.ts";
+import { type Address, addressKey, isSameChat } from "../../../machines/message.ts";
+import type { Chat, Task } from "../../../storage/agent/tasks.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
@@ -90,7 +90,7 @@ export function tellApprovers(
   ports: SessionPorts,
   task: Task,
   notice: Notice,
-  skip?: Address,
+  skip?: Parameters<typeof leadsTo>[2],
 ): Address[] {
   const { setups, storedOwners, log } = ports;
   const { addresses, problems } = reachApprovers(setups.current, storedOwners, task.chat.address);
@@ -100,11 +100,18 @@ export function tellApprovers(
       { session: scope.key, task: task.code },
       `a ${task.kind} waits in the Inbox, and no approver could be told`,
     );
-  const told = addresses.filter((address) => !skip || !isSameChat(address, skip));
+  const told = addresses.filter((address) => !skip || !leadsTo(setups.current, address, skip));
   for (const address of told) postNotice(scope, setups.current, address, notice);
   return told;
 }
 
-/** Whatever the thread. */
-export const isSameChat = (a: Address, b: Address): boolean =>
-  a.channel === b.channel && a.accountId === b.accountId && a.to === b.to;
+/** A person's direct chat can have two addresses: their ID, and that of the chat. */
+export function leadsTo(
+  { channels }: Pick<Setup, "channels">,
+  address: Address,
+  chat: Pick<Chat, "address"> & Partial<Chat>,
+): boolean {
+  const peer = channels.get(address.channel)?.peerOf?.(address.to);
+  const isSamePerson = peer?.kind === "direct" && chat.peer?.kind === "direct" && peer.id === chat.peer.id;
+  return isSameChat(isSamePerson ? { ...address, to: chat.address.to } : address, chat.address);
+}

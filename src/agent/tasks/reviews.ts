@@ -1,3 +1,4 @@
+import { type Address, isSameChat } from "../../../machines/message.ts";
 import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Answer, Review } from "../../../storage/agent/tasks.ts";
@@ -9,13 +10,15 @@ import { hold, post, postHeld } from "../../outbound/outbox.ts";
 import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
 import { startOf } from "../../outbound/text/chunks.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
+import { postedLine } from "../chat-lines.ts";
+import { freshen } from "../chats.ts";
 import { quotedLines } from "../framing/escape.ts";
 import type { SessionPorts } from "../ports.ts";
 import { textPart } from "../prompt/messages.ts";
 import { isInWindow } from "../reword.ts";
 import { Turn } from "../turn.ts";
 import { changeEntries, finalEntries } from "../unsent.ts";
-import { codeBlock, isSameChat, type Notice, tellApprovers } from "./approvers.ts";
+import { codeBlock, type Notice, tellApprovers } from "./approvers.ts";
 import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
 import { chatInWords } from "./wording.ts";
 
@@ -37,7 +40,7 @@ export function recipientInWords({ chat, address }: Pick<Review, "chat" | "addre
 function requestOf(task: Review): Notice {
   const { code, text, files } = task;
   const markdown = [
-    `A reply to ${codeSpan(recipientInWords(task))} waits for review:`,
+    `Draft ${code}, a reply to ${codeSpan(recipientInWords(task))}, waits for review:`,
     ...(text === "" ? [] : [codeBlock(text)]),
     ...(files.length > 0 ? [`Files: ${files.map(codeSpan).join(", ")}`] : []),
     `Send it with \`/approve ${code}\`, or discard it with \`/deny ${code}\`. To edit it, use the console's Inbox.`,
@@ -69,7 +72,7 @@ export function holdForReview(
   };
   saveTask(scope, task);
   // Even if its reader is a reviewer, the chat that it is for must not get it unreviewed.
-  tellApprovers(scope, ports, task, requestOf(task), address);
+  tellApprovers(scope, ports, task, requestOf(task), isSameChat(address, task.chat.address) ? task.chat : { address });
 }
 
 /** The reviewer's text goes first, with the reply's reference and buttons, and then the reply's files. */
@@ -104,7 +107,12 @@ function callOff(scope: Scope, held: OutboxEntry[], status: "discarded" | "withd
 }
 
 /** A final is corrected where it stands. Of any other reply, and of one that only a summary has, the model gets a note. */
-function tellModel(scope: Scope, { entries, text, messageId }: Review, status: Status, answer?: Answer): void {
+function tellModel(
+  scope: Scope,
+  { entries, text, messageId, chat, address }: Review,
+  status: Status,
+  answer?: Answer,
+): void {
   const unsent = status === "discarded" || status === "withdrawn" ? status : undefined;
   if (answer?.text === undefined) changeEntries(scope, entries, { unsent });
   else {
@@ -113,11 +121,18 @@ function tellModel(scope: Scope, { entries, text, messageId }: Review, status: S
   }
   const isForgotten = (scope.messageState(messageId)?.entryId ?? 0) < (scope.lastEntry("reset")?.id ?? 0);
   const isCorrected = isInWindow(scope, entries.at(-1)) && !answer?.reason;
+  const place = { channel: chat.address.channel, peerId: chat.peer.id };
+  if (isForgotten && answer && !unsent && isSameChat(address, chat.address))
+    appendEntry(
+      scope,
+      null,
+      postedLine(chat.peer, { channel: place.channel, sender: answer.by, text: answer.text ?? text }),
+    );
   if (isCorrected || isForgotten) return;
   const reason = answer?.reason ? `. The reviewer's reason: ${JSON.stringify(answer.reason)}` : "";
   const note = `[Your message ${JSON.stringify(startOf(text, QUOTED_LENGTH))}, which was held for review, ${ENDINGS[status]}${reason}.]`;
   const words = answer?.text === undefined ? "" : `\n${quotedLines(answer.text)}`;
-  appendEntry(scope, null, { role: "marker", side: "user", text: note + words });
+  appendEntry(scope, null, { role: "marker", side: "user", text: note + words, place });
 }
 
 export function endReview(
@@ -131,6 +146,7 @@ export function endReview(
   const held = task.sends.map((id) => scope.stored.outbox.get(id));
   const sent = answer?.text === undefined ? "sent" : "edited";
   const status = ({ send: sent, discard: "discarded", withdraw: "withdrawn" } as const)[effect.answer];
+  if (effect.answer === "send") freshen(scope, ports.setups.current, scope.contentOf(task.messageId).message);
   if (status === "sent") postHeld(scope, held);
   else if (status === "edited") postEdited(scope, task, held, answer?.text ?? "", ports);
   else callOff(scope, held, status);
@@ -139,4 +155,13 @@ export function endReview(
   if (answer && scope.messageState(task.messageId)?.fate === "replying")
     setFate(scope, task.messageId, { fate: "replying", reason: `its reply was ${status} by ${answer.by}` });
   else settleReply(scope, task.messageId);
+}
+
+/** Withdraws the session's held replies that `where` picks, by the chat and the message that they answer. */
+export function withdrawReviews(scope: Scope, where: (reply: { address: Address; turn: number }) => boolean): void {
+  if (!scope.host.router.snapshotOf(scope).context.reviews) return;
+  for (const { kind, code, chat, messageId } of scope.stored.tasks.openOf(scope.key)) {
+    if (kind === "review" && where({ address: chat.address, turn: messageId }))
+      scope.send({ type: "review.answered", task: code, answer: "withdraw" });
+  }
 }

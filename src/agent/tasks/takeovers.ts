@@ -1,8 +1,10 @@
+import { chatKey, isSameChat } from "../../../machines/message.ts";
 import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { Answer, TakeoverTask } from "../../../storage/agent/tasks.ts";
-import { setFate } from "../../decisions/fates.ts";
+import { isOpen, setFate } from "../../decisions/fates.ts";
 import type { Scope, StepPayload } from "../../decisions/scope.ts";
 import { appendEntry } from "../../decisions/session.ts";
+import { withdrawUnsent } from "../../outbound/outbox.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
 import { heardLine } from "../chat-lines.ts";
 import { token } from "../framing/escape.ts";
@@ -30,20 +32,22 @@ function handoffNotice({ chat, reason, sessionKey }: TakeoverTask): Notice {
 /** A message that a run had taken is in the transcript already. */
 export function keepForPerson(scope: Scope, ids: readonly number[]): void {
   for (const id of ids) {
-    const [state, content] = [scope.messageState(id), scope.contentOf(id)];
-    if (state && !state.entryId && content.prompt?.kind !== "compact")
-      scope.updateMessage(state, { entryId: appendEntry(scope, null, heardLine(content)) });
+    // One that overflowed the queue may have been pruned.
+    const state = scope.messageState(id);
+    if (state && !state.entryId && scope.contentOf(id).prompt?.kind !== "compact")
+      scope.updateMessage(state, { entryId: appendEntry(scope, null, heardLine(scope.contentOf(id))) });
     setFate(scope, id, TAKEN_OVER);
   }
   scope.effects.push({ type: "task" });
 }
 
-/** What the snapshot has of that chat is older, so this comes last. */
-export function keepBacklogForPerson(scope: Scope, chat: string): void {
-  const backlog = scope.stored.messages.backlog(scope.key);
+/** Those that wait in storage alone: in the backlog, or for another agent of their broadcast. They are the newest. */
+export function keepStoredForPerson(scope: Scope, chat: string): void {
+  const { messages } = scope.stored;
+  const ids = [...messages.backlog(scope.key), ...messages.held(scope.key).map(({ id }) => id)];
   keepForPerson(
     scope,
-    backlog.filter((id) => scope.contentOf(id).source === chat),
+    ids.filter((id) => isOpen(scope, id) && chatKey(scope.contentOf(id).message) === chat),
   );
 }
 
@@ -62,9 +66,9 @@ export function beginTakeover(
     ...who,
   };
   saveTask(scope, task);
-  if (!byModel) return;
+  if (!byModel) return withdrawUnsent(scope, ({ address }) => isSameChat(address, task.chat.address));
   tell(scope, ports.setups, [messageId], "handedOff");
-  tellApprovers(scope, ports, task, handoffNotice(task));
+  tellApprovers(scope, ports, task, handoffNotice(task), task.chat);
 }
 
 export function endTakeovers(
@@ -77,15 +81,17 @@ export function endTakeovers(
     const task = openTask(scope, "takeover", code);
     if (!task) continue;
     closeTask(scope, task, effect.status, answer);
-    const place = token(`${task.chat.address.channel}:${task.chat.peer.id}`);
-    const text = `[You have the chat ${place} back. Answer only what is written there from now on.]`;
-    appendEntry(scope, null, { role: "marker", side: "user", text });
-    if (effect.status === "released") continue;
-    ports.log.warn(
-      { session: scope.key, task: code },
-      `a takeover lapsed${isOwed ? " with a message unanswered" : ""}`,
-    );
+    const place = { channel: task.chat.address.channel, peerId: task.chat.peer.id };
+    const text = `[The person has handed the chat ${token(`${place.channel}:${place.peerId}`)} back to you.]`;
+    appendEntry(scope, null, { role: "marker", side: "user", text, place });
+    const hasLapsed = effect.status === "lapsed";
+    if (hasLapsed || isOwed) {
+      const ending = `a takeover ${hasLapsed ? "lapsed" : "was released"}${isOwed ? " with a message unanswered" : ""}`;
+      ports.log.warn({ session: scope.key, task: code }, ending);
+    }
+    // After a person's reply, the last word may be mere thanks. A handoff that nobody answered was promised more.
+    const isLetDown = isOwed && (hasLapsed || (task.reason !== undefined && !task.hasReplied));
     const turn = Turn.inScope(ports.setups, scope, task.messageId);
-    if (isOwed && !turn.muted) turn.postNotice(scope, TOLD.lapsed);
+    if (isLetDown && !turn.muted) turn.postNotice(scope, TOLD.lapsed);
   }
 }

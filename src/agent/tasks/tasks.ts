@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { addressOf } from "../../../machines/message.ts";
+import { addressOf, chatKey } from "../../../machines/message.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { Answer, Chat, Task, TaskOf, TaskOutcome } from "../../../storage/agent/tasks.ts";
 import type { Scope } from "../../decisions/scope.ts";
@@ -17,10 +17,10 @@ export function newTaskCode(): string {
 /** People copy a code with its backticks or a full stop, and phones give it a capital. */
 export const typedCode = (typed: string): string => typed.replace(/^[\s`'"]+|[\s`'".,]+$/g, "").toLowerCase();
 
-export function chatOfMessage({ source, message, prompt }: MessageContent): Chat {
+export function chatOfMessage({ message, prompt }: MessageContent): Chat {
   const { peer, sender, roomName } = message;
   const label = peer.kind === "direct" ? sender?.name : roomName;
-  return { source, address: prompt?.address ?? addressOf(message), peer, label };
+  return { key: chatKey(message), address: prompt?.address ?? addressOf(message), peer, label };
 }
 
 /** What every task has, from the message that led to it. */

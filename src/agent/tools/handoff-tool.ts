@@ -8,7 +8,7 @@ const LONGEST_REASON = 1000;
 export const handoffTool: OfferedTool = {
   ...HANDOFF_TOOL,
   description:
-    "Hand this chat to a person, if you cannot help or are asked for one. It ends your turn: the chat is told that a person will answer, and you stay out of it until they hand it back.",
+    "Hand this chat to a person, if you cannot help or are asked for one. It ends your turn, and no text beside the call is sent: the chat is told that a person will answer, and you stay out of it until they hand it back.",
   inputSchema: {
     type: "object",
     properties: { reason: { type: "string", description: "What the person needs to know. The chat does not see it." } },

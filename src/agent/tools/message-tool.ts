@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { Chunk } from "../../../machines/chunk.ts";
-import { type Address, addressKey, chatMessageId } from "../../../machines/message.ts";
+import { type Address, addressKey, chatMessageId, isSameChat } from "../../../machines/message.ts";
 import type { Json, Media } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
+import type { Task } from "../../../storage/agent/tasks.ts";
 import { Account } from "../../config/accounts.ts";
+import { agentOfScope } from "../../decisions/scope-keys.ts";
 import { messageOf } from "../../errors.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
@@ -11,7 +13,7 @@ import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
-import { type ChatSession, notePosted, sessionAt } from "../chats.ts";
+import { type ChatSession, noteInSessions, sessionAt } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
@@ -117,17 +119,35 @@ async function holdForReview(
 /** Whoever answers in another chat reaches that chat's session. */
 async function noteElsewhere(
   { turn, ports }: Step,
-  { sessionKey, subject }: ChatSession,
+  chat: ChatSession,
   args: SendArguments,
   sendKey?: string,
 ): Promise<void> {
-  if (sessionKey === turn.key) return;
   const text = [cleanFinal(args.message).text, args.media && "<a file>"].filter(Boolean).join("\n");
-  await ports.writer
-    .request(sessionKey, notePosted, { subject, sender: `agent ${turn.agentId}`, text, sendKey })
-    .catch((error: unknown) =>
-      ports.log.warn({ session: sessionKey }, `could not note a send in its chat's session: ${messageOf(error)}`),
-    );
+  const said = { sender: `agent ${turn.agentId}`, text, sendKey };
+  await noteInSessions(ports.writer, chat, said, turn.key).catch((error: unknown) =>
+    ports.log.warn({ session: chat.sessionKey }, `could not note a send in its chat's session: ${messageOf(error)}`),
+  );
+}
+
+function hasPerson(
+  { ports: { stores, reader } }: Step,
+  { sessionKey, others }: ChatSession,
+  address: Address,
+): boolean | Promise<boolean> {
+  const keys = [sessionKey, ...others];
+  const isOfChat = ({ kind, chat }: Task): boolean => kind === "takeover" && isSameChat(chat.address, address);
+  return reader.read(keys, () => keys.some((key) => stores.ofSession(key).tasks.openOf(key).some(isOfChat)));
+}
+
+/** By the sender's agent, or by one whose chat it is. */
+function needsReview(
+  { turn }: Step,
+  { sessionKey, others, subject, isCertain }: ChatSession,
+  address: Address,
+): boolean {
+  const agents = [turn.agentId, ...[sessionKey, ...others].map(agentOfScope)];
+  return agents.some((agentId) => isReviewed(turn.config, agentId, address, isCertain ? subject : undefined));
 }
 
 async function send(step: Step, args: SendArguments, { callId, idempotencyKey }: ToolContext): Promise<TurnToolOutput> {
@@ -138,7 +158,9 @@ async function send(step: Step, args: SendArguments, { callId, idempotencyKey }:
     throw new Error("Not sent: the send policy denies it.");
   }
   const elsewhere = toSource ? undefined : await sessionAt(ports, turn.setup, address);
-  if (run.lead.reviewed || (elsewhere && isReviewed(turn.config, turn.agentId, address, elsewhere.subject)))
+  if (elsewhere && (await hasPerson(step, elsewhere, address)))
+    throw new Error("Not sent: a person has taken that chat over.");
+  if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere, address)))
     return holdForReview(step, args, address, toSource);
 
   // The reply that holds the call tells it from an earlier call with the same ID.

@@ -109,5 +109,7 @@ export async function reply(key: string, words: string[], options: ChatOptions):
 
 export async function release(key: string, options: ChatOptions): Promise<void> {
   const result = await operate(options, "sessions/release", { key, by, chat: options.chat });
-  report(options, result, () => `The model has the chat with ${result.with} back, and knows what was said.`);
+  report(options, result, ({ warning = "" }) =>
+    `The model has the chat with ${result.with} back, and knows what was said. ${warning}`.trim(),
+  );
 }

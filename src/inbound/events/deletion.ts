@@ -2,6 +2,7 @@ import { PLATFORM } from "../../../channels/contract.ts";
 import { awaitsTranscript, type InboundMessage } from "../../../machines/message.ts";
 import type { StoredMessage } from "../../../storage/agent/messages.ts";
 import { isWaiting } from "../../agent/revisions.ts";
+import { withdrawReviews } from "../../agent/tasks/reviews.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { excerptOf } from "../excerpt.ts";
@@ -37,6 +38,7 @@ export function withdraw(scope: Scope, versions: StoredMessage[], by?: "edit"): 
     ...(chatter.length > 0 && { chatter }),
     ...(by && { by }),
   });
+  withdrawReviews(scope, ({ turn }) => gone.includes(turn));
 }
 
 export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { chatKey } from "../../../machines/message.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { Approval, Chat, Review, TakeoverTask, Task, TaskOf } from "../../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
@@ -41,7 +42,7 @@ function askedIn({ messages }: AgentStore, { messageId }: Task): string | undefi
   return stored && shortened(textOf(stored));
 }
 
-function linesIn({ messages }: AgentStore, { source, address, peer }: Chat, stored: StoredEntry): Omit<Line, "id">[] {
+function linesIn({ messages }: AgentStore, { key, address, peer }: Chat, stored: StoredEntry): Omit<Line, "id">[] {
   const { entry, turn } = stored;
   if (entry.role === "marker") {
     const { line } = entry;
@@ -52,7 +53,9 @@ function linesIn({ messages }: AgentStore, { source, address, peer }: Chat, stor
         : { sender: line.sender, text: line.text },
     ];
   }
-  if ((entry.role !== "user" && entry.role !== "assistant") || messages.find(turn ?? 0)?.source !== source) return [];
+  if (entry.role !== "user" && entry.role !== "assistant") return [];
+  const lead = messages.find(turn ?? 0);
+  if (!lead || chatKey(lead.message) !== key) return [];
   if (entry.role === "user") return entry.said.map(({ sender, text }) => ({ sender, text }));
   const wasSent = !entry.unsent && !entry.unspoken && callsIn(entry.content).length === 0;
   return wasSent ? [{ text: cleanFinal(textIn(entry.content)).text }] : [];
@@ -68,8 +71,8 @@ function draftRow(store: AgentStore, task: Review): DraftRow {
   const isOutdated = store.messages
     .newest({ sessionKey }, MOST_LINES)
     .some(
-      ({ id, source, prompt, receivedAt }) =>
-        id > messageId && source === chat.source && prompt?.kind === "request" && receivedAt >= createdAt,
+      ({ id, message, prompt, receivedAt }) =>
+        id > messageId && chatKey(message) === chat.key && prompt?.kind === "request" && receivedAt >= createdAt,
     );
   return { ...draftView(task), asked: askedIn(store, task), isOutdated };
 }
@@ -99,8 +102,8 @@ export function countTasks(stores: AgentStore[]): Pick<Overview["waiting"], "app
 function freeChatOf(store: AgentStore, key: string, open: Task[]): OpenTasks["free"] {
   const [newest] = chatsOf(store, key, LOOK_BACK);
   if (!newest || newest.chat.address.channel === WEBCHAT) return undefined;
-  const isTaken = open.some(({ kind, chat }) => kind === "takeover" && chat.source === newest.chat.source);
-  return isTaken ? undefined : { chat: newest.chat.source, with: chatInWords(newest.chat) };
+  const isTaken = open.some(({ kind, chat }) => kind === "takeover" && chat.key === newest.chat.key);
+  return isTaken ? undefined : { chat: newest.chat.key, with: chatInWords(newest.chat) };
 }
 
 function readTasks({ stores, clock }: Gateway, key: string | undefined): OpenTasks {

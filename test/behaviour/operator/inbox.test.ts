@@ -43,7 +43,7 @@ describe("the unanswered", () => {
     const listed = await rows();
     expect(listed).toMatchObject([{ fate, text: "it", sender: { id: "1" }, waits: failures > 0 }]);
     expect([await rows(`fate=${fate}`), await rows("fate=set_aside")]).toEqual([listed, []]);
-    expect(await waiting()).toEqual({ pairing: 0, failures });
+    expect(await waiting()).toEqual({ approvals: 0, drafts: 0, takeovers: 0, pairing: 0, failures });
 
     await h.reload(on(OPEN));
     const results = await Promise.all([retry(listed[0].id), retry(listed[0].id)]);

@@ -25,7 +25,7 @@ describe("a call that asks", () => {
     expect(h.channel.texts("1")).toEqual([WAITS]);
     const [request] = h.channel.sent.filter(({ to }) => to === "boss");
     expect(request.text).toBe(
-      `Approval needed for write, asked by test:1:\n\n{\n  "path": "a.txt"\n}\n\nAnswer with /approve ${h.id} or /deny ${h.id} [reason]. It is denied after 24 hours.`,
+      `Approval ${h.id} is needed for write, asked by test:1:\n\n{\n  "path": "a.txt"\n}\n\nAnswer with /approve ${h.id} or /deny ${h.id} [reason]. It is denied after 24 hours.`,
     );
     expect(request.buttons.map(({ label }) => label)).toEqual(["Approve", "Deny"]);
     expect(h.verdict(h.message)).toMatchObject({ fate: "running", key: "tools.ask" });
@@ -129,6 +129,7 @@ describe("a call that asks", () => {
     h.model.queue(writing({ text: "word ".repeat(9000) }));
     await h.dm("go");
     expect(h.channel.texts("boss").at(-1)).toContain("was cut here");
+    expect(h.channel.texts("boss")[0]).toContain(h.waiting("approvals"));
     expect(h.channel.sent.filter(({ buttons }) => buttons)).toEqual([]);
   });
 
@@ -146,7 +147,7 @@ describe("a call that asks", () => {
     const h = await startWithPeople(ASKS);
     h.model.queue(writing());
     await h.dm("go", { from: "boss" });
-    expect(h.channel.texts()).toEqual([expect.stringContaining("Approval needed")]);
+    expect(h.channel.texts()).toEqual([expect.stringContaining("is needed for")]);
   });
 
   it("warns if no approver can be told, and still waits", async () => {
@@ -276,6 +277,30 @@ describe("while a call waits", () => {
     h.model.queue(writing());
     await h.receive(about(await h.dm("the other one"), "deletion"));
     expect(h.list("approvals", true).map(({ status }) => status)).toEqual(["withdrawn", "withdrawn"]);
+  });
+
+  it("a review that is switched on holds for it and for those behind it", async () => {
+    const h = await asked();
+    await h.dm("me too", { from: "2" });
+    await h.reload({ ...OWNED, ...ASKS, agents: { defaults: { reviewReplies: true } } });
+    await h.advance(5000);
+    await h.press("Approve");
+    expect([h.list("drafts").map(({ to }) => to), h.channel.texts("1")]).toEqual([["test:1", "test:2"], [WAITS]]);
+  });
+
+  it("`/send off` holds for it", async () => {
+    const h = await asked();
+    await h.dm("/send off", { from: "boss" });
+    await h.press("Approve");
+    expect([h.fate(h.message), h.channel.texts("1")]).toEqual(["withheld", [WAITS]]);
+  });
+
+  it("time does not count towards an idle reset", async () => {
+    const h = await asked({ session: { reset: { mode: "idle", idleMinutes: 10 } } });
+    await h.advance(3_600_000);
+    await h.press("Approve");
+    await h.dm("thanks");
+    expect(h.shown()[0]).toBe("user: please write");
   });
 
   it("new messages are told so, and follow the approved call", async () => {

@@ -28,6 +28,19 @@ describe("what `send` posted", () => {
     expect([h.shown().at(-2), h.transcript()]).toEqual([expect.stringContaining("> Shipped"), []]);
   });
 
+  it("is known to each agent of a broadcast", async () => {
+    const h = await startWithPeople({
+      agents: { entries: { main: {}, b: {} } },
+      broadcast: { "test:1": ["main", "b"] },
+    });
+    await send(h);
+    expect(["main", "b"].map((id) => h.transcript(`agent:${id}:main`).map(({ line }) => line.text))).toEqual([
+      ["Shipped"],
+      ["Shipped"],
+    ]);
+    expect(h.channel.texts()).toEqual(["Shipped"]);
+  });
+
   it("outlasts a reset that was due", async () => {
     const h = await startWithPeople({ session: { reset: { mode: "idle", idleMinutes: 10 } } });
     await h.dm("old");

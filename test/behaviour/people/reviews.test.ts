@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
 import { OPEN } from "../../support/harness.ts";
 import { calling, createTool, sending } from "../../support/tools.ts";
+import { about } from "../inbound/support.ts";
 import { MAIN, startWithPeople } from "./support.ts";
 
 const REVIEWED = { agents: { defaults: { reviewReplies: true } } };
@@ -73,6 +74,27 @@ describe("a reply under review", () => {
     await expect(h.operate("drafts/send", { id: h.id })).rejects.toThrow("was withdrawn");
     expect([h.fate(h.message), h.state()]).toEqual(["stopped", "idle"]);
   });
+
+  it("is withdrawn with its message, and by a person's own reply", async () => {
+    const h = await drafted();
+    await h.receive(about(h.message, "deletion"));
+    await h.dm("another");
+    await h.operate("sessions/takeover", { key: MAIN });
+    expect(h.list("drafts", true).map(({ status }) => status)).toEqual(["withdrawn", "waiting"]);
+    await h.operate("sessions/reply", { key: MAIN, text: "Mine" });
+    expect(h.list("drafts")).toEqual([]);
+  });
+
+  it.each([{ mode: "daily" }, { mode: "idle", idleMinutes: 10 }])(
+    "is known at its answer, though a reset %j fell due",
+    async (reset) => {
+      const h = await drafted({ session: { reset } });
+      await h.advance(86_400_000);
+      await h.press("Send");
+      await h.dm("yes");
+      expect(h.shown()).toEqual([expect.stringMatching(/Posted in your name.*\n> A full refund$/), "user: yes"]);
+    },
+  );
 
   it("is not taken for an approval, nor sent empty", async () => {
     const h = await drafted();
@@ -172,6 +194,46 @@ describe("what is reviewed", () => {
     h.model.queue("NO_REPLY");
     await h.dm("thanks");
     expect(h.shown().at(-2)).toMatch(/changed by the reviewer.*\n> No$/);
+  });
+
+  it.each([
+    [
+      "a room that has not written",
+      onChannel({ groups: { room: { reviewReplies: true } } }),
+      { target: "room", threadId: "9" },
+    ],
+    [
+      "a reviewed agent's chat",
+      {
+        agents: { entries: { main: {}, b: { reviewReplies: true } } },
+        bindings: [{ agentId: "b", match: { channel: "test", peer: { kind: "direct", id: "2" } } }],
+      },
+      { target: "2" },
+    ],
+  ])("includes a send to %s", async (_, config, where) => {
+    const h = await startWithPeople(config);
+    h.model.queue(sending("News", where));
+    await h.dm("tell them");
+    expect([h.channel.texts(where.target), h.list("drafts").length]).toEqual([[], 1]);
+  });
+
+  it("includes a turn that nobody typed, wherever it is addressed", async () => {
+    const h = await startWithPeople(onChannel({ groups: { room: { reviewReplies: true } } }));
+    const chat = { channel: "test", accountId: "default" };
+    const message = { ...chat, peer: { kind: "direct", id: "1" }, Body: "report" };
+    await Promise.all([
+      h.gateway.intake.startTurn(MAIN, { origin: "schedule", message, address: { ...chat, to: "room" } }),
+      h.settle(),
+    ]);
+    await h.settle();
+    expect([h.channel.texts("room"), h.list("drafts").length]).toEqual([[], 1]);
+  });
+
+  it("is not shown to a reviewer whose direct chat has an address of its own", async () => {
+    const h = await startWithPeople(REVIEWED);
+    h.channel.definition.peerOf = (id) => ({ kind: "direct", id });
+    await h.dm("hi", { from: "boss", to: "space" });
+    expect([h.channel.texts(), h.list("drafts").length]).toEqual([[], 1]);
   });
 
   it("includes what another chat's run sends to a reviewed room", async () => {

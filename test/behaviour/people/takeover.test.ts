@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { ChannelError } from "../../../channels/contract.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
+import { OPEN } from "../../support/harness.ts";
 import { createScriptedModel } from "../../support/scripted-model.ts";
-import { calling } from "../../support/tools.ts";
+import { calling, sending } from "../../support/tools.ts";
 import { about } from "../inbound/support.ts";
 import { MAIN, startWithPeople, writing } from "./support.ts";
 
@@ -36,7 +38,7 @@ describe("a takeover", () => {
       "user: [Taken over - a person had the chat test:1 and dealt with this. Do not answer it]\n1: where is my order?",
       "user: [Posted in your name - Mo sent this to the chat test:1]\n> It ships today",
       expect.stringMatching(/\n1: thanks$/),
-      "user: [You have the chat test:1 back. Answer only what is written there from now on.]",
+      "user: [The person has handed the chat test:1 back to you.]",
       "user: one more thing",
     ]);
     expect(replay(recordingOf(h.store(), key)).mismatch).toBeUndefined();
@@ -80,12 +82,70 @@ describe("a takeover", () => {
     const other = await h.dm("mine", { from: "2" });
     await h.dm("private");
     await h.operate("sessions/reply", { key, text: "answer" });
+    await h.operate("sessions/release", { key });
     await h.restart();
     expect([h.fate(other), h.channel.texts("2"), h.channel.texts("1")]).toEqual([
       "answered",
       ["re: read is done"],
       ["re: hi", "answer"],
     ]);
+  });
+
+  it("covers the chat's threads, and answers in the latest", async () => {
+    const h = await taken();
+    expect(h.fate(await h.dm("in a thread", { threadId: "7" }))).toBe("taken_over");
+    await h.operate("sessions/reply", { key, text: "here" });
+    expect(h.channel.sent.at(-1)).toMatchObject({ to: "1", threadId: "7" });
+  });
+
+  it("lets no other run send there, and withdraws an answer that was stuck", async () => {
+    const h = await startWithPeople();
+    h.channel.intercept = (call) => call === "send" && Promise.reject(new ChannelError("transient", "502"));
+    await h.dm("hi");
+    await h.operate("sessions/takeover", { key });
+    h.channel.intercept = () => {};
+    h.model.queue(sending("psst", { target: "1" }));
+    await h.dm("tell 1", { from: "2" });
+    await h.advance(60_000);
+    expect([h.channel.texts("1"), h.channel.texts("2")]).toEqual([[], [expect.stringContaining("a person has taken")]]);
+  });
+
+  it("takes what had overflowed the queue", async () => {
+    const h = await startWithPeople({ messages: { queue: { mode: "followup", cap: 1 } } });
+    h.model.hold();
+    for (const text of ["one", "two", "three"]) await h.dm(text);
+    await h.operate("sessions/takeover", { key });
+    expect(await h.operate("sessions/release", { key })).toMatchObject({
+      warning: expect.stringContaining("no reply"),
+    });
+    await h.dm("four");
+    await h.advance(5000);
+    expect(h.shown().slice(2)).toEqual([
+      expect.stringMatching(/Taken over.*\n1: two$/),
+      expect.stringMatching(/Taken over.*\n1: three$/),
+      expect.stringContaining("back to you"),
+      "user: four",
+    ]);
+  });
+
+  it("takes what waits for another agent of its broadcast", async () => {
+    const h = await startWithPeople({
+      agents: { entries: { main: {}, b: {} } },
+      broadcast: { strategy: "sequential", "test:1": ["main", "b"] },
+    });
+    const first = h.model.hold();
+    const message = await h.dm("hi");
+    for (const name of ["sessions/takeover", "sessions/release"]) await h.operate(name, { key: "agent:b:main" });
+    first.release("ok");
+    await h.settle();
+    expect([h.fate(message, "b"), h.model.requests.length]).toEqual(["taken_over", 1]);
+  });
+
+  it("tells one person's chats with two accounts apart", async () => {
+    const h = await startWithPeople({ channels: { test: { ...OPEN, accounts: { a: {}, b: {} } } } });
+    for (const accountId of ["a", "b"]) await h.dm("hi", { accountId });
+    await expect(h.operate("sessions/takeover", { key, chat: "test:1" })).rejects.toThrow("test/b:1, test/a:1");
+    expect(await h.operate("sessions/takeover", { key, chat: "test/a:1" })).toMatchObject({ accountId: "a" });
   });
 
   it("guesses no chat among several", async () => {
@@ -102,6 +162,7 @@ describe("a takeover", () => {
     ["sessions/reply", { key, text: "x" }, "No chat of agent:main:main is taken over"],
     ["sessions/release", { key }, "No chat of agent:main:main is taken over"],
     ["sessions/takeover", { key, chat: "test:9" }, 'has no chat "test:9". Its latest are: test:1.'],
+    ["sessions/takeover", { key, lapseSeconds: 1e14 }, "Too big"],
     ["sessions/takeover", { key: "agent:main:nobody" }, "There is no session"],
   ])("is refused as %s %j", async (name, input, error) => {
     const h = await startWithPeople();
@@ -190,6 +251,14 @@ describe("the handoff tool", () => {
 
     await h.dm("hi", { from: "2" });
     expect(await h.operate("sessions/takeover", { key, by: "Mo" })).toMatchObject({ chat: "test:1", takenBy: "Mo" });
+  });
+
+  it("keeps its reason from the chat, and tells it if it is released with no reply", async () => {
+    const h = await startWithPeople({ ...HANDS_OFF, approvals: { targets: [{ channel: "test", to: "1" }] } });
+    h.model.queue(handoff);
+    await h.dm("a human, please");
+    await h.operate("sessions/release", { key });
+    expect(h.channel.texts("1")).toEqual([expect.stringContaining("asked a person"), BACK]);
   });
 
   it("leaves nobody waiting for ever", async () => {

@@ -46,7 +46,7 @@ describe("OpenClaw's approval settings", () => {
   it("name the approvers of their channel, and leave other channels their owners", () => {
     const { approvals, warnings } = read({
       ...telegram({ execApprovals: { enabled: true, approvers: [55, "tg:66"], target: "dm" } }),
-      commands: { ownerAllowFrom: ["telegram:1", "discord:2"] },
+      commands: { ownerAllowFrom: ["telegram:1", "TG:3", "discord:2"] },
       approvals: { exec: { enabled: true, mode: "targets", targets: [TARGET] }, plugin: { enabled: false } },
     });
     expect([approvals, warnings]).toEqual([
@@ -58,6 +58,10 @@ describe("OpenClaw's approval settings", () => {
   it.each([
     [telegram({ execApprovals: { approvers: [55], agentFilter: ["a"] } }), "channels.telegram.execApprovals.approvers"],
     [telegram({ execApprovals: { target: "channel" } }), "channels.telegram.execApprovals.target"],
+    [
+      telegram({ accounts: { a: { execApprovals: { approvers: [5] } }, b: {} }, defaultAccount: "a" }),
+      "channels.telegram.accounts.a.execApprovals.approvers",
+    ],
     [{ approvals: { exec: { enabled: true } } }, "approvals.exec.mode"],
     [
       { approvals: { exec: { enabled: true, mode: "targets", targets: [TARGET], sessionFilter: ["x"] } } },

@@ -67,7 +67,7 @@ test.each(Object.entries(PLATFORMS))("%s asks an approver by their ID, and takes
   await until(() => gateway.stderr.split("\n").some((line) => line.includes(id) && line.includes("connected")));
 
   peer.dm(platform.person, "go");
-  await until(() => texts().some((text) => text.includes("Approval needed")));
+  await until(() => texts().some((text) => text.includes("is needed for")));
   expect(texts().join()).not.toContain("I have asked");
   platform.press(peer);
   await until(() => texts().includes("done"));

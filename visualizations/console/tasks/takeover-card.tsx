@@ -59,8 +59,9 @@ export function TakeoverCard({ row, keep, showsChat }: CardProps<TakeoverRow> & 
   const release: Action = {
     label: "Hand back",
     run: () =>
-      call("console.release", { key, chat: id }).then(() => ({
+      call("console.release", { key, chat: id }).then((released) => ({
         text: `The model has the chat with ${row.with} again.`,
+        warning: released.warning,
       })),
   };
   const type = (typed: string): void => {
