@@ -23,6 +23,8 @@ async function countWaiting({ gateway }) {
 /** Each chat's run calls a tool. Either way that makes two sends: one to the chat, and one to the owner. */
 async function fill(rig, count) {
   const { telegram, model } = rig;
+  // A bot can write only to someone who has written to it.
+  await rig.turn(7);
   model.script = (body) => (newText(body) === "ping" && body.messages.length <= 2 ? CALL : "pong");
   for (const first of range(count / AT_ONCE).map((round) => 100_000 + round * AT_ONCE)) {
     const seen = telegram.sent.length;

@@ -300,7 +300,7 @@ export function stateOf({ value }: Pick<SnapshotData, "value">): SessionState {
 }
 
 /** In these a session may stay for days. It has no work under way, so it needs neither an actor nor a `resume`. */
-export const WAITING_FOR_PERSON: readonly SessionState[] = ["awaitingApproval", "awaitingReview", "takenOver"];
+const WAITING_FOR_PERSON: readonly SessionState[] = ["awaitingApproval", "awaitingReview", "takenOver"];
 
 export const waitsForPerson = (snapshot: Pick<SnapshotData, "value">): boolean =>
   WAITING_FOR_PERSON.includes(stateOf(snapshot));

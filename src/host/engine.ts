@@ -3,7 +3,7 @@ import { hasKey } from "../../machines/key-list.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { RouterSignal } from "../../machines/router.ts";
 import type { SessionTimer } from "../../machines/session/context.ts";
-import { type SnapshotData, WAITING_FOR_PERSON, waitsForPerson } from "../../machines/session/machine.ts";
+import { type SnapshotData, waitsForPerson } from "../../machines/session/machine.ts";
 import { type Database, isDamage } from "../../storage/database.ts";
 import { Alarm } from "../actors/timed-actor.ts";
 import { rewordLine } from "../agent/reword.ts";
@@ -123,11 +123,9 @@ export abstract class Engine {
     for (const { messages } of this.ports.stores.agents()) messages.forgetRecent();
     await this.deliveries.recover(where);
     const keys = this.ports.stores.agents().flatMap(({ sessions }) => {
-      const resting = new Map(
-        sessions.resting(WAITING_FOR_PERSON).map(({ key, deadlines }) => [key, earliest(deadlines)?.due]),
-      );
-      for (const [key, due] of resting) if (where(key)) this.#wakeups.set(key, due);
-      return sessions.unfinished().filter((key) => where(key) && !resting.has(key));
+      for (const { key, deadlines } of sessions.resting())
+        if (where(key)) this.#wakeups.set(key, earliest(deadlines)?.due);
+      return sessions.atWork().filter(where);
     });
     await Promise.all(keys.map((key) => this.#resume(key, afterDeath)));
     this.ports.tookUp(where);

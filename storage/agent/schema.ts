@@ -154,6 +154,11 @@ const TASKS = `
   CREATE INDEX tasks_by_code ON tasks (code);
   CREATE INDEX tasks_by_session ON tasks (session_key);
   CREATE INDEX tasks_open ON tasks (kind, id) WHERE outcome IS NULL;
+
+  -- The sessions that only wait for a person, so that a start finds their deadlines without reading their rows.
+  CREATE INDEX sessions_resting ON sessions (key, snapshot -> '$.context.deadlines')
+    WHERE state IN ('awaitingApproval', 'awaitingReview', 'takenOver') AND json_valid(snapshot)
+    AND instr(snapshot, '"unheard":') = 0;
 `;
 
 // These conditions search the JSON as text, since parsing a damaged row would fail. A quote in a value is escaped, so

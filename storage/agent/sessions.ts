@@ -53,6 +53,11 @@ const SELECT = `
   FROM sessions`;
 const BY_KEY = `${SELECT} WHERE key = ?`;
 
+/** It repeats the index's own condition, or SQLite could not use it. */
+const RESTING = `FROM sessions INDEXED BY sessions_resting
+  WHERE state IN ('awaitingApproval', 'awaitingReview', 'takenOver') AND json_valid(snapshot)
+  AND instr(snapshot, '"unheard":') = 0`;
+
 const SAVED = `origin, last_route, overrides, started_at, last_interaction_at, window_start, summary_id, window_turns,
   compaction_count, input_tokens, output_tokens, context_tokens`;
 const SAVE = `INSERT INTO sessions (key, ${SAVED}) VALUES (?, ${SAVED.replace(/\w+/g, "?")})
@@ -96,13 +101,18 @@ export class Sessions {
     return keys(index, "last_interaction_at") ?? keys(index, "key") ?? keys("NOT INDEXED", "last_interaction_at") ?? [];
   }
 
-  /** The sessions that are in one of these states and have no recording to transcribe, with their deadlines. */
-  resting(states: readonly string[]): { key: string; deadlines: Deadlines<string> }[] {
-    const sql = `SELECT key, snapshot -> '$.context.deadlines' AS deadlines FROM sessions INDEXED BY sessions_unfinished
-                 WHERE state <> 'idle' AND state IN (${states.map(() => "?").join()})
-                 AND iif(json_valid(snapshot), snapshot -> '$.context.unheard' IS NULL AND deadlines NOT NULL, FALSE)`;
-    const rows = unlessDamaged(() => this.db.all<{ key: string; deadlines: string }>(sql, ...states)) ?? [];
-    return rows.map(({ key, deadlines }) => ({ key, deadlines: fromJson(deadlines) }));
+  /** The sessions that wait for a person and have no recording to transcribe, with their deadlines. */
+  resting(): { key: string; deadlines: Deadlines<string> }[] {
+    const sql = `SELECT key, snapshot -> '$.context.deadlines' AS deadlines ${RESTING}`;
+    const rows = unlessDamaged(() => this.db.all<{ key: string; deadlines: string | null }>(sql)) ?? [];
+    return rows.map(({ key, deadlines }) => ({ key, deadlines: fromJson(deadlines ?? "{}") }));
+  }
+
+  /** Those of `unfinished` that are not resting. Past damage, it is all of them. */
+  atWork(): string[] {
+    const sql = `SELECT key FROM sessions INDEXED BY sessions_unfinished
+                 WHERE state <> 'idle' AND +key NOT IN (SELECT key ${RESTING}) ORDER BY last_interaction_at`;
+    return unlessDamaged(() => this.db.all<{ key: string }>(sql).map(({ key }) => key)) ?? this.unfinished();
   }
 
   busy(): Pick<Session, "key" | "state">[] {

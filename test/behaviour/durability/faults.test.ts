@@ -348,7 +348,7 @@ describe("idle sessions", () => {
       .filter((detail) => detail.startsWith("SCAN"));
     // These indexes are partial: they hold only unfinished work.
     expect(new Set(scans.map((detail) => detail.split(" ").at(-1)))).toEqual(
-      new Set(["sessions_unfinished", "outbox_unsent", "messages_held"]),
+      new Set(["sessions_unfinished", "sessions_resting", "outbox_unsent", "messages_held"]),
     );
   });
 });
