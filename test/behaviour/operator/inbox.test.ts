@@ -50,7 +50,10 @@ describe("the unanswered", () => {
     await h.advance(5000);
     expect(results.filter(({ error }) => error)).toHaveLength(1);
     expect([h.fates().at(-1), newTexts(h.model.requests.at(-1)).at(-1)]).toEqual(["answered", "it"]);
-    expect([await rows(), await waiting()]).toEqual([[], { pairing: 0, failures: 0 }]);
+    expect([await rows(), await waiting()]).toEqual([
+      [],
+      { approvals: 0, drafts: 0, takeovers: 0, pairing: 0, failures: 0 },
+    ]);
   });
 
   it("leave out refused reactions, the bot's own messages and what was deleted, whatever a sender writes", async () => {
