@@ -223,7 +223,10 @@ const CARELESS = [
     "not reviewing a room",
     "nothing is sent unreviewed",
     1,
-    () => plantInput(({ inRoom }) => inRoom && { reviewed: undefined }),
+    () =>
+      plant(Turn.prototype, "isReviewedBy", function (real, config) {
+        return !this.inRoom && real(config);
+      }),
   ],
   [
     "leaving a sent draft held",

@@ -106,7 +106,13 @@ describe.each(["running", "stopped"])("with the gateway %s", (mode) => {
         .trim()
         .split("\n")
         .map((line) => JSON.parse(line));
-      expect([head.session.key, ...lines.map(({ entry }) => entry.role)]).toEqual([KEY, "user", "assistant", "reset"]);
+      expect([head.session.key, ...lines.map(({ entry }) => entry.role)]).toEqual([
+        KEY,
+        "user",
+        "assistant",
+        "marker",
+        "reset",
+      ]);
     });
     telegram.dm(ana, "anew");
     await until(() => texts(7).length === 3);

@@ -121,3 +121,16 @@ it("an operator edits a draft and takes the chat over, also while the gateway is
     "agent (discarded, not sent): A refund",
   ]);
 });
+
+it("an operator in `chartroom chat` sees the call, and approves it there", async () => {
+  const call = { toolCalls: [{ name: "message", args: { action: "send", message: "Sent on request" } }] };
+  const install = await createTelegramInstall({ tools: { ask: ["message"] } }, ({ messages }) =>
+    messages.at(-1).role === "tool" ? "All done" : call,
+  );
+  await install.gateway();
+  const asking = install.launch(["chat"], "go\n");
+  const [, id] = await until(() => /\/approve (\w+)/.exec(asking.stdout));
+  expect(asking.stdout).toContain('"message": "Sent on request"');
+  expect((await install.run(["chat"], `/approve ${id}\n`)).stdout).toContain("Approved");
+  expect([await asking.ended, asking.stdout]).toEqual([0, expect.stringContaining("All done")]);
+});
