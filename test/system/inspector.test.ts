@@ -151,7 +151,9 @@ describe("chartroom inspect", () => {
     const watcher = install.launch(["inspect", "--json", "--reveal"]);
     await until(() => watcher.stdout.includes("\n"));
     install.launch(["chat"], "hello there\n");
-    await until(() => watcher.stdout.includes("slot.granted"));
+    // The chart's definition has the event's name too, and comes before the message.
+    const wholeLines = () => watcher.stdout.split("\n").slice(0, -1);
+    await until(() => wholeLines().some((line) => JSON.parse(line).event?.type === "slot.granted"));
     await gateway.kill();
     expect([await watcher.ended, watcher.stderr]).toEqual([1, expect.stringContaining("was lost")]);
     const events = watcher.stdout.split("\n", 20).filter(Boolean);
