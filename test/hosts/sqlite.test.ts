@@ -1,9 +1,11 @@
 import { describeBehaviour } from "./behaviour.ts";
 import { describeEvents } from "./events.ts";
 import { describeLoad } from "./load.ts";
+import { describePairing } from "./pairing.ts";
 import { describePeople } from "./people.ts";
 
 describeBehaviour(() => [undefined]);
 describeLoad(() => [undefined]);
 describeEvents(() => [undefined]);
+describePairing(() => [undefined]);
 describePeople(() => [undefined]);
