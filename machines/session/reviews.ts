@@ -11,7 +11,7 @@ function reviewOf({ event }: GuardArgs): string | undefined {
   return event.type === "model.answered" ? event.final.review : "review" in event ? event.review : undefined;
 }
 
-export const withReviews = (reviews: string[]): Pick<SessionContext, "reviews"> => ({
+const withReviews = (reviews: string[]): Pick<SessionContext, "reviews"> => ({
   reviews: reviews.length > 0 ? reviews : undefined,
 });
 

@@ -18,7 +18,7 @@ import { closeCalls, isRunningCall } from "./steps.ts";
 
 // A takeover is of one chat. The session's other chats go on as usual, so it stands beside whatever state they need.
 
-export function withTakeovers(
+function withTakeovers(
   { deadlines }: Pick<SessionContext, "deadlines">,
   takeovers: Takeover[],
 ): Pick<SessionContext, "takeovers" | "deadlines"> {
@@ -128,16 +128,19 @@ export const takeoverActions = {
       ...messagesOf(forPerson(context)),
     ].sort((a, b) => a - b),
   })),
-  forgetKept: session.assign(({ context }) => ({
-    ...markOwed(context, forPerson(context)),
-    ...withBatches(
-      context,
-      context.batches.filter(({ input }) => !isTakenOver(context, input)),
-    ),
-    overflow: context.overflow.filter((entry) => !overflowForPerson(context).includes(entry)),
-    queue: context.queue.filter((input) => !isTakenOver(context, input)),
-    arrivals: context.arrivals.filter((input) => !isTakenOver(context, input)),
-  })),
+  forgetKept: session.assign(({ context }) => {
+    const kept = overflowForPerson(context);
+    return {
+      ...markOwed(context, forPerson(context)),
+      ...withBatches(
+        context,
+        context.batches.filter(({ input }) => !isTakenOver(context, input)),
+      ),
+      overflow: context.overflow.filter((entry) => !kept.includes(entry)),
+      queue: context.queue.filter((input) => !isTakenOver(context, input)),
+      arrivals: context.arrivals.filter((input) => !isTakenOver(context, input)),
+    };
+  }),
 
   leaveRunToPerson: session.emit(({ context }) => ({
     type: "keepForPerson",

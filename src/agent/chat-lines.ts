@@ -8,7 +8,7 @@ import { handledMarker, postedMarker } from "./framing/markers.ts";
 // What was said in a chat without the model. Each line is a marker on the user's side, since it may land in the middle
 // of another chat's run, where an entry of the assistant's would be taken for the start of its reply.
 
-const placeOf = (channel: string, peerId: string): string => token(`${channel}:${peerId}`);
+export const placeOf = (channel: string, peerId: string): string => token(`${channel}:${peerId}`);
 
 /** A message that a person has dealt with. `text` stands for its own words. */
 export function heardLine(stored: MessageContent, text?: string): MarkerEntry {

@@ -17,7 +17,7 @@ export class Stores {
   }
 
   /** Opens the database of every agent that has one: an agent that left the config may still owe replies. */
-  openAll(agentIds: readonly string[]): AgentStore[] {
+  openAll(agentIds: readonly string[] = []): AgentStore[] {
     return [...new Set([...agentIds, ...storedAgentIds(this.stateDir)])].map((agentId) => this.agent(agentId));
   }
 

@@ -1,4 +1,4 @@
-import { type AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import type { AgentStore } from "../../storage/agent/store.ts";
 import { isWaitingFailure, type Place, waitingFailures } from "../../storage/agent/unanswered.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { NoSuchFailureError, parseRef } from "./refs.ts";
@@ -34,7 +34,7 @@ export async function dismissFailures(
 ): Promise<{ dismissed: number }> {
   const { stores, reader, writer } = ports;
   return reader.read("all", async () => {
-    const agents = storedAgentIds(stores.stateDir).map((agentId) => stores.agent(agentId));
+    const agents = stores.openAll();
     if (!("id" in asked)) {
       const counts = await Promise.all(agents.map((store) => dismissEvery(ports, store)));
       return { dismissed: counts.reduce((sum, count) => sum + count, 0) };

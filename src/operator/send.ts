@@ -30,19 +30,25 @@ export type SendResult = Outcome & {
   overflow?: "file" | "cut";
 };
 
+/** A send that is in the outbox. */
+export interface Posting extends Pick<SendResult, "address" | "overflow"> {
+  ids: number[];
+}
+
+export function postingOf({ address, chunks }: Reply, ids: number[]): Posting {
+  return { address, ids, overflow: chunks.find((chunk) => chunk.overflow)?.overflow };
+}
+
 /** Waits until a send has gone out, has failed or is held up. */
 export async function resultOf(
   ports: SendPorts,
   scope: string,
-  address: Address,
-  ids: number[],
-  chunks: Chunk[],
+  { address, ids, overflow }: Posting,
 ): Promise<SendResult> {
-  const overflow = chunks.find((chunk) => chunk.overflow)?.overflow;
   return { ...(await ports.deliveries.outcome(scope, address, ids)), address, ...(overflow && { overflow }) };
 }
 
-const forward = (address: Address, chunks: Chunk[]): Reply => ({
+export const forward = (address: Address, chunks: Chunk[]): Reply => ({
   kind: "forward",
   address,
   turn: null,
@@ -52,9 +58,9 @@ const forward = (address: Address, chunks: Chunk[]): Reply => ({
 
 /** Sends the gateway's own words, which no session is told of. */
 export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
-  const chunks = chunksOfText({ config: ports.config(), channels: ports.channels }, address, text);
+  const reply = forward(address, chunksOfText({ config: ports.config(), channels: ports.channels }, address, text));
   const scope = outboxScope(agentId);
-  return resultOf(ports, scope, address, await ports.writer.request(scope, post, forward(address, chunks)), chunks);
+  return resultOf(ports, scope, postingOf(reply, await ports.writer.request(scope, post, reply)));
 }
 
 /** One decision, so the chat and the model's context get it together or not at all. */
@@ -79,11 +85,11 @@ export async function sendText(
   const { text } = request;
   const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
   const address = resolveTarget(config, channels, request, lastRoute);
-  const chunks = chunksOfText({ config, channels }, address, text);
+  const reply = forward(address, chunksOfText({ config, channels }, address, text));
   const chat = await sessionAt(ports, { config, channels }, address);
   const { sessionKey, subject } = chat;
   const said = { sender: "an operator", text };
-  const ids = await writer.request(sessionKey, postNoted, { subject, ...said, reply: forward(address, chunks) });
+  const ids = await writer.request(sessionKey, postNoted, { subject, ...said, reply });
   await noteInSessions(writer, chat, said, sessionKey);
-  return resultOf(ports, sessionKey, address, ids, chunks);
+  return resultOf(ports, sessionKey, postingOf(reply, ids));
 }

@@ -1,4 +1,4 @@
-import { type Address, isSameChat } from "../../machines/message.ts";
+import { isSameChat } from "../../machines/message.ts";
 import type { Chat, TakeoverTask } from "../../storage/agent/tasks.ts";
 import type { Released, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { postedLine } from "../agent/chat-lines.ts";
@@ -13,7 +13,7 @@ import { post } from "../outbound/outbox.ts";
 import { chunksOfText } from "../outbound/reply-chunks.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { lapseMsOf } from "../rules/people.ts";
-import { resultOf, type SendPorts, type SendResult } from "./send.ts";
+import { forward, type Posting, postingOf, resultOf, type SendPorts, type SendResult } from "./send.ts";
 import { locateSession, NoSuchSessionError } from "./sessions.ts";
 import { chatName, takeoverView } from "./tasks.ts";
 
@@ -126,23 +126,19 @@ export function takeOver(
 
 type ReplyRequest = ChatRequest & { text: string; idempotencyKey?: string };
 
-export function replyInChat(
-  scope: Scope,
-  request: ReplyRequest,
-  { setups }: SessionPorts,
-): { address: Address; ids: number[] } {
+export function replyInChat(scope: Scope, request: ReplyRequest, { setups }: SessionPorts): Posting {
   const { text, by, idempotencyKey: sendKey } = request;
   const task = chosenTakeover(scope, request);
   // The answer goes to the thread in which the chat last wrote.
   const latest = chatsOf(scope.stored, scope.key, RECENT).find(({ chat }) => chat.key === task.chat.key);
   const { address, peer } = (latest ?? task).chat;
-  if (wasPosted(scope, sendKey)) return { address, ids: [] };
-  const chunks = chunksOfText(setups.current, address, text);
-  withdrawReviews(scope, (reply) => isSameChat(reply.address, address));
+  const reply = forward(address, chunksOfText(setups.current, address, text));
+  if (wasPosted(scope, sendKey)) return postingOf(reply, []);
+  withdrawReviews(scope, (held) => isSameChat(held.address, address));
   appendEntry(scope, null, postedLine(peer, { channel: address.channel, sender: by, text, sendKey }));
   touchSession(scope, {});
   renew(scope, task, by, { hasReplied: true });
-  return { address, ids: post(scope, { kind: "forward", address, turn: null, callKey: null, chunks }) };
+  return postingOf(reply, post(scope, reply));
 }
 
 export function release(scope: Scope, request: ChatRequest): { task: TakeoverTask; isOwed: boolean } {
@@ -167,14 +163,7 @@ export async function takeOverByKey(
 
 export async function replyByKey(ports: SendPorts, request: ReplyRequest): Promise<SendResult> {
   const key = keyOf(ports, request);
-  const { address, ids } = await ports.writer.request(key, replyInChat, request);
-  return resultOf(
-    ports,
-    key,
-    address,
-    ids,
-    chunksOfText({ config: ports.config(), channels: ports.channels }, address, request.text),
-  );
+  return resultOf(ports, key, await ports.writer.request(key, replyInChat, request));
 }
 
 export async function releaseByKey(ports: SendPorts, request: ChatRequest): Promise<Released> {

@@ -6,7 +6,6 @@ import type { Registry } from "prom-client";
 import { z } from "zod";
 import { BadJsonError, MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
 import { readBounded } from "../../channels/shared/download.ts";
-import { storedAgentIds } from "../../storage/agent/store.ts";
 import { isDamage } from "../../storage/database.ts";
 import { faultInWords } from "../../storage/faults.ts";
 import { FILE_PATH } from "../../visualizations/chat/files.ts";
@@ -22,7 +21,6 @@ import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
 import { addInboxRoutes } from "./inbox-routes.ts";
-import { addTaskLists } from "./task-routes.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -97,9 +95,7 @@ function addApi(app: App, gateway: Gateway): void {
   });
   app.get("/api/sessions", async (c) => {
     const { limit } = sessionsQuery.parse(c.req.query());
-    const found = await host.reader.read("all", () =>
-      storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.list(limit)),
-    );
+    const found = await host.reader.read("all", () => stores.openAll().flatMap(({ sessions }) => sessions.list(limit)));
     return c.json({ sessions: mostRecent(found, limit) });
   });
   addInboxRoutes(app, gateway);
@@ -160,7 +156,6 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
   });
   app.get("/ws", (c) => c.json({ error: "Connect with a WebSocket." }, 426));
   addApi(app, gateway);
-  addTaskLists(app, gateway);
   addMetrics(app, gateway);
   addFiles(app, gateway);
 

@@ -1,6 +1,5 @@
 import type { ChannelRegistry } from "../../../channels/registry.ts";
 import { isSameChat } from "../../../machines/message.ts";
-import { storedAgentIds } from "../../../storage/agent/store.ts";
 import type { Answer, Approval, Review, Task, TaskOutcome } from "../../../storage/agent/tasks.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Writer } from "../../decisions/decision.ts";
@@ -66,8 +65,7 @@ export function answerTask(scope: Scope, request: AnswerRequest): Answered {
 
 /** A copy that is out of date still says which session has the task. */
 async function findTask({ stores, reader }: ChatPorts, code: string): Promise<Task | undefined> {
-  const find = (): Task | undefined =>
-    storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).tasks.find(code) ?? [])[0];
+  const find = (): Task | undefined => stores.openAll().flatMap(({ tasks }) => tasks.find(code) ?? [])[0];
   return find() ?? reader.read("all", find);
 }
 

@@ -1,4 +1,3 @@
-import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { Answer, Approval } from "../../../storage/agent/tasks.ts";
 import { setFate } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
@@ -11,10 +10,8 @@ import { isAwaited, tell } from "../tell.ts";
 import { errorResult, requestedCalls } from "../tools/results.ts";
 import { Turn } from "../turn.ts";
 import { codeBlock, leadsTo, type Notice, tellApprovers } from "./approvers.ts";
-import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
+import { closeTask, type EffectOf, newTask, openTask, saveTask } from "./tasks.ts";
 import { durationInWords, exactArguments, originInWords } from "./wording.ts";
-
-type Effect<Type> = Extract<TaskEffect, { type: Type }>;
 
 /** The model is never told a task's code, so nothing that it writes can answer one. */
 const NOT_RUN = {
@@ -33,7 +30,7 @@ function requestOf(task: Approval): Notice {
   return { markdown, buttons: answerButtons(code, "Approve", "Deny") };
 }
 
-export function askApproval(scope: Scope, effect: Effect<"askApproval">, ports: SessionPorts): void {
+export function askApproval(scope: Scope, effect: EffectOf<"askApproval">, ports: SessionPorts): void {
   const { lead, asker, callId, policyKey: key, expiresAt } = effect;
   const call = requestedCalls(scope.lastEntry("assistant")).find(({ id }) => id === callId);
   if (!call) throw new Error(`The call ${callId} is not in the transcript`);
@@ -50,7 +47,7 @@ export function askApproval(scope: Scope, effect: Effect<"askApproval">, ports: 
     tell(scope, ports.setups, [asker], "awaitsApproval");
 }
 
-export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"endApproval">, given?: Answer): void {
+export function endApproval(scope: Scope, { lead, task: code, status }: EffectOf<"endApproval">, given?: Answer): void {
   const task = openTask(scope, "approval", code);
   if (!task) throw new Error(`The approval ${code} is not stored`);
   const answer = status === "approved" || status === "denied" ? given : undefined;
@@ -66,7 +63,7 @@ export function endApproval(scope: Scope, { lead, task: code, status }: Effect<"
   appendEntry(scope, lead, errorResult({ type: "toolCall", id: task.callId, name: task.tool, arguments: null }, text));
 }
 
-export function tellWaiting(scope: Scope, { toldThrough }: Effect<"tellWaiting">, { setups }: SessionPorts): void {
+export function tellWaiting(scope: Scope, { toldThrough }: EffectOf<"tellWaiting">, { setups }: SessionPorts): void {
   const behind = scope
     .pendingMessages(toldThrough)
     .filter((stored) => stored.fate === "queued" || stored.fate === "debouncing");

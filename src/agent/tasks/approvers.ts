@@ -66,12 +66,7 @@ export interface Notice {
 }
 
 /** Nobody can say yes at a press to what they have seen only in part. */
-export function postNotice(
-  scope: Scope,
-  { config, channels }: Setup,
-  address: Address,
-  { markdown, buttons }: Notice,
-): void {
+function postNotice(scope: Scope, { config, channels }: Setup, address: Address, { markdown, buttons }: Notice): void {
   const options = chunkOptions(config, channels, address);
   const fits =
     buttons &&

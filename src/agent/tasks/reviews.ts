@@ -1,5 +1,4 @@
 import { type Address, isSameChat } from "../../../machines/message.ts";
-import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Answer, Review } from "../../../storage/agent/tasks.ts";
 import { setFate, settleReply } from "../../decisions/fates.ts";
@@ -19,10 +18,9 @@ import { isInWindow } from "../reword.ts";
 import { Turn } from "../turn.ts";
 import { changeEntries, finalEntries } from "../unsent.ts";
 import { codeBlock, type Notice, tellApprovers } from "./approvers.ts";
-import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
+import { closeTask, type EffectOf, newTask, openTask, saveTask } from "./tasks.ts";
 import { chatInWords } from "./wording.ts";
 
-type Effect<Type> = Extract<TaskEffect, { type: Type }>;
 type Status = "sent" | "edited" | "discarded" | "withdrawn";
 
 const QUOTED_LENGTH = 80;
@@ -50,7 +48,7 @@ function requestOf(task: Review): Notice {
 
 export function holdForReview(
   scope: Scope,
-  effect: Effect<"holdForReview">,
+  effect: EffectOf<"holdForReview">,
   { held }: StepPayload,
   ports: SessionPorts,
 ): void {
@@ -137,7 +135,7 @@ function tellModel(
 
 export function endReview(
   scope: Scope,
-  effect: Effect<"endReview">,
+  effect: EffectOf<"endReview">,
   answer: Answer | undefined,
   ports: SessionPorts,
 ): void {

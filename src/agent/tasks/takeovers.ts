@@ -1,24 +1,20 @@
 import { chatKey, isSameChat } from "../../../machines/message.ts";
-import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { Answer, TakeoverTask } from "../../../storage/agent/tasks.ts";
 import { isOpen, setFate } from "../../decisions/fates.ts";
 import type { Scope, StepPayload } from "../../decisions/scope.ts";
 import { appendEntry } from "../../decisions/session.ts";
 import { withdrawUnsent } from "../../outbound/outbox.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
-import { heardLine } from "../chat-lines.ts";
-import { token } from "../framing/escape.ts";
+import { heardLine, placeOf } from "../chat-lines.ts";
 import { TOLD } from "../notices.ts";
 import type { SessionPorts } from "../ports.ts";
 import { tell } from "../tell.ts";
 import { Turn } from "../turn.ts";
 import { codeBlock, type Notice, tellApprovers } from "./approvers.ts";
-import { closeTask, newTask, openTask, saveTask } from "./tasks.ts";
+import { closeTask, type EffectOf, newTask, openTask, saveTask } from "./tasks.ts";
 import { chatInWords } from "./wording.ts";
 
-type Effect<Type> = Extract<TaskEffect, { type: Type }>;
-
-export const TAKEN_OVER = { fate: "taken_over", reason: "a person has taken its chat over" } as const;
+const TAKEN_OVER = { fate: "taken_over", reason: "a person has taken its chat over" } as const;
 
 function handoffNotice({ chat, reason, sessionKey }: TakeoverTask): Notice {
   const markdown = [
@@ -53,7 +49,7 @@ export function keepStoredForPerson(scope: Scope, chat: string): void {
 
 export function beginTakeover(
   scope: Scope,
-  effect: Effect<"beginTakeover">,
+  effect: EffectOf<"beginTakeover">,
   payload: StepPayload,
   ports: SessionPorts,
 ): void {
@@ -73,7 +69,7 @@ export function beginTakeover(
 
 export function endTakeovers(
   scope: Scope,
-  effect: Effect<"endTakeover">,
+  effect: EffectOf<"endTakeover">,
   answer: Answer | undefined,
   ports: SessionPorts,
 ): void {
@@ -82,7 +78,7 @@ export function endTakeovers(
     if (!task) continue;
     closeTask(scope, task, effect.status, answer);
     const place = { channel: task.chat.address.channel, peerId: task.chat.peer.id };
-    const text = `[The person has handed the chat ${token(`${place.channel}:${place.peerId}`)} back to you.]`;
+    const text = `[The person has handed the chat ${placeOf(place.channel, place.peerId)} back to you.]`;
     appendEntry(scope, null, { role: "marker", side: "user", text, place });
     const hasLapsed = effect.status === "lapsed";
     if (hasLapsed || isOwed) {

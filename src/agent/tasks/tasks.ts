@@ -1,18 +1,19 @@
-import { randomInt } from "node:crypto";
 import { addressOf, chatKey } from "../../../machines/message.ts";
+import type { TaskEffect } from "../../../machines/session/events.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { Answer, Chat, Task, TaskOf, TaskOutcome } from "../../../storage/agent/tasks.ts";
 import type { Scope } from "../../decisions/scope.ts";
+import { randomCode } from "../../random-code.ts";
 
 // A task is what waits for a person: an approval, a reply that is held for review, or a takeover.
+
+export type EffectOf<Type> = Extract<TaskEffect, { type: Type }>;
 
 /** Without 0, o, 1 and l, which are misread. */
 const ALPHABET = "abcdefghijkmnpqrstuvwxyz23456789";
 const CODE_LENGTH = 10;
 
-export function newTaskCode(): string {
-  return Array.from({ length: CODE_LENGTH }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
-}
+export const newTaskCode = (): string => randomCode(ALPHABET, CODE_LENGTH);
 
 /** People copy a code with its backticks or a full stop, and phones give it a capital. */
 export const typedCode = (typed: string): string => typed.replace(/^[\s`'"]+|[\s`'".,]+$/g, "").toLowerCase();

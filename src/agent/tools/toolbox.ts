@@ -1,18 +1,22 @@
 import type { ToolCallPart } from "../../../machines/transcript.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { Step } from "../steps/step.ts";
+import type { Turn } from "../turn.ts";
 import { handoffTool } from "./handoff-tool.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
 import type { OfferedTool } from "./tool.ts";
 
+function withHandoff({ tools: policy, message }: Turn, tools: readonly OfferedTool[]): readonly OfferedTool[] {
+  if (!policy.names(handoffTool) || message.channel === WEBCHAT) return tools;
+  // A plugin may have had a tool of that name first.
+  return tools.some(({ name }) => name === handoffTool.name) ? tools : [handoffTool, ...tools];
+}
+
 /** The tools that policy lets a run use. A recovery is there to send one message, and gets nothing else. */
 export async function toolsFor(step: Step): Promise<OfferedTool[]> {
   const policy = step.turn.tools;
-  const handoff = policy.names(handoffTool) && step.turn.message.channel !== WEBCHAT ? [handoffTool] : [];
-  const given = step.run.purpose === "recovery" ? undefined : await step.turn.setup.tools();
-  // A plugin may have had a tool of that name first.
-  const others = given?.some(({ name }) => name === handoffTool.name) ? given : given ? [...handoff, ...given] : [];
+  const others = step.run.purpose === "recovery" ? [] : withHandoff(step.turn, await step.turn.setup.tools());
   return [messageTool(step), ...others].filter((tool) => policy.allows(tool).allowed);
 }
 

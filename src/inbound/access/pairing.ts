@@ -1,10 +1,10 @@
-import { randomInt } from "node:crypto";
 import type { Reason } from "../../../machines/fate.ts";
 import type { InboundMessage } from "../../../machines/message.ts";
 import type { PairingRequest } from "../../../storage/shared/pairing.ts";
 import { DEFAULT_ACCOUNT } from "../../config/ids.ts";
 import type { Config } from "../../config/schema.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
+import { randomCode } from "../../random-code.ts";
 
 /** Without 0, O, 1 and I, which are misread. */
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
@@ -29,10 +29,6 @@ export interface PairingDecision extends Reason {
   offer?: { request: Request; reply: string };
 }
 
-function newCode(): string {
-  return Array.from({ length: CODE_LENGTH }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
-}
-
 export function pairingReply({ channel, accountId, sender }: InboundMessage, code: string): string {
   const account = accountId === DEFAULT_ACCOUNT ? "" : ` --account ${accountId}`;
   return [
@@ -54,7 +50,11 @@ export function decidePairing(message: InboundMessage, stored: readonly Request[
   if (own) return { reason: own.rejectedAt === undefined ? UNPAIRED.waiting : UNPAIRED.rejected };
   if (pending.filter(({ rejectedAt }) => rejectedAt === undefined).length >= MOST_PENDING)
     return { reason: UNPAIRED.full };
-  const request = { senderId: message.sender.id, code: newCode(), expiresAt: now + LIFETIME_MS };
+  const request = {
+    senderId: message.sender.id,
+    code: randomCode(ALPHABET, CODE_LENGTH),
+    expiresAt: now + LIFETIME_MS,
+  };
   const offer = { request, reply: pairingReply(message, request.code) };
   return { offer, reason: UNPAIRED.offered };
 }

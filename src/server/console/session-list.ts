@@ -1,6 +1,6 @@
 import type { SessionLabels, SessionPlace } from "../../../storage/agent/browsing.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
-import { type AgentStore, storedAgentIds } from "../../../storage/agent/store.ts";
+import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { SessionCursor, SessionPage, SessionRow } from "../../../visualizations/console/protocol.ts";
 import type { Cancel } from "../../clock.ts";
 import type { Gateway } from "../../gateway.ts";
@@ -64,7 +64,7 @@ export class SessionList implements View<SessionPage> {
 
   async #read(signal: AbortSignal): Promise<SessionPage> {
     const { stores } = this.gateway;
-    const agents = storedAgentIds(stores.stateDir).map((agentId) => stores.agent(agentId));
+    const agents = stores.openAll();
     const shown = this.#page;
     const keys = shown?.sessions.map(({ key }) => key) ?? [];
     // A later page keeps its rows in place, even one that has since moved to the top of the list.

@@ -1,7 +1,6 @@
 import { createInspector, type StatelyInspectionEvent } from "@statelyai/inspect";
 import type { ActorRefLike, AnyEventObject, AnyMachineSnapshot } from "xstate";
 import type { SessionEvent } from "../../../machines/session/events.ts";
-import { storedAgentIds } from "../../../storage/agent/store.ts";
 import { type InspectionChoice, MAX_SESSIONS, SESSIONS_LEFT_OUT } from "../../../visualizations/inspector/protocol.ts";
 import type { Transition } from "../../actors/feed.ts";
 import { decodeSnapshot, idleSnapshot } from "../../decisions/snapshots.ts";
@@ -44,7 +43,7 @@ export class Inspection {
 
   #sessionsAtWork(): string[] {
     const { stores, host } = this.gateway;
-    const keys = storedAgentIds(stores.stateDir).flatMap((agentId) => stores.agent(agentId).sessions.unfinished());
+    const keys = stores.openAll().flatMap(({ sessions }) => sessions.unfinished());
     return keys.filter((key) => host.holds(key));
   }
 
