@@ -1,7 +1,7 @@
 import type { ZodObject } from "zod";
 import type { Button } from "../machines/chunk.ts";
 import type { ChannelFailure } from "../machines/failure.ts";
-import type { Attachment, InboundEvent, Peer, Sender } from "../machines/message.ts";
+import type { Attachment, EventBase, InboundEvent, Peer, Sender } from "../machines/message.ts";
 import type { Media } from "../machines/transcript.ts";
 import type { RichText } from "../machines/rich-text.ts";
 import { shareAcrossCopies } from "./shared-error.ts";
@@ -77,6 +77,11 @@ export interface ChannelAdapter {
   markRead?(request: InboundMessageRequest): Promise<void>;
   /** With the trait `buttons`, where they would stay: takes them off a message once a press has been accepted. */
   removeButtons?(request: MessageRequest): Promise<void>;
+  /**
+   * Which conversation a target leads to, where `peerOf` cannot tell or can be wrong, as for a handle. With `undefined`,
+   * the answer of `peerOf` stands. Rejects if the platform does not say.
+   */
+  locate?(request: PlatformRequest): Promise<Conversation | undefined>;
   /** Where a platform has no typing indicator: the text of a message that stands in, and is edited into the reply. */
   placeholder?: string;
   download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
@@ -145,6 +150,9 @@ export interface Destination {
   to: string;
   threadId?: string;
 }
+
+/** As a message from there would have it. */
+export type Conversation = Pick<EventBase, "peer" | "threadId" | "formerly" | "guildId" | "teamId">;
 
 export interface PlatformRequest extends Destination {
   signal: AbortSignal;

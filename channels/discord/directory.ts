@@ -9,6 +9,8 @@ import {
   Routes,
 } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
+import type { EventBase } from "../../machines/message.ts";
+import type { Conversation } from "../contract.ts";
 import { Refusal } from "../shared/http.ts";
 import type { DiscordClient } from "./client.ts";
 
@@ -37,6 +39,21 @@ export function placeOf(channel: Partial<APIChannel> & Pick<APIChannel, "type">)
     parentId: (isThread(channel.type) && "parent_id" in channel && channel.parent_id) || undefined,
     person: channel.type === ChannelType.DM ? channel.recipients?.[0] : undefined,
   };
+}
+
+/** `userId` is the person's, if it is a direct chat. */
+export function conversationIn(
+  channelId: string,
+  { type, name, guildId, parentId }: Place,
+  userId: string | undefined,
+): Conversation & Pick<EventBase, "to" | "roomName"> {
+  if (!guildId && type !== ChannelType.GroupDM) {
+    if (userId === undefined) throw new Error("Discord does not say whom the direct chat is with");
+    return { peer: { kind: "direct", id: userId }, to: `user:${userId}` };
+  }
+  const id = parentId ?? channelId;
+  const peer = { kind: guildId ? "channel" : "group", id } as const;
+  return { peer, to: `channel:${id}`, threadId: parentId && channelId, guildId, roomName: name };
 }
 
 /** Asks Discord when a fact is first needed. A resumed session replays no server's state, so events cannot serve. */

@@ -14,7 +14,7 @@ import { type ChannelAdapter, ChannelError, type PlatformRequest } from "../cont
 import { fileNameOf } from "../shared/content.ts";
 import { beforeSending, noAnswer, Refusal } from "../shared/http.ts";
 import type { Advice, DiscordClient } from "./client.ts";
-import type { Directory } from "./directory.ts";
+import { conversationIn, type Directory } from "./directory.ts";
 import { EMOJI_ADVICE, toDiscordEmoji } from "./emoji.ts";
 import { toMarkdown } from "./markdown.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
@@ -65,7 +65,7 @@ function checked(id: string): string {
 export function outbound(
   client: DiscordClient,
   directory: Directory,
-): Pick<ChannelAdapter, "send" | "edit" | "delete" | "typing" | "react" | "removeButtons"> {
+): Pick<ChannelAdapter, "send" | "edit" | "delete" | "typing" | "react" | "removeButtons" | "locate"> {
   /** A thread is a channel of its own. */
   async function channelOf({ to, threadId, signal }: PlatformRequest): Promise<string> {
     if (threadId !== undefined) return checked(threadId);
@@ -119,6 +119,14 @@ export function outbound(
       const route = Routes.channelMessageOwnReaction(channelId, checked(messageId), encodeURIComponent(emoji));
       if (remove) await client.call("Delete", route, { signal }, REACTION_ADVICE).catch(unlessGone);
       else await client.call("Put", route, { signal }, REACTION_ADVICE);
+    },
+
+    async locate(request) {
+      if (request.threadId === undefined && request.to.startsWith("user:")) return undefined;
+      const channelId = await channelOf(request);
+      const place = await directory.place(channelId);
+      if (place.type === undefined) throw new ChannelError("permanent", `Discord does not show the bot ${channelId}`);
+      return conversationIn(channelId, place, place.person?.id);
     },
 
     async typing(request) {

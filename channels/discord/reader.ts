@@ -1,8 +1,8 @@
-import { type APIBaseGuildMember, type APIUser, ChannelType } from "discord-api-types/v10";
+import type { APIBaseGuildMember, APIUser } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { ContextMessage, EventBase, Sender } from "../../machines/message.ts";
 import type { AccountContext, Link } from "../contract.ts";
-import type { Directory, Place } from "./directory.ts";
+import { conversationIn, type Directory, type Place } from "./directory.ts";
 
 /** What the reading of one connection's events needs and remembers. */
 export class Reader {
@@ -33,17 +33,9 @@ export class Reader {
     };
   }
 
-  /** `userId` is the person's, if it is a direct chat. */
   whereIs({ guild_id: guildId, channel_id: channelId }: Located, place: Place, userId?: string): Where {
     const account = { channel: "discord", accountId: this.account.accountId };
-    if (!guildId && place.type !== ChannelType.GroupDM) {
-      if (userId === undefined) throw new Error("Discord does not say whom the direct chat is with");
-      return { ...account, peer: { kind: "direct", id: userId }, to: `user:${userId}` };
-    }
-    const id = place.parentId ?? channelId;
-    const peer = { kind: guildId ? "channel" : "group", id } as const;
-    const threadId = place.parentId && channelId;
-    return { ...account, peer, to: `channel:${id}`, threadId, guildId, roomName: place.name };
+    return { ...account, ...conversationIn(channelId, { ...place, guildId }, userId) };
   }
 
   /** For a look-up that only adds detail. Its failure must not hold up the event. */

@@ -53,6 +53,7 @@ export async function openGoogleChat(account: AccountContext): Promise<ChannelAd
     send: (request) => api.send(request),
     edit: (request) => api.edit(request),
     delete: (request) => api.delete(request),
+    locate: (request) => api.locate(request),
     download: ({ ref }, signal) => api.download(ref, signal),
     ...(settings.typingIndicator !== "none" && { placeholder: "Typing…" }),
   };

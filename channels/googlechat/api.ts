@@ -2,8 +2,10 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import {
   ChannelError,
+  type Conversation,
   type EditRequest,
   type MessageRequest,
+  type PlatformRequest,
   type SendRequest,
   type SentMessage,
 } from "../contract.ts";
@@ -14,6 +16,8 @@ import { toChatText } from "./markup.ts";
 
 const named = z.object({ name: z.string() });
 const listed = z.object({ messages: z.array(z.unknown()).optional() });
+const typed = z.object({ spaceType: z.string().optional() });
+const members = z.object({ memberships: z.array(z.object({ member: named })).optional() });
 
 interface Call {
   method: "GET" | "POST" | "PATCH" | "DELETE";
@@ -57,6 +61,17 @@ export class ChatApi {
 
   async delete({ messageId: path, signal }: MessageRequest): Promise<void> {
     await this.#call("a deletion", { method: "DELETE", path, signal, mayBeGone: true });
+  }
+
+  /** A direct chat is a space too, and is known by its one member: the list leaves apps out. */
+  async locate({ to, threadId, signal }: PlatformRequest): Promise<Conversation | undefined> {
+    if (to.startsWith("users/")) return undefined;
+    const { spaceType } = typed.parse(await this.#call("reading a space", { method: "GET", path: to, signal }));
+    if (spaceType !== "DIRECT_MESSAGE") return { peer: { kind: "group", id: to }, threadId };
+    const page = await this.#call("listing members", { method: "GET", path: `${to}/members`, signal });
+    const id = members.parse(page).memberships?.[0]?.member.name;
+    if (id === undefined) throw new ChannelError("permanent", `Google Chat does not say whom ${to} is with`);
+    return { peer: { kind: "direct", id } };
   }
 
   /** Undefined if it was deleted. */

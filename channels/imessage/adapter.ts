@@ -16,12 +16,13 @@ import { Quotes, SELF } from "../shared/quotes.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { MacFiles } from "./files.ts";
 import { ANY_CHAT } from "./inbound.ts";
+import { CHATS_SEARCHED, peerIn } from "./locate.ts";
 import { startingPosition } from "./position.ts";
 import { Receiver } from "./receiver.ts";
 import { Imsg } from "./rpc.ts";
 import { imessageSettings } from "./settings.ts";
 import { Tapbacks } from "./tapbacks.ts";
-import { selectorOf } from "./target.ts";
+import { CHAT, selectorOf } from "./target.ts";
 
 /** imsg is silent when idle, and so is an `ssh` connection that has died. */
 const HEARTBEAT_MS = 30_000;
@@ -124,6 +125,10 @@ export function openIMessage(account: AccountContext): ChannelAdapter {
       if (current?.isBridged) await call("read", chat, signal);
       else if (current && account.settings.sendReadReceipts === true)
         throw new ChannelError("permanent", `Read receipts need imsg's bridge: ${START_BRIDGE}`);
+    },
+    async locate({ to, signal }) {
+      if (!CHAT.test(to)) return undefined;
+      return { peer: peerIn(await call("chats.list", { limit: CHATS_SEARCHED }, signal), to) };
     },
     download: ({ ref }, signal) => files.read(ref, signal),
     stallMs: 4 * HEARTBEAT_MS,

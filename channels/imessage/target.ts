@@ -1,7 +1,7 @@
 import { ChannelError, type Destination } from "../contract.ts";
 import { phoneNumber } from "../shared/phone.ts";
 
-const CHAT = /^(?:chat_id:[1-9]\d{0,14}|chat_(?:guid|identifier):\S+)$/;
+export const CHAT = /^(?:chat_id:[1-9]\d{0,14}|chat_(?:guid|identifier):\S+)$/;
 const SERVICE = /^(imessage|sms|auto):/i;
 const EMAIL = /^[^\s@:]+@[^\s@]+$/;
 

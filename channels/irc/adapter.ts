@@ -1,6 +1,14 @@
-import { type AccountContext, type ChannelAdapter, ChannelError, type Link, type SendRequest } from "../contract.ts";
+import {
+  type AccountContext,
+  type ChannelAdapter,
+  ChannelError,
+  type Conversation,
+  type Link,
+  type PlatformRequest,
+  type SendRequest,
+} from "../contract.ts";
 import { Lifetime, unlessAborted } from "../shared/lifetime.ts";
-import { authorOf, toInbound } from "./inbound.ts";
+import { authorOf, roomId, toInbound } from "./inbound.ts";
 import { privmsg } from "./line.ts";
 import { parseTarget, ROOM } from "./names.ts";
 import { Pacer } from "./pacer.ts";
@@ -14,6 +22,12 @@ const STALL_MS = 120_000;
 /** The numerics that mean "try again later". */
 const TOO_FAST = ["263", "439", "707"];
 
+interface Connection {
+  wire: Wire;
+  rooms: Rooms;
+  joined: Promise<void>;
+}
+
 export async function openIrc(account: AccountContext): Promise<ChannelAdapter> {
   return new IrcAdapter(account, await readProfile(account));
 }
@@ -23,7 +37,7 @@ class IrcAdapter implements ChannelAdapter {
   readonly #pacer: Pacer;
   /** For each room, the message that was answered last. */
   readonly #answered = new Map<string, string | undefined>();
-  #current: { wire: Wire; rooms: Rooms; joined: Promise<void> } | undefined;
+  #current: Connection | undefined;
 
   constructor(
     private readonly account: AccountContext,
@@ -67,8 +81,7 @@ class IrcAdapter implements ChannelAdapter {
 
   async send({ to: target, content, media, replyTo, signal }: SendRequest): Promise<object> {
     if (media) throw new ChannelError("permanent", "IRC cannot carry files");
-    if (!this.#current) throw new ChannelError("transient", "IRC is not connected");
-    const { wire, rooms, joined } = this.#current;
+    const { wire, rooms, joined } = this.#online();
     const { to } = parseTarget(target);
     const opensAnswer = replyTo !== undefined && ROOM.test(to) && this.#answered.get(to) !== replyTo;
     const line = privmsg(wire.client.user.nick, to, content, opensAnswer ? authorOf(replyTo) : undefined);
@@ -82,5 +95,22 @@ class IrcAdapter implements ChannelAdapter {
     }
     if (opensAnswer) this.#answered.set(to, replyTo);
     return {};
+  }
+
+  /** A direct chat is with whoever has the nick now. */
+  async locate({ to: target, signal }: PlatformRequest): Promise<Conversation> {
+    const { wire } = this.#online();
+    const { to } = parseTarget(target);
+    if (ROOM.test(to))
+      return { peer: { kind: "group", id: roomId(to, { account: this.account, client: wire.client }) } };
+    await this.#pacer.turn(signal);
+    const id = await unlessAborted(signal, wire.holderOf(to));
+    if (id === undefined) throw new ChannelError("permanent", `Nobody has the nick ${to}`);
+    return { peer: { kind: "direct", id } };
+  }
+
+  #online(): Connection {
+    if (!this.#current) throw new ChannelError("transient", "IRC is not connected");
+    return this.#current;
   }
 }

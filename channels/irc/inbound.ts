@@ -76,7 +76,7 @@ function senderOf({ nick, ident, hostname, tags }: Said, { client, matchesNicks 
 }
 
 /** Case means nothing in a room's name and differs from line to line, so the room is spelled as its settings are. */
-function roomId(room: string, { account, client }: Listener): string {
+export function roomId(room: string, { account, client }: Pick<Listener, "account" | "client">): string {
   const listed = Object.keys(account.settings.groups ?? {});
   return listed.find((name) => client.caseCompare(name, room)) ?? client.caseLower(room);
 }

@@ -10,6 +10,7 @@ import type { Profile } from "./profile.ts";
 
 /** Error numerics, and the three outside their range that also turn a message away. A taken nick is not about one. */
 const REFUSAL = /^(?!433)(?:[45]\d\d|263|707|716)$/;
+const RPL_USERHOST = "302";
 
 export function inWords({ command, params }: Line): string {
   return `${command}: ${params.at(-1) ?? ""}`;
@@ -86,6 +87,18 @@ export class Wire {
 
   watch(watcher: (line: Line) => void): void {
     this.#watchers.add(watcher);
+  }
+
+  /** The `nick!user@host` of whoever has a nick now. The reply marks an operator with `*`, and who is away with `-`. */
+  async holderOf(nick: string): Promise<string | undefined> {
+    let holder: string | undefined;
+    const watcher = ({ command, params }: Line): void => {
+      const [, name = "", address] = /^([^*=]+)\*?=[+-](\S+)/.exec(params.at(-1) ?? "") ?? [];
+      if (command === RPL_USERHOST && this.client.caseCompare(name, nick)) holder = `${name}!${address}`;
+    };
+    this.watch(watcher);
+    await this.command(`USERHOST ${nick}`).finally(() => this.#watchers.delete(watcher));
+    return holder;
   }
 
   next(test: (line: Line) => boolean): Promise<Line> {

@@ -104,6 +104,11 @@ export function openSignal(account: AccountContext): ChannelAdapter {
     async markRead({ to, messageId, signal }) {
       if (recipientOf(to).kind !== "group") await transport.markRead(messageNamed(messageId), signal);
     },
+    async locate({ to, signal }) {
+      const recipient = recipientOf(to);
+      if (recipient.kind === "phone" || recipient.kind === "group") return undefined;
+      return { peer: { kind: "direct", id: await people.idOf(recipient, signal) } };
+    },
     download: ({ ref }, signal) => transport.download(ref, signal),
     stallMs: STALL_MS,
   };

@@ -9,7 +9,7 @@ import { commonRoute } from "../shared/proxy/route.ts";
 import { withSpoilerBars } from "../shared/spoilers.ts";
 import { fullName, maybe, person } from "./envelope.ts";
 import type { Recipient } from "./target.ts";
-import type { Events, MessageName, Outgoing, Person, Sent, Transport } from "./transport.ts";
+import type { Contact, Events, MessageName, Outgoing, Sent, Transport } from "./transport.ts";
 import { UntrustedIdentity } from "./trust.ts";
 
 const PING_MS = 15_000;
@@ -27,7 +27,7 @@ const sent = z.object({
 });
 
 const contacts = z.array(
-  person.extend({ name: maybe, profile: z.object({ given_name: maybe, lastname: maybe }).nullish() }),
+  person.extend({ name: maybe, username: maybe, profile: z.object({ given_name: maybe, lastname: maybe }).nullish() }),
 );
 
 /** It encodes a group's ID, which is base64 already, once more. */
@@ -106,16 +106,12 @@ export class ContainerTransport implements Transport {
     await this.#call("POST", `/v1/receipts/${this.account}`, signal, body);
   }
 
-  async names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]> {
+  async contacts(ids: string[] | undefined, signal: AbortSignal): Promise<Contact[]> {
     const answer = await this.#call("GET", `/v1/contacts/${this.account}?all_recipients=true`, signal);
     return contacts
       .parse(JSON.parse(answer))
-      .filter(({ number, uuid }) => ids.some((id) => id === uuid || id === number))
-      .map(({ number, uuid, name, profile }) => ({
-        number,
-        uuid,
-        name: name || fullName(profile?.given_name, profile?.lastname),
-      }));
+      .filter(({ number, uuid }) => ids?.some((id) => id === uuid || id === number) ?? true)
+      .map(({ name, profile, ...who }) => ({ ...who, name: name || fullName(profile?.given_name, profile?.lastname) }));
   }
 
   download(id: string, signal: AbortSignal): Promise<Uint8Array> {

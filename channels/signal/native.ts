@@ -7,7 +7,7 @@ import type { Lifetime } from "../shared/lifetime.ts";
 import { call } from "./rpc.ts";
 import type { Recipient } from "./target.ts";
 import { fullName, maybe, person } from "./envelope.ts";
-import type { Events, MessageName, Outgoing, Person, Sent, Transport } from "./transport.ts";
+import type { Contact, Events, MessageName, Outgoing, Sent, Transport } from "./transport.ts";
 
 const STYLES: Partial<Record<Span<"spoiler">["type"], string>> = {
   bold: "BOLD",
@@ -33,7 +33,7 @@ const sent = z.object({
 });
 
 const contacts = z.array(
-  person.extend({ name: maybe, profile: z.object({ givenName: maybe, familyName: maybe }).nullish() }),
+  person.extend({ name: maybe, username: maybe, profile: z.object({ givenName: maybe, familyName: maybe }).nullish() }),
 );
 
 /** The HTTP interface of `signal-cli daemon --http`. */
@@ -96,11 +96,10 @@ export class NativeTransport implements Transport {
     await this.#call("sendReceipt", { recipient: author, targetTimestamp: [timestamp], type: "read" }, signal);
   }
 
-  async names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]> {
+  async contacts(ids: string[] | undefined, signal: AbortSignal): Promise<Contact[]> {
     const known = contacts.parse(await this.#call("listContacts", { recipient: ids, allRecipients: true }, signal));
-    return known.map(({ number, uuid, name, profile }) => ({
-      number,
-      uuid,
+    return known.map(({ name, profile, ...who }) => ({
+      ...who,
       name: name || fullName(profile?.givenName, profile?.familyName),
     }));
   }

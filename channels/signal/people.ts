@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Sender } from "../../machines/message.ts";
-import type { ChannelLog } from "../contract.ts";
+import { ChannelError, type ChannelLog } from "../contract.ts";
 import { withCauses } from "../shared/causes.ts";
+import type { Recipient } from "./target.ts";
 import type { Person, Transport } from "./transport.ts";
 
 const NAMES_KEPT = 1000;
@@ -42,6 +43,18 @@ export class People {
     if (name) this.#names.set(keyOf(person), { name, at: Date.now() });
   }
 
+  /** Someone is known by their number unless they hide it. signal-cli learns a username when it first sends there. */
+  async idOf({ kind, id }: Recipient, signal: AbortSignal): Promise<string> {
+    const known = await this.transport.contacts(kind === "uuid" ? [id] : undefined, signal);
+    const person =
+      kind === "uuid"
+        ? (known[0] ?? { uuid: id })
+        : known.find((one) => one.username?.toLowerCase() === id.toLowerCase());
+    const sender = person && this.sender(person);
+    if (!sender) throw new ChannelError("permanent", `signal-cli does not know who ${id} is`);
+    return sender.id;
+  }
+
   /** Asks signal-cli for the names that are missing. Undefined if none is, and it never rejects. */
   lookUp(persons: Person[]): Promise<void> | undefined {
     const ids = [...new Set(persons.map(keyOf))].filter((id) => {
@@ -50,7 +63,7 @@ export class People {
     });
     if (ids.length === 0) return undefined;
     for (const id of ids) this.#names.set(id, { at: Date.now() });
-    return this.transport.names(ids, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)).then(
+    return this.transport.contacts(ids, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)).then(
       (known) => known.forEach((person) => this.learn(person, person.name)),
       (error: unknown) => this.log.warn(`A mention shows a number in place of a name: ${withCauses(error)}`),
     );

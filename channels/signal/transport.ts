@@ -21,6 +21,11 @@ export interface Person {
   uuid?: string | null;
 }
 
+export interface Contact extends Person {
+  name: string;
+  username?: string | null;
+}
+
 export interface Sent {
   timestamp?: number;
   /** The members of a group who did not get it, because their safety number has changed. */
@@ -45,7 +50,7 @@ export interface Transport {
   typing(to: Recipient, isTyping: boolean, signal: AbortSignal): Promise<void>;
   react(to: Recipient, target: MessageName, emoji: string, remove: boolean, signal: AbortSignal): Promise<void>;
   markRead(message: MessageName, signal: AbortSignal): Promise<void>;
-  /** The names of these people, from the account's contacts and their profiles. */
-  names(ids: string[], signal: AbortSignal): Promise<(Person & { name: string })[]>;
+  /** What the account's contacts and their profiles say of these people, or without `ids` of everyone. */
+  contacts(ids: string[] | undefined, signal: AbortSignal): Promise<Contact[]>;
   download(id: string, signal: AbortSignal): Promise<Uint8Array>;
 }

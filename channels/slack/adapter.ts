@@ -9,6 +9,7 @@ import { menuOf } from "./commands.ts";
 import { Directory } from "./directory.ts";
 import { Extras } from "./extras.ts";
 import { downloadFile } from "./files.ts";
+import { peerAt } from "./locate.ts";
 import { outbound } from "./outbound.ts";
 import { type Receiver, receiverFor } from "./receiver.ts";
 import { warnOfScopes } from "./scopes.ts";
@@ -39,6 +40,7 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
   const extras = new Extras(account.log);
   const whoAmI = (signal: AbortSignal): Promise<AuthTestResponse> =>
     client.call("auth.test", signal, (api) => api.auth.test());
+  let teamId: string | undefined;
   return {
     listensAnywhere: mode === "http",
     sendsAnywhere: true,
@@ -55,6 +57,10 @@ export async function openSlack(account: AccountContext): Promise<ChannelAdapter
       return `${me.user ?? me.user_id} in ${me.team ?? me.team_id}`;
     },
     ...outbound(client, directory, { typingReaction, extras }),
+    async locate({ to, threadId, signal }) {
+      teamId ??= (await whoAmI(signal)).team_id;
+      return { peer: await peerAt(to, directory), threadId, teamId };
+    },
     download: (attachment, signal) => downloadFile(client, attachment, signal),
   };
 }

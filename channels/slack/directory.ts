@@ -1,5 +1,6 @@
 import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import type { ChannelLog } from "../contract.ts";
 import { Refusal } from "../shared/http.ts";
 import type { SlackClient } from "./client.ts";
@@ -23,6 +24,8 @@ export interface Conversation {
   name?: string;
   /** As in an event's `channel_type`. */
   type?: string;
+  /** For a direct chat, the person whom it is with. */
+  userId?: string;
 }
 
 export interface Thread {
@@ -33,8 +36,12 @@ export interface Thread {
 
 type Cache<T> = LRUCache<string, Promise<T | undefined>>;
 
+/** The library's type leaves this field out. */
+const directChat = z.object({ user: z.string() });
+
 function conversationOf({ channel }: ConversationsInfoResponse): Conversation {
-  return { name: channel?.name, type: channel?.is_im ? "im" : channel?.is_mpim ? "mpim" : "channel" };
+  if (channel?.is_im) return { type: "im", userId: directChat.safeParse(channel).data?.user };
+  return { name: channel?.name, type: channel?.is_mpim ? "mpim" : "channel" };
 }
 
 /** One message, whether or not it is in a thread. The answer may start with the thread's first. */
@@ -72,7 +79,7 @@ export class Directory {
     const known = await this.#lookUp(this.#conversations, channel, "conversations.info", async (api) =>
       conversationOf(await api.conversations.info({ channel })),
     );
-    return { name: known?.name, type: this.#types.get(channel) ?? known?.type };
+    return { ...known, type: this.#types.get(channel) ?? known?.type };
   }
 
   /** Whether the app is in a room. Slack is asked each time, since the app may just have been invited. */

@@ -5,6 +5,7 @@ import { parseSettings } from "../shared/settings.ts";
 import { Bot } from "./bot.ts";
 import { TelegramClient } from "./client.ts";
 import { Cursor } from "./cursor.ts";
+import { locate } from "./locate.ts";
 import { publishMenu } from "./menu.ts";
 import { deleteMessage, editMessage, removeButtons, sendMessage } from "./outbound.ts";
 import { poll, POLL_STALL_MS } from "./polling.ts";
@@ -68,6 +69,7 @@ export async function openTelegram(account: AccountContext): Promise<ChannelAdap
     stopTyping: async (request) => typing.stop(request),
     react: (request) => react(bot, request),
     removeButtons: (request) => removeButtons(bot, request),
+    locate: (request) => locate(bot, request),
     download: (attachment, signal) => client.download(attachment.ref, signal),
     identify: async (signal) => `@${(await client.getMe(signal)).username}`,
     // A quiet webhook shows no sign of life.

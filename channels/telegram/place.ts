@@ -14,7 +14,11 @@ export interface Reader {
   seesAll: boolean;
 }
 
-export function placeOf(chat: Chat, topic: number | undefined, { bot }: Reader): Omit<EventBase, "sender"> {
+export function placeOf(
+  chat: Chat,
+  topic: number | undefined,
+  { bot }: Pick<Reader, "bot">,
+): Omit<EventBase, "sender"> {
   const threadId = (topic ?? (chat.is_forum ? GENERAL_TOPIC : undefined))?.toString();
   const formerId = bot.supergroups.formerId(chat.id)?.toString();
   return {

@@ -5,6 +5,7 @@ import {
   type AccountContext,
   type ChannelAdapter,
   ChannelError,
+  type Conversation,
   type InboundMessageRequest,
   type Link,
   type PlatformRequest,
@@ -58,6 +59,7 @@ function learnContacts({ ev }: WASocket, people: People): void {
 
 interface Connection extends Online {
   presence: Presence;
+  people: People;
   selfId: string;
   isSelfChat: boolean;
 }
@@ -106,7 +108,8 @@ export class WhatsAppAdapter implements ChannelAdapter {
     });
     socket.ev.on("connection.update", ({ connection }) => {
       if (connection !== "open") return;
-      this.#current = { socket, lifetime, selfId, isSelfChat, presence: new Presence(socket, lifetime, isSelfChat) };
+      const presence = new Presence(socket, lifetime, isSelfChat);
+      this.#current = { socket, lifetime, people, selfId, isSelfChat, presence };
       link.ready();
     });
     await lifetime.ended().catch(async (error: unknown) => {
@@ -146,6 +149,12 @@ export class WhatsAppAdapter implements ChannelAdapter {
     const { socket, isSelfChat } = this.#online();
     if (isSelfChat) return;
     await socket.readMessages([this.#keyOf(request)]);
+  }
+
+  /** Someone's hidden ID stands for their number, if the device has learnt that. */
+  async locate({ to }: PlatformRequest): Promise<Conversation | undefined> {
+    const person = to.endsWith("@lid") ? this.#online().people.sender(to) : undefined;
+    return person && { peer: { kind: "direct", id: person.id } };
   }
 
   download({ ref }: Attachment, signal: AbortSignal): Promise<Uint8Array> {

@@ -8,7 +8,7 @@ const UPLOAD_MS = 120_000;
 /** The sender cannot see the connection come back, so it asks this often. */
 const ASK_AGAIN_MS = 1000;
 
-const OPTIONAL = ["edit", "delete", "typing", "stopTyping", "react", "markRead", "removeButtons"] as const;
+const OPTIONAL = ["edit", "delete", "typing", "stopTyping", "react", "markRead", "removeButtons", "locate"] as const;
 
 export type Relayed = { method: "send" | (typeof OPTIONAL)[number]; request: object };
 

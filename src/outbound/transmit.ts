@@ -1,5 +1,6 @@
 import {
   type ChannelAdapter,
+  type Conversation,
   type InboundMessageRequest,
   type PlatformRequest,
   type ReactRequest,
@@ -22,6 +23,8 @@ import { plainText } from "./text/markdown.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
+/** A send waits for it, and goes out without its answer. */
+const LOCATE_TIMEOUT_MS = 5000;
 
 export interface TransmitterPorts {
   connections: Connections;
@@ -82,6 +85,12 @@ export class Transmitter {
 
   async removeButtons(address: Address, messageId: string): Promise<void> {
     await this.#call(address, (adapter, to) => adapter.removeButtons?.({ ...to, messageId }));
+  }
+
+  async locate(address: Address): Promise<Conversation | undefined> {
+    const found = await this.#call(address, (adapter, to) => adapter.locate?.(to), LOCATE_TIMEOUT_MS);
+    // Relayed by another gateway, no answer is an empty object.
+    return found?.peer && found;
   }
 
   showTyping(address: Address, messageId?: string): void {

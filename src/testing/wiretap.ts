@@ -46,6 +46,7 @@ export class Wiretap {
       react: adapter.react?.bind(adapter),
       markRead: adapter.markRead?.bind(adapter),
       removeButtons: adapter.removeButtons?.bind(adapter),
+      locate: adapter.locate?.bind(adapter),
       placeholder: adapter.placeholder,
       download: adapter.download?.bind(adapter),
       get stallMs() {

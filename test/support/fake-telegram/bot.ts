@@ -109,6 +109,7 @@ export function createBot(me) {
     group: (chatId, from, text, options) => inject(supergroup(chatId), from, text, options),
     topic: (chatId, threadId, from, text, options) =>
       inject({ ...supergroup(chatId), is_forum: true }, from, text, { ...options, threadId }),
+    publicGroup: (chatId, username, from, text) => inject({ ...supergroup(chatId), username }, from, text),
     /** In a group that is no supergroup yet. */
     basicGroup: (chatId, from, text, options) => inject({ ...supergroup(chatId), type: "group" }, from, text, options),
     ...acts,

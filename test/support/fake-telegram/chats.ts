@@ -64,7 +64,8 @@ export function createChats(me, updates, files) {
   }
 
   function knownChat(params) {
-    const entry = chats.get(Number(params.chat_id));
+    const isNamed = ({ chat }) => `@${chat.username}` === String(params.chat_id).toLowerCase();
+    const entry = chats.get(Number(params.chat_id)) ?? [...chats.values()].find(isNamed);
     if (!entry) throw badRequest("chat not found");
     return entry;
   }

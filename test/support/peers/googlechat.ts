@@ -106,6 +106,12 @@ export async function startGoogleChat() {
     if (name === "spaces:findDirectMessage" && query.name === ANA.name) {
       return typed("Spaces$Finddirectmessage", parameters, published("Schema$Space"), [200, DM]);
     }
+    const space = [DM, SPACE].find((one) => one.name === name);
+    if (space) return typed("Spaces$Get", { name }, published("Schema$Space"), [200, space]);
+    if (name === `${DM.name}/members`) {
+      const page = [200, { memberships: [{ member: ANA }] }];
+      return typed("Spaces$Members$List", { parent: DM.name }, published("Schema$ListMembershipsResponse"), page);
+    }
     if (files.has(name) && query.alt === "media") return [200, files.get(name)];
     if (!messages.has(name)) return refusal(404, "NOT_FOUND");
     if (method === "DELETE") return messages.delete(name) && [200, {}];

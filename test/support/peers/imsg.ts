@@ -90,8 +90,11 @@ export async function startImsg({ bridge = false, ffmpeg = true } = {}) {
   const methods = {
     status: () => ({ result: { bridge: { ready: bridge } } }),
     "chats.list"({ limit }) {
-      const ids = [...new Set(newest().map(({ chat_id }) => chat_id))];
-      return { result: { chats: ids.slice(0, limit).map((id) => ({ id })) } };
+      const chats = [...new Map(newest().map((row) => [row.chat_id, row])).values()].map((row) => {
+        const [kind, identifier] = row.is_group ? ["+", `chat${row.chat_id}00`] : ["-", row.sender];
+        return { id: row.chat_id, identifier, guid: `iMessage;${kind};${identifier}`, is_group: Boolean(row.is_group) };
+      });
+      return { result: { chats: chats.slice(0, limit) } };
     },
     "messages.history"({ chat_id, limit, end = "9", attachments }) {
       const rows = newest().filter((row) => row.chat_id === chat_id && row.created_at < end);

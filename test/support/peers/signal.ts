@@ -41,9 +41,9 @@ export async function startSignal(kind = "external-native") {
   /** Resolves with those whose profile signal-cli has. */
   peer.profiles = async () => [{ ...BOT, name: "Mo" }, ANA, BEN];
   async function contacts(given, family) {
-    return (await peer.profiles()).map(({ number, uuid, name }) => {
+    return (await peer.profiles()).map(({ number, uuid, name, username = null }) => {
       const [first, last = null] = name.split(" ");
-      return { number, uuid, name: "", profile: { [given]: first, [family]: last } };
+      return { number, uuid, username, name: "", profile: { [given]: first, [family]: last } };
     });
   }
   const streams = new Map();
@@ -77,7 +77,9 @@ export async function startSignal(kind = "external-native") {
         : { error: { code: -32603, message: "ArrayList cannot be cast to String", data: null } },
     async listContacts({ recipient }) {
       peer.lookups.push(recipient);
-      return { result: (await contacts("givenName", "familyName")).filter(({ uuid }) => recipient.includes(uuid)) };
+      return {
+        result: (await contacts("givenName", "familyName")).filter(({ uuid }) => recipient?.includes(uuid) ?? true),
+      };
     },
     getAttachment: ({ id }) =>
       peer.files[id]

@@ -128,8 +128,10 @@ export async function startSlack({ requestUrl, scopes } = {}) {
     "apps.connections.open": () => ({ url: events.url }),
     "users.info": ({ user }) =>
       NAMES[user] ? { user: { profile: { display_name: NAMES[user] } } } : { error: "user_not_found" },
-    "conversations.info": ({ channel }) =>
-      ROOMS[channel] ? { channel: ROOMS[channel] } : { error: "channel_not_found" },
+    "conversations.info"({ channel }) {
+      if (typeOf(channel) === "im") return { channel: { is_im: true, user: `U${channel.slice(1)}` } };
+      return ROOMS[channel] ? { channel: ROOMS[channel] } : { error: "channel_not_found" };
+    },
     "conversations.open": ({ users }) => ({ channel: { id: directChat(users) } }),
     "conversations.replies": ({ ts, oldest = "", latest }) => ({
       messages: history

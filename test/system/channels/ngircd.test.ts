@@ -140,3 +140,15 @@ test("from environment variables alone, a stranger pairs and is answered", async
   await ana.sees(/ :pong$/);
   expect(outputOf(gateway)).not.toContain(password);
 });
+
+test("a nick leads to the conversation of whoever has it", async () => {
+  const server = await startNgircd();
+  const ana = await server.person("Ana");
+  const { adapter, connect } = await open(irc, { ...server.settings, lineIntervalMs: 0 });
+  const { received } = await connect();
+  const locate = (to) => adapter.locate({ to, signal: AbortSignal.timeout(10_000) });
+  ["OPER operator operator", "AWAY :Lunch", "PRIVMSG bot :hi"].forEach(ana.write);
+  const { peer } = await soon(() => received[0]);
+  expect(await locate("ana")).toEqual({ peer });
+  await expect(locate("nobody")).rejects.toThrow("Nobody has the nick nobody");
+});
