@@ -29,8 +29,8 @@ export class Draft {
   }
 
   /** The paths that exist and match a dotted pattern, in which `*` is any key or index. */
-  find(pattern: string): KeyPath[] {
-    let paths: KeyPath[] = [[]];
+  find(pattern: string, under: KeyPath = []): KeyPath[] {
+    let paths = [under];
     for (const step of pattern.split(".")) {
       const deeper = paths.flatMap((path) => (step === "*" ? this.#keys(path) : [step]).map((key) => [...path, key]));
       paths = deeper.filter((path) => this.get(path) !== undefined);

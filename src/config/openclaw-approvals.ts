@@ -23,7 +23,23 @@ const CODEX_KEYS: Record<string, (value: unknown) => boolean> = {
   "appServer.mode": (value) => value !== "yolo",
   "appServer.approvalPolicy": (value) => value !== "never",
   "codexPlugins.allow_destructive_actions": (value) => value !== true,
+  "codexPlugins.plugins.*.allow_destructive_actions": (value) => value !== true,
 };
+
+const NO_SUCH_WORK =
+  "is refused: what it guards does not run here. To have a tool wait for a person, list it in tools.ask";
+const BY_A_PERSON = "is refused: a person answers every request here, never a model";
+const inExec = (key: string): string[] => [`tools.exec.${key}`, `agents.entries.*.tools.exec.${key}`];
+
+/** Settings of approvals that have nothing to act on. */
+const REFUSED: [patterns: string[], why: string][] = [
+  [[...inExec("reviewer"), "plugins.entries.codex.config.appServer.approvalsReviewer"], BY_A_PERSON],
+  [inExec("grantExpiryDays"), "is refused: an approval covers one call, so there is no grant to expire"],
+  [inExec("approvalRunningNoticeMs"), "is refused: no notice is sent while an approved call runs"],
+  [inAccounts("execApprovals.cleanupAfterResolve"), "is refused: a request stays in its chat once it is answered"],
+  [["skills.workshop.approvalPolicy", "plugins.entries.file-transfer.config.nodes.*.ask"], NO_SUCH_WORK],
+  [["permissionMode", "nonInteractivePermissions"].map((key) => `plugins.entries.acpx.config.${key}`), NO_SUCH_WORK],
+];
 
 /** Takes a key out, and with it the blocks that it leaves empty, so that none is reported as ignored. */
 function consume(draft: Draft, path: KeyPath, keep = 0): void {
@@ -52,10 +68,20 @@ function askForTools(draft: Draft, findings: Findings): void {
   ];
   for (const { owner, block, keys } of places) {
     for (const [key, asks] of Object.entries(keys)) {
-      const path = [...block, ...key.split(".")];
-      if (draft.get(path) === undefined) continue;
-      if (asks(draft.get(path))) askInPlaceOf(draft, path, owner, findings);
-      consume(draft, path, owner.length + 1);
+      for (const path of draft.find(key, block)) {
+        if (asks(draft.get(path))) askInPlaceOf(draft, path, owner, findings);
+        consume(draft, path, owner.length + 1);
+      }
+    }
+  }
+}
+
+function refuseOthers(draft: Draft, findings: Findings): void {
+  for (const [patterns, why] of REFUSED) {
+    for (const path of patterns.flatMap((pattern) => draft.find(pattern))) {
+      if (draft.get(path) !== false) findings.warn(path, why);
+      // An agent or an account that has no other key still exists.
+      consume(draft, path, Math.max(0, path.lastIndexOf("tools"), path.lastIndexOf("execApprovals")));
     }
   }
 }
@@ -118,6 +144,7 @@ function takeApprovers(draft: Draft, channels: ChannelRegistry, findings: Findin
 }
 
 export function takeApprovalSettings(draft: Draft, channels: ChannelRegistry, findings: Findings): void {
+  refuseOthers(draft, findings);
   askForTools(draft, findings);
   takeTargets(draft, findings);
   takeApprovers(draft, channels, findings);

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parse, problemsOf, telegram } from "./support.ts";
 
 const TARGET = { channel: "telegram", to: "-1007" };
+const plugin = (id, config) => ({ plugins: { entries: { [id]: { config } } } });
 
 function read(raw) {
   const { config, warnings } = parse(raw);
@@ -16,11 +17,35 @@ describe("OpenClaw's approval settings", () => {
     { tools: { exec: { mode: "ask" } } },
     { tools: { exec: { mode: "auto", strictInlineEval: true } } },
     { plugins: { entries: { codex: { config: { appServer: { mode: "guardian" } } } } } },
+    plugin("codex", { codexPlugins: { plugins: { mail: { allow_destructive_actions: "ask" } } } }),
   ])("make tools ask for %j, and say so", (raw) => {
     expect(read(raw)).toMatchObject({
       tools: { askUnlessReadOnly: true },
       warnings: [expect.stringContaining("needs approval")],
     });
+  });
+
+  it.each([
+    ["tools.exec.reviewer", { tools: { exec: { reviewer: { model: "a/b" } } } }],
+    ["tools.exec.approvalRunningNoticeMs", { tools: { exec: { approvalRunningNoticeMs: 0 } } }],
+    [
+      "agents.entries.a.tools.exec.grantExpiryDays",
+      { agents: { entries: { a: { tools: { exec: { grantExpiryDays: 3 } } } } } },
+    ],
+    [
+      "channels.telegram.execApprovals.cleanupAfterResolve",
+      { channels: { telegram: { execApprovals: { cleanupAfterResolve: true } } } },
+    ],
+    ["skills.workshop.approvalPolicy", { skills: { workshop: { approvalPolicy: "pending" } } }],
+    ["config.permissionMode", plugin("acpx", { permissionMode: "approve-reads" })],
+    ["config.nodes.mac.ask", plugin("file-transfer", { nodes: { mac: { ask: "always" } } })],
+    ["appServer.approvalsReviewer", plugin("codex", { appServer: { approvalsReviewer: "auto_review" } })],
+  ])("refuse %s by name, and keep the agent or channel that has it", (key, raw) => {
+    const { warnings, agents, channels } = read(raw);
+    expect(warnings).toEqual([expect.stringContaining(`${key}: is refused`)]);
+    expect(Object.keys({ ...agents?.entries, ...channels })).toEqual(
+      Object.keys({ ...raw.agents?.entries, ...raw.channels }),
+    );
   });
 
   it("hold for the agent that has them, under the key that was written", () => {
