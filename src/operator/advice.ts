@@ -74,7 +74,8 @@ const BY_KEY = new Map<string, Advice>(
 
 /** By how the reason ends, where no key decided. */
 const BY_ENDING = Object.entries({
-  [DAMAGED.reason]: "`chartroom status` says which file is damaged, and what to do.",
+  [DAMAGED.reason]:
+    "`chartroom status` says which file is damaged, and what to do. That loses this message, so have its sender write again afterwards.",
   [IN_REVIEW.reason]: "Send, edit or discard it in the console's Inbox. `chartroom drafts list` shows it too.",
   [BY_COMMAND.sessionQueue]: "Say `/queue reset` in that chat. Until then its /queue wins over the config.",
   [BY_COMMAND.inlineQueue]:
@@ -124,7 +125,9 @@ export function changeFor(stored: StoredMessage): string | undefined {
 export function adviceFor(agentId: string, stored: StoredMessage): string | undefined {
   const change = changeFor(stored);
   const isFailure = stored.fate === "failed" || stored.fate === "set_aside" || isUnheard(stored);
-  if (!isFailure || wantsNothing(stored)) return change;
+  // In a restored database its ID would be another message's.
+  const isInDamage = stored.timeline.at(-1)?.reason === DAMAGED.reason;
+  if (!isFailure || isInDamage || wantsNothing(stored)) return change;
   const retry = `\`chartroom failed retry ${messageRef(agentId, stored.id)}\` tries it again.`;
   return change ? `${change} ${retry}` : retry;
 }

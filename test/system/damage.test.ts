@@ -17,7 +17,7 @@ async function allWrite(rig, text, senders = people) {
   return senders.map(({ id }) => rig.texts(id).at(-1));
 }
 
-it("a zeroed page fails its own chats, `status` says what to do, and that mends it", async () => {
+it("a zeroed page fails its own chats, `why` and `status` say what to do, and that mends it", async () => {
   const rig = await createEchoInstall();
   const [file, backup] = [agentDatabaseFile(rig.stateDir, "main"), join(rig.home, "backup")];
   const first = await rig.gateway();
@@ -35,11 +35,16 @@ it("a zeroed page fails its own chats, `status` says what to do, and that mends 
   expect(await rig.run(["status"])).toMatchObject({ code: 1, stdout: said });
   expect(await rig.json(["status"])).toMatchObject({ state: "degraded", storageFaults: [{ file, kind: "damaged" }] });
 
+  const { sender, advice } = (await rig.json(["why", "after", "--limit", "30"])).find(
+    ({ fate }) => fate === "set_aside",
+  );
+  expect(advice).toMatch(/^`chartroom status` .* have its sender write again afterwards\.$/);
+
   await second.kill();
   expect(await rig.run(["status"])).toMatchObject({ code: 3, stdout: said });
   await rig.run(["restore", backup, "--force"]);
   await rig.gateway();
-  expect(await allWrite(rig, "mended", [ana])).toEqual(["re: mended"]);
+  expect(await allWrite(rig, "mended", [user(Number(sender.id))])).toEqual(["re: mended"]);
   expect(await rig.json(["status"])).toMatchObject({ state: "healthy", storageFaults: [] });
 });
 

@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { ChannelError, UnansweredError } from "../../../channels/contract.ts";
 import { OPERATIONS } from "../../../src/operator/operations.ts";
 import { explainMessage } from "../../../src/operator/why.ts";
+import { markRunning } from "../../../storage/running-mark.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { createScriptedModel, failing } from "../../support/scripted-model.ts";
 
@@ -326,4 +327,21 @@ it("advice on a reply that the platform refused names a retry that sends it", as
   await operate(h, "failed/retry", { id: /failed retry (\S+)`/.exec(advice)[1] });
   await h.settle();
   expect(h.channel.texts()).toEqual(["re: it"]);
+});
+
+it("advice on repeated deaths names a retry that works once their cause is gone", async () => {
+  const h = await startGateway();
+  const { script } = h.model;
+  h.model.script = () => new Promise(() => {});
+  const message = await h.dm("it");
+  while (h.fate(message) === "running") {
+    await h.restart({ meanwhile: () => markRunning(h.stateDir) });
+    await h.advance(2000);
+  }
+  const { advice } = explainMessage(h.store(), h.stored(message));
+  expect(advice).toMatch(/^Find out what ends the process/);
+  h.model.script = script;
+  await operate(h, "failed/retry", { id: /failed retry (\S+)`/.exec(advice)[1] });
+  await h.settle();
+  expect([h.fates(), h.channel.texts().at(-1)]).toEqual([["set_aside", "answered"], "re: it"]);
 });
