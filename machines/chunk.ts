@@ -23,6 +23,12 @@ export interface Button {
   value: string;
 }
 
+export interface Poster {
+  name: string;
+  /** No person has seen it, so it stays out of a chat that one has taken over. */
+  isAutomatic?: boolean;
+}
+
 /** The part of a reply that one platform request carries. */
 export interface Chunk {
   content: RichText;
@@ -36,6 +42,8 @@ export interface Chunk {
   /** This tells the reader that the reply was too long, and either follows as a file or was cut. */
   overflow?: "file" | "cut";
   pauseMs?: number;
+  /** Set if it is not its chat's own session that sends it. That session is told once the platform has taken it. */
+  postedBy?: Poster;
   idempotencyKey: string;
 }
 
@@ -49,3 +57,6 @@ export interface Reply {
   callKey: string | null;
   chunks: Chunk[];
 }
+
+export const postedBy = (poster: Poster, chunks: Chunk[]): Chunk[] =>
+  chunks.map((chunk) => ({ ...chunk, postedBy: poster }));

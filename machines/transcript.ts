@@ -146,8 +146,11 @@ export type ShorterHistory = (typeof SHORTER_HISTORIES)[number];
 export interface AssistantEntry extends AssistantMessage {
   /** An empty final or that of a room event, which nobody saw and the model is not shown again. */
   unspoken?: boolean;
-  /** Why the chat does not have it: it waits for review, a reviewer discarded it or it was withdrawn, or policy kept it. */
-  unsent?: "held" | "discarded" | "withdrawn" | "withheld";
+  /**
+   * Why the chat does not have it: it waits for review, a reviewer discarded it or it was withdrawn, or policy kept it.
+   * Text is `interim` if it came with tool calls, and blocks were not being sent.
+   */
+  unsent?: "held" | "discarded" | "withdrawn" | "withheld" | "interim";
   /** The reviewer whose words these are. They were sent in place of the model's. */
   editedBy?: string;
   /** All that the model could be shown of the entries before this one. Later requests show no more of them. */
@@ -166,6 +169,8 @@ export interface ChatLine extends Omit<Said, "messageId"> {
   peerId: string;
   /** Set on one that came in. Any other went out in the bot's name. */
   messageId?: number;
+  /** It came in before a takeover, and did not address the bot. */
+  isOverheard?: true;
   /** Equal if a crash makes a send repeat. */
   sendKey?: string;
 }

@@ -1,4 +1,4 @@
-import type { ChannelDefinition, Environment } from "../channels/contract.ts";
+import type { ChannelDefinition, Environment, SentMessage } from "../channels/contract.ts";
 import { ChannelRegistry } from "../channels/registry.ts";
 import { webchat } from "../channels/webchat/definition.ts";
 import { type StateLock, tryLockState } from "../storage/lock.ts";
@@ -6,6 +6,7 @@ import { Feed } from "./actors/feed.ts";
 import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
 import { Outages } from "./agent/outages.ts";
+import { type PostPorts, sendPost } from "./agent/posts.ts";
 import { Reactions } from "./agent/reactions.ts";
 import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
@@ -109,10 +110,12 @@ export class Gateway {
         ...sending,
         connections,
         decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), log },
+        sendPost: (post, transmit): Promise<SentMessage> => sendPost(posting, post, transmit),
         perform: (key, decision) => performEffects(key, decision, this.#stages),
         tookUp: (where) => this.#stages.broadcasts.recover(where),
       }));
 
+      const posting: PostPorts = { stores, setups, reader, writer, transmitter, log };
       const screening = new Screening({ setups, pairing: stores.shared.pairing, writer, clock });
       const broadcasts = new SequentialBroadcasts({ stores, reader, writer });
       const typing = new Typing({ stores, setups, transmitter, clock });
@@ -124,7 +127,7 @@ export class Gateway {
       const runs = new Runs({
         stores,
         setups,
-        steps: { stores, reader, writer, deliveries, connections, outages, reactions, clock, log },
+        steps: { stores, reader, writer, transmitter, deliveries, connections, outages, reactions, clock, log },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
       this.#stages = {

@@ -3,7 +3,6 @@ import { withDeadline } from "../deadlines.ts";
 import {
   chatOf,
   type Input,
-  isOwedAnswer,
   isTakenOver,
   messagesOf,
   type Overflow,
@@ -61,7 +60,7 @@ function overflowForPerson(context: SessionContext): Overflow[] {
 }
 
 function markOwed({ takeovers }: SessionContext, inputs: Input[]): Pick<SessionContext, "takeovers"> {
-  const chats = new Set(inputs.filter(isOwedAnswer).map(chatOf));
+  const chats = new Set(inputs.filter(({ kind }) => kind === "request").map(chatOf));
   return { takeovers: takeovers?.map((one) => (chats.has(one.chat) ? { ...one, isOwed: true } : one)) };
 }
 

@@ -1,112 +1,96 @@
+import type { Conversation } from "../../channels/contract.ts";
 import { PLATFORMS } from "../../channels/registry.ts";
-import type { Address, Peer } from "../../machines/message.ts";
-import type { ChatLine } from "../../machines/transcript.ts";
+import { accountKey, type Address } from "../../machines/message.ts";
+import type { Task } from "../../storage/agent/tasks.ts";
 import { agentIds } from "../config/agents.ts";
-import type { Reader, Writer } from "../decisions/decision.ts";
-import type { Scope } from "../decisions/scope.ts";
-import { appendEntry, touchSession } from "../decisions/session.ts";
+import type { Reader } from "../decisions/decision.ts";
 import type { Stores } from "../decisions/stores.ts";
+import { messageOf } from "../errors.ts";
+import type { Transmitter } from "../outbound/transmit.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
-import { resetDue } from "../routing/reset.ts";
 import { routeMessage, routeTo } from "../routing/route.ts";
 import type { RouteSubject } from "../routing/subject.ts";
-import { postedLine } from "./chat-lines.ts";
-import type { SessionPorts } from "./ports.ts";
 import type { Setup } from "./setups.ts";
 
-// A send names an address. Whoever answers there reaches a session, which has to know what was sent.
+// A send names an address. These find the chat behind it, and the sessions that whoever answers there would reach.
 
-/** How far back a send is looked for that a crash has made repeat. */
-const LOOK_BACK = 50;
-
-export interface ChatSession {
-  sessionKey: string;
-  /** The sessions of the other agents, if the chat is a broadcast's. */
-  others: string[];
+export interface Chat {
+  address: Address;
   subject: RouteSubject;
+  /** More than one if the chat is a broadcast's. */
+  sessionKeys: string[];
   /** The subject is known to be the chat's own, and not a guess from its target. */
   isCertain: boolean;
+  /** Why the platform did not say which chat it is. */
+  problem?: string;
 }
 
 export interface ChatPorts {
   stores: Stores;
   reader: Reader;
+  transmitter: Pick<Transmitter, "locate">;
 }
 
-/**
- * A target leaves out what bindings may go by, and often what kind of chat it is. So a room's stored session counts
- * first, with any agent. Only then is the chat routed, as a direct one unless its channel says otherwise.
- */
-export async function sessionAt(
-  { stores, reader }: ChatPorts,
-  { config, channels }: Pick<Setup, "config" | "channels">,
-  address: Address,
-): Promise<ChatSession> {
-  const { channel, accountId, to, threadId } = address;
-  const traits = channels.traits(channel);
-  const known = channels.get(channel)?.peerOf?.(to);
-  const subjectOf = (peer: Peer): RouteSubject => ({ channel, accountId, peer, threadId });
-  const subject = subjectOf(known ?? { kind: "direct", id: to });
-  const found = (sessionKey: string, place: RouteSubject, isCertain: boolean): ChatSession => {
-    const team = broadcastGroupFor(config, place)?.agents.map((id) => routeTo(config, traits, place, id).sessionKey);
-    const [first = sessionKey, ...others] = team ?? [];
-    return { sessionKey: first, others, subject: place, isCertain };
-  };
-  // Where rooms are configured by layout, their entries go by a guild or a parent, which no target names.
-  const isWhole = known?.kind === "direct" || (known !== undefined && !PLATFORMS.get(channel)?.rooms);
-  const routed = found(routeMessage(config, traits, subject).sessionKey, subject, isWhole);
-  if (known?.kind === "direct") return routed;
+type Routing = Pick<Setup, "config" | "channels">;
 
-  const rooms = (["group", "channel"] as const).flatMap((kind) => {
-    const room = subjectOf({ kind, id: subject.peer.id });
+function sessionsOf({ config, channels }: Routing, subject: RouteSubject, sessionKey?: string): string[] {
+  const traits = channels.traits(subject.channel);
+  const team = broadcastGroupFor(config, subject)?.agents.map((id) => routeTo(config, traits, subject, id).sessionKey);
+  return team ?? [sessionKey ?? routeMessage(config, traits, subject).sessionKey];
+}
+
+/** A binding can go by a sender's roles, so the room may have its session with any agent. */
+function storedRoom(
+  { stores, reader }: ChatPorts,
+  routing: Routing,
+  subject: RouteSubject,
+): Promise<Omit<Chat, "address"> | undefined> | Omit<Chat, "address"> | undefined {
+  const { config, channels } = routing;
+  const traits = channels.traits(subject.channel);
+  const keys = (["group", "channel"] as const).flatMap((kind) => {
+    const room = { ...subject, peer: { kind, id: subject.peer.id } };
     const agents = new Set([routeMessage(config, traits, room).agentId, ...agentIds(config)]);
     return [...agents].map((agentId) => routeTo(config, traits, room, agentId).sessionKey);
   });
-  return reader.read(rooms, () => {
-    for (const sessionKey of rooms) {
+  return reader.read(keys, () => {
+    for (const sessionKey of keys) {
       const last = stores.ofSession(sessionKey).messages.newest({ sessionKey }, 1)[0]?.message;
-      if (last?.channel !== channel || last.peer.kind === "direct" || last.peer.id !== subject.peer.id) continue;
-      return found(sessionKey, { ...subjectOf(last.peer), guildId: last.guildId }, true);
+      if (last?.channel !== subject.channel || last.peer.kind === "direct" || last.peer.id !== subject.peer.id)
+        continue;
+      const room = { ...subject, peer: last.peer, guildId: last.guildId };
+      return { subject: room, sessionKeys: sessionsOf(routing, room, sessionKey), isCertain: true };
     }
-    return routed;
+    return undefined;
   });
 }
 
-export interface Posted extends Pick<ChatLine, "sender" | "text" | "sendKey"> {
-  subject: RouteSubject;
+/** The platform is asked first. Where neither it nor the target tells, the chat is taken for a direct one. */
+export async function chatAt(ports: ChatPorts, routing: Routing, address: Address): Promise<Chat> {
+  const { channel, accountId, to, threadId } = address;
+  const { located, problem } = await ports.transmitter.locate(address).then(
+    (found): { located?: Conversation; problem?: string } => ({ located: found }),
+    (error: unknown) => ({ located: undefined, problem: messageOf(error) }),
+  );
+  const known = located?.peer ?? routing.channels.get(channel)?.peerOf?.(to);
+  const subject = { threadId, ...located, channel, accountId, peer: known ?? { kind: "direct" as const, id: to } };
+  const stored = known?.kind === "direct" ? undefined : await storedRoom(ports, routing, subject);
+  if (stored) return { address, ...stored };
+  // Where rooms are configured by layout, their entries go by a guild or a parent, which no target names.
+  const isCertain =
+    located !== undefined || known?.kind === "direct" || (known !== undefined && !PLATFORMS.get(channel)?.rooms);
+  return { address, subject, sessionKeys: sessionsOf(routing, subject), isCertain, problem };
 }
 
-export function wasPosted(scope: Scope, sendKey: string | undefined): boolean {
-  const recent = sendKey === undefined ? [] : scope.stored.transcript.latest(scope.key, LOOK_BACK);
-  return recent.some(({ entry }) => entry.role === "marker" && entry.line?.sendKey === sendKey);
-}
-
-/**
- * For something that a chat gets long after it last wrote. A reset that is due comes first, and it counts as an
- * interaction. Otherwise the answer to it could reset the session, and be all that the model sees.
- */
-export function freshen(scope: Scope, { config, channels }: Setup, subject: RouteSubject): void {
-  const { channel, accountId, peer, threadId } = subject;
-  const session = scope.session();
-  const isAtRest = session?.state === "idle" || session?.state === "awaitingReview";
-  const due = isAtRest && resetDue(config, subject, session, scope.now, channels.traits(channel));
-  if (due) appendEntry(scope, null, { role: "reset", reason: due.reason });
-  touchSession(scope, { origin: session?.origin ?? { channel, accountId, peer, threadId } });
-}
-
-export function notePosted(scope: Scope, { subject, ...said }: Posted, { setups }: SessionPorts): void {
-  if (wasPosted(scope, said.sendKey)) return;
-  freshen(scope, setups.current, subject);
-  appendEntry(scope, null, postedLine(subject.peer, { channel: subject.channel, ...said }));
-}
-
-/** Tells each of a chat's sessions, except the one that sent it and so knows. */
-export async function noteInSessions(
-  writer: Writer<SessionPorts>,
-  chat: ChatSession,
-  said: Omit<Posted, "subject">,
-  except: string,
-): Promise<void> {
-  const keys = [chat.sessionKey, ...chat.others].filter((key) => key !== except);
-  await Promise.all(keys.map((key) => writer.request(key, notePosted, { subject: chat.subject, ...said })));
+export async function isTakenOver(
+  { stores, reader }: ChatPorts,
+  { address, subject, sessionKeys }: Chat,
+): Promise<boolean> {
+  const ids = [address.to, subject.peer.id, subject.formerly?.peerId];
+  const isOfChat = ({ kind, chat }: Task): boolean =>
+    kind === "takeover" &&
+    accountKey(chat.address) === accountKey(address) &&
+    (ids.includes(chat.address.to) || ids.includes(chat.peer.id));
+  return reader.read(sessionKeys, () =>
+    sessionKeys.some((key) => stores.ofSession(key).tasks.openOf(key).some(isOfChat)),
+  );
 }

@@ -46,6 +46,7 @@ export const TOLD = {
   behindApproval:
     "I have your message. An earlier request still waits for a person's approval, and I will answer after that.",
   handedOff: "I have asked a person to take over. They will answer you here.",
+  notCompacted: "A person is answering this chat, so I have not summarised it. Send `/compact` again once I am back.",
   lapsed: "Nobody has been able to answer you, so I am back. Please ask again if you still need something.",
   stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
 };

@@ -97,7 +97,8 @@ export function rewordTurn(
   files?: Attachment[],
 ): number | undefined {
   const found = scope.entry(scope.messageState(stored.id)?.entryId ?? 0);
-  if (found?.entry.role === "marker" && found.entry.line) return save(scope, found.id, heardLine(stored, text));
+  if (found?.entry.role === "marker" && found.entry.line)
+    return save(scope, found.id, heardLine(stored, { text, isOverheard: found.entry.line.isOverheard }));
   if (found?.entry.role !== "user") return undefined;
   const { entry } = found;
   const index = entry.said.findIndex(({ messageId }) => messageId === stored.id);

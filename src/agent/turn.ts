@@ -1,5 +1,5 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Chunk, Reply, ReplyKind } from "../../machines/chunk.ts";
+import { type Chunk, postedBy, type Poster, type Reply, type ReplyKind } from "../../machines/chunk.ts";
 import {
   type Address,
   addressKey,
@@ -253,8 +253,16 @@ export class Turn {
     return unresolved ? "" : value;
   }
 
-  reply(kind: ReplyKind, chunks: Chunk[]): Reply {
-    return { kind, address: this.address, turn: this.id, callKey: null, chunks };
+  /** To any address but that of its message, it is a post. */
+  reply(kind: ReplyKind, chunks: Chunk[], address = this.address, poster?: Partial<Poster>): Reply {
+    const reply = { kind, address, turn: this.id, callKey: null, chunks };
+    if (kind === "notice" || !this.isElsewhere(address)) return reply;
+    return { ...reply, chunks: postedBy({ name: `agent ${this.agentId}`, isAutomatic: true, ...poster }, chunks) };
+  }
+
+  isElsewhere(address = this.address): boolean {
+    const own = addressOf(this.message);
+    return !isSameChat(address, own) || address.threadId !== own.threadId;
   }
 
   /** The gateway's own words. Operators see them in the transcript; the model does not. */

@@ -93,7 +93,7 @@ export class SessionWrites {
       case "beginTakeover":
         return beginTakeover(scope, effect, payload, ports);
       case "keepForPerson":
-        return keepForPerson(scope, effect.messages);
+        return keepForPerson(scope, effect.messages, ports);
       case "endTakeover":
         return endTakeovers(scope, effect, payload.answer, ports);
     }

@@ -223,7 +223,7 @@ export class Router implements SessionRouter {
     this.#report(scope, signal, before, after);
     for (const effect of effects) {
       if (effect.type === "readBacklog") readBacklog(scope, effect.count, this.ports);
-      if (effect.type === "beginTakeover") keepStoredForPerson(scope, effect.takeover.chat);
+      if (effect.type === "beginTakeover") keepStoredForPerson(scope, effect.takeover.chat, this.ports);
       if (effect.type === "readHeard") readHeard(scope, effect.messages, this.ports);
     }
   }

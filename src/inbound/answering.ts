@@ -41,7 +41,9 @@ export function storeAnswer(
   return { id, duplicate: false };
 }
 
-async function replyTo(ports: AnswerPorts, message: InboundMessage, command: AnswerCommand): Promise<string> {
+type AnsweringPorts = AnswerPorts & Pick<SessionPorts, "setups">;
+
+async function replyTo(ports: AnsweringPorts, message: InboundMessage, command: AnswerCommand): Promise<string> {
   if ("problem" in command) return command.problem;
   const { channel, sender, id } = message;
   const by = channel === WEBCHAT ? "the operator (WebChat)" : personInWords(channel, sender);
@@ -49,12 +51,13 @@ async function replyTo(ports: AnswerPorts, message: InboundMessage, command: Ans
     return confirmationOf(await answer(ports, { ...command, by, via: id && sourceKey(message) + id }));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return ports.channels.traits(channel).parsesMarkdown ? asMarkdown(error.message) : error.message;
+    const { parsesMarkdown } = ports.setups.current.channels.traits(channel);
+    return parsesMarkdown ? asMarkdown(error.message) : error.message;
   }
 }
 
 export async function takeAnswer(
-  ports: AnswerPorts,
+  ports: AnsweringPorts,
   sessionKey: string,
   message: InboundMessage,
   command: AnswerCommand,

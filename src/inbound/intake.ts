@@ -22,7 +22,7 @@ import { type Route, routeMessage, routeTo } from "../routing/route.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
 import { takeAnswer } from "./answering.ts";
-import { type AnswerCommand, readAnswerCommand } from "./commands/answer.ts";
+import { readAnswerCommand } from "./commands/answer.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
 import { versionsOf } from "./events/versions.ts";
@@ -62,7 +62,7 @@ export class Intake {
   receiveInto(sessionKey: string, message: InboundMessage): Promise<Receipt> {
     const excess = textExcess(message);
     const answer = excess ? undefined : readAnswerCommand(message);
-    if (answer) return this.#takeAnswer(sessionKey, message, answer);
+    if (answer) return takeAnswer(this.ports, sessionKey, message, answer);
     const screened: Screened = excess ? { admitted: false, ...excess } : { admitted: true, authority: "owner" };
     return this.#place({ ...this.#into(sessionKey, message), screened });
   }
@@ -145,7 +145,7 @@ export class Intake {
     }
     const screened = (screening instanceof Promise ? await screening.catch(ignoreDamage) : screening) ?? UNSCREENED;
     if (screened.admitted && screened.answer && !isRedelivery) {
-      const taken = await this.#takeAnswer(route.sessionKey, message, screened.answer).catch(ignoreDamage);
+      const taken = await takeAnswer(this.ports, route.sessionKey, message, screened.answer).catch(ignoreDamage);
       return taken ?? this.#keepDespiteDamage({ message, route, screened, listeners });
     }
     if (
@@ -156,11 +156,6 @@ export class Intake {
     )
       return this.#broadcast({ message, screened, listeners }, team);
     return this.#take({ message, route, screened, listeners });
-  }
-
-  #takeAnswer(sessionKey: string, message: InboundMessage, command: AnswerCommand): Promise<Receipt> {
-    const { config, channels } = this.ports.setups.current;
-    return takeAnswer({ ...this.ports, config: () => config, channels }, sessionKey, message, command);
   }
 
   /** The sessions that have the deleted message, or an earlier press. The bindings may have gone by another sender. */

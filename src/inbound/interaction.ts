@@ -1,13 +1,11 @@
 import { addressOf, type InboundMessage } from "../../machines/message.ts";
+import { resetIfDue } from "../agent/resets.ts";
 import type { Setup } from "../agent/setups.ts";
 import type { Scope } from "../decisions/scope.ts";
-import { appendEntry, touchSession } from "../decisions/session.ts";
+import { touchSession } from "../decisions/session.ts";
 import { updatesLastRoute } from "../routing/last-route.ts";
-import { resetDue } from "../routing/reset.ts";
 import type { Route } from "../routing/route.ts";
 import { WEBCHAT } from "../routing/subject.ts";
-
-const AT_REST = ["idle", "transcribing", "debouncing", "awaitingReview"];
 
 /**
  * Creates the session or notes that it was spoken to, after a reset if one is due. Chatter that the bot only overhears
@@ -15,21 +13,17 @@ const AT_REST = ["idle", "transcribing", "debouncing", "awaitingReview"];
  */
 export function noteInteraction(
   scope: Scope,
-  { config, channels }: Setup,
+  setup: Setup,
   message: InboundMessage,
   route: Route,
   isChatter: boolean,
 ): void {
-  const session = scope.session();
-  if (isChatter && session) return;
-  const { channel, accountId, peer, threadId, roomName, sender } = message;
-  const traits = channels.traits(channel);
-  const due =
-    session && AT_REST.includes(session.state) ? resetDue(config, message, session, scope.now, traits) : undefined;
-  if (due) appendEntry(scope, null, { role: "reset", reason: due.reason });
+  if (isChatter && scope.session()) return;
+  resetIfDue(scope, setup, message);
 
+  const { channel, accountId, peer, threadId, roomName, sender } = message;
   const label = peer.kind === "direct" ? sender.name : roomName;
   const origin = channel === WEBCHAT ? undefined : { channel, accountId, peer, threadId, label };
-  const moves = !isChatter && updatesLastRoute(config, traits, message, route).updates;
+  const moves = !isChatter && updatesLastRoute(setup.config, setup.channels.traits(channel), message, route).updates;
   touchSession(scope, { origin, lastRoute: moves ? addressOf(message) : undefined });
 }

@@ -1,12 +1,10 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import type { Chunk, Reply } from "../../machines/chunk.ts";
+import { type Chunk, postedBy, type Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
-import { noteInSessions, notePosted, type Posted, sessionAt } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import type { Config } from "../config/schema.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
 import { outboxScope } from "../decisions/scope-keys.ts";
-import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Deliveries, Outcome } from "../outbound/deliveries.ts";
 import { type OutboxPorts, post } from "../outbound/outbox.ts";
@@ -56,21 +54,15 @@ export const forward = (address: Address, chunks: Chunk[]): Reply => ({
   chunks,
 });
 
-/** Sends the gateway's own words, which no session is told of. */
-export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
-  const reply = forward(address, chunksOfText({ config: ports.config(), channels: ports.channels }, address, text));
+async function send(ports: SendPorts, agentId: string, reply: Reply): Promise<SendResult> {
   const scope = outboxScope(agentId);
   return resultOf(ports, scope, postingOf(reply, await ports.writer.request(scope, post, reply)));
 }
 
-/** One decision, so the chat and the model's context get it together or not at all. */
-export function postNoted(
-  scope: Scope,
-  { reply, ...posted }: Posted & { reply: Reply },
-  ports: SessionPorts,
-): number[] {
-  notePosted(scope, posted, ports);
-  return post(scope, reply);
+/** Sends the gateway's own words, which no session is told of. */
+export async function sendTo(ports: SendPorts, agentId: string, address: Address, text: string): Promise<SendResult> {
+  const chunks = chunksOfText({ config: ports.config(), channels: ports.channels }, address, text);
+  return send(ports, agentId, forward(address, chunks));
 }
 
 /** What the request leaves out comes from the last route of the agent's main session. */
@@ -81,15 +73,9 @@ export async function sendText(
   const config = ports.config();
   const agentId = chosenAgent(config, request.agentId);
   const key = mainSessionKey(config, agentId);
-  const { channels, stores, reader, writer } = ports;
-  const { text } = request;
+  const { channels, stores, reader } = ports;
   const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
   const address = resolveTarget(config, channels, request, lastRoute);
-  const reply = forward(address, chunksOfText({ config, channels }, address, text));
-  const chat = await sessionAt(ports, { config, channels }, address);
-  const { sessionKey, subject } = chat;
-  const said = { sender: "an operator", text };
-  const ids = await writer.request(sessionKey, postNoted, { subject, ...said, reply });
-  await noteInSessions(writer, chat, said, sessionKey);
-  return resultOf(ports, sessionKey, postingOf(reply, ids));
+  const chunks = chunksOfText({ config, channels }, address, request.text);
+  return send(ports, agentId, forward(address, postedBy({ name: "an operator" }, chunks)));
 }

@@ -2,9 +2,10 @@ import { isSameChat } from "../../machines/message.ts";
 import type { Chat, TakeoverTask } from "../../storage/agent/tasks.ts";
 import type { Released, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { postedLine } from "../agent/chat-lines.ts";
-import { wasPosted } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
+import { wasPosted } from "../agent/posts.ts";
 import { withdrawReviews } from "../agent/tasks/reviews.ts";
+import { showOverheard } from "../agent/tasks/takeovers.ts";
 import { chatOfMessage, newTaskCode, openTask, saveTask } from "../agent/tasks/tasks.ts";
 import type { Scope, ScopeReader } from "../decisions/scope.ts";
 import { appendEntry, touchSession } from "../decisions/session.ts";
@@ -126,15 +127,17 @@ export function takeOver(
 
 type ReplyRequest = ChatRequest & { text: string; idempotencyKey?: string };
 
-export function replyInChat(scope: Scope, request: ReplyRequest, { setups }: SessionPorts): Posting {
+export function replyInChat(scope: Scope, request: ReplyRequest, ports: SessionPorts): Posting {
   const { text, by, idempotencyKey: sendKey } = request;
   const task = chosenTakeover(scope, request);
   // The answer goes to the thread in which the chat last wrote.
   const latest = chatsOf(scope.stored, scope.key, RECENT).find(({ chat }) => chat.key === task.chat.key);
-  const { address, peer } = (latest ?? task).chat;
-  const reply = forward(address, chunksOfText(setups.current, address, text));
+  const { chat, messageId } = latest ?? task;
+  const { address, peer } = chat;
+  const reply = forward(address, chunksOfText(ports.setups.current, address, text));
   if (wasPosted(scope, sendKey)) return postingOf(reply, []);
   withdrawReviews(scope, (held) => isSameChat(held.address, address));
+  showOverheard(scope, ports, scope.contentOf(messageId).source);
   appendEntry(scope, null, postedLine(peer, { channel: address.channel, sender: by, text, sendKey }));
   touchSession(scope, {});
   renew(scope, task, by, { hasReplied: true });

@@ -1,7 +1,8 @@
 import { initialTransition, transition } from "xstate";
-import { UnansweredError } from "../../channels/contract.ts";
+import { type SentMessage, UnansweredError } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
+import type { Chunk, Poster } from "../../machines/chunk.ts";
 import { type DeliveryEffect, deliveryMachine, type OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
@@ -21,12 +22,22 @@ import { draftsNamedBy } from "./draft-records.ts";
 import { beginSend, giveUp, type OutboxPorts, recordFailure, recordSent, skipsUncertain } from "./outbox.ts";
 import type { Transmitter } from "./transmit.ts";
 
+/** A chunk that a scope sends to a chat which may not be its own. */
+export interface Post {
+  scope: string;
+  address: Address;
+  chunk: Chunk;
+  poster: Poster;
+}
+
 export interface DeliveryPorts extends OutboxPorts {
   channels: ChannelRegistry;
   stores: Stores;
   writer: Writer<OutboxPorts>;
   holds: (scope: string) => boolean;
   transmitter: Transmitter;
+  /** Calls `transmit` unless the chat is closed to the poster, and tells the chat's session. */
+  sendPost(this: void, post: Post, transmit: () => Promise<SentMessage>): Promise<SentMessage>;
   feed: Feed;
   clock: Clock;
   log: Log;
@@ -100,7 +111,7 @@ export class Delivery {
   }
 
   async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
-    const { writer, transmitter, clock, log } = this.ports;
+    const { writer, transmitter, sendPost, clock, log } = this.ports;
     const { id, address } = entry;
     const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
@@ -111,7 +122,9 @@ export class Delivery {
       });
     try {
       const chunk = this.drafts.withoutStale(scope, address, entry.chunk);
-      const { messageId } = await transmitter.transmit(address, chunk, format);
+      const transmit = (): Promise<SentMessage> => transmitter.transmit(address, chunk, format);
+      const { postedBy: poster } = chunk;
+      const { messageId } = await (poster ? sendPost({ scope, address, chunk, poster }, transmit) : transmit());
       if (chunk.overflow) log.warn({ channel: address.channel, session: entry.sessionKey }, OVERFLOWS[chunk.overflow]);
       const messageIds = draftsNamedBy(chunk).filter((draft) => draft !== messageId);
       const stale = messageIds.length > 0 ? { address, messageIds } : undefined;

@@ -74,8 +74,9 @@ export function sendPolicyFor(
   address: Address,
 ): SendDecision {
   const { channel, accountId, to, threadId } = address;
+  const id = channels.get(channel)?.peerOf?.(to)?.id ?? to;
   const decisions = PEER_KINDS.map((kind) => {
-    const subject = { channel, accountId, peer: { kind, id: to }, threadId };
+    const subject = { channel, accountId, peer: { kind, id }, threadId };
     const { sessionKey } = routeTo(config, channels.traits(channel), subject, agentId);
     return sendPolicy(config, { sessionKey, channel, chatType: kind });
   });

@@ -37,6 +37,7 @@ const UNSENT: Record<NonNullable<Authorship["unsent"]>, string> = {
   discarded: "Not sent: a reviewer discarded it",
   withdrawn: "Not sent: it was withdrawn",
   withheld: "Not sent: it was withheld",
+  interim: "Not sent: it came with a tool call",
 };
 
 export function describeAuthorship({ unsent, editedBy, posted }: Authorship): string | undefined {

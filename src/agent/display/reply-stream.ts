@@ -68,6 +68,11 @@ export class ReplyStream {
     return this.#filter.silent;
   }
 
+  /** No block has carried its text, and none will. */
+  get hasUnsentText(): boolean {
+    return this.text !== "" && !this.#blocks && this.#posts === 0;
+  }
+
   push(delta: ModelDelta): void {
     if (this.step.signal.aborted) return;
     if (delta.type === "thinking") return this.#show({ text: "", thinking: delta.text });

@@ -59,7 +59,9 @@ export class RunDisplay {
     private readonly lead: Input,
   ) {
     const { config, traits, agentId, address, overrides, prompt } = turn;
-    this.#canPreview = prompt.participants === undefined && ports.transmitter.canPreview(address);
+    // A preview is no outbox entry, so it would reach another chat even if a person had taken that over.
+    this.#canPreview =
+      prompt.participants === undefined && !turn.isElsewhere() && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
     const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
     this.reasoning = showsReasoning ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";

@@ -17,6 +17,10 @@ export function handledMarker(chat: string): string {
   return `[Taken over - a person had the chat ${chat} and dealt with this. Do not answer it]`;
 }
 
+export function overheardMarker(chat: string): string {
+  return `[Chat messages in ${chat} - for context]`;
+}
+
 export function postedMarker(chat: string, author: string): string {
   return `[Posted in your name - ${author} sent this to the chat ${chat}]`;
 }

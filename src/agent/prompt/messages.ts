@@ -17,6 +17,7 @@ const UNSENT: Record<NonNullable<AssistantEntry["unsent"]>, string> = {
   discarded: "[Your reply above was not sent: a reviewer discarded it. Nobody in the chat has read it.]",
   withdrawn: "[Your reply above was not sent: it was withdrawn. Nobody in the chat has read it.]",
   withheld: "[Your reply above was withheld and not sent. Nobody in the chat has read it.]",
+  interim: "[The text that you wrote beside your tool calls was not sent, so the chat does not have it.]",
 };
 
 export const textPart = (text: string): TextPart => ({ type: "text", text });
@@ -51,6 +52,14 @@ function resultsFor(calls: ToolCallPart[], entries: readonly TranscriptEntry[], 
   });
 }
 
+/** Among results the mark is a part of the last, since some providers take any other message for a new turn. */
+function withUnsentMark(results: ToolResultMessage[], unsent: AssistantEntry["unsent"]): ModelMessage[] {
+  if (!unsent) return results;
+  const last = results.at(-1);
+  if (!last) return [userText(UNSENT[unsent])];
+  return results.with(-1, { ...last, content: [...last.content, textPart(UNSENT[unsent])] });
+}
+
 /** What a provider is sent for a stretch of transcript: every call directly followed by its result, and no `details`. */
 export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessage[] {
   return entries.flatMap((entry, index): ModelMessage[] => {
@@ -62,9 +71,7 @@ export function toModelMessages(entries: readonly TranscriptEntry[]): ModelMessa
       }
       case "assistant":
         if (entry.unspoken) return [];
-        return entry.unsent
-          ? [entry, userText(UNSENT[entry.unsent])]
-          : [entry, ...resultsFor(callsIn(entry.content), entries, index)];
+        return [entry, ...withUnsentMark(resultsFor(callsIn(entry.content), entries, index), entry.unsent)];
       case "marker":
         return [entry.side === "user" ? userText(entry.text) : assistantText(entry.text, "gateway", "marker")];
       default:

@@ -9,6 +9,7 @@ import type {
 } from "../../../machines/transcript.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { approvalWaitMs } from "../../rules/people.ts";
 import { silenceSettings } from "../../rules/silence.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
@@ -51,6 +52,12 @@ function toCall(step: Step, call: ToolCallPart, tool: OfferedTool): ToolCall {
   return { id: call.id, effect: tool.effect, ...(approval && { approval }) };
 }
 
+/** WebChat shows such text, and a model that answers through the message tool knows that its text is private. */
+function isInterim({ turn, run: { lead } }: Step, stream: ReplyStream): boolean {
+  const expectsPosting = lead.kind === "request" && lead.visibleReplies === "automatic";
+  return expectsPosting && turn.address.channel !== WEBCHAT && stream.hasUnsentText;
+}
+
 export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prepared, stream: ReplyStream): void {
   const calls: ToolCall[] = [];
   const rejected: ToolResultEntry[] = [];
@@ -62,7 +69,8 @@ export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prep
     else rejected.push(errorResult(call, rejection ?? ""));
   }
   stream.flushBlocks();
-  const payload = { entries: [reply, ...rejected], asides: stream.reasoning(), announcements: historyNotice(step) };
+  const entries = [isInterim(step, stream) ? { ...reply, unsent: "interim" as const } : reply, ...rejected];
+  const payload = { entries, asides: stream.reasoning(), announcements: historyNotice(step) };
   step.report({ type: "model.calledTools", calls }, payload);
 }
 

@@ -1,11 +1,8 @@
-import type { ChannelRegistry } from "../../../channels/registry.ts";
-import { isSameChat } from "../../../machines/message.ts";
 import type { Answer, Approval, Review, Task, TaskOutcome } from "../../../storage/agent/tasks.ts";
-import type { Config } from "../../config/schema.ts";
-import type { Writer } from "../../decisions/decision.ts";
+import type { Reader, Writer } from "../../decisions/decision.ts";
 import type { Scope } from "../../decisions/scope.ts";
+import type { Stores } from "../../decisions/stores.ts";
 import { UserError } from "../../errors.ts";
-import { type ChatPorts, noteInSessions, sessionAt } from "../chats.ts";
 import type { SessionPorts } from "../ports.ts";
 import { typedCode } from "./tasks.ts";
 
@@ -21,9 +18,9 @@ export interface AnswerRequest extends Answer {
   kind?: Answerable["kind"];
 }
 
-export interface AnswerPorts extends ChatPorts {
-  config(): Config;
-  channels: ChannelRegistry;
+export interface AnswerPorts {
+  stores: Stores;
+  reader: Reader;
   writer: Writer<SessionPorts>;
 }
 
@@ -64,7 +61,7 @@ export function answerTask(scope: Scope, request: AnswerRequest): Answered {
 }
 
 /** A copy that is out of date still says which session has the task. */
-async function findTask({ stores, reader }: ChatPorts, code: string): Promise<Task | undefined> {
+async function findTask({ stores, reader }: AnswerPorts, code: string): Promise<Task | undefined> {
   const find = (): Task | undefined => stores.openAll().flatMap(({ tasks }) => tasks.find(code) ?? [])[0];
   return find() ?? reader.read("all", find);
 }
@@ -73,11 +70,5 @@ export async function answer(ports: AnswerPorts, typed: AnswerRequest): Promise<
   const request = { ...typed, code: typedCode(typed.code) };
   const found = await findTask(ports, request.code);
   if (!found) throw notFound(request);
-  const task = await ports.writer.request(found.sessionKey, answerTask, request);
-  if (task.kind === "review" && request.isYes && !isSameChat(task.address, task.chat.address)) {
-    const chat = await sessionAt(ports, { config: ports.config(), channels: ports.channels }, task.address);
-    const said = { sender: request.by, text: task.outcome.text ?? task.text, sendKey: task.code };
-    await noteInSessions(ports.writer, chat, said, task.sessionKey);
-  }
-  return task;
+  return ports.writer.request(found.sessionKey, answerTask, request);
 }

@@ -10,10 +10,10 @@ import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
 import { startOf } from "../../outbound/text/chunks.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
 import { postedLine } from "../chat-lines.ts";
-import { freshen } from "../chats.ts";
 import { quotedLines } from "../framing/escape.ts";
 import type { SessionPorts } from "../ports.ts";
 import { textPart } from "../prompt/messages.ts";
+import { freshen } from "../resets.ts";
 import { isInWindow } from "../reword.ts";
 import { Turn } from "../turn.ts";
 import { changeEntries, finalEntries } from "../unsent.ts";
@@ -55,7 +55,7 @@ export function holdForReview(
   if (!held) throw new Error("The reply that is to be held did not come with its event");
   const turn = Turn.inScope(ports.setups, scope, effect.lead);
   const { kind, chunks, text, address = turn.address } = held;
-  const sends = hold(scope, { ...turn.reply(kind, chunks), address });
+  const sends = hold(scope, turn.reply(kind, chunks, address, { isAutomatic: false }));
   const entries = kind === "final" ? finalEntries(scope, turn.id) : [];
   changeEntries(scope, entries, { unsent: "held" });
   const files = chunks.flatMap(({ media }) => (media ? (media.fileName ?? media.kind) : []));
@@ -74,7 +74,13 @@ export function holdForReview(
 }
 
 /** The reviewer's text goes first, with the reply's reference and buttons, and then the reply's files. */
-function postEdited(scope: Scope, task: Review, held: OutboxEntry[], text: string, { setups }: SessionPorts): void {
+function postEdited(
+  scope: Scope,
+  task: Review,
+  held: OutboxEntry[],
+  { by, text = "" }: Answer,
+  { setups }: SessionPorts,
+): void {
   const { address, messageId } = task;
   const turn = Turn.inScope(setups, scope, messageId);
   const [first] = held;
@@ -95,7 +101,8 @@ function postEdited(scope: Scope, task: Review, held: OutboxEntry[], text: strin
     held.filter((entry) => !files.includes(entry)),
     "discarded",
   );
-  post(scope, { ...turn.reply(first?.kind === "forward" ? "forward" : "final", chunks), address });
+  const kind = first?.kind === "forward" ? "forward" : "final";
+  post(scope, turn.reply(kind, chunks, address, { name: by, isAutomatic: false }));
   postHeld(scope, files);
 }
 
@@ -146,8 +153,8 @@ export function endReview(
   const status = ({ send: sent, discard: "discarded", withdraw: "withdrawn" } as const)[effect.answer];
   if (effect.answer === "send") freshen(scope, ports.setups.current, scope.contentOf(task.messageId).message);
   if (status === "sent") postHeld(scope, held);
-  else if (status === "edited") postEdited(scope, task, held, answer?.text ?? "", ports);
-  else callOff(scope, held, status);
+  else if (status !== "edited") callOff(scope, held, status);
+  else if (answer) postEdited(scope, task, held, answer, ports);
   closeTask(scope, task, status, answer);
   tellModel(scope, task, status, answer);
   if (answer && scope.messageState(task.messageId)?.fate === "replying")

@@ -1,10 +1,12 @@
 import { chatKey, isSameChat } from "../../../machines/message.ts";
 import type { Answer, TakeoverTask } from "../../../storage/agent/tasks.ts";
 import { isOpen, setFate } from "../../decisions/fates.ts";
+import { takeHistory } from "../../decisions/history.ts";
 import type { Scope, StepPayload } from "../../decisions/scope.ts";
 import { appendEntry } from "../../decisions/session.ts";
 import { withdrawUnsent } from "../../outbound/outbox.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
+import { contextFilter } from "../../rules/access/visibility.ts";
 import { heardLine, placeOf } from "../chat-lines.ts";
 import { TOLD } from "../notices.ts";
 import type { SessionPorts } from "../ports.ts";
@@ -25,25 +27,42 @@ function handoffNotice({ chat, reason, sessionKey }: TakeoverTask): Notice {
   return { markdown };
 }
 
+/** A room's pending history would otherwise wait for the next turn, and be shown after the takeover's lines. */
+export function showOverheard(scope: Scope, { setups }: SessionPorts, source: string, beforeId?: number): void {
+  const { config, channels } = setups.current;
+  for (const id of takeHistory(scope, source, beforeId)) {
+    const stored = scope.contentOf(id);
+    const { sender, ...place } = stored.message;
+    if (!contextFilter(config, channels.traits(place.channel), place)(sender, "history")) continue;
+    const entryId = appendEntry(scope, null, heardLine(stored, { isOverheard: true }));
+    const state = stored.sessionKey === scope.key && scope.messageState(id);
+    if (state) scope.updateMessage(state, { entryId });
+  }
+}
+
 /** A message that a run had taken is in the transcript already. */
-export function keepForPerson(scope: Scope, ids: readonly number[]): void {
-  for (const id of ids) {
-    // One that overflowed the queue may have been pruned.
-    const state = scope.messageState(id);
-    if (state && !state.entryId && scope.contentOf(id).prompt?.kind !== "compact")
-      scope.updateMessage(state, { entryId: appendEntry(scope, null, heardLine(scope.contentOf(id))) });
-    setFate(scope, id, TAKEN_OVER);
+export function keepForPerson(scope: Scope, ids: readonly number[], ports: SessionPorts): void {
+  // One that overflowed the queue may have been pruned.
+  for (const state of ids.flatMap((id) => scope.messageState(id) ?? [])) {
+    const stored = scope.contentOf(state.id);
+    if (stored.prompt?.kind === "compact") tell(scope, ports.setups, [stored.id], "notCompacted");
+    else if (!state.entryId) {
+      showOverheard(scope, ports, stored.source, stored.id);
+      scope.updateMessage(state, { entryId: appendEntry(scope, null, heardLine(stored)) });
+    }
+    setFate(scope, stored.id, TAKEN_OVER);
   }
   scope.effects.push({ type: "task" });
 }
 
 /** Those that wait in storage alone: in the backlog, or for another agent of their broadcast. They are the newest. */
-export function keepStoredForPerson(scope: Scope, chat: string): void {
+export function keepStoredForPerson(scope: Scope, chat: string, ports: SessionPorts): void {
   const { messages } = scope.stored;
   const ids = [...messages.backlog(scope.key), ...messages.held(scope.key).map(({ id }) => id)];
   keepForPerson(
     scope,
     ids.filter((id) => isOpen(scope, id) && chatKey(scope.contentOf(id).message) === chat),
+    ports,
   );
 }
 

@@ -1,21 +1,20 @@
 import { z } from "zod";
 import type { Chunk } from "../../../machines/chunk.ts";
-import { type Address, addressKey, chatMessageId, isSameChat } from "../../../machines/message.ts";
+import { type Address, addressKey, chatMessageId } from "../../../machines/message.ts";
 import type { Json, Media } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
-import type { Task } from "../../../storage/agent/tasks.ts";
 import { Account } from "../../config/accounts.ts";
 import { agentOfScope } from "../../decisions/scope-keys.ts";
-import { messageOf } from "../../errors.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
-import { sendPolicyFor } from "../../routing/send-policy.ts";
+import { sendPolicy, sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
-import { type ChatSession, noteInSessions, sessionAt } from "../chats.ts";
+import { type Chat, chatAt, isTakenOver } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
+import { TAKEN_OVER_ELSEWHERE } from "../posts.ts";
 import { readWindow } from "../prompt/window.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
@@ -31,6 +30,7 @@ import {
 import type { OfferedTool, ToolContext, TurnToolOutput } from "./tool.ts";
 
 const HELD = "Held: a person reviews it before it is sent. Do not send it again.";
+const DENIED = "Not sent: the send policy denies it.";
 const AS_LIST = "The buttons are shown as a numbered list, so the answer may be just a number.";
 
 function namesSource({ address: source }: Turn, { target, channel, accountId }: SendArguments): boolean {
@@ -116,51 +116,28 @@ async function holdForReview(
   };
 }
 
-/** Whoever answers in another chat reaches that chat's session. */
-async function noteElsewhere(
-  { turn, ports }: Step,
-  chat: ChatSession,
-  args: SendArguments,
-  sendKey?: string,
-): Promise<void> {
-  const text = [cleanFinal(args.message).text, args.media && "<a file>"].filter(Boolean).join("\n");
-  const said = { sender: `agent ${turn.agentId}`, text, sendKey };
-  await noteInSessions(ports.writer, chat, said, turn.key).catch((error: unknown) =>
-    ports.log.warn({ session: chat.sessionKey }, `could not note a send in its chat's session: ${messageOf(error)}`),
-  );
-}
-
-function hasPerson(
-  { ports: { stores, reader } }: Step,
-  { sessionKey, others }: ChatSession,
-  address: Address,
-): boolean | Promise<boolean> {
-  const keys = [sessionKey, ...others];
-  const isOfChat = ({ kind, chat }: Task): boolean => kind === "takeover" && isSameChat(chat.address, address);
-  return reader.read(keys, () => keys.some((key) => stores.ofSession(key).tasks.openOf(key).some(isOfChat)));
-}
-
 /** By the sender's agent, or by one whose chat it is. */
-function needsReview(
-  { turn }: Step,
-  { sessionKey, others, subject, isCertain }: ChatSession,
-  address: Address,
-): boolean {
-  const agents = [turn.agentId, ...[sessionKey, ...others].map(agentOfScope)];
+function needsReview({ turn }: Step, { address, subject, sessionKeys, isCertain }: Chat): boolean {
+  const agents = [turn.agentId, ...sessionKeys.map(agentOfScope)];
   return agents.some((agentId) => isReviewed(turn.config, agentId, address, isCertain ? subject : undefined));
 }
 
-async function send(step: Step, args: SendArguments, { callId, idempotencyKey }: ToolContext): Promise<TurnToolOutput> {
+/** A handle must not get round a rule that names the chat by its ID. */
+function isAllowedIn({ turn }: Step, { address, subject, sessionKeys }: Chat): boolean {
+  const facts = { channel: address.channel, chatType: subject.peer.kind };
+  return sessionKeys.every((sessionKey) => sendPolicy(turn.config, { sessionKey, ...facts }).allowed);
+}
+
+async function send(step: Step, args: SendArguments, { callId }: ToolContext): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
   const address = destination(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
-  if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed)) {
-    throw new Error("Not sent: the send policy denies it.");
-  }
-  const elsewhere = toSource ? undefined : await sessionAt(ports, turn.setup, address);
-  if (elsewhere && (await hasPerson(step, elsewhere, address)))
-    throw new Error("Not sent: a person has taken that chat over.");
-  if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere, address)))
+  if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed))
+    throw new Error(DENIED);
+  const elsewhere = toSource ? undefined : await chatAt(ports, turn.setup, address);
+  if (elsewhere && !isAllowedIn(step, elsewhere)) throw new Error(DENIED);
+  if (elsewhere && (await isTakenOver(ports, elsewhere))) throw new Error(`Not sent: ${TAKEN_OVER_ELSEWHERE}.`);
+  if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere)))
     return holdForReview(step, args, address, toSource);
 
   // The reply that holds the call tells it from an earlier call with the same ID.
@@ -170,12 +147,11 @@ async function send(step: Step, args: SendArguments, { callId, idempotencyKey }:
   if (ids.length === 0) {
     const chunks = await composeSome(step, args, address, toSource);
     if (toSource) AnswerBudget.ofCalls(step)?.spendBeforeFinal(chunks);
-    ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks), callKey, address });
+    ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks, address), callKey });
   }
 
   const outcome = await ports.deliveries.outcome(turn.key, address, ids);
   if (outcome.status === "failed") throw new Error(`${whatWasLost(sends())}: ${outcome.error}`);
-  if (elsewhere) await noteElsewhere(step, elsewhere, args, idempotencyKey);
   const text =
     outcome.status === "sent"
       ? "Sent."

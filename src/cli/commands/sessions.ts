@@ -28,7 +28,8 @@ function linesOf(entry: TranscriptEntry): string[] {
     case "marker": {
       const { line } = entry;
       if (!line) return [`gateway: ${entry.text}`];
-      const place = line.messageId === undefined ? `to ${line.channel}:${line.peerId}` : `${line.channel}, taken over`;
+      const heard = `${line.channel}, ${line.isOverheard ? "overheard" : "taken over"}`;
+      const place = line.messageId === undefined ? `to ${line.channel}:${line.peerId}` : heard;
       return [`${line.sender} (${place}): ${line.text}`];
     }
     case "notice":

@@ -20,8 +20,8 @@ import type { Gateway } from "../../gateway.ts";
 import { locateSession } from "../../operator/sessions.ts";
 import { chatsOf } from "../../operator/takeover.ts";
 import { approvalView, draftView, takeoverView, tasksIn } from "../../operator/tasks.ts";
-import { startOf } from "../../outbound/text/chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
+import { shortened } from "../../outbound/text/shortened.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { View } from "./watch.ts";
 
@@ -35,11 +35,9 @@ const LOOK_BACK = 60;
 
 const viewParams = z.object({ sessionKey: z.string().optional() });
 
-const shortened = (text: string): string => (text.length > LONGEST_LINE ? `${startOf(text, LONGEST_LINE)}…` : text);
-
 function askedIn({ messages }: AgentStore, { messageId }: Task): string | undefined {
   const stored = messages.find(messageId);
-  return stored && shortened(textOf(stored));
+  return stored && shortened(textOf(stored), LONGEST_LINE);
 }
 
 function linesIn({ messages }: AgentStore, { key, address, peer }: Chat, stored: StoredEntry): Omit<Line, "id">[] {
@@ -81,7 +79,11 @@ function takeoverRow(store: AgentStore, task: TakeoverTask, owed: Set<string>): 
   const lines = store.transcript
     .latest(task.sessionKey, LOOK_BACK)
     .flatMap((stored) =>
-      linesIn(store, task.chat, stored).map((line) => ({ ...line, id: stored.id, text: shortened(line.text) })),
+      linesIn(store, task.chat, stored).map((line) => ({
+        ...line,
+        id: stored.id,
+        text: shortened(line.text, LONGEST_LINE),
+      })),
     )
     .filter(({ text }) => text !== "");
   return { ...takeoverView(task), lines: lines.slice(-MOST_LINES), isOwed: owed.has(task.code) };

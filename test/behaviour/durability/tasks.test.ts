@@ -4,7 +4,7 @@ import { markRunning } from "../../../storage/running-mark.ts";
 import { Sqlite } from "../../../storage/sqlite.ts";
 import { OPEN } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
-import { createTool } from "../../support/tools.ts";
+import { createTool, sending } from "../../support/tools.ts";
 import { startWithPeople } from "../people/support.ts";
 
 /**
@@ -117,4 +117,17 @@ it("a crash at any commit neither sends a draft unreviewed nor loses it", async 
     },
   );
   expect(endings).toEqual(new Set(["re: go", "re: go (uncertain)", "re: go,re: go (uncertain)"]));
+});
+
+it("a crash at any commit leaves a post to another chat in that chat's context, once", async () => {
+  async function start() {
+    const h = await startWithPeople({ session: { dmScope: "per-peer" } });
+    h.model.script = ({ messages }) => (messages.at(-1).role === "user" ? sending("News", { target: "2" }) : "done");
+    return h;
+  }
+  await atEveryCommit(start, async (h, deliver, when) => {
+    await deliver("1", "tell 2");
+    const lines = h.transcript("agent:main:direct:2").map(({ line }) => line.text);
+    expect([h.channel.texts("2")[0], lines], when).toEqual(["News", ["News"]]);
+  });
 });

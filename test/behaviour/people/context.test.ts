@@ -7,6 +7,7 @@ import { startWithPeople } from "./support.ts";
 
 const POSTED = "user: [Posted in your name - an operator sent this to the chat test:1]\n> Shipped";
 const WITHHELD = expect.stringContaining("withheld and not sent");
+const warnings = ({ logs }) => logs.filter(({ level }) => level >= 40).map(({ msg }) => msg);
 const send = (h, to = "1") => h.operate("send", { channel: "test", to, text: "Shipped" });
 
 describe("what `send` posted", () => {
@@ -61,7 +62,7 @@ describe("what `send` posted", () => {
     expect(h.shown().slice(2)).toEqual(["toolResult: write is done", POSTED]);
   });
 
-  it("is followed by a note if it never arrived, and is not withdrawn by /stop", async () => {
+  it("is left out if it never arrived, and is not withdrawn by /stop", async () => {
     const h = await startWithPeople();
     h.channel.intercept = (call) => call === "send" && Promise.reject(new Error("down"));
     const sent = send(h);
@@ -71,7 +72,15 @@ describe("what `send` posted", () => {
     await h.advance(5000);
     expect(await sent).toMatchObject({ status: "failed", error: "blocked" });
     await h.dm("well?");
-    expect(h.shown().slice(0, 2)).toEqual([POSTED, expect.stringContaining("delivered")]);
+    expect(h.shown()).toEqual(["user: well?"]);
+  });
+
+  it("has its links and buttons, as the chat shows them", async () => {
+    const h = await startWithPeople({ session: { dmScope: "per-peer" } });
+    h.model.queue(sending("See [this](https://e.example)", { target: "2", buttons: ["Yes"] }));
+    await h.dm("tell 2");
+    await h.dm("what?", { from: "2" });
+    expect(h.shown()[0]).toMatch(/> See this \(https:\/\/e.example\)\n> \[Yes\]$/);
   });
 
   it("is known for the message tool's send to another chat, once", async () => {
@@ -105,6 +114,113 @@ describe("what `send` posted", () => {
     expect(definition.peerOf(definition.parseTarget(target).to)).toEqual({ kind, id });
     const again = kind === "direct" ? (definition.directTarget?.(id) ?? id) : target;
     expect(definition.peerOf(definition.parseTarget(again).to)).toEqual({ kind, id });
+  });
+});
+
+describe("a post to a chat's handle", () => {
+  const room = { peer: { kind: "group", id: "room" } };
+  const ROOM = "agent:main:test:group:room";
+  const locate = async ({ to }) => (to === "@hikers" ? room : undefined);
+  const toHandle = () => sending("News", { target: "@hikers" });
+
+  it("reaches the session of the chat that the platform names, though it never wrote", async () => {
+    const h = await startWithPeople({}, { locate });
+    await send(h, "@hikers");
+    await h.inRoom("when?", { mention: true });
+    expect([h.shown()[0], h.transcript()]).toEqual([POSTED.replace("test:1", "test:room"), []]);
+  });
+
+  it("does so if the platform knows the chat only after the send", async () => {
+    const h = await startWithPeople(
+      {},
+      { locate: async () => (h.channel.sent.length > 0 ? room : Promise.reject(new Error("unknown"))) },
+    );
+    await send(h, "@hikers");
+    expect([h.transcript(ROOM).length, warnings(h)]).toEqual([1, []]);
+  });
+
+  it("goes out if the platform never answers, and the operator is warned", async () => {
+    const h = await startWithPeople({}, { locate: () => new Promise(() => {}) });
+    const sent = send(h, "@hikers");
+    await h.settle();
+    await h.advance(10_000);
+    expect(await sent).toMatchObject({ status: "sent" });
+    expect(warnings(h)).toEqual([expect.stringMatching(/session may not know of it: .* within 5 s/)]);
+  });
+
+  it("does not get round a takeover", async () => {
+    const h = await startWithPeople({}, { locate });
+    await h.inRoom("hi", { mention: true });
+    await h.operate("sessions/takeover", { key: ROOM });
+    h.model.queue(toHandle());
+    await h.dm("tell them");
+    expect([h.channel.texts("@hikers"), h.shown().at(-1)]).toEqual([[], expect.stringContaining("taken that chat")]);
+  });
+
+  it("does not get round the send policy", async () => {
+    const sendPolicy = { rules: [{ action: "deny", match: { keyPrefix: "test:group:room" } }] };
+    const h = await startWithPeople({ session: { sendPolicy } }, { locate });
+    h.model.queue(toHandle());
+    await h.dm("tell them");
+    expect([h.channel.texts("@hikers"), h.shown().at(-1)]).toEqual([[], expect.stringContaining("send policy")]);
+  });
+});
+
+describe("a turn that is addressed to another chat", () => {
+  const OTHER = "agent:main:direct:2";
+  const chat = { channel: "test", accountId: "default" };
+  const message = { ...chat, peer: { kind: "direct", id: "1" }, Body: "report" };
+
+  async function report(prepare) {
+    const h = await startWithPeople({
+      session: { dmScope: "per-peer" },
+      channels: { test: { ...OPEN, streaming: { mode: "partial" } } },
+    });
+    await prepare?.(h);
+    const request = { origin: "schedule", message, address: { ...chat, to: "2" } };
+    await Promise.all([h.gateway.intake.startTurn("agent:main:direct:1", request), h.settle()]);
+    await h.settle();
+    return h;
+  }
+
+  it("joins that chat's context", async () => {
+    const h = await report();
+    await h.dm("why?", { from: "2" });
+    expect(h.shown()).toEqual([expect.stringMatching(/agent main sent this.*\n> re: report$/), "user: why?"]);
+  });
+
+  it("stays out while a person has that chat, and can be sent afterwards", async () => {
+    const h = await report(async (started) => {
+      await started.dm("hi", { from: "2" });
+      await started.operate("sessions/takeover", { key: OTHER });
+    });
+    const [{ id, fate, timeline }] = h.store().messages.newest({}, 1);
+    expect([fate, timeline.at(-1).reason]).toEqual(["failed", expect.stringContaining("taken that chat over")]);
+    expect(h.channel.texts("2")).toEqual(["re: hi"]);
+    await h.operate("sessions/release", { key: OTHER });
+    await h.operate("failed/retry", { id: `main/${id}` });
+    expect(h.channel.texts("2")).toEqual(["re: hi", "re: report"]);
+  });
+});
+
+describe("text beside a tool call", () => {
+  const withText = { ...calling("read"), text: "It is 4" };
+  const MARKED = expect.stringMatching(/^toolResult: read is done\s+\[The text .* was not sent/);
+
+  it("is marked as not sent, from the call's result on", async () => {
+    const h = await startWithPeople();
+    h.model.queue(withText, "Anything else?");
+    await h.dm("2 + 2?");
+    expect([h.channel.texts(), h.shown().slice(1)]).toEqual([["Anything else?"], ["assistant: It is 4", MARKED]]);
+    await h.dm("well?");
+    expect(h.shown()[2]).toEqual(MARKED);
+  });
+
+  it("is not marked where blocks carry it", async () => {
+    const h = await startWithPeople({ channels: { test: { ...OPEN, blockStreaming: true } } });
+    h.model.queue(withText, "Anything else?");
+    await h.dm("2 + 2?");
+    expect([h.channel.texts()[0], h.shown().at(-1)]).toEqual(["It is 4", "toolResult: read is done"]);
   });
 });
 

@@ -11,9 +11,11 @@ export const OWNED = { commands: { ownerAllowFrom: ["test:boss"] } };
 export const writing = (args = { path: "a.txt" }) => ({ calls: [{ name: "write", args }] });
 
 /** A gateway whose owner is `boss`, with the tools `write` and `read`, on a channel that has buttons. */
-export async function startWithPeople(config, { traits, tools = [], ...options } = {}) {
+export async function startWithPeople(config, { traits, tools = [], locate, ...options } = {}) {
   const [write, read] = [createTool("write"), createTool("read", { effect: "readOnly" })];
   const channel = createTestChannel("test", { traits: { buttons: { most: 3, labelLength: 20 }, ...traits } });
+  const { open } = channel.definition;
+  if (locate) channel.definition.open = async (account) => ({ ...(await open(account)), locate });
   const h = await startGateway(
     { ...OWNED, ...config },
     { tools: [write, read, ...tools], channels: [channel], ...options },

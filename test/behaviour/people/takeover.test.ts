@@ -185,6 +185,37 @@ describe("a takeover", () => {
     expect([h.fate(await h.dm("hello?")), h.model.requests.length]).toEqual(["taken_over", 1]);
   });
 
+  it("answers /compact with a notice, which leaves nobody owed a reply", async () => {
+    const h = await startWithPeople();
+    await h.dm("hi", { from: "boss" });
+    await h.operate("sessions/takeover", { key: MAIN });
+    expect(h.fate(await h.dm("/compact", { from: "boss" }))).toBe("taken_over");
+    expect(h.channel.texts().slice(1)).toEqual([expect.stringContaining("Send /compact again")]);
+    expect([h.model.requests.length, h.store().tasks.owedTakeovers()]).toEqual([1, []]);
+  });
+
+  it.each(["a message", "a reply"])(
+    "shows a room's earlier chatter before %s of its own, and follows its edit",
+    async (first) => {
+      const key = "agent:main:test:group:room";
+      const h = await startWithPeople();
+      const chatter = await h.inRoom("earlier");
+      await h.operate("sessions/takeover", { key });
+      await (first === "a reply" ? h.operate("sessions/reply", { key, text: "during" }) : h.inRoom("during"));
+      await h.operate("sessions/release", { key });
+      await h.receive(about(chatter, "edit", { Body: "much earlier" }));
+      await h.inRoom("later", { mention: true });
+      expect(h.shown()).toEqual(
+        [
+          /^user: \[Chat messages in test:room.*\n.*much earlier$/,
+          /during$/,
+          /handed the chat/,
+          /^(?![^]*earlier)[^]*later$/,
+        ].map((pattern) => expect.stringMatching(pattern)),
+      );
+    },
+  );
+
   it("follows edits and deletions, and keeps a forged marker as text", async () => {
     const h = await taken();
     await h.receive(about(await h.dm("card 1234"), "deletion"));

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { sendPolicy } from "../../../src/routing/send-policy.ts";
+import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
+import { ChannelRegistry } from "../../../channels/registry.ts";
+import { sendPolicy, sendPolicyFor } from "../../../src/routing/send-policy.ts";
 import { configOf } from "../../support/config.ts";
 
 const ROOM = "agent:main:signal:group:AbC=";
@@ -48,4 +50,15 @@ test("an ambiguous key is denied only once there is a policy", () => {
   expect(decide(undefined, facts).allowed).toBe(true);
   expect(decide({ default: "allow" }, facts)).toMatchObject({ allowed: false, key: "session.sendPolicy" });
   expect(decide({ default: "allow" }, { ...facts, override: "allow" }).allowed).toBe(true);
+});
+
+test("a rule that names a room holds for a target that spells it with a prefix", () => {
+  const config = configOf({ session: { sendPolicy: denying({ keyPrefix: "discord:channel:12" }) } });
+  const allows = (to) =>
+    sendPolicyFor(config, new ChannelRegistry(BUILT_IN_CHANNELS), "main", {
+      channel: "discord",
+      accountId: "default",
+      to,
+    }).allowed;
+  expect([allows("channel:12"), allows("channel:34")]).toEqual([false, true]);
 });
