@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-/** It runs the simulation dozens of times, which is too slow for `npm test`. */
-const PLANTED = "test/simulation/planted.test.ts";
+/** They run the simulation dozens of times, or with floods, which is too slow for `npm test`. */
+const LONG_SIMULATIONS = "test/simulation/{planted,load}.test.ts";
 /** It moves 56 MB within a request's 30 s, which needs both cores, so it runs after the other cluster tests. */
 const LARGE_ROWS = "test/cluster/large-rows.test.ts";
 const ON_RESTATE = { testTimeout: 300_000, hookTimeout: 120_000 };
@@ -20,7 +20,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{test,examples}/**/*.test.ts"],
-          exclude: ["test/{system,package,cluster}/**", PLANTED],
+          exclude: ["test/{system,package,cluster}/**", LONG_SIMULATIONS],
           testTimeout: 30_000,
           // A worker loads the source once for all its files, so a test has to undo what it does to the process.
           isolate: false,
@@ -30,7 +30,10 @@ export default defineConfig({
           globalSetup: "test/support/memory-tmpdir.ts",
         },
       },
-      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts", PLANTED], testTimeout: 120_000 } },
+      {
+        extends: true,
+        test: { name: "system", include: ["test/system/**/*.test.ts", LONG_SIMULATIONS], testTimeout: 120_000 },
+      },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 300_000 } },
       {
         extends: true,

@@ -44,10 +44,15 @@ describe("Telegram", () => {
   });
 });
 
-test.each(["GENERAL", "THREAD", "POST", "GROUP_DM"])("Discord's %s, given as a channel", async (name) => {
+test.each([
+  ["channel", Discord.GENERAL],
+  ["thread", Discord.THREAD],
+  ["forum post", Discord.POST],
+  ["group DM", Discord.GROUP_DM],
+])("Discord's %s, given as a channel", async (_, id) => {
   const { adapter, hear } = await startDiscord();
-  const found = await locate(discord, adapter, Discord[name]);
-  expect(placeOf(found)).toEqual(placeOf(await hear(Discord[name], Discord.ANA, "hi")));
+  const found = await locate(discord, adapter, id);
+  expect(placeOf(found)).toEqual(placeOf(await hear(id, Discord.ANA, "hi")));
 });
 
 test.each([Slack.GENERAL, Slack.GROUP_DM, "D0ANA"])("Slack's %s", async (channel) => {

@@ -1,5 +1,4 @@
 import { expect, it } from "vitest";
-import { simulateLoad, TROUBLES } from "./load.ts";
 import { addCounts, describeViolation, simulate, simulateStaff } from "./simulate.ts";
 
 it("keeps every rule through seeded traffic and faults", async () => {
@@ -19,16 +18,6 @@ it("keeps every rule through seeded traffic and faults", async () => {
   );
 }, 120_000);
 
-it("answers polite people in time while others flood, providers fail and the process dies", async () => {
-  const faults = {};
-  for (let seed = 1; seed <= 20 && TROUBLES.some((name) => !faults[name]); seed++) {
-    const result = await simulateLoad(seed);
-    expect([describeViolation(result), result.answered > 0]).toEqual([undefined, true]);
-    addCounts(faults, result.faults);
-  }
-  expect(Object.keys(faults)).toEqual(expect.arrayContaining([...TROUBLES, "clock step"]));
-}, 120_000);
-
 it("keeps every rule while people approve, review and take over", async () => {
   const outcomes = {};
   // It goes on until a task has ended in each of the nine ways.
@@ -44,5 +33,4 @@ it("keeps every rule while people approve, review and take over", async () => {
 
 it("does exactly the same for the same seed", async () => {
   expect(await simulate(11)).toEqual(await simulate(11));
-  expect(await simulateLoad(3)).toEqual(await simulateLoad(3));
 });
