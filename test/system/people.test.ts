@@ -134,3 +134,31 @@ it("an operator in `chartroom chat` sees the call, and approves it there", async
   expect((await install.run(["chat"], `/approve ${id}\n`)).stdout).toContain("Approved");
   expect([await asking.ended, asking.stdout]).toEqual([0, expect.stringContaining("All done")]);
 });
+
+it("a send to a group's @name is in that group's context, after the model's text that was not sent", async () => {
+  const ROOM = -1007;
+  const groups = { [ROOM]: { requireMention: false } };
+  const call = { name: "message", args: { action: "send", message: "Noted" } };
+  const script = (body) => (newText(body).endsWith("hi") ? { text: "One moment", toolCalls: [call] } : "Done");
+  const { telegram, texts, model, ...install } = await createTelegramInstall(
+    {
+      telegram: {
+        groups,
+        groupPolicy: "open",
+      },
+    },
+    script,
+  );
+  await install.gateway();
+  telegram.publicGroup(ROOM, "hikers", ana, "hi");
+  await until(() => texts(ROOM).includes("Done"));
+  expect(await install.run(["send", "--to", "telegram:@Hikers", "We leave at nine"])).toMatchObject({ code: 0 });
+
+  const { stdout } = await install.run(["sessions", "show", `agent:main:telegram:group:${ROOM}`]);
+  expect(stdout).toMatch(
+    /agent \(interim, not sent\): One moment[^]*an operator \(to telegram:-1007\): We leave at nine/,
+  );
+  telegram.publicGroup(ROOM, "hikers", ana, "when?");
+  await until(() => model.requests.length === 3);
+  expect(JSON.stringify(model.requests[2])).toMatch(/Sent\..*was not sent.*> We leave at nine.*when\?/);
+});
