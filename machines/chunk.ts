@@ -42,7 +42,7 @@ export interface Chunk {
   /** This tells the reader that the reply was too long, and either follows as a file or was cut. */
   overflow?: "file" | "cut";
   pauseMs?: number;
-  /** Set if it is not its chat's own session that sends it. That session is told once the platform has taken it. */
+  /** Set if it may not be its chat's own session that sends it. That session is then told of it. */
   postedBy?: Poster;
   idempotencyKey: string;
 }

@@ -1,4 +1,4 @@
-import type { ChannelDefinition, Environment, SentMessage } from "../channels/contract.ts";
+import type { ChannelDefinition, Environment } from "../channels/contract.ts";
 import { ChannelRegistry } from "../channels/registry.ts";
 import { webchat } from "../channels/webchat/definition.ts";
 import { type StateLock, tryLockState } from "../storage/lock.ts";
@@ -6,7 +6,7 @@ import { Feed } from "./actors/feed.ts";
 import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
 import { Outages } from "./agent/outages.ts";
-import { type PostPorts, sendPost } from "./agent/posts.ts";
+import { Posts } from "./agent/posts.ts";
 import { Reactions } from "./agent/reactions.ts";
 import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
@@ -34,6 +34,7 @@ import { createLiveView, type LiveView } from "./operator/live-view.ts";
 import type { OperationPorts } from "./operator/operations.ts";
 import { Pruner } from "./operator/retention.ts";
 import { Acknowledgements } from "./outbound/acknowledgements.ts";
+import type { PostEnded } from "./outbound/delivery.ts";
 import { Transmitter } from "./outbound/transmit.ts";
 import { WEBCHAT } from "./routing/subject.ts";
 
@@ -110,12 +111,12 @@ export class Gateway {
         ...sending,
         connections,
         decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), log },
-        sendPost: (post, transmit): Promise<SentMessage> => sendPost(posting, post, transmit),
+        preparePost: (post): Promise<PostEnded> => posts.prepare(post),
         perform: (key, decision) => performEffects(key, decision, this.#stages),
         tookUp: (where) => this.#stages.broadcasts.recover(where),
       }));
 
-      const posting: PostPorts = { stores, setups, reader, writer, transmitter, log };
+      const posts: Posts = new Posts({ stores, setups, reader, writer, transmitter, clock, log });
       const screening = new Screening({ setups, pairing: stores.shared.pairing, writer, clock });
       const broadcasts = new SequentialBroadcasts({ stores, reader, writer });
       const typing = new Typing({ stores, setups, transmitter, clock });

@@ -2,13 +2,14 @@ import type { Conversation } from "../../channels/contract.ts";
 import { PLATFORMS } from "../../channels/registry.ts";
 import { accountKey, type Address } from "../../machines/message.ts";
 import type { Task } from "../../storage/agent/tasks.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
 import { agentIds } from "../config/agents.ts";
 import type { Reader } from "../decisions/decision.ts";
 import type { Stores } from "../decisions/stores.ts";
-import { messageOf } from "../errors.ts";
 import type { Transmitter } from "../outbound/transmit.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
 import { routeMessage, routeTo } from "../routing/route.ts";
+import { sendPolicy } from "../routing/send-policy.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import type { Setup } from "./setups.ts";
 
@@ -22,7 +23,9 @@ export interface Chat {
   /** The subject is known to be the chat's own, and not a guess from its target. */
   isCertain: boolean;
   /** Why the platform did not say which chat it is. */
-  problem?: string;
+  problem?: unknown;
+  /** Nor does the target say, so the sessions are probably another chat's. */
+  isUnknown?: boolean;
 }
 
 export interface ChatPorts {
@@ -40,11 +43,11 @@ function sessionsOf({ config, channels }: Routing, subject: RouteSubject, sessio
 }
 
 /** A binding can go by a sender's roles, so the room may have its session with any agent. */
-function storedRoom(
+async function storedRoom(
   { stores, reader }: ChatPorts,
   routing: Routing,
   subject: RouteSubject,
-): Promise<Omit<Chat, "address"> | undefined> | Omit<Chat, "address"> | undefined {
+): Promise<Omit<Chat, "address"> | undefined> {
   const { config, channels } = routing;
   const traits = channels.traits(subject.channel);
   const keys = (["group", "channel"] as const).flatMap((kind) => {
@@ -54,7 +57,7 @@ function storedRoom(
   });
   return reader.read(keys, () => {
     for (const sessionKey of keys) {
-      const last = stores.ofSession(sessionKey).messages.newest({ sessionKey }, 1)[0]?.message;
+      const last = unlessDamaged(() => stores.ofSession(sessionKey).messages.newest({ sessionKey }, 1)[0]?.message);
       if (last?.channel !== subject.channel || last.peer.kind === "direct" || last.peer.id !== subject.peer.id)
         continue;
       const room = { ...subject, peer: last.peer, guildId: last.guildId };
@@ -67,10 +70,12 @@ function storedRoom(
 /** The platform is asked first. Where neither it nor the target tells, the chat is taken for a direct one. */
 export async function chatAt(ports: ChatPorts, routing: Routing, address: Address): Promise<Chat> {
   const { channel, accountId, to, threadId } = address;
-  const { located, problem } = await ports.transmitter.locate(address).then(
-    (found): { located?: Conversation; problem?: string } => ({ located: found }),
-    (error: unknown) => ({ located: undefined, problem: messageOf(error) }),
-  );
+  const { located, problem }: { located?: Conversation; problem?: unknown } = await ports.transmitter
+    .locate(address)
+    .then(
+      (found) => ({ located: found }),
+      (error: unknown) => ({ problem: error }),
+    );
   const known = located?.peer ?? routing.channels.get(channel)?.peerOf?.(to);
   const subject = { threadId, ...located, channel, accountId, peer: known ?? { kind: "direct" as const, id: to } };
   const stored = known?.kind === "direct" ? undefined : await storedRoom(ports, routing, subject);
@@ -78,19 +83,32 @@ export async function chatAt(ports: ChatPorts, routing: Routing, address: Addres
   // Where rooms are configured by layout, their entries go by a guild or a parent, which no target names.
   const isCertain =
     located !== undefined || known?.kind === "direct" || (known !== undefined && !PLATFORMS.get(channel)?.rooms);
-  return { address, subject, sessionKeys: sessionsOf(routing, subject), isCertain, problem };
+  const isUnknown = problem !== undefined && known === undefined;
+  return { address, subject, sessionKeys: sessionsOf(routing, subject), isCertain, problem, isUnknown };
 }
 
-export async function isTakenOver(
-  { stores, reader }: ChatPorts,
-  { address, subject, sessionKeys }: Chat,
-): Promise<boolean> {
+async function isTakenOver({ stores, reader }: ChatPorts, { address, subject, sessionKeys }: Chat): Promise<boolean> {
   const ids = [address.to, subject.peer.id, subject.formerly?.peerId];
   const isOfChat = ({ kind, chat }: Task): boolean =>
     kind === "takeover" &&
     accountKey(chat.address) === accountKey(address) &&
     (ids.includes(chat.address.to) || ids.includes(chat.peer.id));
   return reader.read(sessionKeys, () =>
-    sessionKeys.some((key) => stores.ofSession(key).tasks.openOf(key).some(isOfChat)),
+    sessionKeys.some((key) => unlessDamaged(() => stores.ofSession(key).tasks.openOf(key).some(isOfChat))),
   );
+}
+
+/** Why a run of the session `from` may not post to a chat, if it may not. Its own policy has been applied already. */
+export async function refusalOf(
+  ports: ChatPorts,
+  { config }: Routing,
+  chat: Chat,
+  from: string,
+): Promise<string | undefined> {
+  const facts = { channel: chat.address.channel, chatType: chat.subject.peer.kind };
+  if (
+    chat.sessionKeys.some((sessionKey) => sessionKey !== from && !sendPolicy(config, { sessionKey, ...facts }).allowed)
+  )
+    return "the send policy denies it";
+  return (await isTakenOver(ports, chat)) ? "a person has taken that chat over" : undefined;
 }

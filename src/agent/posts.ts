@@ -1,15 +1,19 @@
-import { ChannelError, type SentMessage } from "../../channels/contract.ts";
+import { ChannelError } from "../../channels/contract.ts";
 import { spellOutLinks } from "../../channels/shared/links.ts";
 import type { Chunk } from "../../machines/chunk.ts";
+import type { Address } from "../../machines/message.ts";
 import type { ChatLine } from "../../machines/transcript.ts";
+import type { OutboxState } from "../../storage/agent/outbox.ts";
+import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { messageOf } from "../errors.ts";
-import type { Post } from "../outbound/delivery.ts";
+import type { Post, PostEnded } from "../outbound/delivery.ts";
+import { lossInWords } from "../outbound/outbox.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import { postedLine } from "./chat-lines.ts";
-import { type Chat, chatAt, type ChatPorts, isTakenOver } from "./chats.ts";
+import { type Chat, chatAt, type ChatPorts, refusalOf } from "./chats.ts";
 import type { SessionPorts } from "./ports.ts";
 import { freshen } from "./resets.ts";
 
@@ -17,11 +21,12 @@ import { freshen } from "./resets.ts";
 
 /** How far back a post is looked for that a crash has made repeat. */
 const LOOK_BACK = 50;
-
-export const TAKEN_OVER_ELSEWHERE = "a person has taken that chat over";
+/** For how long the platform's answer serves the chunks that follow each other to one chat. */
+const LOCATED_MS = 30_000;
 
 export interface PostPorts extends ChatPorts, Pick<SessionPorts, "setups" | "log"> {
   writer: Writer<SessionPorts>;
+  clock: Clock;
 }
 
 interface Posted extends Pick<ChatLine, "sender" | "text" | "sendKey"> {
@@ -39,37 +44,87 @@ export function notePosted(scope: Scope, { subject, ...said }: Posted, { setups 
   appendEntry(scope, null, postedLine(subject.peer, { channel: subject.channel, ...said }));
 }
 
+export function notePostLost(scope: Scope, { subject, loss }: { subject: RouteSubject; loss: string }): void {
+  const place = { channel: subject.channel, peerId: subject.peer.id };
+  appendEntry(scope, null, { role: "marker", side: "user", text: `[A message posted in your name ${loss}]`, place });
+}
+
 function wordsOf({ content, media, buttons = [] }: Chunk): string {
   const file = media && `<${media.kind}${media.fileName ? `: ${media.fileName}` : ""}>`;
   return [spellOutLinks(content).text, file, ...buttons.map(({ label }) => `[${label}]`)].filter(Boolean).join("\n");
 }
 
-/** The session that sent it knows already. */
-async function noteInSessions(ports: PostPorts, guess: Chat, { scope, address, chunk, poster }: Post): Promise<void> {
-  // A platform may know a chat only once it has been written to.
-  const chat = guess.problem === undefined ? guess : await chatAt(ports, ports.setups.current, address);
-  const said = { subject: chat.subject, sender: poster.name, text: wordsOf(chunk), sendKey: chunk.idempotencyKey };
-  const keys = chat.sessionKeys.filter((key) => key !== scope);
-  await Promise.all(keys.map((key) => ports.writer.request(key, notePosted, said)));
-  if (chat.problem !== undefined) throw new Error(chat.problem);
-}
+const isTransient = (error: unknown): error is ChannelError =>
+  error instanceof ChannelError && error.failure === "transient";
 
-/** The note is stored before the send is, so a crash between them repeats both, and the note is then left out. */
-export async function sendPost(
-  ports: PostPorts,
-  post: Post,
-  transmit: () => Promise<SentMessage>,
-): Promise<SentMessage> {
-  const { channel, to } = post.address;
-  const chat = await chatAt(ports, ports.setups.current, post.address);
-  if (post.poster.isAutomatic && (await isTakenOver(ports, chat)))
-    throw new ChannelError("permanent", TAKEN_OVER_ELSEWHERE);
-  const sent = await transmit();
-  await noteInSessions(ports, chat, post).catch((error: unknown) =>
-    ports.log.warn(
-      { channel, to },
-      `a message was sent, but its chat's session may not know of it: ${messageOf(error)}`,
-    ),
-  );
-  return sent;
+/** The gateway's own words are in no model's context. */
+const isGateways = ({ kind }: Post): boolean => kind === "notice" || kind === "aside";
+
+/** The session that sent it knows already. */
+const othersOf = ({ sessionKeys }: Chat, { scope }: Post): string[] => sessionKeys.filter((key) => key !== scope);
+
+export class Posts {
+  /** By the address object of a delivery, so each goes when its delivery does. */
+  readonly #located = new WeakMap<Address, { chat: Chat; at: number }>();
+
+  constructor(private readonly ports: PostPorts) {}
+
+  /**
+   * Runs before each attempt, and rejects if there is to be none. As with a session's own replies, the note is stored
+   * before the send, so that no crash can lose it, and another follows if the send is given up.
+   */
+  async prepare(post: Post): Promise<PostEnded> {
+    const chat = await this.#chatAt(post.address);
+    if (post.poster.isAutomatic) await this.#check(post, chat);
+    if (isGateways(post)) return () => {};
+    const warn = (error: unknown): void => {
+      const { channel, to } = post.address;
+      this.ports.log.warn({ channel, to }, `a chat's session may not know what was posted there: ${messageOf(error)}`);
+    };
+    if (!chat.isUnknown) await this.#note(post, chat).catch(warn);
+    return (state) => void this.#end(post, chat, state).catch(warn);
+  }
+
+  async #chatAt(address: Address): Promise<Chat> {
+    const { ports } = this;
+    const known = this.#located.get(address);
+    if (known && Math.abs(ports.clock.now() - known.at) < LOCATED_MS) return known.chat;
+    const chat = await chatAt(ports, ports.setups.current, address);
+    this.#located.set(address, { chat, at: ports.clock.now() });
+    return chat;
+  }
+
+  /** A run's post waits for the platform to say which chat it is, since that may be closed to it. */
+  async #check(post: Post, chat: Chat): Promise<void> {
+    if (isTransient(chat.problem)) {
+      this.#located.delete(post.address);
+      throw new ChannelError("transient", chat.problem.message, chat.problem.retryAfterMs);
+    }
+    if (isGateways(post) && chat.sessionKeys.includes(post.scope)) return;
+    const refusal = await refusalOf(this.ports, this.ports.setups.current, chat, post.scope);
+    if (refusal) throw new ChannelError("permanent", refusal);
+  }
+
+  async #note(post: Post, chat: Chat): Promise<void> {
+    const { chunk, poster, createdAt } = post;
+    // One that was given up and is sent again has a new time, and gets a new note.
+    const sendKey = `${chunk.idempotencyKey}/${createdAt}`;
+    const said = { subject: chat.subject, sender: poster.name, text: wordsOf(chunk), sendKey };
+    await Promise.all(othersOf(chat, post).map((key) => this.ports.writer.request(key, notePosted, said)));
+  }
+
+  async #end(post: Post, guess: Chat, state: OutboxState): Promise<void> {
+    const { ports } = this;
+    if (state.status !== "sent") {
+      const lost = { subject: guess.subject, loss: lossInWords(state) };
+      const keys = guess.isUnknown ? [] : othersOf(guess, post);
+      await Promise.all(keys.map((key) => ports.writer.request(key, notePostLost, lost)));
+      return;
+    }
+    if (guess.problem === undefined) return;
+    // A platform may know a chat only once it has been written to.
+    const chat = await chatAt(ports, ports.setups.current, post.address);
+    if (chat.problem !== undefined) throw new Error(messageOf(chat.problem));
+    await this.#note(post, chat);
+  }
 }

@@ -253,16 +253,16 @@ export class Turn {
     return unresolved ? "" : value;
   }
 
-  /** To any address but that of its message, it is a post. */
   reply(kind: ReplyKind, chunks: Chunk[], address = this.address, poster?: Partial<Poster>): Reply {
     const reply = { kind, address, turn: this.id, callKey: null, chunks };
-    if (kind === "notice" || !this.isElsewhere(address)) return reply;
+    if (!this.postsTo(address)) return reply;
     return { ...reply, chunks: postedBy({ name: `agent ${this.agentId}`, isAutomatic: true, ...poster }, chunks) };
   }
 
-  isElsewhere(address = this.address): boolean {
+  /** Whether the chat there may belong to another session. Only a message that came from it was routed to this one. */
+  postsTo(address = this.address): boolean {
     const own = addressOf(this.message);
-    return !isSameChat(address, own) || address.threadId !== own.threadId;
+    return this.prompt.origin !== undefined || !isSameChat(address, own) || address.threadId !== own.threadId;
   }
 
   /** The gateway's own words. Operators see them in the transcript; the model does not. */

@@ -1,5 +1,5 @@
 import { ChannelError, UnansweredError } from "../../channels/contract.ts";
-import { notePosted } from "../agent/posts.ts";
+import { notePosted, notePostLost } from "../agent/posts.ts";
 import { answerTask } from "../agent/tasks/answers.ts";
 import { saveCursor } from "../connections/connection.ts";
 import { type Decide, isOutage, StorageUnavailableError } from "../decisions/decision.ts";
@@ -20,7 +20,7 @@ type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
-const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted };
+const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, notePostLost };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
 export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS }));

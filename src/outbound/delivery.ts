@@ -1,11 +1,11 @@
 import { initialTransition, transition } from "xstate";
-import { type SentMessage, UnansweredError } from "../../channels/contract.ts";
+import { type ChannelError, UnansweredError } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
-import type { Chunk, Poster } from "../../machines/chunk.ts";
+import type { Poster } from "../../machines/chunk.ts";
 import { type DeliveryEffect, deliveryMachine, type OutboxRef } from "../../machines/delivery.ts";
 import { type Address, addressKey } from "../../machines/message.ts";
-import type { OutboxEntry } from "../../storage/agent/outbox.ts";
+import { isUnsent, type OutboxEntry, type OutboxState } from "../../storage/agent/outbox.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Feed } from "../actors/feed.ts";
 import { TimedActor } from "../actors/timed-actor.ts";
@@ -23,12 +23,13 @@ import { beginSend, giveUp, type OutboxPorts, recordFailure, recordSent, skipsUn
 import type { Transmitter } from "./transmit.ts";
 
 /** A chunk that a scope sends to a chat which may not be its own. */
-export interface Post {
+export interface Post extends Pick<OutboxEntry, "kind" | "address" | "chunk" | "createdAt"> {
   scope: string;
-  address: Address;
-  chunk: Chunk;
   poster: Poster;
 }
+
+/** Called once the post has been sent, given up or withdrawn. */
+export type PostEnded = (state: OutboxState) => void;
 
 export interface DeliveryPorts extends OutboxPorts {
   channels: ChannelRegistry;
@@ -36,8 +37,8 @@ export interface DeliveryPorts extends OutboxPorts {
   writer: Writer<OutboxPorts>;
   holds: (scope: string) => boolean;
   transmitter: Transmitter;
-  /** Calls `transmit` unless the chat is closed to the poster, and tells the chat's session. */
-  sendPost(this: void, post: Post, transmit: () => Promise<SentMessage>): Promise<SentMessage>;
+  /** Tells the chat's session of a post, or rejects if the chat is closed to it. */
+  preparePost(this: void, post: Post): Promise<PostEnded>;
   feed: Feed;
   clock: Clock;
   log: Log;
@@ -64,12 +65,14 @@ export class Delivery {
   /** How many results of its requests are still waiting for their commit. */
   unrecorded = 0;
   #isClosed = false;
+  /** Those that have been prepared and have not ended. */
+  readonly #posts = new Map<string, { ref: OutboxRef; ended: PostEnded }>();
 
   constructor(
     readonly address: Address,
     private readonly ports: DeliveryPorts,
     private readonly drafts: Pick<DraftKeeper, "sweep" | "withoutStale">,
-    private readonly changed: () => void,
+    private readonly onChange: () => void,
   ) {
     const { online, offline } = firstSnapshots(ports.channels.traits(address.channel));
     this.actor = new TimedActor(deliveryMachine, {
@@ -78,13 +81,24 @@ export class Delivery {
       clock: ports.clock,
       snapshot: ports.transmitter.isOnline(address) ? online : offline,
       perform: (effect) => (effect.type === "send" ? this.#begin(effect) : this.#giveUp(effect.parcel)),
-      changed,
+      changed: () => this.#changed(),
     });
   }
 
   close(): void {
     this.#isClosed = true;
+    this.#posts.clear();
     this.actor.stop();
+  }
+
+  #changed(): void {
+    for (const [key, { ref, ended }] of this.#posts) {
+      const state = unlessDamaged(() => this.ports.stores.agent(ref.agentId).outbox.stateOf(ref.id));
+      if (!state || isUnsent(state)) continue;
+      this.#posts.delete(key);
+      ended(state);
+    }
+    this.onChange();
   }
 
   #entryOf({ agentId, id }: OutboxRef): OutboxEntry | undefined {
@@ -103,15 +117,36 @@ export class Delivery {
     // A damaged entry must not hold up the rest of its conversation.
     const skip = (): void => this.actor.send({ type: "sent", request: effect.request });
     if (!entry) return this.ports.clock.soon(skip);
-    const committed = (isWanted: boolean): void => {
-      if (isWanted) void this.#attempt(entry, effect);
-      else skip();
+    const scope = scopeOfRow(agentId, entry);
+    const begin = (refusal?: ChannelError): void => {
+      const committed = (isWanted: boolean): void => {
+        if (isWanted) void this.#attempt(entry, effect, refusal);
+        else skip();
+      };
+      this.ports.writer.submit(scope, beginSend, { id }, committed, skip);
     };
-    this.ports.writer.submit(scopeOfRow(agentId, entry), beginSend, { id }, committed, skip);
+    const { kind, chunk, createdAt } = entry;
+    if (!chunk.postedBy || !isUnsent(entry)) return begin();
+    // It stays `pending` meanwhile, so a stop leaves no doubt about it.
+    const post = { scope, kind, address: this.address, chunk, createdAt, poster: chunk.postedBy };
+    void this.#prepare(effect.parcel, post).then((refusal) => this.#isClosed || begin(refusal));
   }
 
-  async #attempt(entry: OutboxEntry, { parcel: ref, request, format }: SendEffect): Promise<void> {
-    const { writer, transmitter, sendPost, clock, log } = this.ports;
+  async #prepare(ref: OutboxRef, post: Post): Promise<ChannelError | undefined> {
+    try {
+      this.#posts.set(`${ref.agentId}/${ref.id}`, { ref, ended: await this.ports.preparePost(post) });
+      return undefined;
+    } catch (error) {
+      return asChannelError(error);
+    }
+  }
+
+  async #attempt(
+    entry: OutboxEntry,
+    { parcel: ref, request, format }: SendEffect,
+    refusal?: ChannelError,
+  ): Promise<void> {
+    const { writer, transmitter, clock, log } = this.ports;
     const { id, address } = entry;
     const scope = scopeOfRow(ref.agentId, entry);
     if (this.#isClosed)
@@ -121,10 +156,9 @@ export class Delivery {
         isUncertain: false,
       });
     try {
+      if (refusal) throw refusal;
       const chunk = this.drafts.withoutStale(scope, address, entry.chunk);
-      const transmit = (): Promise<SentMessage> => transmitter.transmit(address, chunk, format);
-      const { postedBy: poster } = chunk;
-      const { messageId } = await (poster ? sendPost({ scope, address, chunk, poster }, transmit) : transmit());
+      const { messageId } = await transmitter.transmit(address, chunk, format);
       if (chunk.overflow) log.warn({ channel: address.channel, session: entry.sessionKey }, OVERFLOWS[chunk.overflow]);
       const messageIds = draftsNamedBy(chunk).filter((draft) => draft !== messageId);
       const stale = messageIds.length > 0 ? { address, messageIds } : undefined;
@@ -155,7 +189,7 @@ export class Delivery {
     const done = (): void => {
       this.unrecorded--;
       if (draftsNamedBy(entry.chunk).length > 0) this.drafts.sweep();
-      this.changed();
+      this.#changed();
     };
     this.ports.writer.submit(scopeOfRow(agentId, entry), decide, input, done, done);
   }

@@ -48,9 +48,10 @@ function send(scope: Scope, reply: Reply, stored: OutboxEntry[], begun?: OutboxE
 
 /** Stores a reply, which is sent after the commit. Returns the IDs of its entries. */
 export function post(scope: Scope, reply: Reply): number[] {
-  if (reply.chunks.length === 0) return [];
+  const [first] = reply.chunks;
+  if (!first) return [];
   // A chunk that will leave at once is marked now, which saves it a commit.
-  const leavesAtOnce = scope.host.leavesAtOnce(reply.address) && !reply.chunks[0]?.pauseMs;
+  const leavesAtOnce = scope.host.leavesAtOnce(reply.address) && !first.pauseMs && !first.postedBy;
   const stored = store(scope, reply, (index) => (index === 0 && leavesAtOnce ? "sending" : "pending"));
   return send(scope, reply, stored, leavesAtOnce ? stored[0] : undefined);
 }
@@ -161,13 +162,17 @@ export function recordFailure(scope: Scope, failure: { id: number; error: string
   else withdrawRest(scope, scope.stored.outbox.get(entry.id).address, [{ ...entry, ...changes }]);
 }
 
+export function lossInWords({ uncertain, error }: OutboxState): string {
+  const what = uncertain ? "may not have been delivered" : "could not be delivered, so nobody has read it";
+  return `${what}: ${JSON.stringify(error ?? "it was withdrawn")}`;
+}
+
 export function giveUp(scope: Scope, { id }: { id: number }): void {
   const entry = scope.outboxState(id);
   if (!entry || !isUnsent(entry)) return;
   scope.updateOutbox(entry, { status: "failed", settledAt: scope.now });
   leaveDrafts(scope, entry);
-  const what = entry.uncertain ? "may not have been delivered" : "could not be delivered, so nobody has read it";
-  tellModel(scope, entry, `[A message of yours ${what}: ${JSON.stringify(entry.error)}]`);
+  tellModel(scope, entry, `[A message of yours ${lossInWords(entry)}]`);
   if (entry.turn !== null) settleReply(scope, entry.turn);
 }
 

@@ -60,8 +60,7 @@ export class RunDisplay {
   ) {
     const { config, traits, agentId, address, overrides, prompt } = turn;
     // A preview is no outbox entry, so it would reach another chat even if a person had taken that over.
-    this.#canPreview =
-      prompt.participants === undefined && !turn.isElsewhere() && ports.transmitter.canPreview(address);
+    this.#canPreview = prompt.participants === undefined && !turn.postsTo() && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
     const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
     this.reasoning = showsReasoning ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";

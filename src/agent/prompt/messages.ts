@@ -17,7 +17,7 @@ const UNSENT: Record<NonNullable<AssistantEntry["unsent"]>, string> = {
   discarded: "[Your reply above was not sent: a reviewer discarded it. Nobody in the chat has read it.]",
   withdrawn: "[Your reply above was not sent: it was withdrawn. Nobody in the chat has read it.]",
   withheld: "[Your reply above was withheld and not sent. Nobody in the chat has read it.]",
-  interim: "[The text that you wrote beside your tool calls was not sent, so the chat does not have it.]",
+  interim: "[The text that you wrote beside your tool calls was not sent to the chat.]",
 };
 
 export const textPart = (text: string): TextPart => ({ type: "text", text });

@@ -12,6 +12,7 @@ import { isSubstantive } from "../../outbound/text/substantive.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { approvalWaitMs } from "../../rules/people.ts";
 import { silenceSettings } from "../../rules/silence.ts";
+import { MESSAGE_TOOL } from "../../rules/tool-policy.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
 import { withWholeTurn } from "../prompt/window.ts";
 import { newTaskCode } from "../tasks/tasks.ts";
@@ -53,9 +54,11 @@ function toCall(step: Step, call: ToolCallPart, tool: OfferedTool): ToolCall {
 }
 
 /** WebChat shows such text, and a model that answers through the message tool knows that its text is private. */
-function isInterim({ turn, run: { lead } }: Step, stream: ReplyStream): boolean {
-  const expectsPosting = lead.kind === "request" && lead.visibleReplies === "automatic";
-  return expectsPosting && turn.address.channel !== WEBCHAT && stream.hasUnsentText;
+function isInterim({ turn, run: { lead } }: Step, reply: AssistantEntry, stream: ReplyStream): boolean {
+  const sendsIt = ({ name, arguments: args }: ToolCallPart): boolean =>
+    name === MESSAGE_TOOL.name && isJsonObject(args) && args.message === stream.text.trim();
+  if (!stream.hasUnsentText || callsIn(reply.content).some(sendsIt)) return false;
+  return lead.kind === "request" && lead.visibleReplies === "automatic" && turn.address.channel !== WEBCHAT;
 }
 
 export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prepared, stream: ReplyStream): void {
@@ -69,7 +72,7 @@ export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prep
     else rejected.push(errorResult(call, rejection ?? ""));
   }
   stream.flushBlocks();
-  const entries = [isInterim(step, stream) ? { ...reply, unsent: "interim" as const } : reply, ...rejected];
+  const entries = [isInterim(step, reply, stream) ? { ...reply, unsent: "interim" as const } : reply, ...rejected];
   const payload = { entries, asides: stream.reasoning(), announcements: historyNotice(step) };
   step.report({ type: "model.calledTools", calls }, payload);
 }

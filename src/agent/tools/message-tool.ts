@@ -8,13 +8,12 @@ import { agentOfScope } from "../../decisions/scope-keys.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
-import { sendPolicy, sendPolicyFor } from "../../routing/send-policy.ts";
+import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
-import { type Chat, chatAt, isTakenOver } from "../chats.ts";
+import { type Chat, chatAt, refusalOf } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
-import { TAKEN_OVER_ELSEWHERE } from "../posts.ts";
 import { readWindow } from "../prompt/window.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
@@ -30,7 +29,6 @@ import {
 import type { OfferedTool, ToolContext, TurnToolOutput } from "./tool.ts";
 
 const HELD = "Held: a person reviews it before it is sent. Do not send it again.";
-const DENIED = "Not sent: the send policy denies it.";
 const AS_LIST = "The buttons are shown as a numbered list, so the answer may be just a number.";
 
 function namesSource({ address: source }: Turn, { target, channel, accountId }: SendArguments): boolean {
@@ -122,21 +120,15 @@ function needsReview({ turn }: Step, { address, subject, sessionKeys, isCertain 
   return agents.some((agentId) => isReviewed(turn.config, agentId, address, isCertain ? subject : undefined));
 }
 
-/** A handle must not get round a rule that names the chat by its ID. */
-function isAllowedIn({ turn }: Step, { address, subject, sessionKeys }: Chat): boolean {
-  const facts = { channel: address.channel, chatType: subject.peer.kind };
-  return sessionKeys.every((sessionKey) => sendPolicy(turn.config, { sessionKey, ...facts }).allowed);
-}
-
 async function send(step: Step, args: SendArguments, { callId }: ToolContext): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
   const address = destination(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
   if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed))
-    throw new Error(DENIED);
+    throw new Error("Not sent: the send policy denies it.");
   const elsewhere = toSource ? undefined : await chatAt(ports, turn.setup, address);
-  if (elsewhere && !isAllowedIn(step, elsewhere)) throw new Error(DENIED);
-  if (elsewhere && (await isTakenOver(ports, elsewhere))) throw new Error(`Not sent: ${TAKEN_OVER_ELSEWHERE}.`);
+  const refusal = elsewhere && (await refusalOf(ports, turn.setup, elsewhere, turn.key));
+  if (refusal) throw new Error(`Not sent: ${refusal}.`);
   if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere)))
     return holdForReview(step, args, address, toSource);
 

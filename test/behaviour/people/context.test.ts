@@ -1,7 +1,11 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
-import { ChannelError } from "../../../channels/contract.ts";
+import { ChannelError, UnansweredError } from "../../../channels/contract.ts";
+import { failuresIn } from "../../../src/operator/failures.ts";
+import { agentDatabaseFile } from "../../../storage/agent/store.ts";
 import { OPEN } from "../../support/harness.ts";
+import { zeroPage } from "../../support/pages.ts";
+import { failing } from "../../support/scripted-model.ts";
 import { calling, sending } from "../../support/tools.ts";
 import { startWithPeople } from "./support.ts";
 
@@ -62,7 +66,7 @@ describe("what `send` posted", () => {
     expect(h.shown().slice(2)).toEqual(["toolResult: write is done", POSTED]);
   });
 
-  it("is left out if it never arrived, and is not withdrawn by /stop", async () => {
+  it("is followed by a note if it never arrived, and is not withdrawn by /stop", async () => {
     const h = await startWithPeople();
     h.channel.intercept = (call) => call === "send" && Promise.reject(new Error("down"));
     const sent = send(h);
@@ -72,7 +76,24 @@ describe("what `send` posted", () => {
     await h.advance(5000);
     expect(await sent).toMatchObject({ status: "failed", error: "blocked" });
     await h.dm("well?");
-    expect(h.shown()).toEqual(["user: well?"]);
+    expect(h.shown()).toEqual([POSTED, expect.stringContaining("could not be delivered"), "user: well?"]);
+  });
+
+  it("is followed by a note if it may not have arrived, and known anew after a retry", async () => {
+    const h = await startWithPeople({ delivery: { onUncertain: "skip" } });
+    h.channel.intercept = (call) => call === "send" && Promise.reject(new UnansweredError("reset"));
+    await send(h);
+    h.channel.intercept = () => {};
+    await h.advance(1000);
+    await h.operate("failed/retry", { id: failuresIn([h.store()], 1)[0].id });
+    await h.dm("well?");
+    expect(h.shown()).toEqual([POSTED, expect.stringContaining("may not have been delivered"), POSTED, "user: well?"]);
+  });
+
+  it("goes to a room although another agent's database is damaged", async () => {
+    const h = await startWithPeople({ agents: { entries: { main: { default: true }, b: {} } } });
+    await h.restart({ meanwhile: () => zeroPage(agentDatabaseFile(h.stateDir, "b"), { number: 1 }) });
+    expect(await send(h, "room")).toMatchObject({ status: "sent" });
   });
 
   it("has its links and buttons, as the chat shows them", async () => {
@@ -139,13 +160,48 @@ describe("a post to a chat's handle", () => {
     expect([h.transcript(ROOM).length, warnings(h)]).toEqual([1, []]);
   });
 
-  it("goes out if the platform never answers, and the operator is warned", async () => {
+  it("goes out if the platform never answers, with a warning and no note in a stranger's session", async () => {
     const h = await startWithPeople({}, { locate: () => new Promise(() => {}) });
     const sent = send(h, "@hikers");
     await h.settle();
     await h.advance(10_000);
     expect(await sent).toMatchObject({ status: "sent" });
-    expect(warnings(h)).toEqual([expect.stringMatching(/session may not know of it: .* within 5 s/)]);
+    expect(warnings(h)).toEqual([expect.stringMatching(/session may not know .* within 5 s/)]);
+    expect(h.transcript()).toEqual([]);
+  });
+
+  it("is in no doubt if the gateway stops while the platform is asked", async () => {
+    const answers = [new Promise(() => {}), room];
+    const h = await startWithPeople({ delivery: { onUncertain: "skip" } }, { locate: async () => answers.shift() });
+    send(h, "@hikers").catch(() => {});
+    await h.settle();
+    await h.restart();
+    expect([h.channel.texts("@hikers"), h.transcript(ROOM).length]).toEqual([["Shipped"], 1]);
+  });
+
+  it("has the platform asked once for all its parts", async () => {
+    const asked = vi.fn(locate);
+    const h = await startWithPeople({}, { locate: asked });
+    await h.operate("send", { channel: "test", to: "@hikers", text: "word ".repeat(2000) });
+    expect([h.channel.texts("@hikers").length, h.transcript(ROOM).length, asked.mock.calls.length]).toEqual([3, 3, 1]);
+  });
+
+  it("waits for a platform that is down, and is then held to the chat's takeover", async () => {
+    let isDown = true;
+    const h = await startWithPeople(
+      {},
+      { locate: async () => (isDown ? Promise.reject(new ChannelError("transient", "down")) : room) },
+    );
+    await h.inRoom("hi", { mention: true });
+    await h.operate("sessions/takeover", { key: ROOM });
+    h.model.queue(toHandle());
+    await h.dm("tell them");
+    isDown = false;
+    await h.advance(60_000);
+    expect([h.channel.texts("@hikers"), JSON.stringify(h.transcript())]).toEqual([
+      [],
+      expect.stringContaining("taken that chat"),
+    ]);
   });
 
   it("does not get round a takeover", async () => {
@@ -166,22 +222,44 @@ describe("a post to a chat's handle", () => {
   });
 });
 
-describe("a turn that is addressed to another chat", () => {
+describe.each([
+  ["is addressed to another chat", "1", { to: "2" }],
+  ["runs in another session than its chat's", "2", undefined],
+])("a turn that %s", (_, id, to) => {
   const OTHER = "agent:main:direct:2";
   const chat = { channel: "test", accountId: "default" };
-  const message = { ...chat, peer: { kind: "direct", id: "1" }, Body: "report" };
+  const message = { ...chat, peer: { kind: "direct", id }, Body: "report" };
 
   async function report(prepare) {
     const h = await startWithPeople({
       session: { dmScope: "per-peer" },
+      tools: { ask: ["write"] },
       channels: { test: { ...OPEN, streaming: { mode: "partial" } } },
     });
     await prepare?.(h);
-    const request = { origin: "schedule", message, address: { ...chat, to: "2" } };
+    const request = { origin: "schedule", message, address: to && { ...chat, ...to } };
     await Promise.all([h.gateway.intake.startTurn("agent:main:direct:1", request), h.settle()]);
     await h.settle();
     return h;
   }
+
+  async function takeOver(h) {
+    await h.dm("hi", { from: "2" });
+    await h.operate("sessions/takeover", { key: OTHER });
+  }
+
+  it("leaves the gateway's own words out of that chat's context", async () => {
+    const h = await report(({ model }) => model.queue(calling("write")));
+    expect([h.channel.texts("2"), h.transcript(OTHER)]).toEqual([[expect.stringContaining("approval")], []]);
+  });
+
+  it("tells a chat that a person has of no failure", async () => {
+    const h = await report(async (started) => {
+      await takeOver(started);
+      started.model.queue(failing("auth"));
+    });
+    expect([h.fates().at(-1), h.channel.texts("2")]).toEqual(["failed", ["re: hi"]]);
+  });
 
   it("joins that chat's context", async () => {
     const h = await report();
@@ -190,15 +268,12 @@ describe("a turn that is addressed to another chat", () => {
   });
 
   it("stays out while a person has that chat, and can be sent afterwards", async () => {
-    const h = await report(async (started) => {
-      await started.dm("hi", { from: "2" });
-      await started.operate("sessions/takeover", { key: OTHER });
-    });
-    const [{ id, fate, timeline }] = h.store().messages.newest({}, 1);
+    const h = await report(takeOver);
+    const [{ id: messageId, fate, timeline }] = h.store().messages.newest({}, 1);
     expect([fate, timeline.at(-1).reason]).toEqual(["failed", expect.stringContaining("taken that chat over")]);
     expect(h.channel.texts("2")).toEqual(["re: hi"]);
     await h.operate("sessions/release", { key: OTHER });
-    await h.operate("failed/retry", { id: `main/${id}` });
+    await h.operate("failed/retry", { id: `main/${messageId}` });
     expect(h.channel.texts("2")).toEqual(["re: hi", "re: report"]);
   });
 });
@@ -214,6 +289,13 @@ describe("text beside a tool call", () => {
     expect([h.channel.texts(), h.shown().slice(1)]).toEqual([["Anything else?"], ["assistant: It is 4", MARKED]]);
     await h.dm("well?");
     expect(h.shown()[2]).toEqual(MARKED);
+  });
+
+  it("is not marked if the call sends it", async () => {
+    const h = await startWithPeople();
+    h.model.queue({ ...sending("It is 4"), text: "It is 4" }, "NO_REPLY");
+    await h.dm("2 + 2?");
+    expect([h.channel.texts(), h.shown().at(-1)]).toEqual([["It is 4"], "toolResult: Sent."]);
   });
 
   it("is not marked where blocks carry it", async () => {

@@ -125,3 +125,13 @@ describe("a tool", () => {
     expect(tool.calls).toMatchObject([{ idempotencyKey }, { idempotencyKey }]);
   });
 });
+
+it("a turn that nobody typed is answered where `/send on` overrules the send policy", async () => {
+  const h = await startGateway({
+    commands: { ownerAllowFrom: ["test:1"] },
+    session: { sendPolicy: { default: "deny" } },
+  });
+  await h.dm("/send on");
+  await start(h, "schedule", "report");
+  expect(h.channel.texts("1").at(-1)).toBe("re: report");
+});
