@@ -110,14 +110,18 @@ describe.each(["running", "stopped"])("with the gateway %s", (mode) => {
         KEY,
         "user",
         "assistant",
-        "marker",
+        ...(mode === "running" ? ["marker"] : []),
         "reset",
       ]);
     });
+    await until(() => texts(7).length === 2);
     telegram.dm(ana, "anew");
     await until(() => texts(7).length === 3);
     expect(texts(7)).toEqual(["pong", "dinner at 8", "pong"]);
-    expect(model.requests[1].body.messages.slice(1).map(textOf)).toEqual(["anew"]);
+    // A send that was queued reaches the chat after the reset, so the fresh context has it.
+    expect(model.requests[1].body.messages.slice(1).map(textOf).join("\n")).toMatch(
+      mode === "running" ? /^anew$/ : /^\[Posted in your name.*\n> dinner at 8\s+anew$/,
+    );
   });
 });
 
