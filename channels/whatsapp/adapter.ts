@@ -60,7 +60,6 @@ function learnContacts({ ev }: WASocket, people: People): void {
 interface Connection extends Online {
   presence: Presence;
   people: People;
-  selfId: string;
   isSelfChat: boolean;
 }
 
@@ -109,7 +108,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
     socket.ev.on("connection.update", ({ connection }) => {
       if (connection !== "open") return;
       const presence = new Presence(socket, lifetime, isSelfChat);
-      this.#current = { socket, lifetime, people, selfId, isSelfChat, presence };
+      this.#current = { socket, lifetime, people, isSelfChat, presence };
       link.ready();
     });
     await lifetime.ended().catch(async (error: unknown) => {
@@ -169,7 +168,7 @@ export class WhatsAppAdapter implements ChannelAdapter {
 
   /** WhatsApp knows a message by its chat, its ID and its author together. */
   #keyOf({ to, messageId: id, senderId }: InboundMessageRequest): WAMessageKey {
-    const { selfId } = this.#online();
+    const { selfId } = this.#online().people;
     const remoteJid = jidOf(to);
     const seen = this.#chats.find(to, id)?.message.key;
     const author = senderId ?? (isFromGateway(id) ? selfId : undefined);

@@ -15,7 +15,7 @@ import type { Setup } from "./setups.ts";
 
 // A send names an address. These find the chat behind it, and the sessions that whoever answers there would reach.
 
-export interface Chat {
+export interface TargetChat {
   address: Address;
   subject: RouteSubject;
   /** More than one if the chat is a broadcast's. */
@@ -47,7 +47,7 @@ async function storedRoom(
   { stores, reader }: ChatPorts,
   routing: Routing,
   subject: RouteSubject,
-): Promise<Omit<Chat, "address"> | undefined> {
+): Promise<Omit<TargetChat, "address"> | undefined> {
   const { config, channels } = routing;
   const traits = channels.traits(subject.channel);
   const keys = (["group", "channel"] as const).flatMap((kind) => {
@@ -68,7 +68,7 @@ async function storedRoom(
 }
 
 /** The platform is asked first. Where neither it nor the target tells, the chat is taken for a direct one. */
-export async function chatAt(ports: ChatPorts, routing: Routing, address: Address): Promise<Chat> {
+export async function chatAt(ports: ChatPorts, routing: Routing, address: Address): Promise<TargetChat> {
   const { channel, accountId, to, threadId } = address;
   const { located, problem }: { located?: Conversation; problem?: unknown } = await ports.transmitter
     .locate(address)
@@ -87,7 +87,10 @@ export async function chatAt(ports: ChatPorts, routing: Routing, address: Addres
   return { address, subject, sessionKeys: sessionsOf(routing, subject), isCertain, problem, isUnknown };
 }
 
-async function isTakenOver({ stores, reader }: ChatPorts, { address, subject, sessionKeys }: Chat): Promise<boolean> {
+async function isTakenOver(
+  { stores, reader }: ChatPorts,
+  { address, subject, sessionKeys }: TargetChat,
+): Promise<boolean> {
   const ids = [address.to, subject.peer.id, subject.formerly?.peerId];
   const isOfChat = ({ kind, chat }: Task): boolean =>
     kind === "takeover" &&
@@ -102,7 +105,7 @@ async function isTakenOver({ stores, reader }: ChatPorts, { address, subject, se
 export async function refusalOf(
   ports: ChatPorts,
   { config }: Routing,
-  chat: Chat,
+  chat: TargetChat,
   from: string,
 ): Promise<string | undefined> {
   const facts = { channel: chat.address.channel, chatType: chat.subject.peer.kind };

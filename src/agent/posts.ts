@@ -10,10 +10,10 @@ import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { messageOf } from "../errors.ts";
 import type { Post, PostEnded } from "../outbound/delivery.ts";
-import { lossInWords } from "../outbound/outbox.ts";
+import { isGatewayWords, lossInWords } from "../outbound/outbox.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import { postedLine } from "./chat-lines.ts";
-import { type Chat, chatAt, type ChatPorts, refusalOf } from "./chats.ts";
+import { type TargetChat, chatAt, type ChatPorts, refusalOf } from "./chats.ts";
 import type { SessionPorts } from "./ports.ts";
 import { freshen } from "./resets.ts";
 
@@ -57,15 +57,13 @@ function wordsOf({ content, media, buttons = [] }: Chunk): string {
 const isTransient = (error: unknown): error is ChannelError =>
   error instanceof ChannelError && error.failure === "transient";
 
-/** The gateway's own words are in no model's context. */
-const isGateways = ({ kind }: Post): boolean => kind === "notice" || kind === "aside";
-
-/** The session that sent it knows already. */
-const othersOf = ({ sessionKeys }: Chat, { scope }: Post): string[] => sessionKeys.filter((key) => key !== scope);
+/** The sessions to tell. The one that sent it knows already. */
+const sessionsToTell = ({ sessionKeys, isUnknown }: TargetChat, { scope }: Post): string[] =>
+  isUnknown ? [] : sessionKeys.filter((key) => key !== scope);
 
 export class Posts {
   /** By the address object of a delivery, so each goes when its delivery does. */
-  readonly #located = new WeakMap<Address, { chat: Chat; at: number }>();
+  readonly #located = new WeakMap<Address, { chat: TargetChat; at: number }>();
 
   constructor(private readonly ports: PostPorts) {}
 
@@ -76,16 +74,16 @@ export class Posts {
   async prepare(post: Post): Promise<PostEnded> {
     const chat = await this.#chatAt(post.address);
     if (post.poster.isAutomatic) await this.#check(post, chat);
-    if (isGateways(post)) return () => {};
+    if (isGatewayWords(post)) return () => {};
     const warn = (error: unknown): void => {
       const { channel, to } = post.address;
       this.ports.log.warn({ channel, to }, `a chat's session may not know what was posted there: ${messageOf(error)}`);
     };
-    if (!chat.isUnknown) await this.#note(post, chat).catch(warn);
+    await this.#note(post, chat).catch(warn);
     return (state) => void this.#end(post, chat, state).catch(warn);
   }
 
-  async #chatAt(address: Address): Promise<Chat> {
+  async #chatAt(address: Address): Promise<TargetChat> {
     const { ports } = this;
     const known = this.#located.get(address);
     if (known && Math.abs(ports.clock.now() - known.at) < LOCATED_MS) return known.chat;
@@ -95,29 +93,29 @@ export class Posts {
   }
 
   /** A run's post waits for the platform to say which chat it is, since that may be closed to it. */
-  async #check(post: Post, chat: Chat): Promise<void> {
+  async #check(post: Post, chat: TargetChat): Promise<void> {
     if (isTransient(chat.problem)) {
       this.#located.delete(post.address);
       throw new ChannelError("transient", chat.problem.message, chat.problem.retryAfterMs);
     }
-    if (isGateways(post) && chat.sessionKeys.includes(post.scope)) return;
+    if (isGatewayWords(post) && chat.sessionKeys.includes(post.scope)) return;
     const refusal = await refusalOf(this.ports, this.ports.setups.current, chat, post.scope);
     if (refusal) throw new ChannelError("permanent", refusal);
   }
 
-  async #note(post: Post, chat: Chat): Promise<void> {
+  async #note(post: Post, chat: TargetChat): Promise<void> {
     const { chunk, poster, createdAt } = post;
     // One that was given up and is sent again has a new time, and gets a new note.
     const sendKey = `${chunk.idempotencyKey}/${createdAt}`;
     const said = { subject: chat.subject, sender: poster.name, text: wordsOf(chunk), sendKey };
-    await Promise.all(othersOf(chat, post).map((key) => this.ports.writer.request(key, notePosted, said)));
+    await Promise.all(sessionsToTell(chat, post).map((key) => this.ports.writer.request(key, notePosted, said)));
   }
 
-  async #end(post: Post, guess: Chat, state: OutboxState): Promise<void> {
+  async #end(post: Post, guess: TargetChat, state: OutboxState): Promise<void> {
     const { ports } = this;
     if (state.status !== "sent") {
       const lost = { subject: guess.subject, loss: lossInWords(state) };
-      const keys = guess.isUnknown ? [] : othersOf(guess, post);
+      const keys = sessionsToTell(guess, post);
       await Promise.all(keys.map((key) => ports.writer.request(key, notePostLost, lost)));
       return;
     }

@@ -24,6 +24,9 @@ const UNTRIED = { uncertain: 0, settledAt: null, platformId: null, error: null }
 
 export const skipsUncertain = (config: Config): boolean => config.delivery?.onUncertain === "skip";
 
+/** They are in no model's context. */
+export const isGatewayWords = ({ kind }: Pick<OutboxState, "kind">): boolean => kind === "notice" || kind === "aside";
+
 function store(scope: Scope, reply: Reply, statusOf: (index: number) => OutboxEntry["status"]): OutboxEntry[] {
   const { chunks, ...header } = reply;
   const { now: createdAt, host } = scope;
@@ -200,7 +203,7 @@ function reopen(scope: Scope, messageId: number): void {
 }
 
 /** Leaves a note about an entry for the model's next request, if it is one that the model wrote. */
-function tellModel(scope: Scope, { sessionKey, kind, turn }: OutboxState, text: string): void {
-  if (sessionKey !== null && kind !== "notice" && kind !== "aside")
-    appendEntry(scope, turn, { role: "marker", side: "user", text });
+function tellModel(scope: Scope, entry: OutboxState, text: string): void {
+  if (entry.sessionKey !== null && !isGatewayWords(entry))
+    appendEntry(scope, entry.turn, { role: "marker", side: "user", text });
 }

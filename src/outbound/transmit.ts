@@ -23,7 +23,7 @@ import { plainText } from "./text/markdown.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
-/** A send waits for it, and goes out without its answer. */
+/** Short, since all sends to its chat wait behind it. */
 const LOCATE_TIMEOUT_MS = 5000;
 
 export interface TransmitterPorts {

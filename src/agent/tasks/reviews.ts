@@ -152,9 +152,9 @@ export function endReview(
   const sent = answer?.text === undefined ? "sent" : "edited";
   const status = ({ send: sent, discard: "discarded", withdraw: "withdrawn" } as const)[effect.answer];
   if (effect.answer === "send") freshen(scope, ports.setups.current, scope.contentOf(task.messageId).message);
-  if (status === "sent") postHeld(scope, held);
-  else if (status !== "edited") callOff(scope, held, status);
-  else if (answer) postEdited(scope, task, held, answer, ports);
+  if (status === "discarded" || status === "withdrawn") callOff(scope, held, status);
+  else if (answer?.text === undefined) postHeld(scope, held);
+  else postEdited(scope, task, held, answer, ports);
   closeTask(scope, task, status, answer);
   tellModel(scope, task, status, answer);
   if (answer && scope.messageState(task.messageId)?.fate === "replying")

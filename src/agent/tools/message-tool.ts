@@ -11,7 +11,7 @@ import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
-import { type Chat, chatAt, refusalOf } from "../chats.ts";
+import { type TargetChat, chatAt, refusalOf } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
@@ -115,7 +115,7 @@ async function holdForReview(
 }
 
 /** By the sender's agent, or by one whose chat it is. */
-function needsReview({ turn }: Step, { address, subject, sessionKeys, isCertain }: Chat): boolean {
+function needsReview({ turn }: Step, { address, subject, sessionKeys, isCertain }: TargetChat): boolean {
   const agents = [turn.agentId, ...sessionKeys.map(agentOfScope)];
   return agents.some((agentId) => isReviewed(turn.config, agentId, address, isCertain ? subject : undefined));
 }
