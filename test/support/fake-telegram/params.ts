@@ -17,8 +17,8 @@ export function readParams(request, url, body) {
   const type = request.headers["content-type"] ?? "";
   const query = Object.fromEntries(url.searchParams);
   if (body.length === 0) return query;
-  if (type.includes("json")) return { ...query, ...JSON.parse(body) };
-  if (type.includes("multipart")) return { ...query, ...readMultipart(body, /boundary=(.+)$/.exec(type)[1]) };
+  if (type.startsWith("application/json")) return { ...query, ...JSON.parse(body) };
+  if (type.startsWith("multipart/")) return { ...query, ...readMultipart(body, /boundary=(.+)$/.exec(type)[1]) };
   return { ...query, ...Object.fromEntries(new URLSearchParams(body.toString())) };
 }
 

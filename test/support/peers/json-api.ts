@@ -10,7 +10,8 @@ export async function startJsonApi(answer) {
   const failures = [];
   const server = await serve(async ({ method, url, headers }, response, raw) => {
     const { pathname: path, searchParams } = new URL(url, server.url);
-    const json = headers["content-type"]?.includes("json") && raw.length > 0 ? JSON.parse(raw) : undefined;
+    const json =
+      headers["content-type"]?.startsWith("application/json") && raw.length > 0 ? JSON.parse(raw) : undefined;
     const request = { line: `${method} ${path}`, query: Object.fromEntries(searchParams), headers, raw, json };
     requests.push(request);
     const due = failures.findIndex(([pattern]) => pattern.test(request.line));
