@@ -140,6 +140,26 @@ it("goes back through a long transcript and journal without losing its place", a
   await texts(panel("Message fates").locator("summary bdi").last()).toEqual(["line 0"]);
 });
 
+it("stays where the reader has scrolled to, though the page is drawn again before the scroll event", async () => {
+  const install = await createTelegramInstall({}, echo);
+  const gateway = await install.gateway();
+  await install.run(["chat"], `${Array.from({ length: 20 }, (_, n) => `line ${n}`).join("\n")}\n`);
+  const { box, transcript } = await openConsole(gateway.link);
+  await texts(transcript).toHaveLength(40);
+  const [from, to] = await box.evaluate(async (field) => {
+    const pane = document.querySelector('[role="log"]').closest(".scroll");
+    const twoFrames = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    await twoFrames();
+    const end = pane.scrollTop;
+    pane.scrollTop = 0;
+    field.value = "x";
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    await twoFrames();
+    return [end, pane.scrollTop];
+  });
+  expect([from > 500, to < 100]).toEqual([true, true]);
+});
+
 it("shows a reply that goes through the message tool", async () => {
   const send = { toolCalls: [{ name: "message", args: { action: "send", message: "*Sent*" } }] };
   const script = ({ messages }) => (messages.at(-1).role === "tool" ? "NO_REPLY" : send);

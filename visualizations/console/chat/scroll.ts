@@ -5,9 +5,13 @@ const NEAR_END_PX = 60;
 
 interface Place {
   follows: boolean;
+  /** How far it was scrolled when last looked at. */
+  scrollTop: number;
   /** The first item in view, and how far down the transcript it was. */
   anchor?: { item: HTMLElement; top: number };
 }
+
+const isNearEnd = (box: HTMLElement): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
 
 function anchorIn(box: HTMLElement): Place["anchor"] {
   const items = [...box.querySelectorAll<HTMLElement>('[role="log"] > *')];
@@ -21,27 +25,27 @@ function anchorIn(box: HTMLElement): Place["anchor"] {
  */
 export function useScroll(isSending: boolean): RefObject<HTMLDivElement | null> {
   const ref = useRef<HTMLDivElement>(null);
-  const { current: place } = useRef<Place>({ follows: true });
+  const { current: place } = useRef<Place>({ follows: true, scrollTop: 0 });
   const keepPlace = (): void => {
     const box = ref.current;
     if (!box) return;
+    // Only a move upwards is the reader's. Its scroll event may come after the next render, so it is looked for here.
+    if (box.scrollTop < place.scrollTop && !isNearEnd(box)) place.follows = false;
     const { follows, anchor } = place;
     if (follows) box.scrollTo(0, box.scrollHeight);
     else if (anchor?.item.isConnected && anchor.item.offsetTop !== anchor.top)
       box.scrollBy(0, anchor.item.offsetTop - anchor.top);
     place.anchor = follows ? undefined : anchorIn(box);
+    place.scrollTop = box.scrollTop;
   };
 
   useLayoutEffect(() => {
     const box = ref.current;
     if (!box) return undefined;
-    // Only a move upwards is the reader's: a scroll event also comes late for content that has grown since.
-    let top = 0;
     box.onscroll = () => {
-      const isNearEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
-      place.follows = isNearEnd || (place.follows && box.scrollTop >= top);
-      if (!place.follows) keepPlace();
-      top = box.scrollTop;
+      if (!isNearEnd(box)) return keepPlace();
+      place.follows = true;
+      place.scrollTop = box.scrollTop;
     };
     const resizes = new ResizeObserver(keepPlace);
     for (const element of [box, ...box.children]) resizes.observe(element);
