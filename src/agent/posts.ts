@@ -11,9 +11,10 @@ import { appendEntry } from "../decisions/session.ts";
 import { messageOf } from "../errors.ts";
 import type { Post, PostEnded } from "../outbound/delivery.ts";
 import { isGatewayWords, lossInWords } from "../outbound/outbox.ts";
+import { textOfReplyFile } from "../outbound/overflow.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import { postedLine } from "./chat-lines.ts";
-import { type TargetChat, chatAt, type ChatPorts, refusalOf } from "./chats.ts";
+import { chatAt, type ChatPorts, refusalOf, type TargetChat } from "./chats.ts";
 import type { SessionPorts } from "./ports.ts";
 import { freshen } from "./resets.ts";
 
@@ -50,7 +51,7 @@ export function notePostLost(scope: Scope, { subject, loss }: { subject: RouteSu
 }
 
 function wordsOf({ content, media, buttons = [] }: Chunk): string {
-  const file = media && `<${media.kind}${media.fileName ? `: ${media.fileName}` : ""}>`;
+  const file = media && (textOfReplyFile(media) ?? `<${media.kind}${media.fileName ? `: ${media.fileName}` : ""}>`);
   return [spellOutLinks(content).text, file, ...buttons.map(({ label }) => `[${label}]`)].filter(Boolean).join("\n");
 }
 

@@ -1,6 +1,6 @@
 import type { Chunk, Reply } from "../../machines/chunk.ts";
 import { isFinal } from "../../machines/fate.ts";
-import type { Address } from "../../machines/message.ts";
+import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import type { SessionSnapshot, SnapshotData } from "../../machines/session/machine.ts";
 import type { TranscriptEntry } from "../../machines/transcript.ts";
@@ -27,7 +27,7 @@ export interface StepPayload {
   /** Output that the gateway or a tool owns, which the visible-reply mode does not hold back. */
   announcements?: { text: string; chunks: Chunk[] }[];
   /** What is held for review in place of being posted. Without an address it is for the source. */
-  held?: Pick<Reply, "kind" | "chunks"> & { text: string; address?: Address };
+  held?: Pick<Reply, "kind" | "chunks"> & { text: string; address?: Address; peer?: Peer };
   /** Why the model asks for a person. */
   handoffReason?: string;
   /** Comes with an event that a person caused. */

@@ -14,6 +14,7 @@ const NOTES = {
   file: "This reply is too long for the chat. All of it is in the file that follows.",
   cut: "This reply is too long for the chat, and was cut here.",
 };
+const REPLY_FILE = { kind: "document", mimeType: "text/markdown", fileName: "reply.md" } as const;
 const CAPTION = "[This reply is too long for the chat. All of it is in this file.]";
 
 export const NO_TEXT: RichText = { text: "", spans: [] };
@@ -74,8 +75,13 @@ export function withinMessages(chunks: Chunk[], most: number, markdown: string):
 }
 
 function replyFile(markdown: string): Media {
-  const data = Buffer.from(markdown).toString("base64");
-  return { kind: "document", mimeType: "text/markdown", fileName: "reply.md", data };
+  return { ...REPLY_FILE, data: Buffer.from(markdown).toString("base64") };
+}
+
+/** The text, if this is the file that a long one goes as. */
+export function textOfReplyFile({ mimeType, fileName, data }: Media): string | undefined {
+  const isReply = mimeType === REPLY_FILE.mimeType && fileName === REPLY_FILE.fileName;
+  return isReply ? Buffer.from(data, "base64").toString() : undefined;
 }
 
 function fitsFile(markdown: string, { sendsFiles = false }: Pick<ReplyOptions, "sendsFiles">): boolean {

@@ -9,7 +9,7 @@ import { Service } from "../../src/serve.ts";
 import { OPEN } from "../support/harness.ts";
 import { dm, inRoom } from "../support/messages.ts";
 import { createScriptedModel } from "../support/scripted-model.ts";
-import { createTestChannel } from "../support/test-channel.ts";
+import { createLocatingChannel } from "../support/test-channel.ts";
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 25_000, interval: 10 });
 
@@ -18,7 +18,7 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 25_000, interv
  * each of `blocks`, which are their `cluster` blocks. Each message goes in through the next gateway in turn.
  */
 export async function deploy(blocks, config = {}, options = {}) {
-  const [channel, model] = [createTestChannel("test", options.channel), createScriptedModel()];
+  const [channel, model] = [createLocatingChannel(options.locate, options.channel), createScriptedModel()];
   const members = blocks.map((cluster) => ({ cluster, stateDir: mkdtempSync(join(tmpdir(), "chartroom-hosts-")) }));
   const logs = [];
   let turn = 0;

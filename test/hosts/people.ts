@@ -3,7 +3,7 @@ import { recordingOf, replay } from "../../src/operator/replay.ts";
 import { TASK_LISTS } from "../../src/operator/tasks.ts";
 import { OPEN } from "../support/harness.ts";
 import { textOf } from "../support/scripted-model.ts";
-import { calling, createTool } from "../support/tools.ts";
+import { calling, createTool, sending } from "../support/tools.ts";
 import { deploy, eventually } from "./deployment.ts";
 
 export const MAIN = "agent:main:main";
@@ -30,6 +30,22 @@ export function describePeople(blocksFor) {
   const mismatch = (d) => replay(recordingOf(d.running()[0].stores.agent("main"), MAIN)).mismatch;
 
   describe("what waits for a person", () => {
+    it("a post to a chat's handle joins that chat's context, and stays out once a person has it", async () => {
+      const locate = async ({ to }) => (to === "@bo" ? { peer: { kind: "direct", id: "2" } } : undefined);
+      const d = await start({ session: { dmScope: "per-peer" } }, { locate });
+      for (const text of ["One", "Two"]) await d.operate("send", { channel: "test", to: "@bo", text });
+      await ended(d, await d.dm("what?", { from: "2" }), "answered");
+      expect(shown(d).join("|")).toMatch(/> One.*> Two.*what\?$/s);
+
+      await d.operate("sessions/takeover", { key: "agent:main:direct:2", by: "Mo" });
+      d.model.queue(sending("Three", { target: "@bo" }));
+      await ended(d, await d.dm("tell Bo"), "answered");
+      expect([d.channel.texts("@bo"), shown(d).at(-1)]).toEqual([
+        ["One", "Two"],
+        expect.stringContaining("taken that chat"),
+      ]);
+    });
+
     it("a call waits through a restart, and of two answers at once one counts", async () => {
       const write = createTool("write");
       const d = await start(ASKS, { tools: [write] });

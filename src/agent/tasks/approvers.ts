@@ -100,13 +100,12 @@ export function tellApprovers(
   return told;
 }
 
-/** A person's direct chat can have two addresses: their ID, and that of the chat. */
+/** A chat can have several addresses, such as a person's ID, that of their chat, and a handle. */
 export function leadsTo(
   { channels }: Pick<Setup, "channels">,
   address: Address,
   chat: Pick<Chat, "address"> & Partial<Chat>,
 ): boolean {
-  const peer = channels.get(address.channel)?.peerOf?.(address.to);
-  const isSamePerson = peer?.kind === "direct" && chat.peer?.kind === "direct" && peer.id === chat.peer.id;
-  return isSameChat(isSamePerson ? { ...address, to: chat.address.to } : address, chat.address);
+  const isSamePeer = (channels.get(address.channel)?.peerOf?.(address.to)?.id ?? address.to) === chat.peer?.id;
+  return isSameChat(isSamePeer ? { ...address, to: chat.address.to } : address, chat.address);
 }

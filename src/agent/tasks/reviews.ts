@@ -54,7 +54,7 @@ export function holdForReview(
 ): void {
   if (!held) throw new Error("The reply that is to be held did not come with its event");
   const turn = Turn.inScope(ports.setups, scope, effect.lead);
-  const { kind, chunks, text, address = turn.address } = held;
+  const { kind, chunks, text, address = turn.address, peer } = held;
   const sends = hold(scope, turn.reply(kind, chunks, address, { isAutomatic: false }));
   const entries = kind === "final" ? finalEntries(scope, turn.id) : [];
   changeEntries(scope, entries, { unsent: "held" });
@@ -70,7 +70,13 @@ export function holdForReview(
   };
   saveTask(scope, task);
   // Even if its reader is a reviewer, the chat that it is for must not get it unreviewed.
-  tellApprovers(scope, ports, task, requestOf(task), isSameChat(address, task.chat.address) ? task.chat : { address });
+  tellApprovers(
+    scope,
+    ports,
+    task,
+    requestOf(task),
+    isSameChat(address, task.chat.address) ? task.chat : { address, peer },
+  );
 }
 
 /** The reviewer's text goes first, with the reply's reference and buttons, and then the reply's files. */

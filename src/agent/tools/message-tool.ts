@@ -11,7 +11,7 @@ import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
-import { type TargetChat, chatAt, refusalOf } from "../chats.ts";
+import { chatAt, refusalOf, type TargetChat } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
 import { readWindow } from "../prompt/window.ts";
@@ -100,8 +100,9 @@ async function holdForReview(
   step: Step,
   args: SendArguments,
   address: Address,
-  toSource: boolean,
+  elsewhere: TargetChat | undefined,
 ): Promise<TurnToolOutput> {
+  const toSource = elsewhere === undefined;
   const { text } = cleanFinal(args.message);
   const shown = [text, ...args.buttons.map((label) => `[${label}]`)].join("\n");
   const chunks = await composeSome(step, args, address, toSource);
@@ -110,7 +111,7 @@ async function holdForReview(
     details: { status: "held" },
     isError: false,
     sourceReply: toSource ? digestOf(text) : undefined,
-    held: { kind: toSource ? "tool" : "forward", chunks, text: shown, address },
+    held: { kind: toSource ? "tool" : "forward", chunks, text: shown, address, peer: elsewhere?.subject.peer },
   };
 }
 
@@ -130,7 +131,7 @@ async function send(step: Step, args: SendArguments, { callId }: ToolContext): P
   const refusal = elsewhere && (await refusalOf(ports, turn.setup, elsewhere, turn.key));
   if (refusal) throw new Error(`Not sent: ${refusal}.`);
   if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere)))
-    return holdForReview(step, args, address, toSource);
+    return holdForReview(step, args, address, elsewhere);
 
   // The reply that holds the call tells it from an earlier call with the same ID.
   const callKey = `${step.store.transcript.lastWithRole(turn.key, "assistant")?.id}/${callId}`;

@@ -96,6 +96,16 @@ describe("what `send` posted", () => {
     expect(await send(h, "room")).toMatchObject({ status: "sent" });
   });
 
+  it("is known whole if it was too long, and went as a file", async () => {
+    const h = await startWithPeople({}, { traits: { sendsFiles: true } });
+    await h.operate("send", { channel: "test", to: "1", text: `${"word ".repeat(9000)}the end` });
+    await h.dm("what?");
+    expect([h.channel.texts().join(), h.shown().at(-2)]).toEqual([
+      expect.not.stringContaining("the end"),
+      expect.stringMatching(/word the end$/),
+    ]);
+  });
+
   it("has its links and buttons, as the chat shows them", async () => {
     const h = await startWithPeople({ session: { dmScope: "per-peer" } });
     h.model.queue(sending("See [this](https://e.example)", { target: "2", buttons: ["Yes"] }));
@@ -202,6 +212,19 @@ describe("a post to a chat's handle", () => {
       [],
       expect.stringContaining("taken that chat"),
     ]);
+  });
+
+  it("is not shown as a draft to that chat, though approvals go there", async () => {
+    const h = await startWithPeople(
+      {
+        approvals: { targets: [{ channel: "test", to: "room" }] },
+        channels: { test: { ...OPEN, groups: { room: { reviewReplies: true } } } },
+      },
+      { locate },
+    );
+    h.model.queue(toHandle());
+    await h.dm("tell them");
+    expect([h.channel.texts("room"), h.channel.texts("boss")]).toEqual([[], [expect.stringContaining("News")]]);
   });
 
   it("does not get round a takeover", async () => {

@@ -2,7 +2,7 @@ import { OPERATIONS } from "../../../src/operator/operations.ts";
 import { TASK_LISTS } from "../../../src/operator/tasks.ts";
 import { startGateway } from "../../support/harness.ts";
 import { textOf } from "../../support/scripted-model.ts";
-import { createTestChannel } from "../../support/test-channel.ts";
+import { createLocatingChannel } from "../../support/test-channel.ts";
 import { createTool } from "../../support/tools.ts";
 import { about } from "../inbound/support.ts";
 
@@ -13,9 +13,7 @@ export const writing = (args = { path: "a.txt" }) => ({ calls: [{ name: "write",
 /** A gateway whose owner is `boss`, with the tools `write` and `read`, on a channel that has buttons. */
 export async function startWithPeople(config, { traits, tools = [], locate, ...options } = {}) {
   const [write, read] = [createTool("write"), createTool("read", { effect: "readOnly" })];
-  const channel = createTestChannel("test", { traits: { buttons: { most: 3, labelLength: 20 }, ...traits } });
-  const { open } = channel.definition;
-  if (locate) channel.definition.open = async (account) => ({ ...(await open(account)), locate });
+  const channel = createLocatingChannel(locate, { traits: { buttons: { most: 3, labelLength: 20 }, ...traits } });
   const h = await startGateway(
     { ...OWNED, ...config },
     { tools: [write, read, ...tools], channels: [channel], ...options },
