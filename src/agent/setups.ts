@@ -7,6 +7,7 @@ import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { McpServers } from "./mcp/servers.ts";
+import { type Inboxes, inboxesOf } from "./media/inbox.ts";
 import { ModelCatalog } from "./models/catalog.ts";
 import type { ConversationOwner, Runtime } from "./runtime.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -24,6 +25,7 @@ export interface Setup {
   /** Every tool but `message`, in a stable order. */
   tools(): Promise<Tool[]>;
   workspaceOf(agentId: string): string;
+  inboxesOf(agentId: string): Inboxes;
 }
 
 export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels" | "owners"> {
@@ -69,8 +71,9 @@ export class Setups {
     const runtime = this.options.runtime ?? new ModelCatalog(config, env, clock);
     const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
     const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
+    const inboxes = (agentId: string): Inboxes => inboxesOf(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
-    return { config, env, channels, owners, runtime, mcp, tools: allTools, workspaceOf };
+    return { config, env, channels, owners, runtime, mcp, tools: allTools, workspaceOf, inboxesOf: inboxes };
   }
 
   #retire(): void {

@@ -31,6 +31,7 @@ import { responsePrefix } from "../rules/prefix.ts";
 import { inboundDebounce, queueSettings, runTimeoutMs } from "../rules/queue.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
 import { visibleReplies } from "../rules/visible-replies.ts";
+import type { Inboxes } from "./media/inbox.ts";
 import { ModelChoices, type Thinker } from "./model-choices.ts";
 import type { Model } from "./models/model.ts";
 import type { Setup, Setups } from "./setups.ts";
@@ -102,6 +103,15 @@ export class Turn {
 
   get workspace(): string {
     return this.setup.workspaceOf(this.agentId);
+  }
+
+  /** Only a wildcard or an open policy admitted its sender. */
+  get isGuest(): boolean {
+    return this.prompt.guest === true;
+  }
+
+  get inboxes(): Inboxes {
+    return this.setup.inboxesOf(this.agentId);
   }
 
   get inRoom(): boolean {
@@ -213,7 +223,7 @@ export class Turn {
       source: prompt.origin ? this.stored.source + prompt.origin + addressKey(this.address) : this.stored.source,
       sender: message.sender ? `${message.channel}/${message.sender.id}` : this.origin,
       inRoom: this.inRoom,
-      permissions: claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint,
+      permissions: (this.isGuest ? "guest:" : "") + (claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint),
       visibleReplies: claimed ? "automatic" : mode,
       muted: this.muted,
       queue: queueSettings(config, message.channel, this.traits, this.overrides, prompt.directives),

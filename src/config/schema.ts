@@ -20,6 +20,7 @@ import {
   THINKING_LEVELS,
   type ThinkingLevel,
 } from "../../machines/settings.ts";
+import { guestsSchema } from "./guests-schema.ts";
 import { mediaSchema } from "./media-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
@@ -346,6 +347,7 @@ export const coreSchema = z
       .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
     tools: toolPolicy.extend({ media: mediaSchema.optional() }),
+    guests: guestsSchema,
     approvals,
     takeover: z.object({ lapseSeconds: longWait }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),

@@ -69,11 +69,16 @@ export function startTurn(scope: Scope, { origin, message, address }: TurnReques
 }
 
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
-export function readmit(scope: Scope, retry: { id: number; placement?: Placement }, ports: SessionPorts): Receipt {
-  const { id, placement } = retry;
+export function readmit(
+  scope: Scope,
+  retry: { id: number; placement?: Placement; asGuest?: boolean },
+  ports: SessionPorts,
+): Receipt {
+  const { id, placement, asGuest } = retry;
   const original = scope.messageState(id);
   if (original?.joined !== null) throw new UserError("That message has just been retried.");
-  const { message, prompt } = scope.contentOf(id);
+  const { message, prompt: stored } = scope.contentOf(id);
+  const prompt: Prompt | undefined = stored && asGuest ? { ...stored, guest: true } : stored;
   if (message.revised === "deleted") throw new UserError("That message has just been deleted.");
   return scope.attempt(() => {
     const receipt = placement

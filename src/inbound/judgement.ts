@@ -17,6 +17,7 @@ export class Judgement {
   readonly #message: InboundMessage;
   readonly #models: ModelChoices;
   readonly #isCommand: boolean;
+  readonly #isGuest: boolean;
 
   constructor(
     private readonly scope: Scope,
@@ -25,7 +26,8 @@ export class Judgement {
     private readonly authority: Authority,
   ) {
     const { config, runtime, channels } = setup;
-    const { message, route, listeners } = placement;
+    const { message, route, listeners, screened } = placement;
+    this.#isGuest = screened.admitted && screened.guest === true;
     this.#message = message;
     this.#models = new ModelChoices(config, runtime, route.agentId);
     this.#isCommand = isControlCommand(message, authority, this.#models);
@@ -53,7 +55,11 @@ export class Judgement {
 
   promptOf({ control, prompt }: Pick<Outcome, "control" | "prompt">): Prompt | undefined {
     const { outcome, reason, key, mentioned } = this.gate;
-    const common = { mentioned, ...(this.#isCommand && { fromCommand: true as const }) };
+    const common = {
+      mentioned,
+      ...(this.#isCommand && { fromCommand: true as const }),
+      ...(this.#isGuest && { guest: true as const }),
+    };
     if (control?.action === "compact") return { ...common, kind: "compact", text: control.focus ?? "", directives: {} };
     if (!prompt) return undefined;
     const { text, directives, steer } = prompt;

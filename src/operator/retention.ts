@@ -1,8 +1,7 @@
 import { findOld, type OldRows, type PrunedTable } from "../../storage/agent/pruning.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import { pruneInbox } from "../agent/media/inbox.ts";
+import { inboxesOf, pruneInbox } from "../agent/media/inbox.ts";
 import { type Clock, sleep } from "../clock.ts";
-import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import { getOrCreate } from "../config/setting.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
@@ -68,8 +67,9 @@ export class Pruner {
     const { stores, clock } = this.ports;
     const config = this.ports.config();
     const cutoff = clock.now() - (config.retention?.inboxDays ?? 30) * DAY_MS;
-    const workspaces = new Set(stores.agents().map(({ agentId }) => workspaceDir(config, stores.stateDir, agentId)));
-    return [...workspaces].map((workspace) => pruneInbox(workspace, cutoff));
+    const inboxes = stores.agents().map(({ agentId }) => inboxesOf(config, stores.stateDir, agentId));
+    const folders = new Set(inboxes.flatMap((pair) => [pair.inWorkspace, pair.private]));
+    return [...folders].map((folder) => pruneInbox(folder, cutoff));
   }
 
   async #sweepStores(): Promise<void> {

@@ -46,6 +46,11 @@ export class Room {
     this.#layers = layers;
   }
 
+  /** Some entry on the way to it is for an ID: its own, its parent's or its guild's. */
+  get isNamed(): boolean {
+    return this.#layers.some(({ path }) => !path.endsWith(".*"));
+  }
+
   /** The first layer that sets a field. An unset field is reported under the room's own entry. */
   get<K extends keyof RoomEntry>(name: K): Setting<RoomEntry[K] | undefined> {
     const layer = this.#layers.find(({ settings }) => settings[name] !== undefined);

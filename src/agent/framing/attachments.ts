@@ -19,12 +19,20 @@ const CAUSES = {
 
 export type Cause = keyof typeof CAUSES;
 
+export interface SavedFile {
+  /** The gateway made it, of characters that need no escaping. */
+  path: string;
+  inWorkspace: boolean;
+}
+
+const placeOf = ({ path, inWorkspace }: SavedFile): string =>
+  `${inWorkspace ? "in your workspace" : "saved"} as ${path}`;
+
 /** An attachment that the model is not given. */
 export interface Unseen {
   attachment: Attachment;
   cause: Cause;
-  /** Where it is in the workspace. */
-  savedAs?: string;
+  savedAs?: SavedFile;
 }
 
 export function attachmentNote({
@@ -34,7 +42,7 @@ export function attachmentNote({
 }: Unseen): string {
   const why = typeof transcript === "object" && "problem" in transcript ? transcript.problem : CAUSES[cause];
   const details = [kind, fileName, mimeType].filter((detail) => detail !== undefined).map(token);
-  const place = savedAs === undefined ? "" : `. It is in your workspace as ${token(savedAs)}`;
+  const place = savedAs === undefined ? "" : `. It is ${placeOf(savedAs)}`;
   return attachmentMarker(`${details.join(", ")}: ${why}${place}`);
 }
 
@@ -72,8 +80,8 @@ function pageLines({ text, isScan, hasPicture }: PdfPage, index: number): string
 }
 
 /** A PDF that someone sent, as text. */
-export function pdfBlock(attachment: Attachment, { pageCount, pages, cut }: PdfText, savedAs?: string): string {
-  const place = savedAs === undefined ? "" : `, in your workspace as ${token(savedAs)}`;
+export function pdfBlock(attachment: Attachment, { pageCount, pages, cut }: PdfText, savedAs?: SavedFile): string {
+  const place = savedAs === undefined ? "" : `, ${placeOf(savedAs)}`;
   const lines = [
     heading(attachment, `, a PDF of ${pageCount} ${pageCount === 1 ? "page" : "pages"}${place}`),
     ...pages.map(pageLines),

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
-import { type Address, addressOf, type Attachment } from "../../../machines/message.ts";
+import { addressOf, type Attachment, chatKey } from "../../../machines/message.ts";
 import type { EntryPart, TranscriptEntry } from "../../../machines/transcript.ts";
+import type { MessageContent } from "../../../storage/agent/messages.ts";
 import { withTimeout } from "../../clock.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
-import { attachmentNote, type Cause, documentBlock, pdfBlock } from "../framing/attachments.ts";
+import { attachmentNote, type Cause, documentBlock, pdfBlock, type SavedFile } from "../framing/attachments.ts";
 import { decodeText, isRecognisable, PDF, TEXT, typeOf } from "../media/file-type.ts";
 import { readImage } from "../media/image.ts";
-import { saveToInbox } from "../media/inbox.ts";
+import { isClosed, saveToInbox } from "../media/inbox.ts";
 import { readPdf } from "../media/pdf.ts";
 import type { ReadOptions } from "../media/read-apart.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
@@ -22,13 +23,17 @@ const DOWNLOAD_TIMEOUT_MS = 60_000;
 const READ_TIMEOUT_MS = 60_000;
 const MAX_DOCUMENT_BYTES = 100 * 1024;
 
+/** The message that brought the files. */
+type Origin = Pick<MessageContent, "message" | "prompt">;
+
 interface Downloaded {
+  origin: Origin;
   attachment: Attachment;
   bytes: Buffer;
   type: string | undefined;
 }
 
-const unseen = (attachment: Attachment, cause: Cause, savedAs?: string): EntryPart =>
+const unseen = (attachment: Attachment, cause: Cause, savedAs?: SavedFile): EntryPart =>
   textPart(attachmentNote({ attachment, cause, savedAs }));
 
 function warn({ ports, turn, signal }: Step, what: string, error: unknown): void {
@@ -37,30 +42,36 @@ function warn({ ports, turn, signal }: Step, what: string, error: unknown): void
 }
 
 /** The file, or the note that takes its place. */
-async function download(step: Step, source: Address, attachment: Attachment): Promise<Downloaded | EntryPart> {
+async function download(step: Step, origin: Origin, attachment: Attachment): Promise<Downloaded | EntryPart> {
   const { ports, signal: run } = step;
   if ((attachment.bytes ?? 0) > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
   try {
     const expired = (): Error => new Error("the download timed out");
     const given = await withTimeout(ports.clock, DOWNLOAD_TIMEOUT_MS, expired, (signal) =>
-      ports.connections.download(source, attachment, AbortSignal.any([signal, run])),
+      ports.connections.download(addressOf(origin.message), attachment, AbortSignal.any([signal, run])),
     );
     if (!given) return unseen(attachment, "unsupported");
     if (given.length === 0) return unseen(attachment, "empty");
     if (given.length > MAX_MEDIA_BYTES) return unseen(attachment, "too_large");
     const bytes = Buffer.from(given);
-    return { attachment, bytes, type: typeOf(bytes) };
+    return { origin, attachment, bytes, type: typeOf(bytes) };
   } catch (error) {
     warn(step, "fetch", error);
     return unseen(attachment, "failed");
   }
 }
 
-function save(step: Step, { attachment, bytes }: Downloaded): Promise<string | undefined> {
-  return saveToInbox(step.turn.workspace, attachment, bytes).catch((error: unknown) => {
+async function save(step: Step, { origin, attachment, bytes }: Downloaded): Promise<SavedFile | undefined> {
+  const { config, inboxes, key } = step.turn;
+  const inWorkspace = config.guests?.inboxInWorkspace === true || !(origin.prompt?.guest || isClosed(inboxes));
+  const owner = { sessionKey: key, chat: chatKey(origin.message) };
+  try {
+    const path = await saveToInbox(inWorkspace ? inboxes.inWorkspace : inboxes.private, owner, attachment, bytes);
+    return { path, inWorkspace };
+  } catch (error) {
     warn(step, "save", error);
     return undefined;
-  });
+  }
 }
 
 async function toText({ attachment, bytes }: Downloaded, room: number): Promise<EntryPart | Cause> {
@@ -97,8 +108,8 @@ async function partFor(step: Step, file: Downloaded, room: number, options: Read
   return unseen(file.attachment, part, await save(step, file));
 }
 
-async function fetchParts(step: Step, source: Address, attachments: Attachment[], room: number): Promise<EntryPart[]> {
-  const files = await Promise.all(attachments.map((attachment) => download(step, source, attachment)));
+async function fetchParts(step: Step, origin: Origin, attachments: Attachment[], room: number): Promise<EntryPart[]> {
+  const files = await Promise.all(attachments.map((attachment) => download(step, origin, attachment)));
   const share = room / files.filter((file) => "bytes" in file && file.type === TEXT).length;
   const { clock } = step.ports;
   const options = { clock, signal: step.signal, session: step.turn.key, deadline: clock.now() + READ_TIMEOUT_MS };
@@ -133,8 +144,8 @@ export async function fetchAttachments(step: Step, window: Window, room: number)
       const { id, entry } = stored;
       const { unfetched } = stored.entry;
       // A turn that was interrupted in mid-download leaves its files to the next, which may be on another channel.
-      const address = addressOf(store.messages.find(stored.turn ?? turn.id)?.message ?? turn.message);
-      const fetched = { id, refs: refsOf(unfetched), parts: await fetchParts(step, address, unfetched, room) };
+      const origin = store.messages.find(stored.turn ?? turn.id) ?? turn;
+      const fetched = { id, refs: refsOf(unfetched), parts: await fetchParts(step, origin, unfetched, room) };
       // The message may have been edited or deleted meanwhile.
       const latest = store.transcript.get(id)?.entry ?? entry;
       stored.entry = withParts(latest, fetched) ?? latest;

@@ -1,3 +1,4 @@
+import { GUESTS } from "./guest-keys.ts";
 import type { Section } from "./keys.ts";
 
 const CLUSTER: Section = {
@@ -52,7 +53,7 @@ export const GATEWAY_SECTIONS: Section[] = [
         "30",
       ],
       "retention.journalDays": ["Days to keep the events that `chartroom replay` reads", "7"],
-      "retention.inboxDays": ["Days to keep attachments that were saved in a workspace's `inbox`", "30"],
+      "retention.inboxDays": ["Days to keep received files that were saved in an inbox", "30"],
       plugins: ["Code that adds channels or tools"],
       "plugins.enabled": ["`false` loads no plugin and, as in OpenClaw, switches the channels off", "`true`"],
       "plugins.modules": ["The plugins to load, each a path or a package name"],
@@ -68,6 +69,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       messages: ["Queueing, debounce, prefixes and behaviour in rooms"],
       surfaces: ["Overrides by channel ID"],
       accessGroups: ["Named lists of senders, which an allowlist uses as `accessGroup:<name>`"],
+      guests: ["What a sender may do whom only a wildcard or an open policy admits"],
       commands: ["Who may give chat commands"],
       channels: ["A block for each chat platform, by its ID"],
     },
@@ -89,5 +91,6 @@ export const GATEWAY_SECTIONS: Section[] = [
       "reload.mode": ["`hybrid` applies edits live. With `off` they take a restart", "`hybrid`"],
     },
   },
+  GUESTS,
   CLUSTER,
 ];

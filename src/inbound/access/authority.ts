@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
 import { isListedOnChannel, senderList } from "../../routing/sender-list.ts";
-import { isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
+import { checkAccess, isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
 import { checkMember } from "../../rules/access/members.ts";
 
 /** Which chat commands someone may give. A `wildcard` sender is authorised, but only as one of everybody. */
@@ -41,6 +41,26 @@ function isNamed(config: Config, traits: ChannelTraits, message: InboundMessage,
   return roles.some((role) => room?.get("roles").value?.includes(role));
 }
 
+function commandList({ commands }: Config, channel: string): string[] | undefined {
+  return own(commands?.allowFrom, channel) ?? own(commands?.allowFrom, "*");
+}
+
+function isOwner(config: Config, traits: ChannelTraits, message: InboundMessage, stored: readonly string[]): boolean {
+  return [config.commands?.ownerAllowFrom ?? [], stored].some((list) => isListedOnChannel(list, traits, message));
+}
+
+/** Whether only a wildcard or an open policy admits a sender: nothing names them, their role or their room. */
+export function isGuest(
+  config: Config,
+  traits: ChannelTraits,
+  message: InboundMessage,
+  { paired, storedOwners }: Approvals,
+): boolean {
+  if (paired || isWebChat(message) || isOwner(config, traits, message, storedOwners)) return false;
+  if (isNamed(config, traits, message, commandList(config, message.channel))) return false;
+  return message.peer.kind === "direct" || !checkAccess(config, traits, message, { paired }).asMember;
+}
+
 /** The authority of an admitted message's sender. */
 export function authorityOf(
   config: Config,
@@ -49,12 +69,11 @@ export function authorityOf(
   { paired, storedOwners }: Approvals,
 ): Authority {
   if (isWebChat(message)) return "owner";
-  const { allowFrom, ownerAllowFrom = [] } = config.commands ?? {};
-  const list = own(allowFrom, message.channel) ?? own(allowFrom, "*");
+  const allowFrom = config.commands?.allowFrom;
+  const list = commandList(config, message.channel);
   if (allowFrom !== undefined && !senderList(config, traits, message.channel, list).admits(message.sender))
     return "none";
-  if (isListedOnChannel(ownerAllowFrom, traits, message) || isListedOnChannel(storedOwners, traits, message))
-    return "owner";
+  if (isOwner(config, traits, message, storedOwners)) return "owner";
   if (paired && message.peer.kind === "direct") return "authorised";
   if (allowFrom === undefined && !isOnAllowlist(config, traits, message)) return "none";
   return isNamed(config, traits, message, list) ? "authorised" : "wildcard";

@@ -104,7 +104,7 @@ export class EditAdmission {
   /** A message that waits keeps its place only if it stays what it was. */
   #changesKind({ prompt: before }: StoredMessage, prompt: Prompt | undefined): boolean {
     if (!prompt || !before || before.fromCommand || this.#newFiles) return true;
-    return prompt.kind !== before.kind || prompt.claimedBy !== before.claimedBy;
+    return prompt.kind !== before.kind || prompt.claimedBy !== before.claimedBy || prompt.guest !== before.guest;
   }
 
   /** Any other starts something only by a new mention, or as a command during its run. */

@@ -63,7 +63,13 @@ function checkRoom(config: Config, traits: ChannelTraits, message: InboundMessag
   let list = roomAllowlist(traits, account, room);
   if (isOpenByDefault(traits, written, list.value)) return { outcome: "admit", reason: NAMES_NOBODY, key };
   if (list.value === undefined && traits.roomSenders === "members") {
-    if (room.listed) return { outcome: "admit", reason: "the room is listed", key: room.listKey };
+    if (room.listed)
+      return {
+        outcome: "admit",
+        reason: "the room is listed",
+        key: room.listKey,
+        ...(room.isNamed && { asMember: true }),
+      };
     if (groupDm) return groupDm;
     // Anyone can start a group DM, so one that is not listed admits only those who may write directly.
     list = account.get("allowFrom");

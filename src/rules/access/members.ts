@@ -13,6 +13,8 @@ import { senderList } from "../../routing/sender-list.ts";
 export interface Access extends Reason {
   /** With `pair`, the message is not processed, and its sender may be offered a pairing code. */
   outcome: "admit" | "refuse" | "pair";
+  /** The config names the room, and so admits whoever is in it. */
+  asMember?: true;
 }
 
 /** Whether the sender is among a room's `users` or has one of its `roles`. Undefined if the room sets neither. */
@@ -47,7 +49,8 @@ export function checkGroupDm(account: Account, { peer }: InboundMessage): Access
   if (!enabled.value) return { outcome: "refuse", reason: "group DMs are off", key: enabled.key };
   const { value: listed, key } = account.read("dm.groupChannels", (settings) => dm(settings).groupChannels, []);
   if (listed.length === 0) return undefined;
-  return listed.includes(peer.id) || listed.includes("*")
+  if (listed.includes(peer.id)) return { outcome: "admit", reason: "the group DM is listed", key, asMember: true };
+  return listed.includes("*")
     ? { outcome: "admit", reason: "the group DM is listed", key }
     : { outcome: "refuse", reason: "the group DM is not listed", key };
 }

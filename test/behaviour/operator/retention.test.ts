@@ -1,4 +1,4 @@
-import { readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { saveToInbox } from "../../../src/agent/media/inbox.ts";
@@ -74,12 +74,17 @@ it.each([
 ])("deletes a received file after %i days, and nothing that somebody else put beside it", async (days, retention) => {
   const h = await startGateway({ retention });
   const workspace = join(h.stateDir, "workspace");
-  const save = () => saveToInbox(workspace, { kind: "audio" }, new Uint8Array(1));
-  const [old, recent, own] = [await save(), await save(), "inbox/notes.txt"];
-  writeFileSync(join(workspace, own), "mine");
-  const age = (path, ms) => utimesSync(join(workspace, path), 0, new Date(h.clock.now() - ms));
-  for (const path of [old, own]) age(path, days * DAY_MS);
+  const owner = { sessionKey: "agent:main:main", chat: "a" };
+  const save = async (root) =>
+    join(root, await saveToInbox(join(root, "inbox"), owner, { kind: "audio" }, new Uint8Array(1)));
+  const [old, guests, recent] = [await save(workspace), await save(h.stateDir), await save(workspace)];
+  const [own, released] = ["notes.txt", basename(old)].map((name) => join(workspace, "inbox", name));
+  for (const path of [own, released]) writeFileSync(path, "text");
+  const age = (path, ms) => utimesSync(path, 0, new Date(h.clock.now() - ms));
+  for (const path of [old, guests, released, own]) age(path, days * DAY_MS);
   age(recent, days * DAY_MS - HOUR_MS);
   await h.advance(5 * 60_000);
-  await expect.poll(() => readdirSync(join(workspace, "inbox")).sort()).toEqual([basename(recent), "notes.txt"]);
+  await expect
+    .poll(() => [old, guests, released, recent, own].filter((path) => existsSync(path)))
+    .toEqual([recent, own]);
 });

@@ -99,8 +99,8 @@ describe("an attachment", () => {
     const h = await startGateway({}, { models: [createScriptedModel({ contextTokens: 8000 })] });
     const message = await h.dm("see", attach(h.channel, content, "document", mimeType, "../../my report"));
     await expect.poll(() => h.fate(message)).toBe("answered");
-    const inbox = join(h.stateDir, "workspace", "inbox");
-    const [name] = readdirSync(inbox);
+    const inbox = join(h.stateDir, "inbox");
+    const name = readdirSync(inbox, { recursive: true, encoding: "utf8" }).find((path) => path.endsWith("my_report"));
     expect(readFileSync(join(inbox, name))).toEqual(Buffer.from(content));
     expect(newTexts(h.model.requests[0])[0]).toMatch(new RegExp(`${why}.*inbox/${name}`));
   });
