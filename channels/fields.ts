@@ -8,6 +8,11 @@ export const platformId = z
   .refine((id) => typeof id === "string" || Number.isSafeInteger(id), { error: INEXACT_NUMBER })
   .transform((id) => String(id).trim());
 
+/** One sender. A pattern would match nobody, and the person whom it was written for would get in. */
+export const exactSender = platformId
+  .refine((id) => id !== "", { error: "expected a sender's ID" })
+  .refine((id) => !/[*?]/.test(id), { error: 'a ban takes one exact ID, and no "*" or other pattern' });
+
 export const count = z.int().min(0);
 /** A wait in seconds. Ten years keep its end a date. */
 export const longWait = z.number().min(0).max(315_360_000);

@@ -26,6 +26,9 @@ export const CHANNEL_SECTIONS: Section[] = [
         "`pairing`; on QQ, `open` until someone is listed",
       ],
       allowFrom: ['The senders admitted: IDs, `accessGroup:<name>` or `"*"`'],
+      denyFrom: [
+        "The senders [banned](access.md#bans): IDs or `accessGroup:<name>`. An account's adds to the channel's",
+      ],
       groupPolicy: ["Who may write in rooms", "`allowlist`; on QQ, `open` until someone is listed"],
       groupAllowFrom: ["The senders admitted in rooms", "`allowFrom` on most channels"],
       groups: ['Rooms by ID, or `"*"`. Once it has an entry, unlisted rooms are refused'],

@@ -40,7 +40,7 @@ it.each([
   ["channels.telegram.dm", telegram({ dm: { polcy: "disabled" } })],
   ["channels.telegram.actions.sendMessage", telegram({ actions: { sendMessage: false } })],
   ["channels.telegram.dms.5.tools", telegram({ dms: { 5: { tools: noMessage } } })],
-  ["channels.telegram.accounts.a.denyFrom", telegram({ accounts: { a: { denyFrom: [5] } } })],
+  ["channels.telegram.accounts.a.blockFrom", telegram({ accounts: { a: { blockFrom: [5] } } })],
   ["channels.telegram.groups.1.users", telegram({ groups: { 1: { users: [5] } } })],
   [
     'channels.telegram.groups.1.toolsBySender."username:bo"',
