@@ -12,6 +12,7 @@ import { Runs } from "./agent/runs.ts";
 import type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 import { Setups } from "./agent/setups.ts";
 import type { Tool } from "./agent/tools/tool.ts";
+import { Meter } from "./agent/usage/meter.ts";
 import { atMost, type Clock, systemClock } from "./clock.ts";
 import { Account, enabledAccounts } from "./config/accounts.ts";
 import { agentIds } from "./config/agents.ts";
@@ -83,6 +84,7 @@ export class Gateway {
   readonly #lock: StateLock;
   readonly #stages: EffectPorts;
   readonly #pruner: Pruner;
+  readonly #meter: Meter;
 
   constructor(options: GatewayOptions) {
     const { stateDir, owners = [], clock = systemClock, log = silentLog } = options;
@@ -125,10 +127,12 @@ export class Gateway {
       const acknowledgements = new Acknowledgements({ transmitter, log });
       const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
+      const holds = (scope: string): boolean => this.host.holds(scope);
+      const meter = (this.#meter = new Meter({ setups, writer, reader, holds, feed, clock, log }));
       const runs = new Runs({
         stores,
         setups,
-        steps: { stores, reader, writer, transmitter, deliveries, connections, outages, reactions, clock, log },
+        steps: { stores, reader, writer, transmitter, deliveries, connections, outages, reactions, meter, clock, log },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
       this.#stages = {
@@ -165,7 +169,7 @@ export class Gateway {
     // Nobody could be answered, so messages are better left with their platforms.
     if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
-    await this.host.start();
+    await Promise.all([this.#meter.follow(), this.host.start()]);
     this.#pruner.start();
     this.#connect();
   }
@@ -175,6 +179,7 @@ export class Gateway {
     const { stores, setups } = this;
     stores.openAll(agentIds(config));
     setups.replace(config, env);
+    void this.#meter.follow();
     this.live.trigger.configChanged({ config });
     this.#connect();
   }
@@ -193,6 +198,7 @@ export class Gateway {
     this.host.deliveries.drafts.close();
     this.connections.stop();
     this.#pruner.stop();
+    this.#meter.close();
     this.host.close();
     this.#stages.runs.close();
     this.outages.close();

@@ -3,7 +3,7 @@ import { type Row, type RowChange, tablesOf } from "./replica/tables.ts";
 
 // Sorts the rows of a gateway that ran on its own by whose they are, for their move into a cluster.
 
-/** For each table, the rows of `owner`: a session's key, an account's key, or `NULL` for those of neither. */
+/** For each table, the rows of `owner`: a session's key, an account's key, a day, or `NULL` for those of none. */
 export const OWNED_ROWS: Record<string, string> = {
   pending_history: "message_id IN (SELECT id FROM messages WHERE session_key = owner)",
   messages: "session_key = owner",
@@ -11,6 +11,9 @@ export const OWNED_ROWS: Record<string, string> = {
   transcript: "session_key = owner",
   outbox: "session_key IS owner",
   tasks: "session_key = owner",
+  told: "session_key = coalesce(owner, '')",
+  usage_totals: "day = owner",
+  usage_senders: "day = owner",
   legacy_sessions: "key = owner",
   legacy_entries: "session_key = owner",
   sessions: "key = owner",
@@ -22,7 +25,7 @@ export const OWNED_ROWS: Record<string, string> = {
 };
 
 /** A gateway never looks rows up this way, so it does not pay for these. */
-const INDEXES: Record<string, string> = { outbox: "session_key", pending_history: "message_id" };
+const INDEXES: Record<string, string> = { outbox: "session_key", pending_history: "message_id", usage_senders: "day" };
 
 /** Reads an owner's rows one at a time, since any of them may hold a file. */
 export function rowReader(db: Database): (owner: string | null) => Generator<RowChange> {

@@ -102,7 +102,14 @@ export type SessionSignal =
   | (StepResult & { step: number; othersWait?: true })
   | TimerEvent<SessionTimer>;
 
-export type SessionEvent = Timed<SessionSignal>;
+/** A budget that is used up until a time. With a `sender`, it holds only for their inputs. */
+export interface SpentBudget {
+  key: string;
+  until: number;
+  sender?: string;
+}
+
+export type SessionEvent = Timed<SessionSignal> & { spentBudgets?: SpentBudget[] };
 
 /** Why a tool call has no result of its own. */
 export type Unfinished = "skipped" | "aborted" | "unknown" | "takenOver";
@@ -144,6 +151,8 @@ export type WriteEffect =
   | Decide
   | TaskEffect
   | { type: "keepAsHistory"; messages: number[] }
+  /** Tells whoever wrote last when they may write again, unless they know. */
+  | { type: "tellOverBudget"; messages: number[]; budget: SpentBudget }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
   /** Gives a message the text of its edit, wherever the model is or will be shown it. */
   | { type: "applyEdit"; messageId: number; editId: number }
@@ -165,6 +174,7 @@ export type WriteEffect =
 export type WorkEffect =
   | { type: "callModel"; step: number; run: Run }
   | { type: "continueAnswer"; step: number; run: Run }
+  | { type: "endAnswer"; step: number; run: Run }
   | { type: "callTools"; step: number; run: Run }
   | { type: "compact"; step: number; run: Run }
   | { type: "halt"; step: number };

@@ -2,6 +2,7 @@ import { and, not, or, stateIn } from "xstate";
 import { isDue } from "../deadlines.ts";
 import { approvalActions, approvalGuards } from "./approvals.ts";
 import { backlogActions, backlogGuards } from "./backlog.ts";
+import { budgetActions, budgetGuards } from "./budgets.ts";
 import { clockActions } from "./clock.ts";
 import { deathActions, deathGuards } from "./deaths.ts";
 import { debounceActions, debounceGuards } from "./debounce.ts";
@@ -20,6 +21,9 @@ import { turnActions, turnGuards } from "./turns.ts";
 
 const hasWork = (args: GuardArgs): boolean =>
   backlogGuards.hasBacklog(args) || debounceGuards.holdsMessages(args) || speechGuards.isTranscribing(args);
+
+/** A message that would join a run with no budget left waits for a turn of its own, and is judged there. */
+const mayTakeSteer = (args: GuardArgs): boolean => turnGuards.steerIsReady(args) && !budgetGuards.runIsOverBudget(args);
 
 /** Every action and guard that the chart names. */
 export const implemented = session.extend({
@@ -40,6 +44,7 @@ export const implemented = session.extend({
     ...approvalActions,
     ...reviewActions,
     ...takeoverActions,
+    ...budgetActions,
   },
   guards: {
     ...debounceGuards,
@@ -57,10 +62,13 @@ export const implemented = session.extend({
     ...approvalGuards,
     ...reviewGuards,
     ...takeoverGuards,
+    ...budgetGuards,
     isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
     continuesHeldBatch: and([debounceGuards.continuesBatch, debounceGuards.asksToBeHeld]),
     wakesFromTakeover: or([hasWork, not(takeoverGuards.hasTakeovers)]),
     wakesFromReview: or([hasWork, takeoverGuards.hasTakeovers, not(reviewGuards.hasReviews)]),
-    steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
+    mayTakeSteer,
+    steerIsReadyAtBoundary: and([stateIn("#boundary"), mayTakeSteer]),
+    compactionIsOverBudget: and([stepGuards.owesCompaction, budgetGuards.runIsOverBudget]),
   },
 });

@@ -10,6 +10,7 @@ import {
   END_TAKEOVER,
   INTERRUPT,
   LEAVE_TO_PERSON,
+  REFUSE,
   START_AT_ONCE,
   TAKE_OVER,
   YIELD_TO_PERSON,
@@ -24,6 +25,7 @@ export const sessionMachine = implemented.createMachine({
   on: {
     message: [
       { guard: "goesToPerson", actions: "arrive" },
+      { guard: "messageIsOverBudget", actions: REFUSE },
       { guard: "sessionIsFull", actions: "noteTurnedAway" },
       { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
       { guard: "waitsForTranscript", actions: ["noteUnheard", "awaitTranscript"] },
@@ -127,6 +129,7 @@ export const sessionMachine = implemented.createMachine({
       ],
       on: {
         "slot.granted": [
+          { guard: "runIsOverBudget", target: "draining", actions: REFUSE },
           {
             guard: "isTurn",
             target: "active",

@@ -6,6 +6,7 @@ import {
   GIVE_UP,
   HOLD,
   LEAVE_TO_PERSON,
+  OVER_BUDGET,
   REPLIES,
   TAKE_OVER,
   TAKE_REPLY,
@@ -19,11 +20,18 @@ export const stepChart = implemented.createStateConfig({
       id: "boundary",
       description: "Between two steps: the only place where a steer is taken.",
       always: [
+        { guard: "compactionIsOverBudget", ...OVER_BUDGET },
         { guard: "owesCompaction", target: "compacting" },
         { guard: "owesContinuation", target: "continuing" },
         { guard: "nextCallAsks", target: "#awaitingApproval" },
         { guard: "hasPendingCalls", target: "callingTools" },
         { guard: "isOutOfSteps", target: "#draining", actions: FAIL },
+        {
+          guard: "hasRepliedOverBudget",
+          target: "#draining",
+          actions: ["closeOpenCalls", "tellOverBudget", "noteOutcome"],
+        },
+        { guard: "runIsOverBudget", ...OVER_BUDGET },
         { description: "let others run", guard: "yieldsSlot", target: "#resuming" },
         { guard: "noSteerIsReady", target: "callingModel" },
       ],
@@ -36,13 +44,17 @@ export const stepChart = implemented.createStateConfig({
         ...REPLIES,
         "model.reachedLimit": { guard: "isCurrent", target: "continuing", actions: TAKE_REPLY },
         "model.failed": [
+          { guard: "resultIsOverBudget", ...OVER_BUDGET },
           { guard: "mayRetry", target: "#backingOff", actions: "scheduleRetry" },
           { guard: "mayCompact", target: "compacting" },
           { guard: "mayShortenHistory", target: "boundary", actions: "shortenHistory" },
           { guard: "mayFallBack", target: "boundary", actions: "fallBack" },
           ...GIVE_UP,
         ],
-        "context.full": { guard: "isCurrent", target: "compacting" },
+        "context.full": [
+          { guard: "resultIsOverBudget", ...OVER_BUDGET },
+          { guard: "isCurrent", target: "compacting" },
+        ],
         resume: "boundary",
       },
     },
@@ -104,7 +116,10 @@ export const stepChart = implemented.createStateConfig({
           target: "#backingOff",
           actions: ["countDeath", "pauseSuspect", "resumeCompacting"],
         },
-        resume: { target: "compacting", reenter: true },
+        resume: [
+          { guard: "runIsOverBudget", ...OVER_BUDGET },
+          { target: "compacting", reenter: true },
+        ],
       },
     },
 
@@ -132,7 +147,7 @@ export const stepChart = implemented.createStateConfig({
 
     answered: {
       always: [
-        { guard: "steerIsReady", target: "boundary" },
+        { guard: "mayTakeSteer", target: "boundary" },
         { target: "#draining", actions: "noteOutcome" },
       ],
     },

@@ -48,7 +48,6 @@ export const stepGuards = {
 export const stepActions = {
   nextStep: session.assign(({ context }) => ({ step: context.step + 1 })),
   callModel: session.emit(({ context }) => ({ type: "callModel", step: context.step, run: runOf(context) })),
-  continueAnswer: session.emit(({ context }) => ({ type: "continueAnswer", step: context.step, run: runOf(context) })),
   callTools: session.emit(({ context }) => ({ type: "callTools", step: context.step, run: runOf(context) })),
   compact: session.emit(({ context }) => ({ type: "compact", step: context.step, run: runOf(context) })),
   recordStep: session.emit(({ context }) => ({ type: "recordStep", lead: runOf(context).lead })),

@@ -37,3 +37,5 @@ export const CUT_SHORT = {
   deleted: { guard: "deletesRun", target: "aborting", actions: [...APPLY_DELETION, ...STOP_RUN] },
   "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
 } as const;
+export const REFUSE = ["noteOverBudget", "tellOverBudget"] as const;
+export const OVER_BUDGET = { target: "#draining", actions: ["closeOpenCalls", ...REFUSE, "markFailed"] } as const;

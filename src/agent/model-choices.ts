@@ -8,6 +8,7 @@ import { thinkingFor } from "./models/facts/thinking.ts";
 import type { Model } from "./models/model.ts";
 import { providerIds } from "./models/providers.ts";
 import type { Runtime } from "./runtime.ts";
+import { budgetNeedingPrice } from "./usage/prices.ts";
 
 /** Why a model cannot be chosen. */
 export interface Obstacle {
@@ -83,6 +84,8 @@ export class ModelChoices {
         return { problem: `It is not in ${key}.`, key };
     }
     const model = this.#model(ref);
+    const budget = model && budgetNeedingPrice(this.config, model);
+    if (budget) return { problem: "Its price is not known, and this bot has a cost budget.", key: budget };
     const problem = model ? model.unusable : "This gateway has no such model.";
     return problem === undefined ? undefined : { problem };
   }

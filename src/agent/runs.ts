@@ -10,11 +10,11 @@ import type { Setups } from "./setups.ts";
 import { callModel } from "./steps/call-model.ts";
 import { callTools } from "./steps/call-tools.ts";
 import { compact } from "./steps/compact.ts";
-import { continueAnswer } from "./steps/continue-answer.ts";
+import { continueAnswer, endAnswer } from "./steps/continue-answer.ts";
 import { Step, type StepPorts } from "./steps/step.ts";
 import { Turn } from "./turn.ts";
 
-const STEPS = { callModel, continueAnswer, callTools, compact };
+const STEPS = { callModel, continueAnswer, endAnswer, callTools, compact };
 /** Made once: every run ends by aborting its signal, and an error is costly to construct. */
 const RUN_ENDED = new DOMException("The run has ended", "AbortError");
 

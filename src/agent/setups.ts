@@ -11,11 +11,13 @@ import { type Inboxes, inboxesOf } from "./media/inbox.ts";
 import { ModelCatalog } from "./models/catalog.ts";
 import type { ConversationOwner, Runtime } from "./runtime.ts";
 import type { Tool } from "./tools/tool.ts";
+import type { BudgetFacts } from "./usage/budgets.ts";
+import { checkPrices } from "./usage/prices.ts";
 
 const RETIREMENT_CHECK_MS = 5000;
 
 /** One config, with the channels, models and tools that go with it. */
-export interface Setup {
+export interface Setup extends BudgetFacts {
   config: Config;
   env: Environment;
   channels: ChannelRegistry;
@@ -55,8 +57,9 @@ export class Setups {
     const lastIds = new Map(
       this.options.stores.agents().map(({ agentId, db }) => [agentId, unlessDamaged(() => db.lastId("messages")) ?? 0]),
     );
-    this.#earlier.push({ setup: this.current, lastIds });
+    const earlier = { setup: this.current, lastIds };
     this.current = this.#create(config, env, this.current.mcp);
+    this.#earlier.push(earlier);
     this.current.mcp.start();
     this.#retire();
   }
@@ -69,11 +72,23 @@ export class Setups {
   #create(config: Config, env: Environment, previous?: McpServers): Setup {
     const { channels, owners, stores, clock, log, tools = [] } = this.options;
     const runtime = this.options.runtime ?? new ModelCatalog(config, env, clock);
+    checkPrices(config, runtime);
     const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
     const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
     const inboxes = (agentId: string): Inboxes => inboxesOf(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
-    return { config, env, channels, owners, runtime, mcp, tools: allTools, workspaceOf, inboxesOf: inboxes };
+    return {
+      config,
+      env,
+      channels,
+      owners,
+      runtime,
+      mcp,
+      tools: allTools,
+      ledgers: () => stores.agents(),
+      workspaceOf,
+      inboxesOf: inboxes,
+    };
   }
 
   #retire(): void {

@@ -19,6 +19,7 @@ import { tell, tellLate } from "./tell.ts";
 import { requestedCalls, unfinishedResult } from "./tools/results.ts";
 import { Turn } from "./turn.ts";
 import { changeEntries, finalEntries } from "./unsent.ts";
+import { tellOverBudget } from "./usage/over-budget.ts";
 
 const CHOSEN_MODEL = "This session's model was chosen with `/model`. Send `/model default` to undo that.";
 
@@ -35,6 +36,8 @@ export class SessionWrites {
     switch (effect.type) {
       case "decide":
         return this.#decide(effect);
+      case "tellOverBudget":
+        return tellOverBudget(scope, effect, this.ports.setups);
       case "tellLate":
         return tellLate(scope, this.ports.setups, effect);
       case "keepAsHistory":

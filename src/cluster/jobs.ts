@@ -1,6 +1,8 @@
 import { ChannelError, UnansweredError } from "../../channels/contract.ts";
 import { notePosted, notePostLost } from "../agent/posts.ts";
 import { answerTask } from "../agent/tasks/answers.ts";
+import { addUsage } from "../agent/usage/meter.ts";
+import { warnOwners } from "../agent/usage/warnings.ts";
 import { saveCursor } from "../connections/connection.ts";
 import { type Decide, isOutage, StorageUnavailableError } from "../decisions/decision.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -21,9 +23,12 @@ type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
 const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, notePostLost };
+const OF_BUDGETS = { addUsage, warnOwners };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
-export const DECISIONS = new Map<string, AnyDecide>(Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS }));
+export const DECISIONS = new Map<string, AnyDecide>(
+  Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS, ...OF_BUDGETS }),
+);
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));
 
 export function failureOf(error: unknown): JobOutcome {

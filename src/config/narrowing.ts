@@ -40,7 +40,7 @@ const TESTS = new Map<string, Test>([
   ...each("allowFrom groupAllowFrom ownerAllowFrom users roles", senderList),
   ...each("allow allowlist include includeTools allowedTools", allowList),
   ...each("deny denyFrom blockFrom blocklist denylist exclude excludeTools disabledTools", hasEntries),
-  ...each("disabled requireTopic bindings ask askUnlessReadOnly reviewReplies approvers", hasEntries),
+  ...each("disabled requireTopic bindings ask askUnlessReadOnly reviewReplies approvers budgets budget", hasEntries),
   ...each("dmPolicy groupPolicy policy", notOpen),
   ...each("enabled text sendMessage", isFalse),
   ...each("groups guilds channels rooms", roomList),
@@ -73,6 +73,7 @@ function decidesAccess(path: KeyPath): boolean {
 }
 
 export function narrows({ path, value, meant }: IgnoredKey): boolean {
+  if (path[0] === "budgets") return true;
   // A rule that loses one of its conditions applies to more than it was written for.
   const isRule = path[0] === "bindings" || path[1] === "sendPolicy";
   if (isRule && (path.includes("match") || meant === "match")) return true;

@@ -266,6 +266,8 @@ const mcpServer = z
   })
   .partial();
 
+const personOnChannel = platformId.refine((id) => /^[^:]+:./.test(id), 'expected "<channel>:<id>"');
+
 const approvalTarget = z.object({
   channel: z.string(),
   to: platformId,
@@ -275,11 +277,15 @@ const approvalTarget = z.object({
 
 const approvals = z
   .object({
-    approvers: z.array(platformId.refine((id) => /^[^:]+:./.test(id), 'expected "<channel>:<id>"')),
+    approvers: z.array(personOnChannel),
     targets: z.array(approvalTarget),
     timeoutSeconds: longWait.positive(),
   })
   .partial();
+
+const dollars = z.number({ error: "expected US dollars as a number, such as 2.5" }).positive();
+const budget = z.object({ tokensPerDay: positive, costPerDay: dollars, costPerMonth: dollars }).partial();
+const budgets = z.object({ sender: budget, agent: budget, total: budget, exempt: z.array(personOnChannel) }).partial();
 
 const gateway = z
   .object({
@@ -349,6 +355,7 @@ export const coreSchema = z
     tools: toolPolicy.extend({ media: mediaSchema.optional() }),
     guests: guestsSchema,
     approvals,
+    budgets,
     takeover: z.object({ lapseSeconds: longWait }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),

@@ -7,6 +7,7 @@ export const SHARED_SCOPE = "shared";
 
 const ACCOUNT = "account:";
 const OUTBOX = "outbox:";
+const USAGE = "usage:";
 
 /** The cursor of a channel account, which is given by its `accountKey`. */
 export const accountScope = (account: string): string => ACCOUNT + account;
@@ -20,16 +21,24 @@ export const isShared = (scope: string): boolean => scope === SHARED_SCOPE || sc
 /** An agent's sends that belong to no session. */
 export const outboxScope = (agentId: string): string => OUTBOX + agentId;
 
+/** What an agent's model calls used on one day. A cluster copies a scope whole, so one for all time would not do. */
+export const usageScope = (agentId: string, day: string): string => `${USAGE}${agentId}:${day}`;
+
+export const dayOfScope = (scope: string): string | undefined =>
+  scope.startsWith(USAGE) ? scope.split(":")[2] : undefined;
+
+const isAgentsOwn = (scope: string): boolean => scope.startsWith(OUTBOX) || scope.startsWith(USAGE);
+
 /** The agent whose store holds a scope. */
 export function agentOfScope(scope: string): string {
-  const agentId = scope.startsWith(OUTBOX) ? scope.slice(OUTBOX.length) : agentIdOfKey(scope);
+  const agentId = isAgentsOwn(scope) ? scope.split(":")[1] : agentIdOfKey(scope);
   if (agentId === undefined) throw new Error(`${scope} is not a session key`);
   return agentId;
 }
 
 /** The session key on the scope's rows. */
 export function ownerOfScope(scope: string): string | null {
-  return isShared(scope) || scope.startsWith(OUTBOX) ? null : scope;
+  return isShared(scope) || isAgentsOwn(scope) ? null : scope;
 }
 
 export const scopeOfRow = (agentId: string, { sessionKey }: { sessionKey: string | null }): string =>

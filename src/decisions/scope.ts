@@ -60,6 +60,7 @@ export interface ScopeReader {
   transcript: Pick<AgentStore["transcript"], "get" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
   tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
+  told: Pick<AgentStore["told"], "count">;
 }
 
 /** The way to a scope's session actor. */

@@ -16,6 +16,7 @@ import type { Feed, Transition } from "../actors/feed.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import { keepStoredForPerson } from "../agent/tasks/takeovers.ts";
 import { tell } from "../agent/tell.ts";
+import { spentBudgetsFor } from "../agent/usage/over-budget.ts";
 import { SessionWrites } from "../agent/writes.ts";
 import type { Clock } from "../clock.ts";
 import { isOutage } from "../decisions/decision.ts";
@@ -206,6 +207,8 @@ export class Router implements SessionRouter {
     const othersWait = "step" in signal && this.snapshot.context.waiting.length > 0;
     const event = timed(othersWait ? { othersWait, ...signal } : signal, now);
     if (event.type === "slot.granted") Object.assign(event, tighteningOf(scope, before, this.ports));
+    const spentBudgets = spentBudgetsFor(scope, signal, before.context.run, this.ports.setups);
+    if (spentBudgets) Object.assign(event, { spentBudgets });
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);
     if (after !== before || effects.length > 0) {

@@ -16,7 +16,15 @@ import {
 import type { Opened } from "../cluster/objects/partition.ts";
 import type { Restate } from "../cluster/restate.ts";
 import { getOrCreate } from "../config/setting.ts";
-import { accountOfScope, accountScope, outboxScope, ownerOfScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import {
+  accountOfScope,
+  accountScope,
+  dayOfScope,
+  outboxScope,
+  ownerOfScope,
+  SHARED_SCOPE,
+  usageScope,
+} from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { inParallel } from "./parallel.ts";
@@ -39,7 +47,7 @@ interface Source {
 }
 
 function* rowsOf({ scope, read }: Source, counts: Uploaded): Generator<RowChange> {
-  for (const change of read(accountOfScope(scope) ?? ownerOfScope(scope))) {
+  for (const change of read(accountOfScope(scope) ?? dayOfScope(scope) ?? ownerOfScope(scope))) {
     if (sizeOf(change) > MAX_VALUE_BYTES)
       throw new UserError(
         `Cannot import ${scope}: row ${change.key.join()} of ${change.table} is more than a cluster can store.`,
@@ -82,7 +90,8 @@ export async function upload(restate: Restate, folder: string, identity: Identit
     for (const agent of agents) {
       const sessions = ownersIn(agent.db);
       counts.sessions += sessions.length;
-      add(agent, [outboxScope(agent.agentId), ...sessions]);
+      const days = agent.usage.days().map((day) => usageScope(agent.agentId, day));
+      add(agent, [outboxScope(agent.agentId), ...days, ...sessions]);
     }
     const lastId = Math.max(0, ...agents.flatMap(({ db }) => NUMBERED_TABLES.map((table) => db.lastId(table))));
     let done = 0;

@@ -13,6 +13,8 @@ const quoted = (id: string): string => JSON.stringify(id);
 const allowSender: Advice = (key, { sender }) => `Add ${quoted(sender.id)} to ${key}.`;
 const listRoom: Advice = (key, { peer }) => `Add an entry for ${quoted(peer.id)} to ${key}.`;
 const raise: Advice = (key) => `Raise ${key}.`;
+const raiseBudget: Advice = (key) =>
+  `Wait until it starts afresh, or raise ${key}. \`chartroom usage\` shows what was spent.`;
 const answerAll: Advice = (key) => `To have every message answered, set ${key} to "steer", "followup" or "collect".`;
 
 const admitDirectly: Advice = (key, { channel, sender }, reason) => {
@@ -68,6 +70,9 @@ const BY_KEY = new Map<string, Advice>(
     outageWaitSeconds: () => "`chartroom status` shows which model is failing. /stop ends the run.",
     timeoutSeconds: raise,
     maxSteps: raise,
+    tokensPerDay: raiseBudget,
+    costPerDay: raiseBudget,
+    costPerMonth: raiseBudget,
     onUncertain: (key) => `It may have arrived. To risk a duplicate rather than a loss, set ${key} to "resend".`,
   }),
 );

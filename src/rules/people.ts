@@ -17,10 +17,14 @@ export const approvalWaitMs = (config: Config): number => (config.approvals?.tim
 export const lapseMsOf = (config: Config): number => (config.takeover?.lapseSeconds ?? DAY_SECONDS) * 1000;
 
 /** Each is `<channel>:<id>`. `storedOwners` are those that pairing made. */
+export function ownersOf(config: Config, storedOwners: () => readonly string[]): string[] {
+  return [...(config.commands?.ownerAllowFrom ?? []), ...storedOwners()];
+}
+
 export function approversOf(config: Config, storedOwners: () => readonly string[]): Setting<readonly string[]> {
   const { approvers } = config.approvals ?? {};
   if (approvers) return { value: approvers, key: "approvals.approvers" };
-  return { value: [...(config.commands?.ownerAllowFrom ?? []), ...storedOwners()], key: "commands.ownerAllowFrom" };
+  return { value: ownersOf(config, storedOwners), key: "commands.ownerAllowFrom" };
 }
 
 /** Whoever is signed in to the gateway could answer in the console just as well. */

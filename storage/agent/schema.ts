@@ -205,10 +205,31 @@ const FINDING_SESSIONS = `
   END;
 `;
 
+const COUNTS = `calls INTEGER NOT NULL, failed INTEGER NOT NULL, estimated INTEGER NOT NULL, unpriced INTEGER NOT NULL,
+  input INTEGER NOT NULL, output INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
+  cost REAL NOT NULL`;
+
+// The totals are kept apart so that an agent's budget reads a few rows, and so that they outlast a forgotten sender.
+const USAGE = `
+  CREATE TABLE usage_totals (day TEXT NOT NULL, model TEXT NOT NULL, ${COUNTS}, PRIMARY KEY (day, model))
+    STRICT, WITHOUT ROWID;
+  CREATE TABLE usage_senders (
+    sender TEXT NOT NULL, day TEXT NOT NULL, model TEXT NOT NULL, ${COUNTS}, PRIMARY KEY (sender, day, model)
+  ) STRICT, WITHOUT ROWID;
+
+  -- The notices about budgets that have been given, so that none is given twice.
+  CREATE TABLE told (
+    session_key TEXT NOT NULL,
+    subject     TEXT NOT NULL,
+    until       INTEGER NOT NULL,
+    PRIMARY KEY (session_key, subject)
+  ) STRICT, WITHOUT ROWID;
+`;
+
 /** Today's queries read this format too, but for the console's, so a command that only reads needs no upgrade first. */
 export const OLDEST_READABLE_FORMAT = 1;
 
 export const agentSchema: Schema = {
   applicationId: 0x43525f41,
-  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED, FINDING_SESSIONS],
+  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED, FINDING_SESSIONS, USAGE],
 };

@@ -10,7 +10,9 @@ import { deleteOld, type OldRows } from "./pruning.ts";
 import { agentSchema, OLDEST_READABLE_FORMAT } from "./schema.ts";
 import { type Session, Sessions, type StoredSnapshot } from "./sessions.ts";
 import { type Task, Tasks } from "./tasks.ts";
+import { Told, type ToldRow } from "./told.ts";
 import { type StoredEntry, Transcript } from "./transcript.ts";
+import { UsageLedger, type UsageRow } from "./usage.ts";
 
 export function agentDatabaseFile(stateDir: string, agentId: string): string {
   return join(stateDir, "agents", agentId, "agent", "chartroom-agent.sqlite");
@@ -46,6 +48,9 @@ export type AgentRecord =
   | { type: "outbox"; entry: OutboxEntry }
   | { type: "outboxState"; entry: OutboxState }
   | { type: "task"; task: Task }
+  | { type: "usage"; row: UsageRow }
+  | { type: "usageForgotten"; row: Pick<UsageRow, "sender" | "day"> }
+  | { type: "told"; row: ToldRow; at: number }
   | { type: "pruned"; rows: OldRows };
 
 /** Everything that belongs to one agent, in one database so that it changes in one transaction. */
@@ -58,6 +63,8 @@ export class AgentStore {
   readonly transcript: Transcript;
   readonly outbox: Outbox;
   readonly tasks: Tasks;
+  readonly usage: UsageLedger;
+  readonly told: Told;
   readonly browsing: Browsing;
 
   constructor(
@@ -73,6 +80,8 @@ export class AgentStore {
     this.transcript = new Transcript(this.db);
     this.outbox = new Outbox(this.db);
     this.tasks = new Tasks(this.db);
+    this.usage = new UsageLedger(this.db);
+    this.told = new Told(this.db);
     this.browsing = new Browsing(this.db);
   }
 
@@ -103,6 +112,12 @@ export class AgentStore {
         return this.outbox.saveState(record.entry);
       case "task":
         return this.tasks.save(record.task);
+      case "usage":
+        return this.usage.add(record.row);
+      case "usageForgotten":
+        return this.usage.removeSender(record.row);
+      case "told":
+        return this.told.add(record.row, record.at);
       case "pruned":
         return deleteOld(this.db, record.rows);
     }

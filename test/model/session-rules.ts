@@ -174,6 +174,9 @@ export const RULES = {
     const wasStopped = ["stop", "cancel", "message", "takeover"].includes(event.type);
     const owesDiagnostic = !wasStopped && !before.context.run.replied && event.sourceReply === undefined;
     const diagnostics = step.emitted("postNotice").filter(({ notice }) => notice === "stranded");
+    // Asking again would not help, so the notice of the budget stands in for it.
+    if (step.emitted("tellOverBudget").length > 0)
+      return diagnostics.length === 0 && after.context.run?.purpose !== "recovery";
     return after.context.run?.purpose !== "recovery" && diagnostics.length === Number(owesDiagnostic);
   },
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
+import { callsModel, isAsUsual, overBudget } from "./budget-steps.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
 import { PEOPLE_RULES } from "./people-rules.ts";
 import { PEOPLE_SCENARIOS, peopleWalk } from "./people-walks.ts";
@@ -23,7 +24,11 @@ function walkOf(name) {
   return walks[name];
 }
 
+const WITH_CALLS = ["tools", "failures", "summaryFailures", "badAnswers", "recovery", "outages", "deaths"];
+const budgetSteps = () => (walks.budgets ??= overBudget(WITH_CALLS.flatMap(walkOf)));
+
 const allSteps = () => [
+  ...budgetSteps(),
   ...NAMES.flatMap(walkOf),
   ...WITH_PEOPLE.flatMap(peopleWalk),
   ...[backlogWalk, formatOneWalk, revisionWalk, speechWalk, splitWalk].flatMap((walk) => walk()),
@@ -85,6 +90,22 @@ describe.each(WITH_PEOPLE)("the session machine in the %s scenario", (name) => {
     expect(deadEnds(steps, { helpful: (step) => helpful(step) && !cutsShort.includes(step.event.type), goal })).toEqual(
       [],
     );
+  });
+});
+
+describe("the session machine with a budget that is spent", () => {
+  it("calls no model, wherever it would have", () => {
+    expect(budgetSteps().filter(({ usual }) => callsModel(usual)).length).toBeGreaterThan(100);
+    expect(budgetSteps().find(callsModel)?.event).toBeUndefined();
+  });
+
+  it("keeps every rule", () => {
+    for (const [rule, holds] of Object.entries(RULES))
+      expect(budgetSteps().find((step) => !holds(step))?.event, rule).toBeUndefined();
+  });
+
+  it("goes on as usual if it is another sender's", () => {
+    expect(overBudget(walkOf("tools"), "somebody else").every(isAsUsual)).toBe(true);
   });
 });
 

@@ -20,6 +20,7 @@ export class DemoModel implements Model {
   readonly provider = DEMO;
   readonly id = DEMO;
   readonly contextTokens = 200_000;
+  readonly price = { input: 0, output: 0 };
   /** When each recent answer ended, by session. */
   private readonly endedAt = new Map<string, number>();
 

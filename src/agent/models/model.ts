@@ -1,8 +1,9 @@
 import { shareAcrossCopies } from "../../../channels/shared-error.ts";
 import type { ModelFailure } from "../../../machines/failure.ts";
 import type { ThinkingLevel } from "../../../machines/settings.ts";
-import type { AssistantMessage, ModelMessage } from "../../../machines/transcript.ts";
+import type { AssistantMessage, ModelMessage, Usage } from "../../../machines/transcript.ts";
 import type { ToolSpec } from "../tools/tool.ts";
+import type { Price } from "./facts/facts.ts";
 
 export type ModelDelta =
   | { type: "text"; text: string }
@@ -11,6 +12,9 @@ export type ModelDelta =
   | { type: "thinking"; text: string };
 
 export type CacheRetention = "none" | "short" | "long";
+
+/** What a call is counted as. With `isEstimate`, the provider did not report all of it. */
+export type Billed = Usage & { isEstimate?: true };
 
 export interface ModelRequest {
   system: string;
@@ -29,6 +33,8 @@ export interface ModelRequest {
   onDelta(delta: ModelDelta): void;
   /** For the operator: something was left out of the request. Each warning is given once. */
   onWarning?(warning: string): void;
+  /** Called before a call rejects, if the provider bills some of it all the same. */
+  onBilled?(usage: Billed): void;
 }
 
 /** One model of one provider. Retries, fallbacks and the tool loop are the gateway's job. */
@@ -37,6 +43,8 @@ export interface Model {
   id: string;
   /** How many tokens of prompt it takes. */
   contextTokens: number;
+  /** A cost budget needs it. It applies to a call whose usage has no `cost` of its own. */
+  price?: Price;
   /** Set if it is asked to reason by default. */
   thinkingLevel?: string;
   /** The levels that a request may ask for, if they are known. */

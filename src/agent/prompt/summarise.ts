@@ -22,6 +22,15 @@ export interface SummaryRequest {
   signal: AbortSignal;
   /** Makes one request to the model. */
   call(request: ModelRequest): Promise<AssistantMessage>;
+  /** Asked between two pieces. */
+  mayGoOn?(): Promise<boolean>;
+}
+
+export interface Summary {
+  summary: string;
+  usage: Usage;
+  /** How many of the messages it has all of. */
+  covered: number;
 }
 
 function render(message: ModelMessage): string {
@@ -55,14 +64,15 @@ function promptFor(summary: string | undefined, piece: string, focus: string): s
 }
 
 /** Summarises a history of any length, a piece at a time, so that each request fits the model. */
-export async function summarise(model: Model, request: SummaryRequest): Promise<{ summary: string; usage: Usage }> {
+export async function summarise(model: Model, request: SummaryRequest): Promise<Summary> {
   const { focus, cacheKey, signal } = request;
   const usage: Usage = { input: 0, output: 0 };
   // No later request begins like one of these, so writing them to a cache would only cost.
   const settings = { system: SYSTEM, tools: [], cacheKey, cacheRetention: "none" as const, signal, onDelta() {} };
   await model.prepare?.();
   let summary = request.earlier;
-  let rest = request.messages.map(render).join("\n\n");
+  const rendered = request.messages.map(render);
+  let rest = rendered.join("\n\n");
   let pieceTokens = Math.max(SMALLEST_PIECE_TOKENS, Math.floor(model.contextTokens / 2));
 
   while (rest !== "") {
@@ -77,6 +87,7 @@ export async function summarise(model: Model, request: SummaryRequest): Promise<
       usage.output += reply.usage.output;
       if (reply.usage.cost !== undefined) usage.cost = (usage.cost ?? 0) + reply.usage.cost;
       rest = after;
+      if (rest !== "" && (await request.mayGoOn?.()) === false) break;
     } catch (error) {
       // The model's real window may be smaller than the config says.
       pieceTokens = Math.floor(estimateTextTokens(piece) / 2);
@@ -84,5 +95,7 @@ export async function summarise(model: Model, request: SummaryRequest): Promise<
       if (!overflowed || pieceTokens < SMALLEST_PIECE_TOKENS) throw error;
     }
   }
-  return { summary: summary ?? "", usage };
+  let covered = rendered.length;
+  for (let left = rest.trimStart().length; left > 0 && covered > 0;) left -= (rendered[--covered]?.length ?? 0) + 2;
+  return { summary: summary ?? "", usage, covered };
 }

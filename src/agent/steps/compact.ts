@@ -68,22 +68,27 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   const summaryModel = summaryModelOf(step);
   const model = summaryModel ?? sessionModel;
   const call = (request: ModelRequest): Promise<AssistantMessage> =>
-    summaryModel ? summaryModel.call(request) : callUnlessDown(step, model, request);
+    summaryModel ? step.call(model, request) : callUnlessDown(step, model, request);
   const seconds = settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const expired = (): Error =>
     new Error(`it took longer than ${seconds} s (agents.defaults.compaction.timeoutSeconds)`);
   const focus = run.purpose === "compact" ? turn.prompt.text : "";
-  const { summary, usage } = await withTimeout(ports.clock, seconds * 1000, expired, (signal) =>
+  const { summary, usage, covered } = await withTimeout(ports.clock, seconds * 1000, expired, (signal) =>
     summarise(model, {
       earlier,
       messages,
       focus,
       call,
+      mayGoOn: () => ports.meter.hasBudget(step.payer),
       cacheKey: turn.key,
       signal: AbortSignal.any([signal, step.signal]),
     }),
   );
-  const firstKeptId = (takesAll ? undefined : entries[cut]?.id) ?? (entries.at(-1)?.id ?? 0) + 1;
+  // A summary that a budget has cut off stands for the turns that it covers, or each day would pay for the same again.
+  const isCovered = ({ entry }: StoredEntry, index: number): boolean =>
+    entry.role === "user" && index <= cut && olderThan(index).length <= covered;
+  const kept = covered < messages.length ? entries.findLast(isCovered) : takesAll ? undefined : entries[cut];
+  const firstKeptId = kept?.id ?? (entries.at(-1)?.id ?? 0) + 1;
   const tokensBefore = entries.reduce((sum, stored) => sum + sizeOf(stored), estimateTextTokens(earlier ?? ""));
   return { role: "compaction", summary, firstKeptId, tokensBefore, usage };
 }

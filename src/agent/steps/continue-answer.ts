@@ -54,7 +54,7 @@ async function ask(step: Step): Promise<void> {
   const model = modelFor(step);
   const prepared = await prepareRequest(step, model);
   // Not streamed, because its first words repeat the last ones.
-  const reply = toEntry(step, await model.call({ ...prepared.request, onDelta() {} }));
+  const reply = toEntry(step, await step.call(model, { ...prepared.request, onDelta() {} }));
   if (callsIn(reply.content).length === 0) return finish(step, model, reply);
   const wasSent = step.display.streaming.kind === "blocks";
   const start = firstPart(step);
@@ -70,20 +70,28 @@ async function ask(step: Step): Promise<void> {
   }
 }
 
-/** Asks once for the rest of an answer. If that fails, what there is goes out, marked as cut short. */
-export async function continueAnswer(step: Step): Promise<void> {
-  const { ports, turn } = step;
-  const warn = (error: unknown): void =>
-    ports.log.warn({ session: turn.key }, `an answer could not be continued: ${messageOf(error)}`);
+function warn({ ports, turn }: Step, error: unknown): void {
+  ports.log.warn({ session: turn.key }, `an answer could not be continued: ${messageOf(error)}`);
+}
+
+/** Sends what there is of an answer, marked as cut short. */
+export async function endAnswer(step: Step): Promise<void> {
   try {
-    await ask(step).catch((error: unknown) => {
-      step.signal.throwIfAborted();
-      warn(error);
-      return finish(step, modelFor(step), undefined);
-    });
+    await finish(step, modelFor(step), undefined);
   } catch (error) {
     if (step.signal.aborted) return;
-    warn(error);
+    warn(step, error);
     step.report({ type: "model.failed", failure: "invalid", chance: 0 });
+  }
+}
+
+/** Asks once for the rest of an answer. */
+export async function continueAnswer(step: Step): Promise<void> {
+  try {
+    await ask(step);
+  } catch (error) {
+    if (step.signal.aborted) return;
+    warn(step, error);
+    await endAnswer(step);
   }
 }

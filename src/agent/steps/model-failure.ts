@@ -9,13 +9,10 @@ import type { Step } from "./step.ts";
 type Failed = Extract<StepResult, { type: "model.failed" }>;
 
 /** Calls one of the run's own models, unless that is down and another run is probing it. */
-export function callUnlessDown(
-  { ports, turn, run }: Step,
-  model: Model,
-  request: ModelRequest,
-): Promise<AssistantMessage> {
-  if (outageWaitMs(turn.config) === 0) return model.call(request);
-  return ports.outages.call(refOf(model), turn.key, run, () => model.call(request));
+export function callUnlessDown(step: Step, model: Model, request: ModelRequest): Promise<AssistantMessage> {
+  const { ports, turn, run } = step;
+  if (outageWaitMs(turn.config) === 0) return step.call(model, request);
+  return ports.outages.call(refOf(model), turn.key, run, () => step.call(model, request));
 }
 
 /** What the statechart needs to know of a failure. With the `model`, the run may wait for it. */

@@ -1,6 +1,8 @@
 import type { Chunk, Reply } from "../../../machines/chunk.ts";
+import { payingInput } from "../../../machines/session/budgets.ts";
 import type { Run } from "../../../machines/session/context.ts";
 import type { StepResult } from "../../../machines/session/events.ts";
+import type { AssistantMessage } from "../../../machines/transcript.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { Clock } from "../../clock.ts";
@@ -13,10 +15,13 @@ import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
 import type { ChatPorts } from "../chats.ts";
 import type { RunDisplay } from "../display/run-display.ts";
+import type { Model, ModelRequest } from "../models/model.ts";
 import type { Outages } from "../outages.ts";
 import type { SessionPorts } from "../ports.ts";
 import type { Reactions } from "../reactions.ts";
 import type { Turn } from "../turn.ts";
+import { payerOf } from "../usage/budgets.ts";
+import type { Meter, Payer } from "../usage/meter.ts";
 
 export interface StepPorts extends ChatPorts {
   writer: Writer<SessionPorts>;
@@ -24,6 +29,7 @@ export interface StepPorts extends ChatPorts {
   connections: Pick<Connections, "download">;
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
   reactions: Pick<Reactions, "react">;
+  meter: Pick<Meter, "call" | "hasBudget">;
   clock: Clock;
   log: Log;
 }
@@ -45,6 +51,16 @@ export class Step {
     const session = this.store.sessions.get(this.turn.key);
     if (!session) throw new Error(`The session ${this.turn.key} is not stored`);
     return session;
+  }
+
+  get payer(): Payer {
+    return { agentId: this.turn.agentId, sender: payerOf(payingInput(this.run)) };
+  }
+
+  /** Makes one request and counts it. A plugin that has claimed the turn is no model, and uses no tokens. */
+  call(model: Model, request: ModelRequest): Promise<AssistantMessage> {
+    const isPlugin = model.provider === "plugin" && model.id === this.turn.prompt.claimedBy;
+    return isPlugin ? model.call(request) : this.ports.meter.call(this.payer, model, request);
   }
 
   /** Tells the session how it went, unless the run has been stopped. */

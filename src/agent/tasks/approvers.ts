@@ -11,7 +11,7 @@ import { chunkOptions, chunksOf } from "../../outbound/reply-chunks.ts";
 import { idOnChannel } from "../../routing/sender-list.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { resolveTarget, type TargetRequest } from "../../routing/targets.ts";
-import { approversOf } from "../../rules/people.ts";
+import { approversOf, ownersOf } from "../../rules/people.ts";
 import type { SessionPorts } from "../ports.ts";
 import type { Setup } from "../setups.ts";
 
@@ -35,7 +35,7 @@ function requestFor({ channels }: Reachable, entry: string, from?: Address): Tar
   throw new Error("it names no channel of this gateway");
 }
 
-export function reachApprovers(setup: Reachable, storedOwners: () => string[], from?: Address): Reach {
+function reach(setup: Reachable, people: readonly string[], targets: TargetRequest[], from?: Address): Reach {
   const { config, channels, env } = setup;
   const connected = new Set(enabledAccounts(config, channels, env).map(({ channel }) => channel));
   const addresses = new Map<string, Address>();
@@ -49,10 +49,17 @@ export function reachApprovers(setup: Reachable, storedOwners: () => string[], f
       problems.push(`${name} cannot be written to: ${messageOf(error)}`);
     }
   };
-  for (const entry of approversOf(config, storedOwners).value) add(entry, () => requestFor(setup, entry, from));
-  for (const target of config.approvals?.targets ?? []) add(`${target.channel}:${target.to}`, () => target);
+  for (const entry of people) add(entry, () => requestFor(setup, entry, from));
+  for (const target of targets) add(`${target.channel}:${target.to}`, () => target);
   return { addresses: [...addresses.values()], problems };
 }
+
+export function reachApprovers(setup: Reachable, storedOwners: () => string[], from?: Address): Reach {
+  return reach(setup, approversOf(setup.config, storedOwners).value, setup.config.approvals?.targets ?? [], from);
+}
+
+export const reachOwners = (setup: Reachable, storedOwners: () => string[]): Reach =>
+  reach(setup, ownersOf(setup.config, storedOwners), []);
 
 /** Markdown that shows a text as it is. No platform makes a link or a preview of what is in it. */
 export function codeBlock(text: string): string {
@@ -66,7 +73,12 @@ export interface Notice {
 }
 
 /** Nobody can say yes at a press to what they have seen only in part. */
-function postNotice(scope: Scope, { config, channels }: Setup, address: Address, { markdown, buttons }: Notice): void {
+export function postNotice(
+  scope: Scope,
+  { config, channels }: Setup,
+  address: Address,
+  { markdown, buttons }: Notice,
+): void {
   const options = chunkOptions(config, channels, address);
   const fits =
     buttons &&

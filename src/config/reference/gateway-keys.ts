@@ -20,6 +20,24 @@ const CLUSTER: Section = {
   },
 };
 
+const limitsOf = (holder: string, who: string): Section["keys"] => ({
+  [holder]: [`The limits for ${who}`],
+  [`${holder}.tokensPerDay`]: ["Input and output tokens in a day, cached ones included", "no limit"],
+  [`${holder}.costPerDay`]: ["US dollars in a day", "no limit"],
+  [`${holder}.costPerMonth`]: ["US dollars in a calendar month", "no limit"],
+});
+
+const BUDGETS: Section = {
+  title: "Budgets",
+  prefix: "budgets",
+  keys: {
+    ...limitsOf("sender", "each sender, over all agents and chats"),
+    ...limitsOf("agent", "each agent"),
+    ...limitsOf("total", "all agents together"),
+    exempt: ["Senders to whom `budgets.sender` does not apply, each as `<channel>:<id>`"],
+  },
+};
+
 export const GATEWAY_SECTIONS: Section[] = [
   {
     title: "Top level",
@@ -45,6 +63,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "approvals.targets[].accountId": ["The account to write from", "the channel's default"],
       "approvals.targets[].threadId": ["A thread or topic in it"],
       "approvals.timeoutSeconds": ["How long a tool call waits before it is denied", "86400"],
+      budgets: ["Limits on what model calls may [use and cost](budgets.md)"],
       takeover: ["While a person has a chat"],
       "takeover.lapseSeconds": ["The model gets it back this long after they last acted. `0` is never", "86400"],
       retention: ["How long records are kept. Transcripts are always kept"],
@@ -92,5 +111,6 @@ export const GATEWAY_SECTIONS: Section[] = [
     },
   },
   GUESTS,
+  BUDGETS,
   CLUSTER,
 ];

@@ -1,0 +1,177 @@
+import { LRUCache } from "lru-cache";
+import type { AssistantMessage } from "../../../machines/transcript.ts";
+import type { Counts, UsageRow } from "../../../storage/agent/usage.ts";
+import type { Feed } from "../../actors/feed.ts";
+import type { Cancel, Clock } from "../../clock.ts";
+import { agentIds, defaultAgentId } from "../../config/agents.ts";
+import type { Reader, Writer } from "../../decisions/decision.ts";
+import { outboxScope, usageScope } from "../../decisions/scope-keys.ts";
+import type { Scope } from "../../decisions/scope.ts";
+import { messageOf } from "../../errors.ts";
+import type { Log } from "../../log.ts";
+import { addDays, daysBetween, type Today, todayIn, usageZone } from "../../rules/calendar.ts";
+import { refOf } from "../model-choices.ts";
+import { costOf } from "../models/facts/facts.ts";
+import type { Billed, Model, ModelRequest } from "../models/model.ts";
+import type { SessionPorts } from "../ports.ts";
+import { estimateTextTokens, estimateTokens } from "../prompt/tokens.ts";
+import type { Setups } from "../setups.ts";
+import { balancesOf, budgetsOf, isSpent } from "./budgets.ts";
+import { warningFor, warnOwners } from "./warnings.ts";
+
+const REMEMBERED_WARNINGS = 2000;
+const NOTHING: Billed = { input: 0, output: 0 };
+
+export interface MeterPorts {
+  setups: Setups;
+  writer: Writer<SessionPorts>;
+  reader: Reader;
+  holds(scope: string): boolean;
+  feed: Feed;
+  clock: Clock;
+  log: Log;
+}
+
+/** Whose budgets a call counts against. */
+export interface Payer {
+  agentId: string;
+  sender: string;
+}
+
+export function addUsage(scope: Scope, row: UsageRow): void {
+  scope.records.push({ type: "usage", row });
+}
+
+/** A server that reports no usage must not make its calls free. */
+function billFor(request: ModelRequest, reply: AssistantMessage): Billed {
+  if (reply.usage.input + reply.usage.output > 0) return reply.usage;
+  const input = request.estimatedTokens ?? estimateTextTokens(request.system) + estimateTokens(request.messages);
+  return { input, output: estimateTokens([reply]), cost: reply.usage.cost || undefined, isEstimate: true };
+}
+
+/** A plugin's model can give any number, and one that is no count would spoil every sum after it. */
+const amount = (given = 0): number => (Number.isFinite(given) && given > 0 ? given : 0);
+
+function countsOf({ price }: Model, billed: Billed, hasFailed: boolean): Counts {
+  const tokens = {
+    input: Math.ceil(amount(billed.input)),
+    output: Math.ceil(amount(billed.output)),
+    cacheRead: Math.ceil(amount(billed.cacheRead)),
+    cacheWrite: Math.ceil(amount(billed.cacheWrite)),
+  };
+  const cost = billed.cost ?? (price && costOf(tokens, price));
+  const unpriced = Number(cost === undefined && tokens.input + tokens.output > 0);
+  return {
+    calls: 1,
+    failed: Number(hasFailed),
+    estimated: billed.isEstimate ? 1 : 0,
+    unpriced,
+    cost: amount(cost),
+    ...tokens,
+  };
+}
+
+/** Counts every model call, whatever becomes of its run, and keeps at hand what the budgets are checked against. */
+export class Meter {
+  #warned: LRUCache<string, true> | undefined;
+  #following: Cancel[] = [];
+
+  constructor(private readonly ports: MeterPorts) {}
+
+  /** The call is counted before its result is reported, so the statechart's next guard sees it. */
+  async call(payer: Payer, model: Model, request: ModelRequest): Promise<AssistantMessage> {
+    request.signal.throwIfAborted();
+    let billed = NOTHING;
+    let reply: AssistantMessage | undefined;
+    try {
+      reply = await model.call({ onBilled: (usage) => void (billed = usage), ...request });
+      billed = billFor(request, reply);
+      return reply;
+    } finally {
+      await this.#record(payer, refOf(model), countsOf(model, billed, reply === undefined));
+    }
+  }
+
+  /** For a step that makes several calls. */
+  async hasBudget({ agentId, sender }: Payer): Promise<boolean> {
+    const { setups, writer, clock } = this.ports;
+    if (!setups.current.config.budgets) return true;
+    const scope = usageScope(agentId, this.#today().day.from);
+    // An empty decision is answered once the calls before it are stored.
+    if (this.ports.holds(scope)) await writer.request(scope, () => {}, undefined);
+    return !balancesOf(setups.current, agentId, sender, clock.now()).some(isSpent);
+  }
+
+  /** Keeps the usage that the config's budgets need current, in a cluster. Resolves once it is. */
+  async follow(): Promise<void> {
+    const { setups, reader, clock } = this.ports;
+    const { config } = setups.current;
+    const budgets = budgetsOf(config);
+    if (budgets.length === 0) return this.close();
+    const { day, month } = this.#today();
+    const from = budgets.some(({ per }) => per === "month") ? month.from : day.from;
+    const agents = new Set([...agentIds(config), ...setups.current.ledgers().map(({ agentId }) => agentId)]);
+    // Tomorrow too, since another gateway's clock may be ahead.
+    const scopes = daysBetween(from, addDays(day.to, 1)).flatMap((one) => [...agents].map((id) => usageScope(id, one)));
+    const following = scopes.map((scope) => reader.follow(scope));
+    this.close();
+    this.#following = [...following, clock.at(day.until, () => void this.follow())];
+    try {
+      await reader.read(scopes, () => {});
+    } catch (error) {
+      this.ports.log.warn(`budgets may lack what other gateways have spent: ${messageOf(error)}`);
+    }
+  }
+
+  close(): void {
+    for (const cancel of this.#following.splice(0)) cancel();
+  }
+
+  #today(): Today {
+    return todayIn(usageZone(this.ports.setups.current.config), this.ports.clock.now());
+  }
+
+  /** Returns what the run has to wait for. That is nothing if the row shares a commit with the step's result. */
+  #record(payer: Payer, model: string, counts: Counts): Promise<void> | undefined {
+    const { writer, reader, setups, log } = this.ports;
+    const row = { day: this.#today().day.from, model, sender: payer.sender, ...counts };
+    const scope = usageScope(payer.agentId, row.day);
+    const lost = (why: string): void =>
+      log.warn({ model, ...counts }, `a model call may be missing from the usage and the budgets: ${why}`);
+    this.ports.feed.emit("usage", { agentId: payer.agentId, row });
+    if (this.ports.holds(scope)) {
+      writer.submit(
+        scope,
+        addUsage,
+        row,
+        () => this.#warn(payer),
+        () => lost("it could not be stored"),
+      );
+      return undefined;
+    }
+
+    const stored = writer.request(scope, addUsage, row);
+    const failed = (error: unknown): void => lost(messageOf(error));
+    if (!setups.current.config.budgets) return void stored.catch(failed);
+    return stored.then(() => reader.read([scope], () => this.#warn(payer))).catch(failed);
+  }
+
+  #warn({ agentId, sender }: Payer): void {
+    const { setups, writer, clock, log } = this.ports;
+    for (const balance of balancesOf(setups.current, agentId, sender, clock.now())) {
+      const warning = warningFor(balance, agentId, sender);
+      if (!warning) continue;
+      // The decision knows what has been said. This only saves asking it at every call.
+      const warned = (this.#warned ??= new LRUCache({ max: REMEMBERED_WARNINGS }));
+      const name = JSON.stringify([warning.kind, warning.about, warning.until]);
+      if (warned.has(name)) continue;
+      warned.set(name, true);
+      writer
+        .request(outboxScope(defaultAgentId(setups.current.config)), warnOwners, warning)
+        .catch((error: unknown) => {
+          warned.delete(name);
+          log.warn({ key: balance.key }, `the owners could not be warned of a budget: ${messageOf(error)}`);
+        });
+    }
+  }
+}

@@ -1,0 +1,312 @@
+import { describe, expect, it } from "vitest";
+import { changeFor } from "../../../src/operator/advice.ts";
+import { recordingOf, replay } from "../../../src/operator/replay.ts";
+import { OPEN } from "../../support/harness.ts";
+import { createScriptedModel, failing, heard } from "../../support/scripted-model.ts";
+import { HOUR, pricedModel, startWithBudgets } from "./support.ts";
+
+const YOURS = "You have reached your limit for today. You can write again in 12 hours.";
+const MINE = "I have reached my limit for today. You can write again in 12 hours.";
+const KEY = "agent:main:test:direct:1";
+const TWO_AGENTS = {
+  agents: { entries: { main: { default: true }, sales: {} } },
+  bindings: [{ agentId: "sales", match: { channel: "test", peer: { kind: "group", id: "shop" } } }],
+};
+const inShop = { room: "shop", mention: true };
+const echo = {
+  name: "echo",
+  description: "",
+  inputSchema: { type: "object" },
+  origin: "plugin",
+  effect: "readOnly",
+  execute: async () => ({ content: [{ type: "text", text: "ok" }], isError: false }),
+};
+
+describe.each([
+  ["sender", "tokensPerDay", 30, YOURS],
+  ["sender", "costPerDay", 0.04, YOURS],
+  ["agent", "tokensPerDay", 30, MINE],
+  ["total", "costPerDay", 0.04, MINE],
+  ["total", "costPerMonth", 0.04, "I have reached my limit for this month. You can write again in 31 days."],
+])("budgets.%s.%s", (holder, kind, limit, notice) => {
+  it("refuses what comes after it is spent, names its key, and tells the person once", async () => {
+    const h = await startWithBudgets({ [holder]: { [kind]: limit } });
+    for (const text of ["one", "two", "three"]) await h.dm(text);
+    const last = await h.dm("four");
+    expect(h.channel.texts("1")).toEqual(["re: one", "re: two", notice]);
+    expect(h.verdict(last)).toMatchObject({ fate: "refused", key: `budgets.${holder}.${kind}` });
+    expect(changeFor(h.stored(last))).toContain(`raise budgets.${holder}.${kind}`);
+    expect(h.model.requests).toHaveLength(2);
+  });
+});
+
+describe("a spent budget", () => {
+  it("holds through /new and a restart, without a second notice", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } });
+    await h.dm("one");
+    await h.dm("two");
+    await h.dm("/new");
+    await h.dm("three");
+    await h.restart();
+    expect(h.fate(await h.dm("four"))).toBe("refused");
+    expect(h.channel.texts("1")).toEqual(["re: one", YOURS, "New session started."]);
+  });
+
+  it("ends at the time that was named, and what it refused never reaches the model", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } });
+    await h.dm("one");
+    await h.advance(12 * HOUR - 1);
+    await h.dm("too early");
+    await h.advance(1);
+    await h.dm("next day");
+    await h.dm("again");
+    expect(heard(h.model)).toEqual(["one", "next day"]);
+    expect(h.channel.texts("1").filter((text) => text.includes("limit"))).toEqual([
+      YOURS.replace("12 hours", "1 minute"),
+      YOURS.replace("12 hours", "24 hours"),
+    ]);
+  });
+
+  it("ends at midnight in userTimezone", async () => {
+    const h = await startWithBudgets(
+      { total: { tokensPerDay: 15 } },
+      { agents: { defaults: { userTimezone: "Asia/Kolkata" } } },
+    );
+    await h.dm("one");
+    await h.dm("two");
+    expect(h.channel.texts("1").at(-1)).toContain("in 6 hours and 30 minutes");
+  });
+
+  it("names the month if that is spent as well as the day", async () => {
+    const h = await startWithBudgets({ sender: { costPerDay: 0.01, costPerMonth: 0.02 } });
+    await h.dm("one");
+    expect(h.verdict(await h.dm("two")).key).toBe("budgets.sender.costPerMonth");
+    await h.advance(24 * HOUR);
+    expect(h.fate(await h.dm("three"))).toBe("refused");
+  });
+
+  it("ends when the limit is raised, and a refused message can then be retried", async () => {
+    const h = await startWithBudgets({ total: { tokensPerDay: 15 } });
+    await h.dm("one");
+    const refused = h.stored(await h.dm("two"));
+    await expect(h.gateway.intake.retry(refused)).rejects.toThrow("refused again: the total budget for today is spent");
+    await h.reload({ ...h.config, budgets: { total: { tokensPerDay: 100 } } });
+    await h.gateway.intake.retry(refused);
+    await h.settle();
+    expect(h.channel.texts("1").at(-1)).toBe("re: two");
+  });
+
+  it("ends a run between two steps, with every call closed, and its journal replays", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 40 } }, {}, { tools: [echo] });
+    h.model.script = () => ({ calls: [{ name: "echo" }] });
+    const message = await h.dm("loop");
+    expect(h.model.requests).toHaveLength(3);
+    expect(h.verdict(message)).toMatchObject({ fate: "refused", key: "budgets.sender.tokensPerDay" });
+    expect(h.transcript(KEY).filter(({ role }) => role === "toolResult")).toHaveLength(3);
+    expect(h.channel.texts("1")).toEqual([YOURS]);
+    expect(replay(recordingOf(h.store(), KEY))).toEqual({ steps: expect.arrayContaining([expect.anything()]) });
+  });
+
+  it("leaves the answer that spent it as answered, and refuses what waited behind it", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } });
+    const held = h.model.hold();
+    const [first, second] = [await h.dm("one"), await h.dm("two")];
+    await h.advance(5000);
+    held.release("done");
+    await h.advance(5000);
+    expect([h.fate(first), h.fate(second)]).toEqual(["answered", "refused"]);
+    expect(h.channel.texts("1")).toEqual(["done", YOURS]);
+  });
+
+  it("leaves an answer that went through the message tool as answered", async () => {
+    const h = await startWithBudgets(
+      { sender: { tokensPerDay: 15 } },
+      { messages: { visibleReplies: "message_tool" } },
+    );
+    h.model.queue({ calls: [{ name: "message", args: { action: "send", message: "Here it is." } }] });
+    const message = await h.dm("one");
+    expect([h.fate(message), h.model.requests.length]).toEqual(["answered", 1]);
+    expect(h.channel.texts("1")).toEqual(["Here it is.", YOURS]);
+  });
+
+  it("stops retries and fallbacks", async () => {
+    const [first, second] = [pricedModel(), pricedModel({ id: "second" })];
+    first.script = (request) => {
+      request.onBilled({ input: 100, output: 0 });
+      return failing("transient")();
+    };
+    const h = await startWithBudgets({ total: { tokensPerDay: 100 } }, {}, { models: [first, second] });
+    const message = await h.dm("one");
+    await h.advance(HOUR);
+    expect([first.requests.length, second.requests.length, h.fate(message)]).toEqual([1, 0, "refused"]);
+  });
+
+  it("lets the first part of a long answer go out, without asking for the rest", async () => {
+    const h = await startWithBudgets({ total: { tokensPerDay: 15 } });
+    const { call } = h.model;
+    h.model.call = async (request) => ({ ...(await call(request)), stopReason: "length" });
+    const message = await h.dm("a story");
+    expect(h.model.requests).toHaveLength(1);
+    expect([h.fate(message), h.channel.texts("1")]).toEqual(["answered", [expect.stringContaining("re: a story")]]);
+  });
+
+  it("keeps no plugin from answering, and no command", async () => {
+    const owners = [{ id: "faq", claims: ({ Body }) => Body === "hours?", reply: () => "9 to 5" }];
+    const h = await startWithBudgets({ total: { tokensPerDay: 15 } }, {}, { owners });
+    for (const text of ["one", "hours?", "/stop"]) await h.dm(text);
+    expect(h.channel.texts("1")).toEqual(["re: one", "9 to 5", "Stopped."]);
+  });
+});
+
+describe("summaries", () => {
+  it("count, and /compact is refused once the budget is spent", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 45 } });
+    for (const text of ["one", "two", "/compact"]) await h.dm(text);
+    expect(h.verdict(await h.dm("/compact"))).toMatchObject({ fate: "refused", key: "budgets.sender.tokensPerDay" });
+    expect(h.model.requests).toHaveLength(3);
+  });
+
+  it("stop between two pieces, and keep the turns that they have not covered", async () => {
+    const model = pricedModel();
+    const h = await startWithBudgets({ total: { tokensPerDay: 7 * 15 } }, {}, { models: [model] });
+    model.script = () => "ok";
+    for (let turn = 0; turn < 6; turn++) await h.dm(`turn${turn} ${"word ".repeat(150)}`);
+    model.contextTokens = 1000;
+    await h.dm("/compact");
+    expect(model.requests).toHaveLength(7);
+    const summarised = JSON.stringify(model.requests[6].messages).match(/turn\d/g);
+
+    model.contextTokens = 200_000;
+    await h.advance(12 * HOUR);
+    await h.dm("go on");
+    const kept = JSON.stringify(model.requests.at(-1).messages).match(/turn\d/g);
+    expect(kept).not.toContain("turn0");
+    expect([...new Set([...summarised, ...kept])]).toEqual([0, 1, 2, 3, 4, 5].map((turn) => `turn${turn}`));
+  });
+});
+
+describe("whose budget it is", () => {
+  it("is a sender's in every chat and with every agent, and nobody else's", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } }, TWO_AGENTS);
+    await h.dm("one");
+    expect(h.fate(await h.inRoom("two", inShop), "sales")).toBe("refused");
+    expect(h.fate(await h.inRoom("three", { ...inShop, from: "2" }), "sales")).toBe("answered");
+  });
+
+  it("is each agent's for budgets.agent, and all agents' for budgets.total", async () => {
+    const h = await startWithBudgets({ agent: { tokensPerDay: 15 }, total: { tokensPerDay: 30 } }, TWO_AGENTS);
+    await h.dm("one");
+    expect(h.verdict(await h.dm("two", { from: "2" })).key).toBe("budgets.agent.tokensPerDay");
+    expect(h.fate(await h.inRoom("three", inShop), "sales")).toBe("answered");
+    expect(h.verdict(await h.inRoom("four", inShop), "sales").key).toBe("budgets.total.tokensPerDay");
+  });
+
+  it("is not the sender's if they are exempt, but the total still is", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 }, total: { tokensPerDay: 30 }, exempt: ["test:1"] });
+    for (const text of ["one", "two", "three"]) await h.dm(text);
+    expect(h.channel.texts("1")).toEqual(["re: one", "re: two", MINE]);
+  });
+
+  it("keeps a sender with none left from joining or interrupting another's run", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } }, { messages: { queue: { mode: "interrupt" } } });
+    await h.dm("one");
+    const held = h.model.hold();
+    const theirs = await h.inRoom("mine", { from: "2", mention: true });
+    await h.inRoom("and mine", { mention: true });
+    held.release("for two");
+    await h.advance(5000);
+    expect([h.fate(theirs), h.channel.texts("room")]).toEqual(["answered", [YOURS, "for two"]]);
+  });
+
+  it("is that of whoever steered a run, from then on", async () => {
+    const h = await startWithBudgets({});
+    const held = h.model.hold();
+    await h.inRoom("one", { mention: true });
+    await h.inRoom("two", { from: "2", mention: true });
+    await h.advance(5000);
+    held.release("ok");
+    await h.advance(5000);
+    expect(h.store().usage.sums(["sender"], { from: "2026-01-01", to: "2026-01-01" })).toMatchObject([
+      { sender: "test:1", calls: 1 },
+      { sender: "test:2", calls: 1 },
+    ]);
+  });
+
+  it("does not keep a room's chatter out of its history", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } });
+    await h.dm("one");
+    expect([h.fate(await h.inRoom("just talk")), h.channel.texts("room")]).toEqual(["history", []]);
+  });
+});
+
+describe("owners", () => {
+  it("are warned once at 80% and once when it is spent, whatever restarts between", async () => {
+    const h = await startWithBudgets({ total: { costPerDay: 0.13 } });
+    for (let turn = 0; turn < 5; turn++) await h.dm("hello");
+    expect(h.channel.texts("boss")).toEqual([]);
+    await h.dm("hello");
+    await h.restart();
+    for (let turn = 0; turn < 3; turn++) await h.dm("hello");
+    expect(h.channel.texts("boss")).toEqual([
+      "All agents together have used 92% of budgets.total.costPerDay: $0.1200 of $0.1300. It starts afresh in 12 hours.",
+      "All agents together have used 107% of budgets.total.costPerDay: $0.1400 of $0.1300. Messages are refused for the next 12 hours, unless you raise it.",
+    ]);
+  });
+
+  it("hear of five senders a day, and of none twice", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 18 } });
+    for (const from of "11234567") await h.dm("hello", { from });
+    const warnings = h.channel.texts("boss");
+    expect(warnings.map((text) => /test:\d/.exec(text)[0])).toEqual([1, 2, 3, 4, 5].map((id) => `test:${id}`));
+    expect(warnings.at(-1)).toContain("chartroom usage --by sender");
+  });
+
+  it("leave the warning to the log if there are none", async () => {
+    const h = await startWithBudgets({ agent: { tokensPerDay: 18 } }, { commands: {} });
+    await h.dm("hello");
+    expect(h.logs).toContainEqual(expect.objectContaining({ msg: expect.stringContaining("`main` has used 83%") }));
+  });
+});
+
+describe("a cost budget", () => {
+  const budgets = { total: { costPerMonth: 10 } };
+
+  it("keeps a gateway from starting if even a fallback has no price", async () => {
+    const models = [pricedModel(), createScriptedModel({ id: "spare" })];
+    await expect(startWithBudgets(budgets, {}, { models })).rejects.toThrow(
+      "budgets.total.costPerMonth: the price of test/spare is not known",
+    );
+  });
+
+  it("is refused by a reload, which leaves the last config in force", async () => {
+    const h = await startWithBudgets({}, {}, { models: [createScriptedModel()] });
+    await expect(h.reload({ ...h.config, budgets })).rejects.toThrow("is not known");
+    expect(h.fate(await h.dm("hello"))).toBe("answered");
+  });
+
+  it("keeps /model from choosing a model that has no price", async () => {
+    const [own, other] = [pricedModel(), createScriptedModel({ id: "other" })];
+    const runtime = { candidates: () => [own], resolve: () => other };
+    const h = await startWithBudgets(budgets, { channels: { test: { ...OPEN, allowFrom: ["*", "1"] } } }, { runtime });
+    await h.dm("/model test/other");
+    expect(h.channel.texts("1")).toEqual([expect.stringContaining("Its price is not known")]);
+  });
+});
+
+it.each([
+  [{ sender: { tokenPerDay: 5 } }, "tokenPerDay"],
+  [{ senders: { tokensPerDay: 5 } }, "senders"],
+  [{ total: { tokensPerMonth: 5 } }, "tokensPerMonth"],
+  [{ total: { costPerDay: "$5" } }, "budgets.total.costPerDay"],
+  [{ total: { costPerDay: 0 } }, "budgets.total.costPerDay"],
+  [{ exempt: ["123"] }, "budgets.exempt"],
+])("refuses the budgets %j", async (budgets, named) => {
+  await expect(startWithBudgets(budgets)).rejects.toThrow(named);
+});
+
+it.each([
+  [{ budget: { total: { costPerDay: 5 } } }, "did you mean budgets?"],
+  [{ agents: { entries: { main: { budgets: { costPerDay: 5 } } } } }, "agents.entries.main.budgets"],
+])("refuses a budget where none is read, as in %j", async (config, named) => {
+  await expect(startWithBudgets(undefined, config)).rejects.toThrow(named);
+});
