@@ -9,7 +9,7 @@ const FLOORS = [
   // Ways in
   "index.ts cli",
   "embed.ts testing",
-  "serve.ts doctor",
+  "serve.ts doctor library",
   "hosts.ts",
   "server legacy migration installation.ts",
   // Wiring

@@ -5,6 +5,12 @@ import type { Clock } from "./clock.ts";
 import { ConfigError } from "./config/findings.ts";
 import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
 import { UserError } from "./errors.ts";
+import type { Gateway } from "./gateway.ts";
+import { type Inbox, inboxOf } from "./library/inbox.ts";
+import { type ChartroomEvents, listen, type Listener, type Listeners, listenersShape } from "./library/listeners.ts";
+import { type Sessions, sessionsOf } from "./library/sessions.ts";
+import { type Status, statusOf } from "./library/status.ts";
+import { type StartedTurn, type TurnOptions, Turns } from "./library/turns.ts";
 import { OPERATIONS } from "./operator/operations.ts";
 import type { SendResult } from "./operator/send.ts";
 import { explain, type Explanation } from "./operator/why.ts";
@@ -29,6 +35,8 @@ export interface ChartroomOptions extends Plugin {
   clock?: Clock;
   /** Takes the log, a line of JSON at a time, in place of stderr. */
   logTo?: { write(line: string): void };
+  /** Listeners, by event, that also hear what the gateway takes up as it starts. */
+  on?: Listeners;
 }
 
 /** What is left out comes from the last route of the agent's main session. */
@@ -43,13 +51,22 @@ export interface SendOptions {
 }
 
 /** A running gateway. */
-export interface Chartroom {
+export interface Chartroom extends Inbox {
   /** The origin of the console, the API and webhooks. Unset with `port: false`. */
   readonly url: string | undefined;
   /** Stores a text in the outbox, and resolves once it is sent, has failed, or waits for its channel. */
   send(options: SendOptions): Promise<SendResult>;
   /** What became of the newest messages with this ID or text, or of any, oldest first. The default `limit` is 10. */
   why(about?: string, options?: { sessionKey?: string; limit?: number }): Promise<Explanation[]>;
+  /**
+   * Calls `listener` with each event that this gateway stores from now on, until the result is called. It is not
+   * awaited, its errors are logged, and an event that a crash keeps from it is not repeated.
+   */
+  on<Name extends keyof ChartroomEvents>(name: Name, listener: Listener<Name>): () => void;
+  /** Resolves once the turn is stored. */
+  startTurn(options: TurnOptions): Promise<StartedTurn>;
+  status(): Promise<Status>;
+  readonly sessions: Sessions;
   /** Reads the config again, or puts `config` in its place from now on. If it rejects, the last good one stays. */
   reload(config?: object): Promise<void>;
   /** Gives runs and sends a few seconds to finish. The rest goes on at the next start. */
@@ -67,6 +84,7 @@ const optionsShape = z
     runtime: z.object({ candidates: method }),
     clock: z.object({ now: method, at: method, soon: method, random: method }),
     logTo: z.object({ write: method }),
+    on: listenersShape,
     channels: z.unknown(),
     tools: z.unknown(),
     owners: z.unknown(),
@@ -77,15 +95,26 @@ const optionsShape = z
 export async function embed(options: ChartroomOptions): Promise<Chartroom> {
   const slips = slipsIn(options, optionsShape, "options");
   if (slips.length > 0) throw new ConfigError(slips);
-  const { config, configFile, stateDir, env = process.env, ...rest } = options;
+  const { config, configFile, stateDir, env = process.env, on = {}, ...rest } = options;
   // Resolved now, since the program may change its working directory before a reload.
   const paths = {
     configFlag: configFile && resolveUserPath(configFile, env),
     stateDirFlag: resolveStateDir(stateDir, env),
   };
-  const service = await Service.start({ ...rest, source: { ...paths, raw: config, env } });
+  const beforeStart = (gateway: Gateway): void => {
+    for (const name of Object.keys(on) as (keyof Listeners)[])
+      if (on[name]) listen(gateway, name, on[name] as Listener<typeof name>);
+  };
+  const service = await Service.start({ ...rest, beforeStart, source: { ...paths, raw: config, env } });
+  const running = (): Gateway => service.running();
+  const turns = new Turns(running);
 
   return {
+    ...inboxOf(running),
+    sessions: sessionsOf(running, turns),
+    on: (name, listener) => listen(running(), name, listener),
+    startTurn: (request) => turns.start(request),
+    status: async () => statusOf(running()),
     url: service.url,
     async send(request) {
       const { data, error } = OPERATIONS.send.input.safeParse(request);
@@ -98,6 +127,6 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
       return host.reader.read("all", () => explain(stores.agents(), query));
     },
     reload: async (next) => service.reload(next),
-    stop: () => service.stop(),
+    stop: () => service.stop().finally(() => turns.close()),
   };
 }

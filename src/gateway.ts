@@ -71,6 +71,7 @@ export class Gateway {
   readonly stores: Stores;
   readonly setups: Setups;
   readonly connections: Connections;
+  readonly transmitter: Transmitter;
   readonly host: Host;
   readonly intake: Intake;
   readonly outages: Outages;
@@ -105,7 +106,7 @@ export class Gateway {
       const setups = (this.setups = new Setups({ ...options, channels, owners, stores, clock, log }));
       const config = (): Config => setups.current.config;
       const connections = (this.connections = this.#createConnections(channels));
-      const transmitter = new Transmitter({ connections, channels, config, clock, log });
+      const transmitter = (this.transmitter = new Transmitter({ connections, channels, config, clock, log }));
       const sending = { config, channels, stores, transmitter, feed, clock, log };
 
       const { host: createHost = (ports) => new LocalHost(ports) } = options;

@@ -18,11 +18,22 @@ export type { Fate } from "../machines/fate.ts";
 export type { InboundEvent, InboundMessage, TurnOrigin } from "../machines/message.ts";
 export type { RichText } from "../machines/rich-text.ts";
 export type { AssistantMessage, ModelMessage } from "../machines/transcript.ts";
+export type {
+  ApprovalView as Approval,
+  DraftView as Draft,
+  TakeoverView as Takeover,
+} from "../visualizations/console/task-protocol.ts";
 export type { Model, ModelRequest } from "./agent/models/model.ts";
 export type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 export type { ToolContext, ToolOutput } from "./agent/tools/tool.ts";
 export type { Clock } from "./clock.ts";
 export type { Chartroom, ChartroomOptions, SendOptions } from "./embed.ts";
+export type { ChartroomEvents, SentReply } from "./library/listeners.ts";
+export type { SessionInfo } from "./library/sessions.ts";
+export type { Status } from "./library/status.ts";
+export type { TranscriptLine } from "./library/transcript.ts";
+export type { StartedTurn, TurnOptions, TurnResult } from "./library/turns.ts";
+export type { Failure } from "./operator/failures.ts";
 export type { SendResult } from "./operator/send.ts";
 export type { Explanation } from "./operator/why.ts";
 export type { Plugin, PluginTool } from "./plugins.ts";

@@ -28,6 +28,8 @@ export interface ServeOptions extends Plugin {
   runtime?: Runtime;
   clock?: Clock;
   logTo?: LogOptions["destination"];
+  /** Called before the gateway takes up any work. */
+  beforeStart?(gateway: Gateway): void;
 }
 
 /** A gateway as it is deployed: behind its port, with its plugins, following its config file. */
@@ -66,6 +68,7 @@ export class Service {
     const host = await hostFor(installation);
     const service = new Service(installation, listener, log, secrets, { ...options, host });
     try {
+      options.beforeStart?.(service.gateway);
       await service.#start();
     } catch (error) {
       await service.#end(() => service.gateway.close());

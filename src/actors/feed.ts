@@ -4,6 +4,7 @@ import type { Button } from "../../machines/chunk.ts";
 import type { Verdict } from "../../machines/fate.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Media } from "../../machines/transcript.ts";
+import type { Task } from "../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import type { UsageRow } from "../../storage/agent/usage.ts";
 
@@ -24,8 +25,10 @@ export interface FeedEvents {
   revised: [{ sessionKey: string; entry: StoredEntry }];
   /** `isFollowed` if another process gave the fate, and counts it. */
   fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict; isFollowed?: true }];
-  /** Something that waits for a person has begun, changed or ended. */
-  task: [{ sessionKey: string }];
+  /** Something that waits for a person has begun, changed or ended. It comes with the event if this process saved it. */
+  task: [{ sessionKey: string; task?: Task }];
+  /** This process has delivered an entry of the outbox. */
+  sent: [{ agentId: string; id: number }];
   snapshot: [{ sessionKey: string; snapshot: SnapshotData }];
   /** A piece of what the model is writing. It is not stored, and a new `step` starts the text afresh. */
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];

@@ -1,6 +1,4 @@
 import { ChannelError } from "../../channels/contract.ts";
-import { spellOutLinks } from "../../channels/shared/links.ts";
-import type { Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
 import type { ChatLine } from "../../machines/transcript.ts";
 import type { OutboxState } from "../../storage/agent/outbox.ts";
@@ -11,7 +9,7 @@ import { appendEntry } from "../decisions/session.ts";
 import { messageOf } from "../errors.ts";
 import type { Post, PostEnded } from "../outbound/delivery.ts";
 import { isGatewayWords, lossInWords } from "../outbound/outbox.ts";
-import { textOfReplyFile } from "../outbound/overflow.ts";
+import { wordsOf } from "../outbound/reply-chunks.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import { postedLine } from "./chat-lines.ts";
 import { chatAt, type ChatPorts, refusalOf, type TargetChat } from "./chats.ts";
@@ -48,11 +46,6 @@ export function notePosted(scope: Scope, { subject, ...said }: Posted, { setups 
 export function notePostLost(scope: Scope, { subject, loss }: { subject: RouteSubject; loss: string }): void {
   const place = { channel: subject.channel, peerId: subject.peer.id };
   appendEntry(scope, null, { role: "marker", side: "user", text: `[A message posted in your name ${loss}]`, place });
-}
-
-function wordsOf({ content, media, buttons = [] }: Chunk): string {
-  const file = media && (textOfReplyFile(media) ?? `<${media.kind}${media.fileName ? `: ${media.fileName}` : ""}>`);
-  return [spellOutLinks(content).text, file, ...buttons.map(({ label }) => `[${label}]`)].filter(Boolean).join("\n");
 }
 
 const isTransient = (error: unknown): error is ChannelError =>

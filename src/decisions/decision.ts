@@ -7,6 +7,7 @@ import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { AgentRecord } from "../../storage/agent/store.ts";
+import type { Task } from "../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
 import { isStorageFailure } from "../../storage/database.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
@@ -33,7 +34,8 @@ export type Effect =
   | { type: "entry"; entry: StoredEntry }
   | { type: "revised"; entry: StoredEntry }
   /** A task has begun, changed or ended. */
-  | { type: "task" }
+  | { type: "task"; task?: Task }
+  | { type: "sent"; id: number }
   | { type: "posted"; reply: Reply }
   /** `begun` is the first entry, if it was stored as `sending`. */
   | { type: "send"; address: Address; entries: OutboxRef[]; begun?: OutboxEntry }

@@ -65,7 +65,9 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     case "revised":
       return void feed.emit("revised", { sessionKey: key, entry: effect.entry });
     case "task":
-      return void feed.emit("task", { sessionKey: key });
+      return void feed.emit("task", { sessionKey: key, task: effect.task });
+    case "sent":
+      return void feed.emit("sent", { agentId: agentOfScope(key), id: effect.id });
     case "hold":
       return broadcasts.hold({ agentId: agentOfScope(key), id: effect.messageId }, effect.after, effect.source);
     case "fate": {

@@ -1,5 +1,5 @@
 import type { Verdict } from "../../machines/fate.ts";
-import type { Address, Incoming, TurnOrigin } from "../../machines/message.ts";
+import { type Address, type Incoming, sourceKey, type TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import type { Setups } from "../agent/setups.ts";
 import { Turn } from "../agent/turn.ts";
@@ -59,8 +59,13 @@ export function storeOnly(scope: Scope, { message, verdict }: { message: Incomin
 export function startTurn(scope: Scope, { origin, message, address }: TurnRequest, ports: SessionPorts): Receipt {
   const excess = textExcess(message);
   if (excess) throw new UserError(`The turn cannot start: ${excess.reason}.`);
-  const duplicate = asDuplicate(scope, message);
-  if (duplicate) return duplicate;
+  // Unlike a platform's ID, a caller's is never given to another message.
+  const first =
+    message.id === undefined ? undefined : scope.stored.messages.original(sourceKey(message), message.id, 0);
+  if (first !== undefined) {
+    if (scope.contentOf(first).message.Body === message.Body) return { id: first, duplicate: true };
+    throw new UserError("The turn cannot start: its idempotencyKey has been used for another text.");
+  }
   if (!scope.session()) touchSession(scope, {});
   // It waits for a turn of its own, and never interrupts a person's.
   const directives = { queue: { mode: "followup" } } as const;

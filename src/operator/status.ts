@@ -8,7 +8,7 @@ import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
 import type { ChannelHealth } from "../connections/connection.ts";
-import type { LiveState } from "./live-view.ts";
+import { isWorking, type LiveState } from "./live-view.ts";
 
 export interface AgentStatus {
   id: string;
@@ -63,6 +63,14 @@ export function liveStatus(
   const channels = Object.values(state.channels);
   const agents = agentStatuses(state.config, runtime);
   return { version: manifest.version, pid: process.pid, ...storage, channels, agents, outages, fates: state.fates };
+}
+
+export function isHealthy(
+  status: Pick<LiveStatus, "storageFailing" | "storageFaults" | "channels" | "outages">,
+): boolean {
+  const { storageFailing, storageFaults, channels, outages } = status;
+  const areChannelsWell = channels.every((channel) => isWorking(channel) && !channel.warnings);
+  return !storageFailing && storageFaults.length + outages.length === 0 && areChannelsWell;
 }
 
 /** `read` makes each count, and may leave out one that fails. */

@@ -152,6 +152,7 @@ export function recordSent(scope: Scope, sent: { id: number; messageId?: string;
   if (!entry) return;
   if (stale) recordStaleDrafts(scope, stale);
   scope.updateOutbox(entry, { status: "sent", platformId: messageId ?? null, error: null, settledAt: scope.now });
+  scope.effects.push({ type: "sent", id });
   if (entry.turn !== null) settleReply(scope, entry.turn);
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import { spellOutLinks } from "../../channels/shared/links.ts";
 import type { Button, Chunk } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
 import type { Media } from "../../machines/transcript.ts";
@@ -7,7 +8,7 @@ import { Account } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { UserError } from "../errors.ts";
 import { chunkMode, maxLines, textChunkLimit } from "../rules/chunking.ts";
-import { NO_TEXT, overflowOf, partsOf, type ReplyOptions } from "./overflow.ts";
+import { NO_TEXT, overflowOf, partsOf, type ReplyOptions, textOfReplyFile } from "./overflow.ts";
 import { type Measure, textLength } from "./text/markdown.ts";
 
 /** One reply, before it is cut to a platform's size. */
@@ -27,6 +28,12 @@ export interface ReplyContent {
 /** Markdown that shows a text as it is. */
 export function asMarkdown(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
+
+/** All that a chunk shows, as plain text. */
+export function wordsOf({ content, media, buttons = [] }: Chunk): string {
+  const file = media && (textOfReplyFile(media) ?? `<${media.kind}${media.fileName ? `: ${media.fileName}` : ""}>`);
+  return [spellOutLinks(content).text, file, ...buttons.map(({ label }) => `[${label}]`)].filter(Boolean).join("\n");
 }
 
 export function chunkOptions(config: Config, channels: ChannelRegistry, { channel, accountId }: Address): ReplyOptions {

@@ -9,7 +9,8 @@ const SURFACE = {
     values: "ChannelError ConfigError ModelError PLATFORM UnansweredError createGateway secret",
     types: `AccountContext AssistantMessage ChannelAdapter ChannelDefinition Chartroom ChartroomOptions Clock
       ConversationOwner Explanation Fate InboundEvent InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
-      Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler`,
+      Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler
+      Approval ChartroomEvents Draft Failure SentReply SessionInfo StartedTurn Status Takeover TranscriptLine TurnOptions TurnResult`,
   },
   "machines/index.ts": {
     values: "connectionMachine deliveryMachine routerMachine sessionMachine",

@@ -33,6 +33,13 @@ export function createHome(files = {}) {
     },
     stop: () => stop(started.at(-1)),
 
+    /** The result of a call of the library, which waits for the virtual clock. */
+    async settled(promise) {
+      promise.catch(() => {});
+      await clock.settle();
+      return promise;
+    },
+
     /** What is sent in answer to a message without any time passing. */
     async ask(text, fields) {
       const before = channel.sent.length;

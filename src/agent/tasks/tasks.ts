@@ -41,7 +41,7 @@ export function newTask(scope: Scope, code: string, messageId: number): Omit<Tas
 
 export function saveTask(scope: Scope, task: Task): void {
   scope.records.push({ type: "task", task });
-  scope.effects.push({ type: "task" });
+  scope.effects.push({ type: "task", task });
 }
 
 export function closeTask(scope: Scope, task: Task, status: TaskOutcome["status"], answer?: Answer): void {

@@ -12,8 +12,7 @@ import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { systemClock } from "../../clock.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
 import { type Installation, loadInstallation } from "../../installation.ts";
-import { isWorking } from "../../operator/live-view.ts";
-import { agentStatuses, type Backlog, backlogIn, type LiveStatus } from "../../operator/status.ts";
+import { agentStatuses, type Backlog, backlogIn, isHealthy, type LiveStatus } from "../../operator/status.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { catchUpOrWarn } from "../catch-up.ts";
@@ -114,9 +113,8 @@ function readStores({ stateDir, registry }: Installation, known: StorageFault[],
   }
 }
 
-function healthOf({ storageFailing, channels, outages }: LiveStatus, faults: StorageFault[]): Health {
-  const areChannelsWell = channels.every((channel) => isWorking(channel) && !channel.warnings);
-  return storageFailing || faults.length + outages.length > 0 || !areChannelsWell ? "degraded" : "healthy";
+function healthOf(live: LiveStatus, storageFaults: StorageFault[]): Health {
+  return isHealthy({ ...live, storageFaults }) ? "healthy" : "degraded";
 }
 
 const CATCH_UP_MS = 3000;

@@ -1,0 +1,125 @@
+import { describe, expect, it } from "vitest";
+import { ModelError } from "../../src/index.ts";
+import { createHome } from "../support/embedded.ts";
+import { OPEN } from "../support/harness.ts";
+import { calling, createTool } from "../support/tools.ts";
+
+const key = "agent:main:main";
+
+async function start(config, options) {
+  const home = createHome();
+  const gateway = await home.start({ config: { channels: { test: OPEN }, ...config }, ...options });
+  return { home, gateway, done: home.settled };
+}
+
+describe("the library as an operator", () => {
+  it("answers approvals from a listener", async () => {
+    const [write, seen] = [createTool("write"), []];
+    const { home, gateway } = await start({ tools: { ask: ["write"] } }, { tools: [write] });
+    gateway.on("approval", async ({ id, status, answeredBy, arguments: args }) => {
+      seen.push([status, answeredBy]);
+      if (status !== "waiting") return;
+      seen.push((await gateway.approvals.list()).map(({ tool }) => tool));
+      await (args.isSafe ? gateway.approvals.approve({ id }) : gateway.approvals.deny({ id, by: "Ann", reason: "no" }));
+    });
+    home.model.queue({ calls: [{ name: "write", args: { isSafe: true } }] }, calling("write"), "Done.");
+    expect((await home.ask("go")).at(-1)).toBe("Done.");
+    expect(write.calls).toHaveLength(1);
+    const waited = [["waiting", undefined], ["write"]];
+    expect(seen).toEqual([...waited, ["approved", "the operator (library)"], ...waited, ["denied", "Ann"]]);
+  });
+
+  it("edits, sends and discards drafts", async () => {
+    const statuses = [];
+    const on = { draft: ({ status }) => statuses.push(status) };
+    const { home, gateway, done } = await start({ channels: { test: { ...OPEN, reviewReplies: true } } }, { on });
+    await home.ask("one");
+    await home.ask("two");
+    const [first, second] = await gateway.drafts.list();
+    await done(gateway.drafts.send({ id: first.id, text: "Better." }));
+    await done(gateway.drafts.discard({ id: second.id }));
+    expect([home.channel.texts(), statuses]).toEqual([["Better."], ["waiting", "waiting", "edited", "discarded"]]);
+    expect([await gateway.drafts.list(), (await gateway.drafts.list({ all: true })).length]).toEqual([[], 2]);
+  });
+
+  it("takes over, replies and releases, and reads what was said", async () => {
+    const statuses = new Set();
+    const { home, gateway, done } = await start({}, { on: { takeover: ({ status }) => statuses.add(status) } });
+    await home.ask("hello");
+    await done(gateway.sessions.takeOver({ key, by: "Ann" }));
+    expect([await home.ask("anybody?"), await gateway.takeovers.list()]).toMatchObject([[], [{ takenBy: "Ann" }]]);
+    expect(await done(gateway.sessions.reply({ key, text: "Me.", by: "Ann" }))).toMatchObject({ status: "sent" });
+    expect(await gateway.sessions.list()).toMatchObject([{ key, agentId: "main", state: "takenOver" }]);
+    await done(gateway.sessions.release({ key }));
+    const lines = await gateway.sessions.transcript({ key });
+    expect(lines.slice(0, 4)).toMatchObject([
+      { role: "user", text: "hello", channel: "test" },
+      { role: "assistant", text: "re: hello" },
+      { role: "user", text: "anybody?" },
+      { role: "posted", text: "Me.", name: "Ann" },
+    ]);
+    expect(await gateway.sessions.transcript({ key, before: lines[2].id, limit: 1 })).toEqual([lines[1]]);
+    expect([...statuses]).toEqual(["waiting", "released"]);
+  });
+
+  it("stops a run, resets a session and gives it a command", async () => {
+    const { home, gateway, done } = await start();
+    home.model.hold();
+    await home.ask("hello");
+    expect(await gateway.status()).toMatchObject({ state: "healthy", busySessions: { running: 1 } });
+    await done(gateway.sessions.stop({ key }));
+    await home.clock.advance(5000);
+    expect([await gateway.why("hello"), await gateway.sessions.get({ key })]).toMatchObject([
+      [{ fate: "stopped" }],
+      { state: "idle" },
+    ]);
+    await done(gateway.sessions.reset({ key }));
+    await home.ask("again");
+    expect(home.model.requests.at(-1).messages).toHaveLength(1);
+    expect((await done(gateway.sessions.command({ key, text: "/status" }))).reply).toContain("scripted");
+  });
+
+  it("retries and dismisses failures", async () => {
+    const { home, gateway, done } = await start();
+    const fail = () => Promise.reject(new ModelError("auth", "no key"));
+    home.model.queue(fail, fail);
+    await home.ask("one");
+    await home.ask("two");
+    const [first] = await gateway.failures.list();
+    await done(gateway.failures.retry({ id: first.id }));
+    expect(home.channel.texts().at(-1)).toBe("re: one");
+    expect(await done(gateway.failures.dismiss({ all: true }))).toEqual({ dismissed: 1 });
+    expect((await gateway.failures.unanswered()).messages).toMatchObject([{ text: "two", waits: false }]);
+  });
+
+  it("approves, revokes and rejects a stranger", async () => {
+    const { home, gateway, done } = await start({ channels: { test: { dmPolicy: "pairing" } } });
+    const knock = async () => {
+      await home.ask("hello");
+      return { channel: "test", code: (await gateway.pairing.list()).waiting[0].code };
+    };
+    await done(gateway.pairing.approve(await knock()));
+    expect(await home.ask("in")).toEqual(["re: in"]);
+    await done(gateway.pairing.revoke({ channel: "test", senderId: "1" }));
+    await done(gateway.pairing.reject(await knock()));
+    expect(await gateway.pairing.list()).toMatchObject({ waiting: [], approved: [], rejected: [{ senderId: "1" }] });
+  });
+
+  it("names the field that is wrong, and rejects once it has stopped", async () => {
+    const { home, gateway } = await start();
+    const { sessions, approvals, failures } = gateway;
+    for (const [call, problem] of [
+      [() => approvals.approve("abc"), "approvals.approve: its argument: "],
+      [() => approvals.deny(), "approvals.deny: id: "],
+      [() => sessions.reply({ key, text: "a", chats: "x" }), 'Unrecognized key: "chats"'],
+      [() => sessions.list({ limit: 0 }), "sessions.list: limit: "],
+      [() => sessions.get({ key: "agent:main:nobody" }), "There is no session"],
+      [() => sessions.stop({ key: "agent:main:nobody" }), "There is no session"],
+      [() => sessions.command({ key, text: "hello" }), "text: expected a command"],
+      [() => failures.dismiss({}), "failures.dismiss: id: "],
+    ])
+      await expect(call()).rejects.toThrow(problem);
+    await home.stop();
+    await expect(sessions.list()).rejects.toThrow("The gateway has stopped.");
+  });
+});
