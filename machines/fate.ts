@@ -35,6 +35,8 @@ export interface Reason {
   key?: string;
 }
 
+export const reasonInWords = ({ reason, key }: Reason): string => (key ? `${reason} (\`${key}\`)` : reason);
+
 export interface Verdict extends Reason {
   fate: Fate;
   /** The message whose turn a merged or steered one joined, or that a duplicate repeats. */

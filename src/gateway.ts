@@ -25,6 +25,7 @@ import { UserError } from "./errors.ts";
 import { type EffectPorts, performEffects } from "./host/effects.ts";
 import { type Host, type HostFactory, SEND_GRACE_MS } from "./host/host.ts";
 import { LocalHost } from "./host/local-host.ts";
+import { BanSweep } from "./inbound/banned-work.ts";
 import { commandMenu } from "./inbound/commands/catalogue.ts";
 import { Intake } from "./inbound/intake.ts";
 import { Screening } from "./inbound/screening.ts";
@@ -86,6 +87,7 @@ export class Gateway {
   readonly #stages: EffectPorts;
   readonly #pruner: Pruner;
   readonly #meter: Meter;
+  readonly #banSweep: BanSweep;
 
   constructor(options: GatewayOptions) {
     const { stateDir, owners = [], clock = systemClock, log = silentLog } = options;
@@ -116,7 +118,10 @@ export class Gateway {
         decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), log },
         preparePost: (post): Promise<PostEnded> => posts.prepare(post),
         perform: (key, decision) => performEffects(key, decision, this.#stages),
-        tookUp: (where) => this.#stages.broadcasts.recover(where),
+        tookUp: (where) => {
+          void this.#banSweep.run(where);
+          this.#stages.broadcasts.recover(where);
+        },
       }));
 
       const posts: Posts = new Posts({ stores, setups, reader, writer, transmitter, clock, log });
@@ -150,8 +155,19 @@ export class Gateway {
         log,
       };
       this.intake = new Intake({ setups, stores, reader, writer, screening, transmitter, clock, log });
+      const sweep = (this.#banSweep = new BanSweep({ setups, stores, reader, writer, holds, log }));
+      const banning = { bans: () => setups.current.bans, stopBanned: () => sweep.run() };
       const outcome = this.host.outcomeOf.bind(this.host);
-      this.operator = { config, channels, stores, reader, writer, deliveries: { outcome }, intake: this.intake };
+      this.operator = {
+        config,
+        channels,
+        stores,
+        reader,
+        writer,
+        deliveries: { outcome },
+        intake: this.intake,
+        ...banning,
+      };
       this.#pruner = new Pruner({ config, stores, reader, writer, clock, log });
     } catch (error) {
       lock.release();
@@ -171,6 +187,7 @@ export class Gateway {
     if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
     await Promise.all([this.#meter.follow(), this.host.start()]);
+    this.#banSweep.start();
     this.#pruner.start();
     this.#connect();
   }
@@ -180,6 +197,7 @@ export class Gateway {
     const { stores, setups } = this;
     stores.openAll(agentIds(config));
     setups.replace(config, env);
+    void this.#banSweep.run();
     void this.#meter.follow();
     this.live.trigger.configChanged({ config });
     this.#connect();
@@ -199,6 +217,7 @@ export class Gateway {
     this.host.deliveries.drafts.close();
     this.connections.stop();
     this.#pruner.stop();
+    this.#banSweep.stop();
     this.#meter.close();
     this.host.close();
     this.#stages.runs.close();

@@ -9,7 +9,15 @@ import { sharedDatabaseFile, sharedSchema } from "./shared/store.ts";
 
 // For moving a state directory's data into a cluster, and out of one.
 
-const TELLTALE_TABLES = ["sessions", "messages", "outbox", "cursors", "pairing_requests", "paired_senders"];
+const TELLTALE_TABLES = [
+  "sessions",
+  "messages",
+  "outbox",
+  "cursors",
+  "pairing_requests",
+  "paired_senders",
+  "blocked_senders",
+];
 
 /** Where a gateway's own databases are while they are being imported. */
 export const importFolder = (stateDir: string): string => join(stateDir, "importing");

@@ -21,6 +21,7 @@ export const OWNED_ROWS: Record<string, string> = {
   cursors: "channel || '/' || account_id = owner",
   pairing_requests: "owner IS NULL",
   paired_senders: "owner IS NULL",
+  blocked_senders: "owner IS NULL",
   owners: "owner IS NULL",
 };
 

@@ -59,6 +59,8 @@ export const approvalActions = {
     });
   }),
 
+  forgetPendingCalls: session.assign(({ context }) => withRun(context, { pendingCalls: [] })),
+
   /** A wait can last a day, and a review or a mute that was switched on meanwhile must hold for what follows. */
   tighten: session.assign(({ context, event }) => {
     assertEvent(event, "slot.granted");

@@ -1,6 +1,6 @@
 import type { Timed, TimerEvent } from "../deadlines.ts";
 import type { ModelFailure, RunFailure } from "../failure.ts";
-import type { Verdict } from "../fate.ts";
+import type { Reason, Verdict } from "../fate.ts";
 import type { ShorterHistory } from "../transcript.ts";
 import type { Final, Hold, Input, Overflow, Run, SessionTimer, Takeover, ToolCall } from "./context.ts";
 
@@ -47,6 +47,8 @@ export interface Withdrawal {
   chatter?: number[];
   /** It was not deleted: an edit makes another kind of message of it. */
   by?: "edit";
+  /** They were not deleted either: their sender has been banned. */
+  ban?: Reason;
 }
 
 export interface Tightening {

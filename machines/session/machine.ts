@@ -236,6 +236,12 @@ export const sessionMachine = implemented.createMachine({
           on: {
             "approval.answered": { guard: "answersInTime", target: "resuming" },
             "timer.approval": { guard: "isDue", target: "resuming" },
+            deleted: {
+              description: "a ban",
+              guard: "bansFromRun",
+              target: "resuming",
+              actions: [...APPLY_DELETION, "markDeletedInRun", "skipPendingCalls", "forgetPendingCalls"],
+            },
           },
         },
         resuming: {

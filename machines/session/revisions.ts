@@ -31,17 +31,25 @@ function isAbout(inputs: Input[], event: SessionEvent): boolean {
   return messagesOf(inputs).some((id) => ids.includes(id));
 }
 
+function deletesRun(context: SessionContext, event: SessionEvent): boolean {
+  const { inputs, deleted = [] } = runOf(context);
+  return (
+    event.type === "deleted" && messagesOf(inputs).every((id) => event.messages.includes(id) || deleted.includes(id))
+  );
+}
+
 export const revisionGuards = {
   messageWaits: ({ context, event }) => isAbout(waitingIn(context), event),
   isInChosenTurn: ({ context: { run }, event }) => run?.purpose === "turn" && isAbout(run.inputs, event),
   editsRun: ({ context: { run }, event }) =>
     event.type === "edited" && event.input.kind === "request" && run !== null && isAbout(run.inputs, event),
-  deletesRun: ({ context, event }) => {
-    const { inputs, deleted = [] } = runOf(context);
-    return (
-      event.type === "deleted" && messagesOf(inputs).every((id) => event.messages.includes(id) || deleted.includes(id))
-    );
-  },
+  /** Some of the run's messages are a banned sender's, and it goes on for the others. */
+  bansFromRun: ({ context, event }) =>
+    event.type === "deleted" &&
+    event.ban !== undefined &&
+    isAbout(runOf(context).inputs, event) &&
+    !deletesRun(context, event),
+  deletesRun: ({ context, event }) => deletesRun(context, event),
 } satisfies Guards;
 
 export const revisionActions = {
@@ -75,7 +83,7 @@ export const revisionActions = {
   }),
   applyDeletion: session.emit(({ event }) => {
     assertEvent(event, "deleted");
-    const { messages, chatter, by } = event;
-    return { type: "applyDeletion", messages, chatter, by };
+    const { messages, chatter, by, ban } = event;
+    return { type: "applyDeletion", messages, chatter, by, ban };
   }),
 };

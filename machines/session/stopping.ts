@@ -19,7 +19,7 @@ export const EDITED_AWAY: Verdict = { fate: "stopped", reason: "an edit made som
 function stopped(event: SessionEvent): Verdict {
   if (event.type === "stop") return { fate: "stopped", reason: "the session was told to stop" };
   if (event.type === "cancel") return { fate: "stopped", reason: "it was cancelled" };
-  if (event.type === "deleted") return event.by ? EDITED_AWAY : DELETED;
+  if (event.type === "deleted") return event.ban ? { fate: "stopped", ...event.ban } : event.by ? EDITED_AWAY : DELETED;
   return INTERRUPTED;
 }
 

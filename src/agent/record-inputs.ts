@@ -15,6 +15,7 @@ import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
 import { channelWindow, historyLimit } from "../routing/history-limits.ts";
+import { banOn } from "../rules/access/bans.ts";
 import { type ContextFilter, contextFilter } from "../rules/access/visibility.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { mayQuote } from "./framing/context.ts";
@@ -91,9 +92,12 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
   if (earlier.length > 0 && turn.inRoom)
     earlier.splice(0, earlier.length - historyLimit(turn.config, turn.traits, turn.message).value);
   const recent = as === "turn" ? unseenRecent(scope, turn) : [];
-  const mayShow = contextFilter(turn.config, turn.traits, turn.message);
+  const { bans } = setups.current;
+  const mayShow = contextFilter(turn.config, turn.traits, turn.message, bans);
   // A dropped message has its final fate, so it may have been pruned.
   const textIfKept = (id: number): string => (scope.messageState(id) ? textOf(scope.contentOf(id)) : "");
+  const isBanned = (id: number): boolean => Boolean(scope.messageState(id) && banOn(bans, scope.contentOf(id)));
+  const dropped = overflow?.lines.filter((line) => !line.some(isBanned)) ?? [];
   const text = frameTurn({
     inputs: groups.map((group) => group.map((stored) => ({ message: withSender(stored), text: textOf(stored) }))),
     collected: as === "turn" && inputs.length > 1,
@@ -101,8 +105,8 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     history: earlier.map((id) => historyEntry(withSender(scope.contentOf(id)))),
     recent,
     dropped: overflow && {
-      count: overflow.count,
-      texts: overflow.lines.map((line) => line.map(textIfKept).join("\n")),
+      count: overflow.count - overflow.lines.length + dropped.length,
+      texts: dropped.map((line) => line.map(textIfKept).join("\n")),
     },
     mayShow,
   });
@@ -122,6 +126,6 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     ...(attachments.length > 0 && { unfetched: attachments }),
   };
   const entryId = appendEntry(scope, lead, entry);
-  const told = [...all.map(({ id }) => id), ...(overflow?.lines.flat() ?? [])];
+  const told = [...all.map(({ id }) => id), ...dropped.flat()];
   for (const state of told.flatMap((id) => scope.messageState(id) ?? [])) scope.updateMessage(state, { entryId });
 }

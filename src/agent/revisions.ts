@@ -1,4 +1,4 @@
-import { isFinal } from "../../machines/fate.ts";
+import { isFinal, type Reason } from "../../machines/fate.ts";
 import type { Incoming } from "../../machines/message.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import { DELETED, EDITED_AWAY } from "../../machines/session/stopping.ts";
@@ -68,7 +68,17 @@ export function applyEdit(scope: Scope, { messageId, editId }: Effect<"applyEdit
   });
 }
 
-export function applyDeletion(scope: Scope, { messages, chatter, by }: Effect<"applyDeletion">): void {
+/** Their rows keep the words, for the operator. A run that goes on for others still ends with its lead's fate. */
+function applyBan(scope: Scope, messages: number[], ban: Reason): void {
+  for (const id of messages) {
+    const state = scope.messageState(id);
+    if (isWaiting(state)) setFate(scope, id, { fate: "stopped", ...ban });
+    else if (state?.entryId) rewordTurn(scope, scope.contentOf(id), TAGS.banned, []);
+  }
+}
+
+export function applyDeletion(scope: Scope, { messages, chatter, by, ban }: Effect<"applyDeletion">): void {
+  if (ban) return applyBan(scope, messages, ban);
   for (const id of messages.filter((one) => !chatter?.includes(one))) {
     const before = scope.contentOf(id);
     const state = scope.messageState(id);

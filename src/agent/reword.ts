@@ -8,6 +8,7 @@ import { historyEntry } from "./framing/attachments.ts";
 import { labelledLine } from "./framing/escape.ts";
 import { summaryLine } from "./framing/frame-turn.ts";
 import { CURRENT_MARKER, ROOM_EVENT_MARKER } from "./framing/markers.ts";
+import { TAGS } from "./framing/wording.ts";
 import { textPart } from "./prompt/messages.ts";
 import { textOf } from "./record-inputs.ts";
 
@@ -82,8 +83,9 @@ function save(scope: Scope, id: number, entry: TranscriptEntry): number {
 
 /** Nothing says which file came with which message, so they go once no message that brought any is left. */
 function isLastWithFiles(scope: Scope, { said }: UserEntry, { id, message }: MessageContent): boolean {
-  const hasFiles = ({ messageId }: Said): boolean => {
-    const other = messageId !== id && scope.messageState(messageId) && scope.contentOf(messageId).message;
+  const hasFiles = ({ messageId, text }: Said): boolean => {
+    const other =
+      messageId !== id && text !== TAGS.banned && scope.messageState(messageId) && scope.contentOf(messageId).message;
     return Boolean(other && other.attachments?.length && other.revised !== "deleted");
   };
   return Boolean(message.attachments?.length) && !said.some(hasFiles);

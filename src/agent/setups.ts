@@ -6,6 +6,7 @@ import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
+import { Bans } from "../rules/access/bans.ts";
 import { McpServers } from "./mcp/servers.ts";
 import { type Inboxes, inboxesOf } from "./media/inbox.ts";
 import { ModelCatalog } from "./models/catalog.ts";
@@ -21,6 +22,7 @@ export interface Setup extends BudgetFacts {
   config: Config;
   env: Environment;
   channels: ChannelRegistry;
+  bans: Bans;
   owners: readonly ConversationOwner[];
   runtime: Runtime;
   mcp: McpServers;
@@ -81,6 +83,7 @@ export class Setups {
       config,
       env,
       channels,
+      bans: new Bans(config, channels, stores.shared.blocks),
       owners,
       runtime,
       mcp,

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { IMPORT_STEPS } from "../legacy/report.ts";
+import { addBlockCommands } from "./block-commands.ts";
 import { command, lazily, reportingCommand } from "./declare.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
@@ -164,6 +165,7 @@ export function createProgram(): Command {
   addSessionCommands(program);
   addTaskCommands(program);
   addPairingCommands(program);
+  addBlockCommands(program);
   addChannelCommands(program);
   addFateCommands(program);
   addBackupCommands(program);

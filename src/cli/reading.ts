@@ -48,15 +48,18 @@ export async function readingSession<T>(
   });
 }
 
-export function readingPairing<Row>(stateDir: string, read: (pairing: Pairing) => Row[]): Row[] {
+export function readingShared<Row>(stateDir: string, read: (store: SharedStore) => Row[]): Row[] {
   if (!existsSync(sharedDatabaseFile(stateDir))) return [];
-  const { db, pairing } = new SharedStore(stateDir, "read");
+  const store = new SharedStore(stateDir, "read");
   try {
-    return read(pairing);
+    return read(store);
   } finally {
-    db.close();
+    store.db.close();
   }
 }
+
+export const readingPairing = <Row>(stateDir: string, read: (pairing: Pairing) => Row[]): Row[] =>
+  readingShared(stateDir, ({ pairing }) => read(pairing));
 
 export const pendingRequests = (stateDir: string, channel: string): PairingRequest[] =>
   readingPairing(stateDir, (pairing) => pairing.waiting(channel, Date.now()));

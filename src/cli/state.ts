@@ -1,8 +1,7 @@
 import { BUILT_IN_CHANNELS } from "../../channels/built-in.ts";
 import { ChannelRegistry } from "../../channels/registry.ts";
-import { channelMeant } from "../config/channel-blocks.ts";
+import { unknownChannel } from "../config/channel-blocks.ts";
 import type { LoadOptions } from "../config/load.ts";
-import { own } from "../config/setting.ts";
 import { UsageError } from "../errors.ts";
 import type { Installation } from "../installation.ts";
 import { WEBCHAT } from "../routing/subject.ts";
@@ -21,9 +20,6 @@ export function sourceOf({ config, stateDir }: StateOptions): Omit<LoadOptions, 
 
 /** A misspelt channel would get an answer that looks right: the default agent, or nobody waiting. */
 export function checkChannel({ config, registry }: Installation, channel: string): void {
-  if (channel === WEBCHAT || registry.get(channel) || own(config.channels, channel)) return;
-  const meant = channelMeant(channel, registry);
-  const all = registry.all().map(({ id }) => id);
-  const advice = meant ? `Did you mean ${meant}?` : `The channels are ${all.join(", ")}.`;
-  throw new UsageError(`There is no channel "${channel}". ${advice}`);
+  const problem = channel === WEBCHAT ? undefined : unknownChannel(config, registry, channel);
+  if (problem) throw new UsageError(problem);
 }

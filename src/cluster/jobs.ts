@@ -9,8 +9,10 @@ import { messageOf, UserError } from "../errors.ts";
 import type { DecisionPorts } from "../host/host.ts";
 import { admit, readmit, setMessageAside, startTurn, storeOnly } from "../inbound/admit.ts";
 import { storeAnswer } from "../inbound/answering.ts";
+import { stopBanned } from "../inbound/banned-work.ts";
 import { offerPairing } from "../inbound/screening.ts";
 import { abort, reset } from "../inbound/session-control.ts";
+import { block, unblock } from "../operator/blocks.ts";
 import { dismiss } from "../operator/dismiss.ts";
 import { approve, reject, revoke } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
@@ -23,11 +25,12 @@ type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
 const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, notePostLost };
+const OF_BANS = { block, unblock, stopBanned };
 const OF_BUDGETS = { addUsage, warnOwners };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
 export const DECISIONS = new Map<string, AnyDecide>(
-  Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS, ...OF_BUDGETS }),
+  Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS, ...OF_BANS, ...OF_BUDGETS }),
 );
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));
 

@@ -14,6 +14,7 @@ import { Reader } from "./reader.ts";
 import { allRoomEntries, reportUnreadEntries } from "./room-entries.ts";
 import { isLenient } from "./schema-shapes.ts";
 import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
+import { own } from "./setting.ts";
 
 const NOT_CHANNELS = new Set(["modelByChannel", "webchat", "__proto__"]);
 
@@ -71,6 +72,14 @@ function checkRooms(id: string, block: ChannelConfig, defaults: ChannelDefaults,
 export function channelMeant(id: string, channels: ChannelRegistry): string | undefined {
   const known = [...channels.all().map((definition) => definition.id), ...PLATFORMS.keys(), "defaults"];
   return known.includes(id) ? undefined : nearMiss(id, known);
+}
+
+/** What to tell someone who typed it, if there is no such channel. */
+export function unknownChannel(config: Config, channels: ChannelRegistry, id: string): string | undefined {
+  if (channels.get(id) || own(config.channels, id)) return undefined;
+  const meant = channelMeant(id, channels);
+  const all = channels.all().map((definition) => definition.id);
+  return `There is no channel "${id}". ${meant ? `Did you mean ${meant}?` : `The channels are ${all.join(", ")}.`}`;
 }
 
 /** The shared keys still explain routes. The platform's own cannot be told from mistakes, and are left out. */

@@ -26,7 +26,7 @@ export function decideIn<Result>(
   const work = decide as (scope: Scope | SharedScope) => Result;
   if (stored instanceof SharedStore) {
     const records: SharedRecord[] = [];
-    const result = work({ key, now: host.now, pairing: stored.pairing, records });
+    const result = work({ key, now: host.now, pairing: stored.pairing, blocks: stored.blocks, records });
     return { result, records, effects: [], forOthers: [] };
   }
   const scope = new Scope(key, stored, host);

@@ -2,7 +2,7 @@ import { agentIdOfKey } from "../routing/parse-key.ts";
 
 // A scope is what one decision may change: a session, named by its key, or one of those below.
 
-/** Pairing. */
+/** Pairing and blocks. */
 export const SHARED_SCOPE = "shared";
 
 const ACCOUNT = "account:";

@@ -11,6 +11,7 @@ import type { Session, StoredSnapshot } from "../../storage/agent/sessions.ts";
 import type { AgentRecord, AgentStore } from "../../storage/agent/store.ts";
 import type { Answer, Task } from "../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
+import type { Blocks } from "../../storage/shared/blocks.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import type { SharedRecord } from "../../storage/shared/store.ts";
 import { messageOf } from "../errors.ts";
@@ -84,11 +85,12 @@ export interface ScopeHost {
   leavesAtOnce(address: Address): boolean;
 }
 
-/** Pairing or an account's cursor, as a decision sees it. */
+/** Pairing and blocks, or an account's cursor, as a decision sees it. */
 export interface SharedScope {
   key: string;
   now: number;
-  pairing: Pick<Pairing, "requests" | "senders" | "owners">;
+  pairing: Pick<Pairing, "requests" | "waiting" | "senders" | "owners">;
+  blocks: Pick<Blocks, "withAnyOf">;
   records: SharedRecord[];
 }
 
@@ -201,7 +203,9 @@ export class Scope {
   }
 
   entry(id: number): StoredEntry | undefined {
-    return this.#recorded("entry").find(({ entry }) => entry.id === id)?.entry ?? this.stored.transcript.get(id);
+    const found = this.#recorded("entry").find(({ entry }) => entry.id === id)?.entry ?? this.stored.transcript.get(id);
+    const rewritten = this.#recorded("entryContent").findLast(({ entry }) => entry.id === id)?.entry;
+    return found && rewritten ? { ...found, ...rewritten } : found;
   }
 
   rewriteEntry(stored: StoredEntry, entry: TranscriptEntry): void {

@@ -2,9 +2,10 @@ import { reachApprovers } from "../agent/tasks/approvers.ts";
 import { formatPath, isBlock, type KeyPath, listOf } from "../config/key-path.ts";
 import { matchesGlob } from "../glob.ts";
 import type { Installation } from "../installation.ts";
+import { Bans } from "../rules/access/bans.ts";
 import { approversOf, takesDirect } from "../rules/people.ts";
 import type { Finding } from "./finding.ts";
-import { storedOwners } from "./storage.ts";
+import { storedBlocks, storedOwners } from "./storage.ts";
 
 type Block = Record<string, unknown>;
 
@@ -37,7 +38,8 @@ export function checkApprovals({ config, registry, env, stateDir }: Installation
   if (!blocks.some(({ block }) => needsPerson(block))) return [];
   const owners = (): string[] => storedOwners(stateDir);
   const { key } = approversOf(config, owners);
-  const { addresses, problems } = reachApprovers({ config, channels: registry, env }, owners);
+  const bans = new Bans(config, registry, storedBlocks(stateDir));
+  const { addresses, problems } = reachApprovers({ config, channels: registry, env, bans }, owners);
   const unheard = new Set(addresses.filter((address) => !takesDirect(config, address)).map(({ channel }) => channel));
   return [
     ...problems.map((problem) => warning(`The approver ${problem}`, `Correct ${key}, or set that channel up.`)),

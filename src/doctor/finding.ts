@@ -14,11 +14,6 @@ export function withFix(message: string, otherwise: string): Pick<Finding, "prob
   return { problem, fix };
 }
 
-/** A word for a command that is meant to be pasted into a shell. */
-export function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}
-
 export interface Treatment {
   /** Without it, nothing is written. */
   fix: boolean;

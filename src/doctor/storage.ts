@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { DAMAGE_FIX } from "../../storage/faults.ts";
 import { type DatabaseFault, databaseFaults } from "../../storage/integrity.ts";
+import type { Blocks } from "../../storage/shared/blocks.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
 import { messageOf } from "../errors.ts";
 import { type Finding, withFix } from "./finding.ts";
@@ -40,11 +41,11 @@ export function checkStorage(stateDir: string, onProgress: (message: string) => 
 }
 
 /** Nobody, if the database is not there yet. One that cannot be read has a finding of its own. */
-function readPairing(stateDir: string, read: (pairing: SharedStore["pairing"]) => string[]): string[] {
+function readShared<Row>(stateDir: string, read: (store: SharedStore) => Row[]): Row[] {
   let store: SharedStore | undefined;
   try {
     store = new SharedStore(stateDir, "read");
-    return read(store.pairing);
+    return read(store);
   } catch {
     return [];
   } finally {
@@ -52,8 +53,13 @@ function readPairing(stateDir: string, read: (pairing: SharedStore["pairing"]) =
   }
 }
 
-export const storedOwners = (stateDir: string): string[] => readPairing(stateDir, (pairing) => pairing.owners());
+export const storedOwners = (stateDir: string): string[] => readShared(stateDir, ({ pairing }) => pairing.owners());
 
 export function pairedSenders(stateDir: string, channel: string, accountId: string): string[] {
-  return readPairing(stateDir, (pairing) => pairing.approved(channel, accountId));
+  return readShared(stateDir, ({ pairing }) => pairing.approved(channel, accountId));
 }
+
+export const storedBlocks = (stateDir: string): Pick<Blocks, "naming" | "isEmpty"> => ({
+  naming: (channel, ids) => readShared(stateDir, ({ blocks }) => blocks.naming(channel, ids)),
+  isEmpty: () => readShared(stateDir, ({ blocks }) => blocks.list()).length === 0,
+});

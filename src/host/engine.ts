@@ -15,6 +15,7 @@ import { forgetHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { sendSignal } from "../decisions/session.ts";
 import { idleSnapshot } from "../decisions/snapshots.ts";
+import { stopBanned, stopBannedRun } from "../inbound/banned-work.ts";
 import { Deliveries, type Outcome } from "../outbound/deliveries.ts";
 import { slotsFor } from "../rules/queue.ts";
 import { Committer, PATIENCE_MS, type Transaction } from "./committer.ts";
@@ -251,6 +252,7 @@ export abstract class Engine {
   /** The session may have given its slot up again before it hears of it. */
   #grant(key: string): void {
     const grant = (scope: Scope): void => {
+      stopBannedRun(scope, this.ports.decisions);
       if (hasKey(this.router.context.running, key)) scope.send({ type: "slot.granted" });
     };
     this.writer.submit(key, grant, undefined);
@@ -284,8 +286,12 @@ export abstract class Engine {
 
   /** A session that is damaged beyond rebuilding must not keep the others from starting. */
   async #resume(key: string, afterDeath: boolean): Promise<void> {
+    const resume = (scope: Scope): void => {
+      stopBanned(scope, undefined, this.ports.decisions);
+      scope.send({ type: "resume", ...(afterDeath && { afterDeath }) });
+    };
     try {
-      await this.writer.request(key, sendSignal, { signal: { type: "resume", ...(afterDeath && { afterDeath }) } });
+      await this.writer.request(key, resume, undefined);
     } catch (error) {
       if (isDamage(error)) return this.#damagedSessions.giveUp(key);
       if (isOutage(error)) throw error;

@@ -1,4 +1,4 @@
-import type { Verdict } from "../../machines/fate.ts";
+import { reasonInWords, type Verdict } from "../../machines/fate.ts";
 import { type Address, type Incoming, sourceKey, type TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import type { Setups } from "../agent/setups.ts";
@@ -36,9 +36,17 @@ function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt
   return type === "deletion" ? admitDeletion(scope, message) : admitReaction(scope, placement, setups.current);
 }
 
+/** A ban may have come since the message was screened, and its sweep found nothing stored. */
+function withBan(placement: Placement, { current }: Setups): Placement {
+  const { message, screened } = placement;
+  const ban = screened.admitted && message.about?.type !== "deletion" ? current.bans.of(message) : undefined;
+  return ban ? { ...placement, screened: { admitted: false, ...ban } } : placement;
+}
+
 export function admit(scope: Scope, placement: Placement, { setups, log }: SessionPorts): Receipt {
   try {
-    return scope.attempt(() => admitEvent(scope, placement, setups) ?? new Admission(scope, placement, setups).run());
+    const judged = withBan(placement, setups);
+    return scope.attempt(() => admitEvent(scope, judged, setups) ?? new Admission(scope, judged, setups).run());
   } catch (error) {
     if (isOutage(error)) throw error;
     log.error({ err: error, session: scope.key }, "a message could not be admitted");
@@ -92,7 +100,7 @@ export function readmit(
     const verdict = scope.messageState(receipt.id)?.timeline.at(-1);
     // A second refusal is not stored, so the first can be retried once the config is right.
     if (original.fate === "refused" && verdict?.fate === "refused")
-      throw new UserError(`It was refused again: ${verdict.reason}${verdict.key ? ` (\`${verdict.key}\`)` : ""}.`);
+      throw new UserError(`It was refused again: ${reasonInWords(verdict)}.`);
     scope.updateMessage(original, { joined: receipt.id });
     return receipt;
   });

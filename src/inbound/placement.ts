@@ -4,6 +4,7 @@ import type { MessageRef, Refusal } from "../../storage/agent/messages.ts";
 import { addMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Route } from "../routing/route.ts";
+import { isBan } from "../rules/access/bans.ts";
 import { originalOf } from "./dedupe.ts";
 import { excerptOf } from "./excerpt.ts";
 import { makeRoomFor } from "./refusals.ts";
@@ -33,7 +34,11 @@ export function addExcerpt(scope: Scope, excerpt: Incoming, verdict: Verdict & P
   const { id, source } = addMessage(scope, { message: excerpt }, verdict);
   const { peer, sender } = excerpt;
   const { fate, key = null } = verdict;
-  makeRoomFor(scope, { fate, key, isDirect: peer.kind === "direct", source, senderId: sender?.id ?? null });
+  makeRoomFor(
+    scope,
+    { fate, key, isDirect: peer.kind === "direct", source, senderId: sender?.id ?? null },
+    isBan(verdict),
+  );
   return id;
 }
 

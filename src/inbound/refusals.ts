@@ -40,13 +40,17 @@ export class RefusalQuota {
 }
 
 /**
- * Deletes the session's oldest refusals from direct chats, in the commit that stores one more. What lies in rooms, is
- * spread over sessions or was refused for its pace is left to the pruner.
+ * Deletes the session's oldest refusals from direct chats, or those of a banned sender in a room, in the commit that
+ * stores one more. What else lies in rooms, is spread over sessions or was refused for its pace is left to the pruner.
  */
-export function makeRoomFor(scope: Scope, newest: Counted & Pick<Refusal, "key">): void {
-  if (!newest.isDirect || isForPace(newest)) return;
-  const quota = new RefusalQuota({ ...PER_AGENT, direct: PER_SESSION });
+export function makeRoomFor(scope: Scope, newest: Counted & Pick<Refusal, "key">, isBanned: boolean): void {
+  const { isDirect, source, senderId } = newest;
+  if (!(isDirect || isBanned) || isForPace(newest)) return;
+  const quota = new RefusalQuota({ direct: PER_SESSION, room: isDirect ? PER_AGENT.room : PER_SENDER.direct });
   quota.take(newest);
-  const ids = quota.surplus(scope.stored.messages.refusalsOf(scope.key, LOOK_BACK), -Infinity).map(({ id }) => id);
+  const counted = scope.stored.messages
+    .refusalsOf(scope.key, LOOK_BACK)
+    .filter((one) => isDirect || (one.source === source && one.senderId === senderId && one.fate === "refused"));
+  const ids = quota.surplus(counted, -Infinity).map(({ id }) => id);
   if (ids.length > 0) scope.records.push({ type: "pruned", rows: { table: "messages", sessionKey: scope.key, ids } });
 }

@@ -50,6 +50,8 @@ export class Screening {
     if (message.refusal) return { admitted: false, reason: message.refusal };
     // It can touch only a message that was admitted, and platforms often do not say who did it.
     if (message.about?.type === "deletion") return { admitted: true, authority: "none" };
+    const ban = this.ports.setups.current.bans.of(message);
+    if (ban) return { admitted: false, ...ban };
     const { pairing, writer } = this.ports;
     const { config, channels } = this.ports.setups.current;
     const traits = channels.traits(message.channel);

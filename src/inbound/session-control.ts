@@ -12,7 +12,7 @@ export interface Asker {
 }
 
 /** Those that are on their way, and those that are held for review. */
-function withdrawReplies(scope: Scope, where: Parameters<typeof withdrawUnsent>[1]): void {
+export function withdrawReplies(scope: Scope, where: Parameters<typeof withdrawUnsent>[1]): void {
   withdrawUnsent(scope, where);
   withdrawReviews(scope, where);
 }

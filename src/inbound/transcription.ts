@@ -1,5 +1,6 @@
 import { awaitsTranscript, filesOf, type InboundMessage } from "../../machines/message.ts";
 import { type MessageContent, type Prompt, withSender } from "../../storage/agent/messages.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
 import { servicesOf } from "../agent/speech/services.ts";
 import { Transcriber, type TranscriberPorts, type Transcript } from "../agent/speech/transcriber.ts";
 import { isWaiting } from "../agent/revisions.ts";
@@ -42,6 +43,8 @@ export class Transcription {
     const { services } = servicesOf(config, env);
     const transcribeAll = async (): Promise<void> => {
       for (const file of filesOf(message).filter(({ transcript }) => transcript === "awaited")) {
+        // It may have been stopped while its last recording was transcribed.
+        if (unlessDamaged(() => messages.stateOf(id))?.fate === "stopped") return;
         const transcript = await this.#transcriber.transcribe(message, file, services);
         if (this.#closing.signal.aborted) return;
         writer.submit(key, recordTranscript, { id, ref: file.ref, transcript });

@@ -106,7 +106,7 @@ export function inboxOf(running: Running): Inbox {
         failuresIn(stores, query.limit),
       ),
       unanswered: reading("failures.unanswered", unansweredQuery, (_, query) =>
-        unansweredPage(running().stores, query, query.now),
+        unansweredPage(running().operator, query, query.now),
       ),
       retry: operate(running, "failures.retry", "failed/retry"),
       dismiss: operate(running, "failures.dismiss", "failed/dismiss"),

@@ -5,6 +5,8 @@ import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/m
 import { BY_COMMAND } from "../agent/blame.ts";
 import { DAMAGED } from "../decisions/decision.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
+import { shellWord } from "../outbound/text/shell-word.ts";
+import { isBlocking } from "../rules/access/bans.ts";
 import { messageRef } from "./sessions.ts";
 
 type Advice = (key: string, message: InboundMessage, reason: string) => string;
@@ -16,6 +18,11 @@ const raise: Advice = (key) => `Raise ${key}.`;
 const raiseBudget: Advice = (key) =>
   `Wait until it starts afresh, or raise ${key}. \`chartroom usage\` shows what was spent.`;
 const answerAll: Advice = (key) => `To have every message answered, set ${key} to "steer", "followup" or "collect".`;
+
+function liftBlock({ channel, sender }: InboundMessage): string {
+  const command = `chartroom unblock --channel ${shellWord(channel)} --sender ${shellWord(sender.id)}`;
+  return `\`${command}\` lifts the block, and \`chartroom blocks\` shows whether it still stands.`;
+}
 
 const admitDirectly: Advice = (key, { channel, sender }, reason) => {
   const allowFrom = `${quoted(sender.id)} to ${key.replace(/dmPolicy$/, "allowFrom")}`;
@@ -39,6 +46,7 @@ const BY_KEY = new Map<string, Advice>(
       key === "commands.allowFrom"
         ? `Add ${quoted(message.sender.id)} to ${key}.${message.channel}. That list alone then decides, so put everyone on it who may give commands.`
         : allowSender(key, message, reason),
+    denyFrom: (key) => `To lift the ban, take the sender off ${key}, or out of the access group that it names.`,
     groupAllowFrom: allowSender,
     users: allowSender,
     ownerAllowFrom: (key, { channel, sender }) => `Add ${quoted(`${channel}:${sender.id}`)} to ${key}.`,
@@ -116,6 +124,7 @@ export function changeFor(stored: StoredMessage): string | undefined {
   if (wantsNothing(stored)) return undefined;
   const { fate, timeline } = stored;
   const { key = "", reason = "" } = timeline.at(-1) ?? {};
+  if (isBlocking({ reason })) return liftBlock(withSender(stored));
   if (key === "tools.media.audio") return `${GOES_ON} A transcription service has until ${key}.timeoutSeconds.`;
   const [, approval] = (fate === "running" && /waits for approval (\w+)$/.exec(reason)) || [];
   if (approval)

@@ -2,7 +2,12 @@ import type { z } from "zod";
 import type { RetryPorts } from "./retry.ts";
 import type { SendPorts } from "./send.ts";
 
-export type OperationPorts = SendPorts & RetryPorts;
+interface BanPorts {
+  /** Applies the bans to what this gateway has under way. */
+  stopBanned(): Promise<void>;
+}
+
+export type OperationPorts = SendPorts & RetryPorts & BanPorts;
 
 export interface Operation<Input, Result> {
   input: z.ZodType<Input>;

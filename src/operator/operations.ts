@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
+import { BLOCK_OPERATIONS } from "./blocks.ts";
 import { dismissFailures } from "./dismiss.ts";
 import { operation } from "./operation.ts";
 import { approvePairing, rejectPairing, revokePairing } from "./pairing.ts";
@@ -15,6 +16,7 @@ const optionalId = platformId.optional();
 /** What an operator can change, by its path under `/api`. The CLI calls the same ones when no gateway is running. */
 export const OPERATIONS = {
   ...TASK_OPERATIONS,
+  ...BLOCK_OPERATIONS,
   send: operation(
     z.object({
       text: z.string(),

@@ -1,3 +1,4 @@
+import { reasonInWords } from "../../machines/fate.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import type { PairingRequest, SenderRef } from "../../storage/shared/pairing.ts";
 import type { Approval, Rejection, Revocation } from "../../visualizations/console/protocol.ts";
@@ -7,8 +8,10 @@ import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { findRequest, lacksOwner, REJECTION_MS } from "../inbound/access/pairing.ts";
+import { isBan } from "../rules/access/bans.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
 import type { Access } from "../rules/access/members.ts";
+import type { OperationPorts } from "./operation.ts";
 import { ownerName } from "./pairing-lists.ts";
 import { type SendPorts, sendTo } from "./send.ts";
 
@@ -81,8 +84,10 @@ export function revoke({ pairing, records }: SharedScope, { senderId, ...where }
 }
 
 /** What would become of the sender's next direct message. */
-function accessOf(ports: SendPorts, { channel, accountId, senderId: id }: SenderRef, paired: boolean): Access {
+function accessOf(ports: OperationPorts, { channel, accountId, senderId: id }: SenderRef, paired: boolean): Access {
   const message: InboundMessage = { channel, accountId, peer: { kind: "direct", id }, sender: { id } };
+  const ban = ports.bans().of(message);
+  if (ban) return { outcome: "refuse", ...ban };
   return checkAccess(ports.config(), ports.channels.traits(channel), message, { paired });
 }
 
@@ -99,7 +104,7 @@ async function tell(ports: SendPorts, request: PairingRequest): Promise<Pick<App
 }
 
 export async function approvePairing(
-  ports: SendPorts,
+  ports: OperationPorts,
   { notify, ...asked }: ByCode & { notify?: boolean },
 ): Promise<Approval> {
   const { request, owner } = await ports.writer.request(SHARED_SCOPE, approve, asked);
@@ -107,7 +112,8 @@ export async function approvePairing(
   const approval = { channel, accountId, senderId, senderName, owner };
   const { outcome, reason, key } = accessOf(ports, request, true);
   if (outcome === "admit") return { ...approval, ...(notify && (await tell(ports, request))) };
-  const warning = `Their messages are still refused: ${reason} (\`${key}\`). An approval counts only while dmPolicy is "pairing".`;
+  const limit = isBan({ reason }) ? "lifts no ban" : 'counts only while dmPolicy is "pairing"';
+  const warning = `Their messages are still refused: ${reasonInWords({ reason, key })}. An approval ${limit}.`;
   // The notice would invite them to write.
   return { ...approval, warning, ...(notify && { notified: "failed", notifyError: "they cannot write yet" }) };
 }
@@ -116,11 +122,11 @@ export function rejectPairing({ writer }: SendPorts, asked: ByCode): Promise<Rej
   return writer.request(SHARED_SCOPE, reject, asked);
 }
 
-export async function revokePairing(ports: SendPorts, asked: BySender): Promise<Revocation> {
+export async function revokePairing(ports: OperationPorts, asked: BySender): Promise<Revocation> {
   const revocation = await ports.writer.request(SHARED_SCOPE, revoke, asked);
   const admitted = revocation.accountIds
     .map((accountId) => accessOf(ports, { ...revocation, accountId }, false))
     .find(({ outcome }) => outcome === "admit");
   if (!admitted) return revocation;
-  return { ...revocation, warning: `They can still write: ${admitted.reason} (\`${admitted.key}\`).` };
+  return { ...revocation, warning: `They can still write: ${reasonInWords(admitted)}.` };
 }

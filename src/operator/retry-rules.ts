@@ -3,8 +3,10 @@ import { agentText } from "../../machines/message.ts";
 import { EDITED_AWAY } from "../../machines/session/stopping.ts";
 import type { StoredMessage } from "../../storage/agent/messages.ts";
 import { UNANSWERED_FATES } from "../../visualizations/console/protocol.ts";
+import { isBan } from "../rules/access/bans.ts";
 
 const OMITTED = { text: "the end of its text", files: "its files", quote: "what it quoted or was forwarded from" };
+export const WHILE_BANNED = "It cannot be retried while its sender is banned.";
 const listed = new Intl.ListFormat("en-GB");
 
 const isUnansweredFate = (fate: Fate): boolean => UNANSWERED_FATES.some((one) => one === fate);
@@ -16,10 +18,10 @@ export const isUnanswered = ({ fate, joined, message }: StoredMessage): boolean 
 /** Why an unanswered message cannot be tried again, if it cannot. */
 export function retryObstacle({ fate, message, prompt, timeline }: StoredMessage): string | undefined {
   if (fate === "failed" || fate === "set_aside") return undefined;
-  const { key, reason } = timeline.at(-1) ?? {};
+  const { key, reason = "" } = timeline.at(-1) ?? {};
   if (fate === "refused") {
     // An excerpt no longer shows what else was wrong with it, so it would get past a check that it had failed.
-    if (key === undefined) return "It cannot be retried, since no setting refused it.";
+    if (key === undefined && !isBan({ reason })) return "It cannot be retried, since no setting refused it.";
     if (message.about) return "It cannot be retried, since it is not a message of its own.";
     return agentText(message) === "" ? "It cannot be retried: it had no text, and its files were not kept." : undefined;
   }

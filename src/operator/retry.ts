@@ -1,5 +1,5 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import type { Verdict } from "../../machines/fate.ts";
+import { reasonInWords, type Verdict } from "../../machines/fate.ts";
 import { isUndelivered, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
 import type { Config } from "../config/schema.ts";
@@ -11,6 +11,7 @@ import type { Intake } from "../inbound/intake.ts";
 import { resend } from "../outbound/outbox.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
 import { routeMessage } from "../routing/route.ts";
+import { banOn, type Bans } from "../rules/access/bans.ts";
 import { NoSuchFailureError, parseRef } from "./refs.ts";
 import { isUnanswered, retryCaveat, retryObstacle } from "./retry-rules.ts";
 import { messageRef } from "./sessions.ts";
@@ -18,6 +19,7 @@ import { messageRef } from "./sessions.ts";
 export interface RetryPorts {
   config(): Config;
   channels: ChannelRegistry;
+  bans(this: void): Bans;
   stores: Stores;
   reader: Reader;
   writer: Writer;
@@ -44,6 +46,8 @@ async function retry(ports: RetryPorts, ref: string): Promise<Retried> {
   if (!storedAgentIds(stores.stateDir).includes(agentId)) throw new NoSuchFailureError(ref);
   const { messages, outbox } = stores.agent(agentId);
   const stored = kind === "message" ? messages.find(id) : undefined;
+  const ban = stored && isUnanswered(stored) ? banOn(ports.bans(), stored) : undefined;
+  if (ban) throw new UserError(`It cannot be retried, since ${reasonInWords(ban)}.`);
   if (stored && isUnanswered(stored) && !isUndelivered(stored)) return retryMessage(ports, agentId, stored);
 
   const row = kind === "send" ? outbox.stateOf(id) : stored;

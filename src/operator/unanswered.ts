@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Reason } from "../../machines/fate.ts";
 import { agentText, spokenText } from "../../machines/message.ts";
 import { isUndelivered, type StoredMessage, withSender } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
@@ -13,12 +14,13 @@ import {
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Pairing } from "../../storage/shared/pairing.ts";
 import { UNANSWERED_FATES, type UnansweredPage, type UnansweredRow } from "../../visualizations/console/protocol.ts";
-import type { Stores } from "../decisions/stores.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
 import { shortened } from "../outbound/text/shortened.ts";
+import { banOn, isBan } from "../rules/access/bans.ts";
 import { changeFor } from "./advice.ts";
 import { parseRef, type RowRef, sendRef } from "./refs.ts";
-import { retryCaveat, retryObstacle } from "./retry-rules.ts";
+import { retryCaveat, retryObstacle, WHILE_BANNED } from "./retry-rules.ts";
+import type { RetryPorts } from "./retry.ts";
 import { messageRef } from "./sessions.ts";
 
 const LONGEST_TEXT = 2000;
@@ -36,6 +38,7 @@ export const unansweredQuery = z.object({
 
 export type UnansweredQuery = z.output<typeof unansweredQuery>;
 
+type Ports = Pick<RetryPorts, "stores" | "bans">;
 type Entry = Place & RowRef;
 
 const tableOf = ({ agentId, kind }: Omit<RowRef, "id">): string => `${agentId}/${kind}`;
@@ -89,9 +92,11 @@ function sendRow(store: AgentStore, id: number): UnansweredRow {
   };
 }
 
-/** A stranger's request may have been decided since their message was refused. */
-function adviceNow(stored: StoredMessage, pairing: Pairing, now: number): string | undefined {
+/** A stranger's request may have been decided since their message was refused, and a ban made or lifted. */
+function adviceNow(stored: StoredMessage, ban: Reason | undefined, pairing: Pairing, now: number): string | undefined {
   const last = stored.timeline.at(-1);
+  if (ban) return changeFor({ ...stored, timeline: [{ at: now, fate: stored.fate, ...ban }] });
+  if (last && isBan(last)) return "The ban has been lifted since.";
   if (!last || !Object.values(UNPAIRED).includes(last.reason)) return changeFor(stored);
   const { channel, accountId, sender } = withSender(stored);
   if (pairing.isPaired(channel, accountId, sender.id))
@@ -104,11 +109,7 @@ function adviceNow(stored: StoredMessage, pairing: Pairing, now: number): string
   return changeFor({ ...stored, timeline: [{ ...last, reason: request ? UNPAIRED.rejected : lapsed }] });
 }
 
-function messageRow(
-  store: AgentStore,
-  id: number,
-  advise: (stored: StoredMessage) => string | undefined,
-): UnansweredRow {
+function messageRow({ stores, bans }: Ports, store: AgentStore, id: number, now: number): UnansweredRow {
   const { agentId, db, messages, outbox, sessions } = store;
   const stored = messages.get(id);
   const { message, fate, receivedAt, sessionKey, timeline } = stored;
@@ -120,7 +121,8 @@ function messageRow(
   const lost = isUndelivered(stored)
     ? outbox.ofTurn(id).find(({ status, kind }) => status === "failed" && kind !== "aside")
     : undefined;
-  const obstacle = retryObstacle(stored);
+  const ban = banOn(bans(), stored);
+  const obstacle = ban ? WHILE_BANNED : retryObstacle(stored);
   return {
     id: messageRef(agentId, id),
     fate,
@@ -135,7 +137,7 @@ function messageRow(
     reply: lost && textOfSend(outbox.get(lost.id)),
     reason,
     key,
-    advice: advise(stored) ?? (lost && CHECK_THE_CHAT),
+    advice: adviceNow(stored, ban, stores.shared.pairing, now) ?? (lost && CHECK_THE_CHAT),
     obstacle,
     caveat: obstacle ? undefined : retryCaveat(stored),
     waits: isWaitingFailure(db, id),
@@ -143,9 +145,8 @@ function messageRow(
 }
 
 /** One page of what got no answer, across the agents, the newest first. What damage hides is left out. */
-export function unansweredPage(stores: Stores, query: UnansweredQuery, now: number): UnansweredPage {
-  const advise = (stored: StoredMessage): string | undefined => adviceNow(stored, stores.shared.pairing, now);
-  const found = stores
+export function unansweredPage(ports: Ports, query: UnansweredQuery, now: number): UnansweredPage {
+  const found = ports.stores
     .agents()
     .flatMap((store) => unlessDamaged(() => entriesOf(store, query))?.map((entry) => ({ ...entry, store })) ?? [])
     .sort(newestFirst);
@@ -154,7 +155,7 @@ export function unansweredPage(stores: Stores, query: UnansweredQuery, now: numb
   return {
     messages: shown.flatMap(
       ({ store, kind, id }) =>
-        unlessDamaged(() => (kind === "send" ? sendRow(store, id) : messageRow(store, id, advise))) ?? [],
+        unlessDamaged(() => (kind === "send" ? sendRow(store, id) : messageRow(ports, store, id, now))) ?? [],
     ),
     next: last && `${last.at}:${refOf(last)}`,
   };

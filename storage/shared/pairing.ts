@@ -62,8 +62,12 @@ export class Pairing {
     this.db.run(sql, channel, accountId, senderId, senderName, replyTo, messageId, code, expiresAt);
   }
 
-  approve({ channel, accountId, senderId, senderName }: PairingRequest, at: number): void {
+  dropRequest({ channel, accountId, senderId }: SenderRef): void {
     this.db.run(`DELETE FROM pairing_requests WHERE ${IS_SENDER}`, channel, accountId, senderId);
+  }
+
+  approve({ channel, accountId, senderId, senderName }: PairingRequest, at: number): void {
+    this.dropRequest({ channel, accountId, senderId });
     const sql = "INSERT OR IGNORE INTO paired_senders VALUES (?, ?, ?, ?, ?)";
     this.db.run(sql, channel, accountId, senderId, at, senderName);
   }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
+import { type Block, BLOCKED_SENDERS, type BlockRef, Blocks } from "./blocks.ts";
 import { Pairing, type PairingRequest, type SenderRef } from "./pairing.ts";
 
 const INITIAL = `
@@ -40,7 +41,7 @@ const REJECTIONS_AND_NAMES = `
 
 export const sharedSchema: Schema = {
   applicationId: 0x43525f47,
-  migrations: [INITIAL, REJECTIONS_AND_NAMES],
+  migrations: [INITIAL, REJECTIONS_AND_NAMES, BLOCKED_SENDERS],
   oldestReadable: 1,
 };
 
@@ -70,6 +71,9 @@ export type SharedRecord =
   | { type: "approval"; request: PairingRequest; at: number }
   | { type: "rejection"; sender: SenderRef; at: number; until: number }
   | { type: "revocation"; sender: SenderRef }
+  | { type: "requestDropped"; sender: SenderRef }
+  | { type: "block"; block: Block }
+  | { type: "unblock"; block: BlockRef }
   | { type: "owner"; owner: string }
   | { type: "formerOwner"; owner: string };
 
@@ -78,11 +82,13 @@ export class SharedStore {
   readonly db: Database;
   readonly cursors: Cursors;
   readonly pairing: Pairing;
+  readonly blocks: Blocks;
 
   constructor(stateDir: string, access: Access = "write") {
     this.db = new Database(sharedDatabaseFile(stateDir), sharedSchema, access);
     this.cursors = new Cursors(this.db);
     this.pairing = new Pairing(this.db);
+    this.blocks = new Blocks(this.db);
   }
 
   write(record: SharedRecord): void {
@@ -97,6 +103,12 @@ export class SharedStore {
         return this.pairing.reject(record.sender, record.at, record.until);
       case "revocation":
         return this.pairing.revoke(record.sender);
+      case "requestDropped":
+        return this.pairing.dropRequest(record.sender);
+      case "block":
+        return this.blocks.add(record.block);
+      case "unblock":
+        return this.blocks.remove(record.block);
       case "formerOwner":
         return this.pairing.removeOwner(record.owner);
       case "owner":

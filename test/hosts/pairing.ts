@@ -26,7 +26,7 @@ export function describePairing(blocksFor) {
       eventually(() => d.running().forEach(({ stores }) => expect(read(stores.shared.pairing)).toEqual(value)));
     const [gateway] = d.running();
     const listed = async (fate) =>
-      (await gateway.host.reader.read("all", () => unansweredPage(gateway.stores, { fate, limit: 9 }, Date.now())))
+      (await gateway.host.reader.read("all", () => unansweredPage(gateway.operator, { fate, limit: 9 }, Date.now())))
         .messages;
 
     await d.dm("hello");

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
+import { BAN, withBans } from "./ban-steps.ts";
 import { callsModel, isAsUsual, overBudget } from "./budget-steps.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
 import { PEOPLE_RULES } from "./people-rules.ts";
@@ -27,7 +28,10 @@ function walkOf(name) {
 const WITH_CALLS = ["tools", "failures", "summaryFailures", "badAnswers", "recovery", "outages", "deaths"];
 const budgetSteps = () => (walks.budgets ??= overBudget(WITH_CALLS.flatMap(walkOf)));
 
+const banSteps = () => (walks.bans ??= withBans(peopleWalk("approvals")));
+
 const allSteps = () => [
+  ...banSteps(),
   ...budgetSteps(),
   ...NAMES.flatMap(walkOf),
   ...WITH_PEOPLE.flatMap(peopleWalk),
@@ -106,6 +110,27 @@ describe("the session machine with a budget that is spent", () => {
 
   it("goes on as usual if it is another sender's", () => {
     expect(overBudget(walkOf("tools"), "somebody else").every(isAsUsual)).toBe(true);
+  });
+});
+
+describe("the session machine when a sender is banned", () => {
+  const wasInRun = ({ before, event }) => idsOf(before.context.run?.inputs ?? []).includes(event.messages[0]);
+
+  it.each(
+    Object.entries({
+      "forgets nobody else's message": ({ before, event, after }) =>
+        messagesIn(before.context).every((id) => id === event.messages[0] || messagesIn(after.context).includes(id)),
+      "stops a run that is theirs alone, and names the ban": (step) =>
+        !wasInRun(step) ||
+        idsOf(step.before.context.run.inputs).length > 1 ||
+        step.emitted("decide").some(({ verdict }) => same(verdict, { fate: "stopped", ...BAN })),
+      "leaves no call of their run waiting for approval": (step) =>
+        !wasInRun(step) || !step.after.matches({ suspended: "awaitingApproval" }),
+      "ends each task once": PEOPLE_RULES["every task that is opened ends exactly once"],
+      "gives each call one result": RULES["every tool call gets exactly one result"],
+    }),
+  )("%s", (_, holds) => {
+    expect(banSteps().find((step) => !holds(step))?.before.value).toBeUndefined();
   });
 });
 

@@ -8,10 +8,12 @@ export interface Told {
   warning?: string;
 }
 
+export const inOneLine = ({ text, warning }: Told): string => (warning ? `${text} ${warning}` : text);
+
 const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
 
 /** The isolates keep a name in another direction from reordering the sentence. */
-const who = ({ senderId, senderName }: Pick<Approval, "senderId" | "senderName">): string =>
+export const who = ({ senderId, senderName }: Pick<Approval, "senderId" | "senderName">): string =>
   senderName ? `\u2068${senderName}\u2069 (${senderId})` : senderId;
 
 export function approvalInWords(approval: Approval): Told {

@@ -3,6 +3,7 @@ import type { ModelFailure } from "../../machines/failure.ts";
 import type { Fate, Verdict } from "../../machines/fate.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { SessionChoice } from "../chat/protocol.ts";
+import type { BanLists, BlockMethods } from "./block-protocol.ts";
 import type { OpenTasks, TaskMethods } from "./task-protocol.ts";
 
 export interface ChannelRow {
@@ -177,6 +178,8 @@ export interface MessageRow {
   receivedAt: number;
   channel: string;
   sender: string;
+  /** Set if the sender is someone who can be blocked. */
+  senderId?: string;
   /** Cut short if it is long. */
   text: string;
   /** `chat.text` has the whole of it. */
@@ -236,12 +239,12 @@ export interface Views {
     data: UnansweredPage & { followed: Record<string, Verdict> };
   };
   tasks: { params: { sessionKey?: string }; data: OpenTasks };
-  people: { params: object; data: People };
+  people: { params: object; data: People & BanLists };
 }
 
 export type ViewName = keyof Views;
 
-export interface ConsoleMethods extends TaskMethods {
+export interface ConsoleMethods extends TaskMethods, BlockMethods {
   "console.watch": { params: { view: ViewName; watchId: number; params: object }; result: object };
   "console.unwatch": { params: { view: ViewName }; result: object };
   "console.journal": {

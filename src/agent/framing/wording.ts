@@ -5,6 +5,7 @@ import { agentText, type Attachment, type Incoming, spokenText } from "../../../
 export const TAGS = {
   editedLate: "<edited after it was answered>",
   deleted: "<deleted>",
+  banned: "<removed, since its sender has been banned>",
   edit: "<edit: this replaces the wording of an earlier message>",
   button: "<pressed the button>",
   voice: "<voice message, transcribed>",

@@ -1,8 +1,9 @@
 import { fenceFor } from "../../../channels/shared/markers.ts";
 import type { Button } from "../../../machines/chunk.ts";
+import { reasonInWords } from "../../../machines/fate.ts";
 import { type Address, addressKey, isSameChat } from "../../../machines/message.ts";
 import type { Chat, Task } from "../../../storage/agent/tasks.ts";
-import { enabledAccounts } from "../../config/accounts.ts";
+import { defaultAccountId, enabledAccounts } from "../../config/accounts.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { fitsButtons } from "../../outbound/buttons.ts";
@@ -21,15 +22,17 @@ export interface Reach {
   problems: string[];
 }
 
-type Reachable = Pick<Setup, "config" | "channels" | "env">;
+type Reachable = Pick<Setup, "config" | "channels" | "env" | "bans">;
 
 /** An approver is written to from the account that the task came by, if that is on their channel. */
-function requestFor({ channels }: Reachable, entry: string, from?: Address): TargetRequest {
+function requestFor({ config, channels, bans }: Reachable, entry: string, from?: Address): TargetRequest {
   for (const definition of channels.all()) {
     const channel = definition.id;
     const id = idOnChannel(entry, channel, channels.traits(channel));
     if (!id || channel === WEBCHAT) continue;
     const accountId = from?.channel === channel ? from.accountId : undefined;
+    const ban = bans.of({ channel, accountId: accountId ?? defaultAccountId(config, channel), sender: { id } });
+    if (ban) throw new Error(reasonInWords(ban));
     return { channel, accountId, to: definition.directTarget?.(id) ?? id };
   }
   throw new Error("it names no channel of this gateway");

@@ -29,11 +29,11 @@ function handoffNotice({ chat, reason, sessionKey }: TakeoverTask): Notice {
 
 /** A room's pending history would otherwise wait for the next turn, and be shown after the takeover's lines. */
 export function showOverheard(scope: Scope, { setups }: SessionPorts, source: string, beforeId?: number): void {
-  const { config, channels } = setups.current;
+  const { config, channels, bans } = setups.current;
   for (const id of takeHistory(scope, source, beforeId)) {
     const stored = scope.contentOf(id);
     const { sender, ...place } = stored.message;
-    if (!contextFilter(config, channels.traits(place.channel), place)(sender, "history")) continue;
+    if (!contextFilter(config, channels.traits(place.channel), place, bans)(sender, "history")) continue;
     const entryId = appendEntry(scope, null, heardLine(stored, { isOverheard: true }));
     const state = stored.sessionKey === scope.key && scope.messageState(id);
     if (state) scope.updateMessage(state, { entryId });
@@ -107,6 +107,6 @@ export function endTakeovers(
     // After a person's reply, the last word may be mere thanks. A handoff that nobody answered was promised more.
     const isLetDown = isOwed && (hasLapsed || (task.reason !== undefined && !task.hasReplied));
     const turn = Turn.inScope(ports.setups, scope, task.messageId);
-    if (isLetDown && !turn.muted) turn.postNotice(scope, TOLD.lapsed);
+    if (isLetDown && !turn.muted && !ports.setups.current.bans.of(turn.message)) turn.postNotice(scope, TOLD.lapsed);
   }
 }

@@ -1,9 +1,9 @@
 import type { PairingRequest } from "../../../storage/shared/pairing.ts";
 import {
   approvalInWords,
+  inOneLine,
   rejectionInWords,
   revocationInWords,
-  type Told,
 } from "../../../visualizations/console/pairing-words.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { loadInstallation } from "../../installation.ts";
@@ -65,8 +65,6 @@ export async function list(
   const wanted = requests.filter(({ rejectedAt }) => (rejectedAt !== undefined) === rejected);
   reportRequests(options, wanted, `Nobody is ${rejected ? "rejected" : "waiting to pair"} on ${channel}.`);
 }
-
-const inOneLine = ({ text, warning }: Told): string => (warning ? `${text} ${warning}` : text);
 
 export async function approve(channel: string, code: string, options: Options & { notify?: boolean }): Promise<void> {
   const input = { channel, code, accountId: options.account, notify: options.notify };

@@ -33,9 +33,9 @@ function ownMessage(scope: Scope, { message, broadcast }: Placement): string | u
   return message.ReplyToSender?.isSelf && !broadcast ? "a message of yours" : undefined;
 }
 
-function othersMessage(scope: Scope, { config, channels }: Setup, reaction: InboundMessage): string {
+function othersMessage(scope: Scope, { config, channels, bans }: Setup, reaction: InboundMessage): string {
   const { message } = takenOf(versionsOf(scope.stored, reaction), scope.key).at(-1) ?? {};
-  const mayShow = contextFilter(config, channels.traits(reaction.channel), reaction);
+  const mayShow = contextFilter(config, channels.traits(reaction.channel), reaction, bans);
   if (!message || message.revised === "deleted" || !mayShow(message.sender, "history")) return "a message";
   return `the message of ${senderLabel(message.sender)}${quoted(agentText(message))}`;
 }

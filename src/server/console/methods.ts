@@ -33,6 +33,8 @@ const ACTIONS = new Map<string, Operation<unknown, object>>([
   ["console.approve", OPERATIONS["pairing/approve"]],
   ["console.reject", OPERATIONS["pairing/reject"]],
   ["console.revoke", OPERATIONS["pairing/revoke"]],
+  ["console.block", OPERATIONS.block],
+  ["console.unblock", OPERATIONS.unblock],
   ["console.retry", OPERATIONS["failed/retry"]],
   ["console.dismiss", OPERATIONS["failed/dismiss"]],
   ["console.approveCall", OPERATIONS["approvals/approve"]],

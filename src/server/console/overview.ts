@@ -1,9 +1,11 @@
 import { accountKey } from "../../../machines/message.ts";
 import { countWaitingFailures, unsentByAccount } from "../../../storage/agent/unanswered.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
+import type { BanLists } from "../../../visualizations/console/block-protocol.ts";
 import { MOST_COUNTED, type Overview, type People, type StuckSends } from "../../../visualizations/console/protocol.ts";
 import type { Gateway } from "../../gateway.ts";
 import { lacksOwner } from "../../inbound/access/pairing.ts";
+import { banLists } from "../../operator/blocks.ts";
 import { isWorking } from "../../operator/live-view.ts";
 import { pairingLists, rowOfRequest } from "../../operator/pairing-lists.ts";
 import { countTasks } from "./tasks.ts";
@@ -76,13 +78,13 @@ export function overview(gateway: Gateway): View<Overview> {
   };
 }
 
-/** Who is approved and who is rejected. Nothing announces a change, so a watch's own recheck finds it. */
-export function peopleView(gateway: Gateway): View<People> {
+/** Who is approved, rejected or banned. Nothing announces a change, so a watch's own recheck finds it. */
+export function peopleView(gateway: Gateway): View<People & BanLists> {
   return {
     subscribe: () => () => {},
     read() {
       const { approved, rejected } = pairingLists(gateway.operator, gateway.clock.now());
-      return { approved, rejected };
+      return { approved, rejected, ...banLists(gateway.config, gateway.stores.shared.blocks.list()) };
     },
   };
 }

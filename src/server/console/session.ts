@@ -10,6 +10,7 @@ import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapsho
 import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
 import { shortened } from "../../outbound/text/shortened.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { journalPage, stepOf } from "./journal.ts";
 import { onSessionChange, rowOf } from "./session-list.ts";
 import type { View } from "./watch.ts";
@@ -19,7 +20,7 @@ const LONGEST_TEXT = 500;
 
 function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
   const stored = messages.get(id);
-  const { message, receivedAt, entryId, timeline } = stored;
+  const { message, prompt, receivedAt, entryId, timeline } = stored;
   const { sender } = withSender(stored);
   // What an adapter got wrong is stored as it came.
   const text = String(agentText(message)) || `[${message.attachments?.[0]?.kind ?? "no text"}]`;
@@ -29,6 +30,7 @@ function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
     receivedAt,
     channel: message.channel,
     sender: sender.name ?? sender.id,
+    senderId: prompt?.origin || message.channel === WEBCHAT || sender.isSelf ? undefined : message.sender?.id,
     text: start,
     ...(start !== text && { isCut: true }),
     inTranscript: entryId !== null,

@@ -20,7 +20,7 @@ function verdictOf({ messages, outbox }: AgentStore, { kind, id }: RowRef): Verd
 }
 
 /** One page of what got no answer, and what has become of the retries that its watcher has asked for. */
-export function unansweredView({ stores, host, feed, clock }: Gateway, params: unknown): View<Data> {
+export function unansweredView({ stores, operator, host, feed, clock }: Gateway, params: unknown): View<Data> {
   const { follow, ...query } = viewParams.parse(params);
   const retries = follow.map((name) => ({ name, ...parseRef(name) }));
   let isCaughtUp = false;
@@ -33,7 +33,7 @@ export function unansweredView({ stores, host, feed, clock }: Gateway, params: u
       const verdict = store && verdictOf(store, retry);
       if (verdict) followed[retry.name] = verdict;
     }
-    return { ...unansweredPage(stores, query, clock.now()), followed };
+    return { ...unansweredPage(operator, query, clock.now()), followed };
   }
 
   return {

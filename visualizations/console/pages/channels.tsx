@@ -83,7 +83,7 @@ export function Channels({ data, problem }: { data?: Overview; problem?: string 
         <>
           <Health channels={data.channels} />
           <FateCounts fates={data.fates} />
-          <People />
+          <People accounts={data.channels} />
         </>
       ) : (
         <Pending problem={problem} />

@@ -1,14 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { moment } from "../format.ts";
 import { useView } from "../hooks.ts";
 import { Empty, Panel, Pending, Pill } from "../parts.tsx";
-import type { PairedRow, PairingRow } from "../protocol.ts";
+import type { ChannelRow, PairedRow, PairingRow } from "../protocol.ts";
+import { BlockedPeople } from "./blocks.tsx";
 import { Card, useActing } from "./inbox/card.tsx";
-import { Cards } from "./inbox/cards.tsx";
+import { SomeCards } from "./inbox/cards.tsx";
 import { approving, keyOfRequest, Name, revoking, Whereabouts } from "./inbox/pairing.tsx";
-
-const AT_ONCE = 25;
 
 type Row = PairedRow | PairingRow;
 
@@ -33,33 +31,26 @@ function Person({ row, keep }: { row: Row; keep(this: void): void }): VNode {
   );
 }
 
-/** Who pairing has let in, and who it keeps out for now. */
-export function People(): VNode {
+/** Who pairing has let in or keeps out for now, and who is banned. */
+export function People({ accounts }: { accounts: ChannelRow[] }): VNode {
   const { data, problem } = useView("people", {});
-  const [most, setMost] = useState(AT_ONCE);
-  const rows = data ? [...data.rejected, ...data.approved] : [];
   const empty = (
     <Empty>
       Nobody has been approved. Requests come to the <a href="#/inbox">inbox</a>.
     </Empty>
   );
   return (
-    <Panel title="Paired people">
-      {data ? (
-        <Cards rows={rows.slice(0, most)} keyOf={keyOf} empty={empty}>
-          {(row, keep) => <Person row={row} keep={keep} />}
-        </Cards>
-      ) : (
-        <Pending problem={problem} />
-      )}
-      {rows.length > most && (
-        <footer>
-          <span class="grow muted">There are {rows.length - most} more.</span>
-          <button type="button" onClick={() => setMost(most * 2)}>
-            Show more
-          </button>
-        </footer>
-      )}
-    </Panel>
+    <>
+      <Panel title="Paired people">
+        {data ? (
+          <SomeCards rows={[...data.rejected, ...data.approved]} keyOf={keyOf} empty={empty}>
+            {(row, keep) => <Person row={row} keep={keep} />}
+          </SomeCards>
+        ) : (
+          <Pending problem={problem} />
+        )}
+      </Panel>
+      {data && <BlockedPeople bans={data} accounts={accounts} />}
+    </>
   );
 }

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Verdict } from "../../../machines/fate.ts";
 import { duration, moment } from "../format.ts";
 import { call } from "../live.ts";
+import { BlockSender } from "../pages/blocks.tsx";
 import { Empty, Panel, Pill, Problem, WithCode } from "../parts.tsx";
 import type { MessagePage, MessageRow, SessionView } from "../protocol.ts";
 
@@ -16,7 +17,7 @@ function Reason({ verdict: { reason, key, into } }: { verdict: Verdict }): VNode
 }
 
 function Message({ message, until }: { message: MessageRow; until: number }): VNode | null {
-  const { id, text, sender, channel, receivedAt } = message;
+  const { id, text, sender, senderId, channel, receivedAt } = message;
   const timeline = message.timeline.filter(({ at }) => at <= until);
   const verdict = timeline.at(-1);
   if (!verdict) return null;
@@ -29,7 +30,14 @@ function Message({ message, until }: { message: MessageRow; until: number }): VN
         <Reason verdict={verdict} />
       </summary>
       <p class="muted">
-        From <bdi>{sender}</bdi> on {channel}, {moment(receivedAt)}
+        From <bdi>{sender}</bdi>
+        {senderId !== undefined && senderId !== sender && (
+          <>
+            {" "}
+            (<bdi>{senderId}</bdi>)
+          </>
+        )}{" "}
+        on {channel}, {moment(receivedAt)}
       </p>
       <ol class="rows">
         {timeline.map((step, index) => (
@@ -45,6 +53,7 @@ function Message({ message, until }: { message: MessageRow; until: number }): VN
           <WithCode text={message.advice} />
         </p>
       )}
+      {senderId !== undefined && <BlockSender target={{ channel, senderId }} />}
     </details>
   );
 }

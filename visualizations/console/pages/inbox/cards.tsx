@@ -1,9 +1,10 @@
 import { createAtom } from "@xstate/store";
 import { type ComponentChildren, Fragment, type VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useValue } from "../../hooks.ts";
 
 const AIMING_MS = 600;
+const AT_ONCE = 25;
 
 const isAiming = createAtom(false);
 let aimTimer: ReturnType<typeof setTimeout> | undefined;
@@ -29,14 +30,16 @@ function withKept<Row>(live: Row[], shown: Row[], keyOf: (row: Row) => string, k
   return rows;
 }
 
-/** A live list in which a card that was acted on stays in its place, until the list leaves the screen. */
-export function Cards<Row>(props: {
+interface CardsProps<Row> {
   rows: Row[];
   keyOf(this: void, row: Row): string;
   empty: ComponentChildren;
   /** Draws one. `keep` is for its `useActing`. */
   children(this: void, row: Row, keep: () => void): VNode;
-}): VNode {
+}
+
+/** A live list in which a card that was acted on stays in its place, until the list leaves the screen. */
+export function Cards<Row>(props: CardsProps<Row>): VNode {
   const { rows, keyOf, empty, children: draw } = props;
   const kept = useRef(new Set<string>()).current;
   const shown = useRef(rows);
@@ -48,5 +51,23 @@ export function Cards<Row>(props: {
         <Fragment key={keyOf(row)}>{draw(row, () => void kept.add(keyOf(row)))}</Fragment>
       ))}
     </div>
+  );
+}
+
+/** The same for a list that may be long, and so shows only its start until more is asked for. */
+export function SomeCards<Row>({ rows, ...props }: CardsProps<Row>): VNode {
+  const [most, setMost] = useState(AT_ONCE);
+  return (
+    <>
+      <Cards {...props} rows={rows.slice(0, most)} />
+      {rows.length > most && (
+        <footer>
+          <span class="grow muted">There are {rows.length - most} more.</span>
+          <button type="button" onClick={() => setMost(most * 2)}>
+            Show more
+          </button>
+        </footer>
+      )}
+    </>
   );
 }
