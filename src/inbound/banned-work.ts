@@ -70,6 +70,7 @@ export interface BanSweepPorts extends Pick<SessionPorts, "setups" | "log"> {
 
 /** Applies the bans to the sessions that this gateway holds, whenever there may be a new one. */
 export class BanSweep {
+  #isStarted = false;
   #unfollow: (() => void) | undefined;
   /** The blocks as of the last look. Pairing changes their scope too. */
   #seen = "";
@@ -79,6 +80,7 @@ export class BanSweep {
   /** From now on it also hears of the blocks that other gateways store. */
   start(): void {
     const { reader, stores } = this.ports;
+    this.#isStarted = true;
     this.#unfollow = reader.follow(SHARED_SCOPE, () => {
       const before = this.#seen;
       this.#seen = stores.shared.blocks.fingerprint();
@@ -88,7 +90,7 @@ export class BanSweep {
 
   stop(): void {
     this.#unfollow?.();
-    this.#unfollow = undefined;
+    this.#isStarted = false;
   }
 
   /**
@@ -97,7 +99,7 @@ export class BanSweep {
    */
   async run(where: (key: string) => boolean = this.ports.holds): Promise<void> {
     const { stores, setups, writer, log } = this.ports;
-    if (!this.#unfollow || setups.current.bans.isEmpty()) return;
+    if (!this.#isStarted || setups.current.bans.isEmpty()) return;
     const keys = stores.agents().flatMap(({ db }) => unlessDamaged(() => sessionsWithPending(db)) ?? []);
     const sweep = (key: string): Promise<void> =>
       writer

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { AgentStore } from "../../storage/agent/store.ts";
+import type { BanLists, BanTarget, Blocked, Unblocked } from "../../visualizations/console/block-protocol.ts";
 import type {
   Approval,
   PairingRow,
@@ -11,6 +12,7 @@ import type {
 } from "../../visualizations/console/protocol.ts";
 import type { ApprovalView, DraftView, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { currentBans } from "../operator/blocks.ts";
 import { type Failure, failuresIn } from "../operator/failures.ts";
 import { pairingLists } from "../operator/pairing-lists.ts";
 import type { Retried } from "../operator/retry.ts";
@@ -67,6 +69,13 @@ export interface Inbox {
     reject(options: OnChannel & { code: string }): Promise<Rejection>;
     revoke(options: OnChannel & { senderId: string }): Promise<Revocation>;
   };
+  bans: {
+    /** The blocks, and the entries of each `denyFrom`. */
+    list(): Promise<BanLists>;
+    /** The `reason` is a note for operators. */
+    block(options: BanTarget & { reason?: string }): Promise<Blocked>;
+    unblock(options: BanTarget): Promise<Unblocked>;
+  };
 }
 
 const taskShape = z.object({ all: z.boolean().optional(), limit: limit(1000) });
@@ -119,6 +128,11 @@ export function inboxOf(running: Running): Inbox {
       approve: operate(running, "pairing.approve", "pairing/approve"),
       reject: operate(running, "pairing.reject", "pairing/reject"),
       revoke: operate(running, "pairing.revoke", "pairing/revoke"),
+    },
+    bans: {
+      list: async () => currentBans(running().operator),
+      block: operate(running, "bans.block", "block"),
+      unblock: operate(running, "bans.unblock", "unblock"),
     },
   };
 }

@@ -33,6 +33,9 @@ export function banLists(config: Config, blocks: Block[]): BanLists {
   return { blocks, denyFrom };
 }
 
+export const currentBans = async (ports: OperationPorts): Promise<BanLists> =>
+  ports.reader.read([SHARED_SCOPE], () => banLists(ports.config(), ports.stores.shared.blocks.list()));
+
 /** As an operator typed it, so the ID may have its channel's prefix. */
 function readTarget({ channels }: OperationPorts, typed: BanTarget): Target {
   const channel = typed.channel.trim().toLowerCase();

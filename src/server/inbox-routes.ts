@@ -3,7 +3,7 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { Gateway } from "../gateway.ts";
-import { banLists } from "../operator/blocks.ts";
+import { currentBans } from "../operator/blocks.ts";
 import { pairingLists } from "../operator/pairing-lists.ts";
 import { TASK_LISTS } from "../operator/tasks.ts";
 import { unansweredPage, unansweredQuery } from "../operator/unanswered.ts";
@@ -29,9 +29,7 @@ export function addInboxRoutes(
     const query = unansweredQuery.parse(c.req.query());
     return c.json(await host.reader.read("all", () => unansweredPage(operator, query, clock.now())));
   });
-  app.get("/api/blocks", async (c) =>
-    c.json(await host.reader.read([SHARED_SCOPE], () => banLists(operator.config(), stores.shared.blocks.list()))),
-  );
+  app.get("/api/blocks", async (c) => c.json(await currentBans(operator)));
   app.get("/api/pairing", async (c) =>
     c.json(await host.reader.read([SHARED_SCOPE], () => pairingLists(operator, clock.now()))),
   );
