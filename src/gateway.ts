@@ -76,6 +76,7 @@ export class Gateway {
   readonly host: Host;
   readonly intake: Intake;
   readonly outages: Outages;
+  readonly meter: Meter;
   readonly live: LiveView;
   readonly clock: Clock;
   readonly log: Log;
@@ -86,7 +87,6 @@ export class Gateway {
   readonly #lock: StateLock;
   readonly #stages: EffectPorts;
   readonly #pruner: Pruner;
-  readonly #meter: Meter;
   readonly #banSweep: BanSweep;
 
   constructor(options: GatewayOptions) {
@@ -134,7 +134,7 @@ export class Gateway {
       const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const holds = (scope: string): boolean => this.host.holds(scope);
-      const meter = (this.#meter = new Meter({ setups, writer, reader, holds, feed, clock, log }));
+      const meter = (this.meter = new Meter({ setups, writer, reader, holds, clock, log }));
       const runs = new Runs({
         stores,
         setups,
@@ -166,6 +166,7 @@ export class Gateway {
         writer,
         deliveries: { outcome },
         intake: this.intake,
+        clock,
         ...banning,
       };
       this.#pruner = new Pruner({ config, stores, reader, writer, clock, log });
@@ -186,7 +187,7 @@ export class Gateway {
     // Nobody could be answered, so messages are better left with their platforms.
     if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
-    await Promise.all([this.#meter.follow(), this.host.start()]);
+    await Promise.all([this.meter.follow(), this.host.start()]);
     this.#banSweep.start();
     this.#pruner.start();
     this.#connect();
@@ -198,7 +199,7 @@ export class Gateway {
     stores.openAll(agentIds(config));
     setups.replace(config, env);
     void this.#banSweep.run();
-    void this.#meter.follow();
+    void this.meter.follow();
     this.live.trigger.configChanged({ config });
     this.#connect();
   }
@@ -218,7 +219,7 @@ export class Gateway {
     this.connections.stop();
     this.#pruner.stop();
     this.#banSweep.stop();
-    this.#meter.close();
+    this.meter.close();
     this.host.close();
     this.#stages.runs.close();
     this.outages.close();

@@ -6,7 +6,6 @@ import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { Media } from "../../machines/transcript.ts";
 import type { Task } from "../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../storage/agent/transcript.ts";
-import type { UsageRow } from "../../storage/agent/usage.ts";
 
 /** One event that an actor took. `after.machine.id` names its machine. */
 export interface Transition {
@@ -34,8 +33,6 @@ export interface FeedEvents {
   delta: [{ sessionKey: string; turn: number; step: number; text: string; thinking: string; retracts?: true }];
   /** Why a model call failed, in the provider's words. It is not stored, and the run may go on. */
   modelFailure: [{ sessionKey: string; turn: number; detail: string }];
-  /** A model call of this process has ended. It may not be stored yet. */
-  usage: [{ agentId: string; row: UsageRow }];
   /** A reply to WebChat, as Markdown. */
   reply: [{ sessionKey: string; text: string; media?: Media; buttons?: Button[] }];
 }

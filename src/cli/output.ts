@@ -28,11 +28,14 @@ export function report<T>({ json }: ReportOptions, result: T, inWords: (result: 
   else print(inWords(result));
 }
 
-export function table(rows: readonly (readonly string[])[]): string {
+/** The columns from `firstNumber` on are aligned to the right. */
+export function table(rows: readonly (readonly string[])[], firstNumber = Infinity): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
   const width = (column: number): number => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
   const widths = cells[0]?.map((_, column) => width(column)) ?? [];
-  const padded = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)));
+  const padded = cells.map((row) =>
+    row.map((cell, column) => cell[column < firstNumber ? "padEnd" : "padStart"](widths[column] ?? 0)),
+  );
   return padded.map((row) => row.join("  ").trimEnd()).join("\n");
 }
 

@@ -6,6 +6,7 @@ import { command, lazily, reportingCommand } from "./declare.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
 import { addTakeoverCommands, addTaskCommands } from "./task-commands.ts";
+import { addUsageCommand } from "./usage-command.ts";
 
 const port = wholeNumber(0, 65535);
 const limit = wholeNumber(1, 1_000_000);
@@ -168,6 +169,7 @@ export function createProgram(): Command {
   addBlockCommands(program);
   addChannelCommands(program);
   addFateCommands(program);
+  addUsageCommand(program);
   addBackupCommands(program);
   addClusterCommands(program);
   return program;

@@ -1,5 +1,6 @@
 import { ModelCatalog } from "../agent/models/catalog.ts";
 import { servicesOf } from "../agent/speech/services.ts";
+import { priceErrors } from "../agent/usage/prices.ts";
 import { systemClock } from "../clock.ts";
 import { accountIds, defaultAccountId, enabledAccounts } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
@@ -84,6 +85,10 @@ export function checkSettings(installation: Installation, paired: Parameters<typ
   if (refusal !== undefined) {
     const fix = "Correct that under gateway, or in its variable. Until then the gateway does not start.";
     findings.push({ severity: "error", check: "config", problem: refusal, fix });
+  }
+  for (const problem of priceErrors(config, catalog)) {
+    const fix = "Give the price, or use tokensPerDay in place of a cost. Until then the gateway does not start.";
+    findings.push({ severity: "error", check: "config", problem, fix });
   }
   findings.push(...withoutTranscription(installation));
   const onDemo = agentIds(config).filter((agentId) => catalog.usesDemo(agentId));

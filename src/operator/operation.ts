@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Clock } from "../clock.ts";
 import type { RetryPorts } from "./retry.ts";
 import type { SendPorts } from "./send.ts";
 
@@ -7,7 +8,7 @@ interface BanPorts {
   stopBanned(): Promise<void>;
 }
 
-export type OperationPorts = SendPorts & RetryPorts & BanPorts;
+export type OperationPorts = SendPorts & RetryPorts & BanPorts & { clock: Clock };
 
 export interface Operation<Input, Result> {
   input: z.ZodType<Input>;

@@ -8,6 +8,7 @@ import { retryFailure } from "./retry.ts";
 import { sendText } from "./send.ts";
 import { locateSession, resetByKey } from "./sessions.ts";
 import { TASK_OPERATIONS } from "./task-operations.ts";
+import { USAGE_OPERATIONS } from "./usage.ts";
 
 export type { Operation, OperationPorts } from "./operation.ts";
 
@@ -17,6 +18,7 @@ const optionalId = platformId.optional();
 export const OPERATIONS = {
   ...TASK_OPERATIONS,
   ...BLOCK_OPERATIONS,
+  ...USAGE_OPERATIONS,
   send: operation(
     z.object({
       text: z.string(),

@@ -1,14 +1,16 @@
 import { relative } from "node:path";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Counts } from "../../machines/usage.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Gateway } from "../gateway.ts";
 import { storageStatus } from "../operator/status.ts";
+import { budgetsNow } from "../operator/usage.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
 
 /** The gateway's figures for Prometheus. Apart from reply times, each is read when it is scraped. */
-export function createMetrics({ live, stores, host, outages, feed, clock }: Gateway): Registry {
+export function createMetrics({ live, stores, setups, meter, host, outages, feed, clock }: Gateway): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
 
@@ -75,6 +77,29 @@ export function createMetrics({ live, stores, host, outages, feed, clock }: Gate
   ]);
   read(Gauge, "storage_fault", "1 for each file that is damaged, deleted or replaced.", ["file", "kind"], () =>
     stores.health.faults().map(({ file, kind }) => [{ file: relative(stores.stateDir, file), kind }, 1]),
+  );
+
+  const ofModels = (label: string, parts: (counts: Counts) => Record<string, number>) => (): Sample[] =>
+    [...meter.sinceStart.values()].flatMap(({ agent, model, counts }) =>
+      Object.entries(parts(counts)).map(([part, value]): Sample => [{ agent, model, [label]: part }, value]),
+    );
+  const outcomes = ofModels("outcome", ({ calls, failed }) => ({ answered: calls - failed, failed }));
+  const kinds = ofModels("kind", ({ input, cacheRead, cacheWrite, output }) => ({
+    input: Math.max(0, input - cacheRead - cacheWrite),
+    cache_read: cacheRead,
+    cache_write: cacheWrite,
+    output,
+  }));
+  read(Counter, "model_calls_total", "Model calls that have ended.", ["agent", "model", "outcome"], outcomes);
+  read(Counter, "model_tokens_total", "Their tokens. The kinds do not overlap.", ["agent", "model", "kind"], kinds);
+  read(Counter, "model_cost_dollars_total", "Their cost, where the price is known.", ["agent", "model"], () =>
+    [...meter.sinceStart.values()].map(({ agent, model, counts }) => [{ agent, model }, counts.cost]),
+  );
+  read(Gauge, "budget_used_ratio", "The share of each agent's and total budget that is used.", ["key", "agent"], () =>
+    budgetsNow(setups.current, clock.now()).map(({ key, name = "", used, limit }) => [
+      { key, agent: name },
+      used / limit,
+    ]),
   );
 
   const replyTimes = new Histogram({

@@ -1,20 +1,5 @@
+import type { Counts, NamedCounts } from "../../machines/usage.ts";
 import type { Database } from "../database.ts";
-
-/** What model calls have used. The tokens are counted as in `Usage`, and `cost` is in US dollars. */
-export interface Counts {
-  calls: number;
-  /** Of those, the ones that gave no answer. */
-  failed: number;
-  /** Of those, the ones whose tokens the provider did not report. */
-  estimated: number;
-  /** Of those, the ones that used tokens with no known price. */
-  unpriced: number;
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-  cost: number;
-}
 
 export interface UsageRow extends Counts {
   /** As `YYYY-MM-DD`. */
@@ -32,6 +17,7 @@ export interface UsageFilter {
   from: string;
   to: string;
   sender?: string;
+  model?: string;
 }
 
 export interface Spent {
@@ -51,7 +37,7 @@ const COLUMNS = {
   cost: "cost",
 } satisfies Record<keyof Counts, string>;
 
-export const COUNTS = Object.keys(COLUMNS) as (keyof Counts)[];
+const COUNTS = Object.keys(COLUMNS) as (keyof Counts)[];
 
 function upsert(table: string, keys: UsageKey[]): string {
   const columns = [...keys, ...Object.values(COLUMNS)];
@@ -87,7 +73,7 @@ export class UsageLedger {
     this.db.run("DELETE FROM usage_senders WHERE sender = ? AND day = ?", sender, day);
   }
 
-  spent({ from, to, sender }: UsageFilter): Spent {
+  spent({ from, to, sender }: Omit<UsageFilter, "model">): Spent {
     const found =
       sender === undefined
         ? this.db.get<Spent>(SPENT_BY_ALL, from, to)
@@ -95,18 +81,14 @@ export class UsageLedger {
     return found ?? { tokens: 0, cost: 0 };
   }
 
-  /** One row for each value of the keys. With none there is one, if there was any call. */
-  sums<Key extends UsageKey>(
-    keys: readonly Key[],
-    { from, to, sender }: UsageFilter,
-  ): (Counts & Pick<UsageRow, Key>)[] {
-    const bySender = sender !== undefined || keys.some((key) => key === "sender");
-    // In the order of the table's own key, which then needs no sorting.
-    const grouped = ["sender", "day", "model"].filter((column) => keys.some((key) => key === column));
-    const sql = `SELECT ${[...grouped, ...SUMS].join()} FROM ${bySender ? "usage_senders" : "usage_totals"}
-                 WHERE day BETWEEN ? AND ? ${sender === undefined ? "" : "AND sender = ?"}
-                 ${grouped.length > 0 ? `GROUP BY ${grouped.join()}` : "HAVING count(*) > 0"}`;
-    return this.db.all(sql, from, to, ...(sender === undefined ? [] : [sender]));
+  /** One row for each day, model or sender, the dearest first. */
+  sums(key: UsageKey, { from, to, sender, model }: UsageFilter, limit = -1): NamedCounts[] {
+    const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
+    const table = key === "sender" || sender !== undefined ? "usage_senders" : "usage_totals";
+    const sql = `SELECT * FROM (SELECT ${key} AS name, ${SUMS.join()} FROM ${table}
+                   WHERE day BETWEEN ? AND ? ${tests.map(([column]) => `AND ${column} = ?`).join(" ")} GROUP BY ${key})
+                 ORDER BY cost DESC, input + output DESC, name LIMIT ?`;
+    return this.db.all(sql, from, to, ...tests.map(([, value]) => value), limit);
   }
 
   days(): string[] {

@@ -10,8 +10,10 @@ import type {
   ThinkingPart,
   Usage,
 } from "../../../machines/transcript.ts";
+import { estimateTokens } from "../prompt/tokens.ts";
 import { OPENROUTER } from "./apis/completion-messages.ts";
-import { type ModelDelta, ModelError } from "./model.ts";
+import { estimatePromptTokens, hasTokens } from "./bill.ts";
+import { type Billed, type ModelDelta, ModelError, type ModelRequest } from "./model.ts";
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
@@ -22,6 +24,9 @@ export class Answer {
   private readonly thoughts = new Map<string, ThinkingPart>();
   private finish: Finish | undefined;
   private inText = false;
+
+  /** What the server said of the prompt as it began. */
+  prompt: Omit<Usage, "output"> | undefined;
 
   constructor(private readonly onDelta: (delta: ModelDelta) => void) {}
 
@@ -77,6 +82,18 @@ export class Answer {
     if (last && record) remember(last, { [OPENROUTER]: record });
     this.endText();
     return { role: "assistant", content, provider, model, usage: usageOf(finish), stopReason };
+  }
+
+  /**
+   * What a call that gave no answer is billed. A provider that has begun to write bills the prompt and what it wrote,
+   * and one whose caller hangs up has the prompt already. A request that it refuses is free.
+   */
+  billOfFailure(request: ModelRequest): Billed | undefined {
+    const reported = this.finish && usageOf(this.finish);
+    if (reported && hasTokens(reported)) return reported;
+    if (this.content.length === 0 && !request.signal.aborted) return undefined;
+    const output = this.content.length > 0 ? estimateTokens([{ content: this.content }]) : 0;
+    return { input: estimatePromptTokens(request), ...this.prompt, output, isEstimate: true };
   }
 
   private begin<P extends AssistantPart>(part: P, metadata: SharedV3ProviderMetadata | undefined): P {

@@ -1,11 +1,12 @@
 import type { ModelFailure } from "../../../machines/failure.ts";
 import type { ThinkingLevel } from "../../../machines/settings.ts";
-import type { AssistantMessage, ToolResultMessage, UserMessage } from "../../../machines/transcript.ts";
+import type { AssistantMessage, ToolResultMessage, Usage, UserMessage } from "../../../machines/transcript.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { Answer } from "./answer.ts";
 import type { Api } from "./apis/api.ts";
+import { withHourlyCache } from "./bill.ts";
 import type { ApiKind } from "./built-in.ts";
-import { costOf, type Facts, layered, type PdfLimits } from "./facts/facts.ts";
+import { costOf, layered, type PdfLimits, type Price } from "./facts/facts.ts";
 import { Knowledge } from "./facts/knowledge.ts";
 import { type Lesson, lessonIn, windowIn } from "./facts/lessons.ts";
 import { levelsIn, thinkingFor } from "./facts/thinking.ts";
@@ -27,6 +28,12 @@ const APIS: Record<ApiKind, () => Promise<Api>> = {
 const MOST_LESSONS = 10;
 /** Servers refuse what they cannot do under many statuses, 404 and 500 among them. */
 const INSTRUCTIVE = new Set(["invalid", "transient", "model_not_found", "context_overflow"]);
+
+/** One call, which may take several requests. `answer` is that of the latest. */
+interface Attempt {
+  signal: AbortSignal;
+  answer?: Answer;
+}
 
 /** A model behind one of the HTTP APIs. */
 export class RemoteModel implements Model, ImageTaker, PdfTaker {
@@ -51,6 +58,10 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
 
   get contextTokens(): number {
     return this.knowledge.facts.contextTokens;
+  }
+
+  get price(): Price | undefined {
+    return this.knowledge.facts.price;
   }
 
   get thinkingLevels(): ThinkingLevel[] | undefined {
@@ -81,12 +92,15 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const http = new AbortController();
+      const attempt: Attempt = { signal: http.signal };
       const release = (): void => {
         silence.cancel();
         signal.removeEventListener("abort", abort);
       };
       const stop = (reason: unknown): void => {
         release();
+        const billed = attempt.answer?.billOfFailure(request);
+        if (billed) request.onBilled?.(this.priced(billed, request));
         reject(reason);
         http.abort();
       };
@@ -99,7 +113,7 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
         fail(new ModelError("transient", `nothing was heard for ${this.host.idleMs / 1000} s (${key})`));
       });
       signal.addEventListener("abort", abort);
-      this.negotiate(request, http.signal, silence.heard).then((message) => {
+      this.negotiate(request, attempt, silence.heard).then((message) => {
         release();
         resolve(message);
       }, fail);
@@ -107,7 +121,8 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
   }
 
   /** Asks again while each refusal says what to change. What was changed is kept only if it brought an answer. */
-  private async negotiate(request: ModelRequest, signal: AbortSignal, heard: () => void): Promise<AssistantMessage> {
+  private async negotiate(request: ModelRequest, attempt: Attempt, heard: () => void): Promise<AssistantMessage> {
+    const { signal } = attempt;
     const api = await this.load();
     const { url } = this.host;
     const { cacheKey, cacheRetention = "short", estimatedTokens = 0 } = request;
@@ -123,9 +138,10 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
       const warnings = [...this.knowledge.warnings, ...lessons.flatMap(({ warning }) => warning ?? [])];
       const shaped = await shapeRequest(request, this, facts, (warning) => warnings.push(warning));
       const thinking = thinkingFor(facts, request.thinking ?? this.thinkingLevel);
-      const answer = new Answer(onDelta);
+      const answer = (attempt.answer = new Answer(onDelta));
+      const promptCounted = (usage: Answer["prompt"]): void => void (answer.prompt = usage);
       try {
-        await api.stream({ facts, thinking, signal, heard, ...settings, ...shaped }, (part) => {
+        await api.stream({ facts, thinking, signal, heard, promptCounted, ...settings, ...shaped }, (part) => {
           signal.throwIfAborted();
           answer.take(part);
         });
@@ -140,8 +156,18 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
       }
       for (const lesson of lessons) this.knowledge.learn(lesson.facts);
       for (const warning of warnings) this.warnOnce(request, warning);
-      return inOwnTerms(answer.complete(this.provider, this.id), shaped, facts);
+      const message = withOwnNames(answer.complete(this.provider, this.id), shaped);
+      this.priced(message.usage, request);
+      return message;
     }
+  }
+
+  /** Gives the usage its cost, if the price is known. */
+  private priced<Counted extends Usage>(usage: Counted, { cacheRetention }: ModelRequest): Counted {
+    const { price } = this;
+    const isHourly = cacheRetention === "long" && this.host.api === "anthropic-messages";
+    if (price) usage.cost = costOf(usage, isHourly ? withHourlyCache(price) : price);
+    return usage;
   }
 
   private instructiveFailure(error: unknown): ModelFailure | undefined {
@@ -165,12 +191,11 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
   }
 }
 
-/** Gives each call the name that the gateway knows its tool by, and the usage its cost. */
-function inOwnTerms(message: AssistantMessage, { tools }: ShapedRequest, { price }: Facts): AssistantMessage {
+/** Gives each call the name that the gateway knows its tool by. */
+function withOwnNames(message: AssistantMessage, { tools }: ShapedRequest): AssistantMessage {
   for (const part of message.content) {
     if (part.type === "toolCall") part.name = tools.find(({ name }) => name === part.name)?.ownName ?? part.name;
   }
-  if (price) message.usage.cost = costOf(message.usage, price);
   return message;
 }
 

@@ -1,11 +1,12 @@
 import type { ChannelRegistry } from "../../../channels/registry.ts";
 import type { Input } from "../../../machines/session/context.ts";
+import type { Balance, Budget } from "../../../machines/usage.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Config } from "../../config/schema.ts";
 import { oncePer } from "../../config/setting.ts";
 import { isListedOnChannel } from "../../routing/sender-list.ts";
-import { type Period, type Today, todayIn, usageZone } from "../../rules/calendar.ts";
+import { todayIn, usageZone } from "../../rules/calendar.ts";
 
 const HOLDERS = ["total", "agent", "sender"] as const;
 const KINDS = {
@@ -13,21 +14,6 @@ const KINDS = {
   costPerDay: { unit: "cost", per: "day" },
   costPerMonth: { unit: "cost", per: "month" },
 } as const;
-
-/** One limit in the config. */
-export interface Budget {
-  key: string;
-  holder: (typeof HOLDERS)[number];
-  unit: "tokens" | "cost";
-  per: keyof Today;
-  limit: number;
-}
-
-/** How much of a budget has been used. */
-export interface Balance extends Budget {
-  used: number;
-  until: Period["until"];
-}
 
 export const budgetsOf = oncePer(({ budgets }: Config): Budget[] =>
   HOLDERS.flatMap((holder) =>

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { AssistantMessage } from "../../../machines/transcript.ts";
-import type { Counts, UsageRow } from "../../../storage/agent/usage.ts";
-import type { Feed } from "../../actors/feed.ts";
+import { type Counts, sumOf } from "../../../machines/usage.ts";
+import type { UsageRow } from "../../../storage/agent/usage.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { agentIds, defaultAgentId } from "../../config/agents.ts";
 import type { Reader, Writer } from "../../decisions/decision.ts";
@@ -11,10 +11,11 @@ import { messageOf } from "../../errors.ts";
 import type { Log } from "../../log.ts";
 import { addDays, daysBetween, type Today, todayIn, usageZone } from "../../rules/calendar.ts";
 import { refOf } from "../model-choices.ts";
+import { estimatePromptTokens, hasTokens } from "../models/bill.ts";
 import { costOf } from "../models/facts/facts.ts";
 import type { Billed, Model, ModelRequest } from "../models/model.ts";
 import type { SessionPorts } from "../ports.ts";
-import { estimateTextTokens, estimateTokens } from "../prompt/tokens.ts";
+import { estimateTokens } from "../prompt/tokens.ts";
 import type { Setups } from "../setups.ts";
 import { balancesOf, budgetsOf, isSpent } from "./budgets.ts";
 import { warningFor, warnOwners } from "./warnings.ts";
@@ -27,7 +28,6 @@ export interface MeterPorts {
   writer: Writer<SessionPorts>;
   reader: Reader;
   holds(scope: string): boolean;
-  feed: Feed;
   clock: Clock;
   log: Log;
 }
@@ -44,8 +44,8 @@ export function addUsage(scope: Scope, row: UsageRow): void {
 
 /** A server that reports no usage must not make its calls free. */
 function billFor(request: ModelRequest, reply: AssistantMessage): Billed {
-  if (reply.usage.input + reply.usage.output > 0) return reply.usage;
-  const input = request.estimatedTokens ?? estimateTextTokens(request.system) + estimateTokens(request.messages);
+  if (hasTokens(reply.usage)) return reply.usage;
+  const input = estimatePromptTokens(request);
   return { input, output: estimateTokens([reply]), cost: reply.usage.cost || undefined, isEstimate: true };
 }
 
@@ -60,7 +60,7 @@ function countsOf({ price }: Model, billed: Billed, hasFailed: boolean): Counts 
     cacheWrite: Math.ceil(amount(billed.cacheWrite)),
   };
   const cost = billed.cost ?? (price && costOf(tokens, price));
-  const unpriced = Number(cost === undefined && tokens.input + tokens.output > 0);
+  const unpriced = Number(cost === undefined && hasTokens(tokens));
   return {
     calls: 1,
     failed: Number(hasFailed),
@@ -73,6 +73,8 @@ function countsOf({ price }: Model, billed: Billed, hasFailed: boolean): Counts 
 
 /** Counts every model call, whatever becomes of its run, and keeps at hand what the budgets are checked against. */
 export class Meter {
+  /** The calls of this process, for each agent and model. */
+  readonly sinceStart = new Map<string, { agent: string; model: string; counts: Counts }>();
   #warned: LRUCache<string, true> | undefined;
   #following: Cancel[] = [];
 
@@ -138,7 +140,9 @@ export class Meter {
     const scope = usageScope(payer.agentId, row.day);
     const lost = (why: string): void =>
       log.warn({ model, ...counts }, `a model call may be missing from the usage and the budgets: ${why}`);
-    this.ports.feed.emit("usage", { agentId: payer.agentId, row });
+    const name = `${payer.agentId} ${model}`;
+    const known = this.sinceStart.get(name);
+    this.sinceStart.set(name, { agent: payer.agentId, model, counts: known ? sumOf([known.counts, counts]) : counts });
     if (this.ports.holds(scope)) {
       writer.submit(
         scope,

@@ -7,7 +7,7 @@ import { isAwaited } from "../tell.ts";
 import { senderKey, Turn } from "../turn.ts";
 import { balancesOf, isSpent, payerOf } from "./budgets.ts";
 import { isFirstTold } from "./told.ts";
-import { waitInWords } from "./wording.ts";
+import { waitInWords } from "../../../visualizations/console/usage-words.ts";
 
 function inputAtStake(signal: SessionSignal, run: Run | null): Input | undefined {
   if (signal.type === "message") return signal.input.kind === "unaddressed" ? undefined : signal.input;

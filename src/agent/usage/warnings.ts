@@ -2,9 +2,10 @@ import { codeSpan } from "../../outbound/text/code-span.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import type { SessionPorts } from "../ports.ts";
 import { postNotice, reachOwners } from "../tasks/approvers.ts";
-import { type Balance, isSpent } from "./budgets.ts";
+import type { Balance } from "../../../machines/usage.ts";
+import { isSpent } from "./budgets.ts";
 import { countTold, isFirstTold, type Subject } from "./told.ts";
-import { amountInWords, waitInWords } from "./wording.ts";
+import { balanceInWords, percentOf, waitInWords } from "../../../visualizations/console/usage-words.ts";
 
 const WARNED_AT = 0.8;
 /** For each sender budget and its period. On a public bot, the rest would bury the warnings that matter. */
@@ -26,16 +27,16 @@ export function warningFor(balance: Balance, agentId: string, payer: string): Wa
 }
 
 function inWords({ balance, about }: Warning, now: number): string {
-  const { key, holder, used, limit, until } = balance;
+  const { key, holder, until } = balance;
   const who = {
     sender: `The sender ${codeSpan(about)} has`,
     agent: `The agent ${codeSpan(about)} has`,
     total: "All agents together have",
   };
-  const share = `${Math.floor((100 * used) / limit)}% of \`${key}\``;
+  const share = `${percentOf(balance)} of \`${key}\``;
   const wait = waitInWords(until - now);
   return [
-    `${who[holder]} used ${share}: ${amountInWords(balance, used)} of ${amountInWords(balance, limit)}.`,
+    `${who[holder]} used ${share}: ${balanceInWords(balance)}.`,
     isSpent(balance)
       ? `Messages are refused for the next ${wait}, unless you raise it.`
       : `It starts afresh in ${wait}.`,

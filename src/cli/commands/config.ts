@@ -1,4 +1,5 @@
 import { ModelCatalog } from "../../agent/models/catalog.ts";
+import { priceErrors } from "../../agent/usage/prices.ts";
 import { systemClock } from "../../clock.ts";
 import { ConfigError } from "../../config/findings.ts";
 import { listenerProblem } from "../../config/listener.ts";
@@ -21,8 +22,13 @@ async function examine(options: StateOptions): Promise<Verdict> {
     const loaded = await loadInstallation(sourceOf(options));
     readProxyVariables(loaded.env);
     const problem = listenerProblem(loaded);
-    const warnings = configWarnings(loaded, new ModelCatalog(loaded.config, loaded.env, systemClock), () => []);
-    return { file: loaded.file, problems: problem === undefined ? [] : [problem], warnings };
+    const catalog = new ModelCatalog(loaded.config, loaded.env, systemClock);
+    const warnings = configWarnings(loaded, catalog, () => []);
+    return {
+      file: loaded.file,
+      problems: [...(problem === undefined ? [] : [problem]), ...priceErrors(loaded.config, catalog)],
+      warnings,
+    };
   } catch (error) {
     if (error instanceof ConfigError) return { problems: error.problems, warnings: [] };
     throw error;

@@ -226,9 +226,9 @@ describe("whose budget it is", () => {
     await h.advance(5000);
     held.release("ok");
     await h.advance(5000);
-    expect(h.store().usage.sums(["sender"], { from: "2026-01-01", to: "2026-01-01" })).toMatchObject([
-      { sender: "test:1", calls: 1 },
-      { sender: "test:2", calls: 1 },
+    expect(h.store().usage.sums("sender", { from: "2026-01-01", to: "2026-01-01" })).toMatchObject([
+      { name: "test:1", calls: 1 },
+      { name: "test:2", calls: 1 },
     ]);
   });
 

@@ -1,5 +1,6 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import type { JSONObject, LanguageModelV3Prompt } from "@ai-sdk/provider";
+import { jsonIn } from "../../../../channels/json.ts";
 import type { ModelMessage } from "../../../../machines/transcript.ts";
 import { budgetOf } from "../facts/thinking.ts";
 import type { CacheRetention } from "../model.ts";
@@ -24,7 +25,21 @@ export function stream(call: ApiCall, take: TakePart): Promise<void> {
     providerOptions: { anthropic: { ...thinking, toolStreaming: false } },
     // The SDK adds the budget back on.
     maxOutputTokens: maxTokens - budget,
+    onHead: (head) => countPrompt(head, call),
   });
+}
+
+interface MessageStart {
+  message?: { usage?: Partial<Record<`${"" | "cache_read_" | "cache_creation_"}input_tokens`, number | null>> };
+}
+
+/** The SDK keeps the first event's counts to itself until the answer has ended. */
+function countPrompt(head: string, { promptCounted }: ApiCall): void {
+  const [, json = ""] = /^data: ?(.*"message_start".*)\r?\n/m.exec(head) ?? [];
+  const usage = (jsonIn(json) as MessageStart | undefined)?.message?.usage;
+  const [cacheRead, cacheWrite] = [usage?.cache_read_input_tokens ?? 0, usage?.cache_creation_input_tokens ?? 0];
+  const input = (usage?.input_tokens ?? 0) + cacheRead + cacheWrite;
+  if (input > 0) promptCounted({ input, cacheRead, cacheWrite });
 }
 
 /** This API requires a limit, and refuses one that does not fit in the window beside the prompt. */

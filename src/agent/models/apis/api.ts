@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
+import type { Usage } from "../../../../machines/transcript.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { Thinking } from "../facts/thinking.ts";
 import type { ModelRequest } from "../model.ts";
@@ -15,6 +16,8 @@ export interface ApiCall extends ShapedRequest, PassedOn {
   thinking: Thinking | undefined;
   /** Any byte is a sign of life: while a model thinks unseen, pings and comments are all that comes. */
   heard: () => void;
+  /** For an API that counts the prompt before it answers, so that a call which breaks off is billed by that. */
+  promptCounted: (usage: Omit<Usage, "output">) => void;
 }
 
 export type TakePart = (part: LanguageModelV3StreamPart) => void;

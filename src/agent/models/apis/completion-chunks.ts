@@ -20,6 +20,7 @@ type Detail = JSONObject & { type?: string; text?: string | null; signature?: st
 interface ChunkUsage {
   prompt_tokens?: number | null;
   completion_tokens?: number | null;
+  total_tokens?: number | null;
   prompt_tokens_details?: { cached_tokens?: number | null; cache_write_tokens?: number | null } | null;
 }
 
@@ -55,9 +56,11 @@ const FINISH_REASONS = new Map<string, LanguageModelV3FinishReason["unified"]>([
 function usageOf(usage: Chunk["usage"]): LanguageModelV3Usage {
   const { cached_tokens: read, cache_write_tokens: written } = usage?.prompt_tokens_details ?? {};
   const total = usage?.prompt_tokens ?? undefined;
+  // xAI and Gemini bill thoughts as output, and have them only in the total.
+  const output = Math.max(usage?.completion_tokens ?? 0, total ? (usage?.total_tokens ?? 0) - total : 0);
   return {
     inputTokens: { total, noCache: undefined, cacheRead: read ?? undefined, cacheWrite: written ?? undefined },
-    outputTokens: { total: usage?.completion_tokens ?? undefined, text: undefined, reasoning: undefined },
+    outputTokens: { total: output, text: undefined, reasoning: undefined },
   };
 }
 

@@ -7,20 +7,27 @@ import { sdkPrompt } from "./sdk-prompt.ts";
 const HEAD_LENGTH = 4000;
 const EVENT_LINE = /^(?:data|event|id|retry)?:/m;
 
-type Options = Partial<LanguageModelV3CallOptions> & { strictTools?: boolean };
+type Options = Partial<LanguageModelV3CallOptions> & {
+  strictTools?: boolean;
+  /** Is shown the start of the body, each time that more of it has come. */
+  onHead?: (head: string) => void;
+};
 
 /** Makes a call through one of the AI SDK's providers. */
 export async function streamWithSdk(
   call: ApiCall,
   take: TakePart,
   createModel: (settings: { apiKey: string; fetch: typeof fetch }) => LanguageModelV3,
-  { strictTools, prompt = sdkPrompt(call), ...options }: Options,
+  { strictTools, onHead, prompt = sdkPrompt(call), ...options }: Options,
 ): Promise<void> {
   let head = "";
   async function* watched(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const bytes of body) {
       call.heard();
-      if (head.length < HEAD_LENGTH) head += bytes.toString();
+      if (head.length < HEAD_LENGTH) {
+        head += bytes.toString();
+        onHead?.(head);
+      }
       yield bytes;
     }
     // The SDKs read a body with no events in it as an answer that was cut off.

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { type NamedCounts, sumOf, tokensOf } from "../../machines/usage.ts";
+import type { UsageFilter, UsageKey } from "../../storage/agent/usage.ts";
+import { unlessDamaged } from "../../storage/damage.ts";
+import { USAGE_GROUPS, type UsageQuery, type UsageReport } from "../../visualizations/console/usage-protocol.ts";
+import { balancesOf, type BudgetFacts } from "../agent/usage/budgets.ts";
+import { agentIds } from "../config/agents.ts";
+import { normaliseAgentId } from "../config/ids.ts";
+import { usageScope } from "../decisions/scope-keys.ts";
+import { UserError } from "../errors.ts";
+import { addDays, daysBetween, todayIn, usageZone } from "../rules/calendar.ts";
+import { operation } from "./operation.ts";
+
+const MOST_DAYS = 3660;
+const day = z.iso.date({ error: "expected a day such as 2026-01-31" });
+const name = z.string().trim().min(1);
+
+export const usageQuery = z
+  .strictObject({
+    from: day,
+    to: day,
+    days: z.int().min(1).max(MOST_DAYS),
+    by: z.array(z.enum(USAGE_GROUPS)),
+    agentId: name.transform(normaliseAgentId),
+    model: name,
+    sender: name
+      .regex(/^[^:]+:.|^(?:schedule|webhook|operator|unknown)$/, 'expected "<channel>:<id>"')
+      .transform((sender) => sender.replace(/^[^:]*/, (channel) => channel.toLowerCase())),
+    limit: z.int().min(1),
+  } satisfies Record<keyof UsageQuery, z.ZodType>)
+  .partial();
+
+function periodOf({ from, to, days }: UsageQuery, today: string): Pick<UsageFilter, "from" | "to"> {
+  if (from !== undefined && days !== undefined) throw new UserError("Give a first day or a number of days, not both.");
+  const last = to ?? today;
+  const first = from ?? addDays(last, 1 - (days ?? 30));
+  if (first > last) throw new UserError(`The first day, ${first}, is after the last, ${last}.`);
+  if (first <= addDays(last, -MOST_DAYS)) throw new UserError(`A report covers at most ${MOST_DAYS} days.`);
+  return { from: first, to: last };
+}
+
+function merged(rows: NamedCounts[]): NamedCounts[] {
+  const byName = new Map<string, NamedCounts>();
+  for (const row of rows) {
+    const known = byName.get(row.name);
+    byName.set(row.name, known ? { name: row.name, ...sumOf([known, row]) } : row);
+  }
+  return [...byName.values()].sort((a, b) => b.cost - a.cost || tokensOf(b) - tokensOf(a));
+}
+
+export function budgetsNow(facts: BudgetFacts, now: number, query: UsageQuery = {}): UsageReport["budgets"] {
+  const { agentId: only, sender } = query;
+  const agents = only === undefined ? agentIds(facts.config) : [only];
+  return agents.flatMap((agentId, index) =>
+    balancesOf(facts, agentId, sender, now)
+      .filter(({ holder }) => holder === "agent" || index === 0)
+      .map((balance) => ({ ...balance, name: { agent: agentId, sender, total: undefined }[balance.holder] })),
+  );
+}
+
+export function usageReport(facts: BudgetFacts, query: UsageQuery, now: number): UsageReport {
+  const { by: groups = USAGE_GROUPS, agentId, model, sender, limit = 20 } = query;
+  const timeZone = usageZone(facts.config);
+  const period = periodOf(query, todayIn(timeZone, now).day.from);
+  const known = [...new Set([...agentIds(facts.config), ...facts.ledgers().map((ledger) => ledger.agentId)])];
+  if (agentId !== undefined && !known.includes(agentId))
+    throw new UserError(`There is no agent "${agentId}". The agents are: ${known.join(", ")}.`);
+
+  const filter = { ...period, model, sender };
+  const agents = facts
+    .ledgers()
+    .filter((ledger) => ledger.agentId === (agentId ?? ledger.agentId))
+    .map(({ agentId: id, usage }) => ({ id, usage, days: unlessDamaged(() => usage.sums("day", filter)) ?? [] }))
+    .filter(({ days }) => days.length > 0);
+  const sums = (key: UsageKey, most?: number): NamedCounts[] =>
+    merged(agents.flatMap(({ usage }) => unlessDamaged(() => usage.sums(key, filter, most)) ?? []));
+  const days = merged(agents.flatMap((agent) => agent.days)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  // Who is dearest over several agents shows only once all their senders are added up.
+  const senders = groups.includes("sender") ? sums("sender", agents.length === 1 ? limit + 1 : undefined) : [];
+  const lists = {
+    day: days,
+    agent: merged(agents.map(({ id, days: own }) => ({ name: id, ...sumOf(own) }))),
+    model: sums("model"),
+    sender: senders.slice(0, limit),
+  };
+  return {
+    ...period,
+    timeZone,
+    total: sumOf(days),
+    by: Object.fromEntries(groups.map((group) => [group, lists[group]])),
+    hasMoreSenders: senders.length > limit,
+    budgets: budgetsNow(facts, now, query),
+  };
+}
+
+export const USAGE_OPERATIONS = {
+  usage: operation(usageQuery, async ({ config, channels, stores, reader, clock }, query: UsageQuery) => {
+    const facts = { config: config(), channels, ledgers: () => stores.agents() };
+    const now = clock.now();
+    const { day: today, month } = todayIn(usageZone(facts.config), now);
+    const { from, to } = periodOf(query, today.from);
+    const days = new Set([...daysBetween(from, to), ...daysBetween(month.from, today.to)]);
+    const agents = stores.openAll(agentIds(facts.config));
+    const scopes = agents.flatMap(({ agentId }) => [...days].map((one) => usageScope(agentId, one)));
+    return reader.read(scopes, () => usageReport(facts, query, now));
+  }),
+};
