@@ -1,12 +1,17 @@
-// Usage: node scripts/build.mjs [--types] [FOLDER]. The folder has to be inside the project, where it finds node_modules.
+// Usage: node scripts/build.mjs [--types] [--swap FILE=OTHER] [FOLDER]. The folder has to be inside the project, where it
+// finds node_modules. With --swap, the bin has another module in the place of one, for a benchmark's baseline.
 import { cp, rm } from "node:fs/promises";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { binOptions, writeLicences } from "./bundled.mjs";
 
 const LIBRARY = { index: "src/index.ts", machines: "machines/index.ts", testing: "src/testing/index.ts" };
 
-const { values, positionals } = parseArgs({ options: { types: { type: "boolean" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { types: { type: "boolean" }, swap: { type: "string" } },
+  allowPositionals: true,
+});
 const [outdir = "dist"] = positionals;
 const common = { bundle: true, format: "esm", logLevel: "warning", sourcemap: "linked" };
 
@@ -16,6 +21,14 @@ if (outdir === "dist") await rm(outdir, { recursive: true, force: true });
 // Chunks stay beside cli.js, since the gateway finds the console's files relative to its own.
 const forNode = { ...common, outdir, platform: "node", target: "node20.19", splitting: true };
 await build({ ...forNode, entryPoints: LIBRARY, packages: "external", chunkNames: "library-[hash]" });
+const [swapped, standIn] = values.swap?.split("=").map((file) => resolve(file)) ?? [];
+const swap = {
+  name: "swap",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\./ }, ({ resolveDir, path }) =>
+      resolve(resolveDir, path) === swapped ? { path: standIn } : undefined,
+    ),
+};
 const bin = await build({
   ...forNode,
   entryPoints: { cli: "src/cli/main.ts" },
@@ -23,6 +36,7 @@ const bin = await build({
   // V8 keeps all source text in memory, and the libraries' comments are half of it. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,
+  plugins: swapped ? [swap] : [],
   ...(await binOptions()),
 });
 

@@ -4,9 +4,9 @@ export const GATEWAY_TOKEN = "loopback-only-token";
 export function configFor(
   telegram,
   model,
-  { telegram: account, defaults, contextWindow = 1_000_000, modelId = "echo", ...rest } = {},
+  { telegram: account, defaults, contextWindow = 1_000_000, modelId = "echo", cost, ...rest } = {},
 ) {
-  const models = [{ id: modelId, name: "Echo", contextWindow, maxTokens: 8192 }];
+  const models = [{ id: modelId, name: "Echo", contextWindow, maxTokens: 8192, cost }];
   const access = { dmPolicy: "open", allowFrom: ["*"], groupPolicy: "open" };
   const quiet = { heartbeat: { every: "0m" }, skipBootstrap: true, contextInjection: "never", skills: [] };
   return {

@@ -30,6 +30,7 @@ export async function withRig(name, { config, probed = false, heapMb }, body) {
     telegram,
     model,
     gateway,
+    configFile,
     stateDir,
     turn,
 

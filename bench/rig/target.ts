@@ -9,10 +9,15 @@ import { now } from "./figures.ts";
 const MS_PER_TICK = 10;
 const OFFLINE = ["NO_RESPAWN", "NO_AUTO_UPDATE", "DISABLE_BONJOUR", "OFFLINE"].map((name) => [`OPENCLAW_${name}`, "1"]);
 
+const builtIn =
+  (folder) =>
+  ({ configFile, stateDir, port }) => ({
+    args: [resolve(folder, "cli.js"), "gateway", "--config", configFile, "--state-dir", stateDir, "--port", port],
+  });
+
 const LAUNCHERS = {
-  chartroom: ({ configFile, stateDir, port }) => ({
-    args: [resolve("dist/cli.js"), "gateway", "--config", configFile, "--state-dir", stateDir, "--port", port],
-  }),
+  chartroom: builtIn("dist"),
+  unmetered: builtIn("dist/unmetered"),
   relay: ({ configFile }) => ({ args: [resolve("bench/rig/relay.mjs"), "--config", configFile] }),
   openclaw: ({ configFile, stateDir, port }) => ({
     args: [process.env.OPENCLAW_BIN, "gateway", "--port", port],

@@ -3,16 +3,11 @@ import { changeFor } from "../../../src/operator/advice.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
 import { OPEN } from "../../support/harness.ts";
 import { createScriptedModel, failing, heard } from "../../support/scripted-model.ts";
-import { HOUR, pricedModel, startWithBudgets } from "./support.ts";
+import { HOUR, inShop, pricedModel, startWithBudgets, TWO_AGENTS } from "./support.ts";
 
 const YOURS = "You have reached your limit for today. You can write again in 12 hours.";
 const MINE = "I have reached my limit for today. You can write again in 12 hours.";
 const KEY = "agent:main:test:direct:1";
-const TWO_AGENTS = {
-  agents: { entries: { main: { default: true }, sales: {} } },
-  bindings: [{ agentId: "sales", match: { channel: "test", peer: { kind: "group", id: "shop" } } }],
-};
-const inShop = { room: "shop", mention: true };
 const echo = {
   name: "echo",
   description: "",

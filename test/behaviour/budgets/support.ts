@@ -18,3 +18,9 @@ export async function startWithBudgets(budgets, config = {}, options = {}) {
   };
   return Object.assign(await startGateway(whole, { models: [pricedModel()], ...options }), { config: whole });
 }
+
+export const TWO_AGENTS = {
+  agents: { entries: { main: { default: true }, sales: {} } },
+  bindings: [{ agentId: "sales", match: { channel: "test", peer: { kind: "group", id: "shop" } } }],
+};
+export const inShop = { room: "shop", mention: true };

@@ -1,0 +1,87 @@
+import { execFileSync } from "node:child_process";
+import { AgentStore } from "../../storage/agent/store.ts";
+import { GATEWAY_TOKEN } from "../rig/config.ts";
+import { medians, now, percentile, print, range, sum } from "../rig/figures.ts";
+import { withRig } from "../rig/rig.ts";
+
+const CHATS = range(200).map((index) => 1000 + index);
+const LIMITS = { tokensPerDay: 1e12, costPerDay: 1e9, costPerMonth: 1e9 };
+const PRICED = { cost: { input: 3, output: 15 }, messages: { inbound: { debounceMs: 0, maxPerMinute: 0 } } };
+const ALL_NINE = { ...PRICED, budgets: { sender: LIMITS, agent: LIMITS, total: LIMITS } };
+
+/** Fills the last 30 days with this many calls, each by one of `senders`, which makes as many rows as can be. */
+function seed({ stateDir }, { calls, senders }) {
+  const { db, usage } = new AgentStore(stateDir, "main");
+  const counts = { calls: 1, failed: 0, estimated: 0, unpriced: 0, output: 100, cacheRead: 0, cacheWrite: 0 };
+  const days = range(30).map((ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10));
+  db.atomically(() => {
+    for (let call = 0; call < calls; call++) {
+      const [sender, input] = [call % senders, 1000 + ((call * 7919) % 5000)];
+      const day = days[(sender + Math.floor(call / senders)) % days.length];
+      usage.add({ day, model: "fake/echo", sender: `telegram:${1000 + sender}`, input, cost: input * 3e-6, ...counts });
+    }
+  });
+  db.close();
+}
+
+/** The machine's speed drifts by more than the difference, so the gateways take short turns and each round is compared. */
+async function cpuPerTurn(rigs, rounds) {
+  const all = Object.values(rigs);
+  for (const rig of all) {
+    seed(rig, { calls: 30 * CHATS.length, senders: CHATS.length });
+    await rig.startUp();
+    await rig.burst(CHATS, 10);
+  }
+  const times = all.map(() => []);
+  for (const round of range(rounds))
+    for (const at of range(all.length).map((index) => (index + round) % all.length))
+      times[at].push((await all[at].burst(CHATS, 2)).cpuMs);
+  const figures = (own) => {
+    const added = own.map((time, round) => 100 * (time / times[0][round] - 1));
+    return {
+      "CPU per turn, 200 chats, ms": sum(own) / rounds,
+      "over the baseline, %": 100 * (sum(own) / sum(times[0]) - 1),
+      "the same by round, lower quartile": percentile(added, 25),
+      "the same by round, upper quartile": percentile(added, 75),
+    };
+  };
+  print("Budgets and usage", Object.fromEntries(Object.keys(rigs).map((name, at) => [name, figures(times[at])])));
+}
+
+async function reportTimes(repeats, sizes) {
+  return withRig("chartroom", { config: ALL_NINE }, async (rig) => {
+    seed(rig, sizes);
+    await rig.startUp();
+    const timed = async (read) => {
+      const began = now();
+      const { total } = await read();
+      if (total.calls < sizes.calls) throw new Error(`Only ${total.calls} calls were reported`);
+      return now() - began;
+    };
+    const args = ["dist/cli.js", "usage", "--json", "--config", rig.configFile, "--state-dir", rig.stateDir];
+    const headers = { authorization: `Bearer ${GATEWAY_TOKEN}`, "content-type": "application/json" };
+    const request = { method: "POST", headers, body: "{}" };
+    const [figures] = await medians([rig], repeats, async () => ({
+      "chartroom usage, with its start, ms": await timed(() => JSON.parse(execFileSync(process.execPath, args))),
+      "POST /api/usage, ms": await timed(async () => (await fetch(`${rig.gateway.url()}/api/usage`, request)).json()),
+    }));
+    return figures;
+  });
+}
+
+export async function budgets({ repeats, quick }) {
+  const swap = "src/agent/usage/meter.ts=bench/rig/no-meter.ts";
+  execFileSync(process.execPath, ["scripts/build.mjs", "--swap", swap, "dist/unmetered"]);
+  await withRig("unmetered", { config: PRICED }, (baseline) =>
+    withRig("chartroom", { config: PRICED }, (counted) =>
+      withRig("chartroom", { config: ALL_NINE }, (limited) =>
+        cpuPerTurn({ "nothing counted": baseline, usage: counted, "usage and nine budgets": limited }, repeats * 10),
+      ),
+    ),
+  );
+  const calls = quick ? 100_000 : 1_000_000;
+  const columns = {};
+  for (const senders of [calls / 1000, calls / 20, calls])
+    columns[`${senders.toLocaleString("en")} senders`] = await reportTimes(repeats, { calls, senders });
+  print(`A report over ${calls.toLocaleString("en")} turns`, columns);
+}
