@@ -5,6 +5,7 @@ import type { SessionContext } from "../../machines/session/context.ts";
 import type { SessionChoice } from "../chat/protocol.ts";
 import type { BanLists, BlockMethods } from "./block-protocol.ts";
 import type { OpenTasks, TaskMethods } from "./task-protocol.ts";
+import type { UsageMethods } from "./usage-protocol.ts";
 
 export interface ChannelRow {
   channel: string;
@@ -244,7 +245,7 @@ export interface Views {
 
 export type ViewName = keyof Views;
 
-export interface ConsoleMethods extends TaskMethods, BlockMethods {
+export interface ConsoleMethods extends TaskMethods, BlockMethods, UsageMethods {
   "console.watch": { params: { view: ViewName; watchId: number; params: object }; result: object };
   "console.unwatch": { params: { view: ViewName }; result: object };
   "console.journal": {

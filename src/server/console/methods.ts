@@ -74,6 +74,8 @@ export class ConsoleMethodTable {
         const { sessionKey, before } = pageParams.parse(params);
         return withSession(this.gateway, { sessionKey }, (store, key) => messagePage(store, key, before));
       }
+      case "console.usage":
+        return OPERATIONS.usage.run(this.gateway.operator, OPERATIONS.usage.input.parse(params));
       default:
         return this.#act(method, params);
     }
@@ -86,7 +88,7 @@ export class ConsoleMethodTable {
   #act(method: string, params: unknown): Promise<object> {
     const action = ACTIONS.get(method);
     if (!action) {
-      const names = ["watch", "unwatch", "journal", "messages", ...ACTIONS.keys()]
+      const names = ["watch", "unwatch", "journal", "messages", "usage", ...ACTIONS.keys()]
         .join(", ")
         .replaceAll("console.", "");
       throw new UserError(`There is no method "${method}". The console's are ${names}.`);

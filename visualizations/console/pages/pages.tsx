@@ -7,8 +7,16 @@ import { Channels } from "./channels.tsx";
 import { Inbox } from "./inbox/inbox.tsx";
 import { Machines } from "./machines.tsx";
 import { Sessions } from "./sessions.tsx";
+import { Usage } from "./usage/usage.tsx";
 
-const PAGES = { chat: "Chat", inbox: "Inbox", sessions: "Sessions", channels: "Channels", machines: "Machines" };
+const PAGES = {
+  chat: "Chat",
+  inbox: "Inbox",
+  sessions: "Sessions",
+  channels: "Channels",
+  usage: "Usage",
+  machines: "Machines",
+};
 
 /** The links to the pages, and the page that the address names. */
 export function usePages(): { tabs: VNode; page: VNode } {
@@ -44,6 +52,7 @@ export function usePages(): { tabs: VNode; page: VNode } {
         {page === "inbox" && <Inbox {...overview} params={params} />}
         {page === "sessions" && (sessionKey ? <Workspace key={sessionKey} session={{ sessionKey }} /> : <Sessions />)}
         {page === "channels" && <Channels {...overview} />}
+        {page === "usage" && <Usage params={params} />}
         {page === "machines" && <Machines params={params} channels={channels} />}
       </>
     ),
