@@ -94,8 +94,9 @@ export function usageReport(facts: BudgetFacts, query: UsageQuery, now: number):
 }
 
 export const USAGE_OPERATIONS = {
-  usage: operation(usageQuery, async ({ config, channels, stores, reader, clock }, query: UsageQuery) => {
-    const facts = { config: config(), channels, ledgers: () => stores.agents() };
+  usage: operation(usageQuery, async (ports, query: UsageQuery) => {
+    const { channels, stores, reader, clock } = ports;
+    const facts = { config: ports.config(), channels, ledgers: () => stores.agents() };
     const now = clock.now();
     const { day: today, month } = todayIn(usageZone(facts.config), now);
     const { from, to } = periodOf(query, today.from);

@@ -146,6 +146,8 @@ describe("a move from SQLite", () => {
       transcript,
       outbox,
     ]);
+    // The call that the kill cut off was never counted.
+    await patiently(async () => expect((await second.install.json(["usage"])).by.sender).toMatchObject([{ calls: 3 }]));
   });
 
   it("brings a photo, which another gateway then shows to the model", async () => {

@@ -34,7 +34,7 @@ export function describeBudgets(blocksFor) {
   it("ends each sender's loop at their budget, whichever gateway has the day's usage", async () => {
     const d = await start({ sender: { tokensPerDay: 3 * 15 } });
     d.model.script = () => ({ calls: [{ name: "echo" }] });
-    const answers = await Promise.all([..."123456"].map((from) => answerTo(d, from, "loop")));
+    const answers = await Promise.all("123456".split("").map((from) => answerTo(d, from, "loop")));
     expect(answers).toEqual(Array(6).fill(expect.stringContaining("You have reached your limit")));
     expect(d.model.requests).toHaveLength(18);
   });

@@ -1,4 +1,4 @@
-import type { Balance, Budget, Counts } from "../../machines/usage.ts";
+import type { Balance, Counts } from "../../machines/usage.ts";
 
 // The chat, the CLI and the console say these alike.
 
@@ -12,10 +12,6 @@ export const dollarsInWords = (cost: number): string => `$${cost.toFixed(cost > 
 export const costInWords = ({ cost, unpriced }: Counts): string =>
   unpriced > 0 && cost === 0 ? "unknown" : dollarsInWords(cost);
 
-function amountInWords({ unit }: Pick<Budget, "unit">, amount: number): string {
-  return unit === "cost" ? dollarsInWords(amount) : `${tokensInWords(amount)} tokens`;
-}
-
 /** Rounded up, so that nobody comes back too early. A time of day would be in a zone that may not be the reader's. */
 export function waitInWords(ms: number): string {
   const minutes = Math.max(1, Math.ceil(ms / MINUTE_MS));
@@ -25,9 +21,9 @@ export function waitInWords(ms: number): string {
   return minutes % 60 === 0 ? hours : `${hours} and ${counted(minutes % 60, "minute")}`;
 }
 
-export function balanceInWords(balance: Balance): string {
-  const { used, limit } = balance;
-  return `${amountInWords(balance, used)} of ${amountInWords(balance, limit)}`;
+export function balanceInWords({ unit, used, limit }: Balance): string {
+  if (unit === "cost") return `${dollarsInWords(used)} of ${dollarsInWords(limit)}`;
+  return `${tokensInWords(used)} of ${tokensInWords(limit)} tokens`;
 }
 
 export const percentOf = ({ used, limit }: Balance): string => `${Math.floor((100 * used) / limit)}%`;

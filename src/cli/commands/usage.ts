@@ -39,7 +39,7 @@ function inWords({ from, to, timeZone, total, by, hasMoreSenders, budgets }: Usa
     waitInWords(balance.until - Date.now()),
   ]);
   return [
-    total.calls === 0 ? `No model calls ${period}.` : `Model calls ${period}`,
+    total.calls === 0 ? `No model calls ${period}.` : `Model calls ${period}. Input includes the two cache columns.`,
     total.calls > 0 && table([...lists, ["Total", ...cellsOf(total)]], 1),
     balances.length > 0 && table([["BUDGET", "FOR", "USED", "", "STARTS AFRESH IN"], ...balances]),
     [...(hasMoreSenders ? ["There are more senders: raise --limit."] : []), ...caveatsOf(total)].join("\n"),
