@@ -47,6 +47,13 @@ export const toolPolicy = z.object({
   deny: toolNames.optional(),
 });
 
+export const toolsBySender = z.record(z.string(), toolPolicy);
+
+const chatTools = z.object({ tools: toolPolicy, toolsBySender }).partial();
+
+/** Tool policies by the ID of a direct chat, or `"*"`. */
+export const directChats = z.record(z.string(), chatTools);
+
 export const blockChunk = z
   .object({ minChars: positive, maxChars: positive, breakPreference: z.enum(["paragraph", "newline", "sentence"]) })
   .partial();
@@ -60,3 +67,4 @@ export const nativeCommands = lenient(
 );
 
 export type ToolPolicy = z.output<typeof toolPolicy>;
+export type ChatTools = z.output<typeof chatTools>;

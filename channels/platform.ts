@@ -1,5 +1,6 @@
 import type { ChannelDefinition } from "./contract.ts";
 import type { Manual } from "./manual.ts";
+import type { Naming } from "./naming.ts";
 import type { RoomLayout } from "./room-layout.ts";
 import type { ChannelTraits } from "./traits.ts";
 
@@ -12,8 +13,11 @@ export interface BuiltInChannel extends ChannelDefinition {
 /** What holds for a built-in channel's ID, also when a plugin or a test replaces the definition. */
 export interface Platform {
   traits: Partial<ChannelTraits>;
+  naming: Naming;
   /** Unset if its rooms are configured under `groups`. */
   rooms?: RoomLayout;
+  /** Its settings have `direct`, with tool policies for direct chats. */
+  listsDirectChats?: boolean;
   /** What a binding may call a room, or a thread or topic in one. */
   roomIdPattern?: RegExp;
   /** The optional fields of a binding that its messages have, and whether direct messages have them too. */

@@ -10,6 +10,7 @@ import {
   platformId,
   positive,
   toolPolicy,
+  toolsBySender,
 } from "./fields.ts";
 
 const senders = z.array(platformId);
@@ -43,7 +44,7 @@ export const roomFields = z
     reviewReplies: z.boolean(),
     replyToMode,
     tools: toolPolicy,
-    toolsBySender: z.record(z.string(), toolPolicy),
+    toolsBySender,
     botLoopProtection,
   })
   .partial();

@@ -14,5 +14,11 @@ export async function loadInstallation(source: Omit<LoadOptions, "channels">, ow
   const named = await loadPlugins(loadConfig({ ...source, channels: new ChannelRegistry([]), only: "plugins" }));
   const extensions = combine(named, own);
   const registry = new ChannelRegistry([...BUILT_IN_CHANNELS, ...extensions.channels]);
-  return { ...loadConfig({ ...source, channels: registry }), ...extensions, channels: registry.all(), registry };
+  const pluginTools = extensions.tools.map(({ name }) => name);
+  return {
+    ...loadConfig({ ...source, channels: registry, pluginTools }),
+    ...extensions,
+    channels: registry.all(),
+    registry,
+  };
 }

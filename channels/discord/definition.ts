@@ -1,6 +1,7 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMarkdown } from "./markdown.ts";
+import { naming } from "./naming.ts";
 import { discordSettings } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget, SNOWFLAKE } from "./target.ts";
@@ -8,6 +9,7 @@ import { parseTarget, SNOWFLAKE } from "./target.ts";
 export const discord: BuiltInChannel = {
   id: "discord",
   platform: {
+    naming,
     traits: {
       sendsFiles: true,
       roomEvents: true,

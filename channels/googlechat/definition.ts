@@ -1,6 +1,7 @@
 import { ChannelError, type Destination } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { toChatText } from "./markup.ts";
+import { naming } from "./naming.ts";
 import { googleChatSettings } from "./settings.ts";
 
 const TARGET = /^(?:(users\/\d+)|(spaces\/[\w-]+)(\/threads\/[\w-]+)?)$/;
@@ -17,6 +18,7 @@ function parseTarget(target: string): Destination {
 export const googlechat: BuiltInChannel = {
   id: "googlechat",
   platform: {
+    naming,
     traits: { prefixes: ["google-chat", "gchat"], threads: "none", caseSensitiveRooms: true },
     standIns: [
       { key: "typingIndicator", values: ["reaction"], actsAs: "message", effect: "a placeholder stands in for typing" },

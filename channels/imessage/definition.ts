@@ -1,5 +1,6 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
+import { naming } from "./naming.ts";
 import { imessageSettings } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
@@ -7,6 +8,7 @@ import { parseTarget } from "./target.ts";
 export const imessage: BuiltInChannel = {
   id: "imessage",
   platform: {
+    naming,
     traits: { threads: "none", nativeMentions: false, sendsFiles: true },
     targetPrefixes: ["imessage", "sms"],
   },

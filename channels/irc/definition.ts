@@ -1,11 +1,13 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { measure } from "./line.ts";
 import { parseTarget, ROOM } from "./names.ts";
+import { naming } from "./naming.ts";
 import { ircSettings } from "./settings.ts";
 
 export const irc: BuiltInChannel = {
   id: "irc",
   platform: {
+    naming,
     traits: {
       threads: "none",
       policyListsRooms: true,

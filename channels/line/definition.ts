@@ -1,6 +1,7 @@
 import { ChannelError, type Destination } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
+import { naming } from "./naming.ts";
 import { lineSettings } from "./settings.ts";
 
 const TARGET = /^(?:(?:user|group|room):)?([UCR][0-9a-fA-F]{32})$/;
@@ -14,7 +15,10 @@ function parseTarget(target: string): Destination {
 
 export const line: BuiltInChannel = {
   id: "line",
-  platform: { traits: { threads: "none", textLimit: { default: 5000, max: 5000 } } },
+  platform: {
+    naming,
+    traits: { threads: "none", textLimit: { default: 5000, max: 5000 } },
+  },
   traits: {
     reports: ["edit", "deletion"],
     receivesFiles: true,

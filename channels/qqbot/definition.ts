@@ -1,5 +1,6 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { toMarkdown, toText } from "./markup.ts";
+import { naming } from "./naming.ts";
 import { qqSettings } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
@@ -8,6 +9,7 @@ import { parseTarget } from "./target.ts";
 export const qqbot: BuiltInChannel = {
   id: "qqbot",
   platform: {
+    naming,
     traits: { threads: "none", streamsBlocks: true, openUntilListed: true },
     bindingFields: { guildId: "everywhere", roles: "everywhere" },
   },

@@ -1,5 +1,6 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
+import { naming } from "./naming.ts";
 import { signalSettings } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
@@ -7,6 +8,7 @@ import { parseTarget } from "./target.ts";
 export const signal: BuiltInChannel = {
   id: "signal",
   platform: {
+    naming,
     traits: {
       sendsFiles: true,
       threads: "none",

@@ -2,6 +2,7 @@ import type { RichText } from "../../machines/rich-text.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
+import { naming } from "./naming.ts";
 import { slackSettings } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
@@ -19,6 +20,7 @@ function measure(chunk: RichText): number {
 export const slack: BuiltInChannel = {
   id: "slack",
   platform: {
+    naming,
     traits: {
       sendsFiles: true,
       roomEvents: true,

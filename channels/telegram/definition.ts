@@ -1,5 +1,6 @@
 import type { BuiltInChannel } from "../platform.ts";
 import { formatted } from "./html.ts";
+import { naming } from "./naming.ts";
 import { telegramSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
@@ -16,6 +17,8 @@ export const telegram: BuiltInChannel = {
     styles: ["spoiler", "underline"],
   },
   platform: {
+    naming,
+    listsDirectChats: true,
     traits: {
       sendsFiles: true,
       roomEvents: true,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secret } from "../fields.ts";
+import { directChats, secret } from "../fields.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
 export const telegramSettings = z
@@ -8,6 +8,7 @@ export const telegramSettings = z
     tokenFile: z.string().min(1),
     apiRoot: httpUrl,
     proxy,
+    direct: directChats,
     webhookUrl: httpUrl,
     webhookSecret: secret,
     webhookPath,

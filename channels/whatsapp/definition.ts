@@ -3,6 +3,7 @@ import { ChannelError } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { toMarkup } from "./markup.ts";
+import { naming } from "./naming.ts";
 import { whatsappSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
@@ -18,6 +19,7 @@ function explainMissingLibrary(error: NodeJS.ErrnoException): never {
 export const whatsapp: BuiltInChannel = {
   id: "whatsapp",
   platform: {
+    naming,
     // A phone sends each part of an album when it has uploaded it.
     traits: { threads: "none", roomsPerAccount: true, sendsFiles: true, splitWindowMs: 5000 },
     ownsBareBroadcastKeys: true,

@@ -3,7 +3,7 @@ import type { ChannelDefinition } from "../../channels/contract.ts";
 import { platformId } from "../../channels/fields.ts";
 import { type ChannelRegistry, PLATFORMS } from "../../channels/registry.ts";
 import { sharedSettingsOf } from "../../channels/room-layout.ts";
-import { type ChannelDefaults, channelDefaults } from "../../channels/shared-settings.ts";
+import { channelDefaults } from "../../channels/shared-settings.ts";
 import { assignCredentials } from "./credentials.ts";
 import { Findings } from "./findings.ts";
 import { normaliseAccountId } from "./ids.ts";
@@ -11,7 +11,6 @@ import { type Block, blockOf, isBlock, type KeyPath } from "./key-path.ts";
 import { nearMiss } from "./near-miss.ts";
 import { normaliseKeys } from "./normalise.ts";
 import { Reader } from "./reader.ts";
-import { allRoomEntries, reportUnreadEntries } from "./room-entries.ts";
 import { isLenient } from "./schema-shapes.ts";
 import type { AccountConfig, ChannelConfig, Config } from "./schema.ts";
 import { own } from "./setting.ts";
@@ -62,12 +61,6 @@ function readBlock(reader: Reader, id: string, value: unknown, definition?: Chan
   return definition ? assignCredentials(block, definition, reader.env) : block;
 }
 
-function checkRooms(id: string, block: ChannelConfig, defaults: ChannelDefaults, findings: Findings): void {
-  const accounts = Object.values(block.accounts ?? {});
-  const policies = [block.groupPolicy ?? defaults.groupPolicy, ...accounts.map(({ groupPolicy }) => groupPolicy)];
-  reportUnreadEntries(allRoomEntries(id, block), policies.includes("open"), findings);
-}
-
 /** The channel that an unknown name under `channels` may be a slip for. */
 export function channelMeant(id: string, channels: ChannelRegistry): string | undefined {
   const known = [...channels.all().map((definition) => definition.id), ...PLATFORMS.keys(), "defaults"];
@@ -110,9 +103,7 @@ export function readChannels(
     }
     const definition = registry.get(id);
     if (!definition) return [[id, readWithoutAdapter(reader, id, block, registry)]];
-    const read = readBlock(reader, id, block, definition);
-    checkRooms(id, read, forAll, reader.findings);
-    return [[id, read]];
+    return [[id, readBlock(reader, id, block, definition)]];
   });
   return { channels: Object.fromEntries(channels), channelDefaults: forAll };
 }

@@ -6,7 +6,7 @@ import type { ChannelRegistry } from "../../channels/registry.ts";
 import { readConfigFile } from "./config-file.ts";
 import { ConfigError } from "./findings.ts";
 import { isBlock } from "./key-path.ts";
-import { parseConfig, type ParsedConfig } from "./parse.ts";
+import { parseConfig, type ParsedConfig, type ParseOptions } from "./parse.ts";
 import { resolveStateDir, resolveUserPath } from "./paths.ts";
 import { readTextFile } from "./text-file.ts";
 import { layOver } from "./variables.ts";
@@ -19,6 +19,7 @@ export interface LoadOptions {
   /** The process's variables. They are read, never changed. */
   env: Environment;
   channels: ChannelRegistry;
+  pluginTools?: ParseOptions["pluginTools"];
   /** Reads only this section, whatever is in the others. */
   only?: "plugins" | "gateway";
 }
@@ -49,12 +50,17 @@ function narrowed(raw: unknown, only: LoadOptions["only"]): unknown {
 
 /** Finds, reads and checks the config, and writes nothing. Throws a `ConfigError`. */
 export function loadConfig(options: LoadOptions): LoadedConfig {
-  const { configFlag, stateDirFlag, env: processEnv, channels, only } = options;
+  const { configFlag, stateDirFlag, env: processEnv, channels, pluginTools, only } = options;
   const stateDir = resolveStateDir(stateDirFlag, processEnv);
   const envFile = join(stateDir, ".env");
   const env = layOver(processEnv, existsSync(envFile) ? parseEnv(readTextFile(envFile)) : {});
   if (options.raw !== undefined)
-    return { ...parseConfig(narrowed(options.raw, only), { channels, env }), file: undefined, stateDir, watched: [] };
+    return {
+      ...parseConfig(narrowed(options.raw, only), { channels, pluginTools, env }),
+      file: undefined,
+      stateDir,
+      watched: [],
+    };
 
   const file = findConfigFile(configFlag, stateDir, env);
   const includeRoots = (env.CHARTROOM_INCLUDE_ROOTS ?? "")
@@ -64,5 +70,10 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const { raw, files, ...origin } = file === undefined ? { raw: {}, files: [] } : readConfigFile(file, includeRoots);
   // If a default file appears, it may take over.
   const watched = [...new Set([...files, ...defaultFiles(stateDir), envFile])];
-  return { ...parseConfig(narrowed(raw, only), { channels, env, file, ...origin }), file, stateDir, watched };
+  return {
+    ...parseConfig(narrowed(raw, only), { channels, pluginTools, env, file, ...origin }),
+    file,
+    stateDir,
+    watched,
+  };
 }

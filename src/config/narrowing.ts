@@ -1,13 +1,11 @@
 import type { IgnoredKey } from "./findings.ts";
 import { blockOf, isBlock, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { nearMiss } from "./near-miss.ts";
+import { isOpenClawsOwn } from "./openclaw-tools.ts";
 
 // Tells whether a key that nothing reads was written to keep someone, or some tool, out.
 
 type Test = (value: unknown) => boolean;
-
-/** Names in a deny list that can reach the message tool or an MCP tool. Others name tools that do not exist here. */
-const OUR_TOOLS = /\*|__|\$\{|^(message|bundle-mcp|group:(messaging|plugins|openclaw))$/i;
 
 const isFalse: Test = (value) => value === false || value === "false";
 const notOpen: Test = (value) => value !== "open";
@@ -25,7 +23,7 @@ const roomList: Test = (value) =>
 const toolPolicy: Test = (value) => {
   if (!isBlock(value)) return allowList(value);
   const { deny = [], ...others } = value;
-  return [deny].flat().some((name) => OUR_TOOLS.test(String(name).trim())) || restricts(others);
+  return [deny].flat().some((name) => !isOpenClawsOwn(String(name))) || restricts(others);
 };
 
 const messageTool: Test = (value) => {
@@ -40,15 +38,19 @@ const TESTS = new Map<string, Test>([
   ...each("allowFrom groupAllowFrom ownerAllowFrom users roles", senderList),
   ...each("allow allowlist include includeTools allowedTools", allowList),
   ...each("deny denyFrom blockFrom blocklist denylist exclude excludeTools disabledTools", hasEntries),
-  ...each("disabled requireTopic bindings ask askUnlessReadOnly reviewReplies approvers budgets budget", hasEntries),
+  ...each(
+    "disabled requireTopic ignoreAttachments bindings ask askUnlessReadOnly reviewReplies approvers budgets budget",
+    hasEntries,
+  ),
   ...each("dmPolicy groupPolicy policy", notOpen),
   ...each("enabled text sendMessage", isFalse),
   ...each("groups guilds channels rooms", roomList),
-  ...each("agents defaults routing commands approvals dm mcp toolFilter", restricts),
+  ...each("agents defaults routing commands approvals dm mcp toolFilter webchat", restricts),
   ...each("accounts entries servers topics direct dms", inAny(restricts)),
   ...each("byProvider toolsBySender", inAny(toolPolicy)),
   ["list", (value) => listOf(value).some(restricts)],
-  ["contextVisibility", (value) => value !== "all"],
+  ...each("contextVisibility commandLevel", (value) => value !== "all"),
+  ["toolPolicy", (value) => value !== "full"],
   ["tools", toolPolicy],
   ["profile", (value) => value !== "full" && value !== "messaging"],
   ["message", messageTool],
@@ -78,7 +80,6 @@ export function narrows({ path, value, meant }: IgnoredKey): boolean {
   const isRule = path[0] === "bindings" || path[1] === "sendPolicy";
   if (isRule && (path.includes("match") || meant === "match")) return true;
   if (meant === "sendPolicy" || (path[1] === "sendPolicy" && meant !== undefined)) return true;
-  if (path.at(-2) === "toolsBySender") return toolPolicy(value);
   if (path[0] === "channels" && path.at(-2) === "actions")
     return restricts({ actions: { [String(path.at(-1))]: value } });
   const test = TESTS.get(String(path.at(-1))) ?? TESTS.get(meant ?? "");

@@ -8,6 +8,8 @@ import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
 import { ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
+import { checkMatchable } from "./matchable/check.ts";
+import { Survey } from "./matchable/survey.ts";
 import { migrate } from "./migrations.ts";
 import { AgentReferences, normaliseAgents } from "./normalise.ts";
 import { Reader } from "./reader.ts";
@@ -19,6 +21,8 @@ import { credentialsIn, withConfigVars } from "./variables.ts";
 export interface ParseOptions {
   channels: ChannelRegistry;
   env?: Environment;
+  /** The names of the tools that plugins add, if those are known. */
+  pluginTools?: readonly string[];
   /** The file to name in errors. */
   file?: string;
   /** The file that a key came from, where that can be an included one. */
@@ -87,6 +91,10 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   applyStandIns(draft, options.channels, findings);
 
   const config = readConfig(reader, draft, options);
+  // A section that is not valid is left out, and rules that name something in it would seem never to match.
+  if (findings.problems.length === 0) {
+    checkMatchable(new Survey(config, options.channels, env, findings, options.pluginTools));
+  }
   refuseNarrowingKeys(draft, options.channels, reader);
 
   const asWritten = ({ path, message }: Finding): Finding => ({ path: draft.writtenAt(path), message });

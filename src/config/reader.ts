@@ -12,7 +12,7 @@ import { isProxyLogin, substitute } from "./variables.ts";
 const LOOKALIKES = new Set(["models", "mode", "dm", "scope"]);
 
 /** Lists that let more through when an entry fails to match. */
-const DENY_LISTS = new Set<unknown>(["deny", "denyFrom", "exclude"]);
+const DENY_LISTS = new Set<unknown>(["deny", "ask", "denyFrom", "exclude"]);
 
 const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 

@@ -1,8 +1,6 @@
 import { PLATFORMS } from "../../channels/registry.ts";
 import { entriesAt, type RoomEntry, type RoomLevel } from "../../channels/room-layout.ts";
-import type { Findings } from "./findings.ts";
 import type { KeyPath } from "./key-path.ts";
-import { restricts } from "./narrowing.ts";
 import type { ChannelConfig } from "./schema.ts";
 
 const ANY_ID = /^/;
@@ -37,25 +35,4 @@ export function allRoomEntries(channel: string, block: ChannelConfig): WrittenEn
     ...roomEntries(channel, block, path),
     ...accounts.flatMap(([id, account]) => roomEntries(channel, account, [...path, "accounts", id])),
   ];
-}
-
-/**
- * Reports a channel's entries, and senders under `toolsBySender`, that are never looked up. An entry's limits are
- * missed only if its room gets in some other way: through `"*"`, or because some policy `isOpen`.
- */
-export function reportUnreadEntries(entries: readonly WrittenEntry[], isOpen: boolean, findings: Findings): void {
-  const admitsUnlisted =
-    isOpen || entries.some(({ ids, settings }) => ids.includes("*") || settings.groupPolicy === "open");
-  for (const { level, ids, path, settings } of entries) {
-    const id = ids.at(-1) ?? "*";
-    if (id !== "*" && !level.idPattern.test(id)) {
-      const message = `names never match, because they can change: use the ${level.of}'s ID`;
-      if (admitsUnlisted && restricts(settings)) findings.problem(path, message);
-      else findings.warn(path, message);
-    }
-    for (const [sender, value] of Object.entries(settings.toolsBySender ?? {})) {
-      if (sender === "*" || sender.startsWith("id:")) continue;
-      findings.ignored.push({ path: [...path, "toolsBySender", sender], value });
-    }
-  }
 }

@@ -11,6 +11,7 @@ import {
   positive,
   secret,
   toolPolicy,
+  toolsBySender,
 } from "../../channels/fields.ts";
 import type { ChannelDefaults, SharedSettings } from "../../channels/shared-settings.ts";
 import {
@@ -97,13 +98,15 @@ const agentBehaviour = z.object({
   humanDelay: z.object({ mode: z.enum(["off", "natural", "custom"]), minMs: count, maxMs: count }).partial(),
 });
 
+const agentTools = toolPolicy.extend({ toolsBySender: toolsBySender.optional() });
+
 const agent = agentBehaviour
   .extend({
     name: z.string(),
     default: z.boolean(),
     identity: z.object({ name: z.string(), emoji: z.string() }).partial(),
     groupChat,
-    tools: toolPolicy,
+    tools: agentTools,
   })
   .partial();
 
@@ -352,7 +355,7 @@ export const coreSchema = z
       .object({ allowFrom: byName(z.array(platformId)), ownerAllowFrom: z.array(platformId), native: nativeCommands })
       .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
-    tools: toolPolicy.extend({ media: mediaSchema.optional() }),
+    tools: agentTools.extend({ media: mediaSchema.optional() }),
     guests: guestsSchema,
     approvals,
     budgets,

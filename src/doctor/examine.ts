@@ -27,14 +27,21 @@ async function checkInstallation(installation: Installation): Promise<Finding[]>
   const { config, registry, env, stateDir } = installation;
   const accounts = enabledAccounts(config, registry, env);
   const credentials = await Promise.all(accounts.map((account) => checkAccount(installation, account)));
+  const bindings = checkBindings(installation, accounts);
+  // Start-up warns of some of the same bindings.
+  const isRepeated = ({ problem }: Finding): boolean => {
+    const [, binding] = /^(bindings\[\d+\])\S*: never matches/.exec(problem) ?? [];
+    return bindings.some((finding) => finding.problem.startsWith(`${binding} `));
+  };
+  const settings = checkSettings(installation, (channel, accountId) => pairedSenders(stateDir, channel, accountId));
   return [
-    ...checkSettings(installation, (channel, accountId) => pairedSenders(stateDir, channel, accountId)),
+    ...settings.filter((finding) => !isRepeated(finding)),
     ...credentials.flat(),
     ...checkSecretFiles(installation),
     ...accounts.flatMap((account) => checkOpenPolicies(installation, account)),
     ...checkApprovals(installation),
     ...checkListener(config),
-    ...checkBindings(installation, accounts),
+    ...bindings,
   ];
 }
 

@@ -33,7 +33,7 @@ const ADVICE: readonly [RegExp, Advice][] = [
   [/defaultAccount: /, { check: "routing", fix: "Name one of the channel's accounts." }],
   [/there is no adapter/, { fix: "Correct the name, add a plugin for that channel, or remove the block." }],
   [/switches the channel/, { fix: "To use the channel, change that key." }],
-  [/names never match/, { check: "access", fix: "Put the ID in place of the name." }],
+  [/: (?:never matches|keeps nobody out|anyone can take that name)/, { check: "access" }],
   [/mentionPatterns/, { fix: "Write the pattern in another way, or remove it." }],
 ];
 

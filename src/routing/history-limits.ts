@@ -1,11 +1,12 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Incoming } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
+import { dmScopesInUse } from "../config/dm-scopes.ts";
 import type { AccountConfig, Config } from "../config/schema.ts";
 import { oncePer, type Setting } from "../config/setting.ts";
 import { foldId, linkedName } from "./identity-links.ts";
 import { agentIdOfKey, readingsOfKey } from "./parse-key.ts";
-import { type DirectChat, directKey, dmScopesInUse } from "./session-key.ts";
+import { type DirectChat, directKey } from "./session-key.ts";
 
 /** No account has this ID, so only the channel's own keys are read. */
 const UNKNOWN_ACCOUNT = "";

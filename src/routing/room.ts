@@ -51,6 +51,11 @@ export class Room {
     return this.#layers.some(({ path }) => !path.endsWith(".*"));
   }
 
+  /** Each entry that applies, the most specific first. */
+  get entries(): readonly Layer[] {
+    return this.#layers;
+  }
+
   /** The first layer that sets a field. An unset field is reported under the room's own entry. */
   get<K extends keyof RoomEntry>(name: K): Setting<RoomEntry[K] | undefined> {
     const layer = this.#layers.find(({ settings }) => settings[name] !== undefined);

@@ -2,16 +2,10 @@ import type { SharedSettings } from "../../channels/shared-settings.ts";
 import type { ChannelTraits } from "../../channels/traits.ts";
 import type { InboundMessage, Sender } from "../../machines/message.ts";
 import type { Config } from "../config/schema.ts";
+import { ACCESS_GROUP, idOnChannel, SenderIds } from "../config/sender-ids.ts";
 import { getOrCreate, oncePer, own } from "../config/setting.ts";
 
-const ACCESS_GROUP = "accessGroup:";
-
-/** The ID in `<channel>:<id>`, if the prefix names this channel. */
-export function idOnChannel(entry: string, channel: string, traits: ChannelTraits): string | undefined {
-  const colon = entry.indexOf(":");
-  const prefix = entry.slice(0, Math.max(0, colon)).toLowerCase();
-  return prefix === channel || traits.prefixes.includes(prefix) ? entry.slice(colon + 1).trim() : undefined;
-}
+export { idOnChannel };
 
 /** For a list whose entries always name a channel: the same ID on another platform is another person. */
 export function isListedOnChannel(
@@ -19,22 +13,18 @@ export function isListedOnChannel(
   traits: ChannelTraits,
   { channel, sender }: Pick<InboundMessage, "channel" | "sender">,
 ): boolean {
-  return list.some((entry) => {
-    const id = idOnChannel(entry, channel, traits);
-    return id ? id === sender.id || sender.aliases?.includes(id) : false;
-  });
+  const ids = list.flatMap((entry) => idOnChannel(entry, channel, traits) ?? []);
+  return ids.length > 0 && new SenderIds(channel, ids).names(sender);
 }
 
-/** The senders of one channel that a list in the config stands for. */
-class SenderList {
+/** The senders of one channel that a list in the config stands for. `names` leaves out who is there only by `"*"`. */
+class SenderList extends SenderIds {
   constructor(
-    readonly ids: ReadonlySet<string>,
+    channel: string,
+    ids: readonly string[],
     readonly anyone: boolean,
-  ) {}
-
-  /** Whether the sender is there by ID, and not only through `"*"`. Display names never match. */
-  names({ id, aliases = [] }: Sender): boolean {
-    return this.ids.has(id) || aliases.some((alias) => this.ids.has(alias));
+  ) {
+    super(channel, ids);
   }
 
   admits(sender: Sender): boolean {
@@ -52,7 +42,7 @@ export function isOpenByDefault(traits: ChannelTraits, policy: string | undefine
   return traits.openUntilListed === true && policy === undefined && list.every((entry) => entry === "*");
 }
 
-const NOBODY = new SenderList(new Set(), false);
+const NOBODY = new SenderList("", [], false);
 
 function expand(config: Config, channel: string, entry: string): readonly string[] {
   if (!entry.startsWith(ACCESS_GROUP)) return [entry];
@@ -62,10 +52,8 @@ function expand(config: Config, channel: string, entry: string): readonly string
 
 function compile(config: Config, traits: ChannelTraits, channel: string, list: readonly string[]): SenderList {
   const entries = list.flatMap((entry) => expand(config, channel, entry));
-  const ids = new Set(entries.map((entry) => idOnChannel(entry, channel, traits) ?? entry));
-  ids.delete("");
-  ids.delete("*");
-  return new SenderList(ids, entries.includes("*"));
+  const ids = entries.map((entry) => idOnChannel(entry, channel, traits) ?? entry);
+  return new SenderList(channel, ids, entries.includes("*"));
 }
 
 const compiledLists = oncePer((_config: Config) =>

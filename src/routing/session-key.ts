@@ -1,7 +1,7 @@
 import type { ChannelTraits } from "../../channels/traits.ts";
+import { dmScopesInUse } from "../config/dm-scopes.ts";
 import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import type { Config, DmScope } from "../config/schema.ts";
-import { oncePer } from "../config/setting.ts";
 import { foldId, isLinkedName, linkedName } from "./identity-links.ts";
 import { type RouteSubject, threadOf } from "./subject.ts";
 
@@ -34,12 +34,6 @@ function segment(name: string): string {
 function channelSegment(channel: string): string {
   return segment(channel).replace(KEYWORDS, LITERAL);
 }
-
-/** Every DM scope that some conversation can get under this config. */
-export const dmScopesInUse = oncePer((config: Config): ReadonlySet<DmScope> => {
-  const overrides = (config.bindings ?? []).flatMap(({ session }) => session?.dmScope ?? []);
-  return new Set([config.session?.dmScope ?? "main", ...overrides]);
-});
 
 export function mainSessionKey(config: Config, agentId: string): string {
   return `agent:${agentId}:${segment(config.session?.mainKey ?? "") || "main"}`;

@@ -1,17 +1,21 @@
-import { createHash } from "node:crypto";
-import type { ToolPolicy } from "../../channels/fields.ts";
+import { type ChatTools, directChats, type ToolPolicy } from "../../channels/fields.ts";
+import { PLATFORMS, traitsOf } from "../../channels/registry.ts";
+import type { ChannelTraits } from "../../channels/traits.ts";
 import type { Reason } from "../../machines/fate.ts";
 import type { Incoming } from "../../machines/message.ts";
 import { Account } from "../config/accounts.ts";
 import { agentConfig } from "../config/agents.ts";
+import { isBlock } from "../config/key-path.ts";
 import type { Config } from "../config/schema.ts";
 import { oncePer, own, type Setting } from "../config/setting.ts";
-import { matchesGlob } from "../glob.ts";
+import { asking, refusal, rulesOf, type ToolFacts } from "../config/tool-rules.ts";
 import { Room } from "../routing/room.ts";
+import { type Requester, senderPolicies } from "./sender-policies.ts";
 
-export type ToolOrigin = "message" | "mcp" | "plugin";
-type ToolFacts = { name: string; origin: ToolOrigin };
-type Asker = Pick<Incoming, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "sender">;
+export { HANDOFF_TOOL, MESSAGE_TOOL } from "../config/tool-rules.ts";
+
+type Asker = Pick<Incoming, "channel" | "accountId" | "peer" | "threadId" | "formerly" | "guildId" | "sender">;
+type Policy = Setting<ToolPolicy | undefined>;
 
 export interface ToolDecision extends Reason {
   allowed: boolean;
@@ -27,78 +31,57 @@ export interface ToolFilter {
   fingerprint: string;
 }
 
-export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
-export const HANDOFF_TOOL: ToolFacts = { name: "handoff", origin: "message" };
+// A platform's own keys are checked, but stay as they were written.
+const readDirectChats = oncePer((written: object) => directChats.parse(written));
 
-const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
-  full: ["message", "mcp", "plugin"],
-  messaging: ["message", "mcp"],
-  coding: ["mcp"],
-  minimal: [],
-};
-
-const GROUPS = new Map<string, readonly ToolOrigin[]>([
-  ["group:messaging", ["message"]],
-  ["group:openclaw", ["message"]],
-  ["group:plugins", ["mcp", "plugin"]],
-  ["bundle-mcp", ["mcp"]],
-]);
-
-interface Rules extends Required<ToolPolicy> {
-  /** Unset if the policy restricts nothing. */
-  digest?: string;
+/** The entries for a chat, the most specific first. A direct chat's own replaces `"*"` whole. */
+function chatEntries(config: Config, message: Asker): readonly { path: string; settings: ChatTools }[] {
+  const account = new Account(config, message.channel, message.accountId);
+  if (message.peer.kind !== "direct") return new Room(account, message).entries;
+  const { value, key } = account.get("direct");
+  if (!isBlock(value) || !PLATFORMS.get(message.channel)?.listsDirectChats) return [];
+  const chats = readDirectChats(value);
+  const id = own(chats, message.peer.id) ? message.peer.id : "*";
+  const settings = own(chats, id);
+  return settings ? [{ path: `${key}.${id}`, settings }] : [];
 }
 
-function tidy(patterns: readonly string[] = []): string[] {
-  return [...new Set(patterns.map((pattern) => pattern.trim().toLowerCase()))].sort();
-}
-
-const rulesOf = oncePer((policy: ToolPolicy): Rules => {
-  const { profile = "full", allow, alsoAllow, deny, ask, askUnlessReadOnly = false } = policy;
-  const lists = { profile, allow: tidy(allow), alsoAllow: tidy(alsoAllow), deny: tidy(deny) };
-  const rules = { ...lists, ask: tidy(ask), askUnlessReadOnly };
-  const asks = askUnlessReadOnly || rules.ask.length > 0;
-  const narrows = profile !== "full" || rules.allow.length > 0 || rules.deny.length > 0;
-  if (!narrows && !asks && !rules.alsoAllow.includes(HANDOFF_TOOL.name)) return rules;
-  // Stored snapshots hold the digests of policies that ask for nothing.
-  const json = JSON.stringify(asks ? rules : lists);
-  return { ...rules, digest: createHash("sha256").update(json).digest("base64url").slice(0, 11) };
-});
-
-const isMatchedBy =
-  (tool: ToolFacts) =>
-  (pattern: string): boolean =>
-    GROUPS.get(pattern)?.includes(tool.origin) ?? matchesGlob(pattern, tool.name);
-
-function refusal(rules: Rules, path: string, tool: ToolFacts): Reason | undefined {
-  const matches = isMatchedBy(tool);
-  if (rules.deny.some(matches)) return { reason: "the tool is on a deny list", key: `${path}.deny` };
-  if (!PROFILES[rules.profile].includes(tool.origin) && !rules.alsoAllow.some(matches)) {
-    return { reason: `the ${rules.profile} profile leaves the tool out`, key: `${path}.profile` };
+/** A sender's entry replaces the `tools` beside it and further out, but not those of a more specific entry. */
+function chatPolicies(config: Config, message: Asker, requester: Requester): Policy[] {
+  const policies: Policy[] = [];
+  let general: Policy | undefined;
+  for (const { path, settings } of chatEntries(config, message)) {
+    const { chosen, added } = senderPolicies(
+      { value: settings.toolsBySender, key: `${path}.toolsBySender` },
+      requester,
+    );
+    policies.push(...chosen, ...added);
+    if (chosen.length > 0) break;
+    general ??= settings.tools && { value: settings.tools, key: `${path}.tools` };
   }
-  if (rules.allow.length > 0 && !rules.allow.some(matches)) {
-    return { reason: "the tool is not on an allow list", key: `${path}.allow` };
-  }
-  return undefined;
+  return general ? [...policies, general] : policies;
 }
 
-function roomPolicy(config: Config, message: Asker): Setting<ToolPolicy | undefined> {
-  const room = new Room(new Account(config, message.channel, message.accountId), message);
-  const bySender = room.get("toolsBySender");
-  const ids = message.sender ? [message.sender.id, ...(message.sender.aliases ?? [])] : [];
-  for (const name of [...ids.map((senderId) => `id:${senderId}`), "*"]) {
-    const value = own(bySender.value, name);
-    if (value !== undefined) return { value, key: `${bySender.key}.${name}` };
-  }
-  return room.get("tools");
+/** The agent's entry for a sender replaces the global one. */
+function requesterPolicies(config: Config, agentId: string, message: Asker, traits?: ChannelTraits): Policy[] {
+  const { channel, sender } = message;
+  const requester = { channel, sender, traits: traits ?? traitsOf(channel) };
+  const key = `agents.entries.${agentId}.tools.toolsBySender`;
+  const { chosen, added } = senderPolicies(
+    { value: agentConfig(config, agentId).tools?.toolsBySender, key },
+    requester,
+  );
+  const global = senderPolicies({ value: config.tools?.toolsBySender, key: "tools.toolsBySender" }, requester);
+  const settled = chosen.length > 0 ? chosen : [...global.chosen, ...global.added];
+  return [...settled, ...added, ...chatPolicies(config, message, requester)];
 }
 
-/** The tools of a turn: those that pass the global policy, the agent's and, for a message in a room, the room's. */
-export function toolFilter(config: Config, agentId: string, message?: Asker): ToolFilter {
+/** The tools of a turn: those that pass the global policy, the agent's, the sender's and the chat's. */
+export function toolFilter(config: Config, agentId: string, message?: Asker, traits?: ChannelTraits): ToolFilter {
   const layers = [
     { value: config.tools, key: "tools" },
     { value: agentConfig(config, agentId).tools, key: `agents.entries.${agentId}.tools` },
-    ...(message && message.peer.kind !== "direct" ? [roomPolicy(config, message)] : []),
+    ...(message ? requesterPolicies(config, agentId, message, traits) : []),
   ].flatMap(({ value, key }) => (value ? [{ rules: rulesOf(value), path: key }] : []));
   const digests = new Set(layers.flatMap(({ rules }) => rules.digest ?? []));
 
@@ -113,8 +96,8 @@ export function toolFilter(config: Config, agentId: string, message?: Asker): To
     },
     asks(tool, isHarmless) {
       for (const { rules, path } of layers) {
-        if (rules.ask.some(isMatchedBy(tool))) return `${path}.ask`;
-        if (rules.askUnlessReadOnly && !isHarmless) return `${path}.askUnlessReadOnly`;
+        const key = asking(rules, tool, isHarmless);
+        if (key) return `${path}.${key}`;
       }
       return undefined;
     },

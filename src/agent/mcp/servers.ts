@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Tool as Listing } from "@modelcontextprotocol/sdk/types.js";
 import { type Clock, systemClock } from "../../clock.ts";
+import { exposedNames, serverPrefixes } from "../../config/mcp-names.ts";
 import type { McpServerConfig } from "../../config/schema.ts";
+import type { ToolFacts } from "../../config/tool-rules.ts";
 import { matchesGlob } from "../../glob.ts";
 import type { Log } from "../../log.ts";
 import type { OfferedTool, Tool } from "../tools/tool.ts";
-import { exposedNames, serverPrefixes } from "./names.ts";
 import { toToolOutput } from "./results.ts";
 import { McpServer } from "./server.ts";
 
@@ -62,15 +63,29 @@ export class McpServers {
     return (this.catalogue ??= this.gather());
   }
 
+  /** Every tool that the servers list, offered or not. Undefined while one of them has listed none. Never rejects. */
+  async listedTools(): Promise<ToolFacts[] | undefined> {
+    await Promise.all(this.servers.map(({ listed }) => listed));
+    if (this.servers.some(({ listings }) => listings.length === 0)) return undefined;
+    const all = this.servers.flatMap((server) => server.listings.map((listing) => this.factsOf(server, listing)));
+    return [...all, ...(this.catalogue ??= this.gather())];
+  }
+
   async close(): Promise<void> {
     for (const { users } of this.shared) users.delete(this);
     await Promise.all(this.shared.filter(({ users }) => users.size === 0).map(({ server }) => server.close()));
   }
 
+  private factsOf(server: McpServer, { name }: Listing): ToolFacts {
+    return { name: `${this.prefixes.get(server.name)}__${name}`, origin: "mcp", listed: { server: server.name, name } };
+  }
+
   private gather(): Tool[] {
     const offered = new Map<string, { server: McpServer; listing: Listing }>();
     for (const server of this.servers) {
-      for (const listing of server.listings.filter((tool) => isOffered(tool, server.config))) {
+      for (const listing of server.listings.filter((tool) =>
+        isOffered(tool, this.factsOf(server, tool), server.config),
+      )) {
         let qualified = `${this.prefixes.get(server.name)}__${listing.name}`;
         // Server "a" with tool "b__c" spells the same as server "a__b" with tool "c".
         while ((offered.get(qualified)?.server ?? server) !== server) qualified += "_";
@@ -84,12 +99,17 @@ export class McpServers {
   }
 }
 
-function isOffered({ name, execution }: Listing, { toolFilter = {} }: McpServerConfig): boolean {
+/** By the server's own name for the tool, or by the one that a tool policy would have. */
+export function isExcludedBy({ name, listed }: ToolFacts, pattern: string): boolean {
+  return matchesGlob(pattern, listed?.name ?? name) || (pattern.includes("__") && matchesGlob(pattern, name));
+}
+
+function isOffered({ name, execution }: Listing, facts: ToolFacts, { toolFilter = {} }: McpServerConfig): boolean {
   const { include = [], exclude = [] } = toolFilter;
   const matches = (pattern: string): boolean => matchesGlob(pattern, name);
   // A tool that runs only as a background task refuses an ordinary call.
   if (execution?.taskSupport === "required") return false;
-  return (include.length === 0 || include.some(matches)) && !exclude.some(matches);
+  return (include.length === 0 || include.some(matches)) && !exclude.some((pattern) => isExcludedBy(facts, pattern));
 }
 
 /** With `auto`, a tool needs no approval if it only reads, or says that it destroys nothing and reaches nowhere. */
@@ -106,6 +126,7 @@ function toTool(name: string, server: McpServer, listing: Listing): OfferedTool 
     // OpenAI refuses an object schema without `properties`.
     inputSchema: { ...listing.inputSchema, properties: listing.inputSchema.properties ?? {} },
     origin: "mcp",
+    listed: { server: server.name, name: listing.name },
     effect: readOnlyHint ? "readOnly" : idempotentHint ? "idempotent" : "unknown",
     ...(needsApproval(server.config, listing) && {
       askedBy: `mcp.servers.${server.name}.codex.defaultToolsApprovalMode`,

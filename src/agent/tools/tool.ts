@@ -1,7 +1,7 @@
 import type { Sender, TurnOrigin } from "../../../machines/message.ts";
 import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
+import type { ToolFacts, ToolOrigin } from "../../config/tool-rules.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
-import type { ToolOrigin } from "../../rules/tool-policy.ts";
 
 /** What the model is told about a tool. */
 export interface ToolSpec {
@@ -60,6 +60,7 @@ export interface OfferedTool extends Tool {
   check?(args: Record<string, Json>): string | undefined;
   /** The call does no more than a reply does, so `askUnlessReadOnly` lets it pass. */
   staysInChat?(args: Record<string, Json>): boolean;
+  listed?: ToolFacts["listed"];
   /** The config key of its MCP server by which it needs approval. */
   askedBy?: string;
   execute(args: Record<string, Json>, context: ToolContext): Promise<TurnToolOutput>;

@@ -160,6 +160,7 @@ export const AGENT_SECTIONS: Section[] = [
       ask: ["A call of what matches waits for [approval](people.md#tool-approval). It allows nothing by itself"],
       askUnlessReadOnly: ["The same for every call that does more than read, or answer in its own chat", "`false`"],
       deny: ["Removes what matches, whatever else allows it"],
+      toolsBySender: { meaning: "A further policy for each [sender](tools.md#by-sender), in any chat", like: "tools" },
       media: ["What makes text of voice messages"],
     },
   },

@@ -109,7 +109,7 @@ export const CHANNEL_SECTIONS: Section[] = [
       systemPrompt: ["Joins the system prompt for turns here"],
       replyToMode: ["Which messages of a reply quote what they answer", "the channel's"],
       tools: { meaning: "A further policy that tools have to pass here", like: "tools" },
-      toolsBySender: { meaning: 'Replaces the room\'s `tools`, by `id:<sender>` or `"*"`', like: "tools" },
+      toolsBySender: { meaning: "Replaces the room's `tools`, by [sender](tools.md#by-sender)", like: "tools" },
       botLoopProtection: { meaning: "Limits on other bots here", like: `${ANY_CHANNEL}.botLoopProtection` },
       topics: { meaning: "The topics of a Telegram forum, by ID", like: ROOMS },
       "topics.*.agentId": ["The agent for this topic, whatever the bindings say"],

@@ -1,4 +1,5 @@
 import { ChannelError } from "../../../channels/contract.ts";
+import { idleNames } from "../../agent/mcp/idle-names.ts";
 import { McpServers } from "../../agent/mcp/servers.ts";
 import { systemClock, withTimeout } from "../../clock.ts";
 import { type Account, enabledAccounts } from "../../config/accounts.ts";
@@ -52,7 +53,11 @@ async function probeWithTools(installation: Installation): Promise<Probed> {
   };
   const log = createLog({ level: "warn", secrets: new Set(installation.secrets), destination: { write } });
   const mcp = new McpServers(installation.config.mcp?.servers, log);
-  const tools = await mcp.tools().finally(() => mcp.close());
+  const tools = await mcp.tools();
+  const tooling = { ...installation, channels: installation.registry, mcp };
+  for (const message of await idleNames(tooling, installation.tools).finally(() => mcp.close())) {
+    findings.push({ severity: "warning", check: "probe", ...withFix(message, "") });
+  }
   return together([await probeModels(installation, [...installation.tools, ...tools]), { probes: [], findings }]);
 }
 

@@ -9,18 +9,23 @@ const parse = (channels, more) => parseConfig({ channels, ...more }, { channels:
 const byName = { "#ops": { users: ["U1"] } };
 
 test("a room that is listed by its name is warned of", () => {
-  expect(parse({ slack: { channels: byName } }).warnings).toEqual([expect.stringMatching(/#ops.*use the room's ID$/)]);
+  expect(parse({ slack: { channels: byName } }).warnings).toEqual([
+    expect.stringMatching(/#ops.*is not a room's ID on slack/),
+  ]);
 });
 
 test.each([
-  [{ slack: { channels: { ...byName, "*": {} } } }, /#ops.*names never match/],
-  [{ slack: { channels: byName }, defaults: { groupPolicy: "open" } }, /#ops.*names never match/],
-  [{ slack: { groupPolicy: "open", accounts: { a: { channels: byName } } } }, /accounts.a.*names never match/],
-  [{ discord: { groupPolicy: "open", guilds: { friends: { roles: ["1"] } } } }, /friends.*use the guild's ID/],
+  [{ slack: { channels: { ...byName, "*": {} } } }, /#ops.*would restrict nothing/],
+  [{ slack: { channels: byName }, defaults: { groupPolicy: "open" } }, /#ops.*would restrict nothing/],
+  [{ slack: { groupPolicy: "open", accounts: { a: { channels: byName } } } }, /accounts.a.*would restrict nothing/],
+  [{ discord: { groupPolicy: "open", guilds: { friends: { roles: ["1"] } } } }, /friends.*is not a guild's ID/],
   [{ discord: { groups: { 1: {} } } }, /discord.groups: is not a key/],
   [{ discord: { guilds: { 1: { allowFrom: ["2"] } } } }, /allowFrom: is not a key/],
   [{ slack: { channels: { C1: { roles: ["2"] } } } }, /roles: is not a key/],
-  [{ discord: { guilds: { 1: { channels: { 2: { toolsBySender: { "name:ana": { deny: ["*"] } } } } } } } }, /name:ana/],
+  [
+    { discord: { guilds: { 1: { channels: { 2: { toolsBySender: { "id:ana": { deny: ["*"] } } } } } } } },
+    /"ana" is not a sender's ID/,
+  ],
 ])("%j is refused, since its limit would be missed", (channels, problem) => {
   expect(() => parse(channels)).toThrow(problem);
 });

@@ -2,7 +2,8 @@ import { expect, it } from "vitest";
 import { findingsFor, telegram } from "./support.ts";
 
 const OWNER = { commands: { ownerAllowFrom: ["telegram:55"] } };
-const ASKS = { tools: { ask: ["files__write*"], media: { audio: { enabled: false } } } };
+const FILES = { mcp: { servers: { files: { command: "node" } } } };
+const ASKS = { ...FILES, tools: { ask: ["files__write*"], media: { audio: { enabled: false } } } };
 const problemsIn = async (config) =>
   (await findingsFor(config)).filter(({ check }) => check === "access").map(({ problem }) => problem);
 
@@ -22,7 +23,7 @@ it.each([
   ],
   [
     "ask has what allow lacks",
-    telegram({}, { ...OWNER, tools: { allow: ["files__read*", "a*"], ask: ["files__write*", "ab"] } }),
+    telegram({}, { ...OWNER, ...FILES, tools: { allow: ["files__read*", "a*"], ask: ["files__write*", "ab"] } }),
     ['"files__write*"'],
   ],
 ])("doctor, when %s", async (_, config, problems) => {

@@ -18,11 +18,11 @@ test.each([
   [{ chatType: "dm" }, "agent:main:slack:dm:u1", true],
   [{ keyPrefix: "SIGNAL:group:abc" }, ROOM, true],
   [{ keyPrefix: "agent:main:signal:" }, ROOM, true],
-  [{ keyPrefix: "group:" }, ROOM, false],
+  [{ keyPrefix: "group" }, ROOM, false],
   [{ keyPrefix: "slack:dm:" }, DIRECT, true],
   [{ rawKeyPrefix: "agent:main:slack:dm" }, DIRECT, true],
   [{ rawKeyPrefix: "Agent:Main:signal:" }, ROOM, true],
-  [{ rawKeyPrefix: "signal:" }, ROOM, false],
+  [{ rawKeyPrefix: "agent:main:slack:" }, ROOM, false],
 ])("the rule %j matching %s is %s", (match, sessionKey, matches) => {
   expect(decide(denying(match), { sessionKey }).allowed).toBe(!matches);
 });

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
+import { ChannelRegistry } from "../../../channels/registry.ts";
 import { toolFilter } from "../../../src/rules/tool-policy.ts";
 import { configOf } from "../../support/config.ts";
 import { dm, inRoom } from "../../support/messages.ts";
@@ -75,3 +77,96 @@ describe("the fingerprint", () => {
     expect(new Set(policies.map((tools) => of("guest", { tools }))).size).toBe(policies.length);
   });
 });
+
+const registry = new ChannelRegistry(BUILT_IN_CHANNELS);
+const NONE = { deny: ["*"] };
+const ALL = Object.keys(TOOLS);
+const RAJ = { id: "Raj!~raj@Host.example", name: "Raj" };
+const NUMBER = { id: "+15550001111", aliases: ["uuid:0a1b2c3d-0000-4000-8000-00000000000f"] };
+
+/** What a sender is offered in a direct chat, or in a room. */
+function offeredTo(raw, channel, sender, room) {
+  const peer = room ? { kind: "group", id: room } : { kind: "direct", id: sender.id };
+  return offered(toolFilter(configOf(raw, registry), "main", { channel, accountId: "default", peer, sender }));
+}
+
+describe("a key of toolsBySender", () => {
+  test.each([
+    ...["id:raj", "raj", "ID:RAJ", "name:raj", "channel:irc:raj"].map((key) => ["irc", key, RAJ]),
+    ...["*!~raj@host.example", "id:*!raj@HOST.example", "id:raj!*@*", "id:raj!~raj@host.example"].map((key) => [
+      "irc",
+      key,
+      RAJ,
+    ]),
+    ["irc", "id:ra[j]", { id: "Ra{j}!~r@h" }],
+    ["irc", "*!*@2001:db8::1", { id: "raj!~r@2001:db8::1" }],
+    ...["channel:tg:55", "id:telegram:55", "tg:55", "username:@Ana"].map((key) => [
+      "telegram",
+      key,
+      { id: "55", username: "ana" },
+    ]),
+    ...["id:user:55", "id:<@!55>", "name:ana b"].map((key) => ["discord", key, { id: "55", name: "Ana B" }]),
+    ["slack", "id:u0123abc", { id: "U0123ABC" }],
+    ["line", `id:u${"AB".repeat(16)}`, { id: `U${"ab".repeat(16)}` }],
+    ["googlechat", "id:55", { id: "users/55" }],
+    ["qqbot", `id:${"ab".repeat(16)}`, { id: "AB".repeat(16) }],
+    ...["e164:+1 (555) 000-1111", "id:0A1B2C3D-0000-4000-8000-00000000000F"].map((key) => ["signal", key, NUMBER]),
+    ["whatsapp", "id:15550001111@c.us", NUMBER],
+    ["imessage", "id:Ana@Example.org", { id: "ana@example.org" }],
+  ])("on %s, %s restricts that sender and no other", (channel, key, sender) => {
+    const raw = { channels: { [channel]: {} }, tools: { toolsBySender: { [key]: NONE } } };
+    expect(offeredTo(raw, channel, sender)).toEqual([]);
+    expect(offeredTo(raw, channel, { id: "rajesh!~x@elsewhere", name: "Bo", username: "bo" })).toEqual(ALL);
+  });
+
+  test("by a name that anyone can take gives no tools", () => {
+    const inTeam = (key, more) => {
+      const irc = { groups: { "#team": { toolsBySender: { "*": NONE, [key]: {} } } }, ...more };
+      return offeredTo({ channels: { irc } }, "irc", { ...RAJ, aliases: more ? ["raj"] : [] }, "#team");
+    };
+    expect(["id:raj", "name:Raj", "id:*!~raj@*"].flatMap((key) => inTeam(key))).toEqual([]);
+    expect(inTeam("id:*!~raj@host.example")).toEqual(ALL);
+    expect(inTeam("id:raj", { dangerouslyAllowNameMatching: true })).toEqual(ALL);
+  });
+
+  test("by a nick still restricts someone whom a mask gives every tool", () => {
+    expect(offeredTo({ tools: { toolsBySender: { "*!*@host.example": {}, raj: NONE } } }, "irc", RAJ)).toEqual([]);
+  });
+
+  test("is chosen by channel, then ID, then number, and the agent's replaces the global one", () => {
+    const only = (name) => ({ allow: [name] });
+    const byNumber = { "*": NONE, "e164:+15550001111": only("weather") };
+    const byId = { ...byNumber, "id:+15550001111": only("message") };
+    const byChannel = { ...byId, "channel:signal:+15550001111": only("docs__find") };
+    const withKeys = (toolsBySender, more) => offeredTo({ tools: { toolsBySender }, ...more }, "signal", NUMBER);
+    expect([byNumber, byId, byChannel].map((keys) => withKeys(keys))).toEqual([["plugin"], ["message"], ["find"]]);
+    const agents = { entries: { main: { tools: { toolsBySender: { "+15550001111": {} } } } } };
+    expect(withKeys(byChannel, { agents })).toEqual(ALL);
+  });
+
+  test('under the room "*" is not hidden by a room\'s own keys, and does not lift its tools', () => {
+    const groups = {
+      "*": { toolsBySender: { "id:1": NONE, "id:2": {} } },
+      "-5": { tools: { deny: ["message"] }, toolsBySender: { "id:3": {} } },
+    };
+    const of = (id) => offeredTo({ channels: { telegram: { groups } } }, "telegram", { id }, "-5");
+    expect(["1", "2", "3"].map(of)).toEqual([[], ["find", "delete", "plugin"], ALL]);
+  });
+});
+
+test("a direct chat on Telegram has its own policy, or else that of all", () => {
+  const direct = { "*": { tools: NONE }, 1: { tools: {} }, 2: { toolsBySender: { "id:2": { allow: ["message"] } } } };
+  const of = (id) => offeredTo({ channels: { telegram: { direct } } }, "telegram", { id });
+  expect(["1", "2", "3"].map(of)).toEqual([ALL, ["message"], []]);
+});
+
+test.each(["read.all", "read*", "my files", "my files__read.all", "my files.read*", "mcp__my files__*"])(
+  "%s holds an MCP tool back, and allows none",
+  (name) => {
+    const tool = { name: "my-files__read-all", origin: "mcp", listed: { server: "My Files", name: "read.all" } };
+    const under = (tools) => toolFilter(configOf({ tools, mcp: { servers: { "My Files": {} } } }), "main");
+    expect(under({ deny: [name] }).allows(tool).allowed).toBe(false);
+    expect(under({ ask: [name] }).asks(tool, true)).toBe("tools.ask");
+    expect(under({ allow: [name] }).allows(tool).allowed).toBe(false);
+  },
+);

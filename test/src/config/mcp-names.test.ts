@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { exposedNames, serverPrefixes } from "../../../../src/agent/mcp/names.ts";
+import { exposedNames, serverPrefixes } from "../../../src/config/mcp-names.ts";
 
 test("a server's name is made safe, and starts with a letter", () => {
   const prefixes = serverPrefixes(["docs", "my files", "1password", "_x"]);
