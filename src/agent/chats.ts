@@ -10,7 +10,7 @@ import type { Transmitter } from "../outbound/transmit.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
 import { routeMessage, routeTo } from "../routing/route.ts";
 import { sendPolicy } from "../routing/send-policy.ts";
-import type { RouteSubject } from "../routing/subject.ts";
+import { type RouteSubject, WEBCHAT } from "../routing/subject.ts";
 import type { Setup } from "./setups.ts";
 
 // A send names an address. These find the chat behind it, and the sessions that whoever answers there would reach.
@@ -37,6 +37,8 @@ export interface ChatPorts {
 type Routing = Pick<Setup, "config" | "channels">;
 
 function sessionsOf({ config, channels }: Routing, subject: RouteSubject, sessionKey?: string): string[] {
+  // WebChat is not routed: each session has its own.
+  if (subject.channel === WEBCHAT) return [subject.peer.id];
   const traits = channels.traits(subject.channel);
   const team = broadcastGroupFor(config, subject)?.agents.map((id) => routeTo(config, traits, subject, id).sessionKey);
   return team ?? [sessionKey ?? routeMessage(config, traits, subject).sessionKey];

@@ -105,6 +105,15 @@ describe("the library as an operator", () => {
     expect(await gateway.pairing.list()).toMatchObject({ waiting: [], approved: [], rejected: [{ senderId: "1" }] });
   });
 
+  it("blocks and unblocks a sender", async () => {
+    const { home, gateway, done } = await start();
+    const sender = { channel: "test", senderId: "1" };
+    await done(gateway.bans.block({ ...sender, reason: "spam" }));
+    expect([await home.ask("hello"), await gateway.bans.list()]).toMatchObject([[], { blocks: [{ reason: "spam" }] }]);
+    await done(gateway.bans.unblock(sender));
+    expect(await home.ask("hello")).toEqual(["re: hello"]);
+  });
+
   it("names the field that is wrong, and rejects once it has stopped", async () => {
     const { home, gateway } = await start();
     const { sessions, approvals, failures } = gateway;

@@ -14,7 +14,7 @@ async function start() {
 
 describe("startTurn", () => {
   it("answers the caller alone, in the main session or a named one", async () => {
-    const { home, run } = await start();
+    const { home, gateway, run } = await start();
     home.model.queue("**Done**");
     expect(await run({ text: "/new" })).toMatchObject({
       fate: "answered",
@@ -24,6 +24,7 @@ describe("startTurn", () => {
     const job = { sessionKey: "agent:main:job:7" };
     expect(await run({ text: "report", ...job })).toMatchObject({ reply: "re: report", ...job });
     expect([home.channel.texts(), home.model.requests[1].messages.length]).toEqual([[], 1]);
+    expect(await gateway.sessions.transcript({ key: "agent:main:main" })).toHaveLength(2);
   });
 
   it("answers in a chat, whose session then knows of it", async () => {
