@@ -7,7 +7,7 @@ const echo = { name: "echo", description: "", inputSchema: { type: "object" }, e
 export function describeBudgets(blocksFor) {
   const start = async (budgets) => {
     const config = { session: { dmScope: "per-channel-peer" }, commands: { ownerAllowFrom: ["test:boss"] }, budgets };
-    return deploy(await blocksFor(), config, { unread: true, tools: [echo] });
+    return deploy(await blocksFor(), config, { unread: true, tools: [echo], price: { input: 1, output: 1 } });
   };
   const answerTo = async (d, from, text) => {
     const seen = d.channel.texts(from).length;
@@ -16,7 +16,7 @@ export function describeBudgets(blocksFor) {
   };
 
   it("holds a total budget over all sessions and through a restart, warns the owner once, and reports it", async () => {
-    const d = await start({ total: { tokensPerDay: 6 * 15 } });
+    const d = await start({ total: { tokensPerDay: 6 * 15, costPerMonth: 1 } });
     for (const from of "123456") expect(await answerTo(d, from, "hello")).toBe("re: hello");
     const used = ({ stores }) => stores.agent("main").usage.spent({ from: "2000-01-01", to: "9999-01-01" }).tokens;
     await eventually(() => d.running().forEach((gateway) => expect(used(gateway)).toBe(90)));
@@ -28,7 +28,10 @@ export function describeBudgets(blocksFor) {
     await d.restart();
     for (const from of "abc") expect(await answerTo(d, from, "hello")).toContain("I have reached my limit");
     for (const _ of d.running())
-      expect(await d.operate("usage", {})).toMatchObject({ total: { calls: 6 }, budgets: [{ used: 90 }] });
+      expect(await d.operate("usage", {})).toMatchObject({
+        total: { calls: 6 },
+        budgets: [{ used: 90 }, { used: expect.closeTo(90e-6, 9) }],
+      });
   });
 
   it("ends each sender's loop at their budget, whichever gateway has the day's usage", async () => {

@@ -19,6 +19,7 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 25_000, interv
  */
 export async function deploy(blocks, config = {}, options = {}) {
   const [channel, model] = [createLocatingChannel(options.locate, options.channel), createScriptedModel()];
+  model.price = options.price;
   const members = blocks.map((cluster) => ({ cluster, stateDir: mkdtempSync(join(tmpdir(), "chartroom-hosts-")) }));
   const logs = [];
   let turn = 0;

@@ -2,6 +2,7 @@ import type { ChannelRegistry } from "../../../channels/registry.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { Balance, Budget } from "../../../machines/usage.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
+import type { Spent, UsageFilter } from "../../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Config } from "../../config/schema.ts";
 import { oncePer } from "../../config/setting.ts";
@@ -29,11 +30,23 @@ export const isSpent = ({ used, limit }: Balance): boolean => used >= limit;
 /** The name under which an input's calls are counted. An input of format 1 names nobody. */
 export const payerOf = ({ sender = "unknown" }: Pick<Input, "sender">): string => sender.replace("/", ":");
 
+type Ledger = Pick<AgentStore, "agentId" | "usage">;
+
 export interface BudgetFacts {
   config: Config;
   channels: ChannelRegistry;
   /** Every agent's database, since a sender may talk to several. */
-  ledgers(): Pick<AgentStore, "agentId" | "usage">[];
+  ledgers(this: void): Ledger[];
+}
+
+export function spentIn(ledgers: Ledger[], filter: UsageFilter): Spent {
+  const sum = { tokens: 0, cost: 0 };
+  for (const { usage } of ledgers) {
+    const spent = unlessDamaged(() => usage.spent(filter));
+    sum.tokens += spent?.tokens ?? 0;
+    sum.cost += spent?.cost ?? 0;
+  }
+  return sum;
 }
 
 /** A turn that nobody typed has its origin for a payer, and no sender's budget. */
@@ -46,14 +59,17 @@ function hasOwnBudget({ config, channels }: BudgetFacts, payer: string | undefin
 
 /** The budgets that a call of this agent counts against. With no `payer`, only those that all senders share. */
 export function balancesOf(facts: BudgetFacts, agentId: string, payer: string | undefined, now: number): Balance[] {
-  const budgets = budgetsOf(facts.config).filter(({ holder }) => holder !== "sender" || hasOwnBudget(facts, payer));
-  return budgets.map((budget) => {
-    const { from, to, until } = todayIn(usageZone(facts.config), now)[budget.per];
-    const filter = { from, to, sender: budget.holder === "sender" ? payer : undefined };
-    let used = 0;
-    for (const ledger of facts.ledgers())
-      if (budget.holder !== "agent" || ledger.agentId === agentId)
-        used += unlessDamaged(() => ledger.usage.spent(filter))?.[budget.unit] ?? 0;
-    return { ...budget, used, until };
-  });
+  const budgets = budgetsOf(facts.config);
+  if (budgets.length === 0) return [];
+  const today = todayIn(usageZone(facts.config), now);
+  const isOwnCounted = hasOwnBudget(facts, payer);
+  const all = facts.ledgers();
+  return budgets
+    .filter(({ holder }) => holder !== "sender" || isOwnCounted)
+    .map(({ key, holder, unit, per, limit }) => {
+      const { from, to, until } = today[per];
+      const ledgers = holder === "agent" ? all.filter((ledger) => ledger.agentId === agentId) : all;
+      const spent = spentIn(ledgers, { from, to, sender: holder === "sender" ? payer : undefined });
+      return { key, holder, unit, per, limit, used: spent[unit], until };
+    });
 }
