@@ -139,7 +139,8 @@ export class Service {
     // A file that is gone must not be taken for a wish for the defaults.
     if (source.raw === undefined && file !== undefined && !existsSync(file))
       throw new ConfigError([`${file}: does not exist any more`]);
-    return loadConfig({ ...source, channels: this.installation.registry });
+    const { registry, tools } = this.installation;
+    return loadConfig({ ...source, channels: registry, pluginTools: tools.map(({ name }) => name) });
   }
 
   #apply(loaded: LoadedConfig): void {

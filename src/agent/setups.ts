@@ -7,6 +7,7 @@ import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { Bans } from "../rules/access/bans.ts";
+import { idleNames } from "./mcp/idle-names.ts";
 import { McpServers } from "./mcp/servers.ts";
 import { type Inboxes, inboxesOf } from "./media/inbox.ts";
 import { ModelCatalog } from "./models/catalog.ts";
@@ -76,6 +77,9 @@ export class Setups {
     const runtime = this.options.runtime ?? new ModelCatalog(config, env, clock);
     checkPrices(config, runtime);
     const mcp = new McpServers(config.mcp?.servers, log, clock, previous);
+    void idleNames({ config, channels, env, mcp }, tools).then((warnings) =>
+      warnings.forEach((text) => log.warn(text)),
+    );
     const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
     const inboxes = (agentId: string): Inboxes => inboxesOf(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];

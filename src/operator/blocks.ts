@@ -6,14 +6,16 @@ import { unlessDamaged } from "../../storage/damage.ts";
 import type { Block } from "../../storage/shared/blocks.ts";
 import type { BanLists, BanTarget, Blocked, Unblocked } from "../../visualizations/console/block-protocol.ts";
 import { placeInWords } from "../../visualizations/console/block-words.ts";
-import { accountIds } from "../config/accounts.ts";
+import { Account, accountIds } from "../config/accounts.ts";
 import { unknownChannel } from "../config/channel-blocks.ts";
 import { normaliseAccountId } from "../config/ids.ts";
+import { banFlaw } from "../config/matchable/bans.ts";
+import { namingOf } from "../config/matchable/survey.ts";
 import type { Config } from "../config/schema.ts";
+import { idOnChannel } from "../config/sender-ids.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { UserError } from "../errors.ts";
-import { idOnChannel } from "../routing/sender-list.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { denyLists, idsOf } from "../rules/access/bans.ts";
 import { isApprover } from "../rules/people.ts";
@@ -36,10 +38,13 @@ export function banLists(config: Config, blocks: Block[]): BanLists {
 export const currentBans = async (ports: OperationPorts): Promise<BanLists> =>
   ports.reader.read([SHARED_SCOPE], () => banLists(ports.config(), ports.stores.shared.blocks.list()));
 
-/** As an operator typed it, so the ID may have its channel's prefix. */
+/** As an operator typed it, so the ID may have its channel's prefix, or another spelling. */
 function readTarget({ channels }: OperationPorts, typed: BanTarget): Target {
   const channel = typed.channel.trim().toLowerCase();
-  const senderId = idOnChannel(typed.senderId, channel, channels.traits(channel)) ?? typed.senderId;
+  const bare = idOnChannel(typed.senderId, channel, channels.traits(channel)) ?? typed.senderId;
+  const naming = namingOf(channels, channel);
+  // An IRC sender is stored in the case that they came with.
+  const senderId = (naming?.masks ? undefined : naming?.sender.spell(bare)) ?? bare;
   return {
     channel,
     senderId,
@@ -117,11 +122,25 @@ function warningAbout(ports: OperationPorts, channel: string, sender: Sender, is
   return isKnown ? undefined : "This gateway has no recent message from that ID, so check that it is right.";
 }
 
+/** What else an ID that has not been seen can arrive as. One that nobody can have is refused. */
+function spellingsOfUnknown(ports: OperationPorts, { channel, accountId, senderId }: Target): string[] {
+  const config = ports.config();
+  const ids = accountId === null ? accountIds(config, channel) : [accountId];
+  const accounts = ids.map((id) => new Account(config, channel, id));
+  const flaw = banFlaw(ports.channels, channel, senderId, accounts);
+  if (flaw) throw new UserError(`That block would keep nobody out: ${flaw.join(". ")}.`);
+  return [namingOf(ports.channels, channel)?.sender.spell(senderId) ?? senderId];
+}
+
 async function blockSender(ports: OperationPorts, typed: BanTarget & { reason?: string }): Promise<Blocked> {
   const target = readTarget(ports, typed);
   checkTarget(ports, target);
   const known = knownAs(ports, target);
-  const facts = { aliases: known?.aliases ?? [], senderName: known?.name ?? null, reason: typed.reason || null };
+  const facts = {
+    aliases: known?.aliases ?? spellingsOfUnknown(ports, target),
+    senderName: known?.name ?? null,
+    reason: typed.reason || null,
+  };
   const blocked = await ports.writer.request(SHARED_SCOPE, block, { ...target, ...facts });
   await ports.reader.read([SHARED_SCOPE], () => ports.stopBanned());
   const sender = known ?? { id: target.senderId };

@@ -5,8 +5,6 @@ import type { Config } from "../config/schema.ts";
 import { ACCESS_GROUP, idOnChannel, SenderIds } from "../config/sender-ids.ts";
 import { getOrCreate, oncePer, own } from "../config/setting.ts";
 
-export { idOnChannel };
-
 /** For a list whose entries always name a channel: the same ID on another platform is another person. */
 export function isListedOnChannel(
   list: readonly string[],

@@ -23,6 +23,8 @@ export class McpServers {
   private readonly unstarted: McpServer[] = [];
   private readonly prefixes: Map<string, string>;
   private catalogue: Tool[] | undefined;
+  private markStarted = (): void => {};
+  private readonly started = new Promise<void>((resolve) => (this.markStarted = resolve));
 
   /** A server whose settings are the same in `previous` is not started again. */
   constructor(
@@ -51,6 +53,7 @@ export class McpServers {
   /** Connects in the background. */
   start(): void {
     for (const server of this.unstarted.splice(0)) server.start();
+    this.markStarted();
   }
 
   /** Sorted by name, and the same array until some server lists its tools again. Never rejects. */
@@ -63,8 +66,9 @@ export class McpServers {
     return (this.catalogue ??= this.gather());
   }
 
-  /** Every tool that the servers list, offered or not. Undefined while one of them has listed none. Never rejects. */
+  /** Once the servers have started, every tool that they list, offered or not. Undefined if one lists none. */
   async listedTools(): Promise<ToolFacts[] | undefined> {
+    await this.started;
     await Promise.all(this.servers.map(({ listed }) => listed));
     if (this.servers.some(({ listings }) => listings.length === 0)) return undefined;
     const all = this.servers.flatMap((server) => server.listings.map((listing) => this.factsOf(server, listing)));

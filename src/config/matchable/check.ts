@@ -1,3 +1,4 @@
+import { checkBans } from "./bans.ts";
 import { checkBindingNames } from "./bindings.ts";
 import { checkRooms } from "./rooms.ts";
 import { checkSendRules } from "./send-rules.ts";
@@ -9,6 +10,7 @@ import { checkToolSenders } from "./tool-senders.ts";
 /** Finds the rules that can never match. Each is respelled so that it does, refused, or warned of. */
 export function checkMatchable(survey: Survey): void {
   checkSenderLists(survey);
+  checkBans(survey);
   checkToolSenders(survey);
   checkToolNames(survey);
   checkSendRules(survey);

@@ -29,14 +29,14 @@ function grantFlaw(survey: Survey, channel: string, entry: string, accounts: Acc
   return senderFlaw(survey, channel, entry) ?? claimFlaw(survey, channel, entry, accounts);
 }
 
-function groupFlaw({ config }: Survey, name: string): Flaw | undefined {
+export function groupFlaw({ config }: Survey, name: string): Flaw | undefined {
   const group = own(config.accessGroups, name);
   if (!group) return [`accessGroups has no ${JSON.stringify(name)}`, "Correct the name, or add that group"];
   if (group.type === "message.senders") return undefined;
   return [`a group of the type ${JSON.stringify(group.type)} has no members here`, 'Use the type "message.senders"'];
 }
 
-const groupNamed = (entry: string): string | undefined =>
+export const groupNamed = (entry: string): string | undefined =>
   entry.startsWith(ACCESS_GROUP) ? entry.slice(ACCESS_GROUP.length).trim() : undefined;
 
 function entryFlaw(survey: Survey, channel: string, entry: string, accounts: Account[]): Flaw | undefined {
@@ -136,7 +136,7 @@ function checkAccessGroups(survey: Survey): void {
   }
 }
 
-/** For an owner or an approver. */
+/** For an entry of the form `<channel>:<id>`. */
 function qualifiedFlaw(survey: Survey, entry: string): Flaw | undefined {
   if (entry.includes("${")) return undefined;
   const [, prefix = "", id = ""] = /^([^:]+):(.*)$/s.exec(entry) ?? [];
@@ -149,10 +149,12 @@ function qualifiedFlaw(survey: Survey, entry: string): Flaw | undefined {
 
 /** Checks the lists that let senders in or give them a say. */
 export function checkSenderLists(survey: Survey): void {
-  const { commands, approvals } = survey.config;
+  const { commands, approvals, budgets } = survey.config;
   checkAccessGroups(survey);
   for (const block of survey.blocks()) checkBlock(survey, block);
   checkCommandLists(survey);
-  warnOfEach(survey, ["commands", "ownerAllowFrom"], commands?.ownerAllowFrom, (entry) => qualifiedFlaw(survey, entry));
-  warnOfEach(survey, ["approvals", "approvers"], approvals?.approvers, (entry) => qualifiedFlaw(survey, entry));
+  const ofPerson = (entry: string): Flaw | undefined => qualifiedFlaw(survey, entry);
+  warnOfEach(survey, ["commands", "ownerAllowFrom"], commands?.ownerAllowFrom, ofPerson);
+  warnOfEach(survey, ["approvals", "approvers"], approvals?.approvers, ofPerson);
+  warnOfEach(survey, ["budgets", "exempt"], budgets?.exempt, ofPerson);
 }

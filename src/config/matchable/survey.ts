@@ -22,6 +22,12 @@ export interface SettingsBlock {
 export const adviceOn = ({ advice, example }: IdForm): string =>
   `Write ${advice ?? `the ID, such as ${JSON.stringify(example)}`}`;
 
+/** Unset for a plugin's adapter, whose IDs may be anything. */
+export function namingOf(channels: ChannelRegistry, channel: string): Naming | undefined {
+  const definition = channels.get(channel);
+  return definition && "platform" in definition ? PLATFORMS.get(channel)?.naming : undefined;
+}
+
 /** A freshly parsed config, while its rules are checked against what its channels and tools can be called. */
 export class Survey {
   readonly accounts: Account[];
@@ -43,10 +49,8 @@ export class Survey {
     else this.findings.warn(path, `never matches: ${why}. ${fix}.`);
   }
 
-  /** Unset for a plugin's adapter, whose IDs may be anything. */
   naming(channel: string): Naming | undefined {
-    const definition = this.channels.get(channel);
-    return definition && "platform" in definition ? PLATFORMS.get(channel)?.naming : undefined;
+    return namingOf(this.channels, channel);
   }
 
   accountsOn(channel: string): Account[] {

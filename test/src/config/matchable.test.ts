@@ -24,6 +24,8 @@ const bound = (match, tools) =>
       bindings: [{ agentId: "desk", match }],
     },
   );
+const group = (members, type = "message.senders") => ({ accessGroups: { a: { type, members } } });
+const BANS_GROUP = { denyFrom: ["accessGroup:a"] };
 const APART = { dmScope: "per-channel-peer" };
 
 test.each([
@@ -53,6 +55,13 @@ test.each([
   [on("telegram", {}, { commands: { allowFrom: { "*": ["*"], telegrm: [1] } } }), /telegrm: .*Write "telegram"/],
   [{ commands: { allowFrom: { webchat: [] } } }, /is an owner/],
   [sending("telegram", { channel: "telegrm" }), /match.channel: .*Write "telegram"/],
+  [on("telegram", { denyFrom: ["@ana"] }), /denyFrom\[0\]: .*"123456789"/],
+  [on("irc", { accounts: { a: { denyFrom: ["raj"] } } }), /accounts.a.denyFrom\[0\]: .*"ana!~ana@host.example"/],
+  [on("telegram", BANS_GROUP), /accessGroups has no "a"/],
+  [on("telegram", BANS_GROUP, group({ telegram: [1, "ana"] })), /members.telegram\[1\]/],
+  [on("telegram", BANS_GROUP, group({ telegram: ["*"] })), /not one sender/],
+  [on("telegram", BANS_GROUP, group({ "*": [1] })), /members."\*"/],
+  [on("telegram", BANS_GROUP, group({ telegrm: [1] })), /members.telegrm/],
   [sending("telegram", { channel: "*" }), /match.channel: /],
   [sending("telegram", { channel: "telegram", chatType: "channel" }), /Write "group"/],
   [sending("telegram", { keyPrefix: "tg:group:" }), /Write "telegram"/],
@@ -79,8 +88,6 @@ test.each([
   expect(problems).toEqual([expect.stringMatching(problem)]);
   expect(problems[0]).toContain("never matches, so it would restrict nothing");
 });
-
-const group = (members, type = "message.senders") => ({ accessGroups: { a: { type, members } } });
 
 test.each([
   [on("telegram", { allowFrom: ["@ana"] }), /allowFrom\[0\]: never matches: .*"123456789"/],
@@ -116,7 +123,8 @@ test.each([
 });
 
 test.each([
-  on("irc", { allowFrom: ["raj"], dangerouslyAllowNameMatching: true }),
+  on("signal", { denyFrom: ["+1 555 000 1111", "accessGroup:a"] }, group({ slack: ["U1"] })),
+  on("irc", { allowFrom: ["raj"], denyFrom: ["bo"], dangerouslyAllowNameMatching: true }),
   on("telegram", { ...OFF, allowFrom: ["@ana"], groups: { "*": {}, team: OFF } }),
   bySender("irc", { "id:raj": NONE, "channel:slack:U1": NONE }),
   sending("telegram", { keyPrefix: "telegram:group:-100:topic:7" }),

@@ -1,6 +1,9 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { irc } from "../../../channels/irc/definition.ts";
 import { failureOf, open, soon } from "../../channels/account.ts";
+import { directoryWith } from "../../src/config/support.ts";
 import { describeContract } from "../../support/contract.ts";
 import { IRC_LACKS, IRC_UNPUBLISHED } from "../../support/peers/irc.ts";
 import { startNgircd } from "../../support/peers/ngircd.ts";
@@ -151,4 +154,46 @@ test("a nick leads to the conversation of whoever has it", async () => {
   const { peer } = await soon(() => received[0]);
   expect(await locate("ana")).toEqual({ peer });
   await expect(locate("nobody")).rejects.toThrow("Nobody has the nick nobody");
+});
+
+test("a rule for a nick or a mask holds, and one that names no tool is warned of", async () => {
+  const server = await startNgircd();
+  const root = directoryWith();
+  const program = join(process.cwd(), "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+  const files = {
+    command: process.execPath,
+    args: [program, root],
+    toolFilter: { exclude: ["files__move_file", "mv"] },
+  };
+  const toolsBySender = {
+    "id:raj": { deny: ["write_file"] },
+    "*!~bo@127.0.0.1": { deny: ["files__write*", "wirte_file"] },
+  };
+  const groups = { "#Team": { allowFrom: ["*!~raj@127.0.0.1", "*!~bo@127.0.0.1", "*!~ana@127.0.0.1"], toolsBySender } };
+  const settings = { ...server.settings, channels: ["#team"], groups, lineIntervalMs: 0 };
+  const install = await installWith({ irc: settings }, {}, { mcp: { servers: { files } } });
+  const people = await Promise.all(
+    ["raj", "bo", "ana"].map(async (nick) => ({ nick, person: await server.person(nick) })),
+  );
+  for (const { person } of people) person.write("JOIN #team");
+  await people[0].person.sees(/ JOIN /);
+  const gateway = await install.gateway();
+  await people[0].person.sees(/^:bot!\S+ JOIN /);
+
+  for (const { nick, person } of people) {
+    const write = { name: "files__write_file", args: { path: join(root, nick), content: "" } };
+    install.model.script = ({ messages }) => (messages.at(-1).role === "tool" ? "done" : { toolCalls: [write] });
+    person.write("PRIVMSG #team :bot: write");
+    await person.sees(new RegExp(` :${nick}: done$`));
+  }
+  expect(readdirSync(root)).toEqual(["ana"]);
+  const probed = (await install.json(["doctor", "--probe"])).findings.filter(({ check }) => check === "probe");
+  expect(probed).toMatchObject([
+    { problem: expect.stringContaining('no tool is called "wirte_file"'), fix: 'Write "write_file".' },
+    { problem: expect.stringContaining("toolFilter.exclude[1]: never matches") },
+  ]);
+  expect(outputOf(gateway)).toMatch(/never matches: no tool is called .*wirte_file/);
+  expect(await install.run(["block", "--channel", "irc", "--sender", "nobody"])).toMatchObject({
+    stderr: expect.stringContaining("would keep nobody out"),
+  });
 });

@@ -57,6 +57,12 @@ test("with no server enabled there are no tools", async () => {
 });
 
 describe("over stdio", () => {
+  test("a tool can be excluded by the name that it is offered under", async () => {
+    const names = await start({ all: { ...everything, toolFilter: { exclude: ["all__get-*"] } } }).names();
+    expect(names).toContain("all__echo");
+    expect(names.filter((name) => name.includes("__get-"))).toEqual([]);
+  });
+
   test("tools are offered in a stable order, and give text, images, details and errors", async () => {
     const { servers, names, call, say } = start({ "1 kit": everything });
     expect(await names()).toEqual((await names()).toSorted());
