@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { leanFetch } from "../../channels/shared/lean-fetch.ts";
 import { UserError } from "../errors.ts";
 import { Gateway, StateInUseError } from "../gateway.ts";
@@ -46,7 +47,9 @@ export async function operate<Name extends OperationName>(
   }
   try {
     const operation: Operation<unknown, unknown> = OPERATIONS[name];
-    return (await operation.run(gateway.operator, operation.input.parse(input))) as ResultOf<Name>;
+    const { data, error } = operation.input.safeParse(input);
+    if (error) throw new UserError(z.prettifyError(error));
+    return (await operation.run(gateway.operator, data)) as ResultOf<Name>;
   } finally {
     await gateway.close();
   }

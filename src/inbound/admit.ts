@@ -15,6 +15,7 @@ import { EditAdmission } from "./events/edit.ts";
 import { admitReaction } from "./events/reaction.ts";
 import { textExcess } from "./limits.ts";
 import { asDuplicate, type Placement, type Receipt } from "./placement.ts";
+import { withoutBannedQuote } from "./quoted.ts";
 
 /** A turn that nobody typed. Its text is never a command, and no sender's access is checked. */
 export interface TurnRequest {
@@ -36,16 +37,18 @@ function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt
   return type === "deletion" ? admitDeletion(scope, message) : admitReaction(scope, placement, setups.current);
 }
 
-/** A ban may have come since the message was screened, and its sweep found nothing stored. */
-function withBan(placement: Placement, { current }: Setups): Placement {
+/** Its sender's ban may have come since it was screened, and that ban's sweep found nothing stored. */
+function underBans(scope: Scope, placement: Placement, { current: { bans } }: Setups): Placement {
   const { message, screened } = placement;
-  const ban = screened.admitted && message.about?.type !== "deletion" ? current.bans.of(message) : undefined;
-  return ban ? { ...placement, screened: { admitted: false, ...ban } } : placement;
+  if (!screened.admitted || message.about?.type === "deletion") return placement;
+  const ban = bans.of(message);
+  if (ban) return { ...placement, screened: { admitted: false, ...ban } };
+  return { ...placement, message: withoutBannedQuote(scope, bans, message) };
 }
 
 export function admit(scope: Scope, placement: Placement, { setups, log }: SessionPorts): Receipt {
   try {
-    const judged = withBan(placement, setups);
+    const judged = underBans(scope, placement, setups);
     return scope.attempt(() => admitEvent(scope, judged, setups) ?? new Admission(scope, judged, setups).run());
   } catch (error) {
     if (isOutage(error)) throw error;

@@ -3,12 +3,21 @@ import { agentText, type Attachment, type InboundMessage, sourceKey, spokenText 
 import { mayQuote } from "../agent/framing/context.ts";
 import type { Config } from "../config/schema.ts";
 import type { Scope } from "../decisions/scope.ts";
+import type { Bans } from "../rules/access/bans.ts";
 import { contextFilter } from "../rules/access/visibility.ts";
 import { filesIn } from "./events/versions.ts";
 
 /** A transcript is not paid for twice, and one that failed is tried again. */
 const asNew = (file: Attachment): Attachment =>
   spokenText(file) === undefined ? { ...file, transcript: undefined } : file;
+
+/** Drops a quote of someone who is banned, with its files. Where a platform does not name the author, their stored message does. */
+export function withoutBannedQuote(scope: Scope, bans: Bans, message: InboundMessage): InboundMessage {
+  const { ReplyToId: id, ReplyToSender: named, ReplyToBody: _body, ReplyToAttachments: _files, ...rest } = message;
+  if ((id === undefined && !named) || bans.isEmpty()) return message;
+  const [stored] = id === undefined ? [] : scope.stored.messages.versions(sourceKey(message), String(id));
+  return [named, stored?.message.sender].some((sender) => bans.of({ ...rest, sender })) ? rest : message;
+}
 
 /** Fills in from storage what a platform leaves out of a reply, and drops files that the model may not be shown. */
 export function withQuoted(

@@ -1,32 +1,22 @@
 import { z } from "zod";
-import { exactSender, platformId } from "../../channels/fields.ts";
+import { platformId } from "../../channels/fields.ts";
 import type { Sender } from "../../machines/message.ts";
-import { lastSeenAs } from "../../storage/agent/senders.ts";
-import { unlessDamaged } from "../../storage/damage.ts";
 import type { Block } from "../../storage/shared/blocks.ts";
 import type { BanLists, BanTarget, Blocked, Unblocked } from "../../visualizations/console/block-protocol.ts";
 import { placeInWords } from "../../visualizations/console/block-words.ts";
-import { Account, accountIds } from "../config/accounts.ts";
 import { unknownChannel } from "../config/channel-blocks.ts";
-import { normaliseAccountId } from "../config/ids.ts";
-import { banFlaw } from "../config/matchable/bans.ts";
-import { namingOf } from "../config/matchable/survey.ts";
 import type { Config } from "../config/schema.ts";
-import { idOnChannel } from "../config/sender-ids.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { UserError } from "../errors.ts";
-import { WEBCHAT } from "../routing/subject.ts";
 import { denyLists, idsOf } from "../rules/access/bans.ts";
 import { isApprover } from "../rules/people.ts";
+import { checkTarget, readTarget } from "./block-target.ts";
 import { operation, type OperationPorts } from "./operation.ts";
 
 const LONGEST_ID = 256;
-const LONGEST_NAME = 100;
 const LONGEST_REASON = 500;
-const LIST_HINT = "`chartroom blocks` shows who is.";
-
-type Target = Pick<Block, "channel" | "accountId" | "senderId">;
+const LIST_HINT = "`chartroom blocks` lists the blocks.";
 
 export function banLists(config: Config, blocks: Block[]): BanLists {
   const denyFrom = Object.keys(config.channels)
@@ -37,49 +27,6 @@ export function banLists(config: Config, blocks: Block[]): BanLists {
 
 export const currentBans = async (ports: OperationPorts): Promise<BanLists> =>
   ports.reader.read([SHARED_SCOPE], () => banLists(ports.config(), ports.stores.shared.blocks.list()));
-
-/** As an operator typed it, so the ID may have its channel's prefix, or another spelling. */
-function readTarget({ channels }: OperationPorts, typed: BanTarget): Target {
-  const channel = typed.channel.trim().toLowerCase();
-  const bare = idOnChannel(typed.senderId, channel, channels.traits(channel)) ?? typed.senderId;
-  const naming = namingOf(channels, channel);
-  // An IRC sender is stored in the case that they came with.
-  const senderId = (naming?.masks ? undefined : naming?.sender.spell(bare)) ?? bare;
-  return {
-    channel,
-    senderId,
-    accountId: typeof typed.accountId === "string" ? normaliseAccountId(typed.accountId) : null,
-  };
-}
-
-/** A block with a slip in it would look right, and keep nobody out. */
-function checkTarget(ports: OperationPorts, { channel, accountId, senderId }: Target): void {
-  const config = ports.config();
-  if (channel === WEBCHAT)
-    throw new UserError("WebChat admits whoever has the gateway's token or password. Change that to keep someone out.");
-  const unknown = unknownChannel(config, ports.channels, channel);
-  if (unknown) throw new UserError(unknown);
-  const accounts = accountIds(config, channel);
-  if (accountId !== null && !accounts.includes(accountId))
-    throw new UserError(
-      `There is no ${placeInWords({ channel, accountId })}. Its accounts are ${accounts.join(", ")}.`,
-    );
-  const problem = exactSender.safeParse(senderId).error?.issues[0]?.message;
-  if (problem) throw new UserError(`"${senderId}" cannot be blocked: ${problem}.`);
-  if (senderId.startsWith("accessGroup:"))
-    throw new UserError(`A block is for one sender. To ban a group, put it in channels.${channel}.denyFrom.`);
-}
-
-/** By their recent messages in this gateway's stores. A name that passes for an ID is left out: anyone can take it. */
-function knownAs({ stores }: OperationPorts, { channel, senderId }: Target): Sender | undefined {
-  const [seen] = stores.openAll().flatMap(({ db }) => unlessDamaged(() => lastSeenAs(db, channel, senderId)) ?? []);
-  if (!seen) return undefined;
-  const name = seen.name === undefined ? undefined : String(seen.name);
-  const aliases = idsOf(seen).filter(
-    (id) => id !== senderId && (id === seen.id || id.toLowerCase() !== name?.toLowerCase()),
-  );
-  return { id: senderId, name: name?.slice(0, LONGEST_NAME), aliases: [...new Set(aliases)] };
-}
 
 /** Blocking someone again keeps the date, and the reason unless there is a new one. Their pairing request frees its place. */
 export function block({ blocks, pairing, records, now }: SharedScope, asked: Omit<Block, "blockedAt">): Blocked {
@@ -122,26 +69,16 @@ function warningAbout(ports: OperationPorts, channel: string, sender: Sender, is
   return isKnown ? undefined : "This gateway has no recent message from that ID, so check that it is right.";
 }
 
-/** What else an ID that has not been seen can arrive as. One that nobody can have is refused. */
-function spellingsOfUnknown(ports: OperationPorts, { channel, accountId, senderId }: Target): string[] {
-  const config = ports.config();
-  const ids = accountId === null ? accountIds(config, channel) : [accountId];
-  const accounts = ids.map((id) => new Account(config, channel, id));
-  const flaw = banFlaw(ports.channels, channel, senderId, accounts);
-  if (flaw) throw new UserError(`That block would keep nobody out: ${flaw.join(". ")}.`);
-  return [namingOf(ports.channels, channel)?.sender.spell(senderId) ?? senderId];
-}
-
 async function blockSender(ports: OperationPorts, typed: BanTarget & { reason?: string }): Promise<Blocked> {
   const target = readTarget(ports, typed);
   checkTarget(ports, target);
-  const known = knownAs(ports, target);
+  const { seen: known, ...ref } = target;
   const facts = {
-    aliases: known?.aliases ?? spellingsOfUnknown(ports, target),
+    aliases: known?.aliases ?? [],
     senderName: known?.name ?? null,
     reason: typed.reason || null,
   };
-  const blocked = await ports.writer.request(SHARED_SCOPE, block, { ...target, ...facts });
+  const blocked = await ports.writer.request(SHARED_SCOPE, block, { ...ref, ...facts });
   await ports.reader.read([SHARED_SCOPE], () => ports.stopBanned());
   const sender = known ?? { id: target.senderId };
   return { ...blocked, warning: warningAbout(ports, target.channel, sender, Boolean(known ?? blocked.senderName)) };
@@ -150,7 +87,7 @@ async function blockSender(ports: OperationPorts, typed: BanTarget & { reason?: 
 async function unblockSender(ports: OperationPorts, typed: BanTarget): Promise<Unblocked> {
   const target = readTarget(ports, typed);
   const { channel, accountId, senderId } = target;
-  const ids = idsOf(knownAs(ports, target) ?? { id: senderId });
+  const ids = idsOf(target.seen ?? { id: senderId, aliases: [typed.senderId] });
   const asked = { channel, ids, accountId: typed.accountId === undefined ? undefined : accountId };
   const { lifted, kept } = await ports.writer.request(SHARED_SCOPE, unblock, asked);
   const aliases = [...ids, ...lifted.flatMap((one) => [one.senderId, ...one.aliases])];

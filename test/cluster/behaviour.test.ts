@@ -1,4 +1,5 @@
 import { afterAll, beforeAll } from "vitest";
+import { describeBans } from "../hosts/bans.ts";
 import { describeBehaviour } from "../hosts/behaviour.ts";
 import { describeEvents } from "../hosts/events.ts";
 import { describeLoad } from "../hosts/load.ts";
@@ -16,3 +17,4 @@ describeLoad(() => clusterBlocks(restate, 2));
 describeEvents(() => clusterBlocks(restate, 2));
 describePairing(() => clusterBlocks(restate, 2));
 describePeople(() => clusterBlocks(restate, 2));
+describeBans(() => clusterBlocks(restate, 2));

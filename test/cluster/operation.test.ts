@@ -110,7 +110,7 @@ it("does not warn of OpenClaw's sessions that were imported before the move", as
 });
 
 describe("a move from SQLite", () => {
-  it("brings every row, the pairing, the cursor and the run that was under way", async () => {
+  it("brings every row, the pairing, a block, the cursor and the run that was under way", async () => {
     const pair = await createPair(restate);
     const [first, second] = pair.members;
     const telegram = { botToken: TOKEN, apiRoot: pair.telegram.url, dmPolicy: "pairing", streaming: { mode: "off" } };
@@ -120,6 +120,7 @@ describe("a move from SQLite", () => {
     await patiently(() => expect(pair.texts(1)).toHaveLength(1));
     const [, code] = /approve telegram (\w+)/.exec(pair.texts(1)[0]);
     await first.install.run(["pairing", "approve", "telegram", code]);
+    await first.install.run(["block", "--channel", "telegram", "--sender", "9"]);
     await answered(pair, 1, "before");
     pair.model.script = () => createHold().promise;
     pair.telegram.dm(user(1), "during");
@@ -140,6 +141,7 @@ describe("a move from SQLite", () => {
     expect(pair.texts(1).slice(1)).toEqual(["re: before", "re: during", "re: after"]);
     const { messages } = pair.model.requests.at(-1).body;
     expect(messages.slice(1).map(textOf)).toEqual(["before", "re: before", "during", "re: during", "after"]);
+    expect((await second.install.json(["blocks"])).blocks).toMatchObject([{ senderId: "9" }]);
     await second.install.run(["sessions", "list"]);
     const copy = rowsIn(second.install.stateDir);
     expect([copy.transcript.slice(0, transcript.length), copy.outbox.slice(0, outbox.length)]).toEqual([
@@ -226,6 +228,7 @@ describe("a move from SQLite", () => {
     await (await start()).kill("SIGTERM");
     await other.start();
     await answered(pair, 1, "together");
+    await other.install.run(["block", "--channel", "telegram", "--sender", "9"]);
     expect((await install.run(["send", "--channel", "telegram", "--to", "1", "hi"])).stderr).toContain(
       "running gateway",
     );
@@ -240,6 +243,7 @@ describe("a move from SQLite", () => {
     install.writeConfig(alone);
     await start();
     await answered(pair, 1, "alone");
+    expect((await install.json(["blocks"])).blocks).toMatchObject([{ senderId: "9" }]);
     const { body } = pair.model.requests.at(-1);
     expect([body.messages.length, newText(body), pair.texts(1)]).toEqual([4, "alone", ["re: together", "re: alone"]]);
   });

@@ -1,3 +1,4 @@
+import { describeBans } from "./bans.ts";
 import { describeBehaviour } from "./behaviour.ts";
 import { describeEvents } from "./events.ts";
 import { describeLoad } from "./load.ts";
@@ -9,3 +10,4 @@ describeLoad(() => [undefined]);
 describeEvents(() => [undefined]);
 describePairing(() => [undefined]);
 describePeople(() => [undefined]);
+describeBans(() => [undefined]);

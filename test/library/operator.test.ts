@@ -114,6 +114,15 @@ describe("the library as an operator", () => {
     expect(await home.ask("hello")).toEqual(["re: hello"]);
   });
 
+  it("blocks, lists and unblocks", async () => {
+    const { home, gateway, done } = await start();
+    const target = { channel: "test", senderId: "1" };
+    await done(gateway.bans.block({ ...target, reason: "spam" }));
+    expect([await home.ask("hello"), await gateway.bans.list()]).toMatchObject([[], { blocks: [{ reason: "spam" }] }]);
+    await done(gateway.bans.unblock(target));
+    expect(await home.ask("back")).toEqual(["re: back"]);
+  });
+
   it("names the field that is wrong, and rejects once it has stopped", async () => {
     const { home, gateway } = await start();
     const { sessions, approvals, failures } = gateway;

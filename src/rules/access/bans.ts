@@ -1,4 +1,4 @@
-import type { ChannelRegistry } from "../../../channels/registry.ts";
+import { type ChannelRegistry, PLATFORMS } from "../../../channels/registry.ts";
 import type { Reason } from "../../../machines/fate.ts";
 import type { Incoming, Sender } from "../../../machines/message.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
@@ -67,7 +67,10 @@ export class Bans {
     if (!sender) return undefined;
     const list = this.listsNaming(channel, sender).find((one) => covers(one, accountId));
     if (list) return { reason: LISTED, key: list.key };
-    const block = this.blocks.naming(channel, idsOf(sender)).find((one) => covers(one, accountId));
+    // A block on an ID that had not written has the one spelling that the platform's IDs are compared in.
+    const id = String(sender.id);
+    const ids = new Set(idsOf(sender)).add(PLATFORMS.get(channel)?.naming?.sender.spell(id) ?? id);
+    const block = this.blocks.naming(channel, [...ids]).find((one) => covers(one, accountId));
     return block && { reason: BLOCKED + channel + (block.accountId === null ? "" : ` account "${block.accountId}"`) };
   }
 }

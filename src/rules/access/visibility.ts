@@ -8,7 +8,7 @@ import { checkAccess } from "./check-access.ts";
 /** Whether the model may see context from someone, who is unset if the platform did not say. */
 export type ContextFilter = (author: Sender | undefined, kind: "history" | "quote" | "forward") => boolean;
 
-/** Applies `contextVisibility` around an admitted message. No setting shows the words of someone who is banned. */
+/** Applies `contextVisibility` around an admitted message. Whatever it says, those whom `bans` names are hidden. */
 export function contextFilter(
   config: Config,
   traits: ChannelTraits,
