@@ -38,7 +38,8 @@ function readSettings<T extends object>(
   const resolved = reader.resolve(z.object({ ...shared.shape, ...platform.shape }), value, path);
   if (isBlock(resolved)) reader.checkResolved(platform, resolved, path);
   // A plugin may have had a key of its own under the name before the gateway came to read it.
-  const isPlugins = (key: string): boolean => key in platform.shape && isLenient(shared.shape[key] ?? platform);
+  const isPlugins = (key: string): boolean =>
+    key in platform.shape && (key === "denyFrom" || isLenient(shared.shape[key] ?? platform));
   const ours = isBlock(resolved) ? Object.entries(resolved).filter(([key]) => !isPlugins(key)) : undefined;
   const settings = reader.check<z.ZodType<T>>(shared, ours ? Object.fromEntries(ours) : resolved, path);
   return settings && { ...blockOf(resolved), ...settings };

@@ -42,6 +42,8 @@ function checkGroup(survey: Survey, { channel, accounts }: SettingsBlock, name: 
 /** Checks each `denyFrom`, and the access groups that it names. */
 export function checkBans(survey: Survey): void {
   for (const block of survey.blocks()) {
+    // A plugin that has such a key of its own says what it may hold.
+    if (survey.channels.get(block.channel)?.settings.shape.denyFrom) continue;
     for (const [index, entry] of (block.settings.denyFrom ?? []).entries()) {
       const name = groupNamed(entry);
       const flaw =

@@ -3,6 +3,7 @@ import type { Reason } from "../../../machines/fate.ts";
 import type { Incoming, Sender } from "../../../machines/message.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { BlockRef, Blocks } from "../../../storage/shared/blocks.ts";
+import { listOf } from "../../config/key-path.ts";
 import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { senderList } from "../../routing/sender-list.ts";
@@ -34,7 +35,9 @@ export function denyLists(config: Config, channel: string): DenyList[] {
   const root = own(config.channels, channel) ?? {};
   return [[null, root] as const, ...Object.entries(root.accounts ?? {})].flatMap(([accountId, { denyFrom }]) => {
     const key = `channels.${channel}${accountId === null ? "" : `.accounts.${accountId}`}.denyFrom`;
-    return denyFrom?.length ? { channel, accountId, key, entries: denyFrom } : [];
+    // A plugin's own key of this name may have any shape.
+    const entries = listOf(denyFrom).map(String);
+    return entries.length > 0 ? { channel, accountId, key, entries } : [];
   });
 }
 

@@ -1,10 +1,12 @@
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { adviceFor } from "../../../src/operator/advice.ts";
 import { OPERATIONS } from "../../../src/operator/operations.ts";
-import { OPEN } from "../../support/harness.ts";
+import { OPEN, startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
+import { createTestChannel } from "../../support/test-channel.ts";
 import { about, edit, remove } from "../inbound/support.ts";
 import { writing } from "../people/support.ts";
 import { BLOCKED, denying, KEY, LISTED, startWithBans, WAYS } from "./support.ts";
@@ -107,6 +109,16 @@ describe("denyFrom", () => {
 
   it.each(["*", "test:*", "*!ana@host", "10?", ""])("refuses the entry %j", async (entry) => {
     await expect(startWithBans(denying([entry]))).rejects.toThrow(/channels\.test\.denyFrom\[0\]: .*ID/);
+  });
+
+  it.each([
+    [["spam*", "1"], "refused"],
+    [{ hosts: ["a"] }, "answered"],
+  ])("lets a plugin's own key of that name be %j", async (own, fate) => {
+    const channel = createTestChannel();
+    channel.definition.settings = z.object({ denyFrom: z.unknown() });
+    const h = await startGateway(denying(own), { channels: [channel] });
+    expect(h.fate(await h.dm("hi"))).toBe(fate);
   });
 
   it("refuses an entry whose variable is not set", async () => {

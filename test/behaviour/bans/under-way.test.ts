@@ -159,6 +159,30 @@ it("refuses a message that was screened just before its sender's ban", async () 
   expect([h.verdict(message), h.model.requests]).toMatchObject([{ fate: "refused", ...LISTED }, []]);
 });
 
+it("gives no slot to a turn whose sender's block has arrived ahead of its sweep", async () => {
+  const h = await startWithBans({ agents: { defaults: { maxConcurrent: 1 } } });
+  const hold = h.model.hold();
+  await h.inRoom("mine", { from: "2", mention: true });
+  const theirs = await h.dm("hi");
+  // As a cluster's copy gets it.
+  h.gateway.stores.shared.blocks.add({
+    channel: "test",
+    accountId: null,
+    senderId: "1",
+    aliases: [],
+    senderName: null,
+    reason: null,
+    blockedAt: 0,
+  });
+  hold.release("done");
+  await h.settle();
+  expect([h.verdict(theirs), h.model.requests.length, h.fate(await h.dm("next", { from: "2" }))]).toMatchObject([
+    STOPPED,
+    1,
+    "answered",
+  ]);
+});
+
 it("resumes nothing of someone who was banned while no gateway ran, and gives others their time", async () => {
   const config = { ...OWNED, ...ASKS, session: { dmScope: "per-peer" }, agents: { defaults: { timeoutSeconds: 60 } } };
   const h = await startWithBans(config);
