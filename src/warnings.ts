@@ -5,6 +5,7 @@ import type { ParsedConfig } from "./config/parse.ts";
 import { patternWarnings } from "./inbound/mentions/patterns.ts";
 import { bindingWarnings } from "./routing/explain.ts";
 import { sharedContextWarnings } from "./routing/shared-context.ts";
+import { sharedRoomWarnings } from "./rules/guest-warnings.ts";
 import { visibleRepliesWarnings } from "./rules/visible-replies.ts";
 
 /** Everything in a valid config that is unlikely to be what its author meant. */
@@ -21,5 +22,6 @@ export function configWarnings(
     ...bindingWarnings(config),
     ...visibleRepliesWarnings(config),
     ...sharedContextWarnings(config, pairedSenders),
+    ...sharedRoomWarnings(config),
   ];
 }

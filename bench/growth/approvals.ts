@@ -11,6 +11,7 @@ const CALL = {
 
 const config = (ask) => ({
   tools: { allow: ["message"], ask },
+  guests: { messageOtherChats: true },
   commands: { ownerAllowFrom: ["telegram:7"] },
   messages: { inbound: { debounceMs: 0, maxPerMinute: 0 } },
 });

@@ -22,6 +22,18 @@ const ADVICE: Partial<Record<Notice, (provider: string) => string>> = {
   empty: () => "The model gave an empty answer. Please ask again, perhaps in other words.",
 };
 
+const BUSY = "I am too busy to answer right now. Please try again in a few minutes.";
+export const OUT_OF_ORDER = "I cannot answer at the moment. Please try again later.";
+
+/** In place of advice that tells of the bot's provider or its account. */
+const FOR_GUESTS: Partial<Record<Notice, string>> = {
+  rate_limit: BUSY,
+  overloaded: BUSY,
+  auth: OUT_OF_ORDER,
+  billing: OUT_OF_ORDER,
+  model_not_found: OUT_OF_ORDER,
+};
+
 /** For a request that the provider refused because of what was in it. */
 const ON_REQUEST = {
   rephrase:
@@ -54,18 +66,18 @@ export const TOLD = {
 /** What to tell the source about a run that ended badly, if anything. */
 export function noticeText(
   { notice, lead, wasToldLate }: Extract<WriteEffect, { type: "postNotice" }>,
-  verbose: VerboseLevel,
+  { verbose, hidesFailures }: { verbose: VerboseLevel; hidesFailures: boolean },
   { failure }: StepPayload,
 ): string | undefined {
   if (lead.muted || lead.kind === "room_event") return undefined;
   const advice =
     failure?.advice && notice !== "stranded"
       ? ON_REQUEST[failure.advice]
-      : ADVICE[notice]?.(failure?.provider ?? "the provider");
+      : ((hidesFailures ? FOR_GUESTS[notice] : undefined) ?? ADVICE[notice]?.(failure?.provider ?? "the provider"));
   // A room that was promised an answer must hear that none will come.
   if (lead.inRoom && !wasToldLate) return advice;
   const text = advice ?? `${CAUSES[notice] ?? GENERIC} ${ASK_AGAIN}`;
-  return verbose === "full" && !lead.inRoom && failure && notice !== "stranded"
+  return verbose === "full" && !hidesFailures && !lead.inRoom && failure && notice !== "stranded"
     ? `${text}\n\n${codeSpan(failure.detail)}`
     : text;
 }

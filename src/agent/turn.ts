@@ -25,10 +25,11 @@ import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../outbou
 import { sendPolicy, sendPolicyFor } from "../routing/send-policy.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { ackEmoji } from "../rules/acknowledgement.ts";
-import { verboseLevel } from "../rules/levels.ts";
+import { type DirectedSettings, directedSettings } from "../rules/directives.ts";
+import { isOpenToGuests, restrictionsOn } from "../rules/guests.ts";
 import { isReviewed } from "../rules/people.ts";
 import { responsePrefix } from "../rules/prefix.ts";
-import { inboundDebounce, queueSettings, runTimeoutMs } from "../rules/queue.ts";
+import { inboundDebounce, runTimeoutMs } from "../rules/queue.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
 import { visibleReplies } from "../rules/visible-replies.ts";
 import type { Inboxes } from "./media/inbox.ts";
@@ -118,8 +119,30 @@ export class Turn {
     return this.message.peer.kind !== "direct";
   }
 
+  get hidesDetails(): boolean {
+    return restrictionsOn(this.config, this.isGuest).hidesDetails;
+  }
+
+  /** The same, or a guest may read its replies: in an open room, or where nobody wrote and it is not known who reads. */
+  get hidesFailures(): boolean {
+    const { config, traits, message, address } = this;
+    if (this.isGuest || !(this.inRoom || this.prompt.origin)) return this.hidesDetails;
+    const places = isSameChat(address, addressOf(message))
+      ? [message]
+      : (["direct", "channel"] as const).map((kind) => ({ ...address, peer: { kind, id: address.to } }));
+    const isOpen = places.some((place) => isOpenToGuests(config, traits, place));
+    return restrictionsOn(config, isOpen).hidesDetails;
+  }
+
+  /** What the session's directives and the message's own come to. */
+  get directed(): DirectedSettings {
+    const { agentId, message, traits, isGuest } = this;
+    const sender = { agentId, channel: message.channel, traits, isGuest };
+    return directedSettings(this.config, sender, this.overrides, this.prompt.directives);
+  }
+
   get verbose(): VerboseLevel {
-    return verboseLevel(this.overrides, this.prompt.directives);
+    return this.directed.verbose;
   }
 
   /** The model that answers, then its fallbacks. */
@@ -226,7 +249,7 @@ export class Turn {
       permissions: (this.isGuest ? "guest:" : "") + (claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint),
       visibleReplies: claimed ? "automatic" : mode,
       muted: this.muted,
-      queue: queueSettings(config, message.channel, this.traits, this.overrides, prompt.directives),
+      queue: this.directed.queue,
       limits: {
         timeoutMs: runTimeoutMs(config).value,
         maxSteps: config.agents?.defaults?.maxSteps ?? DEFAULT_MAX_STEPS,

@@ -70,8 +70,9 @@ export class SessionWrites {
       }
       case "postNotice": {
         const turn = this.#turn(effect.lead.id);
-        const text = noticeText(effect, turn.verbose, payload);
-        const wayBack = effect.lead.model !== undefined && payload.failure ? `\n\n${CHOSEN_MODEL}` : "";
+        const text = noticeText(effect, turn, payload);
+        const wayBack =
+          effect.lead.model !== undefined && payload.failure && !turn.hidesFailures ? `\n\n${CHOSEN_MODEL}` : "";
         if (text !== undefined) turn.postNotice(scope, text + wayBack);
         return;
       }

@@ -80,6 +80,12 @@ export function narrows({ path, value, meant }: IgnoredKey): boolean {
   const isRule = path[0] === "bindings" || path[1] === "sendPolicy";
   if (isRule && (path.includes("match") || meant === "match")) return true;
   if (meant === "sendPolicy" || (path[1] === "sendPolicy" && meant !== undefined)) return true;
+  // What is left of `tools.message` once its known keys have been read, or a slip for one of them.
+  const inMessage = path.findIndex((key, at) => key === "message" && path[at - 1] === "tools");
+  if (inMessage !== -1 && inMessage < path.length - 1) {
+    const keys = [...path.slice(inMessage + 1, -1), meant ?? String(path.at(-1))];
+    return messageTool(keys.reduceRight((inner, key) => ({ [key]: inner }), value));
+  }
   if (path[0] === "channels" && path.at(-2) === "actions")
     return restricts({ actions: { [String(path.at(-1))]: value } });
   const test = TESTS.get(String(path.at(-1))) ?? TESTS.get(meant ?? "");

@@ -23,6 +23,7 @@ import {
 } from "../../machines/settings.ts";
 import { guestsSchema } from "./guests-schema.ts";
 import { mediaSchema } from "./media-schema.ts";
+import { messageToolSchema } from "./message-tool-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -98,7 +99,10 @@ const agentBehaviour = z.object({
   humanDelay: z.object({ mode: z.enum(["off", "natural", "custom"]), minMs: count, maxMs: count }).partial(),
 });
 
-const agentTools = toolPolicy.extend({ toolsBySender: toolsBySender.optional() });
+const agentTools = toolPolicy.extend({
+  toolsBySender: toolsBySender.optional(),
+  message: messageToolSchema.optional(),
+});
 
 const agent = agentBehaviour
   .extend({
@@ -352,7 +356,12 @@ export const coreSchema = z
     surfaces: byName(z.object({ silentReply }).partial()),
     accessGroups: byName(z.object({ type: z.string(), members: byName(z.array(platformId)).optional() })),
     commands: z
-      .object({ allowFrom: byName(z.array(platformId)), ownerAllowFrom: z.array(platformId), native: nativeCommands })
+      .object({
+        allowFrom: byName(z.array(platformId)),
+        ownerAllowFrom: z.array(platformId),
+        native: nativeCommands,
+        basics: z.boolean(),
+      })
       .partial(),
     models: z.object({ mode: z.enum(["merge", "replace"]), providers: byName(provider) }).partial(),
     tools: agentTools.extend({ media: mediaSchema.optional() }),

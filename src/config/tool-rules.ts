@@ -17,7 +17,8 @@ export interface ToolFacts {
 
 export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
 export const HANDOFF_TOOL: ToolFacts = { name: "handoff", origin: "message" };
-export const BUILT_IN_TOOLS = [MESSAGE_TOOL, HANDOFF_TOOL];
+export const ATTACHMENT_TOOL: ToolFacts = { name: "attachment", origin: "message" };
+export const BUILT_IN_TOOLS = [MESSAGE_TOOL, HANDOFF_TOOL, ATTACHMENT_TOOL];
 
 const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
   full: ["message", "mcp", "plugin"],

@@ -118,8 +118,10 @@ export class Admission {
     const judgement = new Judgement(scope, setups.current, placement, authority);
     const { gate } = judgement;
     if (gate.outcome !== "history") {
-      const refusal = judgement.refusal() ?? this.#exchangeRefusal();
-      if (refusal) return this.#refuse(refusal);
+      const refusal = judgement.refusal();
+      const ended = this.#exchangeRefusal();
+      if (refusal) return this.#refuse({ reason: refusal.reason, key: refusal.key }, ended ? undefined : refusal.reply);
+      if (ended) return this.#refuse(ended);
       if (placement.broadcast?.sitsOut) return this.#sitOut();
     }
 

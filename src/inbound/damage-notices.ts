@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Address, addressKey, type Incoming } from "../../machines/message.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { isDamage } from "../../storage/database.ts";
+import { OUT_OF_ORDER } from "../agent/notices.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
@@ -11,6 +12,7 @@ import { post } from "../outbound/outbox.ts";
 import { chunkOptions, chunksOf } from "../outbound/reply-chunks.ts";
 import type { Transmitter } from "../outbound/transmit.ts";
 import { sendPolicy } from "../routing/send-policy.ts";
+import { isOpenToGuests, restrictionsOn } from "../rules/guests.ts";
 
 const NOTICE =
   "I cannot answer that, because some of my stored data is damaged. Whoever runs this bot needs to repair it.";
@@ -40,7 +42,9 @@ export class DamageNotices {
     try {
       if (!this.#maySend(sessionKey, source) || !this.#isDue(address)) return;
       const { config, channels } = setups.current;
-      const chunks = chunksOf({ markdown: NOTICE }, chunkOptions(config, channels, address));
+      const isOpen = isOpenToGuests(config, channels.traits(source.channel), { ...address, ...source });
+      const markdown = restrictionsOn(config, isOpen).hidesDetails ? OUT_OF_ORDER : NOTICE;
+      const chunks = chunksOf({ markdown }, chunkOptions(config, channels, address));
       const sendUnstored = async (): Promise<void> => {
         for (const chunk of chunks) await transmitter.transmit(address, chunk, "plain");
       };

@@ -1,10 +1,9 @@
-import type { Reason } from "../../machines/fate.ts";
 import { agentText, type InboundMessage } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import { ModelChoices } from "../agent/model-choices.ts";
 import type { Setup } from "../agent/setups.ts";
 import type { Scope } from "../decisions/scope.ts";
-import type { Authority } from "./access/authority.ts";
+import { type Authority, authorityIn } from "./access/authority.ts";
 import { commandContext } from "./commands/context.ts";
 import { commandRefusal, interpret, isControlCommand } from "./commands/interpret.ts";
 import type { Outcome } from "./commands/outcome.ts";
@@ -17,20 +16,22 @@ export class Judgement {
   readonly #message: InboundMessage;
   readonly #models: ModelChoices;
   readonly #isCommand: boolean;
+  readonly #authority: Authority;
   readonly #isGuest: boolean;
 
   constructor(
     private readonly scope: Scope,
     private readonly setup: Setup,
     private readonly placement: Placement,
-    private readonly authority: Authority,
+    given: Authority,
   ) {
     const { config, runtime, channels } = setup;
     const { message, route, listeners, screened } = placement;
     this.#isGuest = screened.admitted && screened.guest === true;
     this.#message = message;
     this.#models = new ModelChoices(config, runtime, route.agentId);
-    this.#isCommand = isControlCommand(message, authority, this.#models);
+    this.#authority = authorityIn(config, route, message, given);
+    this.#isCommand = isControlCommand(message, this.#authority, this.#models);
     this.gate = gateMention(config, channels.traits(message.channel), message, {
       agentId: route.agentId,
       agentIds: listeners,
@@ -39,17 +40,17 @@ export class Judgement {
     });
   }
 
-  /** Why it is ignored, if it is a command that its sender may not give. */
-  refusal(): Reason | undefined {
-    return this.gate.outcome === "history" ? undefined : commandRefusal(this.#message, this.authority, this.#models);
+  /** Why it is refused, if it is a command that its sender may not give. */
+  refusal(): ReturnType<typeof commandRefusal> {
+    return this.gate.outcome === "history" ? undefined : commandRefusal(this.#message, this.#authority, this.#models);
   }
 
   /** What is not addressed to the bot is only ever text: it gives no directive and gets no answer. */
   outcome(): Outcome {
-    const { scope, setup, authority, gate } = this;
+    const { scope, setup, gate } = this;
+    const sender = { authority: this.#authority, isGuest: this.#isGuest, models: this.#models };
     const message = this.#message;
-    if (gate.outcome === "request")
-      return interpret(message, commandContext(scope, setup, message, { authority, models: this.#models }));
+    if (gate.outcome === "request") return interpret(message, commandContext(scope, setup, message, sender));
     return { reason: gate.reason, key: gate.key, prompt: { text: agentText(message), directives: {}, steer: false } };
   }
 

@@ -59,7 +59,7 @@ export class Rig {
   async start(overrides?: Record<string, unknown>, others?: Record<string, unknown>): Promise<void> {
     const definition = this.wiretap.around(this.subject.definition);
     const channels = { [definition.id]: { ...ADMIT_EVERYONE, ...this.#peer?.settings, ...overrides } };
-    const raw = { ...others, commands: { allowFrom: { "*": ["*"] } }, channels };
+    const raw = { guests: { sendFrom: ["."] }, ...others, commands: { allowFrom: { "*": ["*"] } }, channels };
     const { config, env } = parseConfig(raw, { channels: new ChannelRegistry([definition]), env: this.#peer?.env });
     const model = this.#model();
     const gateway = (this.#gateway = new Gateway({

@@ -6,7 +6,7 @@ import { onTestFailed, onTestFinished, vi } from "vitest";
 import { OPERATIONS } from "../../src/operator/operations.ts";
 import { explain } from "../../src/operator/why.ts";
 import { Service } from "../../src/serve.ts";
-import { OPEN } from "../support/harness.ts";
+import { OPEN, TRUSTED_GUESTS } from "../support/harness.ts";
 import { dm, inRoom } from "../support/messages.ts";
 import { createScriptedModel } from "../support/scripted-model.ts";
 import { createLocatingChannel } from "../support/test-channel.ts";
@@ -27,6 +27,7 @@ export async function deploy(blocks, config = {}, options = {}) {
   const configOf = ({ cluster }, changes) => ({
     logging: { level: "debug" },
     channels: { test: OPEN },
+    guests: TRUSTED_GUESTS,
     ...config,
     ...changes,
     ...(cluster && { cluster }),

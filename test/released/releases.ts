@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { brotliDecompressSync } from "node:zlib";
@@ -26,8 +26,10 @@ export function unpack(release, scene) {
 
 const textOf = ({ content }) => content.map(({ text = "" }) => text).join("");
 
-/** Starts today's gateway on a scene's state, `afterMs` after the kill. The model echoes, and every tool answers. */
-export async function takeUp({ stateDir, seen }, { afterMs = 1000, port = false, prepare } = {}) {
+/** Starts today's gateway on a scene's state, `afterMs` after the kill. The model echoes, and every tool answers. `more` is added to its config. */
+export async function takeUp({ stateDir, seen }, { afterMs = 1000, port = false, prepare, more } = {}) {
+  const file = join(stateDir, "chartroom.json5");
+  if (more) writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), ...more }));
   const [telegram, slack] = [createTestChannel("telegram"), createTestChannel("slack")];
   const [model, clock] = [createScriptedModel(), createVirtualClock(seen.killedAt + afterMs)];
   const [toolCalls, errors] = [[], []];

@@ -203,7 +203,8 @@ describe.each(RELEASES)("the state of release %s", (release) => {
     });
 
     it("keeps what chat commands had set, and the cursor", async () => {
-      const { ask, telegram, slack, fatesOf } = await finished("settled");
+      // A guest set them, for whom they now hold only with this key.
+      const { ask, telegram, slack, fatesOf } = await finished("settled", { more: { guests: { showDetails: true } } });
       const [status] = await ask("/status", { from: "overrides" });
       for (const setting of [/collect.*cap 7/, /Reasoning: on/, /Verbose: on/]) expect(status).toMatch(setting);
       expect(await ask("no mention", { from: "max", room: "C1", on: slack })).toEqual([like(/no mention$/)]);

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
+import { simulateGuests } from "./guests.ts";
 import { simulateLoad } from "./load.ts";
 import { addCounts, describeViolation, simulate, simulateStaff } from "./simulate.ts";
 
@@ -11,7 +12,7 @@ if (!Number.isInteger(first) || !(wanted > 0)) throw new Error("--seed, --from a
 
 const [total, fates, tasks, faults] = [{ seeds: 0, steps: 0, events: 0 }, {}, {}, {}];
 for (let seed = first; total.events < wanted; seed++) {
-  for (const run of [simulate, simulateLoad, simulateStaff]) {
+  for (const run of [simulate, simulateLoad, simulateStaff, simulateGuests]) {
     const result = await run(seed);
     if (result.violation) {
       console.error(describeViolation(result));

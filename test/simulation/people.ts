@@ -36,7 +36,8 @@ export function createPeople(world, checks) {
       for (const [id, person] of waiting) {
         if (person.message.peer.id !== to) continue;
         if (/will be late/.test(text) && ++person.told > 1) checks.violated("nobody is told twice that it is late", id);
-        if (/went wrong|rate limit|took too long/.test(text)) checks.violated("a polite sender is never given up", id);
+        if (/went wrong|rate limit|too busy|cannot answer|took too long/.test(text))
+          checks.violated("a polite sender is never given up", id);
         if (!text.split(/\W/).includes(id)) continue;
         waiting.delete(id);
         this.answered++;

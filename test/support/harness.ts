@@ -13,6 +13,14 @@ import { createTestChannel } from "./test-channel.ts";
 import { createVirtualClock } from "./virtual-clock.ts";
 
 export const OPEN = { dmPolicy: "open", allowFrom: ["*"], groupPolicy: "open" };
+/** `OPEN` makes guests of all senders, who in most tests stand for anyone. A test of guests gives `guests: {}`. */
+export const TRUSTED_GUESTS = {
+  messageOtherChats: true,
+  sendFrom: ["."],
+  sendUrls: true,
+  raiseLimits: true,
+  showDetails: true,
+};
 
 /**
  * The real gateway and SQLite, between in-memory channels and a scripted model, on a virtual clock.
@@ -35,7 +43,8 @@ export async function startGateway(
 
   const definitions = Object.values(channels).map((channel) => channel.definition);
   const parse = (raw) =>
-    parseConfig({ channels: blocks, ...raw }, { channels: new ChannelRegistry(definitions) }).config;
+    parseConfig({ channels: blocks, guests: TRUSTED_GUESTS, ...raw }, { channels: new ChannelRegistry(definitions) })
+      .config;
 
   async function boot(raw) {
     const runtime = { candidates: () => models, resolve: (ref) => models.find(({ id }) => ref.endsWith(`/${id}`)) };

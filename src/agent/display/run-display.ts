@@ -13,7 +13,6 @@ import { blockDraft, type Draft, partialDraft, progressDraft, tailDraft } from "
 import { Preview } from "../../outbound/streaming/preview.ts";
 import { type ChunkOptions, openingOf } from "../../outbound/text/chunks.ts";
 import type { Transmitter } from "../../outbound/transmit.ts";
-import { reasoningLevel } from "../../rules/levels.ts";
 import { type Streaming, streamingSettings } from "../../rules/streaming.ts";
 import type { Turn } from "../turn.ts";
 import type { Typing } from "./typing.ts";
@@ -58,12 +57,12 @@ export class RunDisplay {
     private readonly turn: Turn,
     private readonly lead: Input,
   ) {
-    const { config, traits, agentId, address, overrides, prompt } = turn;
+    const { config, traits, agentId, address, prompt } = turn;
     // A preview is no outbox entry, so it would reach another chat even if a person had taken that over.
     this.#canPreview = prompt.participants === undefined && !turn.postsTo() && ports.transmitter.canPreview(address);
     this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
     const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
-    this.reasoning = showsReasoning ? reasoningLevel(config, agentId, overrides, prompt.directives) : "off";
+    this.reasoning = showsReasoning ? turn.directed.reasoning : "off";
     // A session has one display at a time, so any draft that it has now was left by another.
     ports.drafts.releaseAbandoned(turn.key);
     // A progress draft counts its quiet start from here.

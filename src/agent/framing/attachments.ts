@@ -3,7 +3,7 @@ import { quotedLines, token } from "./escape.ts";
 import { attachmentMarker } from "./markers.ts";
 import { wordingOf } from "./wording.ts";
 
-const CAUSES = {
+export const CAUSES = {
   unsupported: "you cannot be given this kind of file",
   too_large: "it is too large",
   unknown_encoding: "it is text in an unknown encoding",
@@ -89,6 +89,12 @@ export function pdfBlock(attachment: Attachment, { pageCount, pages, cut }: PdfT
   const why = cut === "too_long" ? "it is too long" : cut && CAUSES[cut];
   if (why) lines.push(`[The rest of this PDF was not read: ${why}]`);
   return lines.join("\n");
+}
+
+/** A PDF's text, not yet quoted. */
+export function pdfPages({ pageCount, pages }: PdfText): string {
+  const texts = pages.map(({ text }, index) => `Page ${index + 1} of ${pageCount}:\n${text || "(no text)"}`);
+  return texts.join("\n");
 }
 
 /** The line of a PDF's block that names it. */

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, lstat, mkdir, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import type { Attachment } from "../../../machines/message.ts";
 import type { TranscriptEntry } from "../../../machines/transcript.ts";
 import { resolvePath, workspaceDir } from "../../config/paths.ts";
@@ -54,10 +54,15 @@ export function folderOf(sessionKey: string, chat?: string): string {
 /** A path within an inbox, as the model knows it. */
 export const nameForModel = (path: string): string => `${INBOX}/${path}`;
 
+/** Whether a path within an inbox is one that release 0.1.0 made. */
+export const isFlat = (path: string): boolean => SAVED_NAME.test(path);
+
 /** The paths within an inbox of the files that were saved for an entry. */
 export function filesSavedFor(entry: TranscriptEntry): string[] {
   if (entry.role !== "user") return [];
-  return entry.content.flatMap((part) => (part.type === "text" && ANNOUNCEMENT.exec(part.text)?.[1]) || []);
+  // The first part has what was typed, if anything was.
+  const parts = entry.content.slice(entry.said.some(({ text }) => text !== "") ? 1 : 0);
+  return parts.flatMap((part) => (part.type === "text" && ANNOUNCEMENT.exec(part.text)?.[1]) || []);
 }
 
 /**
@@ -69,7 +74,7 @@ export function savedPathsOf(
   { sessionKey, chat }: Pick<FileOwner, "sessionKey"> & Partial<FileOwner>,
   entries: readonly TranscriptEntry[],
 ): string[] {
-  const flat = entries.flatMap(filesSavedFor).filter((path) => !path.includes("/"));
+  const flat = entries.flatMap(filesSavedFor).filter(isFlat);
   const paths = [folderOf(sessionKey, chat), ...new Set(flat)];
   return [inboxes.inWorkspace, inboxes.private]
     .flatMap((inbox) => paths.map((path) => join(inbox, path)))
@@ -98,12 +103,19 @@ function ignoreMissing(error: NodeJS.ErrnoException): undefined {
 /** What the gateway made in an inbox, each folder after its content. Anything else there is somebody's own. */
 async function* savedIn(inbox: string, folder = ""): AsyncGenerator<{ path: string; isFolder: boolean }> {
   for (const entry of (await readdir(join(inbox, folder), { withFileTypes: true }).catch(ignoreMissing)) ?? []) {
-    const path = join(folder, entry.name);
+    const path = posix.join(folder, entry.name);
     if (entry.isFile() && SAVED_NAME.test(entry.name)) yield { path, isFolder: false };
     if (!entry.isDirectory() || !FOLDER_NAME.test(entry.name)) continue;
     yield* savedIn(inbox, path);
     yield { path, isFolder: true };
   }
+}
+
+/** The paths within an inbox of the saved files in one of its folders. */
+export async function filesIn(inbox: string, folder: string): Promise<string[]> {
+  const files: string[] = [];
+  for await (const { path, isFolder } of savedIn(inbox, folder)) if (!isFolder) files.push(path);
+  return files;
 }
 
 const removeIfEmpty = (folder: string): Promise<void> => rmdir(folder).catch(() => {});

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { mediaKindOf } from "../../../channels/shared/content.ts";
@@ -7,10 +7,14 @@ import { type Clock, systemClock, withTimeout } from "../../clock.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { isPublicAddress } from "./address.ts";
 import type { AddressCheck } from "./download.ts";
-import { readWorkspaceFile } from "./read-media.ts";
+import { readFileWithin } from "./read-media.ts";
 
 export interface MediaOptions {
+  /** Where a relative path starts. */
   workspace: string;
+  /** Where a file has to be. By default, in the workspace. */
+  folders?: readonly string[];
+  refusesUrls?: boolean;
   signal: AbortSignal;
   /** Which IP addresses may be fetched from. By default, the public ones. */
   mayConnect?: AddressCheck;
@@ -32,13 +36,16 @@ export async function loadMedia(reference: string, options: MediaOptions): Promi
 
 async function load(reference: string, options: MediaOptions): Promise<Media> {
   options.signal.throwIfAborted();
-  if (/^https?:/i.test(reference)) return fromWeb(new URL(reference), options);
+  const { workspace, folders = [workspace], refusesUrls, signal } = options;
+  const isWebUrl = /^https?:/i.test(reference);
+  if (isWebUrl && refusesUrls) throw new UserError("no file from a URL can be sent here, so put the link in the text");
+  if (isWebUrl) return fromWeb(new URL(reference), options);
   const isFileUrl = /^file:/i.test(reference);
   if (!isFileUrl && /^(?:data:|[a-z][a-z\d+.-]+:\/\/)/i.test(reference)) {
     throw new UserError("give a path in the agent's workspace, or an http or https URL");
   }
   const path = isFileUrl ? fileURLToPath(reference) : reference;
-  return toMedia(await readWorkspaceFile(path, options.workspace, options.signal), basename(path));
+  return toMedia(await readFileWithin(resolve(workspace, path), folders, signal), basename(path));
 }
 
 async function fromWeb(

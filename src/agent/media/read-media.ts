@@ -1,6 +1,5 @@
 import { constants, createReadStream } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
-import { resolve } from "node:path";
 import { DOWNLOAD_LIMIT_MB, MAX_MEDIA_BYTES, readBounded } from "../../../channels/shared/download.ts";
 import { isInside } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
@@ -13,11 +12,12 @@ export async function readMedia(chunks: AsyncIterable<Uint8Array>): Promise<Buff
   return bytes;
 }
 
-export async function readWorkspaceFile(path: string, workspace: string, signal: AbortSignal): Promise<Buffer> {
-  const root = await realpath(workspace).catch(() => undefined);
-  const real = await realpath(resolve(workspace, path)).catch(() => undefined);
+/** Reads a file that, with links followed, is inside one of the folders. */
+export async function readFileWithin(path: string, folders: readonly string[], signal: AbortSignal): Promise<Buffer> {
+  const [real, ...roots] = await Promise.all([path, ...folders].map((one) => realpath(one).catch(() => undefined)));
   // One answer for "missing" and "outside", so that asking reveals nothing about the rest of the disk.
-  if (!root || !real || !isInside(root, real)) throw new UserError("there is no such file in the agent's workspace");
+  if (!real || !roots.some((root) => root && isInside(root, real)))
+    throw new UserError("there is no such file in the agent's workspace, or none that you may use here");
   if (!(await stat(real)).isFile()) throw new UserError("it is not a regular file");
   // In case it has been swapped for a link or a pipe since the checks.
   const fd = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

@@ -3,7 +3,6 @@ import { postsAutomatically } from "../../../machines/session/replies.ts";
 import type { ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
-import { messageOf } from "../../errors.ts";
 import { routeTo } from "../../routing/route.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { lapseMsOf } from "../../rules/people.ts";
@@ -16,6 +15,7 @@ import type { ImageTaker } from "../models/shape/images.ts";
 import { EARLIER_IMAGES } from "../prompt/images.ts";
 import { roomForRecent } from "../prompt/tokens.ts";
 import { newTaskCode } from "../tasks/tasks.ts";
+import { hideOthersFiles, thrownResult } from "../tools/for-guests.ts";
 import { digestOf, withMediaNote } from "../tools/media.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
 import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts";
@@ -66,11 +66,12 @@ async function execute(
   const isApproved = step.run.runningCalls.some(({ id, isApproved }) => id === call.id && isApproved);
   if (!isApproved && whatAsks(step, call, tool) !== undefined) return errorResult(call, NOW_ASKS);
   try {
+    await hideOthersFiles(step, tool);
     step.signal.throwIfAborted();
     announceStart(step, call);
     return await tool.execute(call.arguments, contextOf(step, call, reply));
   } catch (error) {
-    return errorResult(call, messageOf(error));
+    return thrownResult(step, call, error, tool);
   }
 }
 
@@ -136,7 +137,7 @@ export async function callTools(step: Step): Promise<void> {
       // A gateway that has stopped has closed its databases too.
       if (step.signal.aborted) return;
       ports.log.error({ err: error, session: turn.key, tool: call.name }, "a tool's result could not be handled");
-      step.report({ type: "tool.finished", callId: id }, { entries: [errorResult(call, messageOf(error))] });
+      step.report({ type: "tool.finished", callId: id }, { entries: [thrownResult(step, call, error)] });
     }
   };
   const waiting = [...run.runningCalls];

@@ -35,11 +35,12 @@ export function cacheRetention(turn: Pick<Turn, "config" | "agentId">, model: Mo
 
 export async function prepareRequest(step: Step, model: Model & Partial<ImageTaker & PdfTaker>): Promise<Prepared> {
   const { ports, turn, run, signal } = step;
-  const [tools] = await Promise.all([toolsFor(step), model.prepare?.()]);
+  const [allowed] = await Promise.all([toolsFor(step), model.prepare?.()]);
   const session = step.session();
   const window = windowFor(step, session);
   const room = roomForRecent(model);
   await fetchAttachments(step, window, room);
+  const tools = allowed.filter((tool) => tool.isOfUse?.(window.entries) !== false);
   const system = systemPrompt(turn, run.lead, turn.workspace);
   const shown = shownHistory(window, turn.id, run.history);
   const leftOut = (what: string) => (error: unknown) =>

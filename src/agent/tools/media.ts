@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { ImagePart, Json, Media, ToolCallPart, ToolResultEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import { UserError } from "../../errors.ts";
 import { callsIn, isJsonObject } from "./results.ts";
 
 const SCHEME = "tool:";
@@ -36,7 +37,7 @@ export function isToolMedia(reference: string): boolean {
 export function findToolMedia(entries: readonly StoredEntry[], reference: string): Media {
   const files = new Map(entries.flatMap(({ entry }) => (entry.role === "toolResult" ? filesOf(entry) : [])));
   const file = files.get(reference);
-  if (!file) throw new Error(`No tool result in this conversation has the file ${reference}.`);
+  if (!file) throw new UserError(`No tool result in this conversation has the file ${reference}.`);
   // Read now, so that a file which is lost fails the call and not the commit.
   return { ...file };
 }

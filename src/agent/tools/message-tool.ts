@@ -1,24 +1,25 @@
 import { z } from "zod";
 import type { Chunk } from "../../../machines/chunk.ts";
 import { type Address, addressKey, chatMessageId } from "../../../machines/message.ts";
-import type { Json, Media } from "../../../machines/transcript.ts";
+import type { Json } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
 import { Account } from "../../config/accounts.ts";
 import { agentOfScope } from "../../decisions/scope-keys.ts";
+import { UserError } from "../../errors.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
-import { resolveTarget } from "../../routing/targets.ts";
 import { isReviewed } from "../../rules/people.ts";
 import { chatAt, refusalOf, type TargetChat } from "../chats.ts";
 import { AnswerBudget } from "../display/answer-budget.ts";
 import { replyReference } from "../display/reply-stream.ts";
-import { readWindow } from "../prompt/window.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
 import type { Turn } from "../turn.ts";
-import { digestOf, findToolMedia, isToolMedia } from "./media.ts";
+import { destinationOf, namesSource, outOfReach } from "./destination.ts";
+import { fileToSend } from "./files-to-send.ts";
+import { digestOf } from "./media.ts";
 import {
   MESSAGE_SPEC,
   messageArguments,
@@ -30,28 +31,6 @@ import type { OfferedTool, ToolContext, TurnToolOutput } from "./tool.ts";
 
 const HELD = "Held: a person reviews it before it is sent. Do not send it again.";
 const AS_LIST = "The buttons are shown as a numbered list, so the answer may be just a number.";
-
-function namesSource({ address: source }: Turn, { target, channel, accountId }: SendArguments): boolean {
-  const isSameAccount =
-    (channel ?? source.channel) === source.channel && (accountId ?? source.accountId) === source.accountId;
-  return isSameAccount && (target ?? source.to) === source.to;
-}
-
-function destination(step: Step, args: SendArguments): Address {
-  const { turn } = step;
-  const { target, channel, accountId, threadId } = args;
-  const source = turn.address;
-  if (namesSource(turn, args)) return { ...source, threadId: threadId ?? source.threadId };
-  const request = { channel, to: target, accountId, threadId };
-  const lastRoute = channel === "last" ? step.session().lastRoute : source;
-  return resolveTarget(turn.config, turn.setup.channels, request, lastRoute);
-}
-
-async function loadFile(step: Step, reference: string): Promise<Media> {
-  if (isToolMedia(reference)) return findToolMedia(readWindow(step.store, step.session()).entries, reference);
-  const { loadMedia } = await import("../media/load.ts");
-  return loadMedia(reference, { workspace: step.turn.workspace, signal: step.signal, clock: step.ports.clock });
-}
 
 /** Where a platform has no buttons, or none for these, the choices are a numbered list. */
 function withChoices(
@@ -70,7 +49,7 @@ function withChoices(
 async function compose(step: Step, args: SendArguments, address: Address, toSource: boolean): Promise<Chunk[]> {
   const { turn, run } = step;
   const { text, replyTo: tag } = cleanFinal(args.message);
-  const media = args.media === undefined ? [] : [await loadFile(step, args.media)];
+  const media = args.media === undefined ? [] : [await fileToSend(step, args.media)];
   const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
   const content = {
     ...withChoices(turn, address, text, args.buttons),
@@ -91,7 +70,7 @@ function whatWasLost(sends: OutboxState[]): string {
 
 async function composeSome(...what: Parameters<typeof compose>): Promise<Chunk[]> {
   const chunks = await compose(...what);
-  if (chunks.length === 0) throw new Error("Not sent: the message has nothing in it to show.");
+  if (chunks.length === 0) throw new UserError("Not sent: the message has nothing in it to show.");
   return chunks;
 }
 
@@ -123,13 +102,16 @@ function needsReview({ turn }: Step, { address, subject, sessionKeys, isCertain 
 
 async function send(step: Step, args: SendArguments, { callId }: ToolContext): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
-  const address = destination(step, args);
+  // Checked again, because a restart may have brought a stricter config.
+  const tooFar = outOfReach(step, args);
+  if (tooFar) throw new UserError(tooFar);
+  const address = destinationOf(step, args);
   const toSource = addressKey(address) === addressKey(turn.address);
   if (run.lead.muted || !(toSource || sendPolicyFor(turn.config, turn.setup.channels, turn.agentId, address).allowed))
-    throw new Error("Not sent: the send policy denies it.");
+    throw new UserError("Not sent: the send policy denies it.");
   const elsewhere = toSource ? undefined : await chatAt(ports, turn.setup, address);
   const refusal = elsewhere && (await refusalOf(ports, turn.setup, elsewhere, turn.key));
-  if (refusal) throw new Error(`Not sent: ${refusal}.`);
+  if (refusal) throw new UserError(`Not sent: ${refusal}.`);
   if (run.lead.reviewed || (elsewhere && needsReview(step, elsewhere)))
     return holdForReview(step, args, address, elsewhere);
 
@@ -144,7 +126,10 @@ async function send(step: Step, args: SendArguments, { callId }: ToolContext): P
   }
 
   const outcome = await ports.deliveries.outcome(turn.key, address, ids);
-  if (outcome.status === "failed") throw new Error(`${whatWasLost(sends())}: ${outcome.error}`);
+  if (outcome.status === "failed")
+    throw new UserError(
+      `${whatWasLost(sends())}: ${turn.hidesDetails ? "the channel did not take it" : outcome.error}`,
+    );
   const text =
     outcome.status === "sent"
       ? "Sent."
@@ -168,20 +153,22 @@ function mayReact({ turn: { config, traits, address }, run }: Step): boolean {
 
 async function react(step: Step, args: ReactArguments): Promise<TurnToolOutput> {
   const { turn, run, ports } = step;
-  if (!mayReact(step)) throw new Error("You cannot react in this chat.");
-  if (run.lead.muted) throw new Error("Not done: the send policy denies it.");
+  if (!mayReact(step)) throw new UserError("You cannot react in this chat.");
+  if (run.lead.muted) throw new UserError("Not done: the send policy denies it.");
   const messageId = args.messageId ?? (turn.prompt.origin ? undefined : chatMessageId(turn.message));
-  if (messageId === undefined) throw new Error("Give a messageId: this turn has no message in the chat.");
+  if (messageId === undefined) throw new UserError("Give a messageId: this turn has no message in the chat.");
   await ports.reactions.react(turn, { messageId, emoji: args.emoji, remove: args.remove ?? undefined });
   return { content: [{ type: "text", text: "Done." }], isError: false };
 }
 
-/** Lets the model send through the outbox: to its source, or to any target that the config can reach. */
+/** Lets the model send through the outbox: to its source, or to any target that its turn may reach. */
 export function messageTool(step: Step): OfferedTool {
   return {
     check(args) {
-      const { error } = messageArguments.safeParse(args);
-      return error && `Invalid arguments:\n${z.prettifyError(error)}`;
+      const { data, error } = messageArguments.safeParse(args);
+      if (error) return `Invalid arguments:\n${z.prettifyError(error)}`;
+      // So that nobody is asked to approve what cannot be sent.
+      return data.action === "send" ? outOfReach(step, data) : undefined;
     },
     staysInChat(given) {
       const args = messageArguments.parse(given);

@@ -1,5 +1,6 @@
 import type { Sender, TurnOrigin } from "../../../machines/message.ts";
 import type { Json, Media, ToolResult } from "../../../machines/transcript.ts";
+import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import type { ToolFacts, ToolOrigin } from "../../config/tool-rules.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 
@@ -61,6 +62,8 @@ export interface OfferedTool extends Tool {
   /** The call does no more than a reply does, so `askUnlessReadOnly` lets it pass. */
   staysInChat?(args: Record<string, Json>): boolean;
   listed?: ToolFacts["listed"];
+  /** Whether it has anything to work on. If not, it takes no room in the request. */
+  isOfUse?(window: readonly StoredEntry[]): boolean;
   /** The config key of its MCP server by which it needs approval. */
   askedBy?: string;
   execute(args: Record<string, Json>, context: ToolContext): Promise<TurnToolOutput>;

@@ -1,22 +1,26 @@
 import type { ToolCallPart } from "../../../machines/transcript.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { Step } from "../steps/step.ts";
-import type { Turn } from "../turn.ts";
+import { attachmentTool } from "./attachment-tool.ts";
 import { handoffTool } from "./handoff-tool.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
 import type { OfferedTool } from "./tool.ts";
 
-function withHandoff({ tools: policy, message }: Turn, tools: readonly OfferedTool[]): readonly OfferedTool[] {
-  if (!policy.names(handoffTool) || message.channel === WEBCHAT) return tools;
+async function allButMessage(step: Step): Promise<OfferedTool[]> {
+  const { tools: policy, message, setup } = step.turn;
+  const tools = await setup.tools();
   // A plugin may have had a tool of that name first.
-  return tools.some(({ name }) => name === handoffTool.name) ? tools : [handoffTool, ...tools];
+  const unlessTaken = (tool: OfferedTool): OfferedTool[] =>
+    tools.some(({ name }) => name === tool.name) ? [] : [tool];
+  const handsOff = policy.names(handoffTool) && message.channel !== WEBCHAT;
+  return [...(handsOff ? unlessTaken(handoffTool) : []), ...tools, ...unlessTaken(attachmentTool(step))];
 }
 
 /** The tools that policy lets a run use. A recovery is there to send one message, and gets nothing else. */
 export async function toolsFor(step: Step): Promise<OfferedTool[]> {
   const policy = step.turn.tools;
-  const others = step.run.purpose === "recovery" ? [] : withHandoff(step.turn, await step.turn.setup.tools());
+  const others = step.run.purpose === "recovery" ? [] : await allButMessage(step);
   return [messageTool(step), ...others].filter((tool) => policy.allows(tool).allowed);
 }
 

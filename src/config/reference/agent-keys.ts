@@ -161,6 +161,16 @@ export const AGENT_SECTIONS: Section[] = [
       askUnlessReadOnly: ["The same for every call that does more than read, or answer in its own chat", "`false`"],
       deny: ["Removes what matches, whatever else allows it"],
       toolsBySender: { meaning: "A further policy for each [sender](tools.md#by-sender), in any chat", like: "tools" },
+      message: ["Where the `message` tool may send. An agent's values replace the global ones"],
+      "message.crossContext": [
+        "Sends out of the conversation that is being answered. A guest's turn needs `guests.messageOtherChats` too",
+      ],
+      "message.crossContext.allowWithinProvider": ["To another chat on the same channel", "`true`"],
+      "message.crossContext.allowAcrossProviders": ["To another channel", "`true`"],
+      "message.allowCrossContextSend": [
+        "OpenClaw's older switch: `true` allows both, whatever `crossContext` says",
+        "`false`",
+      ],
       media: ["What makes text of voice messages"],
     },
   },

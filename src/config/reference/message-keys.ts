@@ -108,6 +108,10 @@ export const MESSAGE_SECTIONS: Section[] = [
     prefix: "commands",
     keys: {
       allowFrom: ['Who may give commands, by channel ID or `"*"`', "those on the chat's allowlist, and owners"],
+      basics: [
+        "Whoever may give no other command has `/help`, `/new` and `/stop` in a session that is theirs alone",
+        "`true`",
+      ],
       native: ["Whether the commands are listed in a platform's own menu", "`auto`, which lists them"],
       ownerAllowFrom: ["The owners, each as `<channel>:<id>`", "the first person paired"],
     },

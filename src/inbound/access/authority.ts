@@ -4,12 +4,16 @@ import { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
+import type { Route } from "../../routing/route.ts";
 import { isListedOnChannel, senderList } from "../../routing/sender-list.ts";
 import { checkAccess, isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
 import { checkMember } from "../../rules/access/members.ts";
 
-/** Which chat commands someone may give. A `wildcard` sender is authorised, but only as one of everybody. */
-export type Authority = "none" | "wildcard" | "authorised" | "owner";
+/**
+ * Which chat commands someone may give. `basic` is `/help`, `/new` and `/stop` alone. A `wildcard` sender is authorised,
+ * but only as one of everybody.
+ */
+export type Authority = "none" | "basic" | "wildcard" | "authorised" | "owner";
 
 interface Approvals {
   paired: boolean;
@@ -59,6 +63,12 @@ export function isGuest(
   if (paired || isWebChat(message) || isOwner(config, traits, message, storedOwners)) return false;
   if (isNamed(config, traits, message, commandList(config, message.channel))) return false;
   return message.peer.kind === "direct" || !checkAccess(config, traits, message, { paired }).asMember;
+}
+
+/** In a session that is theirs alone, nobody else is the worse for a person's `/new` or `/stop`. */
+export function authorityIn(config: Config, { dmScope }: Route, { peer }: InboundMessage, given: Authority): Authority {
+  const isAlone = peer.kind === "direct" && dmScope !== "main";
+  return given === "none" && isAlone && config.commands?.basics !== false ? "basic" : given;
 }
 
 /** The authority of an admitted message's sender. */

@@ -95,8 +95,12 @@ export function usageOf(name: CommandName): string {
   return `Use ${syntaxOf(name)}.`;
 }
 
-export function helpText(): string {
-  const lines = CATALOGUE.map(({ name, aliases = [], description, who }) => {
+/** What a person has in a session of their own, though they may give no other command. */
+export const BASIC_COMMANDS: readonly CommandName[] = ["help", "new", "stop"];
+
+export function helpText(only?: readonly CommandName[]): string {
+  const listed = CATALOGUE.filter(({ name }) => only?.includes(name) !== false);
+  const lines = listed.map(({ name, aliases = [], description, who }) => {
     const forms = [syntaxOf(name), ...aliases.map((alias) => `\`/${alias}\``)].join(" or ");
     return `- ${forms}: ${description}${who === "owner" || who === "approver" ? ` (${who}s only)` : ""}`;
   });

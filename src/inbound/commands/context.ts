@@ -2,8 +2,8 @@ import type { InboundMessage } from "../../../machines/message.ts";
 import { refOf } from "../../agent/model-choices.ts";
 import type { Setup } from "../../agent/setups.ts";
 import type { Scope } from "../../decisions/scope.ts";
-import { reasoningLevel, verboseLevel } from "../../rules/levels.ts";
-import { queueSettings } from "../../rules/queue.ts";
+import { directedSettings } from "../../rules/directives.ts";
+import { restrictionsOn } from "../../rules/guests.ts";
 import { activationOf } from "../mentions/gate.ts";
 import type { CommandContext } from "./outcome.ts";
 
@@ -12,19 +12,22 @@ export function commandContext(
   scope: Scope,
   { config, channels }: Setup,
   message: InboundMessage,
-  { authority, models }: Pick<CommandContext, "authority" | "models">,
+  { authority, models, isGuest }: Pick<CommandContext, "authority" | "models"> & { isGuest: boolean },
 ): CommandContext {
   const traits = channels.traits(message.channel);
   const overrides = scope.session()?.overrides ?? {};
+  const sender = { agentId: scope.agentId, channel: message.channel, traits, isGuest };
   return {
     authority,
+    restrictions: restrictionsOn(config, isGuest),
+    get configured() {
+      return directedSettings(config, sender);
+    },
     overrides,
     models,
     get effective() {
       return {
-        queue: queueSettings(config, message.channel, traits, overrides, {}),
-        reasoning: reasoningLevel(config, scope.agentId, overrides, {}),
-        verbose: verboseLevel(overrides, {}),
+        ...directedSettings(config, sender, overrides),
         activation: activationOf(config, traits, message, overrides.activation).value,
       };
     },

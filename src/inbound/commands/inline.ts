@@ -1,5 +1,7 @@
 import type { Directives, SessionOverrides } from "../../../machines/settings.ts";
 import type { Obstacle } from "../../agent/model-choices.ts";
+import { keyToExceed } from "../../rules/guests.ts";
+import { formatDuration } from "./arguments.ts";
 import { type DirectiveName, helpText, usageOf, whoMayGive } from "./catalogue.ts";
 import {
   chooseModel,
@@ -61,10 +63,16 @@ class InlineRun {
   /** Returns its answer. */
   #obey({ name, request }: InlineCommand): string | undefined {
     const { authority, models } = this.context;
+    const { hidesDetails } = this.context.restrictions;
     if (name === "help") return helpText();
     if (name === "status") {
       const thinking = describeThinking(models, this.#overrides);
-      return statusText({ ...this.context.status(this.#overrides.model), thinking }, this.#effective, this.inRoom);
+      const facts = { ...this.context.status(this.#overrides.model), thinking, hidesDetails };
+      return statusText(facts, this.#effective, this.inRoom);
+    }
+    if (request.kind === "report" && name === "model" && hidesDetails) {
+      this.#refusal = { reason: "the model is not shown to guests", key: "guests.showDetails" };
+      return "Only people whom this bot's owner has listed or paired can see its model.";
     }
     if (request.kind === "report") return this.#report(name);
     if (request.kind === "invalid") return `\`/${name}\` does not take that, so nothing changed. ${usageOf(name)}`;
@@ -106,6 +114,12 @@ class InlineRun {
     return `${problem} ${TITLES[name]} is still ${this.#valueOf(name)}.`;
   }
 
+  #tooMuch(name: DirectiveName): string {
+    const { cap, debounceMs } = this.context.configured.queue;
+    const what = name === "queue" ? `go above cap ${cap} or debounce ${formatDuration(debounceMs)}` : "see more";
+    return `Only people whom this bot's owner has listed or paired can ${what}.`;
+  }
+
   #clear(name: DirectiveName): string {
     if (!this.#alone && name !== "model") return `Send \`/${name} reset\` as a message of its own.`;
     const { [name === "think" ? "thinking" : name]: _, ...others } = this.#overrides;
@@ -128,6 +142,8 @@ class InlineRun {
   #set(name: DirectiveName, directives: Directives): string | undefined {
     const { thinking } = directives;
     const obstacle = thinking && obstacleToThinking(this.context.models, this.#overrides, thinking);
+    const key = keyToExceed(this.context.restrictions, directives, this.context.configured);
+    if (key) return this.#refuse(name, { problem: this.#tooMuch(name), key });
     if (obstacle) return this.#refuse(name, obstacle);
     if (!this.#alone) {
       this.#directives = overlay(this.#directives, directives);

@@ -2,25 +2,44 @@ import type { Reason } from "../../../machines/fate.ts";
 import { agentText, type InboundMessage } from "../../../machines/message.ts";
 import type { Authority } from "../access/authority.ts";
 import { oneOf } from "./arguments.ts";
-import { type LeadingName, usageOf, whoMayGive } from "./catalogue.ts";
+import { BASIC_COMMANDS, helpText, type LeadingName, usageOf, whoMayGive } from "./catalogue.ts";
 import { runInline } from "./inline.ts";
 import { dropLapsedModel } from "./models.ts";
-import type { CommandContext, Outcome } from "./outcome.ts";
-import { isWholeCommand, type ModelNames, parse, scan } from "./parse.ts";
+import type { CommandContext, Outcome, Prompt } from "./outcome.ts";
+import { isWholeCommand, type ModelNames, parse, type Parsed, scan } from "./parse.ts";
 
 type Effects = Omit<Outcome, "reason">;
 
 const FOCUS_CODE_POINTS = 800;
 
-/** Whether the message is a command that its sender may give. It skips the debounce and needs no mention. */
-export function isControlCommand(message: InboundMessage, authority: Authority, models: ModelNames): boolean {
-  return authority !== "none" && isWholeCommand(parse(message, models));
+const ONLY_BASICS = "That command is not open to you. You can use `/help`, `/new` and `/stop`.";
+
+/** Whether a whole command is for this sender. Those that are for owners or approvers are refused with an answer later. */
+function mayGive(authority: Authority, parsed: Parsed): boolean {
+  if (authority !== "basic") return authority !== "none";
+  const commands = parsed.kind === "leading" ? [parsed] : parsed.commands;
+  return commands.every(({ name }) => BASIC_COMMANDS.includes(name));
 }
 
-/** Why the message is ignored in silence, if it is a command that its sender may not give. */
-export function commandRefusal(message: InboundMessage, authority: Authority, models: ModelNames): Reason | undefined {
-  const isRefused = authority === "none" && isWholeCommand(parse(message, models));
-  return isRefused ? { reason: "the sender may not give commands", key: "commands.allowFrom" } : undefined;
+/** Whether the message is a command that its sender may give. It skips the debounce and needs no mention. */
+export function isControlCommand(message: InboundMessage, authority: Authority, models: ModelNames): boolean {
+  if (authority === "none") return false;
+  const parsed = parse(message, models);
+  return isWholeCommand(parsed) && mayGive(authority, parsed);
+}
+
+/** Why the message is refused, if it is a command that its sender may not give. One who may give none gets no reply. */
+export function commandRefusal(
+  message: InboundMessage,
+  authority: Authority,
+  models: ModelNames,
+): (Reason & { reply?: string }) | undefined {
+  if (authority !== "none" && authority !== "basic") return undefined;
+  const parsed = parse(message, models);
+  if (!isWholeCommand(parsed) || mayGive(authority, parsed)) return undefined;
+  const key = "commands.allowFrom";
+  if (authority === "none") return { reason: "the sender may not give commands", key };
+  return { reason: "the sender may give only /help, /new and /stop", key, reply: ONLY_BASICS };
 }
 
 /** Decides what an admitted message asks for. Ordinary text comes back as a prompt. */
@@ -28,10 +47,15 @@ export function interpret(message: InboundMessage, context: CommandContext): Out
   return dropLapsedModel(context, (current) => outcomeOf(message, current));
 }
 
+const asPrompt = (text: string): Prompt => ({ text, directives: {}, steer: false });
+
 function outcomeOf(message: InboundMessage, context: CommandContext): Outcome {
-  if (context.authority === "none")
-    return { reason: "not a command", prompt: { text: agentText(message), directives: {}, steer: false } };
-  const parsed = parse(message, context.models);
+  const { authority, models } = context;
+  if (authority === "none" || (authority === "basic" && !isControlCommand(message, authority, models)))
+    return { reason: "not a command", prompt: asPrompt(agentText(message)) };
+  const parsed = parse(message, models);
+  if (parsed.kind === "scanned" && authority === "basic")
+    return { reason: "command /help", answer: helpText(BASIC_COMMANDS) };
   if (parsed.kind === "scanned") return runInline(parsed, context, message.peer.kind !== "direct");
 
   const { name, args } = parsed;
@@ -82,6 +106,7 @@ function runLeading(
 function runTrailing(text: string, message: InboundMessage, context: CommandContext): Effects | undefined {
   const hasAttachments = (message.attachments?.length ?? 0) > 0;
   if (text === "" && !hasAttachments) return undefined;
+  if (context.authority === "basic") return { prompt: asPrompt(text) };
   return runInline(scan(text, hasAttachments, context.models), context, message.peer.kind !== "direct");
 }
 

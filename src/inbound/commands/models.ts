@@ -79,6 +79,7 @@ export function dropLapsedModel(context: CommandContext, interpret: (context: Co
   const obstacle = model === undefined ? undefined : context.models.obstacleTo(model);
   if (model === undefined || !obstacle) return interpret(context);
   const outcome = interpret({ ...context, overrides });
+  if (context.restrictions.hidesDetails) return { overrides, ...outcome };
   const now = describeModel(context.models, overrides);
   const notice = `${codeSpan(model)} can no longer be used. ${obstacle.problem} Model is now ${now}.`;
   return { overrides, ...outcome, answer: outcome.answer === undefined ? notice : `${notice}\n\n${outcome.answer}` };

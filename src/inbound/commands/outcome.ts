@@ -1,11 +1,15 @@
 import type { Reason } from "../../../machines/fate.ts";
 import type { Directives, SessionOverrides } from "../../../machines/settings.ts";
 import type { ModelChoices } from "../../agent/model-choices.ts";
+import type { Configured, Restrictions } from "../../rules/guests.ts";
 import type { Authority } from "../access/authority.ts";
 import type { EffectiveSettings, StatusFacts } from "./status.ts";
 
 export interface CommandContext {
   authority: Authority;
+  restrictions: Restrictions;
+  /** The settings with no directive laid over them. */
+  configured: Configured;
   overrides: SessionOverrides;
   effective: EffectiveSettings;
   models: ModelChoices;

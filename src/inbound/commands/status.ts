@@ -20,6 +20,8 @@ export interface StatusFacts {
   compactionCount: number;
   queueDepth: number;
   running: boolean;
+  /** Leaves out what tells of the model and its cost. */
+  hidesDetails?: boolean;
 }
 
 export function describeQueue({ mode, debounceMs, cap, drop }: QueueSettings): string {
@@ -29,13 +31,16 @@ export function describeQueue({ mode, debounceMs, cap, drop }: QueueSettings): s
 export function statusText(facts: StatusFacts, settings: EffectiveSettings, inRoom: boolean): string {
   const { contextTokens, contextWindow } = facts;
   const percent = Math.round((100 * contextTokens) / contextWindow);
-  return [
-    `**Status:** ${facts.running ? "running" : "idle"}`,
-    "",
+  const ofModel = [
     `- Model: ${codeSpan(facts.model)}`,
     `- Thinking: ${facts.thinking}`,
     `- Context: ${contextTokens} of ${contextWindow} tokens (${percent}%)`,
     ...(facts.cost ? [`- Cost: about $${facts.cost.toFixed(facts.cost < 1 ? 4 : 2)}`] : []),
+  ];
+  return [
+    `**Status:** ${facts.running ? "running" : "idle"}`,
+    "",
+    ...(facts.hidesDetails ? [`- Context: ${percent}% full`] : ofModel),
     `- Compactions: ${facts.compactionCount}`,
     `- Queue: ${describeQueue(settings.queue)}, depth ${facts.queueDepth}`,
     `- Activation: ${inRoom ? settings.activation : "always (direct chat)"}`,

@@ -89,12 +89,12 @@ describe("files", () => {
     expect(heard(h.model)[0]).toMatch(/sum it.*sums\.csv.*\n> a,b\n> 1,2$/s);
   });
 
-  it("a voice note is saved in the workspace, and the model is told where", async () => {
+  it("a voice note is saved, and the model is told where", async () => {
     const { h, api, until } = await start();
     api.dm(ana, "", api.voice("OggS"));
     await until("answered");
-    const [path] = /inbox\/[\w.-]+/.exec(heard(h.model)[0]);
-    expect(readFileSync(join(h.stateDir, "workspace", path), "utf8")).toBe("OggS");
+    const [path] = /inbox\/[\w/.-]+/.exec(heard(h.model)[0]);
+    expect(readFileSync(join(h.stateDir, path), "utf8")).toBe("OggS");
   });
 
   it("a photo with no mention in a group is neither downloaded nor answered", async () => {

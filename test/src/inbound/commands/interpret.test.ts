@@ -24,7 +24,15 @@ const photo = { attachments: [{ kind: "image", ref: "p" }] };
 
 function run(message, context = {}) {
   const inbound = typeof message === "string" ? dm("1", message) : message;
-  const defaults = { authority: "authorised", overrides: {}, effective, models, status: () => facts };
+  const defaults = {
+    authority: "authorised",
+    overrides: {},
+    restrictions: {},
+    configured: effective,
+    effective,
+    models,
+    status: () => facts,
+  };
   const { reason: _, ...outcome } = interpret(inbound, { ...defaults, ...context });
   return outcome;
 }
