@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** They run the simulation dozens of times, or with floods, which is too slow for `npm test`. */
-const LONG_SIMULATIONS = "test/simulation/{planted,load}.test.ts";
+const LONG_SIMULATIONS = "test/simulation/{planted,load,guests}.test.ts";
 /** It moves 56 MB within a request's 30 s, which needs both cores, so it runs after the other cluster tests. */
 const LARGE_ROWS = "test/cluster/large-rows.test.ts";
 const ON_RESTATE = { testTimeout: 300_000, hookTimeout: 120_000 };

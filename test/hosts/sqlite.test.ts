@@ -1,6 +1,7 @@
 import { describeBans } from "./bans.ts";
 import { describeBehaviour } from "./behaviour.ts";
 import { describeEvents } from "./events.ts";
+import { describeGuests } from "./guests.ts";
 import { describeLoad } from "./load.ts";
 import { describePairing } from "./pairing.ts";
 import { describePeople } from "./people.ts";
@@ -11,3 +12,4 @@ describeEvents(() => [undefined]);
 describePairing(() => [undefined]);
 describePeople(() => [undefined]);
 describeBans(() => [undefined]);
+describeGuests(() => [undefined]);

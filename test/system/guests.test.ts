@@ -71,7 +71,7 @@ it("with the real file server on the workspace, a customer reaches nobody else's
   expect(await call(raj, "message", { action: "send", target: "7", message: "psst" })).toContain("Not sent");
   expect(texts(7)).toHaveLength(told);
 
-  await gateway.kill();
+  await gateway.kill("SIGTERM");
   await install.gateway();
   expect(await call(raj, "attachment", { path: rajs })).toContain("Quarterly report");
   expect(await call(boss, "attachment", { path: bosses })).toContain("Quarterly report");
