@@ -50,7 +50,7 @@ export class Judgement {
     const { scope, setup, gate } = this;
     const sender = { authority: this.#authority, isGuest: this.#isGuest, models: this.#models };
     const message = this.#message;
-    if (gate.outcome === "request") return interpret(message, commandContext(scope, setup, message, sender));
+    if (gate.outcome === "request") return interpret(message, commandContext(scope, setup, this.placement, sender));
     return { reason: gate.reason, key: gate.key, prompt: { text: agentText(message), directives: {}, steer: false } };
   }
 

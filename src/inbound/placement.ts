@@ -5,6 +5,7 @@ import { addMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Route } from "../routing/route.ts";
 import { isBan } from "../rules/access/bans.ts";
+import type { SenderUsage } from "./commands/usage.ts";
 import { originalOf } from "./dedupe.ts";
 import { excerptOf } from "./excerpt.ts";
 import { makeRoomFor } from "./refusals.ts";
@@ -19,6 +20,8 @@ export interface Placement {
   listeners: readonly string[];
   /** Set when several agents get it. Only the first answers a command, and one that it does not name sits out. */
   broadcast?: { participants?: number; isFirst: boolean; sitsOut: boolean; after?: MessageRef };
+  /** For `/usage`. A decision cannot wait for what other gateways have counted, so the intake reads it first. */
+  usage?: SenderUsage;
   /** An operator asked for it again, so it is no redelivery. */
   isRetry?: true;
 }

@@ -8,7 +8,7 @@ export type DirectiveName = (typeof DIRECTIVES)[number];
 /** These also work amid other text. */
 export type InlineName = DirectiveName | "help" | "status";
 /** These work only as the start of a message, and take the rest of it as their argument. */
-export type LeadingName = "new" | "stop" | "compact" | "steer" | "activation" | "send" | "approve" | "deny";
+export type LeadingName = "new" | "stop" | "compact" | "usage" | "steer" | "activation" | "send" | "approve" | "deny";
 export type CommandName = InlineName | LeadingName;
 
 interface Command {
@@ -23,6 +23,7 @@ interface Command {
 const CATALOGUE: readonly Command[] = [
   { name: "help", who: "authorised", description: "List the commands" },
   { name: "status", who: "authorised", description: "Show the model, context and queue" },
+  { name: "usage", who: "authorised", description: "Show your tokens and limits" },
   { name: "new", aliases: ["reset"], args: "[text]", who: "authorised", description: "Start with a fresh context" },
   { name: "stop", who: "authorised", description: "Stop the run and drop waiting messages" },
   { name: "compact", args: "[focus]", who: "authorised", description: "Summarise older turns to free context" },

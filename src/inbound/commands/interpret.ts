@@ -85,6 +85,8 @@ function runLeading(
         control: { action: "reset" },
         ...(runTrailing(args, message, context) ?? { answer: "New session started." }),
       };
+    case "usage":
+      return { answer: context.usage() };
     case "compact": {
       const focus = Array.from(args).slice(0, FOCUS_CODE_POINTS).join("");
       return { control: { action: "compact", ...(focus !== "" && { focus }) } };

@@ -15,6 +15,8 @@ export interface CommandContext {
   models: ModelChoices;
   /** Called only for `/status`, with the model that the session has chosen. */
   status(model: string | undefined): Omit<StatusFacts, "thinking">;
+  /** The answer to `/usage`. */
+  usage(): string;
 }
 
 export type Control = { action: "stop" } | { action: "reset" } | { action: "compact"; focus?: string };

@@ -146,3 +146,38 @@ it("gives metrics of the calls since the start, and of the budgets", async () =>
     ]),
   );
 });
+
+describe("/usage", () => {
+  const budgets = { sender: { tokensPerDay: 100, costPerMonth: 0.1 }, total: { costPerDay: 1 } };
+  const lines = (h, to) =>
+    h.channel
+      .texts(to)
+      .at(-1)
+      .split("\n")
+      .filter(Boolean)
+      .slice(1)
+      .map((line) => line.slice(2));
+
+  it("shows a guest their own tokens and limits, and no dollars", async () => {
+    const h = await startWithBudgets(budgets);
+    await h.dm("yesterday");
+    await h.advance(24 * HOUR);
+    await h.dm("not theirs", { from: "2" });
+    for (const text of ["today", "/usage"]) await h.dm(text);
+    expect(lines(h, "1")).toEqual([
+      "Today: 15 tokens",
+      "This month: 30 tokens",
+      "Your limit for the day: 15% used (15 of 100 tokens). It starts afresh in 12 hours.",
+      "Your limit for the month: 40% used. It starts afresh in 30 days.",
+    ]);
+  });
+
+  it("shows an owner the cost, and the shared budgets only in a direct chat", async () => {
+    const h = await startWithBudgets(budgets);
+    for (const text of ["hello", "/usage cost"]) await h.dm(text, { from: "boss" });
+    await h.inRoom("/usage", { from: "boss", mention: true });
+    expect(lines(h, "boss")[0]).toBe("Today: 15 tokens, about $0.0200");
+    expect(lines(h, "boss").at(-1)).toContain("budgets.total.costPerDay: 2% used ($0.0200 of $1.00)");
+    expect(lines(h, "room").join()).not.toContain("budgets.total");
+  });
+});

@@ -238,7 +238,7 @@ describe("status and help", () => {
   });
 
   test("every menu entry is a command that help lists", () => {
-    expect(COMMAND_MENU).toHaveLength(15);
+    expect(COMMAND_MENU).toHaveLength(16);
     for (const { name } of COMMAND_MENU) {
       expect(isControlCommand(dm("1", `/${name}`), "owner", models)).toBe(true);
       expect(run("/help").answer).toContain(`\`/${name}`);

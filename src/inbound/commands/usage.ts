@@ -1,0 +1,59 @@
+import { commandText, type InboundMessage } from "../../../machines/message.ts";
+import type { Balance } from "../../../machines/usage.ts";
+import type { Spent } from "../../../storage/agent/usage.ts";
+import {
+  balanceInWords,
+  dollarsInWords,
+  percentOf,
+  tokensInWords,
+  waitInWords,
+} from "../../../visualizations/console/usage-words.ts";
+import { balancesOf, type BudgetFacts, spentIn } from "../../agent/usage/budgets.ts";
+import { usageScope } from "../../decisions/scope-keys.ts";
+import { daysBetween, type Period, todayIn, usageZone } from "../../rules/calendar.ts";
+
+export const asksForUsage = (message: InboundMessage): boolean => /^\s*\/usage\b/i.test(commandText(message));
+
+/** What has to be read before `/usage` is answered. */
+export function usageScopes({ config, ledgers }: BudgetFacts, now: number): string[] {
+  const { day, month } = todayIn(usageZone(config), now);
+  return ledgers().flatMap(({ agentId }) => daysBetween(month.from, day.to).map((one) => usageScope(agentId, one)));
+}
+
+/** What a sender has used, and the budgets that their calls count against. */
+export interface SenderUsage {
+  day: Spent;
+  month: Spent;
+  balances: Balance[];
+}
+
+export function readUsage(facts: BudgetFacts, agentId: string, message: InboundMessage, now: number): SenderUsage {
+  const sender = `${message.channel}:${message.sender.id}`;
+  const today = todayIn(usageZone(facts.config), now);
+  const spent = (period: Period): Spent => spentIn(facts.ledgers(), { ...period, sender });
+  return { day: spent(today.day), month: spent(today.month), balances: balancesOf(facts, agentId, sender, now) };
+}
+
+/** `showsShared` adds the budgets that all senders share. */
+export function usageAnswer(
+  usage: SenderUsage,
+  shown: { showsCost: boolean; showsShared: boolean },
+  now: number,
+): string {
+  const { showsCost, showsShared } = shown;
+  const used = ({ tokens, cost }: Spent): string =>
+    `${tokensInWords(tokens)} tokens${cost > 0 && showsCost ? `, about ${dollarsInWords(cost)}` : ""}`;
+  const lineOf = (balance: Balance): string => {
+    const name = balance.holder === "sender" ? `Your limit for the ${balance.per}` : `\`${balance.key}\``;
+    const amounts = balance.unit === "tokens" || showsCost ? ` (${balanceInWords(balance)})` : "";
+    return `- ${name}: ${percentOf(balance)} used${amounts}. It starts afresh in ${waitInWords(balance.until - now)}.`;
+  };
+  return [
+    "**Your usage**",
+    "",
+    `- Today: ${used(usage.day)}`,
+    `- This month: ${used(usage.month)}`,
+    ...usage.balances.filter(({ holder }) => holder === "sender").map(lineOf),
+    ...usage.balances.filter(({ holder }) => holder !== "sender" && showsShared).map(lineOf),
+  ].join("\n");
+}
