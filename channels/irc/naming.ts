@@ -17,7 +17,7 @@ export const naming: Naming = {
       return MASK.test(id) || NICK.test(id) ? lower(id) : undefined;
     },
     example: "ana!~ana@host.example",
-    advice: 'nick!user@host, in which * may stand for any text, such as "*!~ana@host.example"',
+    advice: 'nick!user@host, or a mask with a host such as "*!~ana@host.example"',
   },
   room: {
     spell: (written) => (ROOM.test(written) ? lower(written) : undefined),

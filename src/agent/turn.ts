@@ -166,7 +166,7 @@ export class Turn {
   }
 
   get tools(): ToolFilter {
-    return toolFilter(this.config, this.agentId, this.message);
+    return toolFilter(this.config, this.agentId, this.message, this.setup.channels.traits(this.message.channel));
   }
 
   get muted(): boolean {

@@ -14,11 +14,14 @@ import { treatSessions } from "./sessions.ts";
 import { checkSettings } from "./settings.ts";
 import { treatSpellings } from "./spellings.ts";
 import { checkStorage, pairedSenders, whyUnwritable } from "./storage.ts";
+import { checkSpending, type Strangers, strangersOf } from "./strangers/reach.ts";
 
 export interface Diagnosis extends Outcome {
   stateDir: string;
   /** Unset if there is none, or it cannot be loaded. */
   configFile?: string;
+  /** What someone whom the config does not name can reach and spend. Unset if the config cannot be loaded. */
+  strangers?: Strangers;
   /** Set if real requests were made. */
   probes?: Probe[];
 }
@@ -80,9 +83,11 @@ export async function examine(
   if (spellings.fixed.length > 0) installation = await loadInstallation(source);
   const sessions = await treatSessions(installation, { ...treatment, fix: treatment.fix && !whyUnwritable(stateDir) });
   const probed = treatment.probe ? await probeInstallation(installation, treatment) : undefined;
+  const strangers = strangersOf(installation);
   const findings = [
     ...(probed?.findings ?? []),
     ...(await checkInstallation(installation)),
+    ...checkSpending(strangers),
     ...storage,
     ...sessions.findings,
     ...spellings.findings,
@@ -90,6 +95,7 @@ export async function examine(
   return {
     stateDir,
     configFile: installation.file,
+    strangers,
     findings: tidy(findings, installation.secrets),
     fixed: [...spellings.fixed, ...sessions.fixed],
     ...(probed && { probes: probed.probes }),

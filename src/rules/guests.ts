@@ -18,6 +18,12 @@ export function restrictionsOn({ guests }: Config, isGuest: boolean): Restrictio
   return { hidesDetails: isGuest && !guests?.showDetails, holdsLimits: isGuest && !guests?.raiseLimits };
 }
 
+/** Where the files that a turn sends may come from, besides its conversation. Folders are relative to the workspace. */
+export function sendableBy({ guests }: Config, isGuest: boolean): { folders: string[]; urls: boolean } {
+  const { sendFrom = ["public"], sendUrls = false } = guests ?? {};
+  return isGuest ? { folders: sendFrom, urls: sendUrls } : { folders: [".", ...(guests?.sendFrom ?? [])], urls: true };
+}
+
 export type Place = Pick<Incoming, "channel" | "accountId" | "peer" | "threadId" | "guildId" | "formerly">;
 
 /** Whether someone whom no list names could write there, and so may read what the bot says there. */

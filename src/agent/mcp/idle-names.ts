@@ -17,9 +17,14 @@ interface Tooling {
   mcp: McpServers;
 }
 
+/** The MCP tool that does what one of OpenClaw's own does, going by its name: `write_file` for `write`. */
+function counterpart(pattern: string, tools: readonly ToolFacts[]): string | undefined {
+  return tools.map(({ listed }) => listed?.name).find((name) => name?.toLowerCase().startsWith(`${pattern}_`));
+}
+
 function warning(path: KeyPath, pattern: string, tools: readonly ToolFacts[]): string {
   const spellings = tools.flatMap(({ name, listed }) => [name, listed?.name ?? name]);
-  const meant = nearMiss(pattern, spellings);
+  const meant = nearMiss(pattern, spellings) ?? counterpart(pattern, tools);
   const fix = meant ? `Write "${meant}"` : "Correct or remove it";
   return `${formatPath(path)}: never matches: no tool is called "${pattern}". ${fix}.`;
 }
@@ -33,7 +38,8 @@ export async function idleNames(
   if (!listed?.length) return [];
   const tools = [...BUILT_IN_TOOLS, ...others, ...listed];
   const inPolicies = writtenNames(new Survey(config, channels, env, new Findings()))
-    .filter(({ holdsBack, pattern }) => holdsBack && !TOOL_GROUPS.has(pattern) && !isOpenClawsOwn(pattern))
+    .filter(({ holdsBack, pattern }) => holdsBack && !TOOL_GROUPS.has(pattern))
+    .filter(({ pattern }) => !isOpenClawsOwn(pattern) || counterpart(pattern, tools) !== undefined)
     .filter(({ pattern }) => !tools.some((tool) => isHeldBy(tool)(pattern)))
     .map(({ path, pattern }) => warning(path, pattern, tools));
   const inFilters = Object.entries(config.mcp?.servers ?? {}).flatMap(([server, { toolFilter }]) => {

@@ -1,5 +1,6 @@
 import { type Diagnosis, examine } from "../../doctor/examine.ts";
 import { type Finding, SEVERITIES } from "../../doctor/finding.ts";
+import { strangersInWords } from "../../doctor/strangers/words.ts";
 import { UsageError } from "../../errors.ts";
 import { counted } from "../../legacy/report.ts";
 import { EXIT, printProgress, report, table } from "../output.ts";
@@ -14,7 +15,7 @@ function findingInWords({ severity, check, problem, fix }: Finding, index: numbe
   return all[index + 1]?.fix === fix ? line : `${line}\n  Fix: ${fix}\n`;
 }
 
-function inWords({ configFile, stateDir, findings, fixed, probes = [] }: Diagnosis): string {
+function inWords({ configFile, stateDir, strangers, findings, fixed, probes = [] }: Diagnosis): string {
   const counts = SEVERITIES.map((severity) =>
     counted(findings.filter((each) => each.severity === severity).length, severity),
   );
@@ -23,6 +24,7 @@ function inWords({ configFile, stateDir, findings, fixed, probes = [] }: Diagnos
     `State:  ${stateDir}\n`,
     ...(fixed.length > 0 ? [...fixed, ""] : []),
     ...(probes.length > 0 ? [table(probes.map(({ status, name, detail }) => [status, name, detail])), ""] : []),
+    ...(strangers ? [strangersInWords(strangers), ""] : []),
     ...findings.map(findingInWords),
     findings.length === 0 ? "Nothing is wrong." : `${counts.join(", ")}.`,
   ].join("\n");

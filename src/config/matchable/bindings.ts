@@ -34,6 +34,23 @@ function peerFlaw(survey: Survey, { channel, peer }: Binding["match"]): Flaw | u
   return [why, id ? `Write "${id}"` : adviceOn({ ...form, advice: undefined })];
 }
 
+function fieldFlaw(survey: Survey, match: Binding["match"]): [key: string[], flaw: Flaw] | undefined {
+  const { channel, peer } = match;
+  if (!survey.naming(channel)) return undefined;
+  const { bindingFields, rooms } = PLATFORMS.get(channel) ?? {};
+  const guilds = rooms?.levels.find(({ of }) => of === "guild");
+  for (const field of ["guildId", "roles", "teamId"] as const) {
+    const ids = [match[field] ?? []].flat();
+    const where = bindingFields?.[field];
+    if (ids.length === 0) continue;
+    if (!where || (where === "inRooms" && peer?.kind === "direct"))
+      return [[field], [`those messages on ${channel} have no ${field}`, "Remove it"]];
+    if (guilds && !ids.some((id) => guilds.idPattern.test(id)))
+      return [[field], ["names are not matched", "Write the ID"]];
+  }
+  return undefined;
+}
+
 function flawOf(survey: Survey, { match }: Binding): [key: string[], flaw: Flaw] | undefined {
   const channel = survey.channelNamed(match.channel);
   if (channel === undefined) {
@@ -48,7 +65,7 @@ function flawOf(survey: Survey, { match }: Binding): [key: string[], flaw: Flaw]
     return [["accountId"], [`${channel} has no such account`, `Write ${accounts.join(" or ")}, or "*"`]];
   }
   const flaw = peerFlaw(survey, match);
-  return flaw && [["peer", "id"], flaw];
+  return flaw ? [["peer", "id"], flaw] : fieldFlaw(survey, match);
 }
 
 /** Checks that each binding names a channel, an account and a chat that can be. */

@@ -1,15 +1,31 @@
 import type { IdForm } from "../../../channels/naming.ts";
+import { PLATFORMS } from "../../../channels/registry.ts";
 import type { PeerKind } from "../../../machines/message.ts";
+import type { Account } from "../accounts.ts";
 import { agentIds } from "../agents.ts";
 import { dmScopesInUse } from "../dm-scopes.ts";
 import { DEFAULT_AGENT } from "../ids.ts";
 import { blockOf } from "../key-path.ts";
+import type { Config } from "../schema.ts";
 import { adviceOn, type Flaw, type Survey } from "./survey.ts";
 
-function kindFlaw(survey: Survey, channel: string, kind: PeerKind): Flaw | undefined {
+/** The kinds of room that can be admitted. Where rooms have a layout of their own, a group is a group DM. */
+function roomKindsOf(survey: Survey, channel: string): readonly PeerKind[] {
   const kinds = survey.naming(channel)?.roomKinds;
-  if (!kinds || kind === "direct" || kinds.includes(kind)) return undefined;
-  return [`no chat on ${channel} is of the kind "${kind}"`, `Write "${kinds[0]}"`];
+  if (!kinds) return ["group", "channel"];
+  const accounts = PLATFORMS.get(channel)?.rooms ? survey.accountsOn(channel) : [];
+  const areOff = (account: Account): boolean => account.first(({ dm }) => blockOf(dm).groupEnabled) !== true;
+  return accounts.length > 0 && accounts.every(areOff) ? kinds.filter((kind) => kind !== "group") : kinds;
+}
+
+function kindFlaw(survey: Survey, channel: string, kind: PeerKind): Flaw | undefined {
+  const kinds = roomKindsOf(survey, channel);
+  if (kind === "direct" || kinds.includes(kind)) return undefined;
+  return [`no chat that ${channel} admits is of the kind "${kind}"`, `Write "${kinds[0]}"`];
+}
+
+function roomsShareMain({ session, bindings = [] }: Config): boolean {
+  return session?.groupScope === "main" && !bindings.some((binding) => binding.session?.groupScope === "per-group");
 }
 
 /** A prefix may end anywhere in an ID, so it only has to be the start of one as keys spell it. */
@@ -29,8 +45,9 @@ function flawAfterChannel(survey: Survey, channel: string, rest: string): Flaw |
   const naming = survey.naming(channel);
   const accounts = scopes.has("per-account-channel-peer") ? survey.accountsOn(channel) : [];
   const direct = [...(scopes.has("per-channel-peer") ? [""] : []), ...accounts.map(({ id }) => `${id}:`)];
-  const kinds = naming?.roomKinds ?? ["group", "channel"];
+  const kinds = roomsShareMain(survey.config) ? [] : roomKindsOf(survey, channel);
   const heads = [...direct.map((account) => `${account}direct:`), ...kinds.map((kind) => `${kind}:`)];
+  if (heads.length === 0) return [`every chat on ${channel} is in the main session`, "Match on channel and chatType"];
   const text = rest.replace(/^((?:[^:]+:)?)dm(?=:|$)/, "$1direct");
   if (heads.some((head) => head.startsWith(text))) return undefined;
   const head = heads.find((one) => text.startsWith(one));

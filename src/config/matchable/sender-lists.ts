@@ -20,7 +20,7 @@ export function claimFlaw(survey: Survey, channel: string, written: string, acco
   const id = idOnChannel(written, channel, survey.channels.traits(channel)) ?? written;
   if (!sender || !masks?.isClaimable(id)) return undefined;
   if (!id.includes("*") && accounts.some((account) => account.get(masks.trustKey).value === true)) return undefined;
-  return [`anyone can call themselves ${JSON.stringify(id)}`, `${adviceOn(sender)}, with the host`];
+  return [`anyone can call themselves ${JSON.stringify(id)}`, adviceOn(sender)];
 }
 
 function grantFlaw(survey: Survey, channel: string, entry: string, accounts: Account[]): Flaw | undefined {

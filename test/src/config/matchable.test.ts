@@ -62,6 +62,10 @@ test.each([
   [on("telegram", BANS_GROUP, group({ telegram: ["*"] })), /not one sender/],
   [on("telegram", BANS_GROUP, group({ "*": [1] })), /members."\*"/],
   [on("telegram", BANS_GROUP, group({ telegrm: [1] })), /members.telegrm/],
+  [sending("discord", { channel: "discord", chatType: "group" }), /Write "channel"/],
+  [sending("line", { keyPrefix: "line:" }, "deny", { groupScope: "main" }), /in the main session/],
+  [bound({ channel: "discord", guildId: "friends" }, NONE), /match.guildId: .*Write the ID/],
+  [bound({ channel: "telegram", teamId: "T1" }, NONE), /have no teamId/],
   [sending("telegram", { channel: "*" }), /match.channel: /],
   [sending("telegram", { channel: "telegram", chatType: "channel" }), /Write "group"/],
   [sending("telegram", { keyPrefix: "tg:group:" }), /Write "telegram"/],
@@ -93,7 +97,7 @@ test.each([
   [on("telegram", { allowFrom: ["@ana"] }), /allowFrom\[0\]: never matches: .*"123456789"/],
   [on("telegram", { accounts: { a: { groupAllowFrom: ["discord:1"] } } }), /accounts.a.groupAllowFrom\[0\]/],
   [on("irc", { allowFrom: ["raj"] }), /anyone can call themselves "raj"/],
-  [on("irc", { groups: { "#a": { allowFrom: ["*!*@*"] } } }), /with the host/],
+  [on("irc", { groups: { "#a": { allowFrom: ["*!*@*"] } } }), /a mask with a host/],
   [on("discord", { guilds: { 1: { users: ["ana#1"] } } }), /users\[0\]/],
   [on("discord", { guilds: { 1: { roles: ["admins"] } } }), /not a role's ID/],
   [on("slack", { dm: { groupChannels: ["friends"] } }), /groupChannels\[0\]/],
@@ -133,6 +137,7 @@ test.each([
   sending("signal", { keyPrefix: "signal:direct:+1" }, "deny", APART),
   sending("irc", { keyPrefix: "irc:group:#team:" }),
   sending("irc", { keyPrefix: "cron:" }),
+  { ...sending("slack", { channel: "slack", chatType: "group" }), ...on("slack", { dm: { groupEnabled: true } }) },
   { tools: { deny: ["exec", "write_file", "files", "files__*", "*__drop", "weather"], allow: ["fi*"] }, ...FILES },
 ])("says nothing of %j", (raw) => {
   expect(parse(raw).warnings).toEqual([]);

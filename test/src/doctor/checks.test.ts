@@ -11,7 +11,8 @@ const finding = (kind, problem, fix) => {
   const [severity, check] = kind.split(" ");
   return { severity, check, problem: expect.stringMatching(problem), fix: expect.stringMatching(fix) };
 };
-const apart = { session: { dmScope: "per-channel-peer" } };
+const capped = { budgets: { total: { tokensPerDay: 1_000_000 } } };
+const apart = { session: { dmScope: "per-channel-peer" }, ...capped };
 const twoAccounts = {
   channels: { telegram: { accounts: { b: { botToken: "2:bbbbbb" }, a: { botToken: "1:aaaaaa" } } } },
 };
@@ -20,7 +21,7 @@ it.each([
   ["nothing", {}],
   ["a channel with pairing", telegram()],
   ["one person in the main session", telegram({ allowFrom: [7] })],
-  ["an open policy in listed rooms only", telegram({ groupPolicy: "open", groups: { "-1": {} } })],
+  ["an open policy in listed rooms only", telegram({ groupPolicy: "open", groups: { "-1": {} } }, capped)],
   ["an open channel that is disabled", telegram({ enabled: false, groupPolicy: "open" })],
   [
     "several accounts and a default",
@@ -99,10 +100,16 @@ it.each([
     /telegram\.allowFrom lets anyone/,
     /pairing/,
   ],
-  ["open rooms", telegram({ groupPolicy: "open" }), "warning access", /telegram\.groupPolicy lets anyone/, /allowlist/],
+  [
+    "open rooms",
+    telegram({ groupPolicy: "open" }, capped),
+    "warning access",
+    /telegram\.groupPolicy lets anyone/,
+    /allowlist/,
+  ],
   [
     "rooms that are open by inheritance",
-    { channels: { ...telegram().channels, defaults: { groupPolicy: "open" } } },
+    { channels: { ...telegram().channels, defaults: { groupPolicy: "open" } }, ...capped },
     "warning access",
     /^channels\.defaults\.groupPolicy/,
     /allowlist/,

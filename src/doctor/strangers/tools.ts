@@ -1,0 +1,69 @@
+import { Findings } from "../../config/findings.ts";
+import { Survey } from "../../config/matchable/survey.ts";
+import { writtenNames } from "../../config/matchable/tool-names.ts";
+import { serverPrefixes } from "../../config/mcp-names.ts";
+import { isOpenClawsOwn } from "../../config/openclaw-tools.ts";
+import { oncePer } from "../../config/setting.ts";
+import { ATTACHMENT_TOOL, BUILT_IN_TOOLS, HANDOFF_TOOL, TOOL_GROUPS, type ToolFacts } from "../../config/tool-rules.ts";
+import type { Installation } from "../../installation.ts";
+import type { ToolFilter } from "../../rules/tool-policy.ts";
+
+export interface ReachedTool {
+  kind: "builtIn" | "mcpServer" | "plugin";
+  name: string;
+  /** Policy or the server's filter leaves out some of its tools. */
+  isPartial?: true;
+  /** Each call that does more than read waits for a person. */
+  needsApproval?: true;
+}
+
+/** No server is started, so a tool is made up for each name in a policy, and one for all others. */
+const sampleNames = oncePer(({ config, registry, env }: Installation): string[] => {
+  const patterns = writtenNames(new Survey(config, registry, env, new Findings())).map(({ pattern }) => pattern);
+  const names = patterns.filter((pattern) => !TOOL_GROUPS.has(pattern) && !isOpenClawsOwn(pattern));
+  return [...new Set(["*", ...names].map((name) => name.replace(/^.*?__/, "").replaceAll("*", "\0")))];
+});
+
+function reached(
+  filter: ToolFilter,
+  tool: ReachedTool,
+  samples: readonly ToolFacts[],
+  isHarmless = false,
+): ReachedTool[] {
+  const allowed = samples.filter((sample) => filter.allows(sample).allowed);
+  if (allowed.length === 0) return [];
+  const asks = allowed.every((sample) => filter.asks(sample, isHarmless) !== undefined);
+  return [
+    { ...tool, ...(allowed.length < samples.length && { isPartial: true }), ...(asks && { needsApproval: true }) },
+  ];
+}
+
+/** The tools that a turn with this filter is offered, an MCP server's as one. */
+export function reachedTools(installation: Installation, filter: ToolFilter): ReachedTool[] {
+  const configs = installation.config.mcp?.servers ?? {};
+  const prefixes = serverPrefixes(Object.keys(configs));
+  const builtIn = BUILT_IN_TOOLS.filter((tool) => tool !== HANDOFF_TOOL || filter.names(tool));
+  const servers = Object.entries(configs).flatMap(([server, { enabled, toolFilter = {}, codex }]) => {
+    const samples = sampleNames(installation).map((name): ToolFacts => ({
+      name: `${prefixes.get(server)}__${name}`,
+      origin: "mcp",
+      listed: { server, name },
+    }));
+    const tool: ReachedTool = {
+      kind: "mcpServer",
+      name: server,
+      ...(Object.values(toolFilter).some((list) => list.length > 0) && { isPartial: true }),
+      ...(codex?.defaultToolsApprovalMode === "prompt" && { needsApproval: true }),
+    };
+    return enabled === false ? [] : reached(filter, tool, samples);
+  });
+  return [
+    ...builtIn.flatMap((tool) =>
+      reached(filter, { kind: "builtIn", name: tool.name }, [tool], tool === ATTACHMENT_TOOL),
+    ),
+    ...servers,
+    ...installation.tools.flatMap((tool) =>
+      reached(filter, { kind: "plugin", name: tool.name }, [tool], tool.effect === "readOnly"),
+    ),
+  ];
+}
