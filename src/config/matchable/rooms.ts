@@ -5,7 +5,7 @@ import { valueAt } from "../key-path.ts";
 import { restricts } from "../narrowing.ts";
 import { roomEntries, type WrittenEntry } from "../room-entries.ts";
 import { idOnChannel } from "../sender-ids.ts";
-import { own } from "../setting.ts";
+import { getOrCreate, oncePer, own } from "../setting.ts";
 import { adviceOn, type Flaw, type SettingsBlock, type Survey } from "./survey.ts";
 
 const NO_TOPICS: IdForm = { spell: () => undefined, example: "", advice: "these keys in the room's own entry" };
@@ -19,6 +19,9 @@ function formOf(survey: Survey, channel: string, { level }: WrittenEntry): IdFor
 
 const mapOf = ({ path, settings }: SettingsBlock, entry: WrittenEntry): Record<string, RoomEntry> =>
   entriesAt(valueAt(settings, entry.path.slice(path.length, -2)) ?? {}, entry.level.key) ?? {};
+
+/** For each ID in a map of rooms, the first key that spells it. */
+const firstKeys = oncePer((_map: object) => new Map<string, string>());
 
 /** Whether a room whose entry is not found gets in all the same, and with more than the entry gives it. */
 function wouldBeMissed(survey: Survey, block: SettingsBlock, entry: WrittenEntry, isTaken: boolean): boolean {
@@ -51,8 +54,9 @@ function checkEntry(survey: Survey, block: SettingsBlock, entry: WrittenEntry): 
     const what = entry.level.key === "topics" ? "topic" : entry.level.of;
     return report([`${JSON.stringify(key)} is not a ${what}'s ID on ${channel}`, adviceOn(form)], false);
   }
-  const same = Object.keys(mapOf(block, entry)).filter((other) => form.spell(bare(other)) === id);
-  const winner = !form.keepsSpelling && same.includes(id) ? id : same[0];
+  const map = mapOf(block, entry);
+  const first = getOrCreate(firstKeys(map), id, () => key);
+  const winner = !form.keepsSpelling && own(map, id) ? id : first;
   if (winner !== key) return report([`${JSON.stringify(winner)} is the same room`, "Merge the two entries"], true);
   return form.keepsSpelling ? bare(key) : id;
 }
