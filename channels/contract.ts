@@ -28,6 +28,8 @@ export interface ChannelDefinition {
   peerOf?(to: string): Peer | undefined;
   /** Makes no network call. Throws a `ChannelError` if the account cannot work as configured. */
   open(account: AccountContext): Promise<ChannelAdapter>;
+  /** For an adapter that keeps the files that it has sent on disk: deletes those of these sends, which an operator has deleted. */
+  discardFiles?(account: AccountContext, idempotencyKeys: readonly string[]): Promise<void>;
   /** For a platform where a person links the account by scanning a code. Resolves with who it is linked to. */
   login?(account: AccountContext, request: LoginRequest): Promise<string>;
 }

@@ -27,11 +27,13 @@ import { type Host, type HostFactory, SEND_GRACE_MS } from "./host/host.ts";
 import { LocalHost } from "./host/local-host.ts";
 import { BanSweep } from "./inbound/banned-work.ts";
 import { commandMenu } from "./inbound/commands/catalogue.ts";
+import { payerDigest } from "./inbound/deleted.ts";
 import { Intake } from "./inbound/intake.ts";
 import { Screening } from "./inbound/screening.ts";
 import { SequentialBroadcasts } from "./inbound/sequential-broadcasts.ts";
 import { Transcription } from "./inbound/transcription.ts";
 import { type Log, silentLog } from "./log.ts";
+import { Deleter } from "./operator/deletion/deleter.ts";
 import { createLiveView, type LiveView } from "./operator/live-view.ts";
 import type { OperationPorts } from "./operator/operations.ts";
 import { Pruner } from "./operator/retention.ts";
@@ -52,6 +54,8 @@ export interface GatewayOptions {
   owners?: readonly ConversationOwner[];
   /** By default, this process and SQLite. */
   host?: HostFactory;
+  /** The directory is a copy that a command has kept inside another, and is opened only to delete from it. */
+  isKeptCopy?: boolean;
   clock?: Clock;
   log?: Log;
 }
@@ -134,7 +138,9 @@ export class Gateway {
       const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const holds = (scope: string): boolean => this.host.holds(scope);
-      const meter = (this.meter = new Meter({ setups, writer, reader, holds, clock, log }));
+      const forgottenAt = (sender: string): number | undefined =>
+        stores.shared.deletions.deletedAt(payerDigest(sender), clock.now());
+      const meter = (this.meter = new Meter({ forgottenAt, setups, writer, reader, holds, clock, log }));
       const runs = new Runs({
         stores,
         setups,
@@ -159,6 +165,7 @@ export class Gateway {
       const banning = { bans: () => setups.current.bans, stopBanned: () => sweep.run() };
       const outcome = this.host.outcomeOf.bind(this.host);
       this.operator = {
+        deleter: this.#createDeleter(options, transcription),
         config,
         channels,
         stores,
@@ -187,7 +194,9 @@ export class Gateway {
     // Nobody could be answered, so messages are better left with their platforms.
     if (failures[0] && failures.every(Boolean)) throw failures[0];
     this.setups.current.mcp.start();
+    await this.operator.deleter.resume();
     await Promise.all([this.meter.follow(), this.host.start()]);
+    this.operator.deleter.start();
     this.#banSweep.start();
     this.#pruner.start();
     this.#connect();
@@ -218,6 +227,7 @@ export class Gateway {
     this.host.deliveries.drafts.close();
     this.connections.stop();
     this.#pruner.stop();
+    const deleterStopped = this.operator.deleter.stop();
     this.#banSweep.stop();
     this.meter.close();
     this.host.close();
@@ -226,12 +236,35 @@ export class Gateway {
     this.#stages.typing.close();
     this.#stages.transcription.close();
     this.#lock.release();
+    await deleterStopped;
     await this.setups.close();
   }
 
   #connect(): void {
     const { config, env, channels } = this.setups.current;
     this.host.connect([new Account(config, WEBCHAT, DEFAULT_ACCOUNT), ...enabledAccounts(config, channels, env)], env);
+  }
+
+  #createDeleter(options: GatewayOptions, transcription: Transcription): Deleter {
+    const { stores, setups, host, clock, log } = this;
+    return new Deleter({
+      stores,
+      setups,
+      clock,
+      log,
+      reader: host.reader,
+      writer: host.writer,
+      isKeptCopy: options.isKeptCopy,
+      forgetCaches() {
+        for (const { messages } of stores.agents()) messages.forgetRecent();
+        transcription.forgetRecent();
+      },
+      openCopy(stateDir) {
+        const { config, env } = setups.current;
+        const copy = new Gateway({ ...options, config, env, stateDir, host: undefined, isKeptCopy: true });
+        return { deleter: copy.operator.deleter, close: () => copy.close() };
+      },
+    });
   }
 
   #createConnections(channels: ChannelRegistry): Connections {

@@ -14,7 +14,7 @@ export const OWNED_ROWS: Record<string, string> = {
   told: "session_key = coalesce(owner, '')",
   usage_totals: "day = owner",
   usage_senders: "day = owner",
-  legacy_sessions: "key = owner",
+  legacy_sessions: "iif(key LIKE 'deleted:%', NULL, key) IS owner",
   legacy_entries: "session_key = owner",
   sessions: "key = owner",
   legacy_stores: "owner IS NULL",
@@ -23,6 +23,8 @@ export const OWNED_ROWS: Record<string, string> = {
   paired_senders: "owner IS NULL",
   blocked_senders: "owner IS NULL",
   owners: "owner IS NULL",
+  deletions: "owner IS NULL",
+  deletion_marks: "owner IS NULL",
 };
 
 /** A gateway never looks rows up this way, so it does not pay for these. */

@@ -33,3 +33,6 @@ function load(): typeof BetterSqlite {
 }
 
 export const Sqlite: typeof BetterSqlite = load();
+
+/** For a thread that has to load the same copy: two in one process would drop each other's locks. */
+export const sqlitePath = (): string => createRequire(import.meta.url).resolve(PACKAGE);

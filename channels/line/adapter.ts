@@ -33,6 +33,11 @@ const PRUNE_EVERY_MS = 60 * 60_000;
 
 const callback = z.object({ events: z.array(z.looseObject({ type: z.string() })) });
 
+export async function discardFiles(account: AccountContext, keys: readonly string[]): Promise<void> {
+  const { mediaDir } = parseSettings("LINE", lineSettings, account);
+  await new Files(account, mediaDir, createSigner(await readCredential(account, CHANNEL_SECRET))).discard(keys);
+}
+
 export async function openLine(account: AccountContext): Promise<ChannelAdapter> {
   const settings = parseSettings("LINE", lineSettings, account);
   const client = new LineClient(await readCredential(account, ACCESS_TOKEN), settings.apiRoot, await routeOf(account));

@@ -33,5 +33,6 @@ export const line: BuiltInChannel = {
   measure: (chunk) => spellOutLinks(chunk).text.length,
   parseTarget,
   peerOf: (id) => ({ kind: id.startsWith("U") ? "direct" : "group", id }),
+  discardFiles: async (account, keys) => (await import("./adapter.ts")).discardFiles(account, keys),
   open: async (account) => (await import("./adapter.ts")).openLine(account),
 };

@@ -34,7 +34,7 @@ export class Files {
   /** Returns the query that finds it. Another attempt at the send `key` on the same day gets the same one. */
   async put(key: string, name: string, bytes: Uint8Array): Promise<URLSearchParams> {
     const lastDay = String(today() + KEPT_DAYS);
-    const id = this.sign("send", key).slice(0, 16);
+    const id = this.#idOf(key);
     const file = `${lastDay}-${id}-${this.sign("file", lastDay, id, name)}`;
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.prune(bytes.length);
@@ -58,6 +58,13 @@ export class Files {
     return (await stat(path).catch(ifGone)) ? { path, fileName } : "missing";
   }
 
+  /** Deletes the files and previews of these sends. */
+  async discard(keys: readonly string[]): Promise<void> {
+    const ids = new Set(keys.map((key) => this.#idOf(key)));
+    for (const name of (await readdir(this.folder).catch(ifGone)) ?? [])
+      if (ids.has(TOKEN.exec(name)?.[2] ?? "")) await rm(join(this.folder, name), { force: true });
+  }
+
   /** Deletes what has expired, and then the oldest until there is room for a file of this size. */
   async prune(roomFor = 0): Promise<void> {
     const names = ((await readdir(this.folder).catch(ifGone)) ?? []).filter((name) => TOKEN.test(name));
@@ -73,6 +80,10 @@ export class Files {
       const isKept = Number.parseInt(name) >= today() && bytes <= this.limits.bytes && count <= this.limits.files;
       if (!isKept) await rm(join(this.folder, name), { force: true });
     }
+  }
+
+  #idOf(key: string): string {
+    return this.sign("send", key).slice(0, 16);
   }
 }
 

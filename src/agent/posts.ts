@@ -98,6 +98,7 @@ export class Posts {
   }
 
   async #note(post: Post, chat: TargetChat): Promise<void> {
+    if (!post.isStored()) return;
     const { chunk, poster, createdAt } = post;
     // One that was given up and is sent again has a new time, and gets a new note.
     const sendKey = `${chunk.idempotencyKey}/${createdAt}`;

@@ -21,9 +21,9 @@ export class Reactions {
     const { stores, setups } = this.ports;
     if (!setups.current.config.messages?.removeAckAfterReply) return;
     const store = stores.ofSession(key);
-    const stored = store.messages.get(id);
+    const stored = store.messages.find(id);
     // An edit that was applied has a prompt, and was never acknowledged.
-    if (stored.prompt && stored.fate !== "applied") void this.#takeAckOff(Turn.ofStored(setups, store, stored));
+    if (stored?.prompt && stored.fate !== "applied") void this.#takeAckOff(Turn.ofStored(setups, store, stored));
   }
 
   /** The model's reaction to a message of the turn's conversation. */

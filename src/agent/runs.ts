@@ -45,6 +45,8 @@ export class Runs {
       this.#start(key, work);
     } catch (error) {
       const { log, writer } = this.ports.steps;
+      // An operator has deleted its message since, which ended the run.
+      if (!isDamage(error) && !this.ports.stores.ofSession(key).messages.stateOf(work.run.lead.id)) return;
       if (!isDamage(error)) log.error({ err: error, session: key }, "a step could not be started");
       writer.submit(key, setAside, { signal: { type: "run.halted", step: work.step }, problem: messageOf(error) });
     }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { StateOptions } from "./state.ts";
 
 /** `stopped` is what service managers use for a program that is not running. */
@@ -29,6 +30,11 @@ export function report<T>({ json }: ReportOptions, result: T, inWords: (result: 
 }
 
 /** The columns from `firstNumber` on are aligned to the right. */
+/** One line of JSON. It waits for a slow reader. */
+export async function writeLine(value: object): Promise<void> {
+  if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
+}
+
 export function table(rows: readonly (readonly string[])[], firstNumber = Infinity): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
   const width = (column: number): number => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);

@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { IMPORT_STEPS } from "../legacy/report.ts";
 import { addBlockCommands } from "./block-commands.ts";
 import { command, lazily, reportingCommand } from "./declare.ts";
+import { addDeleteCommand, addPersonCommands } from "./deletion-commands.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
 import { addTakeoverCommands, addTaskCommands } from "./task-commands.ts";
@@ -54,7 +55,7 @@ function addDoctorCommand(program: Command): void {
 }
 
 function addSessionCommands(program: Command): void {
-  const sessions = program.command("sessions").description("look at, export, reset and take over sessions");
+  const sessions = program.command("sessions").description("look at, export, reset, delete and take over sessions");
   const load = (): Promise<typeof import("./commands/sessions.ts")> => import("./commands/sessions.ts");
   reportingCommand(sessions, "list", "list sessions, the most recent first")
     .option("--agent <id>", "only this agent's")
@@ -67,6 +68,7 @@ function addSessionCommands(program: Command): void {
   reportingCommand(sessions, "export <key>", "write a session and its whole transcript as JSON lines").action(
     lazily(load, "exportSession"),
   );
+  addDeleteCommand(sessions);
   addTakeoverCommands(sessions);
 }
 
@@ -167,6 +169,7 @@ export function createProgram(): Command {
   addTaskCommands(program);
   addPairingCommands(program);
   addBlockCommands(program);
+  addPersonCommands(program);
   addChannelCommands(program);
   addFateCommands(program);
   addUsageCommand(program);

@@ -13,6 +13,10 @@ import { stopBanned } from "../inbound/banned-work.ts";
 import { offerPairing } from "../inbound/screening.ts";
 import { abort, reset } from "../inbound/session-control.ts";
 import { block, unblock } from "../operator/blocks.ts";
+import { erase } from "../operator/deletion/erase.ts";
+import { deleteOldEntries } from "../operator/deletion/old-entries.ts";
+import { recordDeletion } from "../operator/deletion/record.ts";
+import { forgetUsage } from "../operator/deletion/usage.ts";
 import { dismiss } from "../operator/dismiss.ts";
 import { approve, reject, revoke } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
@@ -26,11 +30,12 @@ const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
 const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, notePostLost };
 const OF_BANS = { block, unblock, stopBanned };
+const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries };
 const OF_BUDGETS = { addUsage, warnOwners };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
 export const DECISIONS = new Map<string, AnyDecide>(
-  Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS, ...OF_BANS, ...OF_BUDGETS }),
+  Object.entries({ ...OF_CHANNELS, ...OF_OPERATORS, ...OF_TASKS, ...OF_BANS, ...OF_BUDGETS, ...OF_DELETIONS }),
 );
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));
 

@@ -24,6 +24,7 @@ import {
 import { guestsSchema } from "./guests-schema.ts";
 import { mediaSchema } from "./media-schema.ts";
 import { messageToolSchema } from "./message-tool-schema.ts";
+import { retentionSchema } from "./retention-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -350,9 +351,7 @@ export const coreSchema = z
     session,
     messages,
     delivery: z.object({ onUncertain: z.enum(["resend", "skip"]) }).partial(),
-    retention: z
-      .object({ fateDays: z.number().min(1), journalDays: z.number().min(1), inboxDays: z.number().min(1) })
-      .partial(),
+    retention: retentionSchema,
     surfaces: byName(z.object({ silentReply }).partial()),
     accessGroups: byName(z.object({ type: z.string(), members: byName(z.array(platformId)).optional() })),
     commands: z

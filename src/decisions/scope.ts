@@ -61,6 +61,7 @@ export interface ScopeReader {
   transcript: Pick<AgentStore["transcript"], "get" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
   tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
+  erasing: Pick<AgentStore["erasing"], "rowsOf" | "firstEntries">;
   told: Pick<AgentStore["told"], "count">;
 }
 
@@ -69,6 +70,8 @@ export interface SessionRouter {
   send(scope: Scope, signal: SessionSignal, payload?: StepPayload): void;
   snapshotOf(scope: Scope): SessionSnapshot;
   setAside(scope: Scope, signal: SessionSignal, reason: string): void;
+  /** Ends the session's run and starts it afresh, with its open tasks and the messages that have no final fate. */
+  rebuild(scope: Scope): void;
   /** If `work` throws, the router and the actors are as they were before it. */
   atomically<T>(now: number, work: () => T): T;
 }

@@ -117,6 +117,11 @@ export class Router implements SessionRouter {
     if (!("input" in signal)) this.#rebuild(scope);
   }
 
+  rebuild(scope: Scope): void {
+    this.snapshotOf(scope);
+    this.#rebuild(scope);
+  }
+
   /** Sends the router an event. Returns its effects, of which those that need no scope are seen to here. */
   tell(signal: RouterSignal, at: number): RouterEffect[] {
     const before = this.snapshot;

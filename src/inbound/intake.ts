@@ -25,6 +25,7 @@ import { takeAnswer } from "./answering.ts";
 import { readAnswerCommand } from "./commands/answer.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
+import { withoutDeleted } from "./deleted.ts";
 import { versionsOf } from "./events/versions.ts";
 import { excerptOf } from "./excerpt.ts";
 import { textExcess } from "./limits.ts";
@@ -111,7 +112,8 @@ export class Intake {
     let read = readEvent(event, account);
     try {
       if (read.refusal === undefined) {
-        const asRead = read.message;
+        const asRead = withoutDeleted(stores.shared.deletions, read.message, clock.now());
+        if (!asRead) return Promise.resolve(log.info({ channel: account.channel }, "a deleted message came again"));
         const message = unlessDamaged(() => inAnswerThread(asRead, setups.current, stores, clock.now())) ?? asRead;
         return this.#receiveMessage(message, this.#route(message));
       }

@@ -53,6 +53,10 @@ export class Transcription {
     void transcribeAll();
   }
 
+  forgetRecent(): void {
+    this.#transcriber.forgetRecent();
+  }
+
   close(): void {
     this.#closing.abort();
   }

@@ -91,8 +91,10 @@ class StoreImport {
     report.bytes += bytes;
     this.#progress(() => this.#position());
     const imports = this.#importsOf(session.agentId);
-    const standing = imports?.standing(session, bytes) ?? "new";
+    const wasDeleted = imports?.wasDeleted(session.key);
+    const standing = wasDeleted ? "kept" : (imports?.standing(session, bytes) ?? "new");
     report.standing[standing]++;
+    if (wasDeleted) return;
     if (step === "inspect" || (step === "import" && (standing === "current" || standing === "kept"))) return;
 
     for (const loss of session.losses) report.warnings.add(`${session.key}: ${loss}`);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Clock } from "../clock.ts";
+import type { Deleter } from "./deletion/deleter.ts";
 import type { RetryPorts } from "./retry.ts";
 import type { SendPorts } from "./send.ts";
 
@@ -8,7 +9,7 @@ interface BanPorts {
   stopBanned(): Promise<void>;
 }
 
-export type OperationPorts = SendPorts & RetryPorts & BanPorts & { clock: Clock };
+export type OperationPorts = SendPorts & RetryPorts & BanPorts & { clock: Clock } & { deleter: Deleter };
 
 export interface Operation<Input, Result> {
   input: z.ZodType<Input>;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
 import { BLOCK_OPERATIONS } from "./blocks.ts";
+import { DELETION_OPERATIONS } from "./deletion/operations.ts";
 import { dismissFailures } from "./dismiss.ts";
 import { operation } from "./operation.ts";
 import { approvePairing, rejectPairing, revokePairing } from "./pairing.ts";
@@ -18,6 +19,7 @@ const optionalId = platformId.optional();
 export const OPERATIONS = {
   ...TASK_OPERATIONS,
   ...BLOCK_OPERATIONS,
+  ...DELETION_OPERATIONS,
   ...USAGE_OPERATIONS,
   send: operation(
     z.object({

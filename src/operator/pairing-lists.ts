@@ -2,7 +2,7 @@ import type { Pairing, PairingRequest, SenderRef } from "../../storage/shared/pa
 import type { PairedRow, PairingRow, People } from "../../visualizations/console/protocol.ts";
 import type { SendPorts } from "./send.ts";
 
-export const ownerName = ({ channel, senderId }: SenderRef): string => `${channel}:${senderId}`;
+export const ownerName = ({ channel, senderId }: Omit<SenderRef, "accountId">): string => `${channel}:${senderId}`;
 
 export function rowOfRequest({
   channel,

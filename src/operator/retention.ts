@@ -12,6 +12,7 @@ import { messageOf } from "../errors.ts";
 import { DEDUPE_MS } from "../inbound/dedupe.ts";
 import { RefusalQuota } from "../inbound/refusals.ts";
 import type { Log } from "../log.ts";
+import { deleteOldEntries } from "./deletion/old-entries.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const FIRST_SWEEP_MS = 5 * 60_000;
@@ -20,8 +21,10 @@ const BETWEEN_SLICES_MS = 10;
 const SLICE_ROWS = 200;
 
 export function retentionDays({ retention }: Config): Record<PrunedTable, number> {
-  const { fateDays = 30, journalDays = 7 } = retention ?? {};
-  return { outbox: fateDays, messages: fateDays, tasks: fateDays, journal: journalDays };
+  const { fateDays = 30, journalDays = 7, transcriptDays = Infinity } = retention ?? {};
+  // They hold the same words as a transcript.
+  const days = Math.min(fateDays, transcriptDays);
+  return { outbox: days, messages: days, tasks: days, journal: journalDays };
 }
 
 export interface PrunerPorts {
@@ -37,7 +40,7 @@ export function prune(scope: Scope, rows: OldRows): void {
   scope.records.push({ type: "pruned", rows });
 }
 
-/** Deletes old received files, fates, sends and journal entries, a few rows to a commit so that no message waits for it. */
+/** Deletes old received files, fates, sends, and journal and transcript entries, a few rows to a commit so that no message waits for it. */
 export class Pruner {
   readonly #stopping = new AbortController();
 
@@ -66,7 +69,8 @@ export class Pruner {
   #sweepInboxes(): Promise<void>[] {
     const { stores, clock } = this.ports;
     const config = this.ports.config();
-    const cutoff = clock.now() - (config.retention?.inboxDays ?? 30) * DAY_MS;
+    const { inboxDays = 30, transcriptDays = Infinity } = config.retention ?? {};
+    const cutoff = clock.now() - Math.min(inboxDays, transcriptDays) * DAY_MS;
     const inboxes = stores.agents().map(({ agentId }) => inboxesOf(config, stores.stateDir, agentId));
     const folders = new Set(inboxes.flatMap((pair) => [pair.inWorkspace, pair.private]));
     return [...folders].map((folder) => pruneInbox(folder, cutoff));
@@ -91,6 +95,25 @@ export class Pruner {
         }
       }
       await this.#sweepRefusals(store);
+      await this.#sweepTranscripts(store);
+    }
+  }
+
+  /** It goes by session, since an imported transcript has old entries under new IDs. */
+  async #sweepTranscripts({ erasing }: AgentStore): Promise<void> {
+    const { writer, clock } = this.ports;
+    const days = this.ports.config().retention?.transcriptDays;
+    if (days === undefined) return;
+    const cutoff = clock.now() - days * DAY_MS;
+    const pause = (): Promise<void> => sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
+    for (let next: string | undefined = ""; next !== undefined; await pause()) {
+      const { keys, lastKey } = erasing.withOldEntries(next, SLICE_ROWS, cutoff);
+      await Promise.all(
+        keys.map(async (key) => {
+          while (await writer.request(key, deleteOldEntries, { cutoff })) await pause();
+        }),
+      );
+      next = lastKey;
     }
   }
 

@@ -26,6 +26,8 @@ import type { Transmitter } from "./transmit.ts";
 export interface Post extends Pick<OutboxEntry, "kind" | "address" | "chunk" | "createdAt"> {
   scope: string;
   poster: Poster;
+  /** An operator may delete it while it is being prepared. */
+  isStored(): boolean;
 }
 
 /** Called once the post has been sent, given up or withdrawn. */
@@ -128,7 +130,8 @@ export class Delivery {
     const { kind, chunk, createdAt } = entry;
     if (!chunk.postedBy || !isUnsent(entry)) return begin();
     // It stays `pending` meanwhile, so a stop leaves no doubt about it.
-    const post = { scope, kind, address: this.address, chunk, createdAt, poster: chunk.postedBy };
+    const isStored = (): boolean => this.ports.stores.agent(agentId).outbox.stateOf(id) !== undefined;
+    const post = { scope, kind, address: this.address, chunk, createdAt, poster: chunk.postedBy, isStored };
     void this.#prepare(effect.parcel, post).then((refusal) => this.#isClosed || begin(refusal));
   }
 

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Access, Database } from "../database.ts";
 import { Browsing } from "./browsing.ts";
+import { type ErasedRows, Erasing } from "./erasing.ts";
 import { PendingHistory } from "./history.ts";
 import { Journal, type JournalEntry } from "./journal.ts";
 import { type MessageContent, Messages, type MessageState, type StoredMessage } from "./messages.ts";
@@ -51,6 +52,7 @@ export type AgentRecord =
   | { type: "usage"; row: UsageRow }
   | { type: "usageForgotten"; row: Pick<UsageRow, "sender" | "day"> }
   | { type: "told"; row: ToldRow; at: number }
+  | { type: "erased"; rows: ErasedRows }
   | { type: "pruned"; rows: OldRows };
 
 /** Everything that belongs to one agent, in one database so that it changes in one transaction. */
@@ -66,6 +68,7 @@ export class AgentStore {
   readonly usage: UsageLedger;
   readonly told: Told;
   readonly browsing: Browsing;
+  readonly erasing: Erasing;
 
   constructor(
     stateDir: string,
@@ -83,6 +86,7 @@ export class AgentStore {
     this.usage = new UsageLedger(this.db);
     this.told = new Told(this.db);
     this.browsing = new Browsing(this.db);
+    this.erasing = new Erasing(this.db, this);
   }
 
   /** Stores a record of the scope `key`. */
@@ -118,6 +122,8 @@ export class AgentStore {
         return this.usage.removeSender(record.row);
       case "told":
         return this.told.add(record.row, record.at);
+      case "erased":
+        return this.erasing.erase(record.rows);
       case "pruned":
         return deleteOld(this.db, record.rows);
     }

@@ -15,7 +15,7 @@ type Row = Omit<StoredEntry, "entry"> & { entry: string };
 const SELECT = "SELECT id, at, turn, entry FROM transcript";
 
 /**
- * What was said in each session. It only ever grows: resets and compactions move the model's window instead. Reading an
+ * What was said in each session. Resets and compactions delete nothing: they move the model's window. Reading an
  * entry reads none of its files: each is read when its `data` is, so the database has to be open then.
  */
 export class Transcript {

@@ -1,3 +1,4 @@
+import { deletedImportKey } from "../agent/erasing.ts";
 import type { Session } from "../agent/sessions.ts";
 import type { AgentStore } from "../agent/store.ts";
 import type { LegacyEvent } from "./transcript.ts";
@@ -39,6 +40,11 @@ export class Imports {
     if (!isNewer || (isSame && bytes === 0 && earlier.bytes > 0)) return "current";
     const sql = `SELECT 1 FROM messages WHERE session_key = ? UNION ALL SELECT 1 FROM transcript WHERE session_key = ? AND id > ?`;
     return this.store.db.get(sql, key, key, earlier.lastId) ? "kept" : "changed";
+  }
+
+  /** Whether an operator or retention has deleted any of it since its import. It is then never imported again. */
+  wasDeleted(key: string): boolean {
+    return this.#earlier(deletedImportKey(key)) !== undefined;
   }
 
   /** How many events of the legacy transcript are really in the database. Unset if the session was never imported. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
 import { type Block, BLOCKED_SENDERS, type BlockRef, Blocks } from "./blocks.ts";
+import { type Deletion, DELETIONS, Deletions, type Mark } from "./deletions.ts";
 import { Pairing, type PairingRequest, type SenderRef } from "./pairing.ts";
 
 const INITIAL = `
@@ -41,7 +42,7 @@ const REJECTIONS_AND_NAMES = `
 
 export const sharedSchema: Schema = {
   applicationId: 0x43525f47,
-  migrations: [INITIAL, REJECTIONS_AND_NAMES, BLOCKED_SENDERS],
+  migrations: [INITIAL, REJECTIONS_AND_NAMES, BLOCKED_SENDERS, DELETIONS],
   oldestReadable: 1,
 };
 
@@ -72,6 +73,7 @@ export type SharedRecord =
   | { type: "rejection"; sender: SenderRef; at: number; until: number }
   | { type: "revocation"; sender: SenderRef }
   | { type: "requestDropped"; sender: SenderRef }
+  | { type: "deletion"; deletion: Deletion; marks: Mark[] }
   | { type: "block"; block: Block }
   | { type: "unblock"; block: BlockRef }
   | { type: "owner"; owner: string }
@@ -83,12 +85,14 @@ export class SharedStore {
   readonly cursors: Cursors;
   readonly pairing: Pairing;
   readonly blocks: Blocks;
+  readonly deletions: Deletions;
 
   constructor(stateDir: string, access: Access = "write") {
     this.db = new Database(sharedDatabaseFile(stateDir), sharedSchema, access);
     this.cursors = new Cursors(this.db);
     this.pairing = new Pairing(this.db);
     this.blocks = new Blocks(this.db);
+    this.deletions = new Deletions(this.db);
   }
 
   write(record: SharedRecord): void {
@@ -105,6 +109,8 @@ export class SharedStore {
         return this.pairing.revoke(record.sender);
       case "requestDropped":
         return this.pairing.dropRequest(record.sender);
+      case "deletion":
+        return this.deletions.save(record.deletion, record.marks);
       case "block":
         return this.blocks.add(record.block);
       case "unblock":

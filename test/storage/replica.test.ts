@@ -27,7 +27,7 @@ it("shares and imports every table, but for those of the files, which travel in 
   stores[0].db.run("CREATE TABLE lost_and_found (c0)");
   const shared = stores.flatMap(({ db }) => [...tablesOf(db).keys()]);
   stores[1].db.close();
-  expect(new Set(names)).toEqual(new Set([...shared, "files", "entry_files", ...DERIVED]));
+  expect(new Set(names)).toEqual(new Set([...shared, "wiped", "files", "entry_files", ...DERIVED]));
   expect(new Set(shared)).toEqual(new Set(Object.keys(OWNED_ROWS)));
 });
 

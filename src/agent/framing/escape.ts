@@ -26,6 +26,9 @@ function guardLines(lines: string[]): string[] {
   return lines.every((line) => PLAIN_LINE.test(line)) ? lines : lines.map((line) => `> ${line}`);
 }
 
+/** Whether a line can be the second or a later one of someone's text. */
+export const isContinuation = (line: string): boolean => line.startsWith("> ") || PLAIN_LINE.test(line);
+
 /** Someone's text, to follow a label on the same line. */
 export function afterLabel(text: string): string {
   const [first = "", ...others] = defuseMarkers(text).split(LINE_BREAK);

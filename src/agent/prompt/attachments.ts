@@ -1,3 +1,5 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { MAX_MEDIA_BYTES } from "../../../channels/shared/download.ts";
 import { addressOf, type Attachment, chatKey } from "../../../machines/message.ts";
@@ -9,7 +11,7 @@ import { messageOf } from "../../errors.ts";
 import { attachmentNote, type Cause, documentBlock, pdfBlock, type SavedFile } from "../framing/attachments.ts";
 import { decodeText, isRecognisable, PDF, TEXT, typeOf } from "../media/file-type.ts";
 import { readImage } from "../media/image.ts";
-import { isClosed, saveToInbox } from "../media/inbox.ts";
+import { isClosed, nameForModel, saveToInbox } from "../media/inbox.ts";
 import { readPdf } from "../media/pdf.ts";
 import type { ReadOptions } from "../media/read-apart.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
@@ -65,8 +67,13 @@ async function save(step: Step, { origin, attachment, bytes }: Downloaded): Prom
   const { config, inboxes, key } = step.turn;
   const inWorkspace = config.guests?.inboxInWorkspace === true || !(origin.prompt?.guest || isClosed(inboxes));
   const owner = { sessionKey: key, chat: chatKey(origin.message) };
+  const inbox = inWorkspace ? inboxes.inWorkspace : inboxes.private;
   try {
-    const path = await saveToInbox(inWorkspace ? inboxes.inWorkspace : inboxes.private, owner, attachment, bytes);
+    step.signal.throwIfAborted();
+    const path = await saveToInbox(inbox, owner, attachment, bytes);
+    // The run may have ended because its sender is being forgotten.
+    if (step.signal.aborted) await rm(join(inbox, path.slice(nameForModel("").length)), { force: true });
+    step.signal.throwIfAborted();
     return { path, inWorkspace };
   } catch (error) {
     warn(step, "save", error);

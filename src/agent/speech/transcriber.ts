@@ -43,6 +43,10 @@ export class Transcriber {
     return work;
   }
 
+  forgetRecent(): void {
+    this.#recent.clear();
+  }
+
   async #transcribe(account: AccountRef, file: Attachment, services: readonly Service[]): Promise<Transcript> {
     if ((file.bytes ?? 0) > MAX_MEDIA_BYTES) return { problem: `it is larger than ${DOWNLOAD_LIMIT_MB} MB` };
     let bytes: Uint8Array | undefined;

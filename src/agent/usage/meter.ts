@@ -28,6 +28,8 @@ export interface MeterPorts {
   writer: Writer<SessionPorts>;
   reader: Reader;
   holds(scope: string): boolean;
+  /** When an operator last had the sender forgotten. */
+  forgottenAt(sender: string): number | undefined;
   clock: Clock;
   log: Log;
 }
@@ -83,6 +85,7 @@ export class Meter {
   /** The call is counted before its result is reported, so the statechart's next guard sees it. */
   async call(payer: Payer, model: Model, request: ModelRequest): Promise<AssistantMessage> {
     request.signal.throwIfAborted();
+    const beganAt = this.ports.clock.now();
     let billed = NOTHING;
     let reply: AssistantMessage | undefined;
     try {
@@ -90,7 +93,13 @@ export class Meter {
       billed = billFor(request, reply);
       return reply;
     } finally {
-      await this.#record(payer, refOf(model), countsOf(model, billed, reply === undefined));
+      // A call that their deletion has cut short must not store their ID again.
+      const isForgotten = request.signal.aborted && (this.ports.forgottenAt(payer.sender) ?? -1) >= beganAt;
+      await this.#record(
+        isForgotten ? { ...payer, sender: "forgotten" } : payer,
+        refOf(model),
+        countsOf(model, billed, reply === undefined),
+      );
     }
   }
 

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { AssistantEntry, TranscriptEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
@@ -7,7 +6,7 @@ import { normaliseAgentId } from "../../config/ids.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { mostRecent, summaryOf } from "../../operator/sessions.ts";
 import { operate } from "../operate.ts";
-import { report, type ReportOptions, table, timestamp } from "../output.ts";
+import { report, type ReportOptions, table, timestamp, writeLine } from "../output.ts";
 import { readingAgents, readingSession } from "../reading.ts";
 
 function authorOf({ unsent, editedBy }: AssistantEntry): string {
@@ -94,9 +93,6 @@ export function show(key: string, options: ReportOptions & { limit: number }): P
 
 /** Writes JSON lines a page at a time, and reads files an entry at a time, so that any transcript fits in memory. */
 export function exportSession(key: string, options: ReportOptions): Promise<void> {
-  const writeLine = async (value: object): Promise<void> => {
-    if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
-  };
   return readingSession(options, key, async (store, session) => {
     await writeLine({ format: 1, session: summaryOf(session) });
     let page: StoredEntry[] = [];

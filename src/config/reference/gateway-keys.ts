@@ -66,10 +66,14 @@ export const GATEWAY_SECTIONS: Section[] = [
       budgets: ["Limits on what model calls may [use and cost](budgets.md)"],
       takeover: ["While a person has a chat"],
       "takeover.lapseSeconds": ["The model gets it back this long after they last acted. `0` is never", "86400"],
-      retention: ["How long records are kept. Transcripts are always kept"],
+      retention: ["How long records are kept"],
       "retention.fateDays": [
         "Days to keep settled messages, their fates, their sent replies and what people decided",
         "30",
+      ],
+      "retention.transcriptDays": [
+        "Days to keep transcripts and their files. It also limits `fateDays` and `inboxDays`",
+        "for ever",
       ],
       "retention.journalDays": ["Days to keep the events that `chartroom replay` reads", "7"],
       "retention.inboxDays": ["Days to keep received files that were saved in an inbox", "30"],

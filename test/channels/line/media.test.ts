@@ -228,3 +228,21 @@ test.each([
   await files.prune();
   expect(readdirSync(files.folder)).toEqual(["notes.txt"]);
 });
+
+test("the files of a deleted send go, with no connection, and those of other sends stay", async () => {
+  const settings = { channelSecret: "secret", channelAccessToken: "token" };
+  const account = { stateDir: scratchDir(), accountId: "a", settings, env: {} };
+  const files = new Files(account, undefined, createSigner("secret"));
+  const sends = [
+    ["gone", "a.jpg"],
+    ["gone", "preview.jpg"],
+    ["kept", "a.jpg"],
+  ];
+  const queries = await Promise.all(sends.map(([key, name]) => files.put(key, name, Buffer.alloc(10))));
+  await line.discardFiles(account, ["gone"]);
+  expect(await Promise.all(queries.map((query) => files.find(query)))).toMatchObject([
+    "missing",
+    "missing",
+    { fileName: "a.jpg" },
+  ]);
+});

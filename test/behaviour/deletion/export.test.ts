@@ -1,0 +1,35 @@
+import { expect, it } from "vitest";
+import { ADA, BOB, BYTES, OWN, ROOM, start, WORD } from "./support.ts";
+
+const exported = (h) => h.run("people/export", { channel: "test", senderId: ADA.id });
+const pick = (items, kind) => items.flatMap((item) => item[kind] ?? []);
+
+it.each([false, true])("exports a person's words and files, and nobody else's (pruned: %s)", async (isPruned) => {
+  const h = await start();
+  h.model.script = () => "noted";
+  await h.answered(await h.say(ADA, `own ${WORD}`, h.file()));
+  await h.answered(await h.say(ADA, "notes", h.file(Buffer.from("one\n> two"), "notes.txt")));
+  await h.chat(ADA, "her chatter");
+  const bobs = await h.ask(BOB, "aardvark", h.file(Buffer.from("\0bobs-bytes"), "b.bin"));
+  await h.answered(bobs);
+  await h.chat(BOB, "badger");
+  await h.answered(await h.ask(ADA, "her question", { ReplyToId: bobs.id }));
+  if (isPruned) h.prune();
+
+  const { person, items } = await exported(h);
+  expect(person).toMatchObject({ channel: "test", ids: [ADA.id], names: expect.arrayContaining([ADA.name]) });
+  const texts = isPruned ? pick(items, "said") : pick(items, "message").map(({ text }) => text);
+  expect(texts.toSorted()).toEqual(["her chatter", "her question", "notes", `own ${WORD}`]);
+  expect(pick(items, isPruned ? "message" : "said")).toEqual([]);
+  expect(
+    items
+      .filter((item) => item.reply)
+      .map(({ session }) => session)
+      .toSorted(),
+  ).toEqual([OWN, OWN, ROOM]);
+  expect(pick(items, "file").map(({ name, data }) => [name, Buffer.from(data, "base64").toString()])).toEqual([
+    ["notes.txt", "one\n> two"],
+    [`${WORD}.bin`, BYTES.toString()],
+  ]);
+  expect(JSON.stringify(items)).not.toMatch(/aardvark|badger|Bob/);
+});

@@ -1,0 +1,43 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { Gateway } from "../../../src/gateway.ts";
+import { OPERATIONS } from "../../../src/operator/operations.ts";
+import { imported, MAIN, registry, STORE } from "../../src/legacy/support.ts";
+import { agentFiles, assistant, T0, user } from "../../support/openclaw.ts";
+import { residue } from "../../support/residue.ts";
+import { ADA, WORD } from "./support.ts";
+
+/** As a command does when no gateway runs. Afterwards OpenClaw's store changes, and is imported again. */
+async function operateAndImport(state, name, input) {
+  const { config, stateDir } = state;
+  const gateway = new Gateway({ config, stateDir, env: {}, channels: registry.all() });
+  const result = await OPERATIONS[name].run(gateway.operator, input).finally(() => gateway.close());
+  writeFileSync(join(stateDir, STORE), JSON.stringify({ [MAIN]: { sessionId: "s1", updatedAt: T0 + 60_000 } }));
+  expect(await state.step("import")).toMatchObject([{ imported: 0, errors: [] }]);
+  expect(residue(stateDir, [WORD])).toEqual([`agents/main/sessions/s1.jsonl:${WORD}`]);
+  expect(result.unreached).toMatchObject([{ path: join(stateDir, "agents/main/sessions") }]);
+  return result;
+}
+
+it("never imports a deleted session again", async () => {
+  const state = await imported(agentFiles("main", [user(WORD), { type: "custom", data: WORD }, assistant("hi")]));
+  await operateAndImport(state, "sessions/delete", { key: MAIN });
+  expect(state.keys()).toEqual([]);
+});
+
+it("takes the imported turns that name a person out of a shared session, and counts those that name nobody", async () => {
+  const hers = [
+    user(`{"sender_id": "${ADA.id}"}\n${WORD}`),
+    assistant(`a ${WORD}!`),
+    user(`Ada Q: ${WORD}`),
+    assistant("oh"),
+  ];
+  const aside = { type: "custom", data: `${ADA.id} ${WORD}` };
+  const state = await imported(agentFiles("main", [user("aardvark"), assistant("hi"), ...hers, aside]));
+  const who = { channel: "telegram", senderId: ADA.id, names: ["Ada Q"], yes: true };
+  expect(await operateAndImport(state, "people/forget", who)).toMatchObject({
+    sessions: [{ entries: 4, unattributed: 1 }],
+  });
+  expect(state.shown()).toEqual(["aardvark", "hi"]);
+});
