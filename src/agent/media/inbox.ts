@@ -65,22 +65,6 @@ export function filesSavedFor(entry: TranscriptEntry): string[] {
   return parts.flatMap((part) => (part.type === "text" && ANNOUNCEMENT.exec(part.text)?.[1]) || []);
 }
 
-/**
- * Every folder and file on disk that holds what a session received, or with `chat` what one of its chats did. The
- * files that release 0.1.0 saved are in no folder of their own, and are found by `entries` of its transcript.
- */
-export function savedPathsOf(
-  inboxes: Inboxes,
-  { sessionKey, chat }: Pick<FileOwner, "sessionKey"> & Partial<FileOwner>,
-  entries: readonly TranscriptEntry[],
-): string[] {
-  const flat = entries.flatMap(filesSavedFor).filter(isFlat);
-  const paths = [folderOf(sessionKey, chat), ...new Set(flat)];
-  return [inboxes.inWorkspace, inboxes.private]
-    .flatMap((inbox) => paths.map((path) => join(inbox, path)))
-    .filter((path) => existsSync(path));
-}
-
 /** Returns the file's name for the model. */
 export async function saveToInbox(
   inbox: string,

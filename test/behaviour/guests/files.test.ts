@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { inboxesOf, savedPathsOf } from "../../../src/agent/media/inbox.ts";
 import { createScriptedModel, newTexts } from "../../support/scripted-model.ts";
 import { answered, MEMBER, resultOf, startPublicBot } from "./support.ts";
 
@@ -149,7 +148,5 @@ describe("the workspace's inbox", () => {
     expect(inWorkspace(h, path)).toBe(false);
     expect(await read(h, "1", { path })).toContain("from the release");
     expect(await read(h, "2", { path })).toContain(NO_SUCH);
-    const inboxes = inboxesOf(h.gateway.setups.current.config, h.stateDir, "main");
-    expect(savedPathsOf(inboxes, { sessionKey }, h.transcript(sessionKey))).toEqual([join(h.stateDir, path)]);
   });
 });
