@@ -1,11 +1,13 @@
 import { z } from "zod";
 import type { Environment } from "../channels/contract.ts";
+import type { UsageQuery, UsageReport } from "../visualizations/console/usage-protocol.ts";
 import type { Runtime } from "./agent/runtime.ts";
 import type { Clock } from "./clock.ts";
 import { ConfigError } from "./config/findings.ts";
 import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
 import { UserError } from "./errors.ts";
 import type { Gateway } from "./gateway.ts";
+import { operate } from "./library/arguments.ts";
 import { type Inbox, inboxOf } from "./library/inbox.ts";
 import { type ChartroomEvents, listen, type Listener, type Listeners, listenersShape } from "./library/listeners.ts";
 import { type Sessions, sessionsOf } from "./library/sessions.ts";
@@ -66,6 +68,8 @@ export interface Chartroom extends Inbox {
   /** Resolves once the turn is stored. */
   startTurn(options: TurnOptions): Promise<StartedTurn>;
   status(): Promise<Status>;
+  /** Tokens and cost, as `chartroom usage` reports them. */
+  usage(query?: UsageQuery): Promise<UsageReport>;
   readonly sessions: Sessions;
   /** Reads the config again, or puts `config` in its place from now on. If it rejects, the last good one stays. */
   reload(config?: object): Promise<void>;
@@ -88,6 +92,7 @@ const optionsShape = z
     channels: z.unknown(),
     tools: z.unknown(),
     owners: z.unknown(),
+    hooks: z.unknown(),
   } satisfies Record<keyof ChartroomOptions, z.ZodType>)
   .partial()
   .refine(({ config, configFile }) => config === undefined || !configFile, "give config or configFile, not both");
@@ -114,6 +119,7 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
     sessions: sessionsOf(running, turns),
     on: (name, listener) => listen(running(), name, listener),
     startTurn: (request) => turns.start(request),
+    usage: operate(running, "usage", "usage"),
     status: async () => statusOf(running()),
     url: service.url,
     async send(request) {

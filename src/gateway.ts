@@ -5,6 +5,7 @@ import { type StateLock, tryLockState } from "../storage/lock.ts";
 import { Feed } from "./actors/feed.ts";
 import { RunDisplay } from "./agent/display/run-display.ts";
 import { Typing } from "./agent/display/typing.ts";
+import type { KeyedHooks } from "./agent/hooks/chain.ts";
 import { Outages } from "./agent/outages.ts";
 import { Posts } from "./agent/posts.ts";
 import { Reactions } from "./agent/reactions.ts";
@@ -32,6 +33,7 @@ import { Intake } from "./inbound/intake.ts";
 import { Screening } from "./inbound/screening.ts";
 import { SequentialBroadcasts } from "./inbound/sequential-broadcasts.ts";
 import { Transcription } from "./inbound/transcription.ts";
+import { TurnChecks } from "./inbound/turn-checks.ts";
 import { type Log, silentLog } from "./log.ts";
 import { Deleter } from "./operator/deletion/deleter.ts";
 import { createLiveView, type LiveView } from "./operator/live-view.ts";
@@ -52,6 +54,7 @@ export interface GatewayOptions {
   /** Offered beside the MCP servers' tools. */
   tools?: readonly Tool[];
   owners?: readonly ConversationOwner[];
+  hooks?: readonly KeyedHooks[];
   /** By default, this process and SQLite. */
   host?: HostFactory;
   /** The directory is a copy that a command has kept inside another, and is opened only to delete from it. */
@@ -155,6 +158,7 @@ export class Gateway {
         broadcasts,
         screening,
         transcription,
+        checks: new TurnChecks({ stores, setups, writer }),
         acknowledgements,
         reactions,
         feed,
@@ -173,6 +177,7 @@ export class Gateway {
         writer,
         deliveries: { outcome },
         intake: this.intake,
+        hooks: setups.hooks,
         clock,
         ...banning,
       };
@@ -235,6 +240,7 @@ export class Gateway {
     this.outages.close();
     this.#stages.typing.close();
     this.#stages.transcription.close();
+    this.#stages.checks.close();
     this.#lock.release();
     await deleterStopped;
     await this.setups.close();

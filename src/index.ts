@@ -23,6 +23,7 @@ export type {
   DraftView as Draft,
   TakeoverView as Takeover,
 } from "../visualizations/console/task-protocol.ts";
+export type { Hooks, Refusal, SendFacts, ToolFacts, TurnFacts } from "./agent/hooks/contract.ts";
 export type { Model, ModelRequest } from "./agent/models/model.ts";
 export type { ConversationOwner, Runtime } from "./agent/runtime.ts";
 export type { ToolContext, ToolOutput } from "./agent/tools/tool.ts";

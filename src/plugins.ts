@@ -4,6 +4,8 @@ import { types } from "node:util";
 import { z } from "zod";
 import type { ChannelDefinition } from "../channels/contract.ts";
 import type { Json } from "../machines/transcript.ts";
+import type { KeyedHooks } from "./agent/hooks/chain.ts";
+import type { Hooks } from "./agent/hooks/contract.ts";
 import type { ConversationOwner } from "./agent/runtime.ts";
 import type { Tool, ToolContext, ToolOutput, ToolSpec } from "./agent/tools/tool.ts";
 import { ConfigError } from "./config/findings.ts";
@@ -30,12 +32,15 @@ export interface Plugin {
   tools?: readonly PluginTool[];
   /** The first that claims a message answers it. */
   owners?: readonly ConversationOwner[];
+  /** Asked in the order of `plugins.modules`, and those of `createGateway` last, until one refuses. */
+  hooks?: Hooks;
 }
 
 export interface Extensions {
   channels: ChannelDefinition[];
   tools: Tool[];
   owners: ConversationOwner[];
+  hooks: KeyedHooks[];
 }
 
 export const method = z.custom((value) => typeof value === "function", "expected a function");
@@ -66,6 +71,15 @@ const pluginShape = z
       }),
     ),
     owners: z.array(z.object({ id: z.string().min(1), claims, reply: method })),
+    // A misspelt hook would let everything through.
+    hooks: z
+      .strictObject({
+        beforeTurn: method,
+        beforeTool: method,
+        beforeSend: method,
+        timeoutSeconds: z.number().positive().max(600),
+      })
+      .partial(),
   })
   .partial();
 
@@ -73,7 +87,7 @@ const pluginShape = z
 export function slipsIn(
   value: unknown,
   shape: z.ZodType = pluginShape,
-  whole = "expected {channels, tools, owners}",
+  whole = "expected {channels, tools, owners, hooks}",
 ): string[] {
   const issues = shape.safeParse(value).error?.issues ?? [];
   return issues.map(({ path, message }) => `${z.core.toDotPath(path) || whole}: ${message}`);
@@ -142,5 +156,8 @@ export function combine(named: readonly Plugin[], own: Plugin): Extensions {
     ...repeatedIn(owners.map(({ id }) => id)).map((id) => `plugins: two owners have the ID ${id}`),
   ];
   if (clashes.length > 0) throw new ConfigError(clashes);
-  return { channels: plugins.flatMap((plugin) => plugin.channels ?? []), tools, owners };
+  const hooks = plugins.flatMap((plugin, index) =>
+    plugin.hooks ? { key: plugin === own ? "hooks" : `plugins.modules[${index}]`, hooks: plugin.hooks } : [],
+  );
+  return { channels: plugins.flatMap((plugin) => plugin.channels ?? []), tools, owners, hooks };
 }

@@ -58,8 +58,8 @@ export class Service {
   }
 
   static async start(options: ServeOptions): Promise<Service> {
-    const { source, port, logTo, channels, tools, owners } = options;
-    const installation = await loadInstallation(source, { channels, tools, owners });
+    const { source, port, logTo, channels, tools, owners, hooks } = options;
+    const installation = await loadInstallation(source, { channels, tools, owners, hooks });
     const listener = port === false ? undefined : listenerSettings(installation, port);
     const secrets = new Set(installation.secrets);
     if (listener && listener.auth.mode !== "none") secrets.add(listener.auth.secret);

@@ -65,7 +65,7 @@ export interface Batch {
   takesNext?: true;
 }
 
-/** A voice message that has no transcript yet, or a message behind one in its conversation. */
+/** A message that has no transcript yet or that a hook has yet to pass, or one behind such in its conversation. */
 export interface Unheard {
   id: number;
   source: string;
@@ -73,6 +73,8 @@ export interface Unheard {
   /** Set while it needs a transcript. */
   input?: Input;
   isStarted?: true;
+  /** Set until the `beforeTurn` hooks have answered. */
+  check?: "due" | "asked";
 }
 
 export interface Waiting extends Input {

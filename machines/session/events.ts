@@ -37,6 +37,8 @@ export type StepResult =
       review?: string;
       handoff?: Pick<Takeover, "task" | "lapseMs">;
     }
+  /** A plugin's hook refused a call or a send of the step. `callId` is the running call that has its result from that. */
+  | { type: "hook.refused"; callId?: string }
   | { type: "compaction.finished" }
   | { type: "run.halted" };
 
@@ -45,8 +47,8 @@ export interface Withdrawal {
   messages: number[];
   /** What a debounce may have joined to it, and is no request without it. */
   chatter?: number[];
-  /** It was not deleted: an edit makes another kind of message of it. */
-  by?: "edit";
+  /** It was not deleted: an edit makes another kind of message of it, or it comes again for a hook that is new. */
+  by?: "edit" | "hook";
   /** They were not deleted either: their sender has been banned. */
   ban?: Reason;
 }
@@ -67,6 +69,8 @@ export type SessionSignal =
       hold?: Hold;
       isCommand?: true;
       needsTranscript?: true;
+      /** The `beforeTurn` hooks have yet to pass it. */
+      needsCheck?: true;
       fromBacklog?: true;
       /** It has waited for a transcript, its own or an earlier message's. */
       wasUnheard?: true;
@@ -75,7 +79,8 @@ export type SessionSignal =
   | { type: "edited"; messageId: number; input: Input }
   | ({ type: "deleted" } & Withdrawal)
   | { type: "transcribed"; messageId: number }
-  /** Comes before `resume`, if a transcription was under way. */
+  | { type: "checked"; messageId: number; isRefused?: true }
+  /** Comes before `resume`, if a transcription or a check was under way. */
   | { type: "transcription.lost" }
   | { type: "stop"; sender?: string }
   | { type: "cancel"; messageId: number }
@@ -153,6 +158,8 @@ export type WriteEffect =
   | Decide
   | TaskEffect
   | { type: "keepAsHistory"; messages: number[] }
+  /** Its reason and its notice come with the event. */
+  | { type: "refuseByHook"; messageId: number }
   /** Tells whoever wrote last when they may write again, unless they know. */
   | { type: "tellOverBudget"; messages: number[]; budget: SpentBudget }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
@@ -190,4 +197,7 @@ export type ReadEffect =
 /** Started once that decision is committed. It is no part of a run, and takes no slot. */
 export type TranscribeEffect = { type: "transcribe"; messageId: number };
 
-export type SessionEffect = WriteEffect | WorkEffect | ReadEffect | TranscribeEffect;
+/** The same for asking the `beforeTurn` hooks. */
+export type CheckEffect = { type: "check"; messages: number[] };
+
+export type SessionEffect = WriteEffect | WorkEffect | ReadEffect | TranscribeEffect | CheckEffect;

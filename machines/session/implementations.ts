@@ -6,6 +6,7 @@ import { budgetActions, budgetGuards } from "./budgets.ts";
 import { clockActions } from "./clock.ts";
 import { deathActions, deathGuards } from "./deaths.ts";
 import { debounceActions, debounceGuards } from "./debounce.ts";
+import { hookActions, hookGuards } from "./hooks.ts";
 import { overflowActions, overflowGuards } from "./overflow.ts";
 import { queueActions, queueGuards } from "./queue.ts";
 import { replyActions, replyGuards } from "./replies.ts";
@@ -30,6 +31,7 @@ export const implemented = session.extend({
   actions: {
     ...debounceActions,
     ...speechActions,
+    ...hookActions,
     ...revisionActions,
     ...queueActions,
     ...overflowActions,
@@ -49,6 +51,7 @@ export const implemented = session.extend({
   guards: {
     ...debounceGuards,
     ...speechGuards,
+    ...hookGuards,
     ...revisionGuards,
     ...queueGuards,
     ...overflowGuards,
@@ -65,6 +68,8 @@ export const implemented = session.extend({
     ...budgetGuards,
     isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
     continuesHeldBatch: and([debounceGuards.continuesBatch, debounceGuards.asksToBeHeld]),
+    refusesMessage: and([hookGuards.answersCheck, hookGuards.isRefused]),
+    nothingIsChecked: not(hookGuards.isChecking),
     wakesFromTakeover: or([hasWork, not(takeoverGuards.hasTakeovers)]),
     wakesFromReview: or([hasWork, takeoverGuards.hasTakeovers, not(reviewGuards.hasReviews)]),
     mayTakeSteer,

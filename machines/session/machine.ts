@@ -28,7 +28,8 @@ export const sessionMachine = implemented.createMachine({
       { guard: "messageIsOverBudget", actions: REFUSE },
       { guard: "sessionIsFull", actions: "noteTurnedAway" },
       { guard: "joinsBacklog", actions: ["noteInBacklog", "addToBacklog"] },
-      { guard: "waitsForTranscript", actions: ["noteUnheard", "awaitTranscript"] },
+      { guard: "waitsForCheck", actions: ["noteUnchecked", "addUnheard"] },
+      { guard: "waitsForTranscript", actions: ["noteUnheard", "addUnheard"] },
       { guard: "continuesHeldBatch", actions: ["hold", "noteHeld"] },
       { guard: "continuesBatch", actions: "completeBatch" },
       { guard: "asksToBeHeld", actions: ["flushSender", "hold", "noteHeld"] },
@@ -41,6 +42,10 @@ export const sessionMachine = implemented.createMachine({
     ],
     deleted: { actions: [...APPLY_DELETION, "markDeletedInRun"] },
     transcribed: { guard: "isTranscribing", actions: "markHeard" },
+    checked: [
+      { guard: "refusesMessage", actions: ["refuseByHook", "forgetRefused"] },
+      { guard: "answersCheck", actions: "markChecked" },
+    ],
     "transcription.lost": { actions: "markUnstarted" },
     "timer.debounce": { guard: "isDue", actions: "flushDue" },
     "timer.quiet": { guard: "isDue", actions: "endQuiet" },
@@ -82,6 +87,7 @@ export const sessionMachine = implemented.createMachine({
     { guard: "hasArrival", actions: ["noteQueued", "enqueue"] },
     { guard: "someAreHeard", actions: ["readHeard", "forgetHeard"] },
     { guard: "recordingIsNext", actions: ["transcribe", "markStarted"] },
+    { guard: "checkIsDue", actions: ["check", "markAsked"] },
     { guard: "backlogCanMove", actions: "scheduleRead" },
   ],
 
@@ -93,6 +99,7 @@ export const sessionMachine = implemented.createMachine({
         START_AT_ONCE,
         { guard: "hasBacklog", target: "draining" },
         { guard: "holdsMessages", target: "debouncing" },
+        { guard: "isChecking", target: "checking" },
         { guard: "isTranscribing", target: "transcribing" },
         { guard: "hasTakeovers", target: "takenOver" },
         { guard: "hasReviews", target: "awaitingReview" },
@@ -111,7 +118,16 @@ export const sessionMachine = implemented.createMachine({
 
     transcribing: {
       description: "A voice message is being transcribed, and nothing else waits for a turn.",
-      always: [START_AT_ONCE, { guard: "nothingIsUnheard", target: "idle" }],
+      always: [
+        START_AT_ONCE,
+        { guard: "nothingIsUnheard", target: "idle" },
+        { guard: "isChecking", target: "checking" },
+      ],
+    },
+
+    checking: {
+      description: "A plugin's hook has yet to pass a message, and nothing else waits for a turn.",
+      always: [START_AT_ONCE, { guard: "nothingIsChecked", target: "idle" }],
     },
 
     debouncing: {
@@ -155,6 +171,11 @@ export const sessionMachine = implemented.createMachine({
       always: [YIELD_TO_PERSON, INTERRUPT],
       on: {
         ...CUT_SHORT,
+        "hook.refused": {
+          guard: "isCurrent",
+          target: "aborting",
+          actions: ["recordStep", "finishCall", "closeOpenCalls", "refuseByHook", "markFailed"],
+        },
         downtime: { actions: "skipDowntime" },
         "process.died": [
           {
@@ -289,6 +310,7 @@ export interface SnapshotData {
 export type SessionState =
   | "idle"
   | "transcribing"
+  | "checking"
   | "debouncing"
   | "awaitingSlot"
   | "running"

@@ -10,17 +10,17 @@ export function withUnheard(unheard: Unheard[] | undefined): Pick<SessionContext
   return { unheard: unheard?.length ? unheard : undefined };
 }
 
-/** Those that have no recording ahead of them in their conversation. */
+/** Those that have no recording or unchecked message ahead of them in their conversation. */
 function foremost({ unheard = [] }: SessionContext): Unheard[] {
   const blocked = new Set<string>();
-  return unheard.filter(({ source, input }) => {
+  return unheard.filter(({ source, input, check }) => {
     const isFree = !blocked.has(source);
-    if (input) blocked.add(source);
+    if (input ?? check) blocked.add(source);
     return isFree;
   });
 }
 
-const heard = (context: SessionContext): Unheard[] => foremost(context).filter(({ input }) => !input);
+const heard = (context: SessionContext): Unheard[] => foremost(context).filter(({ input, check }) => !input && !check);
 const nextRecording = (context: SessionContext): Unheard | undefined =>
   foremost(context).find(({ input, isStarted }) => input && !isStarted);
 
@@ -45,10 +45,11 @@ export const speechActions = {
     const reason = `waiting for ${event.needsTranscript ? "its" : "an earlier message's"} transcript`;
     return decide([event.input], { fate: "queued", reason, key: "tools.media.audio" });
   }),
-  awaitTranscript: session.assign(({ context, event }) => {
+  addUnheard: session.assign(({ context, event }) => {
     assertEvent(event, "message");
-    const { input, sender, needsTranscript } = event;
-    const entry = { id: input.id, source: input.source, sender, ...(needsTranscript && { input }) };
+    const { input, sender, needsTranscript, needsCheck } = event;
+    const needs = { ...(needsTranscript && { input }), ...(needsCheck && { check: "due" as const }) };
+    const entry = { id: input.id, source: input.source, sender, ...needs };
     return withUnheard([...(context.unheard ?? []), entry]);
   }),
 
@@ -57,7 +58,9 @@ export const speechActions = {
     const next = nextRecording(context);
     return changed(context, (entry) => (entry === next ? { ...entry, isStarted: true } : entry));
   }),
-  markUnstarted: session.assign(({ context }) => changed(context, ({ isStarted: _isStarted, ...entry }) => entry)),
+  markUnstarted: session.assign(({ context }) =>
+    changed(context, ({ isStarted: _isStarted, ...entry }) => (entry.check ? { ...entry, check: "due" } : entry)),
+  ),
   markHeard: session.assign(({ context, event }) => {
     assertEvent(event, "transcribed");
     return changed(context, (entry) => (entry.id === event.messageId ? { ...entry, input: undefined } : entry));

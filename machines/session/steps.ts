@@ -77,12 +77,13 @@ export const stepActions = {
     return withRun(context, { runningCalls: pendingCalls.slice(0, count), pendingCalls: pendingCalls.slice(count) });
   }),
   finishCall: session.assign(({ context, event }) => {
-    assertEvent(event, "tool.finished");
+    assertEvent(event, ["tool.finished", "hook.refused"]);
     const { runningCalls, sourceReplies, replied } = runOf(context);
+    const sourceReply = event.type === "tool.finished" ? event.sourceReply : undefined;
     return withRun(context, {
       runningCalls: runningCalls.filter((call) => call.id !== event.callId),
-      sourceReplies: event.sourceReply === undefined ? sourceReplies : [...sourceReplies, event.sourceReply],
-      replied: replied || event.sourceReply !== undefined,
+      sourceReplies: sourceReply === undefined ? sourceReplies : [...sourceReplies, sourceReply],
+      replied: replied || sourceReply !== undefined,
     });
   }),
   skipPendingCalls: session.emit(({ context }) => closeCalls(context, runOf(context).pendingCalls, "skipped")),

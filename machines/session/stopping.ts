@@ -15,10 +15,12 @@ const HALT_GRACE_MS = 3000;
 
 export const DELETED: Verdict = { fate: "stopped", reason: "it was deleted" };
 export const EDITED_AWAY: Verdict = { fate: "stopped", reason: "an edit made something else of it" };
+const RECALLED: Verdict = { fate: "received", reason: "a beforeTurn hook has been added since it came" };
 
 function stopped(event: SessionEvent): Verdict {
   if (event.type === "stop") return { fate: "stopped", reason: "the session was told to stop" };
   if (event.type === "cancel") return { fate: "stopped", reason: "it was cancelled" };
+  if (event.type === "deleted" && event.by === "hook") return RECALLED;
   if (event.type === "deleted") return event.ban ? { fate: "stopped", ...event.ban } : event.by ? EDITED_AWAY : DELETED;
   return INTERRUPTED;
 }

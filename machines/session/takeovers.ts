@@ -11,6 +11,7 @@ import {
   type Takeover,
 } from "./context.ts";
 import { withBatches } from "./debounce.ts";
+import { hookGuards } from "./hooks.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { speechGuards } from "./speech.ts";
 import { closeCalls, isRunningCall } from "./steps.ts";
@@ -70,10 +71,11 @@ const namesTakenChat = ({ context, event }: GuardArgs): boolean =>
 export const takeoverGuards = {
   namesTakenChat,
   namesFreeChat: (args) => !namesTakenChat(args),
-  /** A recording is still transcribed, so that the person and later the model can read it. */
+  /** A recording is still transcribed, so that the person and later the model can read it. Hooks see it too. */
   goesToPerson: (args) =>
     args.event.type === "message" &&
     isTakenOver(args.context, args.event.input) &&
+    !hookGuards.waitsForCheck(args) &&
     !speechGuards.waitsForTranscript(args),
   someAreForPerson: ({ context }) =>
     context.takeovers !== undefined && forPerson(context).length + overflowForPerson(context).length > 0,

@@ -4,7 +4,7 @@ import { resetDue } from "../routing/reset.ts";
 import type { RouteSubject } from "../routing/subject.ts";
 import type { Setup } from "./setups.ts";
 
-const AT_REST = ["idle", "transcribing", "debouncing", "awaitingReview"];
+const AT_REST = ["idle", "transcribing", "checking", "debouncing", "awaitingReview"];
 
 export function resetIfDue(scope: Scope, { config, channels }: Setup, subject: RouteSubject): void {
   const session = scope.session();

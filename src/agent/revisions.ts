@@ -59,7 +59,13 @@ export function applyEdit(scope: Scope, { messageId, editId }: Effect<"applyEdit
   const text = edit.prompt?.text ?? "";
   scope.reviseMessage(before, {
     message: withWordsOf(before.message, edit.message),
-    prompt: prompt && { ...prompt, text },
+    // What the message quotes was no part of the edit's check.
+    prompt: prompt && {
+      ...prompt,
+      text,
+      edits: before.prompt?.edits,
+      isChecked: edit.prompt?.isChecked && before.prompt?.isChecked,
+    },
   });
   setFate(scope, editId, {
     fate: "applied",
@@ -79,6 +85,7 @@ function applyBan(scope: Scope, messages: number[], ban: Reason): void {
 
 export function applyDeletion(scope: Scope, { messages, chatter, by, ban }: Effect<"applyDeletion">): void {
   if (ban) return applyBan(scope, messages, ban);
+  if (by === "hook") return;
   for (const id of messages.filter((one) => !chatter?.includes(one))) {
     const before = scope.contentOf(id);
     const state = scope.messageState(id);

@@ -8,6 +8,7 @@ import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { Bans } from "../rules/access/bans.ts";
 import { idleNames } from "./mcp/idle-names.ts";
+import { HookChain, type KeyedHooks } from "./hooks/chain.ts";
 import { McpServers } from "./mcp/servers.ts";
 import { type Inboxes, inboxesOf } from "./media/inbox.ts";
 import { ModelCatalog } from "./models/catalog.ts";
@@ -25,6 +26,7 @@ export interface Setup extends BudgetFacts {
   channels: ChannelRegistry;
   bans: Bans;
   owners: readonly ConversationOwner[];
+  hooks: HookChain;
   runtime: Runtime;
   mcp: McpServers;
   /** Every tool but `message`, in a stable order. */
@@ -36,6 +38,7 @@ export interface Setup extends BudgetFacts {
 export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels" | "owners"> {
   runtime?: Runtime;
   tools?: readonly Tool[];
+  hooks?: readonly KeyedHooks[];
   stores: Stores;
   clock: Clock;
   log: Log;
@@ -44,11 +47,14 @@ export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels"
 /** The setup in force, and the earlier ones under which messages were admitted that are still to be answered. */
 export class Setups {
   current: Setup;
+  /** No reload changes them. */
+  readonly hooks: HookChain;
   /** Oldest first, each with the last message that it admitted for each agent. */
   #earlier: { setup: Setup; lastIds: Map<string, number> }[] = [];
   #cancelCheck: Cancel | undefined;
 
   constructor(private readonly options: SetupsOptions) {
+    this.hooks = new HookChain(options.hooks ?? [], options);
     this.current = this.#create(options.config, options.env);
   }
 
@@ -89,6 +95,7 @@ export class Setups {
       channels,
       bans: new Bans(config, channels, stores.shared.blocks),
       owners,
+      hooks: this.hooks,
       runtime,
       mcp,
       tools: allTools,

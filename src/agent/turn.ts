@@ -212,6 +212,7 @@ export class Turn {
       hold,
       ...(this.prompt.fromCommand && { isCommand: true }),
       ...(awaitsTranscript(this.message) && { needsTranscript: true }),
+      ...(mayWait && this.setup.hooks.holdsBack(this.prompt) && { needsCheck: true }),
     };
   }
 

@@ -7,6 +7,7 @@ import { appendEntry } from "../decisions/session.ts";
 import { post, withdraw } from "../outbound/outbox.ts";
 import { historyLimit } from "../routing/history-limits.ts";
 import { withTrueCause } from "./blame.ts";
+import { refuseByHook } from "./hooks/refusal.ts";
 import { noticeText } from "./notices.ts";
 import type { SessionPorts } from "./ports.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
@@ -38,6 +39,8 @@ export class SessionWrites {
         return this.#decide(effect);
       case "tellOverBudget":
         return tellOverBudget(scope, effect, this.ports.setups);
+      case "refuseByHook":
+        return refuseByHook(scope, effect.messageId, payload.refused, this.ports.setups);
       case "tellLate":
         return tellLate(scope, this.ports.setups, effect);
       case "keepAsHistory":

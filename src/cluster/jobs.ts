@@ -20,7 +20,7 @@ import { forgetUsage } from "../operator/deletion/usage.ts";
 import { dismiss } from "../operator/dismiss.ts";
 import { approve, reject, revoke } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
-import { release, replyInChat, takeOver } from "../operator/takeover.ts";
+import { placeOfReply, release, replyInChat, takeOver } from "../operator/takeover.ts";
 import { post, resend } from "../outbound/outbox.ts";
 import type { JobOutcome } from "./protocol.ts";
 
@@ -28,7 +28,7 @@ type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
 
 const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing, saveCursor };
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
-const OF_TASKS = { answerTask, storeAnswer, takeOver, replyInChat, release, notePosted, notePostLost };
+const OF_TASKS = { answerTask, storeAnswer, takeOver, placeOfReply, replyInChat, release, notePosted, notePostLost };
 const OF_BANS = { block, unblock, stopBanned };
 const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries };
 const OF_BUDGETS = { addUsage, warnOwners };

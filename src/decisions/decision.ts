@@ -2,7 +2,7 @@ import type { Reply } from "../../machines/chunk.ts";
 import type { OutboxRef } from "../../machines/delivery.ts";
 import type { Verdict } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
-import type { TranscribeEffect, WorkEffect } from "../../machines/session/events.ts";
+import type { CheckEffect, TranscribeEffect, WorkEffect } from "../../machines/session/events.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
@@ -27,6 +27,7 @@ export type Effect =
   | { type: "work"; work: WorkEffect }
   | { type: "endRun" }
   | TranscribeEffect
+  | CheckEffect
   | { type: "acknowledge"; acknowledgement: Acknowledgement }
   | { type: "fate"; messageId: number; verdict: Verdict }
   /** The message waits for the copy of the agent before it in a sequential broadcast. */

@@ -1,5 +1,5 @@
 import type { Chunk, Reply } from "../../machines/chunk.ts";
-import { isFinal } from "../../machines/fate.ts";
+import { isFinal, type Reason } from "../../machines/fate.ts";
 import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
 import type { SessionSnapshot, SnapshotData } from "../../machines/session/machine.ts";
@@ -18,11 +18,16 @@ import { messageOf } from "../errors.ts";
 import type { Decision, Effect } from "./decision.ts";
 import { ownerOfScope } from "./scope-keys.ts";
 
+/** Why a plugin's hook refused, and what the person is told. */
+export interface Refused extends Reason {
+  notice: string;
+}
+
 /** The bulk of a step's result. It travels beside the event, and is stored only if the statechart accepts that. */
 export interface StepPayload {
   entries?: TranscriptEntry[];
   /** The model's words for the source. The statechart decides whether they are posted. */
-  reply?: { kind: "block" | "final"; chunks: Chunk[] };
+  reply?: { kind: "block" | "final"; chunks: Chunk[]; text?: string };
   /** Reasoning and tool output for those who asked to see it. */
   asides?: Chunk[];
   /** Output that the gateway or a tool owns, which the visible-reply mode does not hold back. */
@@ -33,6 +38,7 @@ export interface StepPayload {
   handoffReason?: string;
   /** Comes with an event that a person caused. */
   answer?: Answer;
+  refused?: Refused;
   /** Why a model call failed. */
   failure?: { provider: string; detail: string; advice?: "rephrase" | "shorten" };
 }

@@ -10,6 +10,7 @@ import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Screening } from "../inbound/screening.ts";
 import type { SequentialBroadcasts } from "../inbound/sequential-broadcasts.ts";
 import type { Transcription } from "../inbound/transcription.ts";
+import type { TurnChecks } from "../inbound/turn-checks.ts";
 import type { Log } from "../log.ts";
 import type { Acknowledgements } from "../outbound/acknowledgements.ts";
 import type { Deliveries } from "../outbound/deliveries.ts";
@@ -22,6 +23,7 @@ export interface EffectPorts {
   broadcasts: SequentialBroadcasts;
   screening: Screening;
   transcription: Transcription;
+  checks: TurnChecks;
   acknowledgements: Acknowledgements;
   reactions: Reactions;
   feed: Feed;
@@ -53,6 +55,8 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
       return runs.end(key);
     case "transcribe":
       return ports.transcription.begin(key, effect.messageId);
+    case "check":
+      return effect.messages.forEach((id) => ports.checks.begin(key, id));
     case "acknowledge":
       return ports.acknowledgements.show(effect.acknowledgement);
     case "send":

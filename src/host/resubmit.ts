@@ -1,4 +1,7 @@
+import { messagesOf } from "../../machines/session/context.ts";
 import type { SessionSignal } from "../../machines/session/events.ts";
+import type { SessionSnapshot } from "../../machines/session/machine.ts";
+import { isWaiting } from "../agent/revisions.ts";
 import { closeTask } from "../agent/tasks/tasks.ts";
 import { Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/ports.ts";
@@ -8,6 +11,17 @@ import type { Scope } from "../decisions/scope.ts";
 import { messageOf } from "../errors.ts";
 
 // Handing a session messages that are stored already.
+
+/** The message that an edit changes, now that the hooks have passed it. Of a refused one it takes the place. */
+function editedBy(scope: Scope, id: number): number | undefined {
+  const { edits } = scope.contentOf(id).prompt ?? {};
+  const state = edits === undefined ? undefined : scope.messageState(edits);
+  if (!state) return undefined;
+  // An earlier edit that was waiting too has been applied or refused since.
+  return state.fate === "applied" || (state.fate === "refused" && !state.entryId)
+    ? editedBy(scope, state.id)
+    : state.id;
+}
 
 /** One damaged message must not keep the others from their session. */
 function resubmit(
@@ -19,7 +33,9 @@ function resubmit(
   const state = scope.messageState(id);
   let signal: SessionSignal;
   try {
-    signal = { ...Turn.inScope(setups, scope, id).toSignal(!state?.entryId), ...extra };
+    const message = Turn.inScope(setups, scope, id).toSignal(!state?.entryId);
+    const messageId = message.needsCheck || state?.entryId ? undefined : editedBy(scope, id);
+    signal = messageId === undefined ? { ...message, ...extra } : { type: "edited", messageId, input: message.input };
   } catch (error) {
     if (isOutage(error)) throw error;
     log.error({ err: error, session: scope.key }, "a session could not take a stored message");
@@ -59,6 +75,19 @@ export function restoreTasks(scope: Scope): void {
   );
   if (reviews.length + takeovers.length > 0)
     scope.host.router.send(scope, { type: "tasks.restored", reviews, takeovers });
+}
+
+/** Messages that a process without the hooks took may still be waiting. They are handed over afresh. */
+export function recallUnchecked(scope: Scope, { value, context }: SessionSnapshot, ports: SessionPorts): void {
+  const { run, queue, batches } = context;
+  const chosen = value === "awaitingSlot" && run?.purpose !== "recovery" ? (run?.inputs ?? []) : [];
+  const messages = messagesOf([...chosen, ...queue, ...batches.map(({ input }) => input)])
+    .filter((id) => isWaiting(scope.messageState(id)) && ports.setups.hooks.holdsBack(scope.contentOf(id).prompt))
+    .sort((a, b) => a - b);
+  if (messages.length === 0) return;
+  scope.host.router.send(scope, { type: "deleted", messages, by: "hook" });
+  // They were in the snapshot, so there is room for them.
+  for (const id of messages) resubmit(scope, id, ports, { fromBacklog: true });
 }
 
 export function readBacklog(scope: Scope, count: number, ports: SessionPorts): void {

@@ -25,7 +25,7 @@ import type { Scope, SessionRouter, StepPayload } from "../decisions/scope.ts";
 import { decodeSnapshot, idleSnapshot, recordEvent } from "../decisions/snapshots.ts";
 import { messageOf } from "../errors.ts";
 import { tighteningOf } from "./grant.ts";
-import { readBacklog, readHeard, restoreTasks, resubmitPending, wasResubmitted } from "./resubmit.ts";
+import { readBacklog, readHeard, recallUnchecked, restoreTasks, resubmitPending, wasResubmitted } from "./resubmit.ts";
 import { Timekeeper } from "./timekeeper.ts";
 
 export type RouterSnapshot = SnapshotFrom<typeof routerMachine>;
@@ -75,6 +75,8 @@ export class Router implements SessionRouter {
   readonly #timekeeper: Timekeeper;
   /** The sessions whose actors have changed since the innermost open `atomically` began. */
   #touched: string[] | undefined;
+  /** The actors whose waiting messages are known to have met the hooks. */
+  readonly #recalled = new WeakSet<object>();
   #output: RouterOutput = { grants: [], transitions: [] };
 
   constructor(
@@ -94,8 +96,13 @@ export class Router implements SessionRouter {
     for (const effect of this.tell({ type: "session.event", key: scope.key, event: signal }, scope.now)) {
       if (effect.type === "wake") this.#wake(scope);
       if (effect.type !== "deliver") continue;
-      for (const event of this.#timekeeper.eventsFor(scope, this.#actorOf(scope.key), effect.event))
-        this.#deliver(scope, event, payload);
+      const actor = this.#actorOf(scope.key);
+      const events = this.#timekeeper.eventsFor(scope, actor, effect.event);
+      if (this.ports.setups.hooks.has("beforeTurn") && !this.#recalled.has(actor)) {
+        this.#recalled.add(actor);
+        recallUnchecked(scope, actor.snapshot, this.ports);
+      }
+      for (const event of events) this.#deliver(scope, event, payload);
     }
   }
 
@@ -224,7 +231,7 @@ export class Router implements SessionRouter {
     const writes = new SessionWrites(scope, payload, this.ports);
     for (const effect of effects) {
       if ("step" in effect) scope.effects.push({ type: "work", work: effect });
-      else if (effect.type === "transcribe") scope.effects.push(effect);
+      else if (effect.type === "transcribe" || effect.type === "check") scope.effects.push(effect);
       else if (effect.type !== "readBacklog" && effect.type !== "readHeard") writes.perform(effect);
     }
 

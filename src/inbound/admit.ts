@@ -34,7 +34,7 @@ function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt
   const duplicate = isRetry ? undefined : asDuplicate(scope, message);
   if (duplicate) return duplicate;
   if (type === "edit") return new EditAdmission(scope, placement, screened.authority, setups).run();
-  return type === "deletion" ? admitDeletion(scope, message) : admitReaction(scope, placement, setups.current);
+  return type === "deletion" ? admitDeletion(scope, message, setups) : admitReaction(scope, placement, setups.current);
 }
 
 /** Its sender's ban may have come since it was screened, and that ban's sweep found nothing stored. */
@@ -94,7 +94,13 @@ export function readmit(
   const original = scope.messageState(id);
   if (original?.joined !== null) throw new UserError("That message has just been retried.");
   const { message, prompt: stored } = scope.contentOf(id);
-  const prompt: Prompt | undefined = stored && asGuest ? { ...stored, guest: true } : stored;
+  // The hooks may answer otherwise by now.
+  const prompt: Prompt | undefined = stored && {
+    ...stored,
+    isChecked: undefined,
+    edits: undefined,
+    ...(asGuest && { guest: true }),
+  };
   if (message.revised === "deleted") throw new UserError("That message has just been deleted.");
   return scope.attempt(() => {
     const receipt = placement

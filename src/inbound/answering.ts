@@ -41,14 +41,16 @@ export function storeAnswer(
   return { id, duplicate: false };
 }
 
-type AnsweringPorts = AnswerPorts & Pick<SessionPorts, "setups">;
+type AnsweringPorts = Omit<AnswerPorts, "hooks"> & Pick<SessionPorts, "setups">;
 
 async function replyTo(ports: AnsweringPorts, message: InboundMessage, command: AnswerCommand): Promise<string> {
   if ("problem" in command) return command.problem;
   const { channel, sender, id } = message;
   const by = channel === WEBCHAT ? "the operator (WebChat)" : personInWords(channel, sender);
   try {
-    return confirmationOf(await answer(ports, { ...command, by, via: id && sourceKey(message) + id }));
+    return confirmationOf(
+      await answer({ ...ports, hooks: ports.setups.hooks }, { ...command, by, via: id && sourceKey(message) + id }),
+    );
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const { parsesMarkdown } = ports.setups.current.channels.traits(channel);

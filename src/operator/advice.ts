@@ -39,6 +39,8 @@ const admitDirectly: Advice = (key, { channel, sender }, reason) => {
 };
 
 /** By the last part of the key that decided. */
+const askHook = (key: string): string => `The hook ${key} decided that, and the gateway's log has any error of it.`;
+
 const BY_KEY = new Map<string, Advice>(
   Object.entries<Advice>({
     dmPolicy: admitDirectly,
@@ -81,6 +83,9 @@ const BY_KEY = new Map<string, Advice>(
     tokensPerDay: raiseBudget,
     costPerDay: raiseBudget,
     costPerMonth: raiseBudget,
+    beforeTurn: askHook,
+    beforeTool: askHook,
+    beforeSend: askHook,
     onUncertain: (key) => `It may have arrived. To risk a duplicate rather than a loss, set ${key} to "resend".`,
   }),
 );

@@ -1,6 +1,8 @@
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { type Chunk, postedBy, type Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
+import type { HookChain } from "../agent/hooks/chain.ts";
+import { checkOperatorSend } from "../agent/hooks/operator-send.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import type { Config } from "../config/schema.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
@@ -17,6 +19,7 @@ export interface SendPorts {
   config(): Config;
   channels: ChannelRegistry;
   stores: Stores;
+  hooks: HookChain;
   reader: Reader;
   writer: Writer<OutboxPorts & SessionPorts>;
   deliveries: Pick<Deliveries, "outcome">;
@@ -77,5 +80,6 @@ export async function sendText(
   const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
   const address = resolveTarget(config, channels, request, lastRoute);
   const chunks = chunksOfText({ config, channels }, address, request.text);
+  await checkOperatorSend(ports.hooks, { agentId, destination: address, text: request.text });
   return send(ports, agentId, forward(address, postedBy({ name: "an operator" }, chunks)));
 }

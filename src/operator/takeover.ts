@@ -2,11 +2,13 @@ import { isSameChat } from "../../machines/message.ts";
 import type { Chat, TakeoverTask } from "../../storage/agent/tasks.ts";
 import type { Released, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { postedLine } from "../agent/chat-lines.ts";
+import { checkOperatorSend } from "../agent/hooks/operator-send.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import { wasPosted } from "../agent/posts.ts";
 import { withdrawReviews } from "../agent/tasks/reviews.ts";
 import { showOverheard } from "../agent/tasks/takeovers.ts";
 import { chatOfMessage, newTaskCode, openTask, saveTask } from "../agent/tasks/tasks.ts";
+import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Scope, ScopeReader } from "../decisions/scope.ts";
 import { appendEntry, touchSession } from "../decisions/session.ts";
 import { UserError } from "../errors.ts";
@@ -127,12 +129,16 @@ export function takeOver(
 
 type ReplyRequest = ChatRequest & { text: string; idempotencyKey?: string };
 
+/** A reply goes to the thread in which its chat last wrote. This changes nothing. */
+export function placeOfReply(scope: Scope, request: ChatRequest): WrittenChat & { task: TakeoverTask } {
+  const task = chosenTakeover(scope, request);
+  const latest = chatsOf(scope.stored, scope.key, RECENT).find(({ chat }) => chat.key === task.chat.key);
+  return { task, chat: (latest ?? task).chat, messageId: (latest ?? task).messageId };
+}
+
 export function replyInChat(scope: Scope, request: ReplyRequest, ports: SessionPorts): Posting {
   const { text, by, idempotencyKey: sendKey } = request;
-  const task = chosenTakeover(scope, request);
-  // The answer goes to the thread in which the chat last wrote.
-  const latest = chatsOf(scope.stored, scope.key, RECENT).find(({ chat }) => chat.key === task.chat.key);
-  const { chat, messageId } = latest ?? task;
+  const { task, chat, messageId } = placeOfReply(scope, request);
   const { address, peer } = chat;
   const reply = forward(address, chunksOfText(ports.setups.current, address, text));
   if (wasPosted(scope, sendKey)) return postingOf(reply, []);
@@ -166,7 +172,15 @@ export async function takeOverByKey(
 
 export async function replyByKey(ports: SendPorts, request: ReplyRequest): Promise<SendResult> {
   const key = keyOf(ports, request);
-  return resultOf(ports, key, await ports.writer.request(key, replyInChat, request));
+  let { chat } = request;
+  if (ports.hooks.has("beforeSend")) {
+    const place = await ports.writer.request(key, placeOfReply, request);
+    const send = { agentId: agentOfScope(key), sessionKey: key, destination: place.chat.address, text: request.text };
+    await checkOperatorSend(ports.hooks, send);
+    // Another chat may have been taken over meanwhile.
+    chat = place.task.code;
+  }
+  return resultOf(ports, key, await ports.writer.request(key, replyInChat, { ...request, chat }));
 }
 
 export async function releaseByKey(ports: SendPorts, request: ChatRequest): Promise<Released> {

@@ -23,6 +23,10 @@ export interface Prompt {
   claimedBy?: string;
   /** Unset for what a person wrote, in a chat or as the operator. */
   origin?: TurnOrigin;
+  /** The `beforeTurn` hooks have passed it. */
+  isChecked?: true;
+  /** For an edit that has to pass those first: the message that it changes. */
+  edits?: number;
   /** Where its replies go, if not back to the message's conversation. */
   address?: Address;
 }

@@ -70,3 +70,34 @@ it("answers an approval and reads its session through either gateway", async () 
   }
   expect(heard.approval.map(({ status }) => status)).toEqual(["waiting", "approved", "waiting", "approved"]);
 });
+
+it("asks each hook once, whichever gateway has the session, and checks an operator's reply on either", async () => {
+  const asked = [];
+  const hook = (name, word) => (facts) => {
+    const text = facts.text ?? facts.tool;
+    asked.push(`${name}: ${text}`);
+    return text.includes(word) ? { refuse: `by ${name}` } : undefined;
+  };
+  const hooks = {
+    beforeTurn: hook("turn", "spam"),
+    beforeTool: hook("tool", "write"),
+    beforeSend: hook("send", "secret"),
+  };
+  const write = createTool("write");
+  const { gateways, channel, model, heard } = await start({}, { hooks, tools: [write] });
+  model.queue(calling("write"), "a secret");
+  for (const [index, text] of ["spam", "one", "two"].entries()) {
+    await channel.write(text);
+    await eventually(() => expect(heard.fate).toHaveLength(index + 1));
+  }
+  expect(heard.fate.map(({ reason }) => reason)).toEqual(["by turn", "by tool", "by send"]);
+  expect(asked).toEqual(["turn: spam", "turn: one", "tool: write", "turn: two", "send: a secret"]);
+
+  const key = "agent:main:main";
+  await gateways[0].sessions.takeOver({ key });
+  for (const { sessions } of gateways) {
+    await expect(sessions.reply({ key, text: "secret" })).rejects.toThrow("by send");
+    expect(await sessions.reply({ key, text: "fine" })).toMatchObject({ status: "sent" });
+  }
+  expect([channel.texts().join().includes("secret"), write.calls]).toEqual([false, []]);
+});

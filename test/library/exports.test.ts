@@ -10,7 +10,8 @@ const SURFACE = {
     types: `AccountContext AssistantMessage ChannelAdapter ChannelDefinition Chartroom ChartroomOptions Clock
       ConversationOwner Explanation Fate InboundEvent InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
       Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler
-      Approval ChartroomEvents Draft Failure SentReply SessionInfo StartedTurn Status Takeover TranscriptLine TurnOptions TurnResult`,
+      Approval ChartroomEvents Draft Failure SentReply SessionInfo StartedTurn Status Takeover TranscriptLine TurnOptions TurnResult
+      Hooks Refusal SendFacts ToolFacts TurnFacts`,
   },
   "machines/index.ts": {
     values: "connectionMachine deliveryMachine routerMachine sessionMachine",

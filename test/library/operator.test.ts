@@ -123,6 +123,12 @@ describe("the library as an operator", () => {
     expect(await home.ask("back")).toEqual(["re: back"]);
   });
 
+  it("reports usage", async () => {
+    const { home, gateway } = await start();
+    await home.ask("hello");
+    expect(await gateway.usage({ by: ["sender"] })).toMatchObject({ by: { sender: [{ name: "test:1", input: 10 }] } });
+  });
+
   it("names the field that is wrong, and rejects once it has stopped", async () => {
     const { home, gateway } = await start();
     const { sessions, approvals, failures } = gateway;

@@ -34,7 +34,7 @@ function next(before, step) {
   else if (event.type === "slot.granted") queue.grantSlot();
   else if (event.type === "timer.debounce") queue.release(({ dueAt }) => dueAt <= event.due);
   else if (event.type === "timer.quiet") queue.endQuiet();
-  else if (event.type === "timer.run") queue.abort("ended");
+  else if (event.type === "timer.run" || event.type === "hook.refused") queue.abort("ended");
   else if (event.type === "downtime") queue.skipDowntime(event.ms);
   else if (event.type === "clock.stepped") queue.followClock(event.byMs);
   else if (event.type === "approval.answered") queue.endApproval(event.isApproved);
@@ -62,7 +62,8 @@ const RUN_OUTCOMES = ["replying", "silent", "withheld", "failed", "set_aside"];
 /** The last fate that a step gives each message. The store keeps a final fate, so `settled` messages are left out. */
 function fatesIn({ effects }, settled) {
   const fates = {};
-  for (const { type, messages, verdict } of effects) {
+  for (const { type, messages, messageId, verdict } of effects) {
+    if (type === "refuseByHook" && !settled.includes(messageId)) fates[messageId] = "ended";
     if (type !== "decide" && !KEPT_AS[type]) continue;
     const { fate, into } = verdict ?? { fate: KEPT_AS[type] };
     const word = RUN_OUTCOMES.includes(fate) ? "ended" : into ? `${fate} into ${into}` : fate;

@@ -24,7 +24,13 @@ function undecided(snapshot) {
 function decided(step) {
   const open = [...undecided(step.before), ...idsOf(arriving(step))];
   const handsOn = ({ verdict }) => !["debouncing", "queued", "running"].includes(verdict.fate);
-  return [...step.emitted("decide").filter(handsOn), ...step.emitted("keepAsHistory"), ...step.emitted("keepForPerson")]
+  const refused = step.emitted("refuseByHook").map(({ messageId }) => ({ messages: [messageId] }));
+  return [
+    ...step.emitted("decide").filter(handsOn),
+    ...refused,
+    ...step.emitted("keepAsHistory"),
+    ...step.emitted("keepForPerson"),
+  ]
     .flatMap(({ messages }) => messages)
     .filter((id) => open.includes(id));
 }
@@ -118,7 +124,7 @@ export const RULES = {
   "every tool call gets exactly one result": (step) => {
     const isCurrent = !step.event.stale;
     const opened = isCurrent && step.event.type === "model.calledTools" ? step.event.calls.map(({ id }) => id) : [];
-    const finished = isCurrent && step.event.type === "tool.finished" ? [step.event.callId] : [];
+    const finished = isCurrent && step.event.callId !== undefined ? [step.event.callId] : [];
     const refused = step.emitted("endApproval").filter(({ status }) => status !== "approved");
     const closed = [
       ...step.emitted("closeCalls").flatMap(({ calls }) => calls),

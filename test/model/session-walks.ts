@@ -83,7 +83,8 @@ function walkWith(scenario, extra, more = () => []) {
     const signals = [...(hasRoom ? arriving : []), ...ids.flatMap((id) => extra(id, next, hasRoom)), ...more(next)];
     return [...signals.map((signal) => ({ ...signal, at: now + 100 })), ...usual(snapshot, now)];
   };
-  const lineOf = ({ unheard = [] }) => unheard.map(({ source, input, isStarted }) => [source, !input, isStarted]);
+  const lineOf = ({ unheard = [] }) =>
+    unheard.map(({ source, input, isStarted, check }) => [source, !input, isStarted, check]);
   const openEnds = ({ batches }) => batches.map(({ takesNext }) => takesNext);
   return explore(sessionMachine, {
     events,
@@ -116,6 +117,31 @@ export const speechWalk = once(() =>
       stops: true,
     },
     (id) => [{ type: "transcribed", messageId: id }, deleted(id)],
+    () => [{ type: "transcription.lost" }],
+  ),
+);
+
+const UNCHECKED = { needsCheck: true };
+
+/** The last kind of message is one that the hooks have passed, as it comes back. */
+export const checkWalk = once(() =>
+  walkWith(
+    {
+      messages: [
+        { marks: UNCHECKED },
+        { marks: { ...UNCHECKED, ...SPOKEN } },
+        { marks: UNCHECKED, source: "b", sender: "raj" },
+        { marks: { wasUnheard: true }, debounceMs: 0, mode: "followup" },
+      ],
+      most: 2,
+      stops: true,
+    },
+    (messageId) => [
+      { type: "checked", messageId },
+      { type: "checked", messageId, isRefused: true },
+      { type: "transcribed", messageId },
+      deleted(messageId),
+    ],
     () => [{ type: "transcription.lost" }],
   ),
 );

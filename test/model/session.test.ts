@@ -7,7 +7,15 @@ import { callsModel, isAsUsual, overBudget } from "./budget-steps.ts";
 import { changesNothing, counterexample, deadEnds, disagreement, explore, same, take, uncovered } from "./explore.ts";
 import { PEOPLE_RULES } from "./people-rules.ts";
 import { PEOPLE_SCENARIOS, peopleWalk } from "./people-walks.ts";
-import { backlogWalk, formatOneWalk, messagesIn, revisionWalk, speechWalk, splitWalk } from "./session-walks.ts";
+import {
+  backlogWalk,
+  checkWalk,
+  formatOneWalk,
+  messagesIn,
+  revisionWalk,
+  speechWalk,
+  splitWalk,
+} from "./session-walks.ts";
 import { oracle } from "./session-oracle.ts";
 import { idsOf, RULES, sorted } from "./session-rules.ts";
 import { abstract, eventsOf, inputsIn, SCENARIOS } from "./session-scenarios.ts";
@@ -35,7 +43,7 @@ const allSteps = () => [
   ...budgetSteps(),
   ...NAMES.flatMap(walkOf),
   ...WITH_PEOPLE.flatMap(peopleWalk),
-  ...[backlogWalk, formatOneWalk, revisionWalk, speechWalk, splitWalk].flatMap((walk) => walk()),
+  ...[backlogWalk, checkWalk, formatOneWalk, revisionWalk, speechWalk, splitWalk].flatMap((walk) => walk()),
 ];
 
 describe.each(NAMES)("the session machine in the %s scenario", (name) => {
@@ -243,6 +251,46 @@ describe("the session machine with voice messages", () => {
     }),
   )("%s", (_, holds) => {
     expect(counterexample(speechWalk(), holds)).toBeUndefined();
+  });
+});
+
+describe("the session machine with a beforeTurn hook", () => {
+  const entriesOf = ({ context }) => context.unheard ?? [];
+  const asked = (snapshot) => entriesOf(snapshot).flatMap(({ id, check }) => (check === "asked" ? id : []));
+  const listed = (step, type) => step.emitted(type).flatMap(({ messages, messageId }) => messages ?? messageId);
+
+  it.each(
+    Object.entries({
+      "gives a message that needs a check to no queue or run": ({ event, after }) =>
+        !event.needsCheck || entriesOf(after).some(({ id, check }) => check && id === event.input.id),
+      "hands a message back only once it and all before it in its conversation have been passed": (step) =>
+        listed(step, "readHeard").every((id) => {
+          const { event, before, after } = step;
+          const { source, check } = entriesOf(before).find((entry) => entry.id === id);
+          const isPassed = !check || (event.type === "checked" && event.messageId === id && !event.isRefused);
+          return isPassed && entriesOf(after).every((entry) => entry.source !== source || entry.id > id);
+        }),
+      "has asked about each message that has its transcript": ({ after }) =>
+        entriesOf(after).every(({ check, input }) => check !== "due" || input),
+      "asks once, and again only if the question was lost": (step) =>
+        same(
+          listed(step, "check"),
+          asked(step.after).filter(
+            (id) => step.event.type === "transcription.lost" || !asked(step.before).includes(id),
+          ),
+        ),
+      "refuses just the message that a hook refused, and forgets it": (step) => {
+        const { event, before, after } = step;
+        const isRefused = event.isRefused && entriesOf(before).some(({ id, check }) => check && id === event.messageId);
+        if (!isRefused) return listed(step, "refuseByHook").length === 0;
+        return (
+          same(listed(step, "refuseByHook"), [event.messageId]) && !messagesIn(after.context).includes(event.messageId)
+        );
+      },
+      "is not idle while one waits": ({ after }) => !after.matches("idle") || entriesOf(after).length === 0,
+    }),
+  )("%s", (_, holds) => {
+    expect(counterexample(checkWalk(), holds)).toBeUndefined();
   });
 });
 

@@ -10,7 +10,8 @@ import { sendJson, serve } from "../support/http.ts";
 import { createInstall, manifest, until } from "../support/process.ts";
 
 const INSTALL_MS = 20 * 60_000;
-const SNIPPETS = [...readFileSync("docs/library.md", "utf8").matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
+const MANUAL = ["library", "hooks"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+const SNIPPETS = [...MANUAL.matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
 const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
 
 const READ_FILES = `

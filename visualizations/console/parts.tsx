@@ -12,6 +12,7 @@ const TONES = {
   wait: [
     "received",
     "transcribing",
+    "checking",
     "debouncing",
     "queued",
     "awaitingSlot",

@@ -263,7 +263,7 @@ export class ReplyStream {
     const { step, text } = this;
     if (chunks.length > 0 && step.run.lead.reviewed)
       step.report({ type: "model.wroteBlock", review: newTaskCode() }, { held: { kind: "block", chunks, text } });
-    else if (chunks.length > 0) step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks } });
+    else if (chunks.length > 0) step.report({ type: "model.wroteBlock" }, { reply: { kind: "block", chunks, text } });
     this.#budget?.spend(chunks);
     this.#gatherIfSpent();
   }

@@ -60,9 +60,13 @@ export class RunDisplay {
     const { config, traits, agentId, address, prompt } = turn;
     // A preview is no outbox entry, so it would reach another chat even if a person had taken that over.
     this.#canPreview = prompt.participants === undefined && !turn.postsTo() && ports.transmitter.canPreview(address);
-    this.streaming = streamingSettings(config, traits, agentId, address, { canPreview: this.#canPreview, ...lead });
+    // Like a reviewer, a hook judges a text whole, so no part of one may show before that.
+    const isScreened = turn.setup.hooks.has("beforeSend");
+    const facts = { canPreview: this.#canPreview, ...lead, reviewed: lead.reviewed ?? isScreened };
+    this.streaming = streamingSettings(config, traits, agentId, address, facts);
     const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
-    this.reasoning = showsReasoning ? turn.directed.reasoning : "off";
+    const reasoning = showsReasoning ? turn.directed.reasoning : "off";
+    this.reasoning = isScreened && reasoning === "stream" ? "on" : reasoning;
     // A session has one display at a time, so any draft that it has now was left by another.
     ports.drafts.releaseAbandoned(turn.key);
     // A progress draft counts its quiet start from here.

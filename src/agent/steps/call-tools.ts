@@ -9,6 +9,7 @@ import { lapseMsOf } from "../../rules/people.ts";
 import { MESSAGE_TOOL } from "../../rules/tool-policy.ts";
 import { ifSpare } from "../display/answer-budget.ts";
 import { describeCall, describeResult } from "../display/tool-summary.ts";
+import { CALL_REFUSED, HookRefusal } from "../hooks/step-hooks.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
 import type { Model } from "../models/model.ts";
 import type { ImageTaker } from "../models/shape/images.ts";
@@ -66,12 +67,18 @@ async function execute(
   const isApproved = step.run.runningCalls.some(({ id, isApproved }) => id === call.id && isApproved);
   if (!isApproved && whatAsks(step, call, tool) !== undefined) return errorResult(call, NOW_ASKS);
   try {
+    const refused = step.turn.setup.hooks.has("beforeTool") && (await step.hooks.refusalOfCall(call, isApproved));
+    if (refused) throw new HookRefusal(CALL_REFUSED, refused);
     await hideOthersFiles(step, tool);
     step.signal.throwIfAborted();
     announceStart(step, call);
     return await tool.execute(call.arguments, contextOf(step, call, reply));
   } catch (error) {
-    return thrownResult(step, call, error, tool);
+    if (!(error instanceof HookRefusal)) return thrownResult(step, call, error, tool);
+    const result = errorResult(call, error.message);
+    // This ends the run, so the session ignores the report that follows.
+    step.report({ type: "hook.refused", callId: call.id }, { entries: [result], refused: error.refused });
+    return result;
   }
 }
 

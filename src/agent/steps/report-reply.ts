@@ -111,6 +111,6 @@ export async function reportFinal(
   if (run.lead.reviewed) {
     final.review = newTaskCode();
     payload.held = { kind: "final", chunks, text };
-  } else payload.reply = { kind: "final", chunks };
+  } else payload.reply = { kind: "final", chunks, text };
   step.report({ type: "model.answered", final }, payload);
 }

@@ -15,6 +15,7 @@ import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
 import type { ChatPorts } from "../chats.ts";
 import type { RunDisplay } from "../display/run-display.ts";
+import { SEND_REFUSED, HookRefusal, type Report, StepHooks } from "../hooks/step-hooks.ts";
 import type { Model, ModelRequest } from "../models/model.ts";
 import type { Outages } from "../outages.ts";
 import type { SessionPorts } from "../ports.ts";
@@ -36,6 +37,10 @@ export interface StepPorts extends ChatPorts {
 
 /** One piece of work that a session asked for: a model call, a batch of tool calls or a compaction. */
 export class Step {
+  readonly hooks = new StepHooks(this);
+  /** The last report that waits for a hook. Later ones must not pass it. */
+  #screened: Promise<void> | undefined;
+
   constructor(
     readonly ports: StepPorts,
     readonly store: AgentStore,
@@ -67,15 +72,29 @@ export class Step {
   report(result: StepResult, payload?: StepPayload): void {
     if (this.signal.aborted) return;
     if (payload?.failure) this.display.modelFailed(payload.failure.detail);
+    const { hooks } = this.turn.setup;
+    if (!hooks.has("beforeSend") && !hooks.has("beforeTool")) return this.#submit([result, payload]);
+    this.#screened = Promise.resolve(this.#screened).then(async () =>
+      this.#submit(await this.hooks.screen(result, payload)),
+    );
+  }
+
+  #submit([result, payload]: Report): void {
+    if (this.signal.aborted) return;
     this.ports.writer.submit(this.turn.key, sendSignal, { signal: { step: this.number, ...result }, payload });
   }
 
-  /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. */
-  post(reply: Reply): Promise<number[]> {
+  /** Puts a reply in the outbox, unless the session has moved on. Resolves with the IDs of its entries. `text` is for hooks. */
+  async post(reply: Reply, text?: string): Promise<number[]> {
+    if (this.#screened) await this.#screened;
+    if (this.turn.setup.hooks.has("beforeSend")) {
+      const refused = await this.hooks.refusalOfSend({ ...reply, text }, reply.kind === "aside" ? "aside" : "reply");
+      if (refused) throw new HookRefusal(SEND_REFUSED, refused);
+    }
     return this.ports.writer.request(this.turn.key, postFromStep, { step: this.number, ...reply });
   }
 
-  /** An aside that is too late for its run is dropped. */
+  /** An aside that is too late for its run, or that a hook refuses, is dropped. */
   postAside(chunks: Chunk[]): void {
     if (chunks.length > 0) this.post(this.turn.reply("aside", chunks)).catch(() => {});
   }

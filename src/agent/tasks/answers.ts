@@ -3,6 +3,8 @@ import type { Reader, Writer } from "../../decisions/decision.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import type { Stores } from "../../decisions/stores.ts";
 import { UserError } from "../../errors.ts";
+import type { HookChain } from "../hooks/chain.ts";
+import { checkOperatorSend } from "../hooks/operator-send.ts";
 import type { SessionPorts } from "../ports.ts";
 import { typedCode } from "./tasks.ts";
 
@@ -22,6 +24,7 @@ export interface AnswerPorts {
   stores: Stores;
   reader: Reader;
   writer: Writer<SessionPorts>;
+  hooks: HookChain;
 }
 
 const NOUNS = { approval: "approval", review: "draft" };
@@ -70,5 +73,13 @@ export async function answer(ports: AnswerPorts, typed: AnswerRequest): Promise<
   const request = { ...typed, code: typedCode(typed.code) };
   const found = await findTask(ports, request.code);
   if (!found) throw notFound(request);
+  // The reviewer may have changed it, and it may be older than the hook.
+  const isSent = found.kind === "review" && request.isYes && request.kind !== "approval" && !found.outcome;
+  if (isSent && ports.hooks.has("beforeSend")) {
+    const { sessionKey, address: destination, sends } = found;
+    const { agentId, outbox } = ports.stores.ofSession(sessionKey);
+    const files = sends.flatMap((id) => outbox.find(id)?.chunk.media ?? []);
+    await checkOperatorSend(ports.hooks, { agentId, sessionKey, destination, text: request.text ?? found.text, files });
+  }
   return ports.writer.request(found.sessionKey, answerTask, request);
 }

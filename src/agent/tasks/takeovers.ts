@@ -1,4 +1,5 @@
 import { chatKey, isSameChat } from "../../../machines/message.ts";
+import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { Answer, TakeoverTask } from "../../../storage/agent/tasks.ts";
 import { isOpen, setFate } from "../../decisions/fates.ts";
 import { takeHistory } from "../../decisions/history.ts";
@@ -55,13 +56,18 @@ export function keepForPerson(scope: Scope, ids: readonly number[], ports: Sessi
   scope.effects.push({ type: "task" });
 }
 
-/** Those that wait in storage alone: in the backlog, or for another agent of their broadcast. They are the newest. */
+/**
+ * Those that wait in storage alone: in the backlog, or for another agent of their broadcast. They are the newest.
+ * One that a hook has yet to see goes to the person when its session gets to it.
+ */
 export function keepStoredForPerson(scope: Scope, chat: string, ports: SessionPorts): void {
   const { messages } = scope.stored;
   const ids = [...messages.backlog(scope.key), ...messages.held(scope.key).map(({ id }) => id)];
+  const isForPerson = ({ message, prompt }: MessageContent): boolean =>
+    chatKey(message) === chat && !ports.setups.hooks.holdsBack(prompt);
   keepForPerson(
     scope,
-    ids.filter((id) => isOpen(scope, id) && chatKey(scope.contentOf(id).message) === chat),
+    ids.filter((id) => isOpen(scope, id) && isForPerson(scope.contentOf(id))),
     ports,
   );
 }

@@ -74,6 +74,9 @@ async function composeSome(...what: Parameters<typeof compose>): Promise<Chunk[]
   return chunks;
 }
 
+const shownOf = ({ message, buttons }: SendArguments): string =>
+  [cleanFinal(message).text, ...buttons.map((label) => `[${label}]`)].join("\n");
+
 /** The session takes it with the call's result, so a call that a crash repeats holds it only once. */
 async function holdForReview(
   step: Step,
@@ -83,14 +86,13 @@ async function holdForReview(
 ): Promise<TurnToolOutput> {
   const toSource = elsewhere === undefined;
   const { text } = cleanFinal(args.message);
-  const shown = [text, ...args.buttons.map((label) => `[${label}]`)].join("\n");
   const chunks = await composeSome(step, args, address, toSource);
   return {
     content: [{ type: "text", text: HELD }],
     details: { status: "held" },
     isError: false,
     sourceReply: toSource ? digestOf(text) : undefined,
-    held: { kind: toSource ? "tool" : "forward", chunks, text: shown, address, peer: elsewhere?.subject.peer },
+    held: { kind: toSource ? "tool" : "forward", chunks, text: shownOf(args), address, peer: elsewhere?.subject.peer },
   };
 }
 
@@ -122,7 +124,7 @@ async function send(step: Step, args: SendArguments, { callId }: ToolContext): P
   if (ids.length === 0) {
     const chunks = await composeSome(step, args, address, toSource);
     if (toSource) AnswerBudget.ofCalls(step)?.spendBeforeFinal(chunks);
-    ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks, address), callKey });
+    ids = await step.post({ ...turn.reply(toSource ? "tool" : "forward", chunks, address), callKey }, shownOf(args));
   }
 
   const outcome = await ports.deliveries.outcome(turn.key, address, ids);

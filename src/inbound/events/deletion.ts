@@ -2,6 +2,7 @@ import { PLATFORM } from "../../../channels/contract.ts";
 import { awaitsTranscript, type InboundMessage } from "../../../machines/message.ts";
 import type { StoredMessage } from "../../../storage/agent/messages.ts";
 import { isWaiting } from "../../agent/revisions.ts";
+import type { Setups } from "../../agent/setups.ts";
 import { withdrawReviews } from "../../agent/tasks/reviews.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
@@ -16,22 +17,23 @@ const REASONS = {
 };
 
 /** What its sender has waiting there, if none of that is meant for the bot. */
-function chatterBeside(scope: Scope, { source, message }: StoredMessage, gone: number[]): number[] {
+function chatterBeside(scope: Scope, { hooks }: Setups, { source, message }: StoredMessage, gone: number[]): number[] {
   const pending = scope.stored.messages.pendingIn(scope.key, [source], Number.MAX_SAFE_INTEGER);
-  const own = pending.filter(
-    (other) => isWaiting(other) && !gone.includes(other.id) && isSameSender(message, other.message),
-  );
+  const own = pending
+    .filter((other) => isWaiting(other) && !gone.includes(other.id) && isSameSender(message, other.message))
+    .filter(({ prompt }) => !hooks.holdsBack(prompt) && prompt?.edits === undefined);
   const isChatter = ({ prompt, message: other, waitsFor }: StoredMessage): boolean =>
     prompt?.kind === "unaddressed" && !awaitsTranscript(other) && !waitsFor;
   return own.every(isChatter) ? own.map(({ id }) => id) : [];
 }
 
 /** Tells the session that these versions of a message no longer stand. */
-export function withdraw(scope: Scope, versions: StoredMessage[], by?: "edit"): void {
+export function withdraw(scope: Scope, setups: Setups, versions: StoredMessage[], by?: "edit"): void {
   const latest = versions.at(-1);
   if (!latest || !scope.session()) return;
   const gone = versions.map(({ id }) => id);
-  const chatter = isWaiting(latest) && latest.prompt?.kind === "request" ? chatterBeside(scope, latest, gone) : [];
+  const chatter =
+    isWaiting(latest) && latest.prompt?.kind === "request" ? chatterBeside(scope, setups, latest, gone) : [];
   scope.send({
     type: "deleted",
     messages: [...gone, ...chatter],
@@ -41,7 +43,7 @@ export function withdraw(scope: Scope, versions: StoredMessage[], by?: "edit"): 
   withdrawReviews(scope, ({ turn }) => gone.includes(turn));
 }
 
-export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {
+export function admitDeletion(scope: Scope, deletion: InboundMessage, setups: Setups): Receipt {
   const taken = takenOf(versionsOf(scope.stored, deletion), scope.key);
   const latest = taken.at(-1);
   if (!latest) return turnAway(scope, deletion, UNKNOWN);
@@ -56,7 +58,7 @@ export function admitDeletion(scope: Scope, deletion: InboundMessage): Receipt {
 
   const wasWaiting = isWaiting(latest);
   const before = scope.records.length;
-  withdraw(scope, taken);
+  withdraw(scope, setups, taken);
   const hasErased =
     scope.forOthers.length > 0 ||
     scope.records.slice(before).some(({ type }) => type === "entryContent" || type === "history");

@@ -63,7 +63,7 @@ export class EditAdmission {
 
     const prompt = this.#plainPrompt();
     if (isWaiting(latest) ? this.#changesKind(latest, prompt) : this.#asksAnew(latest, prompt)) {
-      if (!latest.entryId) withdraw(scope, [latest], "edit");
+      if (!latest.entryId) withdraw(scope, this.setups, [latest], "edit");
       return this.#asMessage();
     }
     return latest.prompt && scope.session() ? this.#handOver(latest, prompt) : turnAway(scope, this.#edit, NEVER_SHOWN);
@@ -125,8 +125,11 @@ export class EditAdmission {
     // The message has brought its own files and those that it quotes.
     const message = { ...this.#edit, attachments: this.#newFiles, ReplyToAttachments: undefined };
     const prompt = plain ?? { kind: "unaddressed", text: agentText(message), directives: {}, mentioned: false };
-    const { id } = addMessage(scope, { message, prompt }, { fate: "received", reason: "it edits an earlier message" });
-    scope.send({ type: "edited", messageId, input: Turn.inScope(this.setups, scope, id).toSignal().input });
+    const content = { message, prompt: this.setups.hooks.has("beforeTurn") ? { ...prompt, edits: messageId } : prompt };
+    const { id } = addMessage(scope, content, { fate: "received", reason: "it edits an earlier message" });
+    const signal = Turn.inScope(this.setups, scope, id).toSignal();
+    // It waits for the hooks as a message does, and comes back as an edit.
+    scope.send(signal.needsCheck ? signal : { type: "edited", messageId, input: signal.input });
     return { id, duplicate: false };
   }
 }

@@ -33,11 +33,11 @@ function ownMessage(scope: Scope, { message, broadcast }: Placement): string | u
   return message.ReplyToSender?.isSelf && !broadcast ? "a message of yours" : undefined;
 }
 
-function othersMessage(scope: Scope, { config, channels, bans }: Setup, reaction: InboundMessage): string {
-  const { message } = takenOf(versionsOf(scope.stored, reaction), scope.key).at(-1) ?? {};
+function othersMessage(scope: Scope, { config, channels, bans, hooks }: Setup, reaction: InboundMessage): string {
+  const { message, prompt } = takenOf(versionsOf(scope.stored, reaction), scope.key).at(-1) ?? {};
   const mayShow = contextFilter(config, channels.traits(reaction.channel), reaction, bans);
   if (!message || message.revised === "deleted" || !mayShow(message.sender, "history")) return "a message";
-  return `the message of ${senderLabel(message.sender)}${quoted(agentText(message))}`;
+  return `the message of ${senderLabel(message.sender)}${hooks.holdsBack(prompt) ? "" : quoted(agentText(message))}`;
 }
 
 function refusalOf({ config, channels }: Setup, reaction: InboundMessage, isOwn: boolean): Reason | undefined {

@@ -9,7 +9,7 @@ export function versionsOf({ messages }: ScopeReader, event: Incoming): StoredMe
 
 /** Those that this session has taken. The last has the message's present wording. */
 export function takenOf(versions: StoredMessage[], sessionKey: string): StoredMessage[] {
-  return versions.filter((one) => one.sessionKey === sessionKey && one.fate !== "refused");
+  return versions.filter((one) => one.sessionKey === sessionKey && (one.fate !== "refused" || one.entryId !== null));
 }
 
 /** An edit that steered a run holds no files that the run had already. */

@@ -5,6 +5,7 @@ import { Sqlite } from "../../../storage/sqlite.ts";
 import { OPEN } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { createTool, sending } from "../../support/tools.ts";
+import { startWithHook } from "../hooks/support.ts";
 import { startWithPeople } from "../people/support.ts";
 
 /**
@@ -129,5 +130,19 @@ it("a crash at any commit leaves a post to another chat in that chat's context, 
     await deliver("1", "tell 2");
     const lines = h.transcript("agent:main:direct:2").map(({ line }) => line.text);
     expect([h.channel.texts("2")[0], lines], when).toEqual(["News", ["News"]]);
+  });
+});
+
+describe("a crash at any commit of a turn that a hook refuses", () => {
+  it.each(["beforeTurn", "beforeSend"])("never gets round %s", async (name) => {
+    await atEveryCommit(
+      () => startWithHook(name),
+      async (h, deliver, when) => {
+        const message = await deliver("1", "bad");
+        const seen = name === "beforeTurn" ? h.prompts() : h.requested();
+        expect([h.fate(message), seen.includes("bad"), h.state()], when).toEqual(["refused", false, "idle"]);
+        expect(h.channel.texts().at(-1), when).toMatch(/^I (cannot take|wrote an answer)/);
+      },
+    );
   });
 });
