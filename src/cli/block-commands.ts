@@ -5,7 +5,7 @@ export function addBlockCommands(program: Command): void {
   const load = (): Promise<typeof import("./commands/blocks.ts")> => import("./commands/blocks.ts");
   const aboutSender = (name: string, description: string): Command =>
     reportingCommand(program, name, description)
-      .requiredOption("--channel <id>", "the channel, such as telegram")
+      .requiredOption("--channel <id>", "the channel that they write on")
       .requiredOption("--sender <id>", "their exact ID, which chartroom why shows")
       .option("--account <id>", "only on this account (default: on all)");
   aboutSender("block", "ban a sender, and stop what they have under way")

@@ -23,6 +23,7 @@ import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest
 import { inAnswerThread } from "./answer-thread.ts";
 import { takeAnswer } from "./answering.ts";
 import { readAnswerCommand } from "./commands/answer.ts";
+import { asksForUsage, readUsage, usageScopes } from "./commands/usage.ts";
 import { type DamageNoticePorts, DamageNotices } from "./damage-notices.ts";
 import { originalOf } from "./dedupe.ts";
 import { withoutDeleted } from "./deleted.ts";
@@ -51,7 +52,7 @@ export class Intake {
   }
 
   async receive(events: readonly InboundEvent[], account: AccountRef): Promise<void> {
-    const keys = events.flatMap((event) => this.#sessionsToRead(event, account));
+    const keys = events.flatMap((event) => [...this.#sessionsToRead(event, account), ...this.#usageToRead(event)]);
     await this.ports.reader.read(keys, () => Promise.all(events.map((event) => this.#receiveEvent(event, account))));
   }
 
@@ -65,7 +66,8 @@ export class Intake {
     const answer = excess ? undefined : readAnswerCommand(message);
     if (answer) return takeAnswer(this.ports, sessionKey, message, answer);
     const screened: Screened = excess ? { admitted: false, ...excess } : { admitted: true, authority: "owner" };
-    return this.#place({ ...this.#into(sessionKey, message), screened });
+    const place = (): Promise<Receipt> => this.#place({ ...this.#into(sessionKey, message), screened });
+    return asksForUsage(message) ? Promise.resolve(this.ports.reader.read(this.#usageToRead(message), place)) : place();
   }
 
   /** Hands a copy of an unanswered message to its session. One that never got as far is admitted from the start. */
@@ -105,6 +107,11 @@ export class Intake {
       // It is refused, with the reason, when it is received.
       return [];
     }
+  }
+
+  #usageToRead(event: InboundEvent): string[] {
+    const { setups, clock } = this.ports;
+    return event && asksForUsage(event) ? usageScopes(setups.current, clock.now()) : [];
   }
 
   #receiveEvent(event: InboundEvent, account: AccountRef): Promise<unknown> {
@@ -264,8 +271,11 @@ export class Intake {
   }
 
   async #place(placement: Placement): Promise<Receipt> {
+    const { setups, writer, clock } = this.ports;
+    const { message, route } = placement;
     try {
-      return await this.ports.writer.request(placement.route.sessionKey, admit, placement);
+      const usage = asksForUsage(message) && readUsage(setups.current, route.agentId, message, clock.now());
+      return await writer.request(route.sessionKey, admit, usage ? { ...placement, usage } : placement);
     } catch (error) {
       return this.#setAside(placement, error);
     }

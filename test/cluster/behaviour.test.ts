@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
 import { describeBans } from "../hosts/bans.ts";
 import { describeBehaviour } from "../hosts/behaviour.ts";
+import { describeBudgets } from "../hosts/budgets.ts";
 import { describeEvents } from "../hosts/events.ts";
 import { describeGuests } from "../hosts/guests.ts";
 import { describeLoad } from "../hosts/load.ts";
@@ -20,3 +21,4 @@ describePairing(() => clusterBlocks(restate, 2));
 describePeople(() => clusterBlocks(restate, 2));
 describeBans(() => clusterBlocks(restate, 2));
 describeGuests(() => clusterBlocks(restate, 2));
+describeBudgets(() => clusterBlocks(restate, 2));

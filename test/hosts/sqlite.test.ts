@@ -1,5 +1,6 @@
 import { describeBans } from "./bans.ts";
 import { describeBehaviour } from "./behaviour.ts";
+import { describeBudgets } from "./budgets.ts";
 import { describeEvents } from "./events.ts";
 import { describeGuests } from "./guests.ts";
 import { describeLoad } from "./load.ts";
@@ -13,3 +14,4 @@ describePairing(() => [undefined]);
 describePeople(() => [undefined]);
 describeBans(() => [undefined]);
 describeGuests(() => [undefined]);
+describeBudgets(() => [undefined]);

@@ -1,4 +1,4 @@
-import { commandText, type InboundMessage } from "../../../machines/message.ts";
+import { commandText, type InboundMessage, type Incoming } from "../../../machines/message.ts";
 import type { Balance } from "../../../machines/usage.ts";
 import type { Spent } from "../../../storage/agent/usage.ts";
 import {
@@ -12,7 +12,8 @@ import { balancesOf, type BudgetFacts, spentIn } from "../../agent/usage/budgets
 import { usageScope } from "../../decisions/scope-keys.ts";
 import { daysBetween, type Period, todayIn, usageZone } from "../../rules/calendar.ts";
 
-export const asksForUsage = (message: InboundMessage): boolean => /^\s*\/usage\b/i.test(commandText(message));
+/** Loosely, since the bot's name may come first. To be wrong costs only a read. */
+export const asksForUsage = (message: Incoming): boolean => /\/usage\b/i.test(commandText(message));
 
 /** What has to be read before `/usage` is answered. */
 export function usageScopes({ config, ledgers }: BudgetFacts, now: number): string[] {

@@ -13,6 +13,7 @@ export async function startWithBudgets(budgets, config = {}, options = {}) {
     channels: { test: OPEN },
     session: { dmScope: "per-channel-peer" },
     commands: { ownerAllowFrom: ["test:boss"] },
+    guests: {},
     budgets,
     ...config,
   };

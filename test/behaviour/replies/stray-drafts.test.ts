@@ -169,5 +169,5 @@ it("a turn that shows no draft makes no decision about one", async () => {
   const submit = vi.spyOn(h.gateway.host.writer, "submit");
   await h.dm("go");
   await h.advance(5000);
-  expect(submit.mock.calls.map(([, { name }]) => name)).toEqual(["grant", "sendSignal", "recordSent"]);
+  expect(submit.mock.calls.map(([, { name }]) => name)).toEqual(["grant", "addUsage", "sendSignal", "recordSent"]);
 });
