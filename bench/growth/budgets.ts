@@ -10,8 +10,8 @@ const PRICED = { cost: { input: 3, output: 15 }, messages: { inbound: { debounce
 const ALL_NINE = { ...PRICED, budgets: { sender: LIMITS, agent: LIMITS, total: LIMITS } };
 
 /** Fills the last 30 days with this many calls, each by one of `senders`, which makes as many rows as can be. */
-function seed({ stateDir }, { calls, senders }) {
-  const { db, usage } = new AgentStore(stateDir, "main");
+function seed({ stateDir }, { calls, senders }, agentId = "main") {
+  const { db, usage } = new AgentStore(stateDir, agentId);
   const counts = { calls: 1, failed: 0, estimated: 0, unpriced: 0, output: 100, cacheRead: 0, cacheWrite: 0 };
   const days = range(30).map((ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10));
   db.atomically(() => {
@@ -50,7 +50,8 @@ async function cpuPerTurn(rigs, rounds) {
 
 async function reportTimes(repeats, sizes) {
   return withRig("chartroom", { config: ALL_NINE }, async (rig) => {
-    seed(rig, sizes);
+    const { calls, senders, agents } = sizes;
+    for (const agentId of agents) seed(rig, { calls: calls / agents.length, senders }, agentId);
     await rig.startUp();
     const timed = async (read) => {
       const began = now();
@@ -82,6 +83,12 @@ export async function budgets({ repeats, quick }) {
   const calls = quick ? 100_000 : 1_000_000;
   const columns = {};
   for (const senders of [calls / 1000, calls / 20, calls])
-    columns[`${senders.toLocaleString("en")} senders`] = await reportTimes(repeats, { calls, senders });
+    columns[`${senders.toLocaleString("en")} senders`] = await reportTimes(repeats, {
+      calls,
+      senders,
+      agents: ["main"],
+    });
+  const shared = { calls, senders: calls / 20, agents: ["main", "other"] };
+  columns[`${shared.senders.toLocaleString("en")} on two agents`] = await reportTimes(repeats, shared);
   print(`A report over ${calls.toLocaleString("en")} turns`, columns);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type NamedCounts, sumOf, tokensOf } from "../../machines/usage.ts";
-import type { UsageFilter, UsageKey } from "../../storage/agent/usage.ts";
+import type { Spent, UsageFilter, UsageKey, UsageLedger } from "../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { USAGE_GROUPS, type UsageQuery, type UsageReport } from "../../visualizations/console/usage-protocol.ts";
 import { balancesOf, type BudgetFacts } from "../agent/usage/budgets.ts";
@@ -48,6 +48,20 @@ function merged(rows: NamedCounts[]): NamedCounts[] {
   return [...byName.values()].sort((a, b) => b.cost - a.cost || tokensOf(b) - tokensOf(a));
 }
 
+function dearestSenders(ledgers: UsageLedger[], filter: UsageFilter, count: number): string[] {
+  // Who is dearest over several agents shows only once all their senders are added up.
+  const limit = ledgers.length === 1 ? count : undefined;
+  const byName = new Map<string, Spent & { name: string }>();
+  for (const usage of ledgers) {
+    for (const row of unlessDamaged(() => usage.dearest(filter, limit)) ?? []) {
+      const { cost = 0, tokens = 0 } = byName.get(row.name) ?? {};
+      byName.set(row.name, { name: row.name, cost: row.cost + cost, tokens: row.tokens + tokens });
+    }
+  }
+  const ranked = [...byName.values()].sort((a, b) => b.cost - a.cost || b.tokens - a.tokens);
+  return ranked.slice(0, count).map((row) => row.name);
+}
+
 export function budgetsNow(facts: BudgetFacts, now: number, query: UsageQuery = {}): UsageReport["budgets"] {
   const { agentId: only, sender } = query;
   const agents = only === undefined ? agentIds(facts.config) : [only];
@@ -72,16 +86,16 @@ export function usageReport(facts: BudgetFacts, query: UsageQuery, now: number):
     .filter((ledger) => ledger.agentId === (agentId ?? ledger.agentId))
     .map(({ agentId: id, usage }) => ({ id, usage, days: unlessDamaged(() => usage.sums("day", filter)) ?? [] }))
     .filter(({ days }) => days.length > 0);
-  const sums = (key: UsageKey, most?: number): NamedCounts[] =>
-    merged(agents.flatMap(({ usage }) => unlessDamaged(() => usage.sums(key, filter, most)) ?? []));
+  const ledgers = agents.map(({ usage }) => usage);
+  const sums = (key: UsageKey, narrower?: { sender: string }): NamedCounts[] =>
+    merged(ledgers.flatMap((usage) => unlessDamaged(() => usage.sums(key, { ...filter, ...narrower })) ?? []));
   const days = merged(agents.flatMap((agent) => agent.days)).sort((a, b) => (a.name < b.name ? -1 : 1));
-  // Who is dearest over several agents shows only once all their senders are added up.
-  const senders = groups.includes("sender") ? sums("sender", agents.length === 1 ? limit + 1 : undefined) : [];
+  const senders = groups.includes("sender") ? dearestSenders(ledgers, filter, limit + 1) : [];
   const lists = {
     day: days,
     agent: merged(agents.map(({ id, days: own }) => ({ name: id, ...sumOf(own) }))),
     model: sums("model"),
-    sender: senders.slice(0, limit),
+    sender: senders.slice(0, limit).flatMap((one) => sums("sender", { sender: one })),
   };
   return {
     ...period,

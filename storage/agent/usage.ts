@@ -53,6 +53,12 @@ const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
 const SPENT_BY_ALL = `${SPENT} FROM usage_totals WHERE day BETWEEN ? AND ?`;
 const SPENT_BY_SENDER = `${SPENT} FROM usage_senders WHERE sender = ? AND day BETWEEN ? AND ?`;
 
+function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, ...values: string[]] {
+  const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
+  const where = ["WHERE day BETWEEN ? AND ?", ...tests.map(([column]) => `${column} = ?`)].join(" AND ");
+  return [where, from, to, ...tests.map(([, value]) => value)];
+}
+
 /** An agent's model calls, summed by day and model, and again by sender. It outlasts the sessions that made them. */
 export class UsageLedger {
   constructor(private readonly db: Database) {}
@@ -81,14 +87,19 @@ export class UsageLedger {
     return found ?? { tokens: 0, cost: 0 };
   }
 
-  /** One row for each day, model or sender, the dearest first. */
-  sums(key: UsageKey, { from, to, sender, model }: UsageFilter, limit = -1): NamedCounts[] {
-    const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
-    const table = key === "sender" || sender !== undefined ? "usage_senders" : "usage_totals";
-    const sql = `SELECT * FROM (SELECT ${key} AS name, ${SUMS.join()} FROM ${table}
-                   WHERE day BETWEEN ? AND ? ${tests.map(([column]) => `AND ${column} = ?`).join(" ")} GROUP BY ${key})
-                 ORDER BY cost DESC, input + output DESC, name LIMIT ?`;
-    return this.db.all(sql, from, to, ...tests.map(([, value]) => value), limit);
+  /** One row for each day, model or sender. */
+  sums(key: UsageKey, filter: UsageFilter): NamedCounts[] {
+    const table = key === "sender" || filter.sender !== undefined ? "usage_senders" : "usage_totals";
+    const [where, ...values] = conditionOf(filter);
+    return this.db.all(`SELECT ${key} AS name, ${SUMS.join()} FROM ${table} ${where} GROUP BY ${key}`, ...values);
+  }
+
+  /** The senders who spent most, or all. It sums only what ranks them, which takes half the time. */
+  dearest(filter: UsageFilter, limit?: number): (Spent & { name: string })[] {
+    const [where, ...values] = conditionOf(filter);
+    const sql = `${SPENT}, sender AS name FROM usage_senders ${where} GROUP BY sender`;
+    if (limit === undefined) return this.db.all(sql, ...values);
+    return this.db.all(`${sql} ORDER BY cost DESC, tokens DESC LIMIT ?`, ...values, limit);
   }
 
   days(): string[] {
