@@ -260,6 +260,7 @@ export class Gateway {
       log,
       reader: host.reader,
       writer: host.writer,
+      holds: (scope) => host.holds(scope),
       isKeptCopy: options.isKeptCopy,
       forgetCaches() {
         for (const { messages } of stores.agents()) messages.forgetRecent();

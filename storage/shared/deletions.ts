@@ -19,7 +19,8 @@ export interface Traces {
 
 /** The rows that are to go. Without `traces`, it is all those of its one scope. */
 export interface Plan {
-  scopes: string[];
+  /** Unset until the person has been searched for. */
+  scopes?: string[];
   traces?: Traces;
 }
 

@@ -69,7 +69,7 @@ it("exports and forgets a person while the gateway runs, and deletes a session w
 });
 
 it.each([
-  ["its rows go", ({ plan }) => plan],
+  ["its rows go", ({ plan }) => plan?.scopes],
   ["the database is rewritten", ({ plan }) => !plan],
 ])("finishes a deletion at the next start after a kill -9 while %s", async (_when, isDue) => {
   const { stateDir, launch, gateway, running, telegram, answered } = await startWithAda();
@@ -79,7 +79,7 @@ it.each([
   store.db.run("INSERT INTO files VALUES ('ballast', zeroblob(60000000))");
   const shared = new SharedStore(stateDir, "read");
   // Its write lock holds the deletion up once the plan is stored.
-  if (isDue({ plan: true })) store.db.run("BEGIN IMMEDIATE");
+  if (isDue({ plan: { scopes: [] } })) store.db.run("BEGIN IMMEDIATE");
 
   const command = launch(["forget", ...ADA, "--yes"]);
   await until(() => shared.deletions.unfinished().some(isDue));

@@ -45,7 +45,7 @@ function sessionTable(sessions: SessionReport[]): string {
 const listed = (heading: string, items: Unreached[]): string[] =>
   items.length === 0 ? [] : [[heading, ...items.map(({ path, why }) => `  ${path}: ${why}`)].join("\n")];
 
-function outcomeInWords({ sessions, copies, unreached, unfinished, isCluster }: Outcome): string[] {
+function outcomeInWords({ sessions, copies, unreached, failed, unfinished, isCluster }: Outcome): string[] {
   const unattributed = sessions.filter((session) => session.unattributed > 0);
   return [
     ...(sessions.length > 0 ? [sessionTable(sessions)] : []),
@@ -55,6 +55,7 @@ function outcomeInWords({ sessions, copies, unreached, unfinished, isCluster }: 
     ),
     ...(copies.length > 0 ? [`The same goes for these copies: ${copies.join(", ")}`] : []),
     ...listed("Left as it is, and it may hold what was deleted:", unreached),
+    ...listed("Could not be changed:", failed),
     ...listed("Not finished. A running gateway keeps trying, and so does the next start:", unfinished),
     ...(isCluster ? [ON_CLUSTER] : []),
     OUTSIDE,
@@ -65,7 +66,8 @@ function forgottenInWords(result: Forgotten): string {
   const { channel, senderId, isDone, sessions, pairings, wasOwner, isBlocked, linkedName } = result;
   const person = `${channel}:${senderId}`;
   const isKnown = sessions.length + pairings > 0;
-  const heading = isDone ? `Forgot ${person}.` : `This would be removed of ${person}:`;
+  const limit = result.failed.length + result.unfinished.length > 0 ? ", but not everywhere" : "";
+  const heading = isDone ? `Forgot ${person}${limit}.` : `This would be removed of ${person}:`;
   return [
     isKnown
       ? heading
@@ -78,8 +80,8 @@ function forgottenInWords(result: Forgotten): string {
   ].join("\n\n");
 }
 
-function setExitCode({ unfinished }: Outcome): void {
-  if (unfinished.length > 0) process.exitCode = EXIT.failed;
+function setExitCode({ failed, unfinished }: Outcome): void {
+  if (failed.length + unfinished.length > 0) process.exitCode = EXIT.failed;
 }
 
 export async function forget(options: PersonOptions & { yes?: boolean }): Promise<void> {

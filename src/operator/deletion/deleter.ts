@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDamage } from "../../../storage/database.ts";
 import { readMembership } from "../../../storage/replica/membership.ts";
-import type { Deletion, Plan } from "../../../storage/shared/deletions.ts";
+import type { Deletion, Leftovers, Plan } from "../../../storage/shared/deletions.ts";
 import type { SessionPorts } from "../../agent/ports.ts";
 import type { Cancel } from "../../clock.ts";
 import { isOutage, type Reader, type Writer } from "../../decisions/decision.ts";
@@ -9,7 +9,7 @@ import { agentOfScope, ownerOfScope, SHARED_SCOPE } from "../../decisions/scope-
 import { messageOf } from "../../errors.ts";
 import { copiesIn, hasDatabases, type Unreached, unreachedIn } from "./copies.ts";
 import { erase } from "./erase.ts";
-import type { SessionReport } from "./findings.ts";
+import type { Finding, SessionReport } from "./findings.ts";
 import { recordDeletion } from "./record.ts";
 import { find, type Found, type Subject } from "./subject.ts";
 import { folderLeftover } from "./uploads.ts";
@@ -21,8 +21,10 @@ export interface Outcome {
   sessions: SessionReport[];
   /** The copies inside the state directory that it is made in too. */
   copies: string[];
-  /** What it never changes, and what it failed to. */
+  /** What it never changes. */
   unreached: Unreached[];
+  /** What it should have changed, and could not. */
+  failed: Unreached[];
   /** What still holds deleted bytes, and is tried again until it does not. */
   unfinished: Unreached[];
   isCluster: boolean;
@@ -30,6 +32,7 @@ export interface Outcome {
 
 export interface DeleterPorts extends WipePorts {
   reader: Reader;
+  holds: (scope: string) => boolean;
   writer: Writer<SessionPorts>;
   /** Drops what this process keeps in memory of people's messages. */
   forgetCaches(): void;
@@ -42,10 +45,18 @@ const AGAIN_MS = 30_000;
 const TAKE_OVER_MS = 60_000;
 const DAMAGED = "it is damaged. Restore it or move it away, and run this again";
 
-const subjectOf = ({ traces, scopes: [key = ""] }: Plan): Subject => (traces ? { traces } : { key });
+const subjectOf = ({ traces, scopes: [key = ""] = [] }: Plan): Subject => (traces ? { traces } : { key });
+
+const leftoversOf = (subject: Subject, findings: Finding[]): Leftovers => ({
+  folders: [],
+  looseFiles: findings.flatMap(({ looseFiles }) => looseFiles),
+  sends: findings.flatMap(({ sends }) => sends),
+  senders: findings.flatMap(({ senders }) => senders),
+  ...("key" in subject && { agentId: agentOfScope(subject.key) }),
+});
 
 /**
- * Carries deletions out, one at a time. A deletion is stored with its plan, then each session loses its rows, then the
+ * Carries deletions out, one at a time. A deletion is stored, then its plan is, then each session loses its rows, then the
  * plan goes, and then each gateway wipes its own files. Any step can be repeated, so a restart goes on with it.
  */
 export class Deleter {
@@ -66,33 +77,26 @@ export class Deleter {
     return this.#outcomeOf(found);
   }
 
-  /** `onFound` is called before anything is changed, and may throw. */
+  /** `onFound` is called before anything is changed. For a session it may throw. */
   delete(subject: Subject, onFound?: (found: Found) => void): Promise<Outcome> {
     return this.#inTurn(async () => {
       const { writer, clock } = this.ports;
       // An earlier deletion of the same person has traces that their rows no longer give.
       await this.#finishRows(0);
-      const found = await this.#find(subject);
-      onFound?.(found);
-      const { plan, findings } = found;
-      const deletion: Deletion = {
-        id: randomUUID(),
-        at: clock.now(),
-        plan,
-        leftovers: {
-          folders: [],
-          looseFiles: findings.flatMap(({ looseFiles }) => looseFiles),
-          sends: findings.flatMap(({ sends }) => sends),
-          senders: findings.flatMap(({ senders }) => senders),
-          ...("key" in subject && { agentId: agentOfScope(subject.key) }),
-        },
-      };
-      const marks = [...found.marks, ...findings.flatMap((finding) => finding.marks)];
-      await writer.request(SHARED_SCOPE, recordDeletion, { deletion, marks });
-      const failed = await this.#eraseRows(deletion, plan).finally(() => this.#retryLater());
-      const unfinished = await this.#wipe();
-      const outcome = this.#outcomeOf(found);
-      return { ...outcome, unreached: [...failed, ...outcome.unreached], unfinished };
+      const asked = { id: randomUUID(), at: clock.now(), leftovers: leftoversOf(subject, []) };
+      try {
+        // The search for a person takes long enough to be killed in.
+        if ("traces" in subject)
+          await writer.request(SHARED_SCOPE, recordDeletion, { deletion: { ...asked, plan: subject }, marks: [] });
+        const found = await this.#find(subject);
+        onFound?.(found);
+        const failed = await this.#eraseFound(asked, subject, found);
+        const unfinished = await this.#wipe();
+        const outcome = this.#outcomeOf(found);
+        return { ...outcome, failed: [...failed, ...outcome.failed], unfinished };
+      } finally {
+        this.#retryLater();
+      }
     });
   }
 
@@ -136,13 +140,26 @@ export class Deleter {
     return {
       sessions: findings.map(({ report }) => report),
       copies: copiesIn(stateDir).filter(hasDatabases),
-      unreached: [
-        ...damaged.map(({ db }) => ({ path: db.file, why: DAMAGED })),
-        ...[stateDir, ...copiesIn(stateDir)].flatMap((dir) => unreachedIn(dir, setups.current.config)),
-      ],
+      unreached: [stateDir, ...copiesIn(stateDir)].flatMap((dir) => unreachedIn(dir, setups.current.config)),
+      failed: damaged.map(({ db }) => ({ path: db.file, why: DAMAGED })),
       unfinished: [],
       isCluster: this.#isCluster,
     };
+  }
+
+  /** Once another gateway has finished a deletion, what the person writes is new. */
+  async #isOpen({ id }: Pick<Deletion, "id">): Promise<boolean> {
+    const { reader, stores } = this.ports;
+    return reader.read([SHARED_SCOPE], () => stores.shared.deletions.hasRowsLeft(id));
+  }
+
+  async #eraseFound({ id, at }: Deletion, subject: Subject, found: Found): Promise<Unreached[]> {
+    if ("traces" in subject && !(await this.#isOpen({ id }))) return [];
+    const { plan, findings } = found;
+    const deletion = { id, at, plan, leftovers: leftoversOf(subject, findings) };
+    const marks = [...found.marks, ...findings.flatMap((finding) => finding.marks)];
+    await this.ports.writer.request(SHARED_SCOPE, recordDeletion, { deletion, marks });
+    return this.#eraseRows(deletion, plan);
   }
 
   /** Returns what it had to leave. An outage rejects, and leaves the plan stored. */
@@ -150,11 +167,8 @@ export class Deleter {
     const { reader, writer, stores } = this.ports;
     const failed: Unreached[] = [];
     const folders = [];
-    // Once another gateway has finished it, what the person writes is new.
-    const isOpen = (): boolean | Promise<boolean> =>
-      reader.read([SHARED_SCOPE], () => stores.shared.deletions.hasRowsLeft(deletion.id));
-    for (const scope of plan.scopes) {
-      if (!(await isOpen())) return failed;
+    for (const scope of plan.scopes ?? []) {
+      if (!(await this.#isOpen(deletion))) return failed;
       try {
         const kept = await writer.request(scope, erase, { traces: plan.traces });
         if (ownerOfScope(scope) !== null) folders.push(folderLeftover(agentOfScope(scope), scope, kept));
@@ -167,17 +181,16 @@ export class Deleter {
     if (traces) await reader.read("all", () => forgetAllUsage(this.ports, traces));
     for (const dir of copiesIn(stores.stateDir).filter(hasDatabases)) failed.push(...(await this.#inCopy(dir, plan)));
     const done = { ...deletion, plan: undefined, leftovers: { ...deletion.leftovers, folders } };
-    if (await isOpen()) await writer.request(SHARED_SCOPE, recordDeletion, { deletion: done, marks: [] });
+    if (await this.#isOpen(deletion)) await writer.request(SHARED_SCOPE, recordDeletion, { deletion: done, marks: [] });
     return failed;
   }
 
   async #inCopy(path: string, plan: Plan): Promise<Unreached[]> {
-    if (!plan.traces && plan.scopes.length === 0) return [];
+    if (!plan.traces && plan.scopes?.length === 0) return [];
     try {
       const copy = this.ports.openCopy(path);
-      const { unreached, unfinished } = await copy.deleter.delete(subjectOf(plan)).finally(() => copy.close());
-      const named = new Set(unreachedIn(path, this.ports.setups.current.config).map((one) => one.path));
-      return [...unreached.filter((one) => !named.has(one.path)), ...unfinished];
+      const { failed, unfinished } = await copy.deleter.delete(subjectOf(plan)).finally(() => copy.close());
+      return [...failed, ...unfinished];
     } catch (error) {
       return [{ path, why: messageOf(error) }];
     }
@@ -189,10 +202,19 @@ export class Deleter {
   }
 
   async #finishRows(olderThanMs: number): Promise<void> {
+    const { holds, clock, log } = this.ports;
     for (const deletion of this.#unfinished()) {
       const { plan, at } = deletion;
-      if (plan && (olderThanMs === 0 || this.ports.clock.now() - at >= olderThanMs))
-        this.#warn(await this.#eraseRows(deletion, plan));
+      // One gateway takes over, since each that did would have to copy the whole cluster.
+      if (!plan || (olderThanMs > 0 && (clock.now() - at < olderThanMs || !holds(SHARED_SCOPE)))) continue;
+      try {
+        const subject = subjectOf(plan);
+        const found = plan.scopes ? undefined : await this.#find(subject);
+        this.#warn(await (found ? this.#eraseFound(deletion, subject, found) : this.#eraseRows(deletion, plan)));
+      } catch (error) {
+        if (isOutage(error) || this.#stopping.signal.aborted) throw error;
+        log.error({ err: error }, "could not finish a deletion");
+      }
     }
   }
 

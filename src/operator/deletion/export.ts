@@ -107,9 +107,14 @@ function withoutFiles(entry: TranscriptEntry): object {
   return entry.role === "toolResult" ? { role: entry.role, tool: entry.toolName, text: textIn(entry.content) } : entry;
 }
 
+/** A text's first line, without the tags that history gives its files. */
+const startOf = (text: string): string => text.replace(/^(?:<\w+> ?)+|\n.*/gs, "");
+
+/** `known` has the start of each of their messages that is still stored. */
 function itemsOfEntry(
   share: Share,
   isTheirs: boolean,
+  known: ReadonlySet<string>,
   { id, turn, entry }: StoredEntry,
 ): ({ said: string } | { reply: string } | { entry: object })[] {
   const isPruned = ({ messageId }: { messageId?: number }): boolean => !share.message(messageId ?? 0);
@@ -118,9 +123,8 @@ function itemsOfEntry(
     // A room's history is in the turn of whoever addressed the bot next.
     const lines = share.isWhole ? [] : partsOf(share, id, entry).theirBlocks.filter(({ kind }) => kind === "message");
     const texts = lines.map(({ text }) => text.slice(text.indexOf(": ") + 2));
-    const known = [...entry.said.map(({ text }) => text), ...share.messages.map(({ message }) => agentText(message))];
     const isKnown = (text: string): boolean =>
-      known.some((one) => one !== "" && text.includes(one.split("\n")[0] ?? ""));
+      known.has(startOf(text)) || entry.said.some((said) => said.text !== "" && text.includes(startOf(said.text)));
     return [...texts.filter((text) => !isKnown(text)), ...own.map(({ text }) => text)].map((said) => ({ said }));
   }
   if (!isTheirs) return [];
@@ -133,6 +137,7 @@ function itemsOfEntry(
 async function itemsOf(ports: Ports, share: Share): Promise<Exported[]> {
   const session = ownerOfScope(share.key);
   const theirs = new Set(share.entries);
+  const known = new Set(share.messages.map(({ message }) => startOf(agentText(message))));
   const items: Exported[] = [
     ...share.messages.map(({ receivedAt: at, message, fate }) => ({
       session,
@@ -140,7 +145,7 @@ async function itemsOf(ports: Ports, share: Share): Promise<Exported[]> {
       message: { ...ownPart(message), fate },
     })),
     ...share.rows.entries.flatMap((stored) =>
-      itemsOfEntry(share, theirs.has(stored), stored).map((item) => ({ session, at: stored.at, ...item })),
+      itemsOfEntry(share, theirs.has(stored), known, stored).map((item) => ({ session, at: stored.at, ...item })),
     ),
     // A reply is in the transcript already.
     ...share.sends

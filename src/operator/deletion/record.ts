@@ -26,7 +26,7 @@ export function recordDeletion(
 ): void {
   records.push({ type: "deletion", deletion, marks });
   const traces = deletion.plan?.traces;
-  if (!traces) return;
+  if (!traces || !deletion.plan?.scopes) return;
   for (const { channel, accountId, senderId } of pairingRowsOf(pairing, traces)) {
     const sender = { channel, accountId, senderId };
     records.push({ type: "requestDropped", sender }, { type: "revocation", sender });

@@ -73,7 +73,9 @@ export class Wiper {
   async #rewrite(db: Database, batch: string): Promise<void> {
     // A cluster's gateway leaves it at the first write that its copy turns away.
     const inThread = readMembership(this.ports.stores.stateDir) === undefined;
-    const rewriting = this.#rewritten.get(db) === batch ? undefined : rewrite(db, { inThread });
+    const isRewritten = this.#rewritten.get(db) === batch;
+    if (!isRewritten) this.ports.log.info(`rewriting ${db.file} after a deletion. Writes to it wait meanwhile`);
+    const rewriting = isRewritten ? undefined : rewrite(db, { inThread });
     this.idle = Promise.allSettled([rewriting]);
     await rewriting;
     this.#rewritten.set(db, batch);

@@ -74,6 +74,19 @@ describe("forgetting somebody who has a session of their own", () => {
     expect(h.store().db.all("SELECT id FROM journal UNION ALL SELECT id FROM outbox")).toEqual([]);
   });
 
+  it("keeps what they spent in the totals, and bills a call that it cut short to nobody", async () => {
+    const h = await start();
+    await h.say(ADA, WORD);
+    const late = h.model.hold();
+    await h.say(ADA, WORD);
+    await h.forget();
+    late.release("late");
+    await h.settle();
+    const sums = (key) => h.store().usage.sums(key, { from: "2026", to: "2027" });
+    expect([sums("day"), sums("sender")]).toMatchObject([[{ calls: 2 }], [{ name: "forgotten", calls: 1 }]]);
+    expect(h.residue()).toEqual([]);
+  });
+
   it("sends no reply that was waiting, and records none that was in flight", async () => {
     const h = await start({ ...PER_PERSON, ...FOLLOWUP });
     const inFlight = createHold();
@@ -209,6 +222,15 @@ describe("forgetting somebody who has a session of their own", () => {
       `agents/main/sessions/s1.jsonl:${WORD}`,
     ]);
     expect(h.residue(["aardvark"]).join()).toContain("before-cluster-1");
+  });
+
+  it("names a database that is damaged, and deletes from the others", async () => {
+    const h = await start({ ...PER_PERSON, agents: { entries: { main: { default: true }, other: {} } } });
+    await h.say(ADA, WORD);
+    const { file } = h.store("other").db;
+    await h.restart({ meanwhile: () => writeFileSync(file, "not a database. ".repeat(100)) });
+    expect((await h.forget()).failed).toEqual([{ path: file, why: expect.stringContaining("damaged") }]);
+    expect(h.residue()).toEqual([]);
   });
 
   it("says so while a reader keeps the log, and finishes once it has gone", async () => {
