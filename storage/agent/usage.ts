@@ -25,6 +25,11 @@ export interface Spent {
   cost: number;
 }
 
+export interface SpentToDate extends Spent {
+  dayTokens: number;
+  dayCost: number;
+}
+
 const COLUMNS = {
   calls: "calls",
   failed: "failed",
@@ -50,8 +55,9 @@ const ADD_TO_TOTALS = upsert("usage_totals", ["day", "model"]);
 const ADD_TO_SENDER = upsert("usage_senders", ["sender", "day", "model"]);
 const SUMS = Object.entries(COLUMNS).map(([name, column]) => `sum(${column}) AS ${name}`);
 const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
-const SPENT_BY_ALL = `${SPENT} FROM usage_totals WHERE day BETWEEN ? AND ?`;
-const SPENT_BY_SENDER = `${SPENT} FROM usage_senders WHERE sender = ? AND day BETWEEN ? AND ?`;
+const TO_DATE = `${SPENT}, total(iif(day = ?, input + output, 0)) AS dayTokens, total(iif(day = ?, cost, 0)) AS dayCost`;
+const TO_DATE_BY_ALL = `${TO_DATE} FROM usage_totals WHERE day BETWEEN ? AND ?`;
+const TO_DATE_BY_SENDER = `${TO_DATE} FROM usage_senders WHERE day BETWEEN ? AND ? AND sender = ?`;
 
 function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, ...values: string[]] {
   const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
@@ -79,12 +85,11 @@ export class UsageLedger {
     this.db.run("DELETE FROM usage_senders WHERE sender = ? AND day = ?", sender, day);
   }
 
-  spent({ from, to, sender }: Omit<UsageFilter, "model">): Spent {
-    const found =
-      sender === undefined
-        ? this.db.get<Spent>(SPENT_BY_ALL, from, to)
-        : this.db.get<Spent>(SPENT_BY_SENDER, sender, from, to);
-    return found ?? { tokens: 0, cost: 0 };
+  /** What all senders, or one, have spent in a month and on one of its days. One read serves all their budgets. */
+  spent(month: Pick<UsageFilter, "from" | "to">, day: string, sender?: string): SpentToDate | undefined {
+    const { from, to } = month;
+    if (sender === undefined) return this.db.get(TO_DATE_BY_ALL, day, day, from, to);
+    return this.db.get(TO_DATE_BY_SENDER, day, day, from, to, sender);
   }
 
   /** One row for each day, model or sender. */

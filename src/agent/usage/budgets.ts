@@ -2,12 +2,12 @@ import type { ChannelRegistry } from "../../../channels/registry.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { Balance, Budget } from "../../../machines/usage.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
-import type { Spent, UsageFilter } from "../../../storage/agent/usage.ts";
+import type { Spent, SpentToDate } from "../../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Config } from "../../config/schema.ts";
 import { oncePer } from "../../config/setting.ts";
 import { isListedOnChannel } from "../../routing/sender-list.ts";
-import { todayIn, usageZone } from "../../rules/calendar.ts";
+import { type Today, todayIn, usageZone } from "../../rules/calendar.ts";
 
 const HOLDERS = ["total", "agent", "sender"] as const;
 const KINDS = {
@@ -39,14 +39,36 @@ export interface BudgetFacts {
   ledgers(this: void): Ledger[];
 }
 
-export function spentIn(ledgers: Ledger[], filter: UsageFilter): Spent {
-  const sum = { tokens: 0, cost: 0 };
-  for (const { usage } of ledgers) {
-    const spent = unlessDamaged(() => usage.spent(filter));
-    sum.tokens += spent?.tokens ?? 0;
-    sum.cost += spent?.cost ?? 0;
+export type Spending = Record<keyof Today, Spent>;
+
+const nothing = (): Spending => ({ day: { tokens: 0, cost: 0 }, month: { tokens: 0, cost: 0 } });
+
+/** What each holder of a budget has spent. Without a `sender`, theirs is nothing. */
+export function spendingOf(
+  ledgers: Ledger[],
+  { day, month }: Today,
+  agentId: string,
+  sender: string | undefined,
+): Record<Budget["holder"], Spending> {
+  const sums = { total: nothing(), agent: nothing(), sender: nothing() };
+  const add = (sum: Spending, spent: SpentToDate | undefined): void => {
+    if (!spent) return;
+    sum.day.tokens += spent.dayTokens;
+    sum.day.cost += spent.dayCost;
+    sum.month.tokens += spent.tokens;
+    sum.month.cost += spent.cost;
+  };
+  for (const { agentId: id, usage } of ledgers) {
+    const byAll = unlessDamaged(() => usage.spent(month, day.from));
+    add(sums.total, byAll);
+    if (id === agentId) add(sums.agent, byAll);
+    if (sender !== undefined)
+      add(
+        sums.sender,
+        unlessDamaged(() => usage.spent(month, day.from, sender)),
+      );
   }
-  return sum;
+  return sums;
 }
 
 /** A turn that nobody typed has its origin for a payer, and no sender's budget. */
@@ -62,14 +84,11 @@ export function balancesOf(facts: BudgetFacts, agentId: string, payer: string | 
   const budgets = budgetsOf(facts.config);
   if (budgets.length === 0) return [];
   const today = todayIn(usageZone(facts.config), now);
-  const isOwnCounted = hasOwnBudget(facts, payer);
-  const all = facts.ledgers();
+  const sender = facts.config.budgets?.sender && hasOwnBudget(facts, payer) ? payer : undefined;
+  const spending = spendingOf(facts.ledgers(), today, agentId, sender);
   return budgets
-    .filter(({ holder }) => holder !== "sender" || isOwnCounted)
+    .filter(({ holder }) => holder !== "sender" || sender !== undefined)
     .map(({ key, holder, unit, per, limit }) => {
-      const { from, to, until } = today[per];
-      const ledgers = holder === "agent" ? all.filter((ledger) => ledger.agentId === agentId) : all;
-      const spent = spentIn(ledgers, { from, to, sender: holder === "sender" ? payer : undefined });
-      return { key, holder, unit, per, limit, used: spent[unit], until };
+      return { key, holder, unit, per, limit, used: spending[holder][per][unit], until: today[per].until };
     });
 }

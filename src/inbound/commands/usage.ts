@@ -8,9 +8,9 @@ import {
   tokensInWords,
   waitInWords,
 } from "../../../visualizations/console/usage-words.ts";
-import { balancesOf, type BudgetFacts, spentIn } from "../../agent/usage/budgets.ts";
+import { balancesOf, type BudgetFacts, type Spending, spendingOf } from "../../agent/usage/budgets.ts";
 import { usageScope } from "../../decisions/scope-keys.ts";
-import { daysBetween, type Period, todayIn, usageZone } from "../../rules/calendar.ts";
+import { daysBetween, todayIn, usageZone } from "../../rules/calendar.ts";
 
 /** Loosely, since the bot's name may come first. To be wrong costs only a read. */
 export const asksForUsage = (message: Incoming): boolean => /\/usage\b/i.test(commandText(message));
@@ -22,17 +22,15 @@ export function usageScopes({ config, ledgers }: BudgetFacts, now: number): stri
 }
 
 /** What a sender has used, and the budgets that their calls count against. */
-export interface SenderUsage {
-  day: Spent;
-  month: Spent;
+export interface SenderUsage extends Spending {
   balances: Balance[];
 }
 
 export function readUsage(facts: BudgetFacts, agentId: string, message: InboundMessage, now: number): SenderUsage {
   const sender = `${message.channel}:${message.sender.id}`;
   const today = todayIn(usageZone(facts.config), now);
-  const spent = (period: Period): Spent => spentIn(facts.ledgers(), { ...period, sender });
-  return { day: spent(today.day), month: spent(today.month), balances: balancesOf(facts, agentId, sender, now) };
+  const { day, month } = spendingOf(facts.ledgers(), today, agentId, sender).sender;
+  return { day, month, balances: balancesOf(facts, agentId, sender, now) };
 }
 
 /** `showsShared` adds the budgets that all senders share. */
