@@ -13,6 +13,9 @@ import type {
 import type { ApprovalView, DraftView, TakeoverView } from "../../visualizations/console/task-protocol.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { currentBans } from "../operator/blocks.ts";
+import type { PersonExport } from "../operator/deletion/export.ts";
+import type { Forgotten } from "../operator/deletion/operations.ts";
+import type { Who } from "../operator/deletion/subject.ts";
 import { type Failure, failuresIn } from "../operator/failures.ts";
 import { pairingLists } from "../operator/pairing-lists.ts";
 import type { Retried } from "../operator/retry.ts";
@@ -35,7 +38,7 @@ interface OnChannel {
   accountId?: string;
 }
 
-/** What waits for a person. */
+/** What waits for a person, and the people who write. */
 export interface Inbox {
   /** Tool calls that run only if a person approves. The first answer wins, and any other rejects. */
   approvals: {
@@ -75,6 +78,12 @@ export interface Inbox {
     /** The `reason` is a note for operators. */
     block(options: BanTarget & { reason?: string }): Promise<Blocked>;
     unblock(options: BanTarget): Promise<Unblocked>;
+  };
+  people: {
+    /** All that is stored of a person, with their files. */
+    export(options: Who): Promise<PersonExport>;
+    /** Removes that for good. Without `yes` it changes nothing, and says what it would remove. */
+    forget(options: Who & { yes?: boolean }): Promise<Forgotten>;
   };
 }
 
@@ -133,6 +142,10 @@ export function inboxOf(running: Running): Inbox {
       list: async () => currentBans(running().operator),
       block: operate(running, "bans.block", "block"),
       unblock: operate(running, "bans.unblock", "unblock"),
+    },
+    people: {
+      export: operate(running, "people.export", "people/export"),
+      forget: operate(running, "people.forget", "people/forget"),
     },
   };
 }

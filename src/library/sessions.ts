@@ -6,7 +6,9 @@ import type { Released, TakeoverView } from "../../visualizations/console/task-p
 import { agentOfScope } from "../decisions/scope-keys.ts";
 import type { Gateway } from "../gateway.ts";
 import { abort } from "../inbound/session-control.ts";
+import type { Outcome } from "../operator/deletion/deleter.ts";
 import type { SendResult } from "../operator/send.ts";
+import { exportLines } from "../operator/session-export.ts";
 import {
   chosenAgent,
   locateSession,
@@ -49,6 +51,10 @@ export interface Sessions {
   get(options: { key: string }): Promise<SessionInfo>;
   /** Its last `limit` entries, 100 by default, oldest first. With `before`, those before the line with that `id`. */
   transcript(options: { key: string; limit?: number; before?: number }): Promise<TranscriptLine[]>;
+  /** The lines that `chartroom sessions export` writes: the session, and then each entry whole, with its files. */
+  export(options: { key: string }): AsyncIterable<object>;
+  /** Removes it and its files for good. If `unfinished` lists anything, the gateway keeps trying. */
+  delete(options: { key: string }): Promise<Outcome>;
   /** Cancels what waits, aborts what runs and withdraws what is unsent. */
   stop(options: { key: string }): Promise<{ key: string }>;
   /** Stops it, and gives it a fresh context. The transcript is kept. */
@@ -105,6 +111,11 @@ export function sessionsOf(running: Running, turns: Turns): Sessions {
         transcript.latest(key, page.limit, page.before).flatMap(linesOf),
       );
     },
+    async *export(given) {
+      const { key } = checked("sessions.export", keyShape, given);
+      yield* await reading(running(), key, (session, store) => exportLines(store, session));
+    },
+    delete: operate(running, "sessions.delete", "sessions/delete"),
     async stop(given) {
       const { key } = await reading(running(), checked("sessions.stop", keyShape, given).key, infoOf);
       await running().host.writer.request(key, abort, {});

@@ -1,5 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { z } from "zod";
 import { ModelError } from "../../src/index.ts";
+import { OPERATIONS } from "../../src/operator/operations.ts";
 import { createHome } from "../support/embedded.ts";
 import { OPEN } from "../support/harness.ts";
 import { calling, createTool } from "../support/tools.ts";
@@ -127,6 +129,48 @@ describe("the library as an operator", () => {
     const { home, gateway } = await start();
     await home.ask("hello");
     expect(await gateway.usage({ by: ["sender"] })).toMatchObject({ by: { sender: [{ name: "test:1", input: 10 }] } });
+  });
+
+  it("exports, forgets and deletes", async () => {
+    const { home, gateway, done } = await start({ session: { dmScope: "per-peer" } });
+    const [person, other] = [{ channel: "test", senderId: "1" }, { key: "agent:main:direct:2" }];
+    await home.ask("mine");
+    await home.ask("theirs", { from: "2" });
+    const lines = [];
+    for await (const line of gateway.sessions.export(other)) lines.push(line);
+    expect(lines).toMatchObject([
+      { session: other },
+      { entry: { said: [{ text: "theirs" }] } },
+      { entry: { role: "assistant" } },
+    ]);
+    // These wait for files as well as for the clock.
+    const ended = async (promise) => {
+      let hasEnded = false;
+      promise.finally(() => (hasEnded = true)).catch(() => {});
+      await vi.waitUntil(() => home.clock.advance(100).then(() => hasEnded), { interval: 1, timeout: 20_000 });
+      return promise;
+    };
+    expect((await ended(gateway.people.export(person))).items[0]).toMatchObject({ message: { text: "mine" } });
+    await ended(gateway.people.forget(person));
+    expect(await gateway.sessions.list()).toHaveLength(2);
+    await ended(gateway.people.forget({ ...person, yes: true }));
+    await ended(gateway.sessions.delete(other));
+    expect(await done(gateway.sessions.list())).toEqual([]);
+  });
+
+  it("has a member for each of the operator's operations", async () => {
+    const { gateway } = await start();
+    const [originals, reached] = [{ ...OPERATIONS }, []];
+    onTestFinished(() => void Object.assign(OPERATIONS, originals));
+    for (const name of Object.keys(OPERATIONS))
+      OPERATIONS[name] = { input: z.any(), run: async () => reached.push(name) };
+    const { stop: _stop, reload: _reload, ...members } = gateway;
+    const methods = Object.values(members).flatMap((member) =>
+      typeof member === "object" ? Object.values(member) : (member ?? []),
+    );
+    await Promise.allSettled(methods.map(async (method) => method()));
+    // Each member that reads catches up by itself.
+    expect(Object.keys(OPERATIONS).filter((name) => !reached.includes(name))).toEqual(["catch-up"]);
   });
 
   it("names the field that is wrong, and rejects once it has stopped", async () => {

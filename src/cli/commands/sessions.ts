@@ -4,6 +4,7 @@ import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
 import { normaliseAgentId } from "../../config/ids.ts";
 import { resolveStateDir } from "../../config/paths.ts";
+import { exportLines, withoutSmallCopies } from "../../operator/session-export.ts";
 import { mostRecent, summaryOf } from "../../operator/sessions.ts";
 import { operate } from "../operate.ts";
 import { report, type ReportOptions, table, timestamp, writeLine } from "../output.ts";
@@ -47,16 +48,6 @@ function describeEntry({ at, entry }: StoredEntry): string {
     .join("\n");
 }
 
-/** An image's small copy is the gateway's own, and no part of what was said. */
-function withoutSmallCopies(stored: StoredEntry): StoredEntry {
-  const { entry } = stored;
-  if (entry.role !== "user" && entry.role !== "toolResult") return stored;
-  for (const part of entry.content) if (part.type === "image") delete part.smallCopy;
-  return stored;
-}
-
-const EXPORT_PAGE = 500;
-
 export async function list(options: ReportOptions & { agent?: string; limit: number }): Promise<void> {
   const stateDir = resolveStateDir(options.stateDir, process.env);
   const found = await readingAgents(options, (stores) =>
@@ -91,15 +82,9 @@ export function show(key: string, options: ReportOptions & { limit: number }): P
   });
 }
 
-/** Writes JSON lines a page at a time, and reads files an entry at a time, so that any transcript fits in memory. */
 export function exportSession(key: string, options: ReportOptions): Promise<void> {
   return readingSession(options, key, async (store, session) => {
-    await writeLine({ format: 1, session: summaryOf(session) });
-    let page: StoredEntry[] = [];
-    do {
-      page = store.transcript.from(session.key, (page.at(-1)?.id ?? -1) + 1, EXPORT_PAGE);
-      for (const stored of page) await writeLine(withoutSmallCopies(stored));
-    } while (page.length === EXPORT_PAGE);
+    for (const line of exportLines(store, session)) await writeLine(line);
   });
 }
 
