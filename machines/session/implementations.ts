@@ -69,7 +69,7 @@ export const implemented = session.extend({
     isDue: ({ context, event }: GuardArgs) => isDue(context.deadlines, event),
     continuesHeldBatch: and([debounceGuards.continuesBatch, debounceGuards.asksToBeHeld]),
     refusesMessage: and([hookGuards.answersCheck, hookGuards.isRefused]),
-    nothingIsChecked: not(hookGuards.isChecking),
+    wakes: or([queueGuards.arrivalWantsTurn, not(hookGuards.isChecking)]),
     wakesFromTakeover: or([hasWork, not(takeoverGuards.hasTakeovers)]),
     wakesFromReview: or([hasWork, takeoverGuards.hasTakeovers, not(reviewGuards.hasReviews)]),
     mayTakeSteer,

@@ -118,16 +118,12 @@ export const sessionMachine = implemented.createMachine({
 
     transcribing: {
       description: "A voice message is being transcribed, and nothing else waits for a turn.",
-      always: [
-        START_AT_ONCE,
-        { guard: "nothingIsUnheard", target: "idle" },
-        { guard: "isChecking", target: "checking" },
-      ],
+      always: [START_AT_ONCE, { guard: "allAreHeard", target: "idle" }, { guard: "isChecking", target: "checking" }],
     },
 
     checking: {
       description: "A plugin's hook has yet to pass a message, and nothing else waits for a turn.",
-      always: [START_AT_ONCE, { guard: "nothingIsChecked", target: "idle" }],
+      always: { guard: "wakes", target: "idle" },
     },
 
     debouncing: {

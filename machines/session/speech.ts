@@ -34,7 +34,7 @@ export const speechGuards = {
     !event.wasUnheard &&
     (event.needsTranscript === true || context.unheard?.some(({ source }) => source === event.input.source) === true),
   isTranscribing: ({ context }) => context.unheard !== undefined,
-  nothingIsUnheard: ({ context }) => context.unheard === undefined,
+  allAreHeard: ({ context }) => context.unheard === undefined,
   someAreHeard: ({ context }) => context.unheard !== undefined && heard(context).length > 0,
   recordingIsNext: ({ context }) => context.unheard !== undefined && nextRecording(context) !== undefined,
 } satisfies Guards;
