@@ -12,3 +12,20 @@ const NAMES = new Set([...GROUPS.split(" ").map((group) => `group:${group}`), ..
 
 /** Whether a name in a tool policy is that of a tool, or a group of tools, which OpenClaw has and Chartroom lacks. */
 export const isOpenClawsOwn = (name: string): boolean => NAMES.has(name.trim().toLowerCase());
+
+// By the names of the MCP project's own file server, which others copy.
+const READING = `read_file read_text_file read_media_file read_multiple_files get_file_info search_files
+  list_directory list_directory_with_sizes directory_tree list_allowed_directories`.split(/\s+/);
+const EDITING = ["edit_file"];
+const WRITING = [...EDITING, "write_file", "create_directory", "move_file"];
+
+const FILE_TOOLS = new Map([
+  ["read", READING],
+  ["write", WRITING],
+  ["edit", EDITING],
+  ["apply_patch", EDITING],
+  ["group:fs", [...READING, ...WRITING]],
+]);
+
+/** The MCP tools that do here what one of OpenClaw's file tools does there. */
+export const fileToolsFor = (name: string): readonly string[] => FILE_TOOLS.get(name.trim().toLowerCase()) ?? [];

@@ -12,13 +12,19 @@ export interface WrittenEntry {
   ids: string[];
   path: KeyPath;
   settings: RoomEntry;
+  /** The entry that it is written in. */
+  outer?: WrittenEntry;
 }
 
-function within(holder: Omit<WrittenEntry, "level">, [level, ...deeper]: readonly RoomLevel[]): WrittenEntry[] {
+function within(
+  holder: Omit<WrittenEntry, "level">,
+  [level, ...deeper]: readonly RoomLevel[],
+  outer?: WrittenEntry,
+): WrittenEntry[] {
   if (!level) return [];
   return Object.entries(entriesAt(holder.settings, level.key) ?? {}).flatMap(([id, settings]) => {
-    const entry = { level, ids: [...holder.ids, id], path: [...holder.path, level.key, id], settings };
-    return [entry, ...within(entry, deeper)];
+    const entry = { level, ids: [...holder.ids, id], path: [...holder.path, level.key, id], settings, outer };
+    return [entry, ...within(entry, deeper, entry)];
   });
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { ToolPolicy } from "../../channels/fields.ts";
 import type { Reason } from "../../machines/fate.ts";
 import { matchesGlob } from "../glob.ts";
+import { fileToolsFor } from "./openclaw-tools.ts";
 import { oncePer } from "./setting.ts";
 
 // What one tool policy says of one tool.
@@ -73,6 +74,7 @@ export const isHeldBy =
   (pattern: string): boolean => {
     if (isMatchedBy(tool)(pattern)) return true;
     if (!tool.listed || TOOL_GROUPS.has(pattern) || BUILT_IN_TOOLS.some(({ name }) => name === pattern)) return false;
+    if (fileToolsFor(pattern).includes(tool.listed.name)) return true;
     return pattern === tool.listed.server.toLowerCase() || otherNames(tool).some((name) => matchesGlob(pattern, name));
   };
 

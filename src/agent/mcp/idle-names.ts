@@ -17,7 +17,7 @@ interface Tooling {
   mcp: McpServers;
 }
 
-/** The MCP tool that does what one of OpenClaw's own does, going by its name: `write_file` for `write`. */
+/** The MCP tool that does what one of OpenClaw's own does, going by its name: `write_note` for `write`. */
 function counterpart(pattern: string, tools: readonly ToolFacts[]): string | undefined {
   return tools.map(({ listed }) => listed?.name).find((name) => name?.toLowerCase().startsWith(`${pattern}_`));
 }
@@ -39,7 +39,9 @@ export async function idleNames(
   const tools = [...BUILT_IN_TOOLS, ...others, ...listed];
   const inPolicies = writtenNames(new Survey(config, channels, env, new Findings()))
     .filter(({ holdsBack, pattern }) => holdsBack && !TOOL_GROUPS.has(pattern))
-    .filter(({ pattern }) => !isOpenClawsOwn(pattern) || counterpart(pattern, tools) !== undefined)
+    .filter(
+      ({ pattern }) => !isOpenClawsOwn(pattern) || pattern === "group:fs" || counterpart(pattern, tools) !== undefined,
+    )
     .filter(({ pattern }) => !tools.some((tool) => isHeldBy(tool)(pattern)))
     .map(({ path, pattern }) => warning(path, pattern, tools));
   const inFilters = Object.entries(config.mcp?.servers ?? {}).flatMap(([server, { toolFilter }]) => {

@@ -10,7 +10,7 @@ function confines({ config }: Survey, { agentId, session }: Binding): boolean {
   const other = defaultAgentId(config);
   const isReviewed = (id: string): boolean => agentSetting(config, id, ({ reviewReplies }) => reviewReplies) === true;
   const separates = (session?.dmScope ?? "main") !== "main" && (config.session?.dmScope ?? "main") === "main";
-  const hasFewerTools = holdsBackMore(agentConfig(config, agentId).tools, agentConfig(config, other).tools);
+  const hasFewerTools = holdsBackMore(config, agentConfig(config, agentId).tools, agentConfig(config, other).tools);
   return separates || hasFewerTools || (isReviewed(agentId) && !isReviewed(other));
 }
 

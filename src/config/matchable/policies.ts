@@ -2,8 +2,9 @@ import { type ChatTools, directChats, type ToolPolicy } from "../../../channels/
 import { PLATFORMS } from "../../../channels/registry.ts";
 import type { Account } from "../accounts.ts";
 import type { KeyPath } from "../key-path.ts";
-import { isOpenClawsOwn } from "../openclaw-tools.ts";
+import { fileToolsFor, isOpenClawsOwn } from "../openclaw-tools.ts";
 import { roomEntries } from "../room-entries.ts";
+import type { Config } from "../schema.ts";
 import { own } from "../setting.ts";
 import { asking, BUILT_IN_TOOLS, refusal, rulesOf, type ToolFacts } from "../tool-rules.ts";
 import type { SettingsBlock, Survey } from "./survey.ts";
@@ -63,20 +64,26 @@ export function policyPlaces(survey: Pick<Survey, "config" | "accounts" | "block
 }
 
 /** A tool of each kind, and one for each name in the policies. */
-function samplesFor(policies: readonly ToolPolicy[]): ToolFacts[] {
+function samplesFor({ mcp }: Config, policies: readonly ToolPolicy[]): ToolFacts[] {
   const patterns = policies.flatMap(({ allow = [], deny = [], ask = [] }) => [...allow, ...deny, ...ask]);
   const names = patterns.filter((name) => !isOpenClawsOwn(name)).map((name) => name.trim().replaceAll("*", "\0"));
   const toolNamed = (name: string): ToolFacts => ({ name, origin: name.includes("__") ? "mcp" : "plugin" });
   const isGroup = (name: string): boolean => /^(?:group:|bundle-mcp$)/i.test(name);
   const others = names.filter((name) => !isGroup(name) && !BUILT_IN_TOOLS.some((tool) => tool.name === name));
-  return [...BUILT_IN_TOOLS, ...["\0", "\0__\0", ...others].map(toolNamed)];
+  const hasServers = Object.values(mcp?.servers ?? {}).some(({ enabled }) => enabled !== false);
+  const fileTools = (hasServers ? patterns.flatMap(fileToolsFor) : []).map((name): ToolFacts => ({
+    name: `\0__${name}`,
+    origin: "mcp",
+    listed: { server: "\0", name },
+  }));
+  return [...BUILT_IN_TOOLS, ...["\0", "\0__\0", ...others].map(toolNamed), ...fileTools];
 }
 
 /** Whether `policy` denies, or asks about, some tool that `other` lets through. */
-export function holdsBackMore(policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean {
+export function holdsBackMore(config: Config, policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean {
   const strictness = (one: ToolPolicy, tool: ToolFacts): number => {
     const rules = rulesOf(one);
     return refusal(rules, "", tool) ? 2 : asking(rules, tool, false) ? 1 : 0;
   };
-  return samplesFor([policy, other]).some((tool) => strictness(policy, tool) > strictness(other, tool));
+  return samplesFor(config, [policy, other]).some((tool) => strictness(policy, tool) > strictness(other, tool));
 }

@@ -61,12 +61,18 @@ function checkEntry(survey: Survey, block: SettingsBlock, entry: WrittenEntry): 
   return form.keepsSpelling ? bare(key) : id;
 }
 
+/** The policy that an entry sets, or gets from `"*"` beside it or from the entries around it. */
+function policyAt(block: SettingsBlock, entry: WrittenEntry): RoomEntry["groupPolicy"] {
+  const { outer } = entry;
+  return entry.settings.groupPolicy ?? own(mapOf(block, entry), "*")?.groupPolicy ?? (outer && policyAt(block, outer));
+}
+
 /** Under `open` nobody is looked up in a list. */
 function checkOpenList(survey: Survey, block: SettingsBlock, entry: WrittenEntry): void {
-  const { allowFrom, groupPolicy } = entry.settings;
-  if (!allowFrom || allowFrom.includes("*") || entry.ids.length > 1) return;
-  const inherited = own(mapOf(block, entry), "*")?.groupPolicy;
-  const policies = block.accounts.map((account) => groupPolicy ?? inherited ?? account.get("groupPolicy").value);
+  const { allowFrom } = entry.settings;
+  if (!allowFrom || allowFrom.includes("*")) return;
+  const groupPolicy = policyAt(block, entry);
+  const policies = block.accounts.map((account) => groupPolicy ?? account.get("groupPolicy").value);
   if (!policies.includes("open")) return;
   survey.findings.warn(
     [...entry.path, "allowFrom"],

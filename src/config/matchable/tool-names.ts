@@ -64,7 +64,7 @@ function judge(survey: Survey, name: WrittenName): Verdict | undefined {
     return undefined;
   const servers = Object.entries(config.mcp?.servers ?? {}).filter(([, { enabled }]) => enabled !== false);
   if (isOpenClawsOwn(pattern)) {
-    const isMisleading = holdsBack && servers.length > 0 && /^group:(?:fs|runtime|web|memory)$/.test(pattern);
+    const isMisleading = holdsBack && servers.length > 0 && /^group:(?:runtime|web|memory)$/.test(pattern);
     return isMisleading
       ? slipFor("it holds only OpenClaw's own tools, and no MCP tool", undefined, NAME_THEM)
       : undefined;

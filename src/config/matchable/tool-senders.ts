@@ -50,8 +50,8 @@ function checkPlace(survey: Survey, place: PolicyPlace): void {
     const path = [...place.sendersPath, name];
     const key = readSenderKey(name);
     const { channels, flaw } = reachOf(survey, place, key);
-    if (flaw) survey.report(path, flaw, holdsBackMore(policy, place.otherwise));
-    else if (isClaimable(survey, place, key, channels) && holdsBackMore(place.otherwise, policy)) {
+    if (flaw) survey.report(path, flaw, holdsBackMore(survey.config, policy, place.otherwise));
+    else if (isClaimable(survey, place, key, channels) && holdsBackMore(survey.config, place.otherwise, policy)) {
       const why = "anyone can take that name, so the entry can take tools away but gives none";
       survey.findings.warn(path, `${why}. To give tools, write "id:" and the sender's whole ID.`);
     }
@@ -65,7 +65,7 @@ function checkDirectChats(survey: Survey): void {
     for (const { path, settings } of entries.filter((entry) => !/^(?:\*|\d+)$/.test(String(entry.path.at(-1))))) {
       const policies = [settings.tools, ...Object.values(settings.toolsBySender ?? {})];
       const flaw: Flaw = ["it is not a direct chat's ID", 'Write the user\'s ID alone, such as "123456789"'];
-      const restricts = policies.some((policy) => holdsBackMore(policy, anyChat));
+      const restricts = policies.some((policy) => holdsBackMore(survey.config, policy, anyChat));
       survey.report(path, flaw, restricts);
     }
   }

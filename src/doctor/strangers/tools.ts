@@ -2,7 +2,7 @@ import { Findings } from "../../config/findings.ts";
 import { Survey } from "../../config/matchable/survey.ts";
 import { writtenNames } from "../../config/matchable/tool-names.ts";
 import { serverPrefixes } from "../../config/mcp-names.ts";
-import { isOpenClawsOwn } from "../../config/openclaw-tools.ts";
+import { fileToolsFor, isOpenClawsOwn } from "../../config/openclaw-tools.ts";
 import { oncePer } from "../../config/setting.ts";
 import { ATTACHMENT_TOOL, BUILT_IN_TOOLS, HANDOFF_TOOL, TOOL_GROUPS, type ToolFacts } from "../../config/tool-rules.ts";
 import type { Installation } from "../../installation.ts";
@@ -20,7 +20,9 @@ export interface ReachedTool {
 /** No server is started, so a tool is made up for each name in a policy, and one for all others. */
 const sampleNames = oncePer(({ config, registry, env }: Installation): string[] => {
   const patterns = writtenNames(new Survey(config, registry, env, new Findings())).map(({ pattern }) => pattern);
-  const names = patterns.filter((pattern) => !TOOL_GROUPS.has(pattern) && !isOpenClawsOwn(pattern));
+  const names = patterns
+    .filter((pattern) => !TOOL_GROUPS.has(pattern))
+    .flatMap((pattern) => (isOpenClawsOwn(pattern) ? fileToolsFor(pattern) : pattern));
   return [...new Set(["*", ...names].map((name) => name.replace(/^.*?__/, "").replaceAll("*", "\0")))];
 });
 

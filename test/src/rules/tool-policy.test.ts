@@ -170,3 +170,18 @@ test.each(["read.all", "read*", "my files", "my files__read.all", "my files.read
     expect(under({ allow: [name] }).allows(tool).allowed).toBe(false);
   },
 );
+
+test.each([
+  ["write", ["read_text_file", "directory_tree", "find"]],
+  ["Edit", ["read_text_file", "directory_tree", "write_file", "move_file", "find"]],
+  ["read", ["write_file", "edit_file", "move_file", "find"]],
+  ["group:fs", ["find"]],
+])("OpenClaw's %s, denied or asked about, leaves of a file server %j", (pattern, left) => {
+  const names = ["read_text_file", "directory_tree", "write_file", "edit_file", "move_file", "find"];
+  const tool = (name) => ({ name: `files__${name}`, origin: "mcp", listed: { server: "files", name } });
+  const [denying, asking] = ["deny", "ask"].map((list) =>
+    toolFilter(configOf({ tools: { [list]: [pattern] } }), "main"),
+  );
+  expect(names.filter((name) => denying.allows(tool(name)).allowed)).toEqual(left);
+  expect(names.filter((name) => !asking.asks(tool(name), false))).toEqual(left);
+});

@@ -166,7 +166,7 @@ test("a rule for a nick or a mask holds, and one that names no tool is warned of
     toolFilter: { exclude: ["files__move_file", "mv"] },
   };
   const toolsBySender = {
-    "id:raj": { deny: ["write_file"] },
+    "id:raj": { deny: ["write"] },
     "*!~bo@127.0.0.1": { deny: ["files__write*", "wirte_file", "edit", "cron"] },
   };
   const groups = { "#Team": { allowFrom: ["*!~raj@127.0.0.1", "*!~bo@127.0.0.1", "*!~ana@127.0.0.1"], toolsBySender } };
@@ -190,7 +190,6 @@ test("a rule for a nick or a mask holds, and one that names no tool is warned of
   const probed = (await install.json(["doctor", "--probe"])).findings.filter(({ check }) => check === "probe");
   expect(probed).toMatchObject([
     { problem: expect.stringContaining('no tool is called "wirte_file"'), fix: 'Write "write_file".' },
-    { problem: expect.stringContaining('no tool is called "edit"'), fix: 'Write "edit_file".' },
     { problem: expect.stringContaining("toolFilter.exclude[1]: never matches") },
   ]);
   expect(outputOf(gateway)).toMatch(/never matches: no tool is called .*wirte_file/);
