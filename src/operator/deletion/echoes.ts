@@ -24,10 +24,13 @@ export interface Sources {
   otherNames: ReadonlySet<string>;
 }
 
+/** In a tool's JSON, the `n` of a line break would become a part of the next word. */
+const withoutEscapes = (text: string): string => text.replace(/\\[nrt]/g, "  ");
+
 /** Each run of a few words, and each single word that is long or has a digit. */
 function* phrasesIn(text: string): Generator<{ phrase: string; start: number; end: number }> {
   const recent: RegExpExecArray[] = [];
-  for (const match of text.matchAll(WORD)) {
+  for (const match of withoutEscapes(text).matchAll(WORD)) {
     const end = match.index + match[0].length;
     if (TELLING.test(match[0])) yield { phrase: match[0].toLowerCase(), start: match.index, end };
     if (recent.push(match) > PHRASE_WORDS) recent.shift();
@@ -51,7 +54,10 @@ export function maskFor({ theirs, others, names, ids, otherNames }: Sources): Ma
 
   return (text) => {
     const spans = [
-      ...Array.from(text.matchAll(named), ({ index, 0: name }) => ({ start: index, end: index + name.length })),
+      ...Array.from(withoutEscapes(text).matchAll(named), ({ index, 0: name }) => ({
+        start: index,
+        end: index + name.length,
+      })),
       ...[...phrasesIn(text)].filter(({ phrase }) => phrases.has(phrase)),
     ].sort((a, b) => a.start - b.start);
     let masked = "";

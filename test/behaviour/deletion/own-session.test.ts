@@ -6,7 +6,7 @@ import { keepUnstored, unstoredFile } from "../../../storage/unstored.ts";
 import { OPEN } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { createHold } from "../../support/scripted-model.ts";
-import { sending } from "../../support/tools.ts";
+import { calling, createTool, sending } from "../../support/tools.ts";
 import { writing } from "../people/support.ts";
 import { ADA, BOB, BYTES, FOLLOWUP, HERS, OWN, PER_PERSON, start, WORD } from "./support.ts";
 
@@ -222,6 +222,18 @@ describe("forgetting somebody who has a session of their own", () => {
       `agents/main/sessions/s1.jsonl:${WORD}`,
     ]);
     expect(h.residue(["aardvark"]).join()).toContain("before-cluster-1");
+  });
+
+  it("has an adapter discard the files that it has kept of the sends to them", async () => {
+    const media = [{ kind: "document", mimeType: "application/pdf", data: BYTES.toString("base64") }];
+    const h = await start(PER_PERSON, { tools: [createTool("report", { output: { media } })] });
+    const discarded = [];
+    h.channel.definition.discardFiles = async ({ accountId }, keys) => void discarded.push([accountId, keys]);
+    h.model.queue(calling("report"), "here it is");
+    await h.say(ADA, "my report?");
+    await h.forget();
+    expect(discarded).toEqual([["default", [h.channel.sent.find((sent) => sent.media).idempotencyKey]]]);
+    expect(h.residue()).toEqual([]);
   });
 
   it("names a database that is damaged, and deletes from the others", async () => {

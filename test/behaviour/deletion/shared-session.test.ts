@@ -69,7 +69,7 @@ describe.each([false, true])("forgetting somebody in a shared session (messages 
     const h = await start({});
     await h.say(ADA, `I live at the old mill, code 4711, with a ${WORD}`);
     h.model.queue(
-      writing({ note: `Adalind has a ${WORD}` }),
+      writing({ note: JSON.stringify(`\nAdalind has a\n${WORD}`) }),
       "Quill? Live at the old mill, use 4711. Anything else, Bob?",
     );
     await h.say(BOB, "where?");
