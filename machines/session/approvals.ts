@@ -19,7 +19,7 @@ function statusAfter(event: SessionEvent): Extract<TaskEffect, { type: "endAppro
 }
 
 export const approvalGuards = {
-  nextCallAsks: ({ context }) => context.run?.pendingCalls[0]?.approval !== undefined && !steerIsReady(context),
+  nextCallAsks: (args) => args.context.run?.pendingCalls[0]?.approval !== undefined && !steerIsReady(args),
   /** The alarm of an approval that expired while no gateway ran may not have rung yet. */
   answersInTime: ({ context, event }) =>
     event.type === "approval.answered" &&

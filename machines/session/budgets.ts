@@ -1,32 +1,26 @@
 import type { Verdict } from "../fate.ts";
-import { type Input, messagesOf, type Run, runOf } from "./context.ts";
+import { type Input, messagesOf, runOf } from "./context.ts";
 import type { SpentBudget } from "./events.ts";
+import { budgetFor, holdsFor, runIsOverBudget } from "./payers.ts";
+import { decide } from "./queue.ts";
 import { postsAutomatically } from "./replies.ts";
 import { type GuardArgs, type Guards, session } from "./setup.ts";
 import { isCurrent } from "./steps.ts";
 
-// A session cannot know what others have spent, so its events say which budgets are used up.
-
-/** Whoever spoke last pays for what follows, or one person could spend another's budget by steering their run. */
-export const payingInput = ({ lead, inputs }: Run): Input => inputs.at(-1) ?? lead;
-
-/** Of the spent budgets that hold for an input, the one that lasts longest. */
-function budgetFor({ event }: GuardArgs, { sender }: Input): SpentBudget | undefined {
-  return event.spentBudgets
-    ?.filter((budget) => budget.sender === undefined || budget.sender === sender)
-    .toSorted((a, b) => b.until - a.until)[0];
+interface Refusal {
+  budget: SpentBudget;
+  refused: Input[];
+  /** The inputs of the same run whose senders that budget does not hold for. */
+  rest: Input[];
 }
 
-const runIsOverBudget = (args: GuardArgs): boolean =>
-  args.event.spentBudgets !== undefined && budgetFor(args, payingInput(runOf(args.context))) !== undefined;
-
-/** The inputs that an event turns away, and the budget that it turns them away for. */
-function turnedAway(args: GuardArgs): { messages: number[]; budget: SpentBudget } {
-  const { context, event } = args;
-  const inputs = event.type === "message" ? [event.input] : runOf(context).inputs;
-  const budget = budgetFor(args, event.type === "message" ? event.input : payingInput(runOf(context)));
+/** What an event turns away: its message, or else the run's inputs. The budget of whoever pays comes first. */
+function refusalOf(args: GuardArgs): Refusal {
+  const inputs = args.event.type === "message" ? [args.event.input] : runOf(args.context).inputs;
+  const budget = inputs.map((input) => budgetFor(args, input)).findLast(Boolean);
   if (!budget) throw new Error("No budget is spent");
-  return { messages: messagesOf(inputs), budget };
+  const refused = inputs.filter((input) => holdsFor(budget, input));
+  return { budget, refused, rest: inputs.filter((input) => !refused.includes(input)) };
 }
 
 export const periodOf = ({ key }: SpentBudget): string => (key.endsWith("PerMonth") ? "this month" : "today");
@@ -39,6 +33,11 @@ function verdictOf(budget: SpentBudget): Verdict {
 
 export const budgetGuards = {
   messageIsOverBudget: (args) => args.event.type === "message" && budgetFor(args, args.event.input) !== undefined,
+  /** The model has seen none of it yet. */
+  newTurnIsOverBudget: (args) => {
+    const { purpose, inputs } = runOf(args.context);
+    return purpose !== "recovery" && inputs.some((input) => budgetFor(args, input));
+  },
   runIsOverBudget,
   resultIsOverBudget: (args) => isCurrent(args) && runIsOverBudget(args),
   /** It has answered with the message tool, and its final would have been private. */
@@ -50,10 +49,21 @@ export const budgetGuards = {
 
 export const budgetActions = {
   noteOverBudget: session.emit((args) => {
-    const { messages, budget } = turnedAway(args);
-    return { type: "decide", messages, verdict: verdictOf(budget) };
+    const { refused, budget } = refusalOf(args);
+    return decide(refused, verdictOf(budget));
   }),
-  tellOverBudget: session.emit((args) => ({ type: "tellOverBudget", ...turnedAway(args) })),
+  tellOverBudget: session.emit((args) => {
+    const { refused, budget } = refusalOf(args);
+    return { type: "tellOverBudget", messages: messagesOf(refused), budget };
+  }),
+  requeueRest: session.assign((args) => ({ queue: [...refusalOf(args).rest, ...args.context.queue] })),
+  /** Going on at their cost would let the one who spoke last spend their budgets. */
+  stopRest: session.emit((args) => {
+    const { rest, budget } = refusalOf(args);
+    const reason = `it shared a turn with somebody whose budget for ${periodOf(budget)} is spent`;
+    return decide(rest, { fate: "stopped", reason, key: budget.key });
+  }),
+  tellRest: session.emit((args) => ({ type: "tellSharedBudget", messages: messagesOf(refusalOf(args).rest) })),
   /** The part of an answer that has been paid for is sent, though the model is not asked for the rest. */
   continueAnswer: session.emit((args) => ({
     type: runIsOverBudget(args) ? "endAnswer" : "continueAnswer",

@@ -160,8 +160,10 @@ export type WriteEffect =
   | { type: "keepAsHistory"; messages: number[] }
   /** Its reason and its notice come with the event. */
   | { type: "refuseByHook"; messageId: number }
-  /** Tells whoever wrote last when they may write again, unless they know. */
+  /** Tells their senders when they may write again, unless they know. */
   | { type: "tellOverBudget"; messages: number[]; budget: SpentBudget }
+  /** Tells their senders that another's budget has ended the run. */
+  | { type: "tellSharedBudget"; messages: number[] }
   | { type: "recordInputs"; lead: number; as: "turn" | "steer"; inputs: Input[]; overflow?: Overflow }
   /** Gives a message the text of its edit, wherever the model is or will be shown it. */
   | { type: "applyEdit"; messageId: number; editId: number }

@@ -23,9 +23,6 @@ import { turnActions, turnGuards } from "./turns.ts";
 const hasWork = (args: GuardArgs): boolean =>
   backlogGuards.hasBacklog(args) || debounceGuards.holdsMessages(args) || speechGuards.isTranscribing(args);
 
-/** A message that would join a run with no budget left waits for a turn of its own, and is judged there. */
-const mayTakeSteer = (args: GuardArgs): boolean => turnGuards.steerIsReady(args) && !budgetGuards.runIsOverBudget(args);
-
 /** Every action and guard that the chart names. */
 export const implemented = session.extend({
   actions: {
@@ -72,8 +69,7 @@ export const implemented = session.extend({
     wakes: or([queueGuards.arrivalWantsTurn, not(hookGuards.isChecking)]),
     wakesFromTakeover: or([hasWork, not(takeoverGuards.hasTakeovers)]),
     wakesFromReview: or([hasWork, takeoverGuards.hasTakeovers, not(reviewGuards.hasReviews)]),
-    mayTakeSteer,
-    steerIsReadyAtBoundary: and([stateIn("#boundary"), mayTakeSteer]),
+    steerIsReadyAtBoundary: and([stateIn("#boundary"), turnGuards.steerIsReady]),
     compactionIsOverBudget: and([stepGuards.owesCompaction, budgetGuards.runIsOverBudget]),
   },
 });

@@ -11,6 +11,7 @@ import {
   INTERRUPT,
   LEAVE_TO_PERSON,
   REFUSE,
+  REFUSE_RUN,
   START_AT_ONCE,
   TAKE_OVER,
   YIELD_TO_PERSON,
@@ -141,7 +142,8 @@ export const sessionMachine = implemented.createMachine({
       ],
       on: {
         "slot.granted": [
-          { guard: "runIsOverBudget", target: "draining", actions: REFUSE },
+          { guard: "newTurnIsOverBudget", target: "draining", actions: [...REFUSE, "requeueRest"] },
+          { guard: "runIsOverBudget", target: "draining", actions: REFUSE_RUN },
           {
             guard: "isTurn",
             target: "active",

@@ -147,7 +147,7 @@ export const stepChart = implemented.createStateConfig({
 
     answered: {
       always: [
-        { guard: "mayTakeSteer", target: "boundary" },
+        { guard: "steerIsReady", target: "boundary" },
         { target: "#draining", actions: "noteOutcome" },
       ],
     },

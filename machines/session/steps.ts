@@ -20,7 +20,7 @@ export function isRunningCall(args: GuardArgs): boolean {
 
 /** A ready steer is taken before anything else is started. */
 function unlessSteerIsReady(holds: (run: Run) => boolean): (args: GuardArgs) => boolean {
-  return ({ context }) => !steerIsReady(context) && holds(runOf(context));
+  return (args) => !steerIsReady(args) && holds(runOf(args.context));
 }
 
 export function closeCalls(context: SessionContext, calls: ToolCall[], why: Unfinished): WriteEffect {
@@ -34,12 +34,12 @@ export const stepGuards = {
   endsCompactCommand: (args) => isCurrent(args) && args.context.run?.purpose === "compact",
   hasPendingCalls: unlessSteerIsReady((run) => run.pendingCalls.length > 0),
   isOutOfSteps: unlessSteerIsReady((run) => run.steps >= run.lead.limits.maxSteps),
-  yieldsSlot: ({ context, event }) => {
-    if (!("othersWait" in event) || steerIsReady(context)) return false;
-    const run = runOf(context);
+  yieldsSlot: (args) => {
+    if (!("othersWait" in args.event) || steerIsReady(args)) return false;
+    const run = runOf(args.context);
     return hasBeenSteered(run) || (run.steps > 0 && run.steps % STEPS_IN_A_ROW === 0);
   },
-  noSteerIsReady: ({ context }) => !steerIsReady(context),
+  noSteerIsReady: (args) => !steerIsReady(args),
   isRunningCall,
   someCallIsRepeatable: ({ context }) => runOf(context).runningCalls.some((call) => call.effect !== "unknown"),
   callsHaveFinished: ({ context }) => runOf(context).runningCalls.length === 0,

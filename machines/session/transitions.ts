@@ -38,4 +38,5 @@ export const CUT_SHORT = {
   "timer.run": { guard: "isDue", target: "aborting", actions: ["closeOpenCalls", ...FAIL] },
 } as const;
 export const REFUSE = ["noteOverBudget", "tellOverBudget"] as const;
-export const OVER_BUDGET = { target: "#draining", actions: ["closeOpenCalls", ...REFUSE, "markFailed"] } as const;
+export const REFUSE_RUN = [...REFUSE, "stopRest", "tellRest"] as const;
+export const OVER_BUDGET = { target: "#draining", actions: ["closeOpenCalls", ...REFUSE_RUN, "markFailed"] } as const;

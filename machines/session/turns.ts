@@ -9,8 +9,9 @@ import {
   withRun,
 } from "./context.ts";
 import type { WriteEffect } from "./events.ts";
+import { budgetFor, runIsOverBudget } from "./payers.ts";
 import { decide, nextInLine, sameAudience } from "./queue.ts";
-import { type Guards, session } from "./setup.ts";
+import { type GuardArgs, type Guards, session } from "./setup.ts";
 
 function compatible(a: Input, b: Input): boolean {
   const sameModel = a.model === b.model && (b.ownThinking === undefined || b.ownThinking === a.ownThinking);
@@ -52,10 +53,15 @@ function steersOf({ run, queue }: SessionContext): Waiting[] {
   return queue.some((input) => !input.heldOver && steers(input)) ? queue.filter(steers) : [];
 }
 
+/** With no budget left for it or for the run, a message waits for a turn of its own, and is judged there. */
+const paidSteers = (args: GuardArgs): Waiting[] =>
+  runIsOverBudget(args) ? [] : steersOf(args.context).filter((input) => !budgetFor(args, input));
+
 /** A call that a person has approved is made first, since a steer would skip it. */
-export function steerIsReady(context: SessionContext): boolean {
+export function steerIsReady(args: GuardArgs): boolean {
+  const { context } = args;
   if (context.run?.pendingCalls[0]?.isApproved) return false;
-  return context.deadlines.quiet === undefined && steersOf(context).length > 0;
+  return context.deadlines.quiet === undefined && paidSteers(args).length > 0;
 }
 
 export function newRun(lead: Input, purpose: Run["purpose"], inputs: Input[]): Run {
@@ -78,7 +84,7 @@ export const turnGuards = {
   isTurn: ({ context }) => context.run?.purpose === "turn",
   hasSteers: ({ context }) => steersOf(context).length > 0,
   hasNoSteers: ({ context }) => steersOf(context).length === 0,
-  steerIsReady: ({ context }) => steerIsReady(context),
+  steerIsReady,
 } satisfies Guards;
 
 export const turnActions = {
@@ -109,18 +115,19 @@ export const turnActions = {
     verdict: { fate: "running", reason: "its run began" },
   })),
 
-  recordSteers: session.emit(({ context }) => recordInputs(context, "steer", steersOf(context))),
-  noteSteered: session.emit(({ context }) => {
-    const into = runOf(context).lead.id;
-    return decide(steersOf(context), {
+  recordSteers: session.emit((args) => recordInputs(args.context, "steer", paidSteers(args))),
+  noteSteered: session.emit((args) => {
+    const into = runOf(args.context).lead.id;
+    return decide(paidSteers(args), {
       fate: "steered",
       reason: "joined the active run",
       key: "messages.queue.mode",
       into,
     });
   }),
-  takeSteers: session.assign(({ context }) => {
-    const steers = steersOf(context);
+  takeSteers: session.assign((args) => {
+    const { context } = args;
+    const steers = paidSteers(args);
     return {
       ...withRun(context, { inputs: [...runOf(context).inputs, ...steers], steps: 0, pendingCalls: [] }),
       queue: context.queue.filter((input) => !steers.includes(input)),

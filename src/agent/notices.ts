@@ -60,6 +60,7 @@ export const TOLD = {
   handedOff: "I have asked a person to take over. They will answer you here.",
   notCompacted: "A person is answering this chat, so I have not summarised it. Send `/compact` again once I am back.",
   lapsed: "Nobody has been able to answer you, so I am back. Please ask again if you still need something.",
+  sharedBudget: "I had to stop, because somebody else in this turn has reached their limit. Please ask again.",
   stopped: "I was stopped from another conversation before I had answered you. Please ask again.",
 };
 

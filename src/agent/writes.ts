@@ -39,6 +39,8 @@ export class SessionWrites {
         return this.#decide(effect);
       case "tellOverBudget":
         return tellOverBudget(scope, effect, this.ports.setups);
+      case "tellSharedBudget":
+        return tell(scope, this.ports.setups, effect.messages, "sharedBudget");
       case "refuseByHook":
         return refuseByHook(scope, effect.messageId, payload.refused, this.ports.setups);
       case "tellLate":

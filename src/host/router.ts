@@ -219,7 +219,7 @@ export class Router implements SessionRouter {
     const othersWait = "step" in signal && this.snapshot.context.waiting.length > 0;
     const event = timed(othersWait ? { othersWait, ...signal } : signal, now);
     if (event.type === "slot.granted") Object.assign(event, tighteningOf(scope, before, this.ports));
-    const spentBudgets = spentBudgetsFor(scope, signal, before.context.run, this.ports.setups);
+    const spentBudgets = spentBudgetsFor(scope, signal, before.context, this.ports.setups);
     if (spentBudgets) Object.assign(event, { spentBudgets });
     const effects = actor.send(event);
     const after = (scope.snapshot = actor.snapshot);

@@ -24,7 +24,7 @@ export const usageQuery = z
     agentId: name.transform(normaliseAgentId),
     model: name,
     sender: name
-      .regex(/^[^:]+:.|^(?:schedule|webhook|operator|unknown)$/, 'expected "<channel>:<id>"')
+      .regex(/^[^:]+:.|^(?:schedule|webhook|operator|unknown|forgotten)$/, 'expected "<channel>:<id>"')
       .transform((sender) => sender.replace(/^[^:]*/, (channel) => channel.toLowerCase())),
     limit: z.int().min(1),
   } satisfies Record<keyof UsageQuery, z.ZodType>)

@@ -88,10 +88,10 @@ export class Answer {
    * What a call that gave no answer is billed. A provider that has begun to write bills the prompt and what it wrote,
    * and one whose caller hangs up has the prompt already. A request that it refuses is free.
    */
-  billOfFailure(request: ModelRequest): Billed | undefined {
+  billOfFailure(request: ModelRequest, isHungUp: boolean): Billed | undefined {
     const reported = this.finish && usageOf(this.finish);
     if (reported && hasTokens(reported)) return reported;
-    if (this.content.length === 0 && !request.signal.aborted) return undefined;
+    if (this.content.length === 0 && !isHungUp) return undefined;
     const output = this.content.length > 0 ? estimateTokens([{ content: this.content }]) : 0;
     return { input: estimatePromptTokens(request), ...this.prompt, output, isEstimate: true };
   }

@@ -97,20 +97,21 @@ export class RemoteModel implements Model, ImageTaker, PdfTaker {
         silence.cancel();
         signal.removeEventListener("abort", abort);
       };
-      const stop = (reason: unknown): void => {
+      const stop = (reason: unknown, isHungUp: boolean): void => {
         release();
-        const billed = attempt.answer?.billOfFailure(request);
+        const billed = attempt.answer?.billOfFailure(request, isHungUp);
         if (billed) request.onBilled?.(this.priced(billed, request));
         reject(reason);
         http.abort();
       };
-      const abort = (): void => stop(signal.reason);
-      const fail = (error: unknown): void => {
-        if (!http.signal.aborted) stop(this.failureOf(error));
+      const abort = (): void => stop(signal.reason, true);
+      const fail = (error: unknown, isHungUp = false): void => {
+        if (!http.signal.aborted) stop(this.failureOf(error), isHungUp);
       };
-      const silence = watchSilence(this.clock, this.host.idleMs, () => {
+      const silence = watchSilence(this.clock, this.host.idleMs, (hasBegun) => {
         const key = `models.providers.${this.provider}.timeoutSeconds`;
-        fail(new ModelError("transient", `nothing was heard for ${this.host.idleMs / 1000} s (${key})`));
+        // A provider that has never made a sound may not have been reached.
+        fail(new ModelError("transient", `nothing was heard for ${this.host.idleMs / 1000} s (${key})`), hasBegun);
       });
       signal.addEventListener("abort", abort);
       this.negotiate(request, attempt, silence.heard).then((message) => {
@@ -200,12 +201,21 @@ function withOwnNames(message: AssistantMessage, { tools }: ShapedRequest): Assi
 }
 
 /** Activity only records the time: setting a timer for every token would cost far more. */
-function watchSilence(clock: Clock, ms: number, onSilence: () => void): { heard: () => void; cancel: Cancel } {
+function watchSilence(
+  clock: Clock,
+  ms: number,
+  onSilence: (hasBegun: boolean) => void,
+): { heard: () => void; cancel: Cancel } {
   let deadline = clock.now() + ms;
+  let hasBegun = false;
   const check = (): void => {
-    if (clock.now() >= deadline) onSilence();
+    if (clock.now() >= deadline) onSilence(hasBegun);
     else cancel = clock.at(deadline, check);
   };
   let cancel = clock.at(deadline, check);
-  return { heard: () => void (deadline = clock.now() + ms), cancel: () => cancel() };
+  const heard = (): void => {
+    deadline = clock.now() + ms;
+    hasBegun = true;
+  };
+  return { heard, cancel: () => cancel() };
 }

@@ -87,7 +87,8 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   // A summary that a budget has cut off stands for the turns that it covers, or each day would pay for the same again.
   const isCovered = ({ entry }: StoredEntry, index: number): boolean =>
     entry.role === "user" && index <= cut && olderThan(index).length <= covered;
-  const kept = covered < messages.length ? entries.findLast(isCovered) : takesAll ? undefined : entries[cut];
+  const kept =
+    covered < messages.length ? (entries.findLast(isCovered) ?? entries[0]) : takesAll ? undefined : entries[cut];
   const firstKeptId = kept?.id ?? (entries.at(-1)?.id ?? 0) + 1;
   const tokensBefore = entries.reduce((sum, stored) => sum + sizeOf(stored), estimateTextTokens(earlier ?? ""));
   return { role: "compaction", summary, firstKeptId, tokensBefore, usage };

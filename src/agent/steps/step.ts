@@ -1,5 +1,5 @@
 import type { Chunk, Reply } from "../../../machines/chunk.ts";
-import { payingInput } from "../../../machines/session/budgets.ts";
+import { payingInput } from "../../../machines/session/payers.ts";
 import type { Run } from "../../../machines/session/context.ts";
 import type { StepResult } from "../../../machines/session/events.ts";
 import type { AssistantMessage } from "../../../machines/transcript.ts";

@@ -128,7 +128,8 @@ export class Meter {
     this.close();
     this.#following = [...following, clock.at(day.until, () => void this.follow())];
     try {
-      await reader.read(scopes, () => {});
+      // A limit can be set below what has been used, and then no call comes that would bring the warning.
+      await reader.read(scopes, () => agentIds(config).forEach((agentId) => this.#warn({ agentId })));
     } catch (error) {
       this.ports.log.warn(`budgets may lack what other gateways have spent: ${messageOf(error)}`);
     }
@@ -169,10 +170,10 @@ export class Meter {
     return stored.then(() => reader.read([scope], () => this.#warn(payer))).catch(failed);
   }
 
-  #warn({ agentId, sender }: Payer): void {
+  #warn({ agentId, sender }: { agentId: string; sender?: string }): void {
     const { setups, writer, clock, log } = this.ports;
     for (const balance of balancesOf(setups.current, agentId, sender, clock.now())) {
-      const warning = warningFor(balance, agentId, sender);
+      const warning = warningFor(balance, agentId, sender ?? "");
       if (!warning) continue;
       // The decision knows what has been said. This only saves asking it at every call.
       const warned = (this.#warned ??= new LRUCache({ max: REMEMBERED_WARNINGS }));

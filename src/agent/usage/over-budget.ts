@@ -1,48 +1,62 @@
-import { payingInput, periodOf } from "../../../machines/session/budgets.ts";
-import type { Input, Run } from "../../../machines/session/context.ts";
+import { periodOf } from "../../../machines/session/budgets.ts";
+import type { Input, SessionContext } from "../../../machines/session/context.ts";
 import type { SessionSignal, SpentBudget, WriteEffect } from "../../../machines/session/events.ts";
 import type { Scope } from "../../decisions/scope.ts";
+import { codeSpan } from "../../outbound/text/code-span.ts";
 import type { Setups } from "../setups.ts";
 import { isAwaited } from "../tell.ts";
 import { senderKey, Turn } from "../turn.ts";
-import { balancesOf, isSpent, payerOf } from "./budgets.ts";
+import { balancesOf, budgetsOf, isSpent, payerOf } from "./budgets.ts";
 import { isFirstTold } from "./told.ts";
 import { waitInWords } from "../../../visualizations/console/usage-words.ts";
 
-function inputAtStake(signal: SessionSignal, run: Run | null): Input | undefined {
-  if (signal.type === "message") return signal.input.kind === "unaddressed" ? undefined : signal.input;
-  return run ? payingInput(run) : undefined;
+/** The message, or else the inputs of the run and those that may steer it. */
+function inputsAtStake(signal: SessionSignal, { run, queue }: SessionContext): Input[] {
+  if (signal.type === "message") return signal.input.kind === "unaddressed" ? [] : [signal.input];
+  return run ? [...run.inputs, ...queue.filter(({ source }) => source === run.lead.source)] : [];
 }
 
-/** What a session is told with an event: the budgets that are spent for its message, or else for the run. */
+/** What a session is told with an event: the budgets that are spent for the inputs at stake. */
 export function spentBudgetsFor(
   scope: Scope,
   signal: SessionSignal,
-  run: Run | null,
+  context: SessionContext,
   { current }: Setups,
 ): SpentBudget[] | undefined {
-  const input = current.config.budgets && inputAtStake(signal, run);
-  if (!input) return undefined;
-  const spent = balancesOf(current, scope.agentId, payerOf(input), scope.now).filter(isSpent);
+  const inputs = current.config.budgets ? inputsAtStake(signal, context) : [];
+  const spent = [...new Set(inputs.map(({ sender }) => sender))].flatMap((sender, index) =>
+    balancesOf(current, scope.agentId, payerOf({ sender }), scope.now)
+      .filter((balance) => isSpent(balance) && (index === 0 || balance.holder === "sender"))
+      .map(({ key, until, holder }) => ({ key, until, ...(holder === "sender" && { sender }) })),
+  );
+  const [first] = inputs;
   // A plugin that answers in place of the model uses no tokens.
-  if (spent.length === 0 || scope.contentOf(input.id).prompt?.claimedBy !== undefined) return undefined;
-  return spent.map(({ key, until, holder }) => ({ key, until, ...(holder === "sender" && { sender: input.sender }) }));
+  return first && spent.length > 0 && scope.contentOf(first.id).prompt?.claimedBy === undefined ? spent : undefined;
 }
 
-/** Tells each person once in each conversation when they may write again. */
+/** Tells each person once in each conversation when they may write again. One notice serves all who share a turn. */
 export function tellOverBudget(
   scope: Scope,
   { messages, budget }: Extract<WriteEffect, { type: "tellOverBudget" }>,
   setups: Setups,
 ): void {
   const { until, sender } = budget;
-  const newest = messages
+  const awaited = messages
     .filter((id) => scope.messageState(id))
     .map((id) => scope.contentOf(id))
-    .findLast(isAwaited);
+    .filter(isAwaited);
+  const newest = awaited.at(-1);
   const turn = newest && Turn.inScope(setups, scope, newest.id);
-  if (!turn || turn.muted || !isFirstTold(scope, { kind: "spent", about: senderKey(turn.message), until })) return;
-  const limit = sender === undefined ? "I have reached my limit" : "You have reached your limit";
+  if (!turn || turn.muted) return;
+  // Somebody who has been answered again since a limit was raised no longer knows.
+  const limits = budgetsOf(setups.current.config);
+  const untold = awaited.filter(({ message }) =>
+    isFirstTold(scope, { kind: "spent", about: [senderKey(message), limits], until }),
+  );
+  if (untold.length === 0) return;
+  const { name, id = "" } = turn.message.sender ?? {};
+  const who = turn.inRoom ? `${codeSpan(name || id)}: ` : "";
+  const limit = sender === undefined ? "I have reached my limit" : `${who}You have reached your limit`;
   const text = `${limit} for ${periodOf(budget)}. You can write again in ${waitInWords(until - scope.now)}.`;
   turn.postNotice(scope, text);
 }

@@ -7,6 +7,8 @@ import { HOUR, inShop, pricedModel, startWithBudgets, TWO_AGENTS } from "./suppo
 
 const YOURS = "You have reached your limit for today. You can write again in 12 hours.";
 const MINE = "I have reached my limit for today. You can write again in 12 hours.";
+const SHARED = "I had to stop, because somebody else in this turn has reached their limit. Please ask again.";
+const named = (name) => `${name}: ${YOURS}`;
 const KEY = "agent:main:test:direct:1";
 const echo = {
   name: "echo",
@@ -89,6 +91,14 @@ describe("a spent budget", () => {
     await h.gateway.intake.retry(refused);
     await h.settle();
     expect(h.channel.texts("1").at(-1)).toBe("re: two");
+  });
+
+  it("is told of again when a raised limit is spent too", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 15 } });
+    for (const text of ["one", "two"]) await h.dm(text);
+    await h.reload({ ...h.config, budgets: { sender: { tokensPerDay: 30 } } });
+    for (const text of ["three", "four", "five"]) await h.dm(text);
+    expect(h.channel.texts("1")).toEqual(["re: one", YOURS, "re: three", YOURS]);
   });
 
   it("ends a run between two steps, with every call closed, and its journal replays", async () => {
@@ -178,6 +188,23 @@ describe("summaries", () => {
     expect(kept).not.toContain("turn0");
     expect([...new Set([...summarised, ...kept])]).toEqual([0, 1, 2, 3, 4, 5].map((turn) => `turn${turn}`));
   });
+
+  it("lose nothing if they stop in a window that begins with a reply", async () => {
+    const model = pricedModel();
+    const config = { agents: { defaults: { compaction: { keepRecentTokens: 1500 } } } };
+    const h = await startWithBudgets({ total: { tokensPerDay: 5 * 15 } }, config, { models: [model] });
+    model.script = () => "ok";
+    model.queue(`${"word ".repeat(600)}the end of the answer`);
+    for (const text of ["word ".repeat(1500), "/compact", "second", "third"]) await h.dm(text);
+    model.contextTokens = 1000;
+    await h.dm("/compact");
+    expect(model.requests).toHaveLength(5);
+
+    model.contextTokens = 200_000;
+    await h.advance(12 * HOUR);
+    await h.dm("go on");
+    expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/the end of the answer.*second.*third/);
+  });
 });
 
 describe("whose budget it is", () => {
@@ -210,7 +237,7 @@ describe("whose budget it is", () => {
     await h.inRoom("and mine", { mention: true });
     held.release("for two");
     await h.advance(5000);
-    expect([h.fate(theirs), h.channel.texts("room")]).toEqual(["answered", [YOURS, "for two"]]);
+    expect([h.fate(theirs), h.channel.texts("room")]).toEqual(["answered", [named("1"), "for two"]]);
   });
 
   it("is that of whoever steered a run, from then on", async () => {
@@ -234,7 +261,85 @@ describe("whose budget it is", () => {
   });
 });
 
+describe("in a turn that people share", () => {
+  const ROOM = "agent:main:test:group:room";
+  const say = (h, from, text) => h.inRoom(text, { from, mention: true });
+  const spend = (h, id, input) => {
+    const none = { failed: 0, estimated: 0, unpriced: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+    h.store().usage.add({ ...none, day: "2026-01-01", model: "test/other", sender: `test:${id}`, calls: 1, input });
+  };
+
+  it.each([
+    ["collect", "2", "3"],
+    ["collect", "3", "2"],
+    ["steer", "2", "3"],
+    ["steer", "3", "2"],
+  ])(
+    "only the one whose budget ran out while they waited is refused: %s, %s of 2 and 3",
+    async (mode, spent, other) => {
+      const h = await startWithBudgets({ sender: { tokensPerDay: 100 } }, { messages: { queue: { mode } } });
+      const held = h.model.hold();
+      await say(h, "1", "from 1");
+      const sent = { 2: await say(h, "2", "from 2"), 3: await say(h, "3", "from 3") };
+      await h.advance(5000);
+      spend(h, spent, 100);
+      held.release("for one");
+      await h.advance(10_000);
+      expect(h.verdict(sent[spent])).toMatchObject({ fate: "refused", key: "budgets.sender.tokensPerDay" });
+      expect(h.channel.texts("room").toSorted()).toEqual([
+        named(spent),
+        "for one",
+        expect.stringContaining(`from ${other}`),
+      ]);
+      expect(JSON.stringify(h.model.requests.map(({ messages }) => messages))).not.toContain(`from ${spent}`);
+      expect(replay(recordingOf(h.store(), ROOM))).toEqual({ steps: expect.arrayContaining([expect.anything()]) });
+    },
+  );
+
+  it("whoever has a budget left is told to ask again if another's ends the run", async () => {
+    const h = await startWithBudgets({ sender: { tokensPerDay: 100 } }, {}, { tools: [echo] });
+    spend(h, "2", 90);
+    h.model.script = () => ({ calls: [{ name: "echo" }] });
+    const held = h.model.hold();
+    const first = await say(h, "1", "one");
+    await say(h, "2", "two");
+    await h.advance(5000);
+    held.release({ calls: [{ name: "echo" }] });
+    await h.advance(5000);
+    expect(h.verdict(first)).toMatchObject({
+      fate: "stopped",
+      reason: "it shared a turn with somebody whose budget for today is spent",
+      key: "budgets.sender.tokensPerDay",
+    });
+    expect(h.channel.texts("room")).toEqual([named("2"), SHARED]);
+  });
+
+  it("one notice serves all whom the total refuses, also if the last of them has had it", async () => {
+    const h = await startWithBudgets({ total: { tokensPerDay: 100 } }, { messages: { queue: { mode: "collect" } } });
+    const held = h.model.hold();
+    for (const from of "1234") await say(h, from, "hello");
+    spend(h, "9", 100);
+    await say(h, "4", "again");
+    held.release("for one");
+    await h.advance(10_000);
+    for (const from of "234") await say(h, from, "once more");
+    expect(h.channel.texts("room")).toEqual([MINE, "for one", MINE]);
+  });
+});
+
 describe("owners", () => {
+  it("are warned of a limit that is set below what has been used", async () => {
+    const h = await startWithBudgets({});
+    await h.dm("hello");
+    await h.reload({ ...h.config, budgets: { agent: { tokensPerDay: 10 } } });
+    await h.settle();
+    await h.restart({ config: { ...h.config, budgets: { agent: { tokensPerDay: 10 }, total: { tokensPerDay: 5 } } } });
+    expect(h.channel.texts("boss")).toEqual([
+      expect.stringContaining("150% of budgets.agent.tokensPerDay"),
+      expect.stringContaining("300% of budgets.total.tokensPerDay"),
+    ]);
+  });
+
   it("are warned once at 80% and once when it is spent, whatever restarts between", async () => {
     const h = await startWithBudgets({ total: { costPerDay: 0.13 } });
     for (let turn = 0; turn < 5; turn++) await h.dm("hello");

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { createVirtualClock } from "../../../support/virtual-clock.ts";
 import { anthropicEvents, APIS, chunk, modelOf, OK, requestOf, sse, startProvider, text } from "./support.ts";
 
 /** A token costs one dollar in, ten out, a tenth from the cache, and one and a quarter into it. */
@@ -34,6 +35,25 @@ describe.each(APIS)("a failed call to %s", (api) => {
     const stop = new AbortController();
     const { billed } = await call(api, () => stop.abort(), { signal: stop.signal });
     expect(billed).toEqual([{ input: 500, output: 0, cost: 500, isEstimate: true }]);
+  });
+
+  test.each([
+    ["is billed the prompt if it falls silent while it thinks", true, [{ input: 500, output: 0 }]],
+    ["is free if nothing was ever heard", false, []],
+  ])("%s", async (_, isHeard, bills) => {
+    const { url, requests } = await startProvider(() => {});
+    const [clock, billed] = [createVirtualClock(), []];
+    let looks = 0;
+    const model = modelOf({ api, baseUrl: url, timeoutSeconds: 10 }, { ...clock, now: () => (looks++, clock.now()) });
+    const request = requestOf({ estimatedTokens: 500, onBilled: (usage) => billed.push(usage) });
+    const failure = model.call(request).catch((error) => error.failure);
+    await expect.poll(() => requests, { interval: 5 }).toHaveLength(1);
+    const before = looks;
+    if (isHeard) requests[0].response.write(api === "ollama" ? "\n" : ": thinking\n\n");
+    // The model looks at the clock when it hears something.
+    await expect.poll(() => looks > before, { interval: 5 }).toBe(isHeard);
+    await clock.advance(10_000);
+    expect([await failure, billed]).toMatchObject(["transient", bills]);
   });
 });
 
