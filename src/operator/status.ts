@@ -1,4 +1,5 @@
 import manifest from "../../package.json" with { type: "json" };
+import type { Fate } from "../../machines/fate.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import type { Task } from "../../storage/agent/tasks.ts";
 import type { StorageFault } from "../../storage/faults.ts";
@@ -26,7 +27,8 @@ export interface LiveStatus {
   channels: ChannelHealth[];
   agents: AgentStatus[];
   outages: OutageStatus[];
-  fates: LiveState["fates"];
+  /** How many messages have reached each fate since the process started. */
+  fates: Partial<Record<Fate, number>>;
 }
 
 /** What the agents' stores hold that is not settled. */

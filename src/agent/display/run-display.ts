@@ -90,8 +90,9 @@ export class RunDisplay {
     if (this.#previewMode === "partial" || this.#previewMode === "block") this.#answer?.preview.retract();
   }
 
-  /** Shows operators what the model is writing. */
+  /** Shows operators what the model is writing. In WebChat that is the preview, so a send hook stops it too. */
   delta(delta: Omit<FeedEvents["delta"][0], "sessionKey" | "turn">): void {
+    if (this.turn.setup.hooks.has("beforeSend")) return;
     this.ports.feed.emit("delta", { sessionKey: this.turn.key, turn: this.turn.id, ...delta });
   }
 

@@ -8,6 +8,7 @@ import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { Refused, StepPayload } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import { wordsOf } from "../../outbound/reply-chunks.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { callsIn, errorResult, isJsonObject } from "../tools/results.ts";
 import type { Turn } from "../turn.ts";
 import { UNCHECKED } from "./chain.ts";
@@ -36,9 +37,10 @@ interface Outgoing {
   address?: Address;
 }
 
-/** An entry as it stands once what came with it has been refused. */
-function asUnsent(entry: TranscriptEntry, { held }: StepPayload): TranscriptEntry {
-  if (entry.role === "assistant") return { ...entry, unsent: "withheld", unspoken: true };
+/** An entry as it stands once what came with it has been refused. In WebChat a reply is its entry, so the text goes. */
+function asUnsent(entry: TranscriptEntry, { held }: StepPayload, { channel }: Address): TranscriptEntry {
+  if (entry.role === "assistant")
+    return { ...entry, unsent: "withheld", unspoken: true, ...(channel === WEBCHAT && { content: [] }) };
   if (entry.role !== "toolResult" || !held || held.kind === "notice") return entry;
   return errorResult({ type: "toolCall", id: entry.toolCallId, name: entry.toolName, arguments: {} }, SEND_REFUSED);
 }
@@ -105,7 +107,7 @@ export class StepHooks {
       if (!refused) continue;
       return [
         { type: "hook.refused", callId },
-        { entries: entries.map((entry) => asUnsent(entry, payload)), refused },
+        { entries: entries.map((entry) => asUnsent(entry, payload, this.step.turn.address)), refused },
       ];
     }
     return undefined;

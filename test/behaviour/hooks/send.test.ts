@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { fromOperator } from "../../../src/server/webchat/buttons.ts";
 import { OPEN } from "../../support/harness.ts";
 import { calling, createTool, sending } from "../../support/tools.ts";
 import { MAIN } from "../people/support.ts";
@@ -69,6 +70,19 @@ describe("the beforeSend hook", () => {
     h.model.queue(reply);
     expect(h.verdict(await h.dm("go"))).toMatchObject(REFUSED);
     expect([h.list("drafts", true), h.requested().includes("bad")]).toEqual([[], false]);
+  });
+
+  it("shows WebChat no part of a reply that it refuses", async () => {
+    const h = await start();
+    const shown = [];
+    for (const name of ["delta", "entry", "reply"]) h.gateway.feed.on(name, (event) => shown.push(event));
+    h.model.queue("bad");
+    await Promise.all([h.gateway.intake.receiveInto(MAIN, { ...fromOperator(MAIN), Body: "go" }), h.settle()]);
+    expect([h.fates(), shown.flatMap(({ text }) => text ?? []), JSON.stringify(shown).includes("bad")]).toEqual([
+      ["refused"],
+      [NOTICE],
+      false,
+    ]);
   });
 
   it("refuses what a tool announces", async () => {
