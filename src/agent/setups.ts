@@ -1,11 +1,13 @@
 import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { InboundMessage } from "../../machines/message.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Cancel, Clock } from "../clock.ts";
 import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
+import { isGuest } from "../rules/access/authority.ts";
 import { Bans } from "../rules/access/bans.ts";
 import { idleNames } from "./mcp/idle-names.ts";
 import { HookChain, type KeyedHooks } from "./hooks/chain.ts";
@@ -33,6 +35,8 @@ export interface Setup extends BudgetFacts {
   tools(): Promise<Tool[]>;
   workspaceOf(agentId: string): string;
   inboxesOf(agentId: string): Inboxes;
+  /** Whoever is paired with an account is known in its rooms too. */
+  isGuest(message: InboundMessage, storedOwners?: readonly string[]): boolean;
 }
 
 export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels" | "owners"> {
@@ -102,6 +106,10 @@ export class Setups {
       ledgers: () => stores.agents(),
       workspaceOf,
       inboxesOf: inboxes,
+      isGuest(message, storedOwners = stores.shared.pairing.owners()) {
+        const paired = stores.shared.pairing.isPaired(message.channel, message.accountId, message.sender.id);
+        return isGuest(config, channels.traits(message.channel), message, { paired, storedOwners });
+      },
     };
   }
 

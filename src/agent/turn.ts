@@ -6,6 +6,8 @@ import {
   addressOf,
   awaitsTranscript,
   chatKey,
+  chatMessageId,
+  hasSender,
   type Incoming,
   isSameChat,
   sourceKey,
@@ -25,6 +27,7 @@ import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../outbou
 import { sendPolicy, sendPolicyFor } from "../routing/send-policy.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { ackEmoji } from "../rules/acknowledgement.ts";
+import { crossingRefusal } from "../rules/cross-context.ts";
 import { type DirectedSettings, directedSettings } from "../rules/directives.ts";
 import { isOpenToGuests, restrictionsOn } from "../rules/guests.ts";
 import { isReviewed } from "../rules/people.ts";
@@ -43,6 +46,14 @@ const ALBUM_WINDOW_MS = 500;
 /** The parts of a long paste may come in separate polls. */
 const SPLIT_WINDOW_MS = 1000;
 const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned: true };
+
+/** As it was decided when the message was admitted, or else by this config. */
+export function isFromGuest(
+  setup: Setup,
+  { message, prompt }: { message: Incoming; prompt?: Pick<Prompt, "guest" | "origin"> },
+): boolean {
+  return prompt?.guest ?? (!prompt?.origin && hasSender(message) && setup.isGuest(message));
+}
 
 /** One person in one conversation, which is what a debounce gathers. */
 export const senderKey = (message: Incoming): string => sourceKey(message) + (message.sender?.id ?? "");
@@ -108,7 +119,7 @@ export class Turn {
 
   /** Only a wildcard or an open policy admitted its sender. */
   get isGuest(): boolean {
-    return this.prompt.guest === true;
+    return isFromGuest(this.setup, this.stored);
   }
 
   get inboxes(): Inboxes {
@@ -117,6 +128,13 @@ export class Turn {
 
   get inRoom(): boolean {
     return this.message.peer.kind !== "direct";
+  }
+
+  /** The message that the model named, or else the turn's own. In a room with threads, a reply can land in another. */
+  messageToAnswer(named?: string): string | undefined {
+    const hasThreads = this.inRoom && (this.traits.repliesOpenThreads === true || this.address.threadId !== undefined);
+    if (named !== undefined && !(hasThreads && crossingRefusal(this.config, this, "thread"))) return named;
+    return this.prompt.origin ? undefined : chatMessageId(this.message);
   }
 
   get hidesDetails(): boolean {

@@ -14,7 +14,7 @@ import { treatSessions } from "./sessions.ts";
 import { checkSettings } from "./settings.ts";
 import { treatSpellings } from "./spellings.ts";
 import { checkStorage, pairedSenders, whyUnwritable } from "./storage.ts";
-import { checkSpending, type Strangers, strangersOf } from "./strangers/reach.ts";
+import { checkSpending, checkWriting, type Strangers, strangersOf } from "./strangers/reach.ts";
 
 export interface Diagnosis extends Outcome {
   stateDir: string;
@@ -88,6 +88,7 @@ export async function examine(
     ...(probed?.findings ?? []),
     ...(await checkInstallation(installation)),
     ...checkSpending(strangers),
+    ...checkWriting(strangers),
     ...storage,
     ...sessions.findings,
     ...spellings.findings,

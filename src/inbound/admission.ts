@@ -12,7 +12,7 @@ import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { commandOfButton, pressId } from "../outbound/buttons.ts";
 import { post } from "../outbound/outbox.ts";
-import type { Authority } from "./access/authority.ts";
+import type { Authority } from "../rules/access/authority.ts";
 import { exchangeRefusal } from "./access/bot-exchange.ts";
 import { acknowledge } from "./acknowledge.ts";
 import type { Outcome } from "./commands/outcome.ts";

@@ -2,7 +2,7 @@ import { reasonInWords, type Verdict } from "../../machines/fate.ts";
 import { type Address, type Incoming, sourceKey, type TurnOrigin } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import type { Setups } from "../agent/setups.ts";
-import { Turn } from "../agent/turn.ts";
+import { isFromGuest, Turn } from "../agent/turn.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { addMessage, type NewMessage } from "../decisions/fates.ts";
@@ -85,21 +85,17 @@ export function startTurn(scope: Scope, { origin, message, address }: TurnReques
 }
 
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
-export function readmit(
-  scope: Scope,
-  retry: { id: number; placement?: Placement; asGuest?: boolean },
-  ports: SessionPorts,
-): Receipt {
-  const { id, placement, asGuest } = retry;
+export function readmit(scope: Scope, retry: { id: number; placement?: Placement }, ports: SessionPorts): Receipt {
+  const { id, placement } = retry;
   const original = scope.messageState(id);
   if (original?.joined !== null) throw new UserError("That message has just been retried.");
   const { message, prompt: stored } = scope.contentOf(id);
-  // The hooks may answer otherwise by now.
+  // The hooks may answer otherwise by now, and its sender may have been taken off a list.
   const prompt: Prompt | undefined = stored && {
     ...stored,
     isChecked: undefined,
     edits: undefined,
-    ...(asGuest && { guest: true }),
+    guest: stored.guest === true || isFromGuest(ports.setups.current, { message, prompt: { origin: stored.origin } }),
   };
   if (message.revised === "deleted") throw new UserError("That message has just been deleted.");
   return scope.attempt(() => {

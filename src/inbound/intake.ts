@@ -73,12 +73,7 @@ export class Intake {
   /** Hands a copy of an unanswered message to its session. One that never got as far is admitted from the start. */
   async retry({ id, sessionKey, message, prompt }: StoredMessage): Promise<Receipt> {
     const { writer, screening } = this.ports;
-    // Its sender may have been taken off a list since, and release 0.1.0 did not store who was a guest.
-    if (prompt)
-      return writer.request(sessionKey, readmit, {
-        id,
-        asGuest: !prompt.origin && hasSender(message) && screening.isGuest(message),
-      });
+    if (prompt) return writer.request(sessionKey, readmit, { id });
     if (!hasSender(message)) throw new UserError("That message has no sender, so it cannot be tried again.");
     const into = this.#into(sessionKey, message);
     const screened = await screening.screen(message, into.listeners, true);

@@ -3,7 +3,7 @@ import type { Prompt } from "../../storage/agent/messages.ts";
 import { ModelChoices } from "../agent/model-choices.ts";
 import type { Setup } from "../agent/setups.ts";
 import type { Scope } from "../decisions/scope.ts";
-import { type Authority, authorityIn } from "./access/authority.ts";
+import { type Authority, authorityIn } from "../rules/access/authority.ts";
 import { commandContext } from "./commands/context.ts";
 import { commandRefusal, interpret, isControlCommand } from "./commands/interpret.ts";
 import type { Outcome } from "./commands/outcome.ts";
@@ -42,7 +42,11 @@ export class Judgement {
 
   /** Why it is refused, if it is a command that its sender may not give. */
   refusal(): ReturnType<typeof commandRefusal> {
-    return this.gate.outcome === "history" ? undefined : commandRefusal(this.#message, this.#authority, this.#models);
+    const { outcome } = this.gate;
+    const explainsStop = outcome === "request" && this.setup.config.commands?.basics !== false;
+    return outcome === "history"
+      ? undefined
+      : commandRefusal(this.#message, this.#authority, this.#models, explainsStop);
   }
 
   /** What is not addressed to the bot is only ever text: it gives no directive and gets no answer. */
@@ -59,7 +63,7 @@ export class Judgement {
     const common = {
       mentioned,
       ...(this.#isCommand && { fromCommand: true as const }),
-      ...(this.#isGuest && { guest: true as const }),
+      guest: this.#isGuest,
     };
     if (control?.action === "compact") return { ...common, kind: "compact", text: control.focus ?? "", directives: {} };
     if (!prompt) return undefined;

@@ -8,7 +8,7 @@ import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
 import { isApprover, takesDirect } from "../rules/people.ts";
-import { type Authority, authorityOf, isGuest } from "./access/authority.ts";
+import { type Authority, authorityOf } from "../rules/access/authority.ts";
 import { BotLoopGuard } from "./access/bot-loop-guard.ts";
 import { botRefusal } from "./access/bots.ts";
 import { decidePairing, pairingReply } from "./access/pairing.ts";
@@ -85,15 +85,8 @@ export class Screening {
     return {
       admitted: true,
       authority: authorityOf(config, traits, message, { paired, storedOwners }),
-      ...(this.isGuest(message, storedOwners) && { guest: true }),
+      ...(this.ports.setups.current.isGuest(message, storedOwners) && { guest: true }),
     };
-  }
-
-  /** By the config in force. Whoever is paired with an account is known in its rooms too. */
-  isGuest(message: InboundMessage, storedOwners = this.ports.pairing.owners()): boolean {
-    const { config, channels } = this.ports.setups.current;
-    const paired = this.ports.pairing.isPaired(message.channel, message.accountId, message.sender.id);
-    return isGuest(config, channels.traits(message.channel), message, { paired, storedOwners });
   }
 
   #answerIn(message: InboundMessage): AnswerCommand | undefined {

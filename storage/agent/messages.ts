@@ -17,8 +17,8 @@ export interface Prompt {
   fromCommand?: true;
   /** Why it counts as unaddressed. */
   gate?: Reason;
-  /** Only a wildcard or an open policy admitted its sender. */
-  guest?: true;
+  /** Only a wildcard or an open policy admitted its sender. Release 0.1.0 did not store that. */
+  guest?: boolean;
   /** The plugin that answers it in place of the model. */
   claimedBy?: string;
   /** Unset for what a person wrote, in a chat or as the operator. */

@@ -1,4 +1,3 @@
-import { chatMessageId } from "../../../machines/message.ts";
 import type { Chunk } from "../../../machines/chunk.ts";
 import { type Input, messagesOf } from "../../../machines/session/context.ts";
 import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
@@ -30,7 +29,7 @@ export function replyReference(
 ): ReplyContent["replyTo"] {
   const { mode, honoursTags } = replyToSettings(turn.config, turn.traits, turn.message);
   const asked = honoursTags ? tag : undefined;
-  const id = typeof asked === "object" ? asked.id : turn.prompt.origin ? undefined : chatMessageId(turn.message);
+  const id = turn.messageToAnswer(typeof asked === "object" ? asked.id : undefined);
   const refers = { off: false, all: true, first: isFirst, batched: isFirst && messagesOf(inputs).length > 1 }[mode];
   return id !== undefined && (refers || asked) ? { id, always: mode === "all" } : undefined;
 }

@@ -108,12 +108,15 @@ export function isExcludedBy({ name, listed }: ToolFacts, pattern: string): bool
   return matchesGlob(pattern, listed?.name ?? name) || (pattern.includes("__") && matchesGlob(pattern, name));
 }
 
-function isOffered({ name, execution }: Listing, facts: ToolFacts, { toolFilter = {} }: McpServerConfig): boolean {
+export function passesFilter(tool: ToolFacts, { toolFilter = {} }: McpServerConfig): boolean {
   const { include = [], exclude = [] } = toolFilter;
-  const matches = (pattern: string): boolean => matchesGlob(pattern, name);
+  const matches = (pattern: string): boolean => matchesGlob(pattern, tool.listed?.name ?? tool.name);
+  return (include.length === 0 || include.some(matches)) && !exclude.some((pattern) => isExcludedBy(tool, pattern));
+}
+
+function isOffered({ execution }: Listing, facts: ToolFacts, config: McpServerConfig): boolean {
   // A tool that runs only as a background task refuses an ordinary call.
-  if (execution?.taskSupport === "required") return false;
-  return (include.length === 0 || include.some(matches)) && !exclude.some((pattern) => isExcludedBy(facts, pattern));
+  return execution?.taskSupport !== "required" && passesFilter(facts, config);
 }
 
 /** With `auto`, a tool needs no approval if it only reads, or says that it destroys nothing and reaches nowhere. */

@@ -16,6 +16,7 @@ import { readPdf } from "../media/pdf.ts";
 import type { ReadOptions } from "../media/read-apart.ts";
 import { withSmallCopy } from "../media/small-copy.ts";
 import type { Step } from "../steps/step.ts";
+import { isFromGuest } from "../turn.ts";
 import { textPart } from "./messages.ts";
 import { estimateTextTokens } from "./tokens.ts";
 import type { Window } from "./window.ts";
@@ -64,8 +65,8 @@ async function download(step: Step, origin: Origin, attachment: Attachment): Pro
 }
 
 async function save(step: Step, { origin, attachment, bytes }: Downloaded): Promise<SavedFile | undefined> {
-  const { config, inboxes, key } = step.turn;
-  const inWorkspace = config.guests?.inboxInWorkspace === true || !(origin.prompt?.guest || isClosed(inboxes));
+  const { config, inboxes, key, setup } = step.turn;
+  const inWorkspace = config.guests?.inboxInWorkspace === true || !(isFromGuest(setup, origin) || isClosed(inboxes));
   const owner = { sessionKey: key, chat: chatKey(origin.message) };
   const inbox = inWorkspace ? inboxes.inWorkspace : inboxes.private;
   try {

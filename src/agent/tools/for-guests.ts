@@ -16,7 +16,7 @@ const FAILED = "The tool failed. Why is not shown in this conversation.";
 const INVALID_PARAMS = -32602;
 
 /** Whether an argument of the server names a folder that holds this one, as a file server's root does. */
-function isServerGiven({ mcp }: Config, server: string, folder: string): boolean {
+export function isServerGiven({ mcp }: Config, server: string, folder: string): boolean {
   const { args = [], cwd = "." } = own(mcp?.servers, server) ?? {};
   return args.some((argument) => argument !== "" && isInside(resolvePath(argument, resolve(cwd)), folder));
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Chunk } from "../../../machines/chunk.ts";
-import { type Address, addressKey, chatMessageId } from "../../../machines/message.ts";
+import { type Address, addressKey } from "../../../machines/message.ts";
 import type { Json } from "../../../machines/transcript.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
 import { Account } from "../../config/accounts.ts";
@@ -50,7 +50,8 @@ async function compose(step: Step, args: SendArguments, address: Address, toSour
   const { turn, run } = step;
   const { text, replyTo: tag } = cleanFinal(args.message);
   const media = args.media === undefined ? [] : [await fileToSend(step, args.media)];
-  const asked = args.replyTo === undefined ? undefined : { id: args.replyTo, always: false };
+  const id = args.replyTo && turn.messageToAnswer(args.replyTo);
+  const asked = id === undefined ? undefined : { id, always: false };
   const content = {
     ...withChoices(turn, address, text, args.buttons),
     media,
@@ -157,7 +158,7 @@ async function react(step: Step, args: ReactArguments): Promise<TurnToolOutput> 
   const { turn, run, ports } = step;
   if (!mayReact(step)) throw new UserError("You cannot react in this chat.");
   if (run.lead.muted) throw new UserError("Not done: the send policy denies it.");
-  const messageId = args.messageId ?? (turn.prompt.origin ? undefined : chatMessageId(turn.message));
+  const messageId = args.messageId ?? turn.messageToAnswer();
   if (messageId === undefined) throw new UserError("Give a messageId: this turn has no message in the chat.");
   await ports.reactions.react(turn, { messageId, emoji: args.emoji, remove: args.remove ?? undefined });
   return { content: [{ type: "text", text: "Done." }], isError: false };

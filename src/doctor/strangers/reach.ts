@@ -1,10 +1,9 @@
 import type { Budget } from "../../../machines/usage.ts";
 import { budgetsOf } from "../../agent/usage/budgets.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
-import type { Config } from "../../config/schema.ts";
 import { getOrCreate } from "../../config/setting.ts";
-import { type Authority, authorityIn, authorityOf, isGuest } from "../../inbound/access/authority.ts";
-import { BASIC_COMMANDS, COMMAND_MENU, whoMayGive } from "../../inbound/commands/catalogue.ts";
+import { authorityIn, authorityOf, isGuest } from "../../rules/access/authority.ts";
+import { commandsOpenTo } from "../../inbound/commands/catalogue.ts";
 import type { Installation } from "../../installation.ts";
 import { broadcastGroupFor } from "../../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../../routing/route.ts";
@@ -13,7 +12,7 @@ import { crossingRefusal } from "../../rules/cross-context.ts";
 import { restrictionsOn, sendableBy } from "../../rules/guests.ts";
 import { MESSAGE_TOOL, toolFilter } from "../../rules/tool-policy.ts";
 import type { Finding } from "../finding.ts";
-import { type ReachedTool, reachedTools } from "./tools.ts";
+import { type ReachedTool, reachedTools, workspaceWriters } from "./tools.ts";
 import { type WayIn, waysIn } from "./ways-in.ts";
 
 /** What a stranger gets from one agent. */
@@ -24,6 +23,8 @@ interface Reach {
   /** Theirs alone, that of everyone in the room, or the agent's main one. */
   session: "own" | "room" | "main";
   tools: ReachedTool[];
+  /** The MCP servers through which the turn may change the workspace. */
+  workspaceWriters: string[];
   commands: string[];
   messagesOtherChats: boolean;
   /** Besides the conversation's own files. Unset if the turn cannot send any. */
@@ -44,16 +45,6 @@ export interface Strangers {
 
 const UNKNOWN = { paired: false, storedOwners: [] };
 
-function commandsOf(config: Config, authority: Authority, guest: boolean): string[] {
-  if (authority === "none") return [];
-  if (authority === "basic") return [...BASIC_COMMANDS];
-  const { hidesDetails } = restrictionsOn(config, guest);
-  return COMMAND_MENU.map(({ name }) => name).filter((name) => {
-    if (hidesDetails && (name === "verbose" || name === "reasoning")) return false;
-    return whoMayGive(name) === "authorised" || (whoMayGive(name) === "named" && authority !== "wildcard");
-  });
-}
-
 function reachOf(installation: Installation, { message }: WayIn, route: Route): Reach {
   const { config, registry } = installation;
   const { agentId, sessionKey } = route;
@@ -69,10 +60,10 @@ function reachOf(installation: Installation, { message }: WayIn, route: Route): 
     isGuest: guest,
     session: sessionKey === mainSessionKey(config, agentId) ? "main" : apart,
     tools: reachedTools(installation, filter),
-    commands: commandsOf(
-      config,
+    workspaceWriters: workspaceWriters(installation, agentId, filter),
+    commands: commandsOpenTo(
       authorityIn(config, route, message, authorityOf(config, traits, message, UNKNOWN)),
-      guest,
+      restrictionsOn(config, guest),
     ),
     messagesOtherChats: sends && (crosses("chat") || crosses("channel")),
     ...(sends && { sendsFiles: sendableBy(config, guest) }),
@@ -109,4 +100,15 @@ export function checkSpending({ ways, budgets }: Strangers): Finding[] {
       : "budgets.sender caps each stranger, but not a crowd or one person with many IDs.";
   const fix = "Set tokensPerDay, costPerDay or costPerMonth under budgets.total or budgets.agent.";
   return [{ severity: "warning", check: "access", problem, fix }];
+}
+
+/** What one guest writes to the workspace, the next one's model reads. */
+export function checkWriting({ ways }: Strangers): Finding[] {
+  const servers = new Set(ways.filter((way) => way.isGuest).flatMap((way) => way.workspaceWriters));
+  return [...servers].map((server) => ({
+    severity: "warning",
+    check: "access",
+    problem: `mcp.servers.${server} is given the workspace. If it can write, guests can leave files for each other and rewrite AGENTS.md.`,
+    fix: 'Add "write" to tools.deny, or give the server another folder.',
+  }));
 }

@@ -1,8 +1,11 @@
+import { passesFilter } from "../../agent/mcp/servers.ts";
+import { isServerGiven } from "../../agent/tools/for-guests.ts";
 import { Findings } from "../../config/findings.ts";
 import { Survey } from "../../config/matchable/survey.ts";
 import { writtenNames } from "../../config/matchable/tool-names.ts";
 import { serverPrefixes } from "../../config/mcp-names.ts";
 import { fileToolsFor, isOpenClawsOwn } from "../../config/openclaw-tools.ts";
+import { workspaceDir } from "../../config/paths.ts";
 import { oncePer } from "../../config/setting.ts";
 import { ATTACHMENT_TOOL, BUILT_IN_TOOLS, HANDOFF_TOOL, TOOL_GROUPS, type ToolFacts } from "../../config/tool-rules.ts";
 import type { Installation } from "../../installation.ts";
@@ -68,4 +71,20 @@ export function reachedTools(installation: Installation, filter: ToolFilter): Re
       reached(filter, { kind: "plugin", name: tool.name }, [tool], tool.effect === "readOnly"),
     ),
   ];
+}
+
+/** The MCP servers that are given the agent's workspace, and whose file tools may write there with nobody asked. */
+export function workspaceWriters({ config, stateDir }: Installation, agentId: string, filter: ToolFilter): string[] {
+  const configs = config.mcp?.servers ?? {};
+  const prefixes = serverPrefixes(Object.keys(configs));
+  const workspace = workspaceDir(config, stateDir, agentId);
+  return Object.entries(configs).flatMap(([server, settings]) => {
+    const isOpen = (name: string): boolean => {
+      const tool: ToolFacts = { name: `${prefixes.get(server)}__${name}`, origin: "mcp", listed: { server, name } };
+      return passesFilter(tool, settings) && filter.allows(tool).allowed && !filter.asks(tool, false);
+    };
+    const asks = ["prompt", "auto"].includes(settings.codex?.defaultToolsApprovalMode ?? "");
+    const isGiven = settings.enabled !== false && isServerGiven(config, server, workspace);
+    return isGiven && !asks && fileToolsFor("write").some(isOpen) ? server : [];
+  });
 }

@@ -1,5 +1,7 @@
 import type { Account } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
+import type { Authority } from "../../rules/access/authority.ts";
+import type { Restrictions } from "../../rules/guests.ts";
 import { THINKING_LEVELS } from "../../../machines/settings.ts";
 
 const DIRECTIVES = ["model", "think", "queue", "reasoning", "verbose"] as const;
@@ -98,6 +100,16 @@ export function usageOf(name: CommandName): string {
 
 /** What a person has in a session of their own, though they may give no other command. */
 export const BASIC_COMMANDS: readonly CommandName[] = ["help", "new", "stop"];
+
+/** What a sender who is no owner or approver can put to use. */
+export function commandsOpenTo(authority: Authority, { hidesDetails }: Restrictions): CommandName[] {
+  if (authority === "none") return [];
+  if (authority === "basic") return [...BASIC_COMMANDS];
+  return CATALOGUE.filter(({ name, who }) => {
+    if (hidesDetails && (name === "verbose" || name === "reasoning")) return false;
+    return who === "authorised" || (who === "named" && authority !== "wildcard");
+  }).map(({ name }) => name);
+}
 
 export function helpText(only?: readonly CommandName[]): string {
   const listed = CATALOGUE.filter(({ name }) => only?.includes(name) !== false);

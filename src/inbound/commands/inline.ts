@@ -2,7 +2,7 @@ import type { Directives, SessionOverrides } from "../../../machines/settings.ts
 import type { Obstacle } from "../../agent/model-choices.ts";
 import { keyToExceed } from "../../rules/guests.ts";
 import { formatDuration } from "./arguments.ts";
-import { type DirectiveName, helpText, usageOf, whoMayGive } from "./catalogue.ts";
+import { commandsOpenTo, type DirectiveName, helpText, usageOf, whoMayGive } from "./catalogue.ts";
 import {
   chooseModel,
   describeModel,
@@ -64,7 +64,8 @@ class InlineRun {
   #obey({ name, request }: InlineCommand): string | undefined {
     const { authority, models } = this.context;
     const { hidesDetails } = this.context.restrictions;
-    if (name === "help") return helpText();
+    if (name === "help")
+      return helpText(hidesDetails ? commandsOpenTo(authority, this.context.restrictions) : undefined);
     if (name === "status") {
       const thinking = describeThinking(models, this.#overrides);
       const facts = { ...this.context.status(this.#overrides.model), thinking, hidesDetails };

@@ -1,6 +1,6 @@
 import type { Reason } from "../../../machines/fate.ts";
-import { agentText, type InboundMessage } from "../../../machines/message.ts";
-import type { Authority } from "../access/authority.ts";
+import { agentText, commandText, type InboundMessage } from "../../../machines/message.ts";
+import type { Authority } from "../../rules/access/authority.ts";
 import { oneOf } from "./arguments.ts";
 import { BASIC_COMMANDS, helpText, type LeadingName, usageOf, whoMayGive } from "./catalogue.ts";
 import { runInline } from "./inline.ts";
@@ -13,6 +13,7 @@ type Effects = Omit<Outcome, "reason">;
 const FOCUS_CODE_POINTS = 800;
 
 const ONLY_BASICS = "That command is not open to you. You can use `/help`, `/new` and `/stop`.";
+const CANNOT_STOP = "I cannot stop for you here, since this conversation is shared with other people.";
 
 /** Whether a whole command is for this sender. Those that are for owners or approvers are refused with an answer later. */
 function mayGive(authority: Authority, parsed: Parsed): boolean {
@@ -28,18 +29,28 @@ export function isControlCommand(message: InboundMessage, authority: Authority, 
   return isWholeCommand(parsed) && mayGive(authority, parsed);
 }
 
-/** Why the message is refused, if it is a command that its sender may not give. One who may give none gets no reply. */
+/**
+ * Why the message is refused, if it is a command that its sender may not give.
+ * One who may give none gets no reply, unless they wrote a plain word such as "stop" and cannot know it for a command.
+ */
 export function commandRefusal(
   message: InboundMessage,
   authority: Authority,
   models: ModelNames,
+  explainsStop: boolean,
 ): (Reason & { reply?: string }) | undefined {
   if (authority !== "none" && authority !== "basic") return undefined;
   const parsed = parse(message, models);
   if (!isWholeCommand(parsed) || mayGive(authority, parsed)) return undefined;
   const key = "commands.allowFrom";
-  if (authority === "none") return { reason: "the sender may not give commands", key };
-  return { reason: "the sender may give only /help, /new and /stop", key, reply: ONLY_BASICS };
+  if (authority === "basic")
+    return { reason: "the sender may give only /help, /new and /stop", key, reply: ONLY_BASICS };
+  const isPlainStop = parsed.kind === "leading" && parsed.name === "stop" && !commandText(message).includes("/");
+  return {
+    reason: "the sender may not give commands",
+    key,
+    reply: explainsStop && isPlainStop ? CANNOT_STOP : undefined,
+  };
 }
 
 /** Decides what an admitted message asks for. Ordinary text comes back as a prompt. */

@@ -2,7 +2,7 @@ import type { Reason } from "../../../machines/fate.ts";
 import type { Directives, SessionOverrides } from "../../../machines/settings.ts";
 import type { ModelChoices } from "../../agent/model-choices.ts";
 import type { Configured, Restrictions } from "../../rules/guests.ts";
-import type { Authority } from "../access/authority.ts";
+import type { Authority } from "../../rules/access/authority.ts";
 import type { EffectiveSettings, StatusFacts } from "./status.ts";
 
 export interface CommandContext {

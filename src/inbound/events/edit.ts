@@ -5,7 +5,7 @@ import type { Setups } from "../../agent/setups.ts";
 import { Turn } from "../../agent/turn.ts";
 import { addMessage } from "../../decisions/fates.ts";
 import type { Scope } from "../../decisions/scope.ts";
-import type { Authority } from "../access/authority.ts";
+import type { Authority } from "../../rules/access/authority.ts";
 import { Admission } from "../admission.ts";
 import { Judgement } from "../judgement.ts";
 import { type Placement, type Receipt, turnAway } from "../placement.ts";
@@ -104,7 +104,8 @@ export class EditAdmission {
   /** A message that waits keeps its place only if it stays what it was. */
   #changesKind({ prompt: before }: StoredMessage, prompt: Prompt | undefined): boolean {
     if (!prompt || !before || before.fromCommand || this.#newFiles) return true;
-    return prompt.kind !== before.kind || prompt.claimedBy !== before.claimedBy || prompt.guest !== before.guest;
+    const { kind, claimedBy, guest = prompt.guest } = before;
+    return prompt.kind !== kind || prompt.claimedBy !== claimedBy || prompt.guest !== guest;
   }
 
   /** Any other starts something only by a new mention, or as a command during its run. */

@@ -35,6 +35,13 @@ describe("a guest", () => {
     expect(last(h)).not.toContain("Only people");
   });
 
+  it("is offered by /help only what they can use", async () => {
+    const h = await startPublicBot();
+    await h.dm("/help");
+    expect(last(h)).toContain("/queue");
+    expect(last(h)).not.toMatch(/\/(?:model|think|verbose|reasoning|send|approve)/);
+  });
+
   it("may lower a limit", async () => {
     const h = await startPublicBot();
     await h.dm("/queue collect cap:3 debounce:0");
@@ -89,6 +96,23 @@ describe("where commands.allowFrom closes commands", () => {
     await h.dm(text);
     expect([h.fate(request), last(h)]).toEqual(["stopped", "Stopped."]);
   });
+
+  it.each([
+    ["dm", {}, undefined, 1],
+    ["inRoom", { mention: true }, undefined, 1],
+    ["inRoom", {}, undefined, 0],
+    ["dm", {}, false, 0],
+  ])(
+    "a plain stop by %s %j in a shared session, with basics %s, draws %i notice",
+    async (write, fields, basics, count) => {
+      const h = await startPublicBot({ commands: { ...commands, basics }, session: { dmScope: "main" } });
+      h.model.hold();
+      const request = await h[write]("a long job", { mention: true });
+      await h[write]("Stop!", fields);
+      expect(h.fate(request)).toBe("running");
+      expect(h.channel.texts()).toEqual(Array(count).fill(expect.stringContaining("I cannot stop for you here")));
+    },
+  );
 
   it("they have /help and /new, and are told of any other", async () => {
     const h = await startPublicBot({ commands });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { MEMBER, resultOf, startPublicBot } from "./support.ts";
+import { answered, MEMBER, resultOf, startPublicBot } from "./support.ts";
 
 const ONLY_HERE = "Not sent: you can send only to this conversation.";
 const send = (h, args, write) => resultOf(h, "message", { action: "send", message: "psst", ...args }, write);
@@ -31,6 +31,18 @@ describe("a guest's turn", () => {
     const write = () => h.inRoom("go", { mention: true, threadId: "5" });
     expect(await send(h, { threadId: "6" }, write)).toBe(ONLY_HERE);
     expect(await send(h, { threadId: "5" }, write)).toBe("Sent.");
+  });
+
+  it.each([
+    ["the tool", { calls: [{ name: "message", args: { action: "send", message: "psst", replyTo: "elsewhere" } }] }],
+    ["a tag", "[[reply_to:elsewhere]] psst"],
+  ])("answers its own message where %s names one that may be in another thread", async (_, reply) => {
+    const h = await startPublicBot();
+    for (const from of ["1", MEMBER]) {
+      h.model.queue(reply);
+      await answered(h, h.inRoom("go", { from, id: `by-${from}`, mention: true, threadId: from }));
+    }
+    expect(sentAnywhere(h).map(({ replyTo }) => replyTo)).toEqual(["by-1", "elsewhere"]);
   });
 
   it("has nobody asked to approve what it cannot send", async () => {

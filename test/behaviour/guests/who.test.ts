@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { ModelError } from "../../../src/agent/models/model.ts";
 import { approvePairing } from "../../../src/operator/pairing.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
-import { newTexts } from "../../support/scripted-model.ts";
+import { newTexts, textOf } from "../../support/scripted-model.ts";
 import { MEMBER, startPublicBot } from "./support.ts";
 
 const inRoom = { peer: { kind: "group", id: "room" }, mentions: { bot: true } };
@@ -28,7 +28,7 @@ it.each([
   const h = await startGateway({ channels, ...more });
   const message = await h.dm("hello", fields);
   expect(h.fate(message)).toBe("answered");
-  expect(h.stored(message).prompt.guest ?? false).toBe(isGuest);
+  expect(h.stored(message).prompt.guest).toBe(isGuest);
 });
 
 it("knows a paired sender once the policy is open, in rooms too", async () => {
@@ -38,7 +38,7 @@ it("knows a paired sender once the policy is open, in rooms too", async () => {
   await approvePairing(h.gateway.operator, { channel: "test", code });
   await h.reload({ channels: { test: OPEN } });
   const messages = [await h.dm("a"), await h.inRoom("b", { mention: true }), await h.dm("c", { from: "2" })];
-  expect(messages.map((message) => h.stored(message).prompt.guest)).toEqual([undefined, undefined, true]);
+  expect(messages.map((message) => h.stored(message).prompt.guest)).toEqual([false, false, true]);
 });
 
 it.each([
@@ -66,5 +66,19 @@ it("retries as a guest's the message of a sender who has been taken off the list
   const failed = h.stored(await h.dm("hello", { from: MEMBER }));
   await h.reload({ session: { dmScope: "per-channel-peer" }, channels: { test: OPEN, other: OPEN } });
   const { id } = await h.gateway.intake.retry(failed);
-  expect([failed.prompt.guest, h.store().messages.get(id).prompt.guest]).toEqual([undefined, true]);
+  expect([failed.prompt.guest, h.store().messages.get(id).prompt.guest]).toEqual([false, true]);
+});
+
+it.each([
+  ["1", "Not sent: you can send only to this conversation."],
+  [MEMBER, "Sent."],
+])("judges by today's config a message from %s that release 0.1.0 left waiting", async (from, result) => {
+  const h = await startPublicBot();
+  h.model.hold();
+  await h.dm("hello", { from });
+  h.store().db.run("UPDATE messages SET prompt = json_remove(prompt, '$.guest')");
+  h.model.queue({ calls: [{ name: "message", args: { action: "send", target: "2", message: "psst" } }] }, "done");
+  await h.restart();
+  await expect.poll(() => h.channel.texts(from)).toContain("done");
+  expect(textOf(h.model.requests.at(-1).messages.at(-1))).toBe(result);
 });

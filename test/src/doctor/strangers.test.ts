@@ -81,3 +81,19 @@ test.each([
   const { findings } = await patient(telegram(OPEN, { budgets })).examine();
   expect(findings.filter(({ fix }) => fix.includes("budgets.total")).map(({ problem }) => problem)).toEqual(problems);
 });
+
+test.each([
+  [1, "/srv", {}, {}],
+  [0, "/srv/notes", {}, {}],
+  [0, "/srv", { toolFilter: { include: ["read_*"] } }, {}],
+  [0, "/srv", {}, { toolsBySender: { "*": { deny: ["write"] } } }],
+  [1, "/srv", {}, { deny: ["write_file"] }],
+])(
+  "%i warning that guests can write the workspace, for a server on %s with %j and %j",
+  async (count, root, more, tools) => {
+    const mcp = { servers: { files: { command: "node", args: [root], ...more } } };
+    const agents = { defaults: { workspace: "/srv/workspace" } };
+    const { findings } = await patient(telegram(OPEN, { mcp, agents, tools })).examine();
+    expect(findings.filter(({ problem }) => problem.includes("rewrite AGENTS.md"))).toHaveLength(count);
+  },
+);

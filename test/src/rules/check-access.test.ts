@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { traitsOf } from "../../../channels/registry.ts";
-import { authorityOf } from "../../../src/inbound/access/authority.ts";
+import { authorityOf } from "../../../src/rules/access/authority.ts";
 import { checkAccess } from "../../../src/rules/access/check-access.ts";
 import { contextFilter } from "../../../src/rules/access/visibility.ts";
 import { configOf } from "../../support/config.ts";

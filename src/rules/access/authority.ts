@@ -6,8 +6,8 @@ import { own } from "../../config/setting.ts";
 import { Room } from "../../routing/room.ts";
 import type { Route } from "../../routing/route.ts";
 import { isListedOnChannel, senderList } from "../../routing/sender-list.ts";
-import { checkAccess, isWebChat, roomAllowlist } from "../../rules/access/check-access.ts";
-import { checkMember } from "../../rules/access/members.ts";
+import { checkAccess, isWebChat, roomAllowlist } from "./check-access.ts";
+import { checkMember } from "./members.ts";
 
 /**
  * Which chat commands someone may give. `basic` is `/help`, `/new` and `/stop` alone. A `wildcard` sender is authorised,
