@@ -33,17 +33,33 @@ export function fileOfPart(part: EntryPart): Pick<Media, "data" | "mimeType">[] 
   return file ? [{ mimeType: "application/pdf", data: file.data }] : [];
 }
 
-/** The files come in the order of their messages, after those of what is quoted or begins the thread. */
-function theirFiles(share: Share, { said }: UserEntry, files: EntryPart[], hasContext: boolean): EntryPart[] {
+/**
+ * The files come in the order of their messages, after those of what is quoted or begins the thread. Once the messages
+ * are pruned, nothing says which is whose.
+ */
+function sentBy(share: Share, { said }: UserEntry, files: EntryPart[], withQuoted: boolean): EntryPart[] {
   const messages = said.map(({ messageId }) => share.message(messageId));
-  if (!hasContext && !said.some(share.hasSaid)) return [];
-  if (said.every(share.hasSaid) || messages.includes(undefined)) return files;
+  if (!withQuoted && !said.some(share.hasSaid)) return [];
+  if (messages.includes(undefined)) return files;
   const isTheirs = messages.flatMap((stored) => {
     const sent = stored?.message.revised === "deleted" ? [] : (stored?.message.attachments ?? []);
     return sent.filter((file) => spokenText(file) === undefined).map(() => share.messageIds.has(stored?.id ?? 0));
   });
   const quoted = files.length - isTheirs.length;
-  return files.filter((_, index) => quoted < 0 || (isTheirs[index - quoted] ?? hasContext));
+  return files.filter((_, index) => quoted < 0 || (isTheirs[index - quoted] ?? withQuoted));
+}
+
+/** The files that they sent, also where another's turn quotes them. One that they only quoted is somebody else's. */
+export function ownFiles(share: Share, entry: UserEntry): EntryPart[] {
+  const { files } = splitFrame(entry);
+  if (share.isWhole) return files;
+  const areTheirs = entry.said.flatMap(({ messageId }) => {
+    const { channel = "", recent = [], ReplyToSender, ReplyToAttachments } = share.message(messageId)?.message ?? {};
+    return [...recent, { sender: ReplyToSender, attachments: ReplyToAttachments }]
+      .filter(({ attachments }) => attachments?.length)
+      .map(({ sender }) => share.person.is(channel, sender));
+  });
+  return sentBy(share, entry, files, areTheirs.length > 0 && areTheirs.every(Boolean));
 }
 
 export function partsOf(share: Share, id: number, entry: UserEntry): Parts {
@@ -57,7 +73,9 @@ export function partsOf(share: Share, id: number, entry: UserEntry): Parts {
     blocks,
     theirBlocks: theirs,
     files,
-    theirFiles: theirFiles(share, entry, files, hasContext),
+    // What they quoted goes with their turn.
+    theirFiles:
+      entry.said.length > 0 && entry.said.every(share.hasSaid) ? files : sentBy(share, entry, files, hasContext),
     awaitsTheirFiles: entry.unfetched !== undefined && (hasContext || entry.said.some(share.hasSaid)),
   };
 }

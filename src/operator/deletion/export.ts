@@ -1,15 +1,16 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { agentText, type Incoming, spokenText } from "../../../machines/message.ts";
-import type { EntryPart, TranscriptEntry, UserEntry } from "../../../machines/transcript.ts";
+import type { EntryPart, TranscriptEntry } from "../../../machines/transcript.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { filesIn, filesSavedFor, folderOf, inboxesOf } from "../../agent/media/inbox.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { agentOfScope, ownerOfScope } from "../../decisions/scope-keys.ts";
 import type { SendPorts } from "../send.ts";
-import { fileOfPart, partsOf } from "./contents.ts";
+import { fileOfPart, ownFiles, partsOf } from "./contents.ts";
+import { withoutReactedText } from "./frames.ts";
 import { pairingRowsOf } from "./record.ts";
-import { type Share, splitFrame } from "./share.ts";
+import type { Share } from "./share.ts";
 import { firstTraces, type Who } from "./subject.ts";
 import { sharesOf, survey } from "./survey.ts";
 import { randomStart } from "./uploads.ts";
@@ -47,7 +48,7 @@ const DOCUMENT = /^Attached file (.*?)(?:, read as .*)? \(untrusted content\):\n
 function ownPart(message: Incoming): Omit<Extract<Exported, { message: object }>["message"], "fate"> {
   const { id, peer, threadId, sender, attachments = [] } = message;
   const files = attachments.map((file) => ({ kind: file.kind, name: file.fileName, transcript: spokenText(file) }));
-  return { id, peer, threadId, sender, text: agentText(message), files };
+  return { id, peer, threadId, sender, text: withoutReactedText(agentText(message)), files };
 }
 
 /** A text file is stored only as the quoted lines that the model was shown. */
@@ -77,16 +78,10 @@ async function savedFiles(
   return files;
 }
 
-/** Those that came with their own messages. What they quoted is not theirs to have. */
-function ownFiles(share: Share, id: number, entry: UserEntry): EntryPart[] {
-  if (share.isWhole) return splitFrame(entry).files;
-  return entry.said.some(share.hasSaid) ? partsOf(share, id, entry).theirFiles : [];
-}
-
 async function filesOf(ports: Ports, share: Share): Promise<Exported[]> {
   const session = share.key;
-  const received = share.entries.flatMap(({ id, at, entry }) =>
-    entry.role === "user" ? { at, entry: { ...entry, content: ownFiles(share, id, entry) } } : [],
+  const received = share.rows.entries.flatMap(({ at, entry }) =>
+    entry.role === "user" ? { at, entry: { ...entry, content: ownFiles(share, entry) } } : [],
   );
   const named = received.flatMap(({ entry }) => filesSavedFor(entry));
   const saved = await savedFiles(ports, session, async (inbox) => [
@@ -125,7 +120,9 @@ function itemsOfEntry(
     const texts = lines.map(({ text }) => text.slice(text.indexOf(": ") + 2));
     const isKnown = (text: string): boolean =>
       known.has(startOf(text)) || entry.said.some((said) => said.text !== "" && text.includes(startOf(said.text)));
-    return [...texts.filter((text) => !isKnown(text)), ...own.map(({ text }) => text)].map((said) => ({ said }));
+    return [...texts.filter((text) => !isKnown(text)).map(withoutReactedText), ...own.map(({ text }) => text)].map(
+      (said) => ({ said }),
+    );
   }
   if (!isTheirs) return [];
   if (entry.role === "marker" && entry.line?.messageId) return isPruned(entry.line) ? [{ said: entry.line.text }] : [];

@@ -75,6 +75,9 @@ export function theirBlocks(blocks: readonly Block[], person: Person, overflowed
   });
 }
 
+/** A reaction's line, without the words and the name of whoever it is to. */
+export const withoutReactedText = (text: string): string => text.replace(REACTION, "$1a message>");
+
 /** A reaction's line quotes the message that it is to. `mask` is for one of the agent's. */
 export function withoutReactionTo(text: string, person: Person, mask: (text: string) => string): string {
   return text.replace(REACTION, (whole, start: string, label?: string, own?: string) => {
