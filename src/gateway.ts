@@ -119,10 +119,12 @@ export class Gateway {
       const sending = { config, channels, stores, transmitter, feed, clock, log };
 
       const { host: createHost = (ports) => new LocalHost(ports) } = options;
+      const forgottenAt = (sender: string): number | undefined =>
+        stores.shared.deletions.deletedAt(payerDigest(sender), clock.now());
       const { writer, reader, deliveries } = (this.host = createHost({
         ...sending,
         connections,
-        decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), log },
+        decisions: { config, setups, storedOwners: () => stores.shared.pairing.owners(), forgottenAt, log },
         preparePost: (post): Promise<PostEnded> => posts.prepare(post),
         perform: (key, decision) => performEffects(key, decision, this.#stages),
         tookUp: (where) => {
@@ -141,8 +143,6 @@ export class Gateway {
       const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const holds = (scope: string): boolean => this.host.holds(scope);
-      const forgottenAt = (sender: string): number | undefined =>
-        stores.shared.deletions.deletedAt(payerDigest(sender), clock.now());
       const meter = (this.meter = new Meter({ forgottenAt, setups, writer, reader, holds, clock, log }));
       const runs = new Runs({
         stores,

@@ -38,7 +38,7 @@ export class SessionWrites {
       case "decide":
         return this.#decide(effect);
       case "tellOverBudget":
-        return tellOverBudget(scope, effect, this.ports.setups);
+        return tellOverBudget(scope, effect, this.ports);
       case "tellSharedBudget":
         return tell(scope, this.ports.setups, effect.messages, "sharedBudget");
       case "refuseByHook":

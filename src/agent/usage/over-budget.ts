@@ -3,6 +3,7 @@ import type { Input, SessionContext } from "../../../machines/session/context.ts
 import type { SessionSignal, SpentBudget, WriteEffect } from "../../../machines/session/events.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
+import type { SessionPorts } from "../ports.ts";
 import type { Setups } from "../setups.ts";
 import { isAwaited } from "../tell.ts";
 import { senderKey, Turn } from "../turn.ts";
@@ -38,7 +39,7 @@ export function spentBudgetsFor(
 export function tellOverBudget(
   scope: Scope,
   { messages, budget }: Extract<WriteEffect, { type: "tellOverBudget" }>,
-  setups: Setups,
+  { setups, forgottenAt }: SessionPorts,
 ): void {
   const { until, sender } = budget;
   const awaited = messages
@@ -48,11 +49,12 @@ export function tellOverBudget(
   const newest = awaited.at(-1);
   const turn = newest && Turn.inScope(setups, scope, newest.id);
   if (!turn || turn.muted) return;
-  // Somebody who has been answered again since a limit was raised no longer knows.
+  // Somebody who has been answered again since a limit was raised, or since they were forgotten, no longer knows.
   const limits = budgetsOf(setups.current.config);
-  const untold = awaited.filter(({ message }) =>
-    isFirstTold(scope, { kind: "spent", about: [senderKey(message), limits], until }),
-  );
+  const untold = awaited.filter(({ message }) => {
+    const about = [senderKey(message), limits, forgottenAt(`${message.channel}:${message.sender?.id}`)];
+    return isFirstTold(scope, { kind: "spent", about, until });
+  });
   if (untold.length === 0) return;
   const { name, id = "" } = turn.message.sender ?? {};
   const who = turn.inRoom ? `${codeSpan(name || id)}: ` : "";

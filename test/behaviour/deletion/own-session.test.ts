@@ -84,6 +84,7 @@ describe("forgetting somebody who has a session of their own", () => {
     await h.settle();
     const sums = (key) => h.store().usage.sums(key, { from: "2026", to: "2027" });
     expect([sums("day"), sums("sender")]).toMatchObject([[{ calls: 2 }], [{ name: "forgotten", calls: 1 }]]);
+    expect((await h.run("usage", { sender: "forgotten" })).total.calls).toBe(1);
     expect(h.residue()).toEqual([]);
   });
 

@@ -165,3 +165,14 @@ describe("work under way in a shared session", () => {
     expect(h.residue()).toEqual([]);
   });
 });
+
+it("tells somebody who was forgotten when their fresh budget is spent too", async () => {
+  const h = await start({ budgets: { sender: { tokensPerDay: 15 } } });
+  h.model.script = () => "noted";
+  for (const text of ["one", "two"]) await h.ask(ADA, text);
+  await h.forget();
+  await h.advance(1000);
+  for (const text of ["three", "four", "five"]) await h.ask(ADA, text);
+  const told = expect.stringContaining("You have reached your limit");
+  expect(h.channel.texts("room")).toEqual(["noted", told, "noted", told]);
+});
