@@ -5,6 +5,7 @@ import { eventually } from "../hosts/deployment.ts";
 import { dm, inRoom } from "../support/messages.ts";
 import { residue } from "../support/residue.ts";
 import { answered, delay, holderOf, useCluster } from "./support/members.ts";
+import { patiently } from "./support/processes.ts";
 
 const { start } = useCluster();
 const ADA = { id: "5550001", name: "Adalind" };
@@ -31,7 +32,7 @@ async function startWithAda(gateways) {
 }
 
 async function expectGone(d) {
-  for (const { stateDir } of d.members) await eventually(() => expect(residue(stateDir, HERS)).toEqual([]));
+  for (const { stateDir } of d.members) await patiently(() => expect(residue(stateDir, HERS)).toEqual([]));
   const { restate } = d.running()[0].host;
   const name = restate.nameOf("Partition");
   const values = await restate.query(`SELECT value_utf8 AS value FROM state WHERE service_name = '${name}'`);
