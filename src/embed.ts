@@ -7,7 +7,7 @@ import { ConfigError } from "./config/findings.ts";
 import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
 import { UserError } from "./errors.ts";
 import type { Gateway } from "./gateway.ts";
-import { operate } from "./library/arguments.ts";
+import { checked, operate } from "./library/arguments.ts";
 import { type Inbox, inboxOf } from "./library/inbox.ts";
 import { type ChartroomEvents, listen, type Listener, type Listeners, listenersShape } from "./library/listeners.ts";
 import { type Sessions, sessionsOf } from "./library/sessions.ts";
@@ -97,6 +97,12 @@ const optionsShape = z
   .partial()
   .refine(({ config, configFile }) => config === undefined || !configFile, "give config or configFile, not both");
 
+const whyShape = z.object({
+  about: z.union([z.string(), z.number().transform(String)]).optional(),
+  sessionKey: z.string().optional(),
+  limit: z.coerce.number().int().min(0).default(10),
+});
+
 export async function embed(options: ChartroomOptions): Promise<Chartroom> {
   const slips = slipsIn(options, optionsShape, "options");
   if (slips.length > 0) throw new ConfigError(slips);
@@ -127,7 +133,9 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
       if (error) throw new UserError(z.prettifyError(error));
       return OPERATIONS.send.run(service.running().operator, data);
     },
-    async why(about, { sessionKey, limit = 10 } = {}) {
+    async why(typed, given) {
+      const asked = { about: typed ?? undefined, sessionKey: given?.sessionKey ?? undefined, limit: given?.limit };
+      const { about, sessionKey, limit } = checked("why", whyShape, asked);
       const { host, stores } = service.running();
       const query = { about, sessionKey: sessionKey && canonicalKey(sessionKey), limit };
       return host.reader.read("all", () => explain(stores.agents(), query));

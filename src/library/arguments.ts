@@ -17,12 +17,22 @@ function strictly(shape: z.ZodType): z.ZodType {
   return shape instanceof z.ZodUnion ? z.union((shape.options as z.ZodType[]).map(strictly)) : shape;
 }
 
+/** Of a value that fits none of its forms, zod itself says only that it is invalid. */
+function inFirstForm(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "invalid_union" || !issue.errors[0]) return [issue];
+  return issue.errors[0].flatMap(inFirstForm).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+/** Whether its `by` names who acts. That of `usage` lists what to group by. */
+const isSigned = (shape: z.ZodType): boolean =>
+  shape instanceof z.ZodObject && z.safeParse((shape.shape as z.ZodRawShape).by ?? z.never(), BY).success;
+
 /** Callers are often plain JavaScript. `given` is the one argument of `method`, which may be left out. */
 export function checked<Shape extends z.ZodType>(method: string, shape: Shape, given: unknown = {}): z.output<Shape> {
   const { data, error } = strictly(shape).safeParse(given);
   if (!error) return data as z.output<Shape>;
   const slips = error.issues
-    .flatMap((issue) => (issue.code === "invalid_union" && issue.errors[0] ? issue.errors[0] : issue))
+    .flatMap(inFirstForm)
     .map(({ path, message }) => `${z.core.toDotPath(path) || "its argument"}: ${message}`);
   throw new UserError(`${method}: ${slips.join("; ")}`);
 }
@@ -35,8 +45,8 @@ export function operate<Name extends OperationName>(
 ): (given: unknown) => Promise<ResultOf<Name>> {
   return async (given) => {
     const operation: Operation<unknown, unknown> = OPERATIONS[name];
-    const isSigned = operation.input instanceof z.ZodObject && "by" in operation.input.shape && isBlock(given);
-    const input = checked(method, operation.input, isSigned ? { ...given, by: given.by ?? BY } : given);
+    const signed = isSigned(operation.input) && isBlock(given) ? { ...given, by: given.by ?? BY } : given;
+    const input = checked(method, operation.input, signed);
     return (await operation.run(running().operator, input)) as ResultOf<Name>;
   };
 }

@@ -116,7 +116,10 @@ async function placeOf(gateway: Gateway, options: TurnOptions): Promise<Place> {
 
 function resultIn(store: AgentStore, id: number, isCommand: boolean): TurnResult | undefined {
   const stored = store.messages.find(id);
-  if (!stored) throw new UserError(`The message ${messageRef(store.agentId, id)} is no longer stored.`);
+  if (!stored)
+    throw new UserError(
+      `The message ${messageRef(store.agentId, id)} has been deleted, by an operator or by retention.`,
+    );
   if (!isFinal(stored.fate)) return undefined;
   const reply = store.outbox
     .ofTurn(id)

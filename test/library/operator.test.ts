@@ -129,6 +129,15 @@ describe("the library as an operator", () => {
     const { home, gateway } = await start();
     await home.ask("hello");
     expect(await gateway.usage({ by: ["sender"] })).toMatchObject({ by: { sender: [{ name: "test:1", input: 10 }] } });
+    expect(await gateway.usage({ days: 3 })).toMatchObject({ total: { input: 10 } });
+  });
+
+  it("names a field that fits none of its forms", async () => {
+    const { gateway } = await start();
+    await expect(gateway.people.forget({ channel: "test" })).rejects.toThrow("people.forget: senderId: ");
+    await expect(gateway.why({ id: 1 })).rejects.toThrow("why: about: ");
+    await expect(gateway.why("x", { limit: "all" })).rejects.toThrow("why: limit: ");
+    expect(await gateway.why(7)).toEqual([]);
   });
 
   it("exports, forgets and deletes", async () => {
