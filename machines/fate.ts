@@ -29,7 +29,7 @@ export function isFinal(fate: Fate): fate is FinalFate {
 
 /** Why something was decided, for an operator to read. */
 export interface Reason {
-  /** One clause in plain words. It never holds message text. */
+  /** One clause in plain words. It holds no message text, unless a plugin's hook put that there. */
   reason: string;
   /** The config key path that decided, where one did. */
   key?: string;

@@ -38,9 +38,9 @@ const admitDirectly: Advice = (key, { channel, sender }, reason) => {
   return `Set ${key} to "allowlist" and add ${allowFrom}. Or set it to "pairing", have them write again, and approve them.`;
 };
 
-/** By the last part of the key that decided. */
 const askHook = (key: string): string => `The hook ${key} decided that, and the gateway's log has any error of it.`;
 
+/** By the last part of the key that decided. */
 const BY_KEY = new Map<string, Advice>(
   Object.entries<Advice>({
     dmPolicy: admitDirectly,

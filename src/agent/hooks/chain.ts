@@ -27,6 +27,10 @@ const NOTICES = {
   beforeTool: "I was not allowed to do what that needed, so I stopped.",
   beforeSend: "I wrote an answer, but was not allowed to send it.",
 };
+
+/** Whether a fate's key names a hook, whose reason is a plugin's own text. */
+export const isHookKey = (key = ""): boolean => Object.keys(NOTICES).some((name) => key.endsWith(`.${name}`));
+
 export const UNCHECKED = "Something went wrong while that was being checked, so I stopped. Please ask again later.";
 
 const words = z.string().trim().min(1);

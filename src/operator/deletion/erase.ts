@@ -69,11 +69,12 @@ function entriesLeft({ entries }: SessionRows, erasure: Erasure | undefined): St
 }
 
 function writeErasure(scope: Scope, { rows, person }: Share, erasure: Erasure): void {
-  const { messages, entries, sends, tasks, asides } = erasure;
+  const { messages, timelines, entries, sends, tasks, asides } = erasure;
   for (const { row, after } of messages) {
     if (after) scope.reviseMessage(row, { message: after });
     else scope.records.push({ type: "history", source: row.source, id: row.id, isPending: false });
   }
+  for (const { row, after } of timelines) if (after) scope.updateMessage(row, { timeline: after });
   for (const { row, after } of entries)
     if (after) scope.records.push({ type: "entryContent", entry: { id: row.id, entry: after } });
   for (const { after } of tasks) if (after) saveTask(scope, after);

@@ -3,10 +3,11 @@ import type { Chunk } from "../../../machines/chunk.ts";
 import type { Incoming } from "../../../machines/message.ts";
 import type { AssistantEntry, EntryPart, Media, TranscriptEntry, UserEntry } from "../../../machines/transcript.ts";
 import { bytesIn } from "../../../storage/agent/files.ts";
-import type { StoredMessage } from "../../../storage/agent/messages.ts";
+import type { StoredMessage, TimelineStep } from "../../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Task } from "../../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
+import { isHookKey } from "../../agent/hooks/chain.ts";
 import { textIn, textPart } from "../../agent/prompt/messages.ts";
 import { textOfReplyFile } from "../../outbound/overflow.ts";
 import { fileOfPart, type Parts, partsOf, wordsOf } from "./contents.ts";
@@ -23,6 +24,8 @@ export interface Change<Row, After> {
 /** What takes a person out of a session that others share. */
 export interface Erasure {
   messages: Change<StoredMessage, Incoming>[];
+  /** A hook's reason for refusing somebody else may quote them. */
+  timelines: Change<StoredMessage, TimelineStep[]>[];
   entries: Change<StoredEntry, TranscriptEntry>[];
   sends: Change<OutboxEntry, Chunk>[];
   tasks: Change<Task, Task>[];
@@ -76,6 +79,12 @@ class Eraser {
         rows.messages,
         ({ message }) => message,
         ({ id, message }) => (this.share.messageIds.has(id) ? undefined : this.#message(message)),
+      ),
+      timelines: changesOf(
+        rows.messages.filter(({ id }) => !this.share.messageIds.has(id)),
+        ({ timeline }) => timeline,
+        ({ timeline }) =>
+          timeline.map((step) => (isHookKey(step.key) ? { ...step, reason: this.#mask(step.reason) } : step)),
       ),
       entries: changesOf(
         rows.entries,
@@ -162,6 +171,8 @@ class Eraser {
     const { entry } = stored;
     if (entry.role === "compaction")
       return this.#hasBeenSeen || this.#mask(entry.summary) !== entry.summary ? undefined : entry;
+    // A hook or a tool may have worded it. No model is shown it, so it is in no summary.
+    if (entry.role === "notice" && !this.#theirEntries.has(stored)) return { ...entry, text: this.#mask(entry.text) };
     const revised = this.#revised(stored);
     this.#hasBeenSeen = entry.role !== "reset" && (this.#hasBeenSeen || !isDeepStrictEqual(revised, entry));
     return revised;
