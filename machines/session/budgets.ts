@@ -1,5 +1,5 @@
 import type { Verdict } from "../fate.ts";
-import { type Input, messagesOf, runOf } from "./context.ts";
+import { type Input, isTakenOver, messagesOf, runOf } from "./context.ts";
 import type { SpentBudget } from "./events.ts";
 import { budgetFor, holdsFor, runIsOverBudget } from "./payers.ts";
 import { decide } from "./queue.ts";
@@ -32,7 +32,11 @@ function verdictOf(budget: SpentBudget): Verdict {
 }
 
 export const budgetGuards = {
-  messageIsOverBudget: (args) => args.event.type === "message" && budgetFor(args, args.event.input) !== undefined,
+  /** One for a person costs nothing, though it may wait for a hook or a transcript first. */
+  messageIsOverBudget: (args) =>
+    args.event.type === "message" &&
+    budgetFor(args, args.event.input) !== undefined &&
+    !isTakenOver(args.context, args.event.input),
   /** The model has seen none of it yet. */
   newTurnIsOverBudget: (args) => {
     const { purpose, inputs } = runOf(args.context);

@@ -158,8 +158,8 @@ export type WriteEffect =
   | Decide
   | TaskEffect
   | { type: "keepAsHistory"; messages: number[] }
-  /** Its reason and its notice come with the event. */
-  | { type: "refuseByHook"; messageId: number }
+  /** Its reason and its notice come with the event. `inRun` are the messages that were to be answered with it. */
+  | { type: "refuseByHook"; messageId: number; inRun?: number[] }
   /** Tells their senders when they may write again, unless they know. */
   | { type: "tellOverBudget"; messages: number[]; budget: SpentBudget }
   /** Tells their senders that another's budget has ended the run. */

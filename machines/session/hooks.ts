@@ -1,5 +1,5 @@
 import { assertEvent } from "xstate";
-import { runOf, type SessionContext, type Unheard } from "./context.ts";
+import { messagesOf, runOf, type SessionContext, type Unheard } from "./context.ts";
 import { decide } from "./queue.ts";
 import { type Guards, session } from "./setup.ts";
 import { withUnheard } from "./speech.ts";
@@ -44,8 +44,9 @@ export const hookActions = {
     assertEvent(event, "checked");
     return withUnheard(context.unheard?.filter(({ id }) => id !== event.messageId));
   }),
-  refuseByHook: session.emit(({ context, event }) => ({
-    type: "refuseByHook",
-    messageId: event.type === "checked" ? event.messageId : runOf(context).lead.id,
-  })),
+  refuseByHook: session.emit(({ context, event }) => {
+    if (event.type === "checked") return { type: "refuseByHook", messageId: event.messageId };
+    const { lead, inputs } = runOf(context);
+    return { type: "refuseByHook", messageId: lead.id, inRun: messagesOf(inputs) };
+  }),
 };

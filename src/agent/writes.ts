@@ -42,7 +42,7 @@ export class SessionWrites {
       case "tellSharedBudget":
         return tell(scope, this.ports.setups, effect.messages, "sharedBudget");
       case "refuseByHook":
-        return refuseByHook(scope, effect.messageId, payload.refused, this.ports.setups);
+        return refuseByHook(scope, effect, payload.refused, this.ports.setups);
       case "tellLate":
         return tellLate(scope, this.ports.setups, effect);
       case "keepAsHistory":

@@ -78,8 +78,9 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
       const { messageId, verdict } = effect;
       broadcasts.releaseReady();
       feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
-      if (isFinal(verdict.fate)) ports.reactions.settled(key, messageId);
-      return;
+      if (!isFinal(verdict.fate)) return;
+      ports.checks.end(key, messageId);
+      return ports.reactions.settled(key, messageId);
     }
     case "entry": {
       const { entry } = effect.entry;

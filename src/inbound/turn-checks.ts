@@ -21,6 +21,8 @@ interface Checked {
   leftOut?: { quote: boolean; recent: number[] };
 }
 
+const nameOf = (key: string, id: number): string => `${id} ${key}`;
+
 function quoteOf({ ReplyToBody = "", ReplyToSender: sender, ReplyToAttachments: attachments }: Incoming): Words {
   return { text: ReplyToBody, sender, attachments };
 }
@@ -32,7 +34,7 @@ function mayBeShown({ messages }: AgentStore, message: Incoming, { id, attachmen
 
 /** Asks the `beforeTurn` hooks about the messages that sessions hold back for it. */
 export class TurnChecks {
-  readonly #open = new Set<AbortController>();
+  readonly #open = new Map<string, AbortController>();
 
   constructor(private readonly ports: { stores: Stores; setups: Setups; writer: Writer<SessionPorts> }) {}
 
@@ -42,15 +44,25 @@ export class TurnChecks {
     const turn = Turn.ofStored(setups, store, store.messages.contentOf(id));
     const recent = (turn.message.recent ?? []).map((earlier) => mayBeShown(store, turn.message, earlier) && earlier);
     const controller = new AbortController();
-    this.#open.add(controller);
+    // A session that was rebuilt asks again, and its message may have changed.
+    this.end(key, id);
+    this.#open.set(nameOf(key, id), controller);
     void this.#check(turn, recent, controller.signal).then((checked) => {
-      if (this.#open.delete(controller)) writer.submit(key, recordCheck, checked);
+      if (controller.signal.aborted) return;
+      this.#open.delete(nameOf(key, id));
+      writer.submit(key, recordCheck, checked);
     });
+  }
+
+  /** Calls off the check of a message, if it has one. */
+  end(key: string, id: number): void {
+    this.#open.get(nameOf(key, id))?.abort();
+    this.#open.delete(nameOf(key, id));
   }
 
   /** Their sessions ask again at the next start. */
   close(): void {
-    for (const controller of this.#open) controller.abort();
+    for (const controller of this.#open.values()) controller.abort();
     this.#open.clear();
   }
 

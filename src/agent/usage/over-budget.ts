@@ -31,8 +31,11 @@ export function spentBudgetsFor(
       .map(({ key, until, holder }) => ({ key, until, ...(holder === "sender" && { sender }) })),
   );
   const [first] = inputs;
-  // A plugin that answers in place of the model uses no tokens.
-  return first && spent.length > 0 && scope.contentOf(first.id).prompt?.claimedBy === undefined ? spent : undefined;
+  if (!first || spent.length === 0) return undefined;
+  const { claimedBy, edits } = scope.contentOf(first.id).prompt ?? {};
+  const isEditToCheck = signal.type === "message" && signal.needsCheck && edits !== undefined;
+  // Neither uses tokens: a plugin that answers in place of the model, and an edit on its way to the hooks.
+  return claimedBy !== undefined || isEditToCheck ? undefined : spent;
 }
 
 /** Tells each person once in each conversation when they may write again. One notice serves all who share a turn. */

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { fromOperator } from "../../../src/server/webchat/buttons.ts";
 import { OPEN } from "../../support/harness.ts";
 import { calling, createTool, sending } from "../../support/tools.ts";
+import { DEBOUNCED } from "../inbound/support.ts";
 import { MAIN } from "../people/support.ts";
 import { startWithHook } from "./support.ts";
 
@@ -25,6 +26,15 @@ describe("the beforeSend hook", () => {
     expect([h.channel.texts(), h.asked.length]).toEqual([["Fine", NOTICE], 2]);
     await h.dm("three");
     expect(h.prompts()).not.toContain("bad");
+  });
+
+  it("tells whoever addressed the bot, though their turn ended in chatter", async () => {
+    const h = await start({}, DEBOUNCED);
+    h.model.queue("bad");
+    await h.inRoom("hello", { mention: true });
+    const chatter = await h.inRoom("and more");
+    await h.advance(1000);
+    expect([h.fate(chatter), h.channel.texts()]).toEqual(["refused", [NOTICE]]);
   });
 
   it.each([

@@ -99,6 +99,15 @@ describe("the beforeTurn hook", () => {
     ]);
   });
 
+  it("does not let a spent budget refuse an edit, or a message for a person", async () => {
+    const h = await start({ budgets: { sender: { tokensPerDay: 1 } } });
+    await edit(h, await h.dm("hello"), "better");
+    await h.dm("too much");
+    await h.operate("sessions/takeover", { key: MAIN });
+    await h.dm("for a person");
+    expect([h.fates(), h.model.requests.length]).toEqual([["answered", "applied", "refused", "taken_over"], 1]);
+  });
+
   it("is asked again about a message that is retried", async () => {
     const h = await start();
     await h.dm("bad");
@@ -115,6 +124,7 @@ describe("the beforeTurn hook", () => {
     await remove(h, await h.dm("one"));
     await h.dm("two");
     await h.dm("/stop");
+    expect(h.asked.map(({ signal }) => signal.aborted)).toEqual([true, true]);
     for (const answer of answers) await answer();
     expect([h.fates(), h.model.requests, h.state()]).toEqual([
       ["stopped", "applied", "stopped", "answered"],
