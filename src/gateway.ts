@@ -143,7 +143,8 @@ export class Gateway {
       const reactions = new Reactions({ stores, setups, acknowledgements, transmitter });
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const holds = (scope: string): boolean => this.host.holds(scope);
-      const meter = (this.meter = new Meter({ forgottenAt, setups, writer, reader, holds, clock, log }));
+      const shardOf = (sessionKey: string): number => this.host.shardOf(sessionKey);
+      const meter = (this.meter = new Meter({ forgottenAt, setups, writer, reader, holds, shardOf, clock, log }));
       const runs = new Runs({
         stores,
         setups,

@@ -5,7 +5,7 @@ const load = (): Promise<typeof import("./commands/forget.ts")> => import("./com
 
 function personCommand(program: Command, name: string, description: string): Command {
   return reportingCommand(program, name, description)
-    .requiredOption("--channel <id>", "the person's channel, such as telegram")
+    .requiredOption("--channel <id>", "the channel that they write on")
     .requiredOption("--sender <id>", "their ID there, as `why` shows it")
     .option(
       "--name <name>",

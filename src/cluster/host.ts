@@ -78,6 +78,10 @@ export class ClusterHost extends Engine implements Host {
     return holding?.commits !== undefined && !holding.ended.signal.aborted && this.replica.isClaimed(key);
   }
 
+  shardOf(sessionKey: string): number {
+    return Number(this.replica.partitionOf(sessionKey));
+  }
+
   /** From now on it can read the cluster, though it holds nothing. */
   async meet(): Promise<void> {
     const { stores, log } = this.ports;

@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import type { ChannelError } from "../../channels/contract.ts";
-import { accountOfScope } from "../decisions/scope-keys.ts";
+import { accountOfScope, usageOfScope } from "../decisions/scope-keys.ts";
 import { restOfKey } from "../routing/parse-key.ts";
 
 // What gateways say to each other through Restate, and keep in it.
@@ -24,7 +24,8 @@ export const roomOf = (scope: string): string => scope.replace(/^(agent:[^:]+:.+
 
 /** An account's partition is named as its scope is. The others are numbered, and the agent does not count. */
 export function partitionOf(scope: string, partitions: number): string {
-  return accountOfScope(scope) === undefined ? String(crc32(restOfKey(roomOf(scope))) % partitions) : scope;
+  if (accountOfScope(scope) !== undefined) return scope;
+  return String((usageOfScope(scope)?.shard ?? crc32(restOfKey(roomOf(scope)))) % partitions);
 }
 
 export interface Identity {

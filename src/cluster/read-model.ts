@@ -1,6 +1,8 @@
+import type { Copy } from "../../storage/replica/copy.ts";
 import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { type Cancel, sleep } from "../clock.ts";
 import type { Reader } from "../decisions/decision.ts";
+import { usageOfScope, usageScope } from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
 import { announce } from "./announcer.ts";
@@ -30,7 +32,7 @@ export class ReadModel implements Reader {
       const scan = (): Promise<void> => met.then(() => this.#scan(scopes));
       await replica.restate.unlessDown((this.#lastScan = this.#lastScan.then(scan, scan)));
     } else {
-      const pulled = met.then(() => (scopes.length > 0 ? replica.restate.unlessDown(replica.pull(scopes)) : undefined));
+      const pulled = met.then(() => (scopes.length > 0 ? replica.restate.unlessDown(this.#pull(scopes)) : undefined));
       await (this.#lastRead = Promise.allSettled([this.#lastRead, pulled]).then(() => pulled));
     }
     return await read();
@@ -42,6 +44,14 @@ export class ReadModel implements Reader {
     if (this.#followers.has(scope)) this.read([scope], listener).catch(() => {});
     else void this.#keepUp(scope, listeners);
     return () => void listeners.delete(listener);
+  }
+
+  /** A day's usage stands for all its shards. */
+  #pull(scopes: readonly string[]): Promise<void> {
+    const { replica } = this.ports;
+    const shardsOf = (scope: string): string[] =>
+      Array.from({ length: replica.partitions }, (_, shard) => usageScope(scope, shard));
+    return replica.pull(scopes.flatMap((scope) => (usageOfScope(scope) ? shardsOf(scope) : scope)));
   }
 
   async #keepUp(scope: string, listeners: Set<() => void>): Promise<void> {
@@ -59,9 +69,11 @@ export class ReadModel implements Reader {
       const began = clock.now();
       try {
         if (scope !== "all") {
-          await replica.pull([scope]);
+          await this.#pull([scope]);
           for (const listener of listeners) listener();
-          await mail.call({ name: "follow", scope, input: replica.versionOf(scope) }, FOLLOW_MS);
+          // Usage changes with every turn in the cluster, which is too often to be told of.
+          if (usageOfScope(scope)) await sleep(clock, PAUSE_MS, signal);
+          else await mail.call({ name: "follow", scope, input: replica.versionOf(scope) }, FOLLOW_MS);
         } else await this.read("all", () => sleep(clock, PAUSE_MS + (clock.now() - began) * REST_PER_SCAN, signal));
       } catch (error) {
         if (!signal.aborted) log.warn(`could not follow ${scope}: ${messageOf(error)}`);
@@ -79,7 +91,10 @@ export class ReadModel implements Reader {
     const isWhole = extent === "all" || keepsAll;
     const held = [...replica.epochs.keys()];
     const isWanted = (partition: string): boolean => isWhole || held.includes(partition);
-    const isKept = (scope: string): boolean => isWanted(replica.partitionOf(scope)) || this.#followers.has(scope);
+    // A monthly budget reads the usage of earlier days, which nothing follows.
+    const isUsage = (scope: string): boolean => usageOfScope(scope) !== undefined;
+    const isKept = (scope: string): boolean =>
+      isWanted(replica.partitionOf(scope)) || this.#followers.has(scope) || isUsage(scope);
     const versions = this.#versions;
     for (const partition of versions.keys()) if (!isWanted(partition)) versions.delete(partition);
     for (const scope of isWhole ? [] : replica.copies().flatMap((copy) => copy.scopes("all")))
@@ -94,7 +109,11 @@ export class ReadModel implements Reader {
        ) WHERE version > CASE part WHEN '' THEN 0 ${known.join(" ")} ELSE 0 END`,
     );
     const behind = heads.flatMap(({ name, version }) => (replica.versionOf(name) < version ? name : []));
-    await replica.pull([...behind, ...replica.copies().flatMap((copy) => copy.scopes("unconfirmed").filter(isKept))]);
+    const unsure = (copy: Copy): string[] => [
+      ...copy.scopes("unconfirmed").filter(isKept),
+      ...(isWhole ? [] : copy.scopes("all").filter(isUsage)),
+    ];
+    await replica.pull([...behind, ...replica.copies().flatMap(unsure)]);
     // The newest commit may have been seen only in part.
     for (const { part, version } of heads) versions.set(part, Math.max(versions.get(part) ?? 0, version - 1));
     if (isWhole && !keepsAll) updateMembership(stores.stateDir, { keepsAll: true });

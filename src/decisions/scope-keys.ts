@@ -21,11 +21,16 @@ export const isShared = (scope: string): boolean => scope === SHARED_SCOPE || sc
 /** An agent's sends that belong to no session. */
 export const outboxScope = (agentId: string): string => OUTBOX + agentId;
 
-/** What an agent's model calls used on one day. A cluster copies a scope whole, so one for all time would not do. */
-export const usageScope = (agentId: string, day: string): string => `${USAGE}${agentId}:${day}`;
+/** What an agent's model calls used on one day, in all shards. It can be read and followed, but not written. */
+export const usageOfDay = (agentId: string, day: string): string => `${USAGE}${agentId}:${day}`;
 
-export const dayOfScope = (scope: string): string | undefined =>
-  scope.startsWith(USAGE) ? scope.split(":")[2] : undefined;
+/** A cluster has a shard in each partition, so that a call is stored with its session. A gateway on its own has one. */
+export const usageScope = (ofDay: string, shard: number): string => `${ofDay}:${shard}`;
+
+export function usageOfScope(scope: string): { day: string; shard?: number } | undefined {
+  const [, , day, shard] = scope.startsWith(USAGE) ? scope.split(":") : [];
+  return day === undefined ? undefined : { day, shard: shard === undefined ? undefined : Number(shard) };
+}
 
 const isAgentsOwn = (scope: string): boolean => scope.startsWith(OUTBOX) || scope.startsWith(USAGE);
 

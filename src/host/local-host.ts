@@ -31,6 +31,10 @@ export class LocalHost extends Engine implements Host {
     return true;
   }
 
+  shardOf(): number {
+    return 0;
+  }
+
   protected decideFor<T>(_key: string, decide: () => T): T {
     return decide();
   }

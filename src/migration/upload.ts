@@ -19,10 +19,11 @@ import { getOrCreate } from "../config/setting.ts";
 import {
   accountOfScope,
   accountScope,
-  dayOfScope,
   outboxScope,
   ownerOfScope,
   SHARED_SCOPE,
+  usageOfDay,
+  usageOfScope,
   usageScope,
 } from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
@@ -47,7 +48,7 @@ interface Source {
 }
 
 function* rowsOf({ scope, read }: Source, counts: Uploaded): Generator<RowChange> {
-  for (const change of read(accountOfScope(scope) ?? dayOfScope(scope) ?? ownerOfScope(scope))) {
+  for (const change of read(accountOfScope(scope) ?? usageOfScope(scope)?.day ?? ownerOfScope(scope))) {
     if (sizeOf(change) > MAX_VALUE_BYTES)
       throw new UserError(
         `Cannot import ${scope}: row ${change.key.join()} of ${change.table} is more than a cluster can store.`,
@@ -90,7 +91,9 @@ export async function upload(restate: Restate, folder: string, identity: Identit
     for (const agent of agents) {
       const sessions = ownersIn(agent.db);
       counts.sessions += sessions.length;
-      const days = agent.usage.days().map((day) => usageScope(agent.agentId, day));
+      // The shards of an earlier cluster may be more than this one has.
+      agent.usage.joinShards();
+      const days = agent.usage.days().map((day) => usageScope(usageOfDay(agent.agentId, day), 0));
       add(agent, [outboxScope(agent.agentId), ...days, ...sessions]);
     }
     const lastId = Math.max(0, ...agents.flatMap(({ db }) => NUMBERED_TABLES.map((table) => db.lastId(table))));

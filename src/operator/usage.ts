@@ -6,7 +6,7 @@ import { USAGE_GROUPS, type UsageQuery, type UsageReport } from "../../visualiza
 import { balancesOf, type BudgetFacts } from "../agent/usage/budgets.ts";
 import { agentIds } from "../config/agents.ts";
 import { normaliseAgentId } from "../config/ids.ts";
-import { usageScope } from "../decisions/scope-keys.ts";
+import { usageOfDay } from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
 import { addDays, daysBetween, todayIn, usageZone } from "../rules/calendar.ts";
 import { operation } from "./operation.ts";
@@ -116,7 +116,7 @@ export const USAGE_OPERATIONS = {
     const { from, to } = periodOf(query, today.from);
     const days = new Set([...daysBetween(from, to), ...daysBetween(month.from, today.to)]);
     const agents = stores.openAll(agentIds(facts.config));
-    const scopes = agents.flatMap(({ agentId }) => [...days].map((one) => usageScope(agentId, one)));
+    const scopes = agents.flatMap(({ agentId }) => [...days].map((one) => usageOfDay(agentId, one)));
     return reader.read(scopes, () => usageReport(facts, query, now));
   }),
 };

@@ -205,17 +205,16 @@ const FINDING_SESSIONS = `
   END;
 `;
 
-const COUNTS = `calls INTEGER NOT NULL, failed INTEGER NOT NULL, estimated INTEGER NOT NULL, unpriced INTEGER NOT NULL,
+const CALLS = `day TEXT NOT NULL, model TEXT NOT NULL, shard INTEGER NOT NULL,
+  calls INTEGER NOT NULL, failed INTEGER NOT NULL, estimated INTEGER NOT NULL, unpriced INTEGER NOT NULL,
   input INTEGER NOT NULL, output INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
   cost REAL NOT NULL`;
 
 // The totals are kept apart so that an agent's budget reads a few rows, and so that they outlast a forgotten sender.
 const USAGE = `
-  CREATE TABLE usage_totals (day TEXT NOT NULL, model TEXT NOT NULL, ${COUNTS}, PRIMARY KEY (day, model))
+  CREATE TABLE usage_totals (${CALLS}, PRIMARY KEY (day, model, shard)) STRICT, WITHOUT ROWID;
+  CREATE TABLE usage_senders (sender TEXT NOT NULL, ${CALLS}, PRIMARY KEY (sender, day, model, shard))
     STRICT, WITHOUT ROWID;
-  CREATE TABLE usage_senders (
-    sender TEXT NOT NULL, day TEXT NOT NULL, model TEXT NOT NULL, ${COUNTS}, PRIMARY KEY (sender, day, model)
-  ) STRICT, WITHOUT ROWID;
 
   -- The notices about budgets that have been given, so that none is given twice.
   CREATE TABLE told (

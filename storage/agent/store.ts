@@ -13,7 +13,7 @@ import { type Session, Sessions, type StoredSnapshot } from "./sessions.ts";
 import { type Task, Tasks } from "./tasks.ts";
 import { Told, type ToldRow } from "./told.ts";
 import { type StoredEntry, Transcript } from "./transcript.ts";
-import { UsageLedger, type UsageRow } from "./usage.ts";
+import { type SenderDay, UsageLedger, type UsageRow } from "./usage.ts";
 
 export function agentDatabaseFile(stateDir: string, agentId: string): string {
   return join(stateDir, "agents", agentId, "agent", "chartroom-agent.sqlite");
@@ -50,7 +50,7 @@ export type AgentRecord =
   | { type: "outboxState"; entry: OutboxState }
   | { type: "task"; task: Task }
   | { type: "usage"; row: UsageRow }
-  | { type: "usageForgotten"; row: Pick<UsageRow, "sender" | "day"> }
+  | { type: "usageForgotten"; row: SenderDay }
   | { type: "told"; row: ToldRow; at: number }
   | { type: "erased"; rows: ErasedRows }
   | { type: "pruned"; rows: OldRows };

@@ -8,7 +8,11 @@ export interface UsageRow extends Counts {
   model: string;
   /** As `<channel>:<id>`, or the origin of a turn that nobody typed. */
   sender: string;
+  /** Which of a cluster's partitions stores it. Unset, it is 0. */
+  shard?: number;
 }
+
+export type SenderDay = Required<Pick<UsageRow, "sender" | "day" | "shard">>;
 
 export type UsageKey = "day" | "model" | "sender";
 
@@ -44,15 +48,18 @@ const COLUMNS = {
 
 const COUNTS = Object.keys(COLUMNS) as (keyof Counts)[];
 
-function upsert(table: string, keys: UsageKey[]): string {
-  const columns = [...keys, ...Object.values(COLUMNS)];
-  const added = Object.values(COLUMNS).map((column) => `${column} = ${column} + excluded.${column}`);
-  return `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()})
-          ON CONFLICT DO UPDATE SET ${added.join()}`;
+const TABLES = { usage_totals: "day, model", usage_senders: "sender, day, model" };
+const COUNT_COLUMNS = Object.values(COLUMNS).join();
+const ADDED = Object.values(COLUMNS).map((column) => `${column} = ${column} + excluded.${column}`);
+
+function upsert(table: keyof typeof TABLES, rows?: string): string {
+  const columns = `${TABLES[table]}, shard, ${COUNT_COLUMNS}`;
+  const marks = `VALUES (${columns.replace(/\w+/g, "?")})`;
+  return `INSERT INTO ${table} (${columns}) ${rows ?? marks} ON CONFLICT DO UPDATE SET ${ADDED.join()}`;
 }
 
-const ADD_TO_TOTALS = upsert("usage_totals", ["day", "model"]);
-const ADD_TO_SENDER = upsert("usage_senders", ["sender", "day", "model"]);
+const ADD_TO_TOTALS = upsert("usage_totals");
+const ADD_TO_SENDER = upsert("usage_senders");
 const SUMS = Object.entries(COLUMNS).map(([name, column]) => `sum(${column}) AS ${name}`);
 const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
 const TO_DATE = `${SPENT}, total(iif(day = ?, input + output, 0)) AS dayTokens, total(iif(day = ?, cost, 0)) AS dayCost`;
@@ -75,14 +82,28 @@ export class UsageLedger {
   }
 
   add(row: UsageRow): void {
-    const counts = COUNTS.map((name) => row[name]);
-    this.db.run(ADD_TO_TOTALS, row.day, row.model, ...counts);
-    this.db.run(ADD_TO_SENDER, row.sender, row.day, row.model, ...counts);
+    const rest = [row.shard ?? 0, ...COUNTS.map((name) => row[name])];
+    this.db.run(ADD_TO_TOTALS, row.day, row.model, ...rest);
+    this.db.run(ADD_TO_SENDER, row.sender, row.day, row.model, ...rest);
   }
 
   /** The totals keep what the sender used. */
-  removeSender({ sender, day }: Pick<UsageRow, "sender" | "day">): void {
-    this.db.run("DELETE FROM usage_senders WHERE sender = ? AND day = ?", sender, day);
+  removeSender({ sender, day, shard }: SenderDay): void {
+    this.db.run("DELETE FROM usage_senders WHERE sender = ? AND day = ? AND shard = ?", sender, day, shard);
+  }
+
+  daysOf(sender: string): SenderDay[] {
+    return this.db.all("SELECT DISTINCT sender, day, shard FROM usage_senders WHERE sender = ?", sender);
+  }
+
+  /** Moves all rows into shard 0. The sums stay as they are. */
+  joinShards(): void {
+    this.db.atomically(() => {
+      for (const [table, keys] of Object.entries(TABLES) as [keyof typeof TABLES, string][]) {
+        this.db.run(upsert(table, `SELECT ${keys}, 0, ${COUNT_COLUMNS} FROM ${table} WHERE shard > 0`));
+        this.db.run(`DELETE FROM ${table} WHERE shard > 0`);
+      }
+    });
   }
 
   /** What all senders, or one, have spent in a month and on one of its days. One read serves all their budgets. */

@@ -73,7 +73,8 @@ describe("copyOut", () => {
     const { shared, main, support } = rowsIn(folder);
     expect({ shared, main, support }).toEqual(expected);
 
-    expect(Object.values(shared).map(({ length }) => length)).toEqual([1, 1, 1, 1]);
+    const filled = Object.entries(shared).flatMap(([table, { length }]) => (length > 0 ? `${table}: ${length}` : []));
+    expect(filled.sort()).toEqual(["cursors: 1", "owners: 1", "paired_senders: 1", "pairing_requests: 1"]);
     expect(main.pending_history).toHaveLength(2);
     expect(main.transcript.filter((row) => row.entry.includes(seen.photo))).toHaveLength(1);
     expect(main.outbox.filter((row) => row.session_key === null)).toHaveLength(1);

@@ -17,13 +17,14 @@ export function describeBudgets(blocksFor) {
 
   it("holds a total budget over all sessions and through a restart, warns the owner once, and reports it", async () => {
     const d = await start({ total: { tokensPerDay: 6 * 15, costPerMonth: 1 } });
-    for (const from of "123456") expect(await answerTo(d, from, "hello")).toBe("re: hello");
+    const warnings = () => d.channel.texts("boss").map((text) => /\d+%/.exec(text)[0]);
+    for (const from of "12345") expect(await answerTo(d, from, "hello")).toBe("re: hello");
+    await eventually(() => expect(warnings()).toEqual(["83%"]));
+    expect(await answerTo(d, "6", "hello")).toBe("re: hello");
     const used = ({ stores }) => stores.agent("main").usage.spent({ from: "2000-01-01", to: "9999-01-01" }, "").tokens;
     await eventually(() => d.running().forEach((gateway) => expect(used(gateway)).toBe(90)));
     for (const from of "789") expect(await answerTo(d, from, "hello")).toContain("I have reached my limit");
-    await eventually(() =>
-      expect(d.channel.texts("boss").map((text) => /\d+%/.exec(text)[0])).toEqual(["83%", "100%"]),
-    );
+    await eventually(() => expect(warnings()).toEqual(["83%", "100%"]));
 
     await d.restart();
     for (const from of "abc") expect(await answerTo(d, from, "hello")).toContain("I have reached my limit");

@@ -9,6 +9,7 @@ import { createEchoInstall, until } from "../support/process.ts";
 
 const people = Array.from({ length: 30 }, (_, index) => user(100 + index));
 const [ana] = people;
+const TO_A_GUEST = "I cannot answer at the moment. Please try again later.";
 
 async function allWrite(rig, text, senders = people) {
   const expected = rig.telegram.sent.length + senders.length;
@@ -28,7 +29,7 @@ it("a zeroed page fails its own chats, `why` and `status` say what to do, and th
 
   const second = await rig.gateway();
   const replies = await allWrite(rig, "after");
-  expect([...new Set(replies)]).toEqual([expect.stringContaining("is damaged"), "re: after"]);
+  expect([...new Set(replies)]).toEqual([TO_A_GUEST, "re: after"]);
   expect(second.stderr.match(/is damaged/g)).toHaveLength(1);
   expect((await fetch(`${second.url}/readyz`)).status).toBe(503);
   const said = expect.stringContaining(`${file} is damaged. Stop the gateway and run chartroom restore`);
@@ -50,7 +51,7 @@ it("a zeroed page fails its own chats, `why` and `status` say what to do, and th
 
 it("with only an idle agent's database left to open, Telegram is still polled and `status` still answers", async () => {
   const agents = { defaults: { model: "fake/echo" }, entries: { main: { default: true }, other: {} } };
-  const rig = await createEchoInstall({ agents });
+  const rig = await createEchoInstall({ agents, telegram: { dmPolicy: "open", allowFrom: ["*", ana.id] } });
   await (await rig.gateway()).kill("SIGTERM");
   const files = [sharedDatabaseFile(rig.stateDir), agentDatabaseFile(rig.stateDir, "main")];
   for (const file of files) zeroPage(file, { number: 1 });
@@ -58,8 +59,8 @@ it("with only an idle agent's database left to open, Telegram is still polled an
   expect(await rig.json(["status"])).toMatchObject({ state: "stopped", storageFaults });
 
   await rig.gateway();
-  for (const person of people.slice(0, 2))
-    expect(await allWrite(rig, "hello", [person])).toEqual([expect.stringContaining("is damaged")]);
+  expect(await allWrite(rig, "hello", [ana])).toEqual([expect.stringContaining("is damaged")]);
+  expect(await allWrite(rig, "hello", [people[1]])).toEqual([TO_A_GUEST]);
   const unstoredMessages = join(rig.stateDir, "unstored-messages.jsonl");
   expect(await rig.json(["status"])).toMatchObject({ state: "degraded", storageFaults, unstoredMessages });
 });

@@ -59,7 +59,7 @@ export class Step {
   }
 
   get payer(): Payer {
-    return { agentId: this.turn.agentId, sender: payerOf(payingInput(this.run)) };
+    return { agentId: this.turn.agentId, sessionKey: this.turn.key, sender: payerOf(payingInput(this.run)) };
   }
 
   /** Makes one request and counts it. A plugin that has claimed the turn is no model, and uses no tokens. */

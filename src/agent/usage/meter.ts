@@ -5,11 +5,11 @@ import type { UsageRow } from "../../../storage/agent/usage.ts";
 import type { Cancel, Clock } from "../../clock.ts";
 import { agentIds, defaultAgentId } from "../../config/agents.ts";
 import type { Reader, Writer } from "../../decisions/decision.ts";
-import { outboxScope, usageScope } from "../../decisions/scope-keys.ts";
+import { outboxScope, usageOfDay, usageScope } from "../../decisions/scope-keys.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { messageOf } from "../../errors.ts";
 import type { Log } from "../../log.ts";
-import { addDays, daysBetween, type Today, todayIn, usageZone } from "../../rules/calendar.ts";
+import { daysBetween, type Today, todayIn, usageZone } from "../../rules/calendar.ts";
 import { refOf } from "../model-choices.ts";
 import { estimatePromptTokens, hasTokens } from "../models/bill.ts";
 import { costOf } from "../models/facts/facts.ts";
@@ -21,6 +21,8 @@ import { balancesOf, budgetsOf, isSpent } from "./budgets.ts";
 import { warningFor, warnOwners } from "./warnings.ts";
 
 const REMEMBERED_WARNINGS = 2000;
+/** For how long after midnight another gateway may still add to the day before. */
+const LATE_MS = 60_000;
 const NOTHING: Billed = { input: 0, output: 0 };
 
 export interface MeterPorts {
@@ -28,6 +30,7 @@ export interface MeterPorts {
   writer: Writer<SessionPorts>;
   reader: Reader;
   holds(scope: string): boolean;
+  shardOf(sessionKey: string): number;
   /** When an operator last had the sender forgotten. */
   forgottenAt(sender: string): number | undefined;
   clock: Clock;
@@ -37,6 +40,7 @@ export interface MeterPorts {
 /** Whose budgets a call counts against. */
 export interface Payer {
   agentId: string;
+  sessionKey: string;
   sender: string;
 }
 
@@ -104,10 +108,10 @@ export class Meter {
   }
 
   /** For a step that makes several calls. */
-  async hasBudget({ agentId, sender }: Payer): Promise<boolean> {
+  async hasBudget({ agentId, sessionKey, sender }: Payer): Promise<boolean> {
     const { setups, writer, clock } = this.ports;
     if (!setups.current.config.budgets) return true;
-    const scope = usageScope(agentId, this.#today().day.from);
+    const scope = usageScope(usageOfDay(agentId, this.#today().day.from), this.ports.shardOf(sessionKey));
     // An empty decision is answered once the calls before it are stored.
     if (this.ports.holds(scope)) await writer.request(scope, () => {}, undefined);
     return !balancesOf(setups.current, agentId, sender, clock.now()).some(isSpent);
@@ -122,14 +126,17 @@ export class Meter {
     const { day, month } = this.#today();
     const from = budgets.some(({ per }) => per === "month") ? month.from : day.from;
     const agents = new Set([...agentIds(config), ...setups.current.ledgers().map(({ agentId }) => agentId)]);
-    // Tomorrow too, since another gateway's clock may be ahead.
-    const scopes = daysBetween(from, addDays(day.to, 1)).flatMap((one) => [...agents].map((id) => usageScope(id, one)));
-    const following = scopes.map((scope) => reader.follow(scope));
+    const since = (first: string): string[] =>
+      daysBetween(first, day.to).flatMap((one) => [...agents].map((id) => usageOfDay(id, one)));
+    const stillOpen = todayIn(usageZone(config), clock.now() - LATE_MS).day.from;
+    // A limit can be set below what has been used, or be reached by several gateways together. No call then shows it.
+    const warn = (): void => agentIds(config).forEach((agentId) => this.#warn({ agentId }));
+    const following = since(stillOpen).map((scope) => reader.follow(scope, warn));
+    const next = stillOpen === day.from ? day.until : clock.now() + LATE_MS;
     this.close();
-    this.#following = [...following, clock.at(day.until, () => void this.follow())];
+    this.#following = [...following, clock.at(next, () => void this.follow())];
     try {
-      // A limit can be set below what has been used, and then no call comes that would bring the warning.
-      await reader.read(scopes, () => agentIds(config).forEach((agentId) => this.#warn({ agentId })));
+      await reader.read(since(from), warn);
     } catch (error) {
       this.ports.log.warn(`budgets may lack what other gateways have spent: ${messageOf(error)}`);
     }
@@ -143,11 +150,12 @@ export class Meter {
     return todayIn(usageZone(this.ports.setups.current.config), this.ports.clock.now());
   }
 
-  /** Returns what the run has to wait for. That is nothing if the row shares a commit with the step's result. */
+  /** The row is stored before the step's result, or with it. Only a shard that is not yet held has to be waited for. */
   #record(payer: Payer, model: string, counts: Counts): Promise<void> | undefined {
-    const { writer, reader, setups, log } = this.ports;
-    const row = { day: this.#today().day.from, model, sender: payer.sender, ...counts };
-    const scope = usageScope(payer.agentId, row.day);
+    const { writer, setups, log } = this.ports;
+    const shard = this.ports.shardOf(payer.sessionKey);
+    const row = { day: this.#today().day.from, shard, model, sender: payer.sender, ...counts };
+    const scope = usageScope(usageOfDay(payer.agentId, row.day), shard);
     const lost = (why: string): void =>
       log.warn({ model, ...counts }, `a model call may be missing from the usage and the budgets: ${why}`);
     const name = `${payer.agentId} ${model}`;
@@ -164,10 +172,11 @@ export class Meter {
       return undefined;
     }
 
-    const stored = writer.request(scope, addUsage, row);
-    const failed = (error: unknown): void => lost(messageOf(error));
-    if (!setups.current.config.budgets) return void stored.catch(failed);
-    return stored.then(() => reader.read([scope], () => this.#warn(payer))).catch(failed);
+    const stored = writer.request(scope, addUsage, row).then(
+      () => this.#warn(payer),
+      (error: unknown) => lost(messageOf(error)),
+    );
+    return setups.current.config.budgets && stored;
   }
 
   #warn({ agentId, sender }: { agentId: string; sender?: string }): void {

@@ -9,7 +9,7 @@ import {
   waitInWords,
 } from "../../../visualizations/console/usage-words.ts";
 import { balancesOf, type BudgetFacts, type Spending, spendingOf } from "../../agent/usage/budgets.ts";
-import { usageScope } from "../../decisions/scope-keys.ts";
+import { usageOfDay } from "../../decisions/scope-keys.ts";
 import { daysBetween, todayIn, usageZone } from "../../rules/calendar.ts";
 
 /** Loosely, since the bot's name may come first. To be wrong costs only a read. */
@@ -18,7 +18,7 @@ export const asksForUsage = (message: Incoming): boolean => /\/usage\b/i.test(co
 /** What has to be read before `/usage` is answered. */
 export function usageScopes({ config, ledgers }: BudgetFacts, now: number): string[] {
   const { day, month } = todayIn(usageZone(config), now);
-  return ledgers().flatMap(({ agentId }) => daysBetween(month.from, day.to).map((one) => usageScope(agentId, one)));
+  return ledgers().flatMap(({ agentId }) => daysBetween(month.from, day.to).map((one) => usageOfDay(agentId, one)));
 }
 
 /** What a sender has used, and the budgets that their calls count against. */

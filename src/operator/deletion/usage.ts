@@ -1,14 +1,12 @@
-import type { UsageRow } from "../../../storage/agent/usage.ts";
+import type { SenderDay } from "../../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Traces } from "../../../storage/shared/deletions.ts";
 import type { Writer } from "../../decisions/decision.ts";
-import { usageScope } from "../../decisions/scope-keys.ts";
+import { usageOfDay, usageScope } from "../../decisions/scope-keys.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import type { Stores } from "../../decisions/stores.ts";
 
-const EVER = { from: "0000", to: "9999" };
-
-export function forgetUsage(scope: Scope, row: Pick<UsageRow, "sender" | "day">): void {
+export function forgetUsage(scope: Scope, row: SenderDay): void {
   scope.records.push({ type: "usageForgotten", row });
 }
 
@@ -19,9 +17,9 @@ export async function forgetAllUsage(
 ): Promise<void> {
   for (const { agentId, usage } of stores.openAll()) {
     for (const sender of ids.map((id) => `${channel}:${id}`)) {
-      const days = unlessDamaged(() => usage.sums("day", { ...EVER, sender })) ?? [];
+      const days = unlessDamaged(() => usage.daysOf(sender)) ?? [];
       await Promise.all(
-        days.map(({ name: day }) => writer.request(usageScope(agentId, day), forgetUsage, { sender, day })),
+        days.map((row) => writer.request(usageScope(usageOfDay(agentId, row.day), row.shard), forgetUsage, row)),
       );
     }
   }

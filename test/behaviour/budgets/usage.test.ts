@@ -181,3 +181,22 @@ describe("/usage", () => {
     expect(lines(h, "room").join()).not.toContain("budgets.total");
   });
 });
+
+it("keeps every sum when the shards of a cluster are joined", async () => {
+  const h = await twoDays();
+  const { usage, db } = h.store();
+  const [{ name: _, ...counts }] = usage.sums("day", { from: "2026-01-01", to: "2026-01-01" });
+  for (const [shard, sender] of [
+    [3, "test:1"],
+    [5, "test:1"],
+    [5, "test:9"],
+  ])
+    usage.add({ ...counts, day: "2026-01-01", model: "test/scripted", sender, shard, cost: 0.25 });
+  const before = await usageOf(h);
+  usage.joinShards();
+  expect((await usageOf(h)).by.sender.map(({ name, input }) => [name, input])).toEqual(
+    before.by.sender.map(({ name, input }) => [name, input]),
+  );
+  expect((await usageOf(h)).total).toEqual({ ...before.total, cost: expect.closeTo(0.85) });
+  expect(db.all("SELECT shard FROM usage_totals UNION SELECT shard FROM usage_senders")).toEqual([{ shard: 0 }]);
+});

@@ -21,6 +21,7 @@ it.each([
   ["agent:main:slack:channel:c1", "14"],
   ["agent:main:slack:channel:c1:thread:17.1", "14"],
   ["shared", "11"],
+  ["usage:main:2026-01-01:5", "5"],
   ["account:telegram/default", "account:telegram/default"],
 ])("finds %s where a cluster has stored it", (scope, partition) => {
   expect(partitionOf(scope, 16)).toBe(partition);
