@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { AgentStore } from "../../storage/agent/store.ts";
 import { GATEWAY_TOKEN } from "../rig/config.ts";
-import { medians, now, percentile, print, range, sum } from "../rig/figures.ts";
+import { medians, now, print, range, sum } from "../rig/figures.ts";
 import { withRig } from "../rig/rig.ts";
 
 const CHATS = range(200).map((index) => 1000 + index);
@@ -24,28 +24,48 @@ function seed({ stateDir }, { calls, senders }, agentId = "main") {
   db.close();
 }
 
-/** The machine's speed drifts by more than the difference, so the gateways take short turns and each round is compared. */
-async function cpuPerTurn(rigs, rounds) {
-  const all = Object.values(rigs);
-  for (const rig of all) {
+const SUBJECTS = [
+  ["nothing counted", "unmetered", PRICED],
+  ["usage", "chartroom", PRICED],
+  ["usage and nine budgets", "chartroom", ALL_NINE],
+];
+const ROUNDS = 12;
+
+function withRigs([subject, ...others], body, rigs = []) {
+  if (!subject) return body(rigs);
+  const [, name, config] = subject;
+  return withRig(name, { config }, (rig) => withRigs(others, body, [...rigs, rig]));
+}
+
+/** The machine's speed drifts by more than the difference, so the gateways take short turns. */
+async function cpuPerTurn(rigs) {
+  for (const rig of rigs) {
     seed(rig, { calls: 30 * CHATS.length, senders: CHATS.length });
     await rig.startUp();
     await rig.burst(CHATS, 10);
   }
-  const times = all.map(() => []);
-  for (const round of range(rounds))
-    for (const at of range(all.length).map((index) => (index + round) % all.length))
-      times[at].push((await all[at].burst(CHATS, 2)).cpuMs);
-  const figures = (own) => {
-    const added = own.map((time, round) => 100 * (time / times[0][round] - 1));
+  const times = rigs.map(() => 0);
+  for (const round of range(ROUNDS))
+    for (const at of range(rigs.length).map((index) => (index + round) % rigs.length))
+      times[at] += (await rigs[at].burst(CHATS, 2)).cpuMs / ROUNDS;
+  return times;
+}
+
+/** Two processes of one build differ too, so each repeat has new ones. */
+async function compareCpu(repeats) {
+  const runs = [];
+  for (const _ of range(repeats)) runs.push(await withRigs(SUBJECTS, cpuPerTurn));
+  const total = (at) => sum(runs.map((times) => times[at]));
+  const figures = (at) => {
+    const added = runs.map((times) => 100 * (times[at] / times[0] - 1));
     return {
-      "CPU per turn, 200 chats, ms": sum(own) / rounds,
-      "over the baseline, %": 100 * (sum(own) / sum(times[0]) - 1),
-      "the same by round, lower quartile": percentile(added, 25),
-      "the same by round, upper quartile": percentile(added, 75),
+      "CPU per turn, 200 chats, ms": total(at) / repeats,
+      "over the baseline, %": 100 * (total(at) / total(0) - 1),
+      "least of the repeats": Math.min(...added),
+      "most of the repeats": Math.max(...added),
     };
   };
-  print("Budgets and usage", Object.fromEntries(Object.keys(rigs).map((name, at) => [name, figures(times[at])])));
+  print("Budgets and usage", Object.fromEntries(SUBJECTS.map(([title], at) => [title, figures(at)])));
 }
 
 async function reportTimes(repeats, sizes) {
@@ -73,13 +93,7 @@ async function reportTimes(repeats, sizes) {
 export async function budgets({ repeats, quick }) {
   const swap = "src/agent/usage/meter.ts=bench/rig/no-meter.ts";
   execFileSync(process.execPath, ["scripts/build.mjs", "--swap", swap, "dist/unmetered"]);
-  await withRig("unmetered", { config: PRICED }, (baseline) =>
-    withRig("chartroom", { config: PRICED }, (counted) =>
-      withRig("chartroom", { config: ALL_NINE }, (limited) =>
-        cpuPerTurn({ "nothing counted": baseline, usage: counted, "usage and nine budgets": limited }, repeats * 10),
-      ),
-    ),
-  );
+  await compareCpu(repeats);
   const calls = quick ? 100_000 : 1_000_000;
   const columns = {};
   for (const senders of [calls / 1000, calls / 20, calls])

@@ -29,9 +29,9 @@ export interface Spent {
   cost: number;
 }
 
+/** Of one day, with the cost of its month. */
 export interface SpentToDate extends Spent {
-  dayTokens: number;
-  dayCost: number;
+  monthCost: number;
 }
 
 const COLUMNS = {
@@ -62,9 +62,10 @@ const ADD_TO_TOTALS = upsert("usage_totals");
 const ADD_TO_SENDER = upsert("usage_senders");
 const SUMS = Object.entries(COLUMNS).map(([name, column]) => `sum(${column}) AS ${name}`);
 const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
-const TO_DATE = `${SPENT}, total(iif(day = ?, input + output, 0)) AS dayTokens, total(iif(day = ?, cost, 0)) AS dayCost`;
-const TO_DATE_BY_ALL = `${TO_DATE} FROM usage_totals WHERE day BETWEEN ? AND ?`;
-const TO_DATE_BY_SENDER = `${TO_DATE} FROM usage_senders WHERE day BETWEEN ? AND ? AND sender = ?`;
+const toDate = (rows: string): string =>
+  `${SPENT}, (SELECT total(cost) FROM ${rows} day BETWEEN ? AND ?) AS monthCost FROM ${rows} day = ?`;
+const TO_DATE_BY_ALL = toDate("usage_totals WHERE");
+const TO_DATE_BY_SENDER = toDate("usage_senders WHERE sender = ? AND");
 
 function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, ...values: string[]] {
   const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
@@ -106,11 +107,11 @@ export class UsageLedger {
     });
   }
 
-  /** What all senders, or one, have spent in a month and on one of its days. One read serves all their budgets. */
+  /** What all senders, or one, have spent. One read serves all their budgets. */
   spent(month: Pick<UsageFilter, "from" | "to">, day: string, sender?: string): SpentToDate | undefined {
     const { from, to } = month;
-    if (sender === undefined) return this.db.get(TO_DATE_BY_ALL, day, day, from, to);
-    return this.db.get(TO_DATE_BY_SENDER, day, day, from, to, sender);
+    if (sender === undefined) return this.db.get(TO_DATE_BY_ALL, from, to, day);
+    return this.db.get(TO_DATE_BY_SENDER, sender, from, to, sender, day);
   }
 
   /** One row for each day, model or sender. */

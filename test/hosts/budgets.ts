@@ -21,8 +21,8 @@ export function describeBudgets(blocksFor) {
     for (const from of "12345") expect(await answerTo(d, from, "hello")).toBe("re: hello");
     await eventually(() => expect(warnings()).toEqual(["83%"]));
     expect(await answerTo(d, "6", "hello")).toBe("re: hello");
-    const used = ({ stores }) => stores.agent("main").usage.spent({ from: "2000-01-01", to: "9999-01-01" }, "").tokens;
-    await eventually(() => d.running().forEach((gateway) => expect(used(gateway)).toBe(90)));
+    const used = ({ stores }) => stores.agent("main").usage.sums("model", { from: "0000", to: "9999" })[0].calls;
+    await eventually(() => d.running().forEach((gateway) => expect(used(gateway)).toBe(6)));
     for (const from of "789") expect(await answerTo(d, from, "hello")).toContain("I have reached my limit");
     await eventually(() => expect(warnings()).toEqual(["83%", "100%"]));
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it } from "vitest";
 import { sessionMachine } from "../../machines/session/machine.ts";
+import { inputsAtStake } from "../../src/agent/usage/over-budget.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/decisions/snapshots.ts";
 import { BAN, withBans } from "./ban-steps.ts";
 import { callsModel, isAsUsual, overBudget } from "./budget-steps.ts";
@@ -114,6 +115,13 @@ describe("the session machine with a budget that is spent", () => {
   it("keeps every rule", () => {
     for (const [rule, holds] of Object.entries(RULES))
       expect(budgetSteps().find((step) => !holds(step))?.event, rule).toBeUndefined();
+  });
+
+  it("is told of budgets with every event that would call a model", () => {
+    const calling = [...NAMES.flatMap(walkOf), ...WITH_PEOPLE.flatMap(peopleWalk)].filter(callsModel);
+    expect(
+      calling.find(({ event, before }) => inputsAtStake(event, before.context).length === 0)?.event,
+    ).toBeUndefined();
   });
 
   it("goes on as usual if it is another sender's", () => {

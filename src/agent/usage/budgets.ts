@@ -2,7 +2,7 @@ import type { ChannelRegistry } from "../../../channels/registry.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { Balance, Budget } from "../../../machines/usage.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
-import type { Spent, SpentToDate } from "../../../storage/agent/usage.ts";
+import type { SpentToDate } from "../../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Config } from "../../config/schema.ts";
 import { oncePer } from "../../config/setting.ts";
@@ -39,34 +39,28 @@ export interface BudgetFacts {
   ledgers(this: void): Ledger[];
 }
 
-export type Spending = Record<keyof Today, Spent>;
+const NOTHING: SpentToDate = { tokens: 0, cost: 0, monthCost: 0 };
 
-const nothing = (): Spending => ({ day: { tokens: 0, cost: 0 }, month: { tokens: 0, cost: 0 } });
+const plus = (a: SpentToDate, b = NOTHING): SpentToDate => ({
+  tokens: a.tokens + b.tokens,
+  cost: a.cost + b.cost,
+  monthCost: a.monthCost + b.monthCost,
+});
 
 /** What each holder of a budget has spent. Without a `sender`, theirs is nothing. */
-export function spendingOf(
+function spendingOf(
   ledgers: Ledger[],
   { day, month }: Today,
   agentId: string,
   sender: string | undefined,
-): Record<Budget["holder"], Spending> {
-  const sums = { total: nothing(), agent: nothing(), sender: nothing() };
-  const add = (sum: Spending, spent: SpentToDate | undefined): void => {
-    if (!spent) return;
-    sum.day.tokens += spent.dayTokens;
-    sum.day.cost += spent.dayCost;
-    sum.month.tokens += spent.tokens;
-    sum.month.cost += spent.cost;
-  };
+): Record<Budget["holder"], SpentToDate> {
+  const sums = { total: NOTHING, agent: NOTHING, sender: NOTHING };
   for (const { agentId: id, usage } of ledgers) {
-    const byAll = unlessDamaged(() => usage.spent(month, day.from));
-    add(sums.total, byAll);
-    if (id === agentId) add(sums.agent, byAll);
-    if (sender !== undefined)
-      add(
-        sums.sender,
-        unlessDamaged(() => usage.spent(month, day.from, sender)),
-      );
+    const spentBy = (who?: string): SpentToDate | undefined => unlessDamaged(() => usage.spent(month, day.from, who));
+    const byAll = spentBy();
+    sums.total = plus(sums.total, byAll);
+    if (id === agentId) sums.agent = byAll ?? NOTHING;
+    if (sender !== undefined) sums.sender = plus(sums.sender, spentBy(sender));
   }
   return sums;
 }
@@ -75,8 +69,9 @@ export function spendingOf(
 function hasOwnBudget({ config, channels }: BudgetFacts, payer: string | undefined): boolean {
   const colon = payer?.indexOf(":") ?? -1;
   if (payer === undefined || colon === -1) return false;
+  const exempt = config.budgets?.exempt;
   const person = { channel: payer.slice(0, colon), sender: { id: payer.slice(colon + 1) } };
-  return !isListedOnChannel(config.budgets?.exempt ?? [], channels.traits(person.channel), person);
+  return !exempt || !isListedOnChannel(exempt, channels.traits(person.channel), person);
 }
 
 /** The budgets that a call of this agent counts against. With no `payer`, only those that all senders share. */
@@ -89,6 +84,14 @@ export function balancesOf(facts: BudgetFacts, agentId: string, payer: string | 
   return budgets
     .filter(({ holder }) => holder !== "sender" || sender !== undefined)
     .map(({ key, holder, unit, per, limit }) => {
-      return { key, holder, unit, per, limit, used: spending[holder][per][unit], until: today[per].until };
+      return {
+        key,
+        holder,
+        unit,
+        per,
+        limit,
+        used: spending[holder][per === "month" ? "monthCost" : unit],
+        until: today[per].until,
+      };
     });
 }

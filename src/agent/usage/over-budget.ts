@@ -12,8 +12,11 @@ import { isFirstTold } from "./told.ts";
 import { waitInWords } from "../../../visualizations/console/usage-words.ts";
 
 /** The message, or else the inputs of the run and those that may steer it. */
-function inputsAtStake(signal: SessionSignal, { run, queue }: SessionContext): Input[] {
+export function inputsAtStake(signal: SessionSignal, { run, queue }: SessionContext): Input[] {
   if (signal.type === "message") return signal.input.kind === "unaddressed" ? [] : [signal.input];
+  if (signal.type === "model.wroteBlock") return [];
+  // After such a final, the model is called again only with a new slot, whose grant is checked.
+  if (signal.type === "model.answered" && signal.final.kind !== "empty" && queue.length === 0) return [];
   return run ? [...run.inputs, ...queue.filter(({ source }) => source === run.lead.source)] : [];
 }
 

@@ -1,6 +1,6 @@
 import { commandText, type InboundMessage, type Incoming } from "../../../machines/message.ts";
-import type { Balance } from "../../../machines/usage.ts";
-import type { Spent } from "../../../storage/agent/usage.ts";
+import { type Balance, type Counts, sumOf, tokensOf } from "../../../machines/usage.ts";
+import { unlessDamaged } from "../../../storage/damage.ts";
 import {
   balanceInWords,
   dollarsInWords,
@@ -8,9 +8,9 @@ import {
   tokensInWords,
   waitInWords,
 } from "../../../visualizations/console/usage-words.ts";
-import { balancesOf, type BudgetFacts, type Spending, spendingOf } from "../../agent/usage/budgets.ts";
+import { balancesOf, type BudgetFacts } from "../../agent/usage/budgets.ts";
 import { usageOfDay } from "../../decisions/scope-keys.ts";
-import { daysBetween, todayIn, usageZone } from "../../rules/calendar.ts";
+import { daysBetween, type Period, todayIn, usageZone } from "../../rules/calendar.ts";
 
 /** Loosely, since the bot's name may come first. To be wrong costs only a read. */
 export const asksForUsage = (message: Incoming): boolean => /\/usage\b/i.test(commandText(message));
@@ -22,15 +22,20 @@ export function usageScopes({ config, ledgers }: BudgetFacts, now: number): stri
 }
 
 /** What a sender has used, and the budgets that their calls count against. */
-export interface SenderUsage extends Spending {
+export interface SenderUsage {
+  day: Counts;
+  month: Counts;
   balances: Balance[];
 }
 
 export function readUsage(facts: BudgetFacts, agentId: string, message: InboundMessage, now: number): SenderUsage {
   const sender = `${message.channel}:${message.sender.id}`;
   const today = todayIn(usageZone(facts.config), now);
-  const { day, month } = spendingOf(facts.ledgers(), today, agentId, sender).sender;
-  return { day, month, balances: balancesOf(facts, agentId, sender, now) };
+  const used = ({ from, to }: Period): Counts =>
+    sumOf(
+      facts.ledgers().flatMap(({ usage }) => unlessDamaged(() => usage.sums("sender", { from, to, sender })) ?? []),
+    );
+  return { day: used(today.day), month: used(today.month), balances: balancesOf(facts, agentId, sender, now) };
 }
 
 /** `showsShared` adds the budgets that all senders share. */
@@ -40,8 +45,8 @@ export function usageAnswer(
   now: number,
 ): string {
   const { showsCost, showsShared } = shown;
-  const used = ({ tokens, cost }: Spent): string =>
-    `${tokensInWords(tokens)} tokens${cost > 0 && showsCost ? `, about ${dollarsInWords(cost)}` : ""}`;
+  const used = (counts: Counts): string =>
+    `${tokensInWords(tokensOf(counts))} tokens${counts.cost > 0 && showsCost ? `, about ${dollarsInWords(counts.cost)}` : ""}`;
   const lineOf = (balance: Balance): string => {
     const name = balance.holder === "sender" ? `Your limit for the ${balance.per}` : `\`${balance.key}\``;
     const amounts = balance.unit === "tokens" || showsCost ? ` (${balanceInWords(balance)})` : "";
