@@ -63,9 +63,9 @@ const ADD_TO_SENDER = upsert("usage_senders");
 const SUMS = Object.entries(COLUMNS).map(([name, column]) => `sum(${column}) AS ${name}`);
 const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
 const toDate = (rows: string): string =>
-  `${SPENT}, (SELECT total(cost) FROM ${rows} day BETWEEN ? AND ?) AS monthCost FROM ${rows} day = ?`;
-const TO_DATE_BY_ALL = toDate("usage_totals WHERE");
-const TO_DATE_BY_SENDER = toDate("usage_senders WHERE sender = ? AND");
+  `(${SPENT}, (SELECT total(cost) FROM ${rows} day BETWEEN ? AND ?) AS monthCost FROM ${rows} day = ?)`;
+const TO_DATE = `SELECT a.*, s.tokens AS senderTokens, s.cost AS senderCost, s.monthCost AS senderMonthCost
+  FROM ${toDate("usage_totals WHERE")} a, ${toDate("usage_senders WHERE sender = ? AND")} s`;
 
 function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, ...values: string[]] {
   const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
@@ -107,11 +107,11 @@ export class UsageLedger {
     });
   }
 
-  /** What all senders, or one, have spent. One read serves all their budgets. */
-  spent(month: Pick<UsageFilter, "from" | "to">, day: string, sender?: string): SpentToDate | undefined {
-    const { from, to } = month;
-    if (sender === undefined) return this.db.get(TO_DATE_BY_ALL, from, to, day);
-    return this.db.get(TO_DATE_BY_SENDER, sender, from, to, sender, day);
+  /** What all senders have spent, and what one has. Each turn asks this several times, so it is one statement. */
+  spent({ from, to }: UsageFilter, day: string, sender: string | null): Record<"all" | "sender", SpentToDate> {
+    type Row = SpentToDate & Record<`sender${Capitalize<keyof SpentToDate>}`, number>;
+    const row = this.db.get<Row>(TO_DATE, from, to, day, sender, from, to, sender, day) as Row;
+    return { all: row, sender: { tokens: row.senderTokens, cost: row.senderCost, monthCost: row.senderMonthCost } };
   }
 
   /** One row for each day, model or sender. */

@@ -41,7 +41,7 @@ export interface BudgetFacts {
 
 const NOTHING: SpentToDate = { tokens: 0, cost: 0, monthCost: 0 };
 
-const plus = (a: SpentToDate, b = NOTHING): SpentToDate => ({
+const plus = (a: SpentToDate, b: SpentToDate): SpentToDate => ({
   tokens: a.tokens + b.tokens,
   cost: a.cost + b.cost,
   monthCost: a.monthCost + b.monthCost,
@@ -56,11 +56,11 @@ function spendingOf(
 ): Record<Budget["holder"], SpentToDate> {
   const sums = { total: NOTHING, agent: NOTHING, sender: NOTHING };
   for (const { agentId: id, usage } of ledgers) {
-    const spentBy = (who?: string): SpentToDate | undefined => unlessDamaged(() => usage.spent(month, day.from, who));
-    const byAll = spentBy();
-    sums.total = plus(sums.total, byAll);
-    if (id === agentId) sums.agent = byAll ?? NOTHING;
-    if (sender !== undefined) sums.sender = plus(sums.sender, spentBy(sender));
+    const spent = unlessDamaged(() => usage.spent(month, day.from, sender ?? null));
+    if (!spent) continue;
+    sums.total = plus(sums.total, spent.all);
+    sums.sender = plus(sums.sender, spent.sender);
+    if (id === agentId) sums.agent = spent.all;
   }
   return sums;
 }
