@@ -72,6 +72,8 @@ export class Database {
   #cannotOpen: DamageError | undefined;
   /** The damage that the open transaction has met. SQLite then refuses its writes, even if the error was caught. */
   #spoiledBy: DamageError | undefined;
+  /** Counts the rollbacks, and the rows that a cluster's copy has taken in. What was read before one may be wrong. */
+  invalidations = 0;
   /** Called each time that damage is met. */
   onDamage: (() => void) | undefined;
 
@@ -154,6 +156,7 @@ export class Database {
       this.run(nested ? "RELEASE work" : "COMMIT");
       return result;
     } catch (error) {
+      this.invalidations++;
       // After some failures, such as a full disk, SQLite has already rolled everything back.
       if (this.#db.inTransaction) this.#db.exec(nested ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
       throw error;

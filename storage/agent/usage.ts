@@ -1,4 +1,4 @@
-import type { Counts, NamedCounts } from "../../machines/usage.ts";
+import { type Counts, type NamedCounts, tokensOf } from "../../machines/usage.ts";
 import type { Database } from "../database.ts";
 
 export interface UsageRow extends Counts {
@@ -34,6 +34,12 @@ export interface SpentToDate extends Spent {
   monthCost: number;
 }
 
+export const plus = (a: SpentToDate, b: SpentToDate): SpentToDate => ({
+  tokens: a.tokens + b.tokens,
+  cost: a.cost + b.cost,
+  monthCost: a.monthCost + b.monthCost,
+});
+
 const COLUMNS = {
   calls: "calls",
   failed: "failed",
@@ -63,9 +69,10 @@ const ADD_TO_SENDER = upsert("usage_senders");
 const SUMS = Object.entries(COLUMNS).map(([name, column]) => `sum(${column}) AS ${name}`);
 const SPENT = "SELECT total(input + output) AS tokens, total(cost) AS cost";
 const toDate = (rows: string): string =>
-  `(${SPENT}, (SELECT total(cost) FROM ${rows} day BETWEEN ? AND ?) AS monthCost FROM ${rows} day = ?)`;
-const TO_DATE = `SELECT a.*, s.tokens AS senderTokens, s.cost AS senderCost, s.monthCost AS senderMonthCost
-  FROM ${toDate("usage_totals WHERE")} a, ${toDate("usage_senders WHERE sender = ? AND")} s`;
+  `${SPENT}, (SELECT total(cost) FROM ${rows} day BETWEEN ? AND ?) AS monthCost FROM ${rows} day = ?`;
+const TO_DATE_BY_ALL = toDate("usage_totals WHERE");
+const TO_DATE_BY_SENDER = toDate("usage_senders WHERE sender = ? AND");
+const REMEMBERED_SENDERS = 2000;
 
 function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, ...values: string[]] {
   const tests = Object.entries({ sender, model }).filter((test): test is [string, string] => test[1] !== undefined);
@@ -75,6 +82,9 @@ function conditionOf({ from, to, sender, model }: UsageFilter): [where: string, 
 
 /** An agent's model calls, summed by day and model, and again by sender. It outlasts the sessions that made them. */
 export class UsageLedger {
+  /** A turn checks its budgets several times, so what was read is kept and added to. The key of all senders is unset. */
+  #known: { day: string; invalidations: number; spent: Map<string | undefined, SpentToDate> } | undefined;
+
   constructor(private readonly db: Database) {}
 
   /** A database that no gateway has opened since its upgrade has no such tables. */
@@ -86,11 +96,18 @@ export class UsageLedger {
     const rest = [row.shard ?? 0, ...COUNTS.map((name) => row[name])];
     this.db.run(ADD_TO_TOTALS, row.day, row.model, ...rest);
     this.db.run(ADD_TO_SENDER, row.sender, row.day, row.model, ...rest);
+    if (this.#known?.day !== row.day) this.#known = undefined;
+    for (const sender of [undefined, row.sender]) {
+      const spent = this.#known?.spent.get(sender);
+      if (spent)
+        this.#known?.spent.set(sender, plus(spent, { tokens: tokensOf(row), cost: row.cost, monthCost: row.cost }));
+    }
   }
 
   /** The totals keep what the sender used. */
   removeSender({ sender, day, shard }: SenderDay): void {
     this.db.run("DELETE FROM usage_senders WHERE sender = ? AND day = ? AND shard = ?", sender, day, shard);
+    this.#known = undefined;
   }
 
   daysOf(sender: string): SenderDay[] {
@@ -107,11 +124,23 @@ export class UsageLedger {
     });
   }
 
-  /** What all senders have spent, and what one has. Each turn asks this several times, so it is one statement. */
-  spent({ from, to }: UsageFilter, day: string, sender: string | null): Record<"all" | "sender", SpentToDate> {
-    type Row = SpentToDate & Record<`sender${Capitalize<keyof SpentToDate>}`, number>;
-    const row = this.db.get<Row>(TO_DATE, from, to, day, sender, from, to, sender, day) as Row;
-    return { all: row, sender: { tokens: row.senderTokens, cost: row.senderCost, monthCost: row.senderMonthCost } };
+  /** What all senders, or one, have spent on a day of a month. */
+  spent({ from, to }: UsageFilter, day: string, sender?: string): SpentToDate {
+    const { invalidations } = this.db;
+    if (
+      this.#known?.day !== day ||
+      this.#known.invalidations !== invalidations ||
+      this.#known.spent.size > REMEMBERED_SENDERS
+    )
+      this.#known = { day, invalidations, spent: new Map() };
+    const { spent } = this.#known;
+    const found =
+      spent.get(sender) ??
+      ((sender === undefined
+        ? this.db.get(TO_DATE_BY_ALL, from, to, day)
+        : this.db.get(TO_DATE_BY_SENDER, sender, from, to, sender, day)) as SpentToDate);
+    spent.set(sender, found);
+    return found;
   }
 
   /** One row for each day, model or sender. */

@@ -41,6 +41,7 @@ export class Table {
   }
 
   write({ key, row }: RowChange): void {
+    this.db.invalidations++;
     if (!row) return void this.db.run(`DELETE FROM ${this.name} WHERE ${this.#isKey}`, ...key);
     this.#files?.release(Number(key[0]));
     const stored = this.#files ? { ...row, entry: this.#files.moveOut(Number(key[0]), String(row.entry)) } : row;

@@ -2,7 +2,7 @@ import type { ChannelRegistry } from "../../../channels/registry.ts";
 import type { Input } from "../../../machines/session/context.ts";
 import type { Balance, Budget } from "../../../machines/usage.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
-import type { SpentToDate } from "../../../storage/agent/usage.ts";
+import { plus, type SpentToDate } from "../../../storage/agent/usage.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { Config } from "../../config/schema.ts";
 import { oncePer } from "../../config/setting.ts";
@@ -41,12 +41,6 @@ export interface BudgetFacts {
 
 const NOTHING: SpentToDate = { tokens: 0, cost: 0, monthCost: 0 };
 
-const plus = (a: SpentToDate, b: SpentToDate): SpentToDate => ({
-  tokens: a.tokens + b.tokens,
-  cost: a.cost + b.cost,
-  monthCost: a.monthCost + b.monthCost,
-});
-
 /** What each holder of a budget has spent. Without a `sender`, theirs is nothing. */
 function spendingOf(
   ledgers: Ledger[],
@@ -56,11 +50,11 @@ function spendingOf(
 ): Record<Budget["holder"], SpentToDate> {
   const sums = { total: NOTHING, agent: NOTHING, sender: NOTHING };
   for (const { agentId: id, usage } of ledgers) {
-    const spent = unlessDamaged(() => usage.spent(month, day.from, sender ?? null));
-    if (!spent) continue;
-    sums.total = plus(sums.total, spent.all);
-    sums.sender = plus(sums.sender, spent.sender);
-    if (id === agentId) sums.agent = spent.all;
+    const spentBy = (who?: string): SpentToDate => unlessDamaged(() => usage.spent(month, day.from, who)) ?? NOTHING;
+    const byAll = spentBy();
+    sums.total = plus(sums.total, byAll);
+    if (id === agentId) sums.agent = byAll;
+    if (sender !== undefined) sums.sender = plus(sums.sender, spentBy(sender));
   }
   return sums;
 }

@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { sumOf } from "../../../machines/usage.ts";
+import { Table } from "../../../storage/replica/tables.ts";
 import { OPERATIONS } from "../../../src/operator/operations.ts";
 import { createMetrics } from "../../../src/server/metrics.ts";
 import { createScriptedModel, failing } from "../../support/scripted-model.ts";
@@ -199,4 +201,27 @@ it("keeps every sum when the shards of a cluster are joined", async () => {
   );
   expect((await usageOf(h)).total).toEqual({ ...before.total, cost: expect.closeTo(0.85) });
   expect(db.all("SELECT shard FROM usage_totals UNION SELECT shard FROM usage_senders")).toEqual([{ shard: 0 }]);
+});
+
+it("remembers what was spent only for as long as the database says the same", async () => {
+  const { usage, db } = (await startWithBudgets()).store();
+  const call = { ...sumOf([]), day: "2026-01-02", model: "m", sender: "test:1", shard: 0, input: 1, cost: 2 };
+  const month = { from: "2026-01-01", to: "2026-01-31" };
+  const spent = () => [undefined, "test:1"].flatMap((sender) => Object.values(usage.spent(month, call.day, sender)));
+  const steps = [
+    [() => usage.add(call), [1, 2, 2, 1, 2, 2]],
+    [() => usage.add({ ...call, sender: "test:2" }), [2, 4, 4, 1, 2, 2]],
+    [() => usage.add({ ...call, day: "2026-01-01" }), [2, 4, 6, 1, 2, 4]],
+    [
+      () => expect(() => db.atomically(() => (usage.add(call), db.run("nonsense")))).toThrow("syntax"),
+      [2, 4, 6, 1, 2, 4],
+    ],
+    [() => usage.removeSender(call), [2, 4, 6, 0, 0, 2]],
+    [() => new Table(db, "usage_totals").write({ key: [call.day, "m", 0], row: null }), [0, 0, 2, 0, 0, 2]],
+  ];
+  expect(spent()).toEqual([0, 0, 0, 0, 0, 0]);
+  for (const [step, expected] of steps) {
+    step();
+    expect(spent()).toEqual(expected);
+  }
 });
