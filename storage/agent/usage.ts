@@ -1,4 +1,4 @@
-import { type Counts, type NamedCounts, tokensOf } from "../../machines/usage.ts";
+import type { Counts, NamedCounts } from "../../machines/usage.ts";
 import type { Database } from "../database.ts";
 
 export interface UsageRow extends Counts {
@@ -100,7 +100,10 @@ export class UsageLedger {
     for (const sender of [undefined, row.sender]) {
       const spent = this.#known?.spent.get(sender);
       if (spent)
-        this.#known?.spent.set(sender, plus(spent, { tokens: tokensOf(row), cost: row.cost, monthCost: row.cost }));
+        this.#known?.spent.set(
+          sender,
+          plus(spent, { tokens: row.input + row.output, cost: row.cost, monthCost: row.cost }),
+        );
     }
   }
 
