@@ -51,7 +51,7 @@ it("a zeroed page fails its own chats, `why` and `status` say what to do, and th
 
 it("with only an idle agent's database left to open, Telegram is still polled and `status` still answers", async () => {
   const agents = { defaults: { model: "fake/echo" }, entries: { main: { default: true }, other: {} } };
-  const rig = await createEchoInstall({ agents, telegram: { dmPolicy: "open", allowFrom: ["*", ana.id] } });
+  const rig = await createEchoInstall({ agents, guests: { showDetails: true } });
   await (await rig.gateway()).kill("SIGTERM");
   const files = [sharedDatabaseFile(rig.stateDir), agentDatabaseFile(rig.stateDir, "main")];
   for (const file of files) zeroPage(file, { number: 1 });
@@ -59,8 +59,8 @@ it("with only an idle agent's database left to open, Telegram is still polled an
   expect(await rig.json(["status"])).toMatchObject({ state: "stopped", storageFaults });
 
   await rig.gateway();
-  expect(await allWrite(rig, "hello", [ana])).toEqual([expect.stringContaining("is damaged")]);
-  expect(await allWrite(rig, "hello", [people[1]])).toEqual([TO_A_GUEST]);
+  for (const person of people.slice(0, 2))
+    expect(await allWrite(rig, "hello", [person])).toEqual([expect.stringContaining("is damaged")]);
   const unstoredMessages = join(rig.stateDir, "unstored-messages.jsonl");
   expect(await rig.json(["status"])).toMatchObject({ state: "degraded", storageFaults, unstoredMessages });
 });
