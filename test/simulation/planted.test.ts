@@ -128,24 +128,24 @@ const UNFAIR = [
   [
     "a slot that is held while backing off",
     IN_TIME,
-    1,
+    4,
     () =>
       plant(Router.prototype, "tell", function (real, signal, at) {
         const isBackingOff = signal.phase === "busy" && signal.key.startsWith("agent:second:");
         return real(isBackingOff ? { ...signal, phase: "holdsSlot" } : signal, at);
       }),
   ],
-  ["giving up after the retries", GIVEN_UP, 1, () => plant(guards, "mayAwaitProvider", () => false)],
+  ["giving up after the retries", GIVEN_UP, 4, () => plant(guards, "mayAwaitProvider", () => false)],
   [
     "waiting in silence",
     "whoever waits for a provider is told",
-    1,
+    4,
     () => plant(guards, "someoneIsUntold", () => false),
   ],
   [
     "every chat calling a provider that is down",
     "an outage is probed by a few calls",
-    5,
+    12,
     () => plant(Outages.prototype, "call", (_, ...values) => values.at(-1)()),
   ],
   ["counting downtime towards the deadline", GIVEN_UP, 6, () => withoutEvents("downtime")],
@@ -172,13 +172,13 @@ const CARELESS = [
   [
     "taking a denial for a yes",
     "an unapproved call never runs",
-    2,
+    7,
     () => plantSignal((signal) => signal.type === "approval.answered" && { signal: { ...signal, isApproved: true } }),
   ],
   [
     "repeating an approved call after a crash",
     "an approved call never runs twice",
-    5,
+    11,
     () =>
       plant(actions.settleCall, "assignment", (real, args) => {
         const { run } = real(args);
@@ -214,7 +214,7 @@ const CARELESS = [
   [
     "keeping a denial's reason from the model",
     "the model is told of a denial",
-    3,
+    7,
     () =>
       plantSignal((_, payload) => payload?.answer && { payload: { answer: { ...payload.answer, reason: undefined } } }),
   ],
@@ -240,13 +240,13 @@ const CARELESS = [
   [
     "leaving the model's words in place of the reviewer's",
     "the transcript has what was really sent",
-    1,
+    2,
     () => plant(Scope.prototype, "rewriteEntry", (real, id, entry) => entry.editedBy || real(id, entry)),
   ],
   [
     "letting a run go on in a chat that is taken over",
     "no model runs for a chat that is taken over",
-    2,
+    3,
     () => plant(guards, "runIsTakenOver", () => false),
   ],
   [
@@ -262,7 +262,7 @@ const CARELESS = [
   [
     "posting a person's reply again when it is retried",
     "a person's reply is sent once, and the model knows of it",
-    2,
+    3,
     () => plant(Transcript.prototype, "latest", () => []),
   ],
 ];
