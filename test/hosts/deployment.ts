@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFailed, onTestFinished, vi } from "vitest";
+import { onTestFailed, onTestFinished } from "vitest";
 import { OPERATIONS } from "../../src/operator/operations.ts";
 import { explain } from "../../src/operator/why.ts";
 import { Service } from "../../src/serve.ts";
@@ -11,7 +11,22 @@ import { dm, inRoom } from "../support/messages.ts";
 import { createScriptedModel } from "../support/scripted-model.ts";
 import { createLocatingChannel } from "../support/test-channel.ts";
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 25_000, interval: 10 });
+/**
+ * Repeats a check until it passes, for up to 25 s. The gateways share this thread, so after a slow check it pauses
+ * for longer: `vi.waitFor` would start the next at once, and leave them almost no time.
+ */
+export async function eventually(check) {
+  const deadline = performance.now() + 25_000;
+  for (;;) {
+    const began = performance.now();
+    try {
+      return await check();
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+      await sleep(Math.min(1000, 10 + 9 * (performance.now() - began)));
+    }
+  }
+}
 
 /**
  * Gateways in this process, on the real clock, around one in-memory channel and one scripted model. There is one for

@@ -9,11 +9,8 @@ const UNHURRIED = { messages: { queue: { debounceMsByChannel: { test: 0 } } } };
 /** What must hold under load on either host. `blocksFor` is as in `describeBehaviour`. */
 export function describeLoad(blocksFor) {
   const start = async (config) => deploy(await blocksFor(), config);
-  // The gateways share this thread. Asking about every message at each poll would leave them little of it.
   const answered = (d, messages) =>
-    eventually(() => {
-      for (const message of messages.toReversed()) expect(d.fates(message)).toEqual(["answered"]);
-    });
+    eventually(() => expect(d.fates(...messages)).toEqual(messages.map(() => "answered")));
   const waitingFor = (d, count) => eventually(() => expect(d.waiting()).toHaveLength(count));
 
   describe("under load", () => {
