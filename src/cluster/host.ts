@@ -32,6 +32,8 @@ const REVIEW_MS = 250;
 /** A gateway whose copy has refused writes for this long leaves, since the others can do its work. */
 const STUCK_MS = 3000;
 const AWAY_MS = 30_000;
+/** Sessions and then accounts each wait for their sends. A send that is not stored in the time left is repeated. */
+const HAND_OVER_MS = 2 * SEND_GRACE_MS + 6000;
 const LARGE_RECORDS = new Set(["message", "messageContent", "entry", "entryContent", "outbox", "task"]);
 
 /** A row's JSON is text inside its page's. */
@@ -124,7 +126,7 @@ export class ClusterHost extends Engine implements Host {
 
   override async drain(): Promise<void> {
     await super.drain();
-    await atMost(this.ports.clock, 2 * SEND_GRACE_MS, () => this.holdings.handOverAll());
+    await atMost(this.ports.clock, HAND_OVER_MS, () => this.holdings.handOverAll());
     this.#stopping.abort();
   }
 

@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { isFinal } from "../../machines/fate.ts";
-import { systemClock } from "../../src/clock.ts";
+import { systemClock, withResolvers } from "../../src/clock.ts";
 import { Restate } from "../../src/cluster/restate.ts";
 import { Sqlite } from "../../storage/sqlite.ts";
 import { deploy, eventually } from "../hosts/deployment.ts";
@@ -161,6 +161,28 @@ describe("a reply that another gateway has to send", () => {
     const messages = await Promise.all(written);
     await eventually(() => expect(d.fates(...messages).filter((fate) => !isFinal(fate))).toEqual([]));
     expect(arrived).toEqual([...new Set(arrived)]);
+  });
+
+  it("goes out once, although that one stops and Restate is slow to store that it was sent", async () => {
+    const { d, reader, from } = await sentByAnother();
+    const { gateway } = reader;
+    const { partition } = Restate.prototype;
+    const stopped = withResolvers();
+    d.channel.intercept = (call) => {
+      if (call !== "send") return;
+      d.channel.intercept = () => {};
+      let slowness;
+      vi.spyOn(Restate.prototype, "partition").mockImplementation(async function (name, handler, ...rest) {
+        if (this === gateway.host.restate && name === ACCOUNT && handler === "commit") await (slowness ??= sleep(5000));
+        return partition.call(this, name, handler, ...rest);
+      });
+      reader.gateway = undefined;
+      stopped.resolve(gateway.stop());
+    };
+    const message = await d.dm("hello", { from });
+    await stopped.promise;
+    await answered(d, message);
+    expect(d.channel.texts()).toEqual(["re: hello"]);
   });
 
   it.for([
