@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFailed, onTestFinished } from "vitest";
+import { onTestFailed, onTestFinished, vi } from "vitest";
 import { OPERATIONS } from "../../src/operator/operations.ts";
 import { explain } from "../../src/operator/why.ts";
 import { Service } from "../../src/serve.ts";
@@ -11,21 +11,18 @@ import { dm, inRoom } from "../support/messages.ts";
 import { createScriptedModel } from "../support/scripted-model.ts";
 import { createLocatingChannel } from "../support/test-channel.ts";
 
-/**
- * Repeats a check until it passes, for up to 25 s. The gateways share this thread, so after a slow check it pauses
- * for longer: `vi.waitFor` would start the next at once, and leave them almost no time.
- */
-export async function eventually(check) {
-  const deadline = performance.now() + 25_000;
-  for (;;) {
+/** The gateways share this thread, so a slow check is followed by a longer pause, or they would get almost no time. */
+export function eventually(check) {
+  async function attempt() {
     const began = performance.now();
     try {
       return await check();
     } catch (error) {
-      if (performance.now() > deadline) throw error;
-      await sleep(Math.min(1000, 10 + 9 * (performance.now() - began)));
+      await sleep(Math.min(1000, 9 * (performance.now() - began)));
+      throw error;
     }
   }
+  return vi.waitFor(attempt, { timeout: 25_000, interval: 10 });
 }
 
 /**
