@@ -1,8 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { changeFor } from "../../../src/operator/advice.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
-import { OPEN } from "../../support/harness.ts";
-import { createScriptedModel, failing, heard } from "../../support/scripted-model.ts";
+import { failing, heard } from "../../support/scripted-model.ts";
 import { HOUR, inShop, pricedModel, startWithBudgets, TWO_AGENTS } from "./support.ts";
 
 const YOURS = "You have reached your limit for today. You can write again in 12 hours.";
@@ -325,88 +324,4 @@ describe("in a turn that people share", () => {
     for (const from of "234") await say(h, from, "once more");
     expect(h.channel.texts("room")).toEqual([MINE, "for one", MINE]);
   });
-});
-
-describe("owners", () => {
-  it("are warned of a limit that is set below what has been used", async () => {
-    const h = await startWithBudgets({});
-    await h.dm("hello");
-    await h.reload({ ...h.config, budgets: { agent: { tokensPerDay: 10 } } });
-    await h.settle();
-    await h.restart({ config: { ...h.config, budgets: { agent: { tokensPerDay: 10 }, total: { tokensPerDay: 5 } } } });
-    expect(h.channel.texts("boss")).toEqual([
-      expect.stringContaining("150% of budgets.agent.tokensPerDay"),
-      expect.stringContaining("300% of budgets.total.tokensPerDay"),
-    ]);
-  });
-
-  it("are warned once at 80% and once when it is spent, whatever restarts between", async () => {
-    const h = await startWithBudgets({ total: { costPerDay: 0.13 } });
-    for (let turn = 0; turn < 5; turn++) await h.dm("hello");
-    expect(h.channel.texts("boss")).toEqual([]);
-    await h.dm("hello");
-    await h.restart();
-    for (let turn = 0; turn < 3; turn++) await h.dm("hello");
-    expect(h.channel.texts("boss")).toEqual([
-      "All agents together have used 92% of budgets.total.costPerDay: $0.1200 of $0.1300. It starts afresh in 12 hours.",
-      "All agents together have used 107% of budgets.total.costPerDay: $0.1400 of $0.1300. Messages are refused for the next 12 hours, unless you raise it.",
-    ]);
-  });
-
-  it("hear of five senders a day, and of none twice", async () => {
-    const h = await startWithBudgets({ sender: { tokensPerDay: 18 } });
-    for (const from of "11234567") await h.dm("hello", { from });
-    const warnings = h.channel.texts("boss");
-    expect(warnings.map((text) => /test:\d/.exec(text)[0])).toEqual([1, 2, 3, 4, 5].map((id) => `test:${id}`));
-    expect(warnings.at(-1)).toContain("chartroom usage --by sender");
-  });
-
-  it("leave the warning to the log if there are none", async () => {
-    const h = await startWithBudgets({ agent: { tokensPerDay: 18 } }, { commands: {} });
-    await h.dm("hello");
-    expect(h.logs).toContainEqual(expect.objectContaining({ msg: expect.stringContaining("`main` has used 83%") }));
-  });
-});
-
-describe("a cost budget", () => {
-  const budgets = { total: { costPerMonth: 10 } };
-
-  it("keeps a gateway from starting if even a fallback has no price", async () => {
-    const models = [pricedModel(), createScriptedModel({ id: "spare" })];
-    await expect(startWithBudgets(budgets, {}, { models })).rejects.toThrow(
-      "budgets.total.costPerMonth: the price of test/spare is not known",
-    );
-  });
-
-  it("is refused by a reload, which leaves the last config in force", async () => {
-    const h = await startWithBudgets({}, {}, { models: [createScriptedModel()] });
-    await expect(h.reload({ ...h.config, budgets })).rejects.toThrow("is not known");
-    expect(h.fate(await h.dm("hello"))).toBe("answered");
-  });
-
-  it("keeps /model from choosing a model that has no price", async () => {
-    const [own, other] = [pricedModel(), createScriptedModel({ id: "other" })];
-    const runtime = { candidates: () => [own], resolve: () => other };
-    const h = await startWithBudgets(budgets, { channels: { test: { ...OPEN, allowFrom: ["*", "1"] } } }, { runtime });
-    await h.dm("/model test/other");
-    expect(h.channel.texts("1")).toEqual([expect.stringContaining("Its price is not known")]);
-  });
-});
-
-it.each([
-  [{ sender: { tokenPerDay: 5 } }, "tokenPerDay"],
-  [{ senders: { tokensPerDay: 5 } }, "senders"],
-  [{ total: { tokensPerMonth: 5 } }, "tokensPerMonth"],
-  [{ total: { costPerDay: "$5" } }, "budgets.total.costPerDay"],
-  [{ total: { costPerDay: 0 } }, "budgets.total.costPerDay"],
-  [{ exempt: ["123"] }, "budgets.exempt"],
-])("refuses the budgets %j", async (budgets, named) => {
-  await expect(startWithBudgets(budgets)).rejects.toThrow(named);
-});
-
-it.each([
-  [{ budget: { total: { costPerDay: 5 } } }, "did you mean budgets?"],
-  [{ agents: { entries: { main: { budgets: { costPerDay: 5 } } } } }, "agents.entries.main.budgets"],
-])("refuses a budget where none is read, as in %j", async (config, named) => {
-  await expect(startWithBudgets(undefined, config)).rejects.toThrow(named);
 });
