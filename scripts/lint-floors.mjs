@@ -19,6 +19,7 @@ const FLOORS = [
   "host",
   // Stages
   "operator",
+  "schedules",
   "inbound",
   "agent",
   "outbound",

@@ -21,6 +21,7 @@ import { DEFAULT_ACCOUNT } from "./config/ids.ts";
 import type { Config } from "./config/schema.ts";
 import { Connections } from "./connections/connections.ts";
 import { Webhooks } from "./connections/webhooks.ts";
+import { agentOfScope, jobsOfAgent, jobsScope } from "./decisions/scope-keys.ts";
 import { Stores } from "./decisions/stores.ts";
 import { UserError } from "./errors.ts";
 import { type EffectPorts, performEffects } from "./host/effects.ts";
@@ -43,6 +44,7 @@ import { Acknowledgements } from "./outbound/acknowledgements.ts";
 import type { PostEnded } from "./outbound/delivery.ts";
 import { Transmitter } from "./outbound/transmit.ts";
 import { WEBCHAT } from "./routing/subject.ts";
+import { Scheduler } from "./schedules/scheduler.ts";
 
 export interface GatewayOptions {
   config: Config;
@@ -84,6 +86,7 @@ export class Gateway {
   readonly intake: Intake;
   readonly outages: Outages;
   readonly meter: Meter;
+  readonly scheduler: Scheduler;
   readonly live: LiveView;
   readonly clock: Clock;
   readonly log: Log;
@@ -130,6 +133,7 @@ export class Gateway {
         tookUp: (where) => {
           void this.#banSweep.run(where);
           this.#stages.broadcasts.recover(where);
+          this.scheduler.review();
         },
       }));
 
@@ -151,6 +155,7 @@ export class Gateway {
         steps: { stores, reader, writer, transmitter, deliveries, connections, outages, reactions, meter, clock, log },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
+      const scheduler = (this.scheduler = this.#createScheduler());
       this.#stages = {
         runs,
         outages,
@@ -162,6 +167,7 @@ export class Gateway {
         checks: new TurnChecks({ stores, setups, writer }),
         acknowledgements,
         reactions,
+        scheduler,
         feed,
         log,
       };
@@ -206,6 +212,7 @@ export class Gateway {
     this.#banSweep.start();
     this.#pruner.start();
     this.#connect();
+    this.scheduler.start();
   }
 
   /** Puts another config in force. Messages that were admitted before keep the one that they had. */
@@ -217,10 +224,12 @@ export class Gateway {
     void this.meter.follow();
     this.live.trigger.configChanged({ config });
     this.#connect();
+    this.scheduler.reload();
   }
 
   /** Lets runs and sends that are nearly done finish. Messages that arrive meanwhile are stored for the next start. */
   async stop(): Promise<void> {
+    this.scheduler.stop();
     await this.host.drain();
     // The runs that are left start their step again later, so their drafts would only stand in the chat until then.
     this.#stages.runs.close();
@@ -233,6 +242,7 @@ export class Gateway {
     this.host.deliveries.drafts.close();
     this.connections.stop();
     this.#pruner.stop();
+    this.scheduler.stop();
     const deleterStopped = this.operator.deleter.stop();
     this.#banSweep.stop();
     this.meter.close();
@@ -250,6 +260,22 @@ export class Gateway {
   #connect(): void {
     const { config, env, channels } = this.setups.current;
     this.host.connect([new Account(config, WEBCHAT, DEFAULT_ACCOUNT), ...enabledAccounts(config, channels, env)], env);
+  }
+
+  #createScheduler(): Scheduler {
+    const { stores, setups, transmitter, host, clock, log } = this;
+    return new Scheduler({
+      stores,
+      setups,
+      transmitter,
+      clock,
+      log,
+      reader: host.reader,
+      writer: host.writer,
+      holdsJobsOf: (key) => host.holds(jobsScope(jobsOfAgent(agentOfScope(key)), host.shardOf(key))),
+      heldSince: (key) => host.heldSince(key),
+      slots: () => host.router.context.slots,
+    });
   }
 
   #createDeleter(options: GatewayOptions, transcription: Transcription): Deleter {

@@ -1,5 +1,5 @@
 import type { Database, SqlValue } from "./database.ts";
-import { type Row, type RowChange, tablesOf } from "./replica/tables.ts";
+import { type Row, type RowChange, Table, tablesOf } from "./replica/tables.ts";
 
 // Sorts the rows of a gateway that ran on its own by whose they are, for their move into a cluster.
 
@@ -37,11 +37,18 @@ export function rowReader(db: Database): (owner: string | null) => Generator<Row
     if (tables.has(name)) db.run(`CREATE INDEX IF NOT EXISTS replica_${name} ON ${name} (${column})`);
   return function* (owner) {
     for (const table of tables.values()) {
+      // They go by partition, and `jobRows` reads them.
+      if (table.name === "jobs") continue;
       const [keys, test] = [table.keyColumns.join(), OWNED_ROWS[table.name]?.replace("owner", "?")];
       for (const row of db.all<Row>(`SELECT ${keys} FROM ${table.name} WHERE ${test} ORDER BY ${keys}`, owner))
         yield table.read(Object.values<SqlValue>(row));
     }
   };
+}
+
+export function* jobRows(db: Database, ids: readonly string[]): Generator<RowChange> {
+  const table = new Table(db, "jobs");
+  for (const id of ids) yield table.read([id]);
 }
 
 /** Every session that has a row in an agent's database. A refused message has a key, but no session. */

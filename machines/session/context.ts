@@ -20,6 +20,8 @@ export interface Input {
    * format's rules so that its journals replay: one cap for the session, an endless quiet window, no new slot for a retry.
    */
   sender?: string;
+  /** It comes from a schedule or a webhook. Nobody would send it again, so no person's message displaces it. */
+  origin?: "schedule" | "webhook";
   inRoom: boolean;
   /** Equal for inputs that may use the same tools. */
   permissions: string;

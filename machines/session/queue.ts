@@ -51,6 +51,8 @@ function quietUntil(queue: Waiting[], at: number, windowMs: number): number | un
   return windowMs > 0 && due > at ? due : undefined;
 }
 
+const typed = (inputs: readonly Waiting[]): Waiting[] => inputs.filter(({ origin }) => !origin);
+
 const arrival = (context: SessionContext): Input[] => context.arrivals.slice(0, 1);
 
 export const queueGuards = {
@@ -61,7 +63,7 @@ export const queueGuards = {
     return input !== undefined && input.kind !== "unaddressed" && !isTakenOver(context, input);
   },
   arrivalInterrupts: ({ context }) => interrupts(context.arrivals[0]),
-  interruptIsWaiting: ({ context }) => interrupts(context.queue[0]),
+  interruptIsWaiting: ({ context }) => interrupts(context.queue[0]) && !context.run?.lead.origin,
   nothingWaits: ({ context }) => context.queue.length === 0 && !context.backlog,
   quietHasElapsed: ({ context }) => context.queue.length > 0 && context.deadlines.quiet === undefined,
 } satisfies Guards;
@@ -73,27 +75,32 @@ export const queueActions = {
     const reason = `waiting in ${context.arrivals[0]?.queue.mode} mode`;
     return decide(arrival(context), { fate: "queued", reason, key: "messages.queue.mode" });
   }),
-  noteSuperseded: session.emit(({ context }) => decide(context.queue, INTERRUPTED, context.arrivals[0]?.source)),
+  noteSuperseded: session.emit(({ context }) => decide(typed(context.queue), INTERRUPTED, context.arrivals[0]?.source)),
 
   enqueue: session.assign(({ context, event }) => {
     const [input, ...arrivals] = context.arrivals;
     if (!input) return {};
     // What comes from the backlog has waited already.
     const windowMs = "fromBacklog" in event ? 0 : input.queue.debounceMs;
+    // The window is for people who may still be typing.
+    const quiet = input.origin ? context.deadlines.quiet : quietUntil(context.queue, event.at, windowMs);
     return {
       arrivals,
       queue: [...context.queue, input.sender === undefined ? input : { ...input, queuedAt: event.at }],
       senders: withSender(lineOf(context), input.sender),
-      deadlines: withDeadline(context.deadlines, "quiet", quietUntil(context.queue, event.at, windowMs)),
+      deadlines: withDeadline(context.deadlines, "quiet", quiet),
     };
   }),
-  replaceQueue: session.assign(({ context }) => ({
-    arrivals: context.arrivals.slice(1),
-    queue: arrival(context),
-    senders: withSender([], context.arrivals[0]?.sender),
-    overflow: [],
-    deadlines: withDeadline(context.deadlines, "quiet", undefined),
-  })),
+  replaceQueue: session.assign(({ context }) => {
+    const queue = [...arrival(context), ...context.queue.filter(({ origin }) => origin)];
+    return {
+      arrivals: context.arrivals.slice(1),
+      queue,
+      senders: queue.reduce<string[] | undefined>((line, { sender }) => withSender(line ?? [], sender), undefined),
+      overflow: [],
+      deadlines: withDeadline(context.deadlines, "quiet", undefined),
+    };
+  }),
   forgetArrival: session.assign(({ context }) => ({ arrivals: context.arrivals.slice(1) })),
   endQuiet: session.assign(({ context }) => ({ deadlines: withDeadline(context.deadlines, "quiet", undefined) })),
 

@@ -31,7 +31,7 @@ function stopperOf({ context, event }: GuardArgs): string | undefined {
   return event.type === "cancel" || event.type === "deleted" ? undefined : context.queue[0]?.source;
 }
 
-/** A stop takes the whole queue and its sender's held text; a cancel takes the one input that it names. */
+/** A person's stop takes what people have queued and their own held text, an operator's takes all, and a cancel one input. */
 function cancelled({ context, event }: GuardArgs): Input[] {
   assertEvent(event, ["stop", "cancel"]);
   if (event.type === "cancel") {
@@ -39,7 +39,8 @@ function cancelled({ context, event }: GuardArgs): Input[] {
     return inputs.filter((input) => input.messages.includes(event.messageId));
   }
   const batches = context.batches.filter((batch) => event.sender === undefined || batch.sender === event.sender);
-  return [...batches.map((batch) => batch.input), ...context.queue];
+  const queued = context.queue.filter(({ origin }) => event.sender === undefined || !origin);
+  return [...batches.map((batch) => batch.input), ...queued];
 }
 
 /** The same for those that wait for a transcript. */

@@ -2,7 +2,9 @@ import type { Reason, Verdict } from "../../machines/fate.ts";
 import { agentConfig } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
 import { own } from "../config/setting.ts";
+import { formatDuration } from "../config/times.ts";
 import type { Scope } from "../decisions/scope.ts";
+import { runTimeoutMs } from "../rules/queue.ts";
 
 // A statechart is given settings that are already resolved, so it names a setting's general key. Where something more
 // specific won, changing that key would not help.
@@ -38,6 +40,10 @@ const BLAMES = new Map<string, Blame>(
     "agents.defaults.model": (scope, config) => {
       if (scope.session()?.overrides.model !== undefined) return { command: BY_COMMAND.model };
       return agentConfig(config, scope.agentId).model ? { key: `agents.entries.${scope.agentId}.model` } : undefined;
+    },
+    "agents.defaults.timeoutSeconds": (scope, config, messageId) => {
+      const { timeoutMs = runTimeoutMs(config).value } = scope.contentOf(messageId).prompt?.trigger ?? {};
+      return timeoutMs === runTimeoutMs(config).value ? undefined : { command: ` of ${formatDuration(timeoutMs)}` };
     },
     "messages.groupChat.unmentionedInbound": ({ agentId }, config) =>
       agentConfig(config, agentId).groupChat?.unmentionedInbound

@@ -70,7 +70,8 @@ export function noticeText(
   { verbose, hidesFailures }: { verbose: VerboseLevel; hidesFailures: boolean },
   { failure }: StepPayload,
 ): string | undefined {
-  if (lead.muted || lead.kind === "room_event") return undefined;
+  // Nobody there asked, and whoever made a job hears of its failure from the scheduler.
+  if (lead.muted || lead.kind === "room_event" || lead.origin) return undefined;
   const advice =
     failure?.advice && notice !== "stranded"
       ? ON_REQUEST[failure.advice]

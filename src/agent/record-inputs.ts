@@ -10,7 +10,7 @@ import {
 import { messagesOf } from "../../machines/session/context.ts";
 import type { WriteEffect } from "../../machines/session/events.ts";
 import type { Said, UserEntry } from "../../machines/transcript.ts";
-import { type MessageContent, withSender } from "../../storage/agent/messages.ts";
+import { type MessageContent, type Trigger, withSender } from "../../storage/agent/messages.ts";
 import { takeHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
@@ -21,6 +21,7 @@ import { historyEntry } from "./framing/attachments.ts";
 import { mayQuote } from "./framing/context.ts";
 import { frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
+import { frameTrigger } from "./framing/trigger.ts";
 import { wordingOf } from "./framing/wording.ts";
 import type { Setups } from "./setups.ts";
 import { Turn } from "./turn.ts";
@@ -73,6 +74,24 @@ function unseenRecent(scope: Scope, { config, traits, message, inRoom }: Turn): 
   return message.recent.filter((earlier, index) => bringsFiles(earlier) || (index >= first && isUnseen(earlier)));
 }
 
+/** Such a turn is one message, and takes none of its chat's history. */
+function recordTriggered(scope: Scope, { id, message, prompt, config }: Turn, trigger: Trigger): void {
+  const { now } = scope;
+  const timeZone = config.agents?.defaults?.userTimezone;
+  if (trigger.isFresh && scope.session()?.windowTurns)
+    appendEntry(scope, null, { role: "reset", reason: "each of its runs has a fresh context" });
+  const entryId = appendEntry(scope, id, {
+    role: "user",
+    header: messageHeader(message, now, timeZone),
+    content: [{ type: "text", text: frameTrigger(prompt.text, { trigger, sender: message.sender, now, timeZone }) }],
+    said: [{ messageId: id, channel: message.channel, sender: labelOf(trigger), text: prompt.text }],
+  });
+  const state = scope.messageState(id);
+  if (state) scope.updateMessage(state, { entryId });
+}
+
+const labelOf = ({ kind, name }: Trigger): string => (name === undefined ? kind : `${kind} ${name}`);
+
 /** Writes a turn's messages, or those that steer it, into the transcript with the context that they are due. */
 export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: RecordInputs, setups: Setups): void {
   // A rebuilt session takes its run again, and the transcript already has that run's messages.
@@ -83,6 +102,7 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
   if (!newest) return;
 
   const turn = Turn.inScope(setups, scope, newest.id);
+  if (turn.prompt.trigger) return recordTriggered(scope, turn, turn.prompt.trigger);
   const roomEvent = inputs.every((input) => input.kind === "room_event");
   // In a direct chat it holds only reactions.
   const earlier = turn.prompt.origin

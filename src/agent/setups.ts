@@ -9,6 +9,8 @@ import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { isGuest } from "../rules/access/authority.ts";
 import { Bans } from "../rules/access/bans.ts";
+import { checkAccess } from "../rules/access/check-access.ts";
+import type { Access } from "../rules/access/members.ts";
 import { idleNames } from "./mcp/idle-names.ts";
 import { HookChain, type KeyedHooks } from "./hooks/chain.ts";
 import { McpServers } from "./mcp/servers.ts";
@@ -35,6 +37,8 @@ export interface Setup extends BudgetFacts {
   tools(): Promise<Tool[]>;
   workspaceOf(agentId: string): string;
   inboxesOf(agentId: string): Inboxes;
+  /** Whether its sender may write in its conversation, a ban aside. */
+  accessOf(message: InboundMessage): Access;
   /** Whoever is paired with an account is known in its rooms too. */
   isGuest(message: InboundMessage, storedOwners?: readonly string[]): boolean;
 }
@@ -93,6 +97,8 @@ export class Setups {
     const workspaceOf = (agentId: string): string => workspaceDir(config, stores.stateDir, agentId);
     const inboxes = (agentId: string): Inboxes => inboxesOf(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
+    const isPaired = ({ channel, accountId, sender }: InboundMessage): boolean =>
+      stores.shared.pairing.isPaired(channel, accountId, sender.id);
     return {
       config,
       env,
@@ -106,8 +112,10 @@ export class Setups {
       ledgers: () => stores.agents(),
       workspaceOf,
       inboxesOf: inboxes,
+      accessOf: (message) =>
+        checkAccess(config, channels.traits(message.channel), message, { paired: isPaired(message) }),
       isGuest(message, storedOwners = stores.shared.pairing.owners()) {
-        const paired = stores.shared.pairing.isPaired(message.channel, message.accountId, message.sender.id);
+        const paired = isPaired(message);
         return isGuest(config, channels.traits(message.channel), message, { paired, storedOwners });
       },
     };

@@ -28,7 +28,10 @@ function wasJustTold(scope: Scope, source: string, notice: Told): boolean {
 export function tell(scope: Scope, setups: Setups, ids: number[], notice: Told): void {
   // One that was dropped long ago may have been pruned.
   const messages = ids.filter((id) => scope.messageState(id)).map((id) => scope.contentOf(id));
-  const newest = new Map(messages.filter(({ prompt }) => isOwedAnswer(prompt)).map(({ source, id }) => [source, id]));
+  // A job's chat has asked nothing, so it is told only that a person has been called in.
+  const isConcerned = ({ prompt }: MessageContent): boolean =>
+    isOwedAnswer(prompt) && (!prompt?.trigger || notice === "handedOff");
+  const newest = new Map(messages.filter(isConcerned).map(({ source, id }) => [source, id]));
   for (const [source, id] of newest) {
     if (SAID_SELDOM.includes(notice) && wasJustTold(scope, source, notice)) continue;
     const turn = Turn.inScope(setups, scope, id);

@@ -33,6 +33,7 @@ import { isOpenToGuests, restrictionsOn } from "../rules/guests.ts";
 import { isReviewed } from "../rules/people.ts";
 import { responsePrefix } from "../rules/prefix.ts";
 import { inboundDebounce, runTimeoutMs } from "../rules/queue.ts";
+import { type Silence, silenceSettings } from "../rules/silence.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
 import { visibleReplies } from "../rules/visible-replies.ts";
 import type { Inboxes } from "./media/inbox.ts";
@@ -50,9 +51,10 @@ const NO_PROMPT: Prompt = { kind: "request", text: "", directives: {}, mentioned
 /** As it was decided when the message was admitted, or else by this config. */
 export function isFromGuest(
   setup: Setup,
-  { message, prompt }: { message: Incoming; prompt?: Pick<Prompt, "guest" | "origin"> },
+  { message, prompt }: { message: Incoming; prompt?: Pick<Prompt, "guest" | "origin" | "trigger"> },
 ): boolean {
-  return prompt?.guest ?? (!prompt?.origin && hasSender(message) && setup.isGuest(message));
+  const isSenders = !prompt?.origin || prompt.trigger?.kind === "reminder";
+  return prompt?.guest ?? (isSenders && hasSender(message) && setup.isGuest(message));
 }
 
 /** One person in one conversation, which is what a debounce gathers. */
@@ -71,14 +73,17 @@ export class Turn {
   readonly setup: Setup;
   readonly config: Config;
   readonly traits: ChannelTraits;
+  readonly overrides: SessionOverrides;
   readonly #choices: ModelChoices;
 
   private constructor(
     private readonly setups: Setups,
     readonly agentId: string,
     private readonly stored: MessageContent,
-    readonly overrides: SessionOverrides,
+    overrides: SessionOverrides,
   ) {
+    const model = stored.prompt?.trigger?.model;
+    this.overrides = model === undefined ? overrides : { ...overrides, model };
     this.id = stored.id;
     this.key = stored.sessionKey;
     this.origin = stored.prompt?.origin ?? (stored.message.channel === WEBCHAT ? "operator" : "chat");
@@ -209,12 +214,20 @@ export class Turn {
     return emoji === undefined || this.muted ? undefined : emoji;
   }
 
+  /** How the model may say nothing, where its replies are seen as `mode` says. */
+  silence(mode: VisibleReplies): Silence {
+    const { channel, peer } = this.message;
+    if (this.prompt.trigger) return silenceSettings(this.config, this.address.channel, "internal", mode);
+    return silenceSettings(this.config, channel, peer.kind, mode);
+  }
+
   /** How a request from this source would be answered. */
   get repliesToRequest(): VisibleReplies {
     return this.#visibleReplies(this.tools, false);
   }
 
   #visibleReplies(tools: ToolFilter, roomEvent: boolean): VisibleReplies {
+    if (this.prompt.trigger) return "automatic";
     const hasMessageTool = tools.allows(MESSAGE_TOOL).allowed;
     const runtimeDefault = this.setup.runtime.defaultVisibleReplies;
     return visibleReplies(this.config, this.message, { hasMessageTool, roomEvent, runtimeDefault }).mode;
@@ -264,13 +277,14 @@ export class Turn {
       // Inputs share a turn only if they share a source, so one with another origin or address has its own.
       source: prompt.origin ? this.stored.source + prompt.origin + addressKey(this.address) : this.stored.source,
       sender: message.sender ? `${message.channel}/${message.sender.id}` : this.origin,
+      ...(prompt.trigger && { origin: this.origin === "webhook" ? "webhook" : "schedule" }),
       inRoom: this.inRoom,
       permissions: (this.isGuest ? "guest:" : "") + (claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint),
       visibleReplies: claimed ? "automatic" : mode,
       muted: this.muted,
       queue: this.directed.queue,
       limits: {
-        timeoutMs: runTimeoutMs(config).value,
+        timeoutMs: prompt.trigger?.timeoutMs ?? runTimeoutMs(config).value,
         maxSteps: config.agents?.defaults?.maxSteps ?? DEFAULT_MAX_STEPS,
         models: claimed ? 1 : this.models.length,
       },

@@ -11,6 +11,7 @@ import { refuseByHook } from "./hooks/refusal.ts";
 import { noticeText } from "./notices.ts";
 import type { SessionPorts } from "./ports.ts";
 import { MISSING_ANSWER } from "./prompt/history.ts";
+import { forgetQuietHeartbeat } from "./quiet-heartbeat.ts";
 import { recordInputs } from "./record-inputs.ts";
 import { applyDeletion, applyEdit } from "./revisions.ts";
 import { askApproval, endApproval, tellWaiting } from "./tasks/approvals.ts";
@@ -71,6 +72,8 @@ export class SessionWrites {
         const withheld = { ...facts, substantive: final.substantive, chunks: payload.reply?.chunks.length };
         if (final.kind === "text" && lead.kind === "request" && (lead.muted || effect.isOnlyAnswer))
           changeEntries(scope, finalEntries(scope, lead.id), { unsent: "withheld" });
+        if (final.kind === "silent" && scope.contentOf(lead.id).prompt?.trigger?.kind === "heartbeat")
+          forgetQuietHeartbeat(scope, lead.id);
         return this.ports.log.debug(withheld, "dispatch complete (queuedFinal=false, replies=0)");
       }
       case "postNotice": {

@@ -1,6 +1,6 @@
 import { pack } from "../../storage/replica/pack.ts";
 import { inGroups } from "../../storage/replica/pages.ts";
-import { ownerOfScope } from "../decisions/scope-keys.ts";
+import { jobsOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import { type Answer, type Commit, MESSAGE_BYTES, type Named, pageName, type PartitionHead } from "./protocol.ts";
 import type { Replica } from "./replica.ts";
 import type { Restate } from "./restate.ts";
@@ -73,8 +73,9 @@ export class Commits {
     const values: Named[] = [];
     for (const [scope, touched] of changed) {
       const copy = this.ports.replica.copyOf(scope);
-      const isBusy = copy.isBusy(ownerOfScope(scope));
-      busy[isBusy ? "add" : "delete"](scope);
+      const hasJobs = jobsOfScope(scope) !== undefined;
+      const isBusy = !hasJobs && copy.isBusy(ownerOfScope(scope));
+      busy[isBusy || hasJobs ? "add" : "delete"](scope);
       const pages = copy.db.atomically(() => pack(copy, scope, touched, head.version + 1, isBusy));
       for (const [number, page] of pages) values.push([pageName(scope, number), page]);
     }

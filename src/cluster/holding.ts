@@ -1,12 +1,12 @@
 import { EventEmitter, once } from "node:events";
 import { atMost, sleep } from "../clock.ts";
-import { accountOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
+import { accountOfScope, jobsOfScope, ownerOfScope } from "../decisions/scope-keys.ts";
 import type { Engine } from "../host/engine.ts";
 import { type HostPorts, SEND_GRACE_MS } from "../host/host.ts";
 import { Commits } from "./commits.ts";
 import { DECISIONS, failureOf } from "./jobs.ts";
 import type { Opened } from "./objects/partition.ts";
-import { type Job, type JobOutcome, type Letter, letterName, roomOf } from "./protocol.ts";
+import { type Job, type JobOutcome, jobsScopeOf, type Letter, letterName, roomOf } from "./protocol.ts";
 import { makeRelayed, type Relayed } from "./relay.ts";
 import type { Replica } from "./replica.ts";
 import type { RowIds } from "./row-ids.ts";
@@ -26,6 +26,7 @@ export class Holding extends EventEmitter {
   commits: Commits | undefined;
   /** Resolves once it has been handed over. */
   leaving: Promise<void> | undefined;
+  readonly since: number;
   readonly ended = new AbortController();
   /** Other gateways' requests to the platform. */
   #relaying = 0;
@@ -36,6 +37,7 @@ export class Holding extends EventEmitter {
     private readonly ports: HoldingPorts,
   ) {
     super();
+    this.since = ports.clock.now();
     this.setMaxListeners(0);
     this.#serve().catch((error: unknown) => this.ended.signal.aborted || ports.failed(error));
   }
@@ -45,7 +47,7 @@ export class Holding extends EventEmitter {
   /** Whether it could be handed over without leaving a letter half done, or the outcome of a request unknown. */
   get isSettled(): boolean {
     if (!this.commits || this.commits.pause || this.#relaying > 0) return false;
-    const active = [...this.commits.head.busy, ...this.commits.touched.keys()];
+    const active = [...this.commits.head.busy, ...this.commits.touched.keys()].filter((scope) => !jobsOfScope(scope));
     return !active.some((scope) => this.ports.replica.copyOf(scope).isSending(ownerOfScope(scope)));
   }
 
@@ -105,7 +107,13 @@ export class Holding extends EventEmitter {
 
   async #claim(scopes: string[]): Promise<void> {
     this.ended.signal.throwIfAborted();
-    await this.ports.replica.pull([...scopes, ...scopes.map(roomOf)], this.epoch);
+    const { replica } = this.ports;
+    // Its jobs come first: a session that is claimed may be written, and so may they.
+    await replica.pull(
+      scopes.flatMap((scope) => jobsScopeOf(scope, replica.partitions) ?? []),
+      this.epoch,
+    );
+    await replica.pull([...scopes, ...scopes.map(roomOf)], this.epoch);
     this.ended.signal.throwIfAborted();
   }
 

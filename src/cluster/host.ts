@@ -1,5 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import { accountKey } from "../../machines/message.ts";
+import type { Writer } from "../../storage/replica/copy.ts";
 import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { sizeOf } from "../../storage/replica/pages.ts";
 import { atMost, sleep, withResolvers } from "../clock.ts";
@@ -21,7 +22,7 @@ import { Holdings } from "./holdings.ts";
 import { NAMES } from "./jobs.ts";
 import { Mail } from "./mail.ts";
 import { Presence } from "./presence.ts";
-import { MAX_VALUE_BYTES, type Offer, type Share } from "./protocol.ts";
+import { jobsScopeOf, MAX_VALUE_BYTES, type Offer, type Share } from "./protocol.ts";
 import { ReadModel } from "./read-model.ts";
 import { standIn } from "./relay.ts";
 import { Replica } from "./replica.ts";
@@ -78,6 +79,10 @@ export class ClusterHost extends Engine implements Host {
   holds(key: string): boolean {
     const holding = this.holdings.of(key);
     return holding?.commits !== undefined && !holding.ended.signal.aborted && this.replica.isClaimed(key);
+  }
+
+  heldSince(key: string): number {
+    return this.holdings.of(key)?.since ?? this.ports.clock.now();
   }
 
   shardOf(sessionKey: string): number {
@@ -161,9 +166,13 @@ export class ClusterHost extends Engine implements Host {
 
   protected decideFor<T>(key: string, decide: (own: Pick<WritingHost, "newId" | "check">) => T): T {
     const holding = this.holdings.of(key);
-    const pages = getOrCreate(holding?.commits?.touched ?? new Map<string, Set<number>>(), key, () => new Set());
-    const result = this.replica.copyOf(key).writing(key, pages, () => decide({ newId: this.#ids.next, check }));
-    if (pages.size > 0) holding?.emit(key);
+    const touched = holding?.commits?.touched ?? new Map<string, Set<number>>();
+    const writer: Writer = {
+      scopeOf: (table) => (table === "jobs" ? jobsScopeOf(key, this.replica.partitions) : key),
+      touch: (scope, page) => void getOrCreate(touched, scope, () => new Set()).add(page),
+    };
+    const result = this.replica.copyOf(key).writing(writer, () => decide({ newId: this.#ids.next, check }));
+    if (touched.has(key)) holding?.emit(key);
     return result;
   }
 

@@ -1,6 +1,14 @@
 import { crc32 } from "node:zlib";
 import type { ChannelError } from "../../channels/contract.ts";
-import { accountOfScope, usageOfScope } from "../decisions/scope-keys.ts";
+import {
+  accountOfScope,
+  agentOfScope,
+  jobsOfAgent,
+  jobsOfScope,
+  jobsScope,
+  ownerOfScope,
+  usageOfScope,
+} from "../decisions/scope-keys.ts";
 import { restOfKey } from "../routing/parse-key.ts";
 
 // What gateways say to each other through Restate, and keep in it.
@@ -25,7 +33,13 @@ export const roomOf = (scope: string): string => scope.replace(/^(agent:[^:]+:.+
 /** An account's partition is named as its scope is. The others are numbered, and the agent does not count. */
 export function partitionOf(scope: string, partitions: number): string {
   if (accountOfScope(scope) !== undefined) return scope;
-  return String((usageOfScope(scope)?.shard ?? crc32(restOfKey(roomOf(scope)))) % partitions);
+  return String(((usageOfScope(scope) ?? jobsOfScope(scope))?.shard ?? crc32(restOfKey(roomOf(scope)))) % partitions);
+}
+
+/** The scope in which a session's jobs are stored. Both are in one partition, and so in one commit. */
+export function jobsScopeOf(scope: string, partitions: number): string | undefined {
+  if (ownerOfScope(scope) === null) return undefined;
+  return jobsScope(jobsOfAgent(agentOfScope(scope)), Number(partitionOf(scope, partitions)));
 }
 
 export interface Identity {

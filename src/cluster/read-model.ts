@@ -2,7 +2,7 @@ import type { Copy } from "../../storage/replica/copy.ts";
 import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { type Cancel, sleep } from "../clock.ts";
 import type { Reader } from "../decisions/decision.ts";
-import { usageOfScope, usageScope } from "../decisions/scope-keys.ts";
+import { jobsOfScope, jobsScope, usageOfScope, usageScope } from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
 import { announce } from "./announcer.ts";
@@ -46,12 +46,14 @@ export class ReadModel implements Reader {
     return () => void listeners.delete(listener);
   }
 
-  /** A day's usage stands for all its shards. */
+  /** A day's usage stands for all its shards, and so do an agent's jobs. */
   #pull(scopes: readonly string[]): Promise<void> {
     const { replica } = this.ports;
-    const shardsOf = (scope: string): string[] =>
-      Array.from({ length: replica.partitions }, (_, shard) => usageScope(scope, shard));
-    return replica.pull(scopes.flatMap((scope) => (usageOfScope(scope) ? shardsOf(scope) : scope)));
+    const shardsOf = (scope: string): string | string[] => {
+      const named = usageOfScope(scope) ? usageScope : jobsOfScope(scope) && jobsScope;
+      return named ? Array.from({ length: replica.partitions }, (_, shard) => named(scope, shard)) : scope;
+    };
+    return replica.pull(scopes.flatMap(shardsOf));
   }
 
   async #keepUp(scope: string, listeners: Set<() => void>): Promise<void> {
@@ -71,8 +73,8 @@ export class ReadModel implements Reader {
         if (scope !== "all") {
           await this.#pull([scope]);
           for (const listener of listeners) listener();
-          // Usage changes with every turn in the cluster, which is too often to be told of.
-          if (usageOfScope(scope)) await sleep(clock, PAUSE_MS, signal);
+          // These have a shard with every gateway, and change too often to be told of.
+          if (usageOfScope(scope) ?? jobsOfScope(scope)) await sleep(clock, PAUSE_MS, signal);
           else await mail.call({ name: "follow", scope, input: replica.versionOf(scope) }, FOLLOW_MS);
         } else await this.read("all", () => sleep(clock, PAUSE_MS + (clock.now() - began) * REST_PER_SCAN, signal));
       } catch (error) {

@@ -25,6 +25,8 @@ import { guestsSchema } from "./guests-schema.ts";
 import { mediaSchema } from "./media-schema.ts";
 import { messageToolSchema } from "./message-tool-schema.ts";
 import { retentionSchema } from "./retention-schema.ts";
+import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-schema.ts";
+import { timeZone } from "./times.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -77,17 +79,6 @@ const thinking = z.unknown().refine(thinkingLevelNamed, `expected one of ${THINK
 const modelParams = requestParams.extend({ thinking: lenient(thinking) }).partial();
 const modelSettings = z.object({ alias: lenient(z.string()), params: lenient(modelParams) }).partial();
 
-const timeZone = z.string().refine(
-  (zone) => {
-    try {
-      return Boolean(new Intl.DateTimeFormat("en", { timeZone: zone }));
-    } catch {
-      return false;
-    }
-  },
-  { error: 'expected a time zone such as "Europe/Paris"' },
-);
-
 const agentBehaviour = z.object({
   workspace: z.string(),
   model: modelChoice,
@@ -112,6 +103,7 @@ const agent = agentBehaviour
     identity: z.object({ name: z.string(), emoji: z.string() }).partial(),
     groupChat,
     tools: agentTools,
+    heartbeat: lenient(heartbeatSchema),
   })
   .partial();
 
@@ -125,6 +117,7 @@ const agentDefaults = agentBehaviour
     outageWaitSeconds: z.number().min(0),
     typingIntervalSeconds: z.number().positive(),
     silentReply,
+    heartbeat: lenient(defaultHeartbeatSchema),
     blockStreamingDefault: z.enum(["on", "off"]),
     blockStreamingBreak: z.enum(["text_end", "message_end"]),
     blockStreamingChunk: blockChunk,
@@ -367,6 +360,7 @@ export const coreSchema = z
     guests: guestsSchema,
     approvals,
     budgets,
+    cron: lenient(cronSchema),
     takeover: z.object({ lapseSeconds: longWait }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),

@@ -4,6 +4,7 @@ import type { Verdict } from "../../machines/fate.ts";
 import type { Address } from "../../machines/message.ts";
 import type { CheckEffect, TranscribeEffect, WorkEffect } from "../../machines/session/events.ts";
 import type { SnapshotData } from "../../machines/session/machine.ts";
+import type { Job } from "../../storage/agent/jobs.ts";
 import type { MessageRef } from "../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { AgentRecord } from "../../storage/agent/store.ts";
@@ -36,6 +37,8 @@ export type Effect =
   | { type: "revised"; entry: StoredEntry }
   /** A task has begun, changed or ended. */
   | { type: "task"; task?: Task }
+  /** A job has been stored, or one has been removed. */
+  | { type: "job"; job?: Job }
   | { type: "sent"; id: number }
   | { type: "posted"; reply: Reply }
   /** `begun` is the first entry, if it was stored as `sending`. */

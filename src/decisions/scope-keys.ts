@@ -8,6 +8,7 @@ export const SHARED_SCOPE = "shared";
 const ACCOUNT = "account:";
 const OUTBOX = "outbox:";
 const USAGE = "usage:";
+const JOBS = "jobs:";
 
 /** The cursor of a channel account, which is given by its `accountKey`. */
 export const accountScope = (account: string): string => ACCOUNT + account;
@@ -32,7 +33,19 @@ export function usageOfScope(scope: string): { day: string; shard?: number } | u
   return day === undefined ? undefined : { day, shard: shard === undefined ? undefined : Number(shard) };
 }
 
-const isAgentsOwn = (scope: string): boolean => scope.startsWith(OUTBOX) || scope.startsWith(USAGE);
+/** An agent's jobs, in all shards. They can be read as one, but each is written by a decision of its session. */
+export const jobsOfAgent = (agentId: string): string => JOBS + agentId;
+
+/** A cluster keeps the jobs of a partition together, so that its holder finds what is due without reading sessions. */
+export const jobsScope = (ofAgent: string, shard: number): string => `${ofAgent}:${shard}`;
+
+export function jobsOfScope(scope: string): { shard?: number } | undefined {
+  if (!scope.startsWith(JOBS)) return undefined;
+  const [, , shard] = scope.split(":");
+  return { shard: shard === undefined ? undefined : Number(shard) };
+}
+
+const isAgentsOwn = (scope: string): boolean => [OUTBOX, USAGE, JOBS].some((start) => scope.startsWith(start));
 
 /** The agent whose store holds a scope. */
 export function agentOfScope(scope: string): string {

@@ -64,9 +64,10 @@ export interface ScopeReader {
   >;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
-  transcript: Pick<AgentStore["transcript"], "get" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
+  transcript: Pick<AgentStore["transcript"], "get" | "from" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
   tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
+  jobs: Pick<AgentStore["jobs"], "find" | "list" | "count">;
   erasing: Pick<AgentStore["erasing"], "rowsOf" | "firstEntries">;
   told: Pick<AgentStore["told"], "count">;
 }

@@ -14,6 +14,7 @@ import type { TurnChecks } from "../inbound/turn-checks.ts";
 import type { Log } from "../log.ts";
 import type { Acknowledgements } from "../outbound/acknowledgements.ts";
 import type { Deliveries } from "../outbound/deliveries.ts";
+import type { Scheduler } from "../schedules/scheduler.ts";
 
 export interface EffectPorts {
   runs: Runs;
@@ -26,6 +27,7 @@ export interface EffectPorts {
   checks: TurnChecks;
   acknowledgements: Acknowledgements;
   reactions: Reactions;
+  scheduler: Scheduler;
   feed: Feed;
   log: Log;
 }
@@ -43,6 +45,7 @@ export function performEffects(key: string, { effects, snapshot }: Committed, po
   if (!snapshot) return;
   guarded(() => ports.outages.follow(key, snapshot));
   guarded(() => ports.typing.follow(key, snapshot));
+  guarded(() => ports.scheduler.follow(key, snapshot));
   guarded(() => ports.feed.emit("snapshot", { sessionKey: key, snapshot }));
 }
 
@@ -70,6 +73,8 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
       return void feed.emit("revised", { sessionKey: key, entry: effect.entry });
     case "task":
       return void feed.emit("task", { sessionKey: key, task: effect.task });
+    case "job":
+      return ports.scheduler.jobChanged(key, effect.job);
     case "sent":
       return void feed.emit("sent", { agentId: agentOfScope(key), id: effect.id });
     case "hold":
@@ -80,6 +85,7 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
       feed.emit("fate", { agentId: agentOfScope(key), sessionKey: key, messageId, verdict });
       if (!isFinal(verdict.fate)) return;
       ports.checks.end(key, messageId);
+      ports.scheduler.messageSettled(key);
       return ports.reactions.settled(key, messageId);
     }
     case "entry": {

@@ -27,7 +27,9 @@ export interface Host {
   /** Rows that are written straight into the stores, as an import does, count as stored. */
   readonly takesImports: boolean;
   holds(key: string): boolean;
-  /** The shard of usage that is stored together with a session. */
+  /** When this process took a scope up. */
+  heldSince(key: string): number;
+  /** The shard of usage and of jobs that is stored together with a session. */
   shardOf(sessionKey: string): number;
   /** As `deliveries.outcome`, also for a scope that another process holds. */
   outcomeOf: Deliveries["outcome"];

@@ -21,6 +21,7 @@ export class LocalHost extends Engine implements Host {
   readonly takesImports = true;
   /** A command that only changes the stores must leave the mark of a gateway that died. */
   #hasStarted = false;
+  readonly #heldSince = this.ports.clock.now();
 
   constructor(ports: HostPorts) {
     checkIsOwnData(ports.stores.stateDir, ports.stores.shared.db);
@@ -29,6 +30,10 @@ export class LocalHost extends Engine implements Host {
 
   holds(): boolean {
     return true;
+  }
+
+  heldSince(): number {
+    return this.#heldSince;
   }
 
   shardOf(): number {

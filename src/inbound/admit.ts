@@ -1,5 +1,5 @@
 import { reasonInWords, type Verdict } from "../../machines/fate.ts";
-import { type Address, type Incoming, sourceKey, type TurnOrigin } from "../../machines/message.ts";
+import type { Incoming } from "../../machines/message.ts";
 import type { Prompt } from "../../storage/agent/messages.ts";
 import type { Setups } from "../agent/setups.ts";
 import { isFromGuest, Turn } from "../agent/turn.ts";
@@ -7,24 +7,13 @@ import type { SessionPorts } from "../agent/ports.ts";
 import { isOutage } from "../decisions/decision.ts";
 import { addMessage, type NewMessage } from "../decisions/fates.ts";
 import type { Scope } from "../decisions/scope.ts";
-import { touchSession } from "../decisions/session.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Admission } from "./admission.ts";
 import { admitDeletion } from "./events/deletion.ts";
 import { EditAdmission } from "./events/edit.ts";
 import { admitReaction } from "./events/reaction.ts";
-import { textExcess } from "./limits.ts";
 import { asDuplicate, type Placement, type Receipt } from "./placement.ts";
 import { withoutBannedQuote } from "./quoted.ts";
-
-/** A turn that nobody typed. Its text is never a command, and no sender's access is checked. */
-export interface TurnRequest {
-  origin: Exclude<TurnOrigin, "chat">;
-  /** The text, and the conversation whose settings apply. With an `id`, a repeat is recognised. */
-  message: Incoming & { Body: string };
-  /** Where the replies go, if not to that conversation. */
-  address?: Address;
-}
 
 /** For an edit, a deletion or a reaction that has passed screening. A press is a message. */
 function admitEvent(scope: Scope, placement: Placement, setups: Setups): Receipt | undefined {
@@ -67,23 +56,6 @@ export function storeOnly(scope: Scope, { message, verdict }: { message: Incomin
   return asDuplicate(scope, message) ?? { id: addMessage(scope, { message }, verdict).id, duplicate: false };
 }
 
-export function startTurn(scope: Scope, { origin, message, address }: TurnRequest, ports: SessionPorts): Receipt {
-  const excess = textExcess(message);
-  if (excess) throw new UserError(`The turn cannot start: ${excess.reason}.`);
-  // Unlike a platform's ID, a caller's is never given to another message.
-  const first =
-    message.id === undefined ? undefined : scope.stored.messages.original(sourceKey(message), message.id, 0);
-  if (first !== undefined) {
-    if (scope.contentOf(first).message.Body === message.Body) return { id: first, duplicate: true };
-    throw new UserError("The turn cannot start: its idempotencyKey has been used for another text.");
-  }
-  if (!scope.session()) touchSession(scope, {});
-  // It waits for a turn of its own, and never interrupts a person's.
-  const directives = { queue: { mode: "followup" } } as const;
-  const prompt: Prompt = { kind: "request", text: message.Body, directives, mentioned: true, origin, address };
-  return handOver(scope, { message, prompt }, `its origin is the ${origin}`, ports);
-}
-
 /** Hands a copy of an unanswered message to its session. With a `placement`, it is admitted from the start. */
 export function readmit(scope: Scope, retry: { id: number; placement?: Placement }, ports: SessionPorts): Receipt {
   const { id, placement } = retry;
@@ -95,7 +67,8 @@ export function readmit(scope: Scope, retry: { id: number; placement?: Placement
     ...stored,
     isChecked: undefined,
     edits: undefined,
-    guest: stored.guest === true || isFromGuest(ports.setups.current, { message, prompt: { origin: stored.origin } }),
+    guest:
+      stored.guest === true || isFromGuest(ports.setups.current, { message, prompt: { ...stored, guest: undefined } }),
   };
   if (message.revised === "deleted") throw new UserError("That message has just been deleted.");
   return scope.attempt(() => {
@@ -111,7 +84,7 @@ export function readmit(scope: Scope, retry: { id: number; placement?: Placement
   });
 }
 
-function handOver(scope: Scope, message: NewMessage, reason: string, { setups }: SessionPorts): Receipt {
+export function handOver(scope: Scope, message: NewMessage, reason: string, { setups }: SessionPorts): Receipt {
   const { id } = addMessage(scope, message, { fate: "received", reason });
   scope.send(Turn.inScope(setups, scope, id).toSignal());
   return { id, duplicate: false };

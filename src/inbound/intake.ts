@@ -19,7 +19,7 @@ import { messageOf, UserError } from "../errors.ts";
 import { pressId } from "../outbound/buttons.ts";
 import { type BroadcastTeam, broadcastGroupFor } from "../routing/broadcast.ts";
 import { type Route, routeMessage, routeTo } from "../routing/route.ts";
-import { admit, readmit, setMessageAside, startTurn, storeOnly, type TurnRequest } from "./admit.ts";
+import { admit, readmit, setMessageAside, storeOnly } from "./admit.ts";
 import { inAnswerThread } from "./answer-thread.ts";
 import { takeAnswer } from "./answering.ts";
 import { readAnswerCommand } from "./commands/answer.ts";
@@ -35,6 +35,7 @@ import { gateMention } from "./mentions/gate.ts";
 import type { Placement, Receipt } from "./placement.ts";
 import { malformed, readEvent } from "./read-event.ts";
 import type { Screened, Screening } from "./screening.ts";
+import { startTurn, type TurnRequest } from "./start-turn.ts";
 
 export interface IntakePorts extends DamageNoticePorts {
   screening: Screening;

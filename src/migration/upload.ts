@@ -1,5 +1,5 @@
 import { AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
-import { accountsIn, ownersIn, rowReader } from "../../storage/owners.ts";
+import { accountsIn, jobRows, ownersIn, rowReader } from "../../storage/owners.ts";
 import { Copy } from "../../storage/replica/copy.ts";
 import { HEAD, type Head, inGroups, PAGE_BYTES, sizeOf } from "../../storage/replica/pages.ts";
 import type { RowChange } from "../../storage/replica/tables.ts";
@@ -7,6 +7,7 @@ import { SharedStore } from "../../storage/shared/store.ts";
 import { sendCommit } from "../cluster/commits.ts";
 import {
   type Identity,
+  jobsScopeOf,
   MAX_VALUE_BYTES,
   MESSAGE_BYTES,
   type Named,
@@ -72,6 +73,13 @@ function* valuesOf(sources: Source[], counts: Uploaded): Generator<Named> {
   }
 }
 
+function jobSources({ db, jobs }: AgentStore, partitions: number): Source[] {
+  const byScope = new Map<string, string[]>();
+  for (const { id, sessionKey } of jobs.owners())
+    getOrCreate(byScope, jobsScopeOf(sessionKey, partitions) ?? "", () => []).push(id);
+  return [...byScope].map(([scope, ids]) => ({ scope, read: () => jobRows(db, ids), isBusy: true }));
+}
+
 /** Stores all that the databases in `folder` hold. It overwrites what an upload that broke off has left. */
 export async function upload(restate: Restate, folder: string, identity: Identity, log: Log): Promise<Uploaded> {
   const epoch = await restate.hub<number>("refound", identity);
@@ -79,12 +87,11 @@ export async function upload(restate: Restate, folder: string, identity: Identit
   const agents = storedAgentIds(folder).map((agentId) => new AgentStore(folder, agentId));
   const counts: Uploaded = { sessions: 0, rows: 0 };
   const partitions = new Map<string, Source[]>();
+  const place = (source: Source): void =>
+    void getOrCreate(partitions, partitionOf(source.scope, identity.partitions), () => []).push(source);
   const add = ({ db }: AgentStore | SharedStore, scopes: string[]): void => {
     const [copy, read] = [new Copy(db), rowReader(db)];
-    for (const scope of scopes) {
-      const isBusy = copy.isBusy(ownerOfScope(scope));
-      getOrCreate(partitions, partitionOf(scope, identity.partitions), () => []).push({ scope, read, isBusy });
-    }
+    for (const scope of scopes) place({ scope, read, isBusy: copy.isBusy(ownerOfScope(scope)) });
   };
   try {
     add(shared, [SHARED_SCOPE, ...accountsIn(shared.db).map(accountScope)]);
@@ -95,6 +102,7 @@ export async function upload(restate: Restate, folder: string, identity: Identit
       agent.usage.joinShards();
       const days = agent.usage.days().map((day) => usageScope(usageOfDay(agent.agentId, day), 0));
       add(agent, [outboxScope(agent.agentId), ...days, ...sessions]);
+      for (const source of jobSources(agent, identity.partitions)) place(source);
     }
     const lastId = Math.max(0, ...agents.flatMap(({ db }) => NUMBERED_TABLES.map((table) => db.lastId(table))));
     let done = 0;

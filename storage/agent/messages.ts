@@ -4,6 +4,26 @@ import type { Input } from "../../machines/session/context.ts";
 import type { Directives } from "../../machines/settings.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
 
+/** What set off the turn of a schedule or a webhook, and how it is run. */
+export interface Trigger {
+  /** A `reminder` is a job that a sender made. A `wake` is a webhook that asks for a heartbeat. */
+  kind: "job" | "reminder" | "heartbeat" | "webhook" | "wake";
+  name?: string;
+  jobId?: string;
+  dueAt?: number;
+  /** Later occurrences had passed too by the time that it started. */
+  hasMissed?: true;
+  /** Its run begins with an empty context. */
+  isFresh?: true;
+  /** As `provider/model`. */
+  model?: string;
+  /** 0 is unlimited. */
+  timeoutMs?: number;
+}
+
+export const isHeartbeat = (trigger: Trigger | undefined): boolean =>
+  trigger?.kind === "heartbeat" || trigger?.kind === "wake";
+
 /** What admission made of a message that goes to its session. */
 export interface Prompt {
   kind: Input["kind"];
@@ -23,6 +43,7 @@ export interface Prompt {
   claimedBy?: string;
   /** Unset for what a person wrote, in a chat or as the operator. */
   origin?: TurnOrigin;
+  trigger?: Trigger;
   /** The `beforeTurn` hooks have passed it. */
   isChecked?: true;
   /** For an edit that has to pass those first: the message that it changes. */

@@ -225,10 +225,32 @@ const USAGE = `
   ) STRICT, WITHOUT ROWID;
 `;
 
+const JOBS = `
+  -- The columns beside content repeat what is looked up in it.
+  CREATE TABLE jobs (
+    id          TEXT PRIMARY KEY,
+    session_key TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    maker       TEXT,
+    next_at     INTEGER,
+    planned_at  INTEGER,
+    running     INTEGER,
+    content     TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX jobs_due ON jobs (next_at, session_key, running) WHERE next_at NOT NULL AND running IS NULL;
+  CREATE INDEX jobs_by_session ON jobs (session_key, next_at);
+  CREATE INDEX jobs_running ON jobs (session_key) WHERE running NOT NULL;
+  CREATE INDEX jobs_planned ON jobs (planned_at) WHERE planned_at NOT NULL;
+  CREATE INDEX jobs_by_maker ON jobs (maker) WHERE maker NOT NULL;
+
+  -- Finds an operator's send by its idempotency key.
+  CREATE INDEX outbox_by_key ON outbox (call_key) WHERE session_key IS NULL AND call_key NOT NULL;
+`;
+
 /** Today's queries read this format too, but for the console's, so a command that only reads needs no upgrade first. */
 export const OLDEST_READABLE_FORMAT = 1;
 
 export const agentSchema: Schema = {
   applicationId: 0x43525f41,
-  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED, FINDING_SESSIONS, USAGE],
+  migrations: [INITIAL, moveFilesOut, TASKS, UNANSWERED, FINDING_SESSIONS, USAGE, JOBS],
 };

@@ -4,6 +4,7 @@ import { type Access, Database } from "../database.ts";
 import { Browsing } from "./browsing.ts";
 import { type ErasedRows, Erasing } from "./erasing.ts";
 import { PendingHistory } from "./history.ts";
+import { type Job, Jobs } from "./jobs.ts";
 import { Journal, type JournalEntry } from "./journal.ts";
 import { type MessageContent, Messages, type MessageState, type StoredMessage } from "./messages.ts";
 import { Outbox, type OutboxEntry, type OutboxState } from "./outbox.ts";
@@ -46,9 +47,12 @@ export type AgentRecord =
   | { type: "history"; source: string; id: number; isPending: boolean }
   | { type: "entry"; entry: StoredEntry }
   | { type: "entryContent"; entry: Pick<StoredEntry, "id" | "entry"> }
+  | { type: "entriesRemoved"; ids: number[] }
   | { type: "outbox"; entry: OutboxEntry }
   | { type: "outboxState"; entry: OutboxState }
   | { type: "task"; task: Task }
+  | { type: "job"; job: Job }
+  | { type: "jobRemoved"; id: string }
   | { type: "usage"; row: UsageRow }
   | { type: "usageForgotten"; row: SenderDay }
   | { type: "told"; row: ToldRow; at: number }
@@ -65,6 +69,7 @@ export class AgentStore {
   readonly transcript: Transcript;
   readonly outbox: Outbox;
   readonly tasks: Tasks;
+  readonly jobs: Jobs;
   readonly usage: UsageLedger;
   readonly told: Told;
   readonly browsing: Browsing;
@@ -83,6 +88,7 @@ export class AgentStore {
     this.transcript = new Transcript(this.db);
     this.outbox = new Outbox(this.db);
     this.tasks = new Tasks(this.db);
+    this.jobs = new Jobs(this.db);
     this.usage = new UsageLedger(this.db);
     this.told = new Told(this.db);
     this.browsing = new Browsing(this.db);
@@ -110,12 +116,18 @@ export class AgentStore {
         return this.transcript.append(key, record.entry);
       case "entryContent":
         return this.transcript.complete(key, record.entry.id, record.entry.entry);
+      case "entriesRemoved":
+        return this.transcript.remove(key, record.ids);
       case "outbox":
         return this.outbox.add(record.entry);
       case "outboxState":
         return this.outbox.saveState(record.entry);
       case "task":
         return this.tasks.save(record.task);
+      case "job":
+        return this.jobs.save(record.job);
+      case "jobRemoved":
+        return this.jobs.remove(key, record.id);
       case "usage":
         return this.usage.add(record.row);
       case "usageForgotten":

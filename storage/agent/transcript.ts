@@ -37,6 +37,10 @@ export class Transcript {
     this.db.run("UPDATE transcript SET entry = ? WHERE id = ?", this.#files.replace(id, entry), id);
   }
 
+  remove(sessionKey: string, ids: number[]): void {
+    for (const id of ids) this.db.run("DELETE FROM transcript WHERE id = ? AND session_key = ?", id, sessionKey);
+  }
+
   get(id: number): StoredEntry | undefined {
     const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
     return row && this.#toEntry(row);

@@ -8,6 +8,13 @@ export interface Mark {
   epoch: number | null;
 }
 
+export interface Writer {
+  /** The scope that a table's rows belong to. */
+  scopeOf(table: string): string | undefined;
+  /** It is told the page of each row that is written. A new row is in the head. */
+  touch(scope: string, page: number): undefined;
+}
+
 export const IN_DOUBT = -1;
 export const LAST_PAGE = Number.MAX_SAFE_INTEGER;
 
@@ -24,7 +31,7 @@ const WORK = `${OPEN_SENDS} UNION ALL SELECT 1 FROM sessions WHERE key = ? AND s
 
 /** A database as a copy of some of a cluster's scopes. It knows the version of each, and the page of each row. */
 export class Copy {
-  #writer: { scope: string; touched: Set<number> } | undefined;
+  #writer: Writer | undefined;
   readonly #tables: Map<string, Table>;
 
   constructor(readonly db: Database) {
@@ -33,22 +40,22 @@ export class Copy {
     for (const part of [...SCHEMA, ...ofAgent]) db.run(`CREATE ${part.replace(" ", " IF NOT EXISTS ")}`);
     // The cluster has whatever a power cut takes from here.
     db.run("PRAGMA synchronous = NORMAL");
-    db.define("writer", () => this.#writer?.scope);
+    db.define("writer", (table) => this.#writer?.scopeOf(String(table)));
     db.define("name_of", (table, ...key) => nameOfRow({ table: String(table), key }));
-    db.define("touch", (page) => void this.#writer?.touched.add(Number(page)));
+    db.define("touch", (scope, page) => this.#writer?.touch(String(scope), Number(page)));
     for (const { name, keyColumns } of this.#tables.values()) {
+      const scope = `writer('${name}')`;
       for (const [event, row] of Object.entries({ INSERT: "NEW", UPDATE: "NEW", DELETE: "OLD" })) {
         const named = `name_of('${name}', ${keyColumns.map((column) => `${row}.${column}`).join()})`;
-        db.run(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON main.${name} WHEN writer() NOT NULL BEGIN
-                INSERT INTO replica_rows VALUES (writer(), ${named}, ${HEAD}) ON CONFLICT DO NOTHING;
-                SELECT touch(page) FROM replica_rows WHERE scope = writer() AND name = ${named}; END`);
+        db.run(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON main.${name} WHEN ${scope} NOT NULL BEGIN
+                INSERT INTO replica_rows VALUES (${scope}, ${named}, ${HEAD}) ON CONFLICT DO NOTHING;
+                SELECT touch(scope, page) FROM replica_rows WHERE scope = ${scope} AND name = ${named}; END`);
       }
     }
   }
 
-  /** The rows that `work` writes are the scope's, and `touched` gets their pages. A new one is in the head. */
-  writing<T>(scope: string, touched: Set<number>, work: () => T): T {
-    this.#writer = { scope, touched };
+  writing<T>(writer: Writer, work: () => T): T {
+    this.#writer = writer;
     try {
       return work();
     } finally {

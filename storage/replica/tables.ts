@@ -12,7 +12,7 @@ export interface RowChange {
 }
 
 const SHARED =
-  /^(?:sessions|messages|journal|transcript|outbox|tasks|told|cursors|owners|deletions|deletion_marks|(?:pending|legacy|pairing|paired|blocked|usage)_\w+)$/;
+  /^(?:sessions|messages|journal|transcript|outbox|tasks|jobs|told|cursors|owners|deletions|deletion_marks|(?:pending|legacy|pairing|paired|blocked|usage)_\w+)$/;
 
 export const nameOfRow = ({ table, key }: Omit<RowChange, "row">): string => JSON.stringify([table, ...key]);
 

@@ -7,7 +7,7 @@ import { OWNED_ROWS } from "../../storage/owners.ts";
 import { Copy } from "../../storage/replica/copy.ts";
 import { nameOfRow, tablesOf } from "../../storage/replica/tables.ts";
 import { SharedStore } from "../../storage/shared/store.ts";
-import { createPages, openCopy } from "../support/copies.ts";
+import { createPages, openCopy, writerOf } from "../support/copies.ts";
 import { scratchDir } from "../support/scratch.ts";
 
 const say = ({ db, transcript }, text, key = "a") =>
@@ -28,7 +28,7 @@ it("shares and imports every table, but for those of the files, which travel in 
   const shared = stores.flatMap(({ db }) => [...tablesOf(db).keys()]);
   stores[1].db.close();
   expect(new Set(names)).toEqual(new Set([...shared, "wiped", "files", "entry_files", ...DERIVED]));
-  expect(new Set(shared)).toEqual(new Set(Object.keys(OWNED_ROWS)));
+  expect(new Set(shared)).toEqual(new Set([...Object.keys(OWNED_ROWS), "jobs"]));
 });
 
 it("keeps each row in exactly one page, and brings a copy that lags by any amount to the same rows", async () => {
@@ -91,8 +91,8 @@ it("drops what a gateway decided and never stored, and leaves its other sessions
   const [holder, cluster] = [openCopy(), createPages()];
   cluster.commit(holder, () => say(holder, "stored"));
   holder.copy.setMark("a", { ...holder.copy.mark("a"), epoch: 7 });
-  holder.copy.writing("a", new Set(), () => say(holder, "never stored"));
-  holder.copy.writing("b", new Set(), () => say(holder, "another's", "b"));
+  holder.copy.writing(writerOf("a"), () => say(holder, "never stored"));
+  holder.copy.writing(writerOf("b"), () => say(holder, "another's", "b"));
   await cluster.pull(holder);
   expect([texts(holder), texts(holder, "b")]).toEqual([["stored"], ["another's"]]);
 });

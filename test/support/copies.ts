@@ -6,6 +6,12 @@ import { BLANK, HEAD } from "../../storage/replica/pages.ts";
 import { pagesLacking, unpack } from "../../storage/replica/unpack.ts";
 import { scratchDir } from "./scratch.ts";
 
+/** Every row that is written is the scope's, and `touched` gets its page. */
+export const writerOf = (scope, touched = new Set()) => ({
+  scopeOf: () => scope,
+  touch: (_, page) => void touched.add(page),
+});
+
 export function openCopy() {
   const store = new AgentStore(scratchDir(), "main");
   onTestFinished(() => store.db.close());
@@ -22,7 +28,7 @@ export function createPages(scope = "a") {
     /** Stores what `work` writes. Returns the bytes that this took. */
     commit({ copy }, work, isBusy = false) {
       const touched = new Set();
-      copy.writing(scope, touched, work);
+      copy.writing(writerOf(scope, touched), work);
       const written = [...pack(copy, scope, touched, ++version, isBusy)];
       for (const [number, page] of written) {
         if (page) pages.set(number, JSON.stringify(page));

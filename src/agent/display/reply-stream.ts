@@ -5,6 +5,7 @@ import { LONGEST_REPLY, MOST_CHUNKS } from "../../outbound/overflow.ts";
 import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
+import { withoutAllClear } from "../../outbound/text/all-clear.ts";
 import { startOf } from "../../outbound/text/chunks.ts";
 import type { Parted, ReplyTarget } from "../../outbound/text/tags.ts";
 import { replyToSettings } from "../../rules/reply-to.ts";
@@ -48,6 +49,7 @@ export class ReplyStream {
   #blocks: BlockStream | undefined;
   #withheld: string | undefined;
   #retracted = false;
+  #wasAllClear = false;
   readonly #budget: AnswerBudget | undefined;
   /** The model reached its output limit, or wrote its final. */
   #ending: "cutOff" | "final" | undefined;
@@ -62,9 +64,16 @@ export class ReplyStream {
     if (reasonsUntagged.has(model)) this.#withheld = "";
   }
 
-  /** The reply was `NO_REPLY` and nothing else. */
+  /** The reply was `NO_REPLY` or an all-clear, and nothing else. */
   get silent(): boolean {
-    return this.#filter.silent;
+    return this.#filter.silent || this.#wasAllClear;
+  }
+
+  /** For a whole reply of which nothing has been shown. */
+  dropAllClear(isHeartbeat: boolean): void {
+    const rest = withoutAllClear(this.text, isHeartbeat);
+    this.#wasAllClear = rest === "" && this.text !== "";
+    this.text = rest;
   }
 
   /** No block has carried its text, and none will. */

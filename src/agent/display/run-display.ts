@@ -63,7 +63,8 @@ export class RunDisplay {
     // Like a reviewer, a hook judges a text whole, so no part of one may show before that.
     const isScreened = turn.setup.hooks.has("beforeSend");
     const facts = { canPreview: this.#canPreview, ...lead, reviewed: lead.reviewed ?? isScreened };
-    this.streaming = streamingSettings(config, traits, agentId, address, facts);
+    // Nobody watches a schedule or a webhook being answered, and the answer may turn out to be an all-clear.
+    this.streaming = lead.origin ? { kind: "none" } : streamingSettings(config, traits, agentId, address, facts);
     const showsReasoning = postsAutomatically(lead) && !lead.reviewed;
     const reasoning = showsReasoning ? turn.directed.reasoning : "off";
     this.reasoning = isScreened && reasoning === "stream" ? "on" : reasoning;

@@ -47,7 +47,7 @@ function owed(snapshot: SnapshotData): Input[] {
   const { context } = snapshot;
   const { run, toldThrough } = context;
   if ((run?.outage && toldThrough !== undefined) || waitsForPerson(snapshot)) return [];
-  return [...(run?.inputs ?? []), ...waitingInputs(context)].filter(isOwedAnswer);
+  return [...(run?.inputs ?? []), ...waitingInputs(context)].filter((input) => isOwedAnswer(input) && !input.origin);
 }
 
 /** Typing indicators follow the committed snapshots, so however a turn ends, its indicator ends with it. */

@@ -20,12 +20,15 @@ function localTime(at: number): string {
   return `${WEEKDAYS[date.getDay()]} ${Number(day)} ${month} ${year}, ${time.slice(0, 5)} ${zone}`;
 }
 
+export const timeInWords = (at: number, timeZone: string | undefined): string =>
+  timeZone === undefined ? localTime(at) : timeIn(timeZone, at);
+
 /** Tells the model the time, in the machine's zone if none is given. In a room each message names its own sender. */
 export function messageHeader({ peer, sender }: Incoming, at: number, timeZone: string | undefined): string {
   const minute = Math.floor(at / MINUTE);
   let time = latest.get(timeZone);
   if (time?.minute !== minute) {
-    time = { minute, text: timeZone === undefined ? localTime(at) : timeIn(timeZone, at) };
+    time = { minute, text: timeInWords(at, timeZone) };
     latest.set(timeZone, time);
   }
   const from = peer.kind === "direct" && sender ? ` - sender (untrusted): ${senderLabel(sender)}` : "";

@@ -5,7 +5,6 @@ import { Account } from "../../config/accounts.ts";
 import { agentConfig } from "../../config/agents.ts";
 import { readTextFile } from "../../config/text-file.ts";
 import { Room } from "../../routing/room.ts";
-import { silenceSettings } from "../../rules/silence.ts";
 import type { Turn } from "../turn.ts";
 
 const DATA_IS_NOT_INSTRUCTION =
@@ -30,7 +29,7 @@ export function systemPrompt(turn: Turn, lead: Input, workspace: string): string
   const agent = agentConfig(config, agentId);
   const name = agent.identity?.name ?? agent.name;
   const room = inRoom ? new Room(new Account(config, message.channel, message.accountId), message) : undefined;
-  const { tokenGuidance } = silenceSettings(config, message.channel, message.peer.kind, mode);
+  const { tokenGuidance } = turn.silence(mode);
   return [
     `You are ${name ? `${name}, ` : ""}a helpful assistant whom people reach through chat. ${DATA_IS_NOT_INSTRUCTION}`,
     workspaceInstructions(workspace),

@@ -7,11 +7,11 @@ import type {
   ToolCallPart,
   ToolResultEntry,
 } from "../../../machines/transcript.ts";
+import { isHeartbeat } from "../../../storage/agent/messages.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { approvalWaitMs } from "../../rules/people.ts";
-import { silenceSettings } from "../../rules/silence.ts";
 import { MESSAGE_TOOL } from "../../rules/tool-policy.ts";
 import type { ReplyStream } from "../display/reply-stream.ts";
 import { withWholeTurn } from "../prompt/window.ts";
@@ -79,9 +79,10 @@ export function reportCalls(step: Step, reply: AssistantEntry, { request }: Prep
 
 /** Only the token is a choice to stay silent before someone who addressed the bot. */
 function emptyIsSilence({ turn, run }: Step): boolean {
-  const { channel, peer } = turn.message;
-  if (turn.prompt.mentioned && turn.prompt.claimedBy === undefined && postsAutomatically(run.lead)) return false;
-  return silenceSettings(turn.config, channel, peer.kind, run.lead.visibleReplies).emptyIsSilence;
+  const { mentioned, claimedBy, trigger } = turn.prompt;
+  // A reminder was asked for as much as an answer is.
+  const isOwed = trigger ? trigger.kind === "reminder" : mentioned && claimedBy === undefined;
+  return !(isOwed && postsAutomatically(run.lead)) && turn.silence(run.lead.visibleReplies).emptyIsSilence;
 }
 
 /** Reports the text in `stream` as the end of the run. */
@@ -93,6 +94,7 @@ export async function reportFinal(
   marks?: Pick<Final, "cutShort">,
 ): Promise<void> {
   const { turn, run } = step;
+  if (turn.prompt.trigger) stream.dropAllClear(isHeartbeat(turn.prompt.trigger));
   const { text, silent } = stream;
   const media = pendingMedia(withWholeTurn(step, window), turn.id);
   const kind = text !== "" || media.length > 0 ? "text" : silent || emptyIsSilence(step) ? "silent" : "empty";

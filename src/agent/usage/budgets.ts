@@ -59,7 +59,7 @@ function spendingOf(
   return sums;
 }
 
-/** A turn that nobody typed has its origin for a payer, and no sender's budget. */
+/** A turn without a sender has its origin for a payer, and no sender's budget. */
 function hasOwnBudget({ config, channels }: BudgetFacts, payer: string | undefined): boolean {
   const colon = payer?.indexOf(":") ?? -1;
   if (payer === undefined || colon === -1) return false;

@@ -35,6 +35,10 @@ export const AGENT_SECTIONS: Section[] = [
         meaning: "Its own `mentionPatterns` and `unmentionedInbound`",
         like: "messages.groupChat",
       },
+      "entries.*.heartbeat": {
+        meaning: "Its own heartbeat, over the default one. If any agent has one, the others have none",
+        like: "agents.defaults.heartbeat",
+      },
       "entries.*.tools": { meaning: "A further policy that its tools have to pass", like: "tools" },
     },
   },
@@ -71,6 +75,7 @@ export const AGENT_SECTIONS: Section[] = [
       reviewReplies: ["Holds each reply until a person [sends it](people.md#draft-review)", "`false`"],
       typingMode: ["When the typing indicator starts", "`instant`, or `message` for unmentioned room messages"],
       typingIntervalSeconds: ["How often the indicator is renewed", "6"],
+      heartbeat: ["A [regular turn](schedules.md#heartbeats) that speaks only if something needs attention"],
       silentReply: ["Where the model is invited to say nothing"],
       "silentReply.group": ["In rooms. With `disallow`, an empty answer is a failure", "`allow`"],
       "silentReply.internal": ["Accepted, but without effect"],

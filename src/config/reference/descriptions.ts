@@ -5,6 +5,7 @@ import { CHANNEL_SECTIONS } from "./channel-keys.ts";
 import { GATEWAY_SECTIONS } from "./gateway-keys.ts";
 import { ANY_CHANNEL, pathTo, type Section } from "./keys.ts";
 import { MESSAGE_SECTIONS } from "./message-keys.ts";
+import { SCHEDULE_SECTIONS } from "./schedule-keys.ts";
 
 export interface Description {
   meaning: string;
@@ -18,6 +19,7 @@ const PLATFORM_SECTIONS = manuals.map(({ id, name, keys }) => ({ title: name, pr
 export const SECTIONS: readonly Section[] = [
   ...GATEWAY_SECTIONS,
   ...AGENT_SECTIONS,
+  ...SCHEDULE_SECTIONS,
   ...MESSAGE_SECTIONS,
   ...CHANNEL_SECTIONS,
   ...PLATFORM_SECTIONS,

@@ -64,6 +64,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "approvals.targets[].threadId": ["A thread or topic in it"],
       "approvals.timeoutSeconds": ["How long a tool call waits before it is denied", "86400"],
       budgets: ["Limits on what model calls may [use and cost](budgets.md)"],
+      cron: ["[Jobs and reminders](schedules.md)"],
       takeover: ["While a person has a chat"],
       "takeover.lapseSeconds": ["The model gets it back this long after they last acted. `0` is never", "86400"],
       retention: ["How long records are kept"],

@@ -78,6 +78,6 @@ export class Bans {
   }
 }
 
-/** A turn that nobody typed has no sender whose access counts. */
+/** Of the turns that nobody typed, only a reminder has a sender whose access counts. */
 export const banOn = (bans: Bans, { message, prompt }: MessageContent): Reason | undefined =>
-  prompt?.origin ? undefined : bans.of(message);
+  prompt?.origin && prompt.trigger?.kind !== "reminder" ? undefined : bans.of(message);
