@@ -185,6 +185,9 @@ export class Gateway {
         deliveries: { outcome },
         intake: this.intake,
         hooks: setups.hooks,
+        setups,
+        transmitter,
+        jobs: scheduler.runner,
         clock,
         ...banning,
       };

@@ -1,5 +1,8 @@
 import type { z } from "zod";
+import type { ChatPorts } from "../agent/chats.ts";
+import type { Setups } from "../agent/setups.ts";
 import type { Clock } from "../clock.ts";
+import type { JobRunner } from "../schedules/runner.ts";
 import type { Deleter } from "./deletion/deleter.ts";
 import type { RetryPorts } from "./retry.ts";
 import type { SendPorts } from "./send.ts";
@@ -9,7 +12,12 @@ interface BanPorts {
   stopBanned(): Promise<void>;
 }
 
-export type OperationPorts = SendPorts & RetryPorts & BanPorts & { clock: Clock } & { deleter: Deleter };
+interface JobPorts extends ChatPorts {
+  setups: Setups;
+  jobs: Pick<JobRunner, "runNow">;
+}
+
+export type OperationPorts = SendPorts & RetryPorts & BanPorts & JobPorts & { clock: Clock } & { deleter: Deleter };
 
 export interface Operation<Input, Result> {
   input: z.ZodType<Input>;

@@ -6,7 +6,7 @@ import { dismissFailures } from "./dismiss.ts";
 import { operation } from "./operation.ts";
 import { approvePairing, rejectPairing, revokePairing } from "./pairing.ts";
 import { retryFailure } from "./retry.ts";
-import { sendText } from "./send.ts";
+import { sendInput, sendText } from "./send.ts";
 import { locateSession, resetByKey } from "./sessions.ts";
 import { TASK_OPERATIONS } from "./task-operations.ts";
 import { USAGE_OPERATIONS } from "./usage.ts";
@@ -21,17 +21,7 @@ export const OPERATIONS = {
   ...BLOCK_OPERATIONS,
   ...DELETION_OPERATIONS,
   ...USAGE_OPERATIONS,
-  send: operation(
-    z.object({
-      text: z.string(),
-      channel: optionalId,
-      to: optionalId,
-      accountId: optionalId,
-      threadId: optionalId,
-      agentId: optionalId,
-    }),
-    sendText,
-  ),
+  send: operation(sendInput, sendText),
   "sessions/reset": operation(z.object({ key: z.string() }), (ports, { key }) => resetByKey(ports, key)),
   "failed/retry": operation(z.object({ id: z.string() }), (ports, { id }) => retryFailure(ports, id)),
   "failed/dismiss": operation(

@@ -1,3 +1,5 @@
+import { z } from "zod";
+import { platformId } from "../../channels/fields.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { type Chunk, postedBy, type Reply } from "../../machines/chunk.ts";
 import type { Address } from "../../machines/message.ts";
@@ -14,6 +16,17 @@ import { chunksOfText } from "../outbound/reply-chunks.ts";
 import { mainSessionKey } from "../routing/session-key.ts";
 import { resolveTarget, type TargetRequest } from "../routing/targets.ts";
 import { chosenAgent } from "./sessions.ts";
+
+const optionalId = platformId.optional();
+
+export const sendInput = z.object({
+  text: z.string(),
+  channel: optionalId,
+  to: optionalId,
+  accountId: optionalId,
+  threadId: optionalId,
+  agentId: optionalId,
+});
 
 export interface SendPorts {
   config(): Config;
