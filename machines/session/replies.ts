@@ -69,9 +69,9 @@ const FAILURES: Record<RunFailure, Omit<Verdict, "fate">> = {
 };
 
 export function finalIsVisible(run: Run): boolean {
-  const { kind, digest } = finalOf(run);
+  const { kind, digest, substantive } = finalOf(run);
   // Its chat has had the news through the message tool, and the final only says so.
-  if (run.lead.origin && run.sourceReplies.length > 0) return false;
+  if (run.lead.origin && run.sourceReplies.length > 0 && !substantive) return false;
   return postsAutomatically(run.lead) && kind === "text" && !run.sourceReplies.includes(digest);
 }
 

@@ -24,14 +24,17 @@ function wasJustTold(scope: Scope, source: string, notice: Told): boolean {
   return isRecent && turn !== null && scope.contentOf(turn).source === source;
 }
 
+/** A job's chat has asked nothing, and is told only what it would not hear of otherwise. */
+function concerns({ prompt }: MessageContent, notice: Told): boolean {
+  if (!prompt?.trigger) return isOwedAnswer(prompt);
+  return notice === "handedOff" || (notice === "stopped" && prompt.trigger.kind === "reminder");
+}
+
 /** Posts one notice in each conversation of these messages, at the newest there that addressed the bot. */
 export function tell(scope: Scope, setups: Setups, ids: number[], notice: Told): void {
   // One that was dropped long ago may have been pruned.
   const messages = ids.filter((id) => scope.messageState(id)).map((id) => scope.contentOf(id));
-  // A job's chat has asked nothing, so it is told only that a person has been called in.
-  const isConcerned = ({ prompt }: MessageContent): boolean =>
-    isOwedAnswer(prompt) && (!prompt?.trigger || notice === "handedOff");
-  const newest = new Map(messages.filter(isConcerned).map(({ source, id }) => [source, id]));
+  const newest = new Map(messages.filter((one) => concerns(one, notice)).map(({ source, id }) => [source, id]));
   for (const [source, id] of newest) {
     if (SAID_SELDOM.includes(notice) && wasJustTold(scope, source, notice)) continue;
     const turn = Turn.inScope(setups, scope, id);

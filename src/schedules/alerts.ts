@@ -13,7 +13,7 @@ import type { Stores } from "../decisions/stores.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { codeSpan } from "../outbound/text/code-span.ts";
-import { hasFailed } from "./end-run.ts";
+import { hasFailed, isDone } from "./end-run.ts";
 import { ownerAddress, reachableTarget } from "./place.ts";
 
 const DEFAULT_AFTER = 2;
@@ -33,11 +33,13 @@ export interface Alert {
 export function newsOf({ cron }: Config, job: Job, last: JobRun, after: Job | undefined): string | undefined {
   const { enabled = true, after: threshold = DEFAULT_AFTER } = cron?.failureAlert ?? {};
   const name = `The ${job.kind} ${job.kind === "job" ? codeSpan(job.name) : `\`${job.id}\``}`;
-  if (!after) return undefined;
-  if (after.failures === 0) return enabled && job.failures >= threshold ? `${name} works again.` : undefined;
-  if (after.failures === job.failures || !hasFailed(last)) return undefined;
   const why = `\`chartroom why ${agentOfScope(job.sessionKey)}/${last.messageId}\` says: ${codeSpan(reasonInWords(last))}`;
-  if (job.schedule.kind === "at") return `${name} failed. \`chartroom cron run ${job.id}\` tries it again. ${why}`;
+  if (!after || last.messageId === undefined) return undefined;
+  if (isDone(last)) return enabled && job.failures >= threshold ? `${name} works again.` : undefined;
+  if (job.running?.isManual) return undefined;
+  if (job.schedule.kind === "at")
+    return `${name} did not succeed. \`chartroom cron run ${job.id}\` tries it again. ${why}`;
+  if (!hasFailed(last)) return undefined;
   const failed = `${name} has failed ${counted(after.failures, "time")} in a row`;
   if (after.disabled !== job.disabled) return `${failed}, and is off until \`chartroom cron enable ${job.id}\`. ${why}`;
   return enabled && after.failures === threshold ? `${failed}, and now waits longer between runs. ${why}` : undefined;

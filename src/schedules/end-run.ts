@@ -17,6 +17,8 @@ const QUOTED_LENGTH = 300;
 
 export const hasFailed = ({ fate }: JobRun): boolean => ["failed", "set_aside", "dropped", "refused"].includes(fate);
 
+export const isDone = ({ fate }: JobRun): boolean => fate === "answered" || fate === "silent";
+
 /** How a run ended, or nothing while it goes on. */
 export function outcomeOf(state: MessageState | undefined, now: number): JobRun | undefined {
   if (!state) return { at: now, fate: "stopped", reason: "its message was deleted" };
@@ -27,13 +29,12 @@ export function outcomeOf(state: MessageState | undefined, now: number): JobRun 
 /** The job once its run has ended, or nothing if it has done its work. `heldSince` is when the last downtime ended. */
 export function afterRun({ running, ...job }: Job, last: JobRun, heldSince: number): Job | undefined {
   const { schedule } = job;
-  const isDone = last.fate === "answered" || last.fate === "silent";
-  const failures = hasFailed(last) && !running?.isManual ? job.failures + 1 : isDone ? 0 : job.failures;
+  const failures = hasFailed(last) && !running?.isManual ? job.failures + 1 : isDone(last) ? 0 : job.failures;
   const ended = { ...job, last, failures };
   if (schedule.kind === "at" && running?.isManual) return ended;
   if (job.nextAt === null && job.disabled === undefined) {
-    if (job.kind === "reminder" || (isDone && !job.isKept)) return undefined;
-    return { ...ended, disabled: isDone ? "it has had its last run" : "its last run did not succeed" };
+    if (job.kind === "reminder" || (isDone(last) && !job.isKept)) return undefined;
+    return { ...ended, disabled: isDone(last) ? "it has had its last run" : "its last run did not succeed" };
   }
   if (job.nextAt === null) return ended;
   if (failures >= MOST_FAILURES && job.kind !== "heartbeat")

@@ -84,6 +84,8 @@ export async function heartbeatPlace(
     address = isLast ? last : owner && reachableTarget(setup, { ...owner, accountId: accountId ?? owner.accountId });
   } else if (to !== undefined || (last && [last.channel, "last"].includes(target)))
     address = reachableTarget(setup, { channel: target, to, accountId }, last);
+  else if (target !== "last" && !setup.channels.get(target))
+    throw new UserError(`The target "${written}" is not owner, last, none or a channel. A chat goes in "to".`);
   if (!address) return undefined;
   const place = await placeAt(ports, setup, sessionKey, address);
   return directPolicy === "block" && place.conversation.peer.kind === "direct" ? inNoChat(sessionKey) : place;

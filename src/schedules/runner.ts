@@ -6,7 +6,7 @@ import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { agentOfScope, outboxScope } from "../decisions/scope-keys.ts";
 import { alertAddresses, alertOwners, newsOf } from "./alerts.ts";
-import { afterRun, endRun, hasFailed, outcomeOf } from "./end-run.ts";
+import { afterRun, endRun, isDone, outcomeOf } from "./end-run.ts";
 import { type Plan, planRun } from "./plan.ts";
 import { runJobNow, startOccurrence } from "./start-run.ts";
 
@@ -67,7 +67,8 @@ export class JobRunner {
     const last = outcomeOf(stores.ofSession(sessionKey).messages.stateOf(messageId), clock.now());
     if (!last) return;
     const heldSince = this.ports.heldSince(sessionKey);
-    if (hasFailed(last)) log.warn({ session: sessionKey, job: id }, `a job's run failed: ${reasonInWords(last)}`);
+    if (!isDone(last))
+      log.warn({ session: sessionKey, job: id }, `a job's run ended as ${last.fate}: ${reasonInWords(last)}`);
     const markdown = newsOf(setups.current.config, job, last, afterRun(job, last, heldSince));
     if (markdown !== undefined) {
       const addresses = alertAddresses(this.ports, setups.current);

@@ -109,16 +109,22 @@ export class ReferenceQueue {
     const end = Math.min(this.now + windowMs, latest);
     this.line = [...new Set([...this.senders(), input.sender])];
     this.waiting = [...this.waiting, { ...input, cameAt: this.now }];
-    this.quietUntil = end > this.now ? end : undefined;
+    if (!input.origin) this.quietUntil = end > this.now ? end : undefined;
     this.decide(input.messages, "queued");
     this.drain();
   }
 
+  /** What nobody typed is neither dropped nor cut short. */
   interrupt(input) {
-    this.discard(() => true);
+    this.discard(({ origin }) => !origin);
     this.summaries = [];
-    this.abort("stopped");
-    this.enqueue(input, 0);
+    const untyped = this.waiting;
+    this.waiting = [input, ...untyped];
+    this.line = [...new Set(this.waiting.map(({ sender }) => sender))];
+    this.quietUntil = undefined;
+    this.decide(input.messages, "queued");
+    if (!this.run?.lead.origin) this.abort("stopped");
+    this.drain();
   }
 
   /** Keeps the latest `cap` lines of an audience, and the latest `cap` audiences besides those that still wait. */
@@ -267,9 +273,10 @@ export class ReferenceQueue {
 
   stop(sender) {
     this.discardHeld((entry) => sender === undefined || entry.sender === sender);
-    this.discard(() => true);
+    this.discard(({ origin }) => sender === undefined || !origin);
     this.summaries = [];
     this.abort("stopped");
+    this.drain();
   }
 
   cancel(id) {

@@ -186,8 +186,15 @@ export const RULES = {
     return after.context.run?.purpose !== "recovery" && diagnostics.length === Number(owesDiagnostic);
   },
 
-  "a stop leaves nothing waiting and starts nothing": ({ event, after }) =>
-    event.type !== "stop" || (after.context.queue.length === 0 && after.context.run === null),
+  "a stop leaves nothing waiting and starts nothing, but a person's spares what nobody typed": ({
+    event,
+    before,
+    after: { context },
+  }) =>
+    event.type !== "stop" ||
+    [...context.queue, ...(context.run?.inputs ?? [])].every(
+      ({ id, origin }) => origin && event.sender !== undefined && before.context.queue.some((one) => one.id === id),
+    ),
 
   "an idle session holds no message and no timer": ({ after }) =>
     !after.matches("idle") || (inputsIn(after.context).length === 0 && same(after.context.deadlines, {})),
