@@ -78,7 +78,7 @@ export const AGENT_SECTIONS: Section[] = [
       heartbeat: ["A [regular turn](schedules.md#heartbeats) that speaks only if something needs attention"],
       silentReply: ["Where the model is invited to say nothing"],
       "silentReply.group": ["In rooms. With `disallow`, an empty answer is a failure", "`allow`"],
-      "silentReply.internal": ["Accepted, but without effect"],
+      "silentReply.internal": ["The same in turns of schedules and webhooks", "`allow`"],
       blockStreamingDefault: ["Sends an answer in blocks while it is written, unless the channel decides", "`off`"],
       blockStreamingBreak: ["`text_end` sends as the text grows. `message_end` waits for all of it", "`text_end`"],
       blockStreamingChunk: ["How text is cut into blocks"],
