@@ -45,7 +45,7 @@ export const cronSchema = z
     skipMissedJobs: lenient(z.boolean()),
     sessionRetention: lenient(z.union([duration("h"), z.literal(false)], { error: 'expected "24h" or false' })),
     failureAlert: lenient(failureAlert),
-    maxPerSender: lenient(count),
-    minIntervalSeconds: lenient(positive),
+    maxPerSender: lenient(count.clone()),
+    minIntervalSeconds: lenient(positive.clone()),
   })
   .partial();
