@@ -119,9 +119,9 @@ const BY_FATE: Partial<Record<Fate, string>> = {
 
 const WANTS_NOTHING: readonly Fate[] = ["answered", "merged", "steered", "duplicate", "applied"];
 
-function wantsNothing({ fate, joined, message }: StoredMessage): boolean {
-  const isKeptReaction = fate === "history" && message.about?.type === "reaction";
-  return WANTS_NOTHING.includes(fate) || joined !== null || isKeptReaction;
+function wantsNothing({ fate, joined, message, prompt }: StoredMessage): boolean {
+  const isContext = fate === "history" && (message.about?.type === "reaction" || prompt?.origin === "webhook");
+  return WANTS_NOTHING.includes(fate) || joined !== null || isContext;
 }
 
 /** What an operator can change so that such a message is answered. */
