@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { platformId } from "../../channels/fields.ts";
-import { isFinal } from "../../machines/fate.ts";
 import type { Address, Incoming } from "../../machines/message.ts";
+import type { StoredMessage } from "../../storage/agent/messages.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { chatAt } from "../agent/chats.ts";
 import { agentIds } from "../config/agents.ts";
@@ -10,6 +10,7 @@ import { agentOfScope } from "../decisions/scope-keys.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Receipt } from "../inbound/placement.ts";
+import { FateWaits } from "../operator/fate-waits.ts";
 import { chosenAgent, messageRef } from "../operator/sessions.ts";
 import { type Explanation, explainMessage } from "../operator/why.ts";
 import { wordsOf } from "../outbound/reply-chunks.ts";
@@ -114,15 +115,9 @@ async function placeOf(gateway: Gateway, options: TurnOptions): Promise<Place> {
   return { sessionKey, conversation: { ...subject, sender: undefined, to: address.to }, address };
 }
 
-function resultIn(store: AgentStore, id: number, isCommand: boolean): TurnResult | undefined {
-  const stored = store.messages.find(id);
-  if (!stored)
-    throw new UserError(
-      `The message ${messageRef(store.agentId, id)} has been deleted, by an operator or by retention.`,
-    );
-  if (!isFinal(stored.fate)) return undefined;
+function resultOf(store: AgentStore, stored: StoredMessage, isCommand: boolean): TurnResult {
   const reply = store.outbox
-    .ofTurn(id)
+    .ofTurn(stored.id)
     .filter((send) => send.status === "sent" && isAnswer(send) && (isCommand || send.kind !== "notice"))
     .map((send) => wordsOf(store.outbox.get(send.id).chunk));
   return { ...explainMessage(store, stored), reply: reply.join("\n\n") };
@@ -130,7 +125,7 @@ function resultIn(store: AgentStore, id: number, isCommand: boolean): TurnResult
 
 /** Starts turns, and waits for their fates. */
 export class Turns {
-  readonly #waits = new Set<(reason: unknown) => void>();
+  readonly #waits = new FateWaits();
 
   constructor(private readonly running: Running) {}
 
@@ -160,40 +155,11 @@ export class Turns {
 
   /** For a gateway that has stopped. */
   close(): void {
-    for (const fail of this.#waits)
-      fail(new UserError("The gateway stopped before the turn had its fate. The turn goes on at the next start."));
+    this.#waits.close();
   }
 
-  #wait(key: string, { id }: Receipt, isCommand: boolean, signal?: AbortSignal): Promise<TurnResult> {
-    const { feed, host, stores } = this.running();
-    signal?.throwIfAborted();
-    const undo: (() => void)[] = [];
-    const waiting = new Promise<TurnResult>((resolve, reject) => {
-      const look = (): void => {
-        try {
-          const result = resultIn(stores.ofSession(key), id, isCommand);
-          if (result) resolve(result);
-        } catch (error) {
-          reject(error);
-        }
-      };
-      const onFate = ({ sessionKey, messageId }: { sessionKey: string; messageId: number }): void => {
-        if (messageId === id && sessionKey === key) look();
-      };
-      const onAbort = (): void => reject(signal?.reason);
-      feed.setMaxListeners(0).on("fate", onFate);
-      signal?.addEventListener("abort", onAbort);
-      this.#waits.add(reject);
-      undo.push(
-        () => feed.off("fate", onFate),
-        () => signal?.removeEventListener("abort", onAbort),
-        () => this.#waits.delete(reject),
-      );
-      // Until then a copy on a cluster may not have the message.
-      Promise.resolve(host.reader.read([key], look)).then(() => {
-        if (this.#waits.has(reject)) undo.push(host.reader.follow(key, look));
-      }, reject);
-    });
-    return waiting.finally(() => undo.forEach((step) => step()));
+  #wait(sessionKey: string, { id }: Receipt, isCommand: boolean, signal?: AbortSignal): Promise<TurnResult> {
+    const read = (store: AgentStore, stored: StoredMessage): TurnResult => resultOf(store, stored, isCommand);
+    return this.#waits.wait(this.running(), { sessionKey, id, signal, read });
   }
 }
