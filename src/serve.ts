@@ -17,6 +17,7 @@ import { setUpNetwork } from "./network.ts";
 import type { Plugin } from "./plugins.ts";
 import { localUrl, publishAddress, withdrawAddress } from "./server/address-file.ts";
 import type { Server } from "./server/server.ts";
+import { WebhookOutcomes } from "./server/turn-webhooks/outcomes.ts";
 import { configWarnings } from "./warnings.ts";
 
 const isFollowed = ({ config }: LoadedConfig): boolean => config.gateway?.reload?.mode !== "off";
@@ -36,6 +37,7 @@ export interface ServeOptions extends Plugin {
 export class Service {
   readonly gateway: Gateway;
   url: string | undefined;
+  readonly #webhookOutcomes: WebhookOutcomes;
   #server: Server | undefined;
   #watch: ConfigWatch | undefined;
   #source: ServeOptions["source"];
@@ -55,6 +57,7 @@ export class Service {
     this.#source = source;
     this.#loaded = installation;
     this.gateway = new Gateway({ ...installation, runtime, clock, log, host });
+    this.#webhookOutcomes = new WebhookOutcomes(this.gateway);
   }
 
   static async start(options: ServeOptions): Promise<Service> {
@@ -114,6 +117,7 @@ export class Service {
       publishAddress(installation.stateDir, this.url);
     }
     await gateway.start();
+    this.#webhookOutcomes.review();
     if (!gateway.host.takesImports) void warnOfPending(installation, gateway.host.reader, this.log);
     this.#preload();
     if (!isFollowed(installation)) return;
@@ -150,6 +154,7 @@ export class Service {
     // The order of agents counts, and only JSON shows it.
     if (JSON.stringify([config, env]) !== JSON.stringify([this.#loaded.config, this.#loaded.env])) {
       gateway.reload(config, env);
+      this.#webhookOutcomes.review();
       this.#preload();
       this.log.info("the new config is in force");
       const waiting = changesNeedingRestart(this.installation, loaded);
@@ -179,6 +184,7 @@ export class Service {
     this.#unwatch();
     withdrawAddress(this.installation.stateDir);
     await endGateway()
+      .finally(() => this.#webhookOutcomes.stop())
       .finally(() => this.#server?.close())
       .finally(this.#releaseNetwork);
   }

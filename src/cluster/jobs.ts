@@ -22,12 +22,15 @@ import { forgetUsage } from "../operator/deletion/usage.ts";
 import { dismiss } from "../operator/dismiss.ts";
 import { approve, reject, revoke } from "../operator/pairing.ts";
 import { prune } from "../operator/retention.ts";
+import { findSend, postOnce } from "../operator/send.ts";
 import { placeOfReply, release, replyInChat, takeOver } from "../operator/takeover.ts";
 import { post, resend } from "../outbound/outbox.ts";
 import { alertOwners } from "../schedules/alerts.ts";
 import { endRun } from "../schedules/end-run.ts";
 import { addJob, disableJob, enableJob, replanJob, setHeartbeat } from "../schedules/jobs.ts";
 import { runJobNow, startOccurrence } from "../schedules/start-run.ts";
+import { alertOfWebhook } from "../schedules/webhook-alerts.ts";
+import { findCall, takeCall } from "../schedules/webhook-turns.ts";
 import type { JobOutcome } from "./protocol.ts";
 
 type AnyDecide = Decide<never, never, unknown, DecisionPorts>;
@@ -39,12 +42,13 @@ const OF_BANS = { block, unblock, stopBanned };
 const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries };
 const OF_JOBS = { addJob, removeJob, enableJob, disableJob, setHeartbeat, replanJob };
 const OF_RUNS = { startOccurrence, runJobNow, endRun, alertOwners };
+const OF_CALLERS = { takeCall, findCall, alertOfWebhook, postOnce, findSend };
 const OF_BUDGETS = { addUsage, warnOwners };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */
 export const DECISIONS = new Map<string, AnyDecide>(
-  [OF_CHANNELS, OF_OPERATORS, OF_TASKS, OF_BANS, OF_JOBS, OF_RUNS, OF_BUDGETS, OF_DELETIONS].flatMap((group) =>
-    Object.entries<AnyDecide>(group),
+  [OF_CHANNELS, OF_OPERATORS, OF_TASKS, OF_BANS, OF_JOBS, OF_RUNS, OF_CALLERS, OF_BUDGETS, OF_DELETIONS].flatMap(
+    (group) => Object.entries<AnyDecide>(group),
   ),
 );
 export const NAMES = new Map([...DECISIONS].map(([name, decide]) => [decide, name]));

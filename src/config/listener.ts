@@ -107,6 +107,17 @@ export function listenerProblem(loaded: Loaded): string | undefined {
   }
 }
 
+/** Whether a secret also opens the console and the API. */
+export function isGatewaySecret(loaded: Loaded, secret: string): boolean {
+  try {
+    const { auth } = listenerSettings(loaded, 0, { createToken: false });
+    return auth.mode !== "none" && auth.secret === secret;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
 function createTokenFile(file: string): void {
   const draft = `${file}.${randomUUID()}.tmp`;
   try {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import { enabledAccounts } from "./accounts.ts";
+import { type Account, enabledAccounts } from "./accounts.ts";
 import { advice } from "./advice.ts";
 import { readChannels } from "./channel-blocks.ts";
 import { Draft } from "./draft.ts";
@@ -16,6 +16,7 @@ import { Reader } from "./reader.ts";
 import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
 import { applyStandIns } from "./stand-ins.ts";
+import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { credentialsIn, withConfigVars } from "./variables.ts";
 
 export interface ParseOptions {
@@ -44,7 +45,7 @@ const fileSchema = coreSchema.extend({ broadcast: broadcastSchema.optional(), ch
 
 /** Keeps the sections that are valid, so that checks across sections still run beside a broken one. */
 function readSections(reader: Reader, root: Block): z.output<typeof fileSchema> {
-  const sections = isBlock(root.channels) ? { ...root, channels: undefined } : root;
+  const sections = { ...root, hooks: undefined, ...(isBlock(root.channels) && { channels: undefined }) };
   const resolved = blockOf(reader.resolve(fileSchema, sections, []));
   const parts = Object.entries(resolved).map(([key, value]) => reader.check(fileSchema, { [key]: value }, []));
   return parts.reduce<z.output<typeof fileSchema>>((all, part) => ({ ...all, ...part }), {});
@@ -69,7 +70,9 @@ function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config
     config.broadcast[peer] = references.broadcastGroup(group, peer);
   }
   references.topics(config.channels);
-  return config;
+  const accounts = (): Account[] => enabledAccounts(config, options.channels, reader.env);
+  const hooks = readTurnWebhooks(draft.root.hooks, { config, accounts }, reader);
+  return hooks ? { ...config, hooks } : config;
 }
 
 function configError(problems: readonly Finding[], { file, fileOf }: ParseOptions): ConfigError {

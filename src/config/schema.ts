@@ -27,6 +27,7 @@ import { messageToolSchema } from "./message-tool-schema.ts";
 import { retentionSchema } from "./retention-schema.ts";
 import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-schema.ts";
 import { timeZone } from "./times.ts";
+import { turnWebhookSchema } from "./turn-webhook-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -361,6 +362,7 @@ export const coreSchema = z
     approvals,
     budgets,
     cron: lenient(cronSchema),
+    hooks: turnWebhookSchema,
     takeover: z.object({ lapseSeconds: longWait }).partial(),
     plugins: z.object({ enabled: z.boolean(), modules: z.array(pluginModule) }).partial(),
     mcp: z.object({ servers: byName(mcpServer) }).partial(),

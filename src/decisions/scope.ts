@@ -43,7 +43,7 @@ export interface StepPayload {
   failure?: { provider: string; detail: string; advice?: "rephrase" | "shorten" };
 }
 
-/** All that a decision can read of what is stored. Only `original`, `versions`, `lines` and their messages may be another scope's. */
+/** All that a decision can read of what is stored. Only `original`, `keyedCall`, `versions`, `lines` and their messages may be another scope's. */
 export interface ScopeReader {
   agentId: string;
   sessions: Pick<AgentStore["sessions"], "get" | "snapshot">;
@@ -61,11 +61,14 @@ export interface ScopeReader {
     | "refusalsOf"
     | "exchange"
     | "newest"
+    | "keyedCall"
+    | "waitingCalls"
+    | "unreadNotes"
   >;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
   transcript: Pick<AgentStore["transcript"], "get" | "from" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
-  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts">;
+  outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts" | "keyed">;
   tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
   jobs: Pick<AgentStore["jobs"], "find" | "list" | "count">;
   erasing: Pick<AgentStore["erasing"], "rowsOf" | "firstEntries">;

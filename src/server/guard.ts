@@ -13,11 +13,18 @@ export interface Refusal {
   error: string;
 }
 
-function offeredSecret({ headers }: IncomingMessage): string | undefined {
-  // Node reads header bytes as Latin-1, and a password need not be ASCII.
+/** Node reads header bytes as Latin-1, and a password need not be ASCII. */
+export const fromHeader = (value: string): string => Buffer.from(value, "latin1").toString();
+
+export function bearerOf({ headers }: IncomingMessage): string | undefined {
   const bearer = /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];
-  if (bearer !== undefined) return Buffer.from(bearer, "latin1").toString();
-  const protocols = headers["sec-websocket-protocol"]?.split(",").map((protocol) => protocol.trim());
+  return bearer && fromHeader(bearer);
+}
+
+function offeredSecret(request: IncomingMessage): string | undefined {
+  const bearer = bearerOf(request);
+  if (bearer !== undefined) return bearer;
+  const protocols = request.headers["sec-websocket-protocol"]?.split(",").map((protocol) => protocol.trim());
   const encoded = protocols?.find((protocol) => protocol.startsWith(BEARER_PREFIX))?.slice(BEARER_PREFIX.length);
   return encoded && Buffer.from(encoded, "base64url").toString();
 }

@@ -1,26 +1,26 @@
 import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import type { HttpBindings } from "@hono/node-server";
-import { type Context, Hono } from "hono";
+import { Hono } from "hono";
 import type { Registry } from "prom-client";
 import { z } from "zod";
-import { BadJsonError, MAX_REQUEST_BYTES, parseJson } from "../../channels/json.ts";
+import { MAX_REQUEST_BYTES } from "../../channels/json.ts";
 import { readBounded } from "../../channels/shared/download.ts";
-import { isDamage } from "../../storage/database.ts";
 import { faultInWords } from "../../storage/faults.ts";
 import { FILE_PATH } from "../../visualizations/chat/files.ts";
-import type { ProtocolError } from "../../visualizations/chat/protocol.ts";
 import { PAGE_PATH } from "../../visualizations/inspector/protocol.ts";
-import { StorageUnavailableError } from "../decisions/decision.ts";
-import { UserError } from "../errors.ts";
+import { isBlock } from "../config/key-path.ts";
 import type { Gateway } from "../gateway.ts";
-import type { Log } from "../log.ts";
 import { isWorking } from "../operator/live-view.ts";
 import { type Operation, OPERATIONS } from "../operator/operations.ts";
 import { mostRecent } from "../operator/sessions.ts";
 import { liveStatus, storageStatus } from "../operator/status.ts";
 import type { Guard } from "./guard.ts";
 import { addInboxRoutes } from "./inbox-routes.ts";
+import { httpProblem } from "./problems.ts";
+import { type Env, idempotencyHeader, jsonOf, type RequestContext } from "./requests.ts";
+import type { TurnWebhooks } from "./turn-webhooks/endpoints.ts";
+
+export { describeProblem } from "./problems.ts";
 
 const ASSETS = {
   "/": ["index.html", "text/html"],
@@ -38,27 +38,19 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 
-const STATUS = { invalid: 400, unavailable: 503, internal: 500 } as const;
-
 const sessionsQuery = z.object({ limit: z.coerce.number().int().min(1).max(1000).default(100) });
 
-type Env = { Bindings: HttpBindings };
 type App = Hono<Env>;
 
-const jsonOf = (body: Buffer): unknown => parseJson(new TextDecoder().decode(body));
-
-/** What a client is told about an error. The detail of one that is not theirs goes only to the log. */
-export function describeProblem(error: unknown, log: Log): ProtocolError {
-  if (error instanceof z.ZodError) return { code: "invalid", message: z.prettifyError(error) };
-  if (error instanceof UserError || error instanceof BadJsonError) return { code: "invalid", message: error.message };
-  if (error instanceof StorageUnavailableError || isDamage(error))
-    return { code: "unavailable", message: error.message };
-  log.error({ err: error }, "a request failed");
-  return { code: "internal", message: "The gateway failed to handle that. Its log says why." };
+interface AppParts {
+  guard: Guard;
+  turnWebhooks: TurnWebhooks;
+  assetsDir: string;
+  inspectorUrl: string;
 }
 
 /** Hono's own limit fails on a chunked request, unless its `Request` may replace the global one. */
-async function withBody(c: Context<Env>, handle: (body: Buffer) => Promise<Response>): Promise<Response> {
+async function withBody(c: RequestContext, handle: (body: Buffer) => Promise<Response>): Promise<Response> {
   const body = await readBounded(c.env.incoming.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
   return body ? handle(body) : c.json({ error: `A request may hold at most ${MAX_REQUEST_BYTES} bytes.` }, 413);
 }
@@ -87,6 +79,12 @@ function addMetrics(app: App, gateway: Gateway): void {
   });
 }
 
+/** A header's idempotency key wins over the body's. */
+function withKey(c: RequestContext, input: unknown): unknown {
+  const idempotencyKey = idempotencyHeader(c);
+  return idempotencyKey !== undefined && isBlock(input) ? { ...input, idempotencyKey } : input;
+}
+
 function addApi(app: App, gateway: Gateway): void {
   const { stores, live, setups, host } = gateway;
   app.get("/api/status", (c) => {
@@ -101,7 +99,10 @@ function addApi(app: App, gateway: Gateway): void {
   addInboxRoutes(app, gateway);
   for (const [path, operation] of Object.entries<Operation<unknown, object>>(OPERATIONS)) {
     app.post(`/api/${path}`, (c) =>
-      withBody(c, async (body) => c.json(await operation.run(gateway.operator, operation.input.parse(jsonOf(body))))),
+      withBody(c, async (body) => {
+        const input = operation.input.parse(path === "send" ? withKey(c, jsonOf(body)) : jsonOf(body));
+        return c.json(await operation.run(gateway.operator, input));
+      }),
     );
   }
 }
@@ -125,9 +126,11 @@ function addInspector(app: App, assetsDir: string, url: string): void {
   });
 }
 
-export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, inspectorUrl: string): App {
+export function createApp(gateway: Gateway, { guard, turnWebhooks, assetsDir, inspectorUrl }: AppParts): App {
   const app: App = new Hono();
   addWebhooks(app, gateway);
+  // These too are called by a public name, and have a token of their own.
+  app.use(async (c, next) => (await turnWebhooks.handle(c)) ?? next());
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const refusal = guard.checkPlace(c.env.incoming);
@@ -161,8 +164,8 @@ export function createApp(gateway: Gateway, guard: Guard, assetsDir: string, ins
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   app.onError((error, c) => {
-    const { code, message } = describeProblem(error, gateway.log);
-    return c.json({ error: message }, STATUS[code]);
+    const { status, message } = httpProblem(error, gateway.log);
+    return c.json({ error: message }, status);
   });
   return app;
 }

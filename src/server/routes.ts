@@ -7,6 +7,7 @@ import type { Gateway } from "../gateway.ts";
 import type { Guard } from "./guard.ts";
 import { createApp } from "./http.ts";
 import { InspectorSockets } from "./inspector/sockets.ts";
+import { TurnWebhooks } from "./turn-webhooks/endpoints.ts";
 import { ChatMethodTable } from "./webchat/methods.ts";
 import { ChatSockets } from "./webchat/sockets.ts";
 
@@ -23,13 +24,15 @@ export interface ServerOptions {
 export interface Routes {
   request(request: IncomingMessage, response: ServerResponse): Promise<void>;
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void>;
-  close(): void;
+  /** Resolves once the requests that wait for a turn have been answered. */
+  close(): Promise<void>;
 }
 
 /** All that is served on the port. */
 export function createRoutes(options: ServerOptions, guard: Guard): Routes {
   const { gateway, assetsDir, inspectorUrl = "https://stately.ai/inspect" } = options;
-  const app = createApp(gateway, guard, assetsDir, inspectorUrl);
+  const turnWebhooks = new TurnWebhooks(gateway);
+  const app = createApp(gateway, { guard, turnWebhooks, assetsDir, inspectorUrl });
   const sockets = new ChatSockets(gateway, new ChatMethodTable(gateway, (agentId) => options.usesDemo(agentId)));
   const inspectors = new InspectorSockets(gateway);
   return {
@@ -46,6 +49,7 @@ export function createRoutes(options: ServerOptions, guard: Guard): Routes {
     close() {
       sockets.close();
       inspectors.close();
+      return turnWebhooks.close();
     },
   };
 }

@@ -42,11 +42,11 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     port: (server.address() as AddressInfo).port,
     async close() {
       const closed = once(server.close(), "close");
-      server.closeAllConnections();
       await loading?.then(
         (routes) => routes.close(),
         () => {},
       );
+      server.closeAllConnections();
       await closed;
     },
   };

@@ -31,8 +31,10 @@ export class LoginThrottle {
     return "now";
   }
 
-  failed(client: string): void {
+  /** Returns how many failures of the client are not forgiven yet. */
+  failed(client: string): number {
     const record = this.#clients.get(client) ?? { failures: 0, lastFailureAt: 0, nextTurnAt: 0 };
     this.#clients.set(client, { ...record, failures: record.failures + 1, lastFailureAt: this.clock.now() });
+    return record.failures + 1;
   }
 }

@@ -135,6 +135,12 @@ export class Outbox {
     return row && toEntry(row).chunk;
   }
 
+  /** The entries of no session whose `callKey` begins with `start`, in order. */
+  keyed(start: string): OutboxEntry[] {
+    const sql = `${SELECT} INDEXED BY outbox_by_key WHERE session_key IS NULL AND call_key BETWEEN ? AND ? ORDER BY id`;
+    return this.db.all<Row>(sql, start, `${start}~`).map(toEntry);
+  }
+
   ofTurn(turn: number): OutboxState[] {
     return this.db.all(STATES_OF_TURN, turn);
   }

@@ -3,7 +3,7 @@ import type { Database } from "../database.ts";
 
 // The inbox's reads. Each repeats the condition of the index that it names, or SQLite could not use it.
 
-const IS_UNANSWERED = `instr('refused failed set_aside dropped withheld stopped', fate) > 0 AND joined IS NULL
+export const IS_UNANSWERED = `instr('refused failed set_aside dropped withheld stopped', fate) > 0 AND joined IS NULL
   AND instr(message, '"revised":"deleted"') = 0
   AND (fate <> 'refused' OR instr(message, '"about":{') + instr(timeline, '"it is the bot''s own message"') = 0)`;
 const WAITING = `messages INDEXED BY messages_waiting WHERE instr('failed set_aside dropped', fate) > 0

@@ -7,6 +7,7 @@ import { describeGuests } from "../hosts/guests.ts";
 import { describeLoad } from "../hosts/load.ts";
 import { describePairing } from "../hosts/pairing.ts";
 import { describePeople } from "../hosts/people.ts";
+import { describeTurnWebhooks } from "../hosts/turn-webhooks.ts";
 import { clusterBlocks } from "./support/balancer.ts";
 import { startRestate } from "./support/restate.ts";
 
@@ -19,6 +20,7 @@ describeLoad(() => clusterBlocks(restate, 2));
 describeEvents(() => clusterBlocks(restate, 2));
 describePairing(() => clusterBlocks(restate, 2));
 describePeople(() => clusterBlocks(restate, 2));
+describeTurnWebhooks(() => clusterBlocks(restate, 2));
 describeBans(() => clusterBlocks(restate, 2));
 describeGuests(() => clusterBlocks(restate, 2));
 describeBudgets(() => clusterBlocks(restate, 2));

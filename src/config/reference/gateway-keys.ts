@@ -20,6 +20,23 @@ const CLUSTER: Section = {
   },
 };
 
+const TURN_WEBHOOKS: Section = {
+  title: "Webhooks",
+  prefix: "hooks",
+  keys: {
+    enabled: ["Serves `<path>/agent` and `<path>/wake` on the gateway's port", "`false`"],
+    token: ["What a caller has to present. It is required, and should not be the gateway's own"],
+    path: ["Where the endpoints are. It cannot be `/`, or overlap another route", "`/hooks`"],
+    allowedAgentIds: ["The agents that a call may reach, the default one included. `*` is all, and `[]` none", "all"],
+    defaultSessionKey: [
+      "Calls to `agent` that name no session run one after another under this key, each with a fresh context",
+      "a session for each call",
+    ],
+    allowRequestSessionKey: ["A call may give a `sessionKey`", "`false`"],
+    allowedSessionKeyPrefixes: ["What a session's key has to begin with, in any case, such as `hook:`", "any key"],
+  },
+};
+
 const limitsOf = (holder: string, who: string): Section["keys"] => ({
   [holder]: [`The limits for ${who}`],
   [`${holder}.tokensPerDay`]: ["Input and output tokens in a day, cached ones included", "no limit"],
@@ -65,6 +82,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "approvals.timeoutSeconds": ["How long a tool call waits before it is denied", "86400"],
       budgets: ["Limits on what model calls may [use and cost](budgets.md)"],
       cron: ["[Jobs and reminders](schedules.md)"],
+      hooks: ["[Webhooks that start turns](webhooks.md). A mistake here switches them off, with a warning"],
       takeover: ["While a person has a chat"],
       "takeover.lapseSeconds": ["The model gets it back this long after they last acted. `0` is never", "86400"],
       retention: ["How long records are kept"],
@@ -115,6 +133,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "reload.mode": ["`hybrid` applies edits live. With `off` they take a restart", "`hybrid`"],
     },
   },
+  TURN_WEBHOOKS,
   GUESTS,
   BUDGETS,
   CLUSTER,

@@ -1,0 +1,133 @@
+import type { Account } from "./accounts.ts";
+import { agentIds } from "./agents.ts";
+import { normaliseAgentId } from "./ids.ts";
+import { type Finding, Findings, type IgnoredKey } from "./findings.ts";
+import { blockOf, formatPath } from "./key-path.ts";
+import { restricts } from "./narrowing.ts";
+import { Reader } from "./reader.ts";
+import type { Config } from "./schema.ts";
+import { own } from "./setting.ts";
+import { sessionName, type TurnWebhookConfig, turnWebhookSchema } from "./turn-webhook-schema.ts";
+
+// Release 0.1.0 loaded files with anything under `hooks`, so a mistake there switches the endpoints off and refuses no file.
+
+const GATEWAYS_OWN =
+  /^\/(?:api|ws|metrics|healthz|readyz|inspector|(?:main|inspector)\.js|(?:style|inspector)\.css)(?:\/|$)/;
+const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^\s/?#%\\]+)+$/;
+/** An unknown key with one of these words in it was probably written to keep a caller out. */
+const RESTRICTING = /allow|deny|agent|prefix/i;
+
+/** Where the channels that are served on the gateway's port take deliveries, unless `webhookPath` is set. */
+export const CHANNEL_PATHS: Record<string, string> = {
+  googlechat: "/googlechat",
+  line: "/line/webhook",
+  slack: "/slack/events",
+};
+
+/** What a user of each of OpenClaw's other keys will miss. */
+const LOST: Record<string, string> = {
+  mappings: "a call to a mapped path gets a 404, so its sender has to call the agent or wake endpoint instead",
+  presets: "a call to a preset's path, such as Gmail's, gets a 404",
+  gmail: "no mailbox is watched, so new mail starts no turn",
+  transformsDir: "no transform is run on a payload",
+  internal: "no HOOK.md handler runs, such as session-memory or boot-md. A plugin's hooks can take their place",
+  maxBodyBytes: "a request may always hold 256 KiB",
+};
+
+export function basePath({ path = "/hooks" }: TurnWebhookConfig): string {
+  return `/${path.trim().replace(/^\//, "")}`.replace(/(?<=.)\/+$/, "");
+}
+
+/** The agent that a name stands for. One without a letter or digit would be normalised to `main`, and names none. */
+export const agentNamed = (config: Config, name: string): string | undefined =>
+  /[a-z\d]/i.test(name) ? agentIds(config).find((id) => id === normaliseAgentId(name)) : undefined;
+
+export const keyPrefixes = ({ allowedSessionKeyPrefixes = [] }: TurnWebhookConfig): string[] =>
+  allowedSessionKeyPrefixes.map((prefix) => prefix.trim().toLowerCase()).filter((prefix) => prefix !== "");
+
+/** Whether one of a key's spellings has an allowed prefix. */
+export function isAllowedKey(settings: TurnWebhookConfig, ...spellings: string[]): boolean {
+  const prefixes = keyPrefixes(settings);
+  return (
+    prefixes.length === 0 || prefixes.some((start) => spellings.some((key) => key.toLowerCase().startsWith(start)))
+  );
+}
+
+function pathProblem(path: string, accounts: readonly Account[]): string | undefined {
+  if (!PLAIN_PATH.test(path)) return 'expected a path of its own, such as "/hooks"';
+  if (GATEWAYS_OWN.test(path)) return `the gateway uses ${path} itself`;
+  for (const account of accounts) {
+    // Telegram's webhook has a port of its own.
+    if (account.channel === "telegram") continue;
+    const taken = account.get("webhookPath").value ?? own(CHANNEL_PATHS, account.channel);
+    if (typeof taken === "string" && `${taken}/`.startsWith(`${path}/`))
+      return `the webhook of ${account.channel} is at ${taken}`;
+  }
+  return undefined;
+}
+
+function defaultKeyProblem(settings: TurnWebhookConfig): string | undefined {
+  const key = settings.defaultSessionKey?.trim();
+  if (!key) return undefined;
+  const [issue] = sessionName.safeParse(key).error?.issues ?? [];
+  const isAllowed = isAllowedKey(settings, key, key.replace(/^agent:[^:]+:/i, ""));
+  return issue?.message ?? (isAllowed ? undefined : "has none of hooks.allowedSessionKeyPrefixes");
+}
+
+function valueProblems(settings: TurnWebhookConfig, accounts: readonly Account[]): Finding[] {
+  return Object.entries({
+    token: settings.token?.trim() ? undefined : "is missing or empty",
+    path: pathProblem(basePath(settings), accounts),
+    defaultSessionKey: defaultKeyProblem(settings),
+  }).flatMap(([key, message]) => (message === undefined ? [] : { path: ["hooks", key], message }));
+}
+
+function isSlip({ path, value, meant }: IgnoredKey): boolean {
+  const key = String(path.at(-1));
+  return !own(LOST, key) && (meant !== undefined || RESTRICTING.test(key) || restricts({ [key]: value }));
+}
+
+function warnOfIgnored(ignored: readonly IgnoredKey[], findings: Findings): void {
+  for (const key of ignored) {
+    const loss = own(LOST, String(key.path.at(-1)));
+    if (loss) findings.warn(key.path, `is not supported: ${loss}`);
+    else findings.ignored.push(key);
+  }
+}
+
+/** The block `hooks`, or nothing unless it switches the endpoints on and all of it can be honoured. */
+export function readTurnWebhooks(
+  written: unknown,
+  { config, accounts }: { config: Config; accounts: () => Account[] },
+  { env, findings }: Reader,
+): TurnWebhookConfig | undefined {
+  if (written === undefined) return undefined;
+  const found = new Findings();
+  const settings = new Reader(env, found).read(turnWebhookSchema, written, ["hooks"]);
+  for (const secret of found.secrets) findings.secrets.add(secret).add(secret.trim() || secret);
+  const isWanted = settings ? settings.enabled === true : blockOf(written).enabled !== false;
+  const slips = isWanted ? found.ignored.filter(isSlip) : [];
+  const others = found.ignored.filter((key) => !slips.includes(key));
+  warnOfIgnored(others, findings);
+  if (!isWanted) return undefined;
+
+  const mistakes = [
+    ...found.warnings,
+    ...found.problems,
+    ...slips.map(({ path, meant }) => ({
+      path,
+      message: `is not a key that Chartroom reads${meant ? ` (did you mean ${meant}?)` : ""}`,
+    })),
+    ...(settings ? valueProblems(settings, accounts()) : []),
+  ];
+  const isFirstOfKey = ({ path }: Finding, index: number): boolean =>
+    mistakes.findIndex((other) => formatPath(other.path) === formatPath(path)) === index;
+  for (const { path, message } of mistakes.filter(isFirstOfKey))
+    findings.warn(path, `${message}. The webhooks that start turns are off until that is corrected`);
+  if (mistakes.length > 0) return undefined;
+
+  for (const [index, name] of settings?.allowedAgentIds?.entries() ?? [])
+    if (name !== "*" && !agentNamed(config, name))
+      findings.warn(["hooks", "allowedAgentIds", index], "names no agent, so it allows nothing");
+  return settings;
+}

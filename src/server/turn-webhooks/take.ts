@@ -1,0 +1,53 @@
+import { unlessDamaged } from "../../../storage/damage.ts";
+import { agentIds } from "../../config/agents.ts";
+import type { Gateway } from "../../gateway.ts";
+import { heartbeatSession } from "../../rules/heartbeat.ts";
+import { digestOf, KeyReusedError } from "../../rules/idempotency.ts";
+import { sessionNamed } from "../../rules/turn-webhooks.ts";
+import { findCall, takeCall, type Taken } from "../../schedules/webhook-turns.ts";
+import { defaultSession, freshSession, type Planned, type Planning } from "./plan.ts";
+
+export interface Request {
+  endpoint: string;
+  payload: { idempotencyKey?: string; sessionKey?: string; waitForCompletion?: boolean };
+  plan(this: void, planning: Planning): Promise<Planned>;
+  warn: Planning["warn"];
+}
+
+/** The first call with a key. The config may have changed since, so it may be with any agent. */
+async function firstCall(gateway: Gateway, key: string, name: string | undefined): Promise<Taken | undefined> {
+  const { config, stores, host } = gateway;
+  // A cluster's gateway has to fetch the sessions in which that call can be.
+  const sessions = agentIds(config).flatMap((agentId) => {
+    const named = name === undefined ? undefined : sessionNamed(config, agentId, name);
+    const ofName = named === undefined ? [] : [named, freshSession(agentId, digestOf(named))];
+    return [freshSession(agentId, key), heartbeatSession(config, agentId), ...ofName].concat(
+      defaultSession(config, agentId) ?? [],
+    );
+  });
+  const [first] = await host.reader.read(sessions, () =>
+    stores.agents().flatMap(({ messages }) => unlessDamaged(() => messages.keyedCall(key)) ?? []),
+  );
+  return first && host.writer.request(first.sessionKey, findCall, { key });
+}
+
+/** Resolves once the call is stored. A retry is not planned again, since its target or model may have gone. */
+export async function take(gateway: Gateway, { endpoint, payload, plan, warn }: Request): Promise<Taken> {
+  const { stores, transmitter, host, setups } = gateway;
+  const { idempotencyKey, waitForCompletion: _wait, ...asked } = payload;
+  const key = idempotencyKey === undefined ? undefined : digestOf(endpoint, idempotencyKey);
+  const digest = key && digestOf(asked);
+  let taken = key === undefined ? undefined : await firstCall(gateway, key, payload.sessionKey);
+  if (!taken) {
+    const ports = { stores, transmitter, reader: host.reader };
+    const { sessionKey, call } = await plan({ ports, setup: setups.current, key, warn });
+    const keyed = {
+      ...call,
+      message: { ...call.message, id: key },
+      trigger: call.trigger && { ...call.trigger, digest },
+    };
+    taken = await host.writer.request(sessionKey, takeCall, keyed);
+  }
+  if (taken.outcome === "repeated" && taken.digest !== digest) throw new KeyReusedError();
+  return taken;
+}
