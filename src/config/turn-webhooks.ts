@@ -26,7 +26,7 @@ export const CHANNEL_PATHS: Record<string, string> = {
 
 /** What a user of each of OpenClaw's other keys will miss. */
 const LOST: Record<string, string> = {
-  mappings: "a call to a mapped path gets a 404, so its sender has to call the agent or wake endpoint instead",
+  mappings: "a call to a mapped path gets a 404. Have its sender call the endpoint agent or wake instead",
   presets: "a call to a preset's path, such as Gmail's, gets a 404",
   gmail: "no mailbox is watched, so new mail starts no turn",
   transformsDir: "no transform is run on a payload",
@@ -123,7 +123,7 @@ export function readTurnWebhooks(
   const isFirstOfKey = ({ path }: Finding, index: number): boolean =>
     mistakes.findIndex((other) => formatPath(other.path) === formatPath(path)) === index;
   for (const { path, message } of mistakes.filter(isFirstOfKey))
-    findings.warn(path, `${message}. The webhooks that start turns are off until that is corrected`);
+    findings.warn(path, `${message}, so the webhooks that start turns are off`);
   if (mistakes.length > 0) return undefined;
 
   for (const [index, name] of settings?.allowedAgentIds?.entries() ?? [])

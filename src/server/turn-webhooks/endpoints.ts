@@ -144,7 +144,8 @@ export class TurnWebhooks {
       throw new Refusal(429, "Too many calls are waiting in that session (messages.queue.cap).", LATER);
     const { sessionKey, id } = taken;
     const runId = messageRef(agentOfScope(sessionKey), id);
-    for (const warning of warnings) this.gateway.log.warn({ runId }, `of a webhook's call: ${warning}`);
+    for (const warning of warnings)
+      this.gateway.log.warn({ runId }, `a webhook's call was taken with a warning: ${warning}`);
     return { answer: { ok: true, runId, ...(warnings.length > 0 && { warnings }) }, sessionKey, id };
   }
 }
