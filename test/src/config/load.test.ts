@@ -63,6 +63,7 @@ describe("reading the file", () => {
     expect(warnings).toEqual([
       expect.stringMatching(/^channels.slack: there is no adapter/),
       expect.stringMatching(/^channels.matrix: there is no adapter/),
+      expect.stringMatching(/^hooks.internal: is not supported/),
       expect.stringMatching(/^These keys are ignored: meta, .*agents.defaults.compaction.mode/),
     ]);
     expect(warnings.join()).not.toContain("did you mean");
