@@ -44,6 +44,7 @@ import { Acknowledgements } from "./outbound/acknowledgements.ts";
 import type { PostEnded } from "./outbound/delivery.ts";
 import { Transmitter } from "./outbound/transmit.ts";
 import { WEBCHAT } from "./routing/subject.ts";
+import { addReminder } from "./schedules/reminders.ts";
 import { Scheduler } from "./schedules/scheduler.ts";
 
 export interface GatewayOptions {
@@ -148,14 +149,28 @@ export class Gateway {
       const transcription = new Transcription({ stores, setups, writer, connections, clock, log });
       const holds = (scope: string): boolean => this.host.holds(scope);
       const shardOf = (sessionKey: string): number => this.host.shardOf(sessionKey);
+      const holdsJobsOf = (key: string): boolean => holds(jobsScope(jobsOfAgent(agentOfScope(key)), shardOf(key)));
       const meter = (this.meter = new Meter({ forgottenAt, setups, writer, reader, holds, shardOf, clock, log }));
       const runs = new Runs({
         stores,
         setups,
-        steps: { stores, reader, writer, transmitter, deliveries, connections, outages, reactions, meter, clock, log },
+        steps: {
+          stores,
+          reader,
+          writer,
+          transmitter,
+          deliveries,
+          connections,
+          outages,
+          reactions,
+          meter,
+          addReminder: (key, request) => writer.request(key, addReminder, request),
+          clock,
+          log,
+        },
         openDisplay: (turn, lead) => new RunDisplay(display, turn, lead),
       });
-      const scheduler = (this.scheduler = this.#createScheduler());
+      const scheduler = (this.scheduler = this.#createScheduler(holdsJobsOf));
       this.#stages = {
         runs,
         outages,
@@ -172,8 +187,8 @@ export class Gateway {
         log,
       };
       this.intake = new Intake({ setups, stores, reader, writer, screening, transmitter, clock, log });
-      const sweep = (this.#banSweep = new BanSweep({ setups, stores, reader, writer, holds, log }));
-      const banning = { bans: () => setups.current.bans, stopBanned: () => sweep.run() };
+      const sweep = (this.#banSweep = new BanSweep({ setups, stores, reader, writer, holds, holdsJobsOf, log }));
+      const banning = { bans: () => setups.current.bans, stopBanned: () => sweep.afterBlock() };
       const outcome = this.host.outcomeOf.bind(this.host);
       this.operator = {
         deleter: this.#createDeleter(options, transcription),
@@ -265,7 +280,7 @@ export class Gateway {
     this.host.connect([new Account(config, WEBCHAT, DEFAULT_ACCOUNT), ...enabledAccounts(config, channels, env)], env);
   }
 
-  #createScheduler(): Scheduler {
+  #createScheduler(holdsJobsOf: (sessionKey: string) => boolean): Scheduler {
     const { stores, setups, transmitter, host, clock, log } = this;
     return new Scheduler({
       stores,
@@ -275,7 +290,7 @@ export class Gateway {
       log,
       reader: host.reader,
       writer: host.writer,
-      holdsJobsOf: (key) => host.holds(jobsScope(jobsOfAgent(agentOfScope(key)), host.shardOf(key))),
+      holdsJobsOf,
       heldSince: (key) => host.heldSince(key),
       slots: () => host.router.context.slots,
     });

@@ -18,6 +18,7 @@ import { block, unblock } from "../operator/blocks.ts";
 import { erase } from "../operator/deletion/erase.ts";
 import { deleteOldEntries } from "../operator/deletion/old-entries.ts";
 import { recordDeletion } from "../operator/deletion/record.ts";
+import { deleteSpentSession } from "../operator/deletion/spent-session.ts";
 import { forgetUsage } from "../operator/deletion/usage.ts";
 import { dismiss } from "../operator/dismiss.ts";
 import { approve, reject, revoke } from "../operator/pairing.ts";
@@ -36,7 +37,7 @@ const OF_CHANNELS = { admit, setMessageAside, storeOnly, startTurn, offerPairing
 const OF_OPERATORS = { readmit, abort, reset, post, resend, prune, approve, reject, revoke, dismiss };
 const OF_TASKS = { answerTask, storeAnswer, takeOver, placeOfReply, replyInChat, release, notePosted, notePostLost };
 const OF_BANS = { block, unblock, stopBanned };
-const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries };
+const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries, deleteSpentSession };
 const OF_JOBS = { addJob, removeJob, enableJob, disableJob, setHeartbeat, replanJob };
 const OF_RUNS = { startOccurrence, runJobNow, endRun, alertOwners };
 const OF_BUDGETS = { addUsage, warnOwners };

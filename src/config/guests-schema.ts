@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lenient } from "../../channels/fields.ts";
 
 /** What a guest may do. Each key opens one restriction. */
 export const guestsSchema = z
@@ -10,5 +11,6 @@ export const guestsSchema = z
     inboxDir: z.string().min(1),
     raiseLimits: z.boolean(),
     showDetails: z.boolean(),
+    cron: lenient(z.boolean()),
   })
   .partial();

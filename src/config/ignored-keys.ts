@@ -4,7 +4,7 @@ import { channelMeant } from "./channel-blocks.ts";
 import type { Draft } from "./draft.ts";
 import type { Findings, IgnoredKey } from "./findings.ts";
 import { blockOf, formatPath, type KeyPath } from "./key-path.ts";
-import { narrows, restricts } from "./narrowing.ts";
+import { countingCron, narrows, restricts } from "./narrowing.ts";
 import type { Reader } from "./reader.ts";
 
 function switchedOff(draft: Draft, [section, name, ...rest]: KeyPath): boolean {
@@ -29,16 +29,35 @@ function strayChannelBlocks(draft: Draft, channels: ChannelRegistry, env: Enviro
     return { path, id: meant, meant };
   });
   return [...outside, ...misspelt]
-    .filter(({ path, id }) => id !== undefined && restricts(draft.get(path)) && runs(id))
+    .filter(({ id }) => id !== undefined && runs(id))
     .map(({ path, meant }) => ({ path, value: draft.get(path), meant }));
 }
 
 const hint = ({ meant }: IgnoredKey): string => (meant ? ` (did you mean ${meant}?)` : "");
 
+/** The keys that nothing reads and that restrict something, going by the values that `read` gives them. */
+function narrowingKeys(
+  draft: Draft,
+  channels: ChannelRegistry,
+  { env, findings }: Reader,
+  read: (key: IgnoredKey) => unknown,
+): IgnoredKey[] {
+  return [
+    ...findings.ignored.filter((key) => narrows({ ...key, value: read(key) }) && !switchedOff(draft, key.path)),
+    ...strayChannelBlocks(draft, channels, env).filter((key) => restricts(read(key))),
+  ];
+}
+
+/** In a file that loads, the keys that nothing reads and that withhold the cron tool. */
+export function ignoredCronDenials(draft: Draft, channels: ChannelRegistry, reader: Reader): KeyPath[] {
+  const read = ({ path, value, meant }: IgnoredKey): unknown => countingCron(meant ?? path.at(-1), value);
+  return narrowingKeys(draft, channels, reader, read).map(({ path }) => path);
+}
+
 /** Ignoring a key must never let in more people or tools than its author allowed. */
-export function refuseNarrowingKeys(draft: Draft, channels: ChannelRegistry, { env, findings }: Reader): void {
-  const narrowing = findings.ignored.filter((key) => narrows(key) && !switchedOff(draft, key.path));
-  for (const key of [...narrowing, ...strayChannelBlocks(draft, channels, env)]) {
+export function refuseNarrowingKeys(draft: Draft, channels: ChannelRegistry, reader: Reader): void {
+  const { findings } = reader;
+  for (const key of narrowingKeys(draft, channels, reader, ({ value }) => value)) {
     findings.problem(
       key.path,
       `is not a key that Chartroom reads${hint(key)}, and ignoring it would allow more than it does: correct or remove it`,

@@ -2,6 +2,7 @@ import type { IgnoredKey } from "./findings.ts";
 import { blockOf, isBlock, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { nearMiss } from "./near-miss.ts";
 import { isOpenClawsOwn } from "./openclaw-tools.ts";
+import { FOR_CRON } from "./tool-rules.ts";
 
 // Tells whether a key that nothing reads was written to keep someone, or some tool, out.
 
@@ -72,6 +73,15 @@ function decidesAccess(path: KeyPath): boolean {
   if (path[0] === "channels") return !path.slice(2, -1).includes("streaming");
   if (path[0] === "agents") return path.length <= (path[1] === "entries" ? 4 : 3) || path[3] === "tools";
   return (path[0] === "tools" && path[1] !== "media") || ["commands", "mcp", "approvals"].includes(String(path[0]));
+}
+
+/** The value of a key, with whatever in it withholds only the cron tool changed to withhold a tool that does count. */
+export function countingCron(key: string | number | undefined, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => countingCron(key, item));
+  if (isBlock(value))
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, countingCron(name, item)]));
+  if (key === "profile" && value === "messaging") return "minimal";
+  return typeof value === "string" && FOR_CRON.includes(value.trim().toLowerCase()) ? "message" : value;
 }
 
 export function narrows({ path, value, meant }: IgnoredKey): boolean {

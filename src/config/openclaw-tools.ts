@@ -10,7 +10,10 @@ const TOOLS = `
 
 const NAMES = new Set([...GROUPS.split(" ").map((group) => `group:${group}`), ...TOOLS.trim().split(/\s+/)]);
 
-/** Whether a name in a tool policy is that of a tool, or a group of tools, which OpenClaw has and Chartroom lacks. */
+/**
+ * Whether a name in a tool policy is that of a tool, or a group of tools, which OpenClaw has and Chartroom lacks. Those
+ * of the cron tool count too: release 0.1.0 lacked it, so they may not be what refuses a file.
+ */
 export const isOpenClawsOwn = (name: string): boolean => NAMES.has(name.trim().toLowerCase());
 
 // By the names of the MCP project's own file server, which others copy.

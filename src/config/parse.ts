@@ -4,9 +4,10 @@ import type { ChannelRegistry } from "../../channels/registry.ts";
 import { enabledAccounts } from "./accounts.ts";
 import { advice } from "./advice.ts";
 import { readChannels } from "./channel-blocks.ts";
+import { denyCronFor } from "./cron-denials.ts";
 import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
-import { ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
+import { ignoredCronDenials, ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
 import { checkMatchable } from "./matchable/check.ts";
 import { Survey } from "./matchable/survey.ts";
@@ -93,7 +94,9 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   const config = readConfig(reader, draft, options);
   // A section that is not valid is left out, and rules that name something in it would seem never to match.
   if (findings.problems.length === 0) {
-    checkMatchable(new Survey(config, options.channels, env, findings, options.pluginTools));
+    const survey = new Survey(config, options.channels, env, findings, options.pluginTools);
+    checkMatchable(survey);
+    denyCronFor(config, [...survey.cronDenials, ...ignoredCronDenials(draft, options.channels, reader)], findings);
   }
   refuseNarrowingKeys(draft, options.channels, reader);
 

@@ -6,6 +6,7 @@ import { blockOf, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { inAccounts, inRooms } from "./migrations.ts";
 import { takeApprovalSettings } from "./openclaw-approvals.ts";
 import type { Reader } from "./reader.ts";
+import { FOR_CRON } from "./tool-rules.ts";
 
 // Restrictions of OpenClaw's that have no key here, but that a key of ours can enforce. They may restrict more than
 // the original did, so unlike migrations they must never be written back.
@@ -50,7 +51,7 @@ function disableChannels(draft: Draft, channels: ChannelRegistry, { env, finding
   }
 }
 
-/** What a sandboxed session is denied: the message tool and MCP tools, unless the sandbox's own policy grants them. */
+/** What a sandboxed session is denied: the message tool, MCP tools and cron, unless the sandbox's own policy grants them. */
 function deniedInSandbox(draft: Draft, owner: KeyPath): unknown[] {
   const policy = (list: string): unknown =>
     draft.get([...owner, "tools", "sandbox", "tools", list]) ?? draft.get(["tools", "sandbox", "tools", list]);
@@ -60,6 +61,7 @@ function deniedInSandbox(draft: Draft, owner: KeyPath): unknown[] {
   const withheld = [
     ["message", "group:messaging", "group:openclaw"],
     ["bundle-mcp", "group:plugins"],
+    [...FOR_CRON, "group:openclaw"],
   ].filter((names) => ![...names, "*"].some((name) => granted.includes(name)));
   return [...listOf(policy("deny")), ...withheld.map(([name]) => name)];
 }

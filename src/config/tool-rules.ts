@@ -7,7 +7,7 @@ import { oncePer } from "./setting.ts";
 
 // What one tool policy says of one tool.
 
-export type ToolOrigin = "message" | "mcp" | "plugin";
+export type ToolOrigin = "message" | "automation" | "mcp" | "plugin";
 
 export interface ToolFacts {
   name: string;
@@ -19,18 +19,27 @@ export interface ToolFacts {
 export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
 export const HANDOFF_TOOL: ToolFacts = { name: "handoff", origin: "message" };
 export const ATTACHMENT_TOOL: ToolFacts = { name: "attachment", origin: "message" };
-export const BUILT_IN_TOOLS = [MESSAGE_TOOL, HANDOFF_TOOL, ATTACHMENT_TOOL];
+export const CRON_TOOL: ToolFacts = { name: "cron", origin: "automation" };
+export const CHAT_TOOLS = [MESSAGE_TOOL, HANDOFF_TOOL, ATTACHMENT_TOOL];
+export const BUILT_IN_TOOLS = [...CHAT_TOOLS, CRON_TOOL];
+
+export const CRON_GROUP = "group:automation";
+/** OpenClaw has both names for the tool. */
+export const CRON_NAMES = [CRON_TOOL.name, "automations"];
+/** What a policy can write to mean the cron tool and no other of the gateway's. */
+export const FOR_CRON = [CRON_GROUP, ...CRON_NAMES];
 
 const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
-  full: ["message", "mcp", "plugin"],
+  full: ["message", "automation", "mcp", "plugin"],
   messaging: ["message", "mcp"],
-  coding: ["mcp"],
+  coding: ["automation", "mcp"],
   minimal: [],
 };
 
 export const TOOL_GROUPS = new Map<string, readonly ToolOrigin[]>([
   ["group:messaging", ["message"]],
-  ["group:openclaw", ["message"]],
+  [CRON_GROUP, ["automation"]],
+  ["group:openclaw", ["message", "automation"]],
   ["group:plugins", ["mcp", "plugin"]],
   ["bundle-mcp", ["mcp"]],
 ]);
@@ -59,7 +68,8 @@ export const rulesOf = oncePer((policy: ToolPolicy): Rules => {
 const isMatchedBy =
   (tool: ToolFacts) =>
   (pattern: string): boolean =>
-    TOOL_GROUPS.get(pattern)?.includes(tool.origin) ?? matchesGlob(pattern, tool.name);
+    TOOL_GROUPS.get(pattern)?.includes(tool.origin) ??
+    (tool.origin === "automation" ? CRON_NAMES : [tool.name]).some((name) => matchesGlob(pattern, name));
 
 /** The names that a server's own listing, or another program's habit, leads people to write for an MCP tool. */
 function otherNames({ listed }: ToolFacts): string[] {
@@ -73,7 +83,8 @@ export const isHeldBy =
   (tool: ToolFacts) =>
   (pattern: string): boolean => {
     if (isMatchedBy(tool)(pattern)) return true;
-    if (!tool.listed || TOOL_GROUPS.has(pattern) || BUILT_IN_TOOLS.some(({ name }) => name === pattern)) return false;
+    // `cron` held back a server or a tool of that name before the gateway had its own, and still does.
+    if (!tool.listed || TOOL_GROUPS.has(pattern) || CHAT_TOOLS.some(({ name }) => name === pattern)) return false;
     if (fileToolsFor(pattern).includes(tool.listed.name)) return true;
     return pattern === tool.listed.server.toLowerCase() || otherNames(tool).some((name) => matchesGlob(pattern, name));
   };

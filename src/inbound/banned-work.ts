@@ -7,11 +7,12 @@ import type { SessionPorts } from "../agent/ports.ts";
 import { getOrCreate } from "../config/setting.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
 import { setFate } from "../decisions/fates.ts";
-import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
+import { jobsOfAgent, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { messageOf } from "../errors.ts";
 import { banOn } from "../rules/access/bans.ts";
+import { removeBannedReminders } from "./banned-reminders.ts";
 import { withdrawReplies } from "./session-control.ts";
 
 // What a ban does to the messages that were admitted before it.
@@ -66,6 +67,7 @@ export interface BanSweepPorts extends Pick<SessionPorts, "setups" | "log"> {
   reader: Reader;
   writer: Writer<SessionPorts>;
   holds(this: void, key: string): boolean;
+  holdsJobsOf(this: void, sessionKey: string): boolean;
 }
 
 /** Applies the bans to the sessions that this gateway holds, whenever there may be a new one. */
@@ -74,6 +76,8 @@ export class BanSweep {
   #unfollow: (() => void) | undefined;
   /** The blocks as of the last look. Pairing changes their scope too. */
   #seen = "";
+  #reminderSweep: Promise<void> = Promise.resolve();
+  #isSweepWaiting = false;
 
   constructor(private readonly ports: BanSweepPorts) {}
 
@@ -98,13 +102,53 @@ export class BanSweep {
    * other people's deadlines are put off.
    */
   async run(where: (key: string) => boolean = this.ports.holds): Promise<void> {
-    const { stores, setups, writer, log } = this.ports;
-    if (!this.#isStarted || setups.current.bans.isEmpty()) return;
+    if (!this.#isStarted || this.ports.setups.current.bans.isEmpty()) return;
+    this.#sweepReminders();
+    await this.#sweepMessages(where);
+  }
+
+  async #sweepMessages(where: (key: string) => boolean): Promise<void> {
+    const { stores, writer, log } = this.ports;
     const keys = stores.agents().flatMap(({ db }) => unlessDamaged(() => sessionsWithPending(db)) ?? []);
     const sweep = (key: string): Promise<void> =>
       writer
         .request(key, stopBanned, undefined)
         .catch((error: unknown) => log.warn({ session: key }, `could not apply the bans yet: ${messageOf(error)}`));
     await Promise.all(keys.filter(where).map(sweep));
+  }
+
+  /**
+   * The reminders go before the block is answered, whichever gateway has them and even if none is running. Otherwise an
+   * unblock could come first, and they would go on.
+   */
+  async afterBlock(): Promise<void> {
+    const { stores, reader, holds } = this.ports;
+    if (this.#isStarted) await this.#sweepMessages(holds);
+    const agents = stores.openAll();
+    await reader.read(
+      agents.map(({ agentId }) => jobsOfAgent(agentId)),
+      async () => {
+        for (const store of agents)
+          await removeBannedReminders(this.ports, store, { where: () => true, goesOn: () => true });
+      },
+    );
+  }
+
+  /** One at a time. A sweep that has yet to begin serves all who ask until then. */
+  #sweepReminders(): void {
+    const { stores, holdsJobsOf: where, log } = this.ports;
+    const goesOn = (): boolean => this.#isStarted;
+    if (this.#isSweepWaiting) return;
+    this.#isSweepWaiting = true;
+    this.#reminderSweep = this.#reminderSweep
+      .then(async () => {
+        this.#isSweepWaiting = false;
+        for (const store of stores.agents())
+          if (goesOn()) await removeBannedReminders(this.ports, store, { where, goesOn });
+      })
+      .catch((error: unknown) => {
+        if (goesOn())
+          log.warn(`could not remove banned senders' reminders, so each goes when it is due: ${messageOf(error)}`);
+      });
   }
 }

@@ -1,9 +1,11 @@
+import { findFresh, freshKeyStarts, lastFreshMessage } from "../../storage/agent/fresh-sessions.ts";
 import { findOld, type OldRows, type PrunedTable } from "../../storage/agent/pruning.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { inboxesOf, pruneInbox } from "../agent/media/inbox.ts";
 import { type Clock, sleep } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
 import { getOrCreate } from "../config/setting.ts";
+import { parseDuration } from "../config/times.ts";
 import type { Reader, Writer } from "../decisions/decision.ts";
 import { scopeOfRow } from "../decisions/scope-keys.ts";
 import type { Scope } from "../decisions/scope.ts";
@@ -13,6 +15,7 @@ import { DEDUPE_MS } from "../inbound/dedupe.ts";
 import { RefusalQuota } from "../inbound/refusals.ts";
 import type { Log } from "../log.ts";
 import { deleteOldEntries } from "./deletion/old-entries.ts";
+import { deleteSpentSession } from "./deletion/spent-session.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const FIRST_SWEEP_MS = 5 * 60_000;
@@ -25,6 +28,12 @@ export function retentionDays({ retention }: Config): Record<PrunedTable, number
   // They hold the same words as a transcript.
   const days = Math.min(fateDays, transcriptDays);
   return { outbox: days, messages: days, tasks: days, journal: journalDays };
+}
+
+/** How long the sessions of fresh runs keep their transcripts. Unset is for ever. */
+function freshRetentionMs({ cron }: Config): number | undefined {
+  const written = cron?.sessionRetention ?? "24h";
+  return (written !== false && parseDuration(written, "h")) || undefined;
 }
 
 export interface PrunerPorts {
@@ -89,30 +98,64 @@ export class Pruner {
         const cutoff = clock.now() - days * DAY_MS;
         for (let next: number | undefined = 0; next !== undefined;) {
           const { found, lastId } = findOld(store.db, table, { afterId: next, size: SLICE_ROWS, cutoff });
-          await Promise.all(found.map((rows) => writer.request(scopeOfRow(store.agentId, rows), prune, rows)));
+          const due = found.map((rows) => this.#withoutLastFresh(store, rows)).filter(({ ids }) => ids.length > 0);
+          await Promise.all(due.map((rows) => writer.request(scopeOfRow(store.agentId, rows), prune, rows)));
           next = lastId;
-          await sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
+          await this.#pause();
         }
       }
       await this.#sweepRefusals(store);
       await this.#sweepTranscripts(store);
+      await this.#sweepFreshSessions(store);
     }
+  }
+
+  /** Nothing else shows that a session was made for fresh runs, so its last message goes only with it. */
+  #withoutLastFresh({ db, agentId }: AgentStore, rows: OldRows): OldRows {
+    const { table, sessionKey, ids } = rows;
+    if (table !== "messages" || sessionKey === null || freshRetentionMs(this.ports.config()) === undefined) return rows;
+    const last = lastFreshMessage(db, agentId, sessionKey);
+    return { ...rows, ids: ids.filter((id) => id !== last) };
+  }
+
+  async #sweepFreshSessions({ db, agentId }: AgentStore): Promise<void> {
+    const { writer, clock } = this.ports;
+    const keptMs = freshRetentionMs(this.ports.config());
+    if (keptMs === undefined) return;
+    const ofEntries = clock.now() - keptMs;
+    const ofMessages = clock.now() - retentionDays(this.ports.config()).messages * DAY_MS;
+    for (const start of freshKeyStarts(agentId)) {
+      for (let afterKey = start; ; await this.#pause()) {
+        const { found, lastKey } = findFresh(db, { start, afterKey, size: SLICE_ROWS });
+        if (lastKey === undefined) break;
+        await Promise.all(
+          found.map(async ({ key, firstEntryAt, lastMessageAt }) => {
+            if ((firstEntryAt ?? Infinity) < ofEntries) await this.#deleteEntries(key, ofEntries);
+            if (lastMessageAt < ofMessages) await writer.request(key, deleteSpentSession, { cutoff: ofMessages });
+          }),
+        );
+        afterKey = lastKey;
+      }
+    }
+  }
+
+  async #deleteEntries(key: string, cutoff: number): Promise<void> {
+    while (await this.ports.writer.request(key, deleteOldEntries, { cutoff })) await this.#pause();
+  }
+
+  #pause(): Promise<void> {
+    return sleep(this.ports.clock, BETWEEN_SLICES_MS, this.#stopping.signal);
   }
 
   /** It goes by session, since an imported transcript has old entries under new IDs. */
   async #sweepTranscripts({ erasing }: AgentStore): Promise<void> {
-    const { writer, clock } = this.ports;
+    const { clock } = this.ports;
     const days = this.ports.config().retention?.transcriptDays;
     if (days === undefined) return;
     const cutoff = clock.now() - days * DAY_MS;
-    const pause = (): Promise<void> => sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
-    for (let next: string | undefined = ""; next !== undefined; await pause()) {
+    for (let next: string | undefined = ""; next !== undefined; await this.#pause()) {
       const { keys, lastKey } = erasing.withOldEntries(next, SLICE_ROWS, cutoff);
-      await Promise.all(
-        keys.map(async (key) => {
-          while (await writer.request(key, deleteOldEntries, { cutoff })) await pause();
-        }),
-      );
+      await Promise.all(keys.map((key) => this.#deleteEntries(key, cutoff)));
       next = lastKey;
     }
   }
@@ -133,7 +176,7 @@ export class Pruner {
       );
       if (nextId === undefined) return;
       next = nextId;
-      await sleep(clock, BETWEEN_SLICES_MS, this.#stopping.signal);
+      await this.#pause();
     }
   }
 }

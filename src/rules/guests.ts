@@ -18,6 +18,8 @@ export function restrictionsOn({ guests }: Config, isGuest: boolean): Restrictio
   return { hidesDetails: isGuest && !guests?.showDetails, holdsLimits: isGuest && !guests?.raiseLimits };
 }
 
+export const maySetReminders = ({ guests }: Config, isGuest: boolean): boolean => !isGuest || guests?.cron === true;
+
 /** Where the files that a turn sends may come from, besides its conversation. Folders are relative to the workspace. */
 export function sendableBy({ guests }: Config, isGuest: boolean): { folders: string[]; urls: boolean } {
   const { sendFrom = ["public"], sendUrls = false } = guests ?? {};

@@ -1,6 +1,7 @@
 import type { Chunk } from "../../machines/chunk.ts";
 import type { Database } from "../database.ts";
 import { digestOf } from "../shared/deletions.ts";
+import type { Job, Jobs } from "./jobs.ts";
 import { IS_PENDING, type Messages, type StoredMessage } from "./messages.ts";
 import type { Outbox, OutboxEntry } from "./outbox.ts";
 import type { Session, Sessions } from "./sessions.ts";
@@ -14,11 +15,13 @@ export interface SessionRows {
   entries: StoredEntry[];
   sends: OutboxEntry[];
   tasks: Task[];
+  /** They do not go with the session: a decision removes each one that is to go. */
+  jobs: Job[];
   /** The lines of an imported transcript that are no part of the conversation. */
   asides: { id: number; line: string }[];
 }
 
-export type RowIds = Record<Exclude<keyof SessionRows, "session">, number[]>;
+export type RowIds = Record<Exclude<keyof SessionRows, "session" | "jobs">, number[]>;
 
 /** What a deletion does to one session's rows. */
 export type ErasedRows = { owner: string | null } & (
@@ -33,6 +36,7 @@ interface Tables {
   transcript: Transcript;
   outbox: Outbox;
   tasks: Tasks;
+  jobs: Jobs;
 }
 
 const TABLES: Record<keyof RowIds, string> = {
@@ -50,6 +54,7 @@ const SEARCHED = {
   transcript: ["session_key", "entry"],
   outbox: ["session_key", "address || (CASE kind WHEN 'notice' THEN letter ELSE '' END)"],
   tasks: ["session_key", "content || coalesce(outcome, '')"],
+  jobs: ["session_key", "content"],
   legacy_entries: ["session_key", "line"],
 } as const;
 
@@ -87,20 +92,23 @@ export class Erasing {
         .all<{ id: number }>(`SELECT id FROM ${table} WHERE session_key IS ? ORDER BY id`, owner)
         .flatMap(({ id }) => readable(() => read(id)));
     const codes = db.all<{ code: string }>("SELECT code FROM tasks WHERE session_key = ? ORDER BY id", owner);
+    const jobs = db.all<{ id: string }>("SELECT id FROM jobs WHERE session_key = ? ORDER BY id", owner);
     return {
       session: owner === null ? undefined : readable(() => tables.sessions.get(owner))[0],
       messages: each("messages", (id) => tables.messages.find(id)),
       entries: each("transcript", (id) => tables.transcript.get(id)),
       sends: each("outbox", (id) => tables.outbox.find(id)),
       tasks: codes.flatMap(({ code }) => readable(() => tables.tasks.find(code))),
+      jobs: jobs.flatMap(({ id }) => readable(() => tables.jobs.find(id))),
       asides: db.all("SELECT id, line FROM legacy_entries WHERE session_key = ? ORDER BY id", owner),
     };
   }
 
   /** A refused message has a key, but no session. */
   hasRows(key: string): boolean {
-    const sql = "SELECT 1 FROM sessions WHERE key = ? UNION ALL SELECT 1 FROM messages WHERE session_key = ?";
-    return this.db.get(sql, key, key) !== undefined;
+    const sql = `SELECT 1 FROM sessions WHERE key = ? UNION ALL SELECT 1 FROM messages WHERE session_key = ?
+                 UNION ALL SELECT 1 FROM jobs WHERE session_key = ? AND maker NOT NULL`;
+    return this.db.get(sql, key, key, key) !== undefined;
   }
 
   /** The sessions in whose next `size` rows one of these texts occurs. `lastId` is where to go on, if anywhere. */

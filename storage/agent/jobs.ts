@@ -61,6 +61,12 @@ export interface JobQuery {
   offset?: number;
 }
 
+/** A reminder and who set it. `key` and `row` are its place in their order. */
+export interface MakerRow extends Required<Pick<Job, "id" | "sessionKey" | "maker">> {
+  key: string;
+  row: number;
+}
+
 export const makerKey = ({ channel, sender }: Pick<EventBase, "channel" | "sender">): string =>
   `${channel}:${sender.id}`;
 
@@ -84,7 +90,8 @@ export class Jobs {
   save(job: Job): void {
     const { id, sessionKey, name, maker, schedule, nextAt, plannedAt, running } = job;
     const sql = `INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-                 SET (next_at, planned_at, running, content) = (excluded.next_at, excluded.planned_at, excluded.running, excluded.content)`;
+                 SET (name, next_at, planned_at, running, content) =
+                   (excluded.name, excluded.next_at, excluded.planned_at, excluded.running, excluded.content)`;
     const state = [nextAt, nextAt === null || schedule.kind === "at" ? null : plannedAt, running?.messageId ?? null];
     this.db.run(sql, id, sessionKey, name, maker ? makerKey(maker) : null, ...state, JSON.stringify(job));
   }
@@ -144,6 +151,15 @@ export class Jobs {
   plannedAfter(time: number): Pick<Job, "id" | "sessionKey">[] {
     const sql = "SELECT id, session_key AS sessionKey FROM jobs INDEXED BY jobs_planned WHERE planned_at > ?";
     return this.db.all(sql, time);
+  }
+
+  /** The next `size` reminders. No other job is read. */
+  makers(after: MakerRow | undefined, size: number): MakerRow[] {
+    const sql = `SELECT id, session_key AS sessionKey, content -> 'maker' AS json, maker AS key, rowid AS row
+                 FROM jobs INDEXED BY jobs_by_maker WHERE maker NOT NULL AND (maker, rowid) > (?, ?) ORDER BY maker, rowid LIMIT ?`;
+    return this.db
+      .all<Omit<MakerRow, "maker"> & { json: string }>(sql, after?.key ?? "", after?.row ?? 0, size)
+      .map(({ json, ...row }) => ({ ...row, maker: fromJson(json) }));
   }
 
   /** Every job's ID and session. */

@@ -28,10 +28,11 @@ import type { Step } from "./step.ts";
 const CALLS_AT_ONCE = 16;
 const NOW_ASKS = "This tool has just come to need a person's approval, so the call was not run. Call it again to ask.";
 
-function contextOf({ turn, run, store, signal }: Step, call: ToolCallPart, reply?: StoredEntry): ToolContext {
+function contextOf(step: Step, call: ToolCallPart, reply?: StoredEntry): ToolContext {
+  const { turn, signal } = step;
   const { config, traits, message, agentId, key, origin } = turn;
   const policyKey = message.channel === WEBCHAT ? key : routeTo(config, traits, message, agentId).policyKey;
-  const { sender, channel, accountId } = store.messages.contentOf(run.inputs.at(-1)?.id ?? turn.id).message;
+  const { sender, channel, accountId } = step.newestMessage();
   // Providers repeat call IDs. The stored reply tells calls apart, and its time tells state directories apart.
   const identity = JSON.stringify([key, reply?.id, reply?.at, call.id]);
   return {

@@ -1,8 +1,10 @@
 import type { Chunk, Reply } from "../../../machines/chunk.ts";
+import type { Incoming } from "../../../machines/message.ts";
 import { payingInput } from "../../../machines/session/payers.ts";
 import type { Run } from "../../../machines/session/context.ts";
 import type { StepResult } from "../../../machines/session/events.ts";
 import type { AssistantMessage } from "../../../machines/transcript.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { Clock } from "../../clock.ts";
@@ -13,6 +15,7 @@ import { sendSignal } from "../../decisions/session.ts";
 import type { Log } from "../../log.ts";
 import type { Deliveries } from "../../outbound/deliveries.ts";
 import { post } from "../../outbound/outbox.ts";
+import type { ScheduleRequest } from "../../rules/schedule.ts";
 import type { ChatPorts } from "../chats.ts";
 import type { RunDisplay } from "../display/run-display.ts";
 import { SEND_REFUSED, HookRefusal, type Report, StepHooks } from "../hooks/step-hooks.ts";
@@ -24,6 +27,13 @@ import type { Turn } from "../turn.ts";
 import { payerOf } from "../usage/budgets.ts";
 import type { Meter, Payer } from "../usage/meter.ts";
 
+export interface ReminderRequest extends Required<Pick<Job, "id" | "name" | "message" | "maker">> {
+  step: number;
+  when: ScheduleRequest;
+  /** For a time or an expression that names none. */
+  zone: string;
+}
+
 export interface StepPorts extends ChatPorts {
   writer: Writer<SessionPorts>;
   deliveries: Pick<Deliveries, "outcome">;
@@ -31,6 +41,7 @@ export interface StepPorts extends ChatPorts {
   outages: Pick<Outages, "call" | "isFailing" | "isDown" | "failingForMs">;
   reactions: Pick<Reactions, "react">;
   meter: Pick<Meter, "call" | "hasBudget">;
+  addReminder(sessionKey: string, request: ReminderRequest): Promise<Job>;
   clock: Clock;
   log: Log;
 }
@@ -56,6 +67,11 @@ export class Step {
     const session = this.store.sessions.get(this.turn.key);
     if (!session) throw new Error(`The session ${this.turn.key} is not stored`);
     return session;
+  }
+
+  /** The last message that the run has taken. */
+  newestMessage(): Incoming {
+    return this.store.messages.contentOf(this.run.inputs.at(-1)?.id ?? this.turn.id).message;
   }
 
   get payer(): Payer {
@@ -100,9 +116,13 @@ export class Step {
   }
 }
 
-/** A stopped run must not post. A stop may be stored just before this, so only the session can tell. */
-export function postFromStep(scope: Scope, { step, ...reply }: Reply & { step: number }): number[] {
+/** A stopped run must change nothing. A stop may be stored just before its decision, so only the session can tell. */
+export function checkStep(scope: Scope, step: number): void {
   const { context } = scope.host.router.snapshotOf(scope);
   if (context.run === null || context.step !== step) throw new Error("The run was stopped");
+}
+
+export function postFromStep(scope: Scope, { step, ...reply }: Reply & { step: number }): number[] {
+  checkStep(scope, step);
   return post(scope, reply);
 }

@@ -2,6 +2,7 @@ import type { ToolCallPart } from "../../../machines/transcript.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import type { Step } from "../steps/step.ts";
 import { attachmentTool } from "./attachment-tool.ts";
+import { cronTool, offersCron } from "./cron-tool.ts";
 import { handoffTool } from "./handoff-tool.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
@@ -14,7 +15,12 @@ async function allButMessage(step: Step): Promise<OfferedTool[]> {
   const unlessTaken = (tool: OfferedTool): OfferedTool[] =>
     tools.some(({ name }) => name === tool.name) ? [] : [tool];
   const handsOff = policy.names(handoffTool) && message.channel !== WEBCHAT;
-  return [...(handsOff ? unlessTaken(handoffTool) : []), ...tools, ...unlessTaken(attachmentTool(step))];
+  return [
+    ...(handsOff ? unlessTaken(handoffTool) : []),
+    ...tools,
+    ...(offersCron(step.turn) ? unlessTaken(cronTool(step)) : []),
+    ...unlessTaken(attachmentTool(step)),
+  ];
 }
 
 /** The tools that policy lets a run use. A recovery is there to send one message, and gets nothing else. */

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { counted } from "../../../visualizations/console/usage-words.ts";
 import { UserError } from "../../errors.ts";
 import { loadInstallation } from "../../installation.ts";
 import type { Unreached } from "../../operator/deletion/copies.ts";
@@ -45,10 +46,20 @@ function sessionTable(sessions: SessionReport[]): string {
 const listed = (heading: string, items: Unreached[]): string[] =>
   items.length === 0 ? [] : [[heading, ...items.map(({ path, why }) => `  ${path}: ${why}`)].join("\n")];
 
+function jobsInWords(sessions: SessionReport[]): string[] {
+  const reminders = sessions.reduce((sum, session) => sum + session.reminders, 0);
+  const jobs = sessions.flatMap((session) => session.jobs.map(({ id, name }) => [`  ${id}`, name]));
+  return [
+    ...(reminders > 0 ? [`That includes ${counted(reminders, "reminder")}.`] : []),
+    ...(jobs.length > 0 ? [`These jobs deliver to their direct chat, and so go too:\n${table(jobs)}`] : []),
+  ];
+}
+
 function outcomeInWords({ sessions, copies, unreached, failed, unfinished, isCluster }: Outcome): string[] {
   const unattributed = sessions.filter((session) => session.unattributed > 0);
   return [
     ...(sessions.length > 0 ? [sessionTable(sessions)] : []),
+    ...jobsInWords(sessions),
     ...(sessions.some(({ isWhole, key }) => key !== null && !isWhole) ? [SHARED] : []),
     ...unattributed.map(
       ({ key, unattributed: count }) => `${key} keeps ${count} imported messages that name no sender.`,

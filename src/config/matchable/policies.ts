@@ -6,7 +6,7 @@ import { fileToolsFor, isOpenClawsOwn } from "../openclaw-tools.ts";
 import { roomEntries } from "../room-entries.ts";
 import type { Config } from "../schema.ts";
 import { own } from "../setting.ts";
-import { asking, BUILT_IN_TOOLS, refusal, rulesOf, type ToolFacts } from "../tool-rules.ts";
+import { asking, CHAT_TOOLS, CRON_TOOL, refusal, rulesOf, type ToolFacts } from "../tool-rules.ts";
 import type { SettingsBlock, Survey } from "./survey.ts";
 
 /** A place in the config that can have a tool policy, and policies by sender. */
@@ -69,21 +69,25 @@ function samplesFor({ mcp }: Config, policies: readonly ToolPolicy[]): ToolFacts
   const names = patterns.filter((name) => !isOpenClawsOwn(name)).map((name) => name.trim().replaceAll("*", "\0"));
   const toolNamed = (name: string): ToolFacts => ({ name, origin: name.includes("__") ? "mcp" : "plugin" });
   const isGroup = (name: string): boolean => /^(?:group:|bundle-mcp$)/i.test(name);
-  const others = names.filter((name) => !isGroup(name) && !BUILT_IN_TOOLS.some((tool) => tool.name === name));
+  const others = names.filter((name) => !isGroup(name) && !CHAT_TOOLS.some((tool) => tool.name === name));
   const hasServers = Object.values(mcp?.servers ?? {}).some(({ enabled }) => enabled !== false);
   const fileTools = (hasServers ? patterns.flatMap(fileToolsFor) : []).map((name): ToolFacts => ({
     name: `\0__${name}`,
     origin: "mcp",
     listed: { server: "\0", name },
   }));
-  return [...BUILT_IN_TOOLS, ...["\0", "\0__\0", ...others].map(toolNamed), ...fileTools];
+  return [...CHAT_TOOLS, ...["\0", "\0__\0", ...others].map(toolNamed), ...fileTools];
 }
 
-/** Whether `policy` denies, or asks about, some tool that `other` lets through. */
+function strictness(policy: ToolPolicy, tool: ToolFacts): number {
+  const rules = rulesOf(policy);
+  return refusal(rules, "", tool) ? 2 : asking(rules, tool, false) ? 1 : 0;
+}
+
+export const holdsBackCron = (policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean =>
+  strictness(policy, CRON_TOOL) > strictness(other, CRON_TOOL);
+
+/** Whether `policy` denies, or asks about, some tool that `other` lets through. The cron tool is judged apart. */
 export function holdsBackMore(config: Config, policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean {
-  const strictness = (one: ToolPolicy, tool: ToolFacts): number => {
-    const rules = rulesOf(one);
-    return refusal(rules, "", tool) ? 2 : asking(rules, tool, false) ? 1 : 0;
-  };
   return samplesFor(config, [policy, other]).some((tool) => strictness(policy, tool) > strictness(other, tool));
 }

@@ -31,6 +31,8 @@ export function namingOf(channels: ChannelRegistry, channel: string): Naming | u
 /** A freshly parsed config, while its rules are checked against what its channels and tools can be called. */
 export class Survey {
   readonly accounts: Account[];
+  /** The rules that never match, and were written to withhold the cron tool. */
+  readonly cronDenials: KeyPath[] = [];
 
   constructor(
     readonly config: Config,

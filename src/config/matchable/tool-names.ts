@@ -3,7 +3,7 @@ import type { KeyPath } from "../key-path.ts";
 import { nearMiss } from "../near-miss.ts";
 import { isOpenClawsOwn } from "../openclaw-tools.ts";
 import { serverPrefixes } from "../mcp-names.ts";
-import { BUILT_IN_TOOLS, TOOL_GROUPS } from "../tool-rules.ts";
+import { CHAT_TOOLS, CRON_NAMES, TOOL_GROUPS } from "../tool-rules.ts";
 import { policyPlaces } from "./policies.ts";
 import type { Flaw, Survey } from "./survey.ts";
 
@@ -59,8 +59,12 @@ function judgeQualified({ config }: Survey, { pattern, holdsBack }: WrittenName)
 function judge(survey: Survey, name: WrittenName): Verdict | undefined {
   const { pattern, holdsBack } = name;
   const { config, pluginTools } = survey;
-  const known = [...BUILT_IN_TOOLS.map((tool) => tool.name), ...(pluginTools ?? [])];
-  if (TOOL_GROUPS.has(pattern) || pattern.includes("${") || known.some((tool) => matchesGlob(pattern, tool)))
+  const known = [...CHAT_TOOLS.map((tool) => tool.name), ...(pluginTools ?? [])];
+  if (
+    TOOL_GROUPS.has(pattern) ||
+    pattern.includes("${") ||
+    [...known, ...CRON_NAMES].some((tool) => matchesGlob(pattern, tool))
+  )
     return undefined;
   const servers = Object.entries(config.mcp?.servers ?? {}).filter(([, { enabled }]) => enabled !== false);
   if (isOpenClawsOwn(pattern)) {
@@ -80,7 +84,9 @@ function judge(survey: Survey, name: WrittenName): Verdict | undefined {
   const mayBeListed = servers.length > 0 && (holdsBack || pattern.includes("*"));
   if (holdsBack && isServer) return undefined;
   if (!meant && (mayBeListed || pluginTools === undefined)) return undefined;
-  return slipFor(`there is no tool "${pattern}"`, meant, NAME_THEM);
+  // A slip for the cron tool refuses no file, since release 0.1.0 loaded it.
+  const forCron = nearMiss(pattern, CRON_NAMES);
+  return slipFor(`there is no tool "${pattern}"`, meant, forCron ? `Write "${forCron}"` : NAME_THEM);
 }
 
 /** Checks the names in tool policies, as far as that can be done before the MCP servers have listed their tools. */

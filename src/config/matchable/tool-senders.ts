@@ -1,6 +1,6 @@
 import { spellNumber } from "../../../channels/naming.ts";
 import { readSenderKey, type SenderKey } from "../sender-keys.ts";
-import { directEntries, holdsBackMore, type PolicyPlace, policyPlaces } from "./policies.ts";
+import { directEntries, holdsBackCron, holdsBackMore, type PolicyPlace, policyPlaces } from "./policies.ts";
 import { claimFlaw, senderFlaw } from "./sender-lists.ts";
 import type { Flaw, Survey } from "./survey.ts";
 
@@ -50,8 +50,11 @@ function checkPlace(survey: Survey, place: PolicyPlace): void {
     const path = [...place.sendersPath, name];
     const key = readSenderKey(name);
     const { channels, flaw } = reachOf(survey, place, key);
+    const givesMore = (): boolean =>
+      holdsBackMore(survey.config, place.otherwise, policy) || holdsBackCron(place.otherwise, policy);
+    if (flaw && holdsBackCron(policy, place.otherwise)) survey.cronDenials.push(path);
     if (flaw) survey.report(path, flaw, holdsBackMore(survey.config, policy, place.otherwise));
-    else if (isClaimable(survey, place, key, channels) && holdsBackMore(survey.config, place.otherwise, policy)) {
+    else if (isClaimable(survey, place, key, channels) && givesMore()) {
       const why = "anyone can take that name, so the entry can take tools away but gives none";
       survey.findings.warn(path, `${why}. To give tools, write "id:" and the sender's whole ID.`);
     }
@@ -67,6 +70,7 @@ function checkDirectChats(survey: Survey): void {
       const flaw: Flaw = ["it is not a direct chat's ID", 'Write the user\'s ID alone, such as "123456789"'];
       const restricts = policies.some((policy) => holdsBackMore(survey.config, policy, anyChat));
       survey.report(path, flaw, restricts);
+      if (policies.some((policy) => holdsBackCron(policy, anyChat))) survey.cronDenials.push(path);
     }
   }
 }

@@ -159,7 +159,7 @@ export const AGENT_SECTIONS: Section[] = [
     prefix: "tools",
     intro: "Patterns ignore case, and `*` in one stands for any text. See [Tools](tools.md#tool-policy).",
     keys: {
-      profile: ["The base set: all tools, `message` and MCP tools, MCP tools alone, or none", "`full`"],
+      profile: ["The base set: all tools, `message` and MCP tools, `cron` and MCP tools, or none", "`full`"],
       alsoAllow: ["Adds to the base set"],
       allow: ["If not empty, keeps only what matches"],
       ask: ["A call of what matches waits for [approval](people.md#tool-approval). It allows nothing by itself"],

@@ -20,5 +20,6 @@ export const GUESTS: Section = {
     ],
     raiseLimits: ["A guest's `/queue` may go above the configured cap and debounce", "`false`"],
     showDetails: ["A guest may see models' names, cost, tool calls, reasoning and why something failed", "`false`"],
+    cron: ["A guest may set [reminders](tools.md#the-cron-tool), which then spend tokens unattended", "`false`"],
   },
 };

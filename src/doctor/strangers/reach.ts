@@ -59,7 +59,7 @@ function reachOf(installation: Installation, { message }: WayIn, route: Route): 
     agent: agentId,
     isGuest: guest,
     session: sessionKey === mainSessionKey(config, agentId) ? "main" : apart,
-    tools: reachedTools(installation, filter),
+    tools: reachedTools(installation, filter, guest),
     workspaceWriters: workspaceWriters(installation, agentId, filter),
     commands: commandsOpenTo(
       authorityIn(config, route, message, authorityOf(config, traits, message, UNKNOWN)),

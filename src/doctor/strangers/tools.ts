@@ -7,8 +7,17 @@ import { serverPrefixes } from "../../config/mcp-names.ts";
 import { fileToolsFor, isOpenClawsOwn } from "../../config/openclaw-tools.ts";
 import { workspaceDir } from "../../config/paths.ts";
 import { oncePer } from "../../config/setting.ts";
-import { ATTACHMENT_TOOL, BUILT_IN_TOOLS, HANDOFF_TOOL, TOOL_GROUPS, type ToolFacts } from "../../config/tool-rules.ts";
+import {
+  ATTACHMENT_TOOL,
+  CHAT_TOOLS,
+  CRON_TOOL,
+  HANDOFF_TOOL,
+  TOOL_GROUPS,
+  type ToolFacts,
+} from "../../config/tool-rules.ts";
 import type { Installation } from "../../installation.ts";
+import { maySetReminders } from "../../rules/guests.ts";
+import { runsJobs } from "../../rules/schedule.ts";
 import type { ToolFilter } from "../../rules/tool-policy.ts";
 
 export interface ReachedTool {
@@ -18,6 +27,8 @@ export interface ReachedTool {
   isPartial?: true;
   /** Each call that does more than read waits for a person. */
   needsApproval?: true;
+  /** The config key without which a guest would not have it. */
+  openedBy?: string;
 }
 
 /** No server is started, so a tool is made up for each name in a policy, and one for all others. */
@@ -44,10 +55,14 @@ function reached(
 }
 
 /** The tools that a turn with this filter is offered, an MCP server's as one. */
-export function reachedTools(installation: Installation, filter: ToolFilter): ReachedTool[] {
-  const configs = installation.config.mcp?.servers ?? {};
+export function reachedTools(installation: Installation, filter: ToolFilter, isGuest: boolean): ReachedTool[] {
+  const { config, tools: plugins } = installation;
+  const configs = config.mcp?.servers ?? {};
   const prefixes = serverPrefixes(Object.keys(configs));
-  const builtIn = BUILT_IN_TOOLS.filter((tool) => tool !== HANDOFF_TOOL || filter.names(tool));
+  const builtIn = CHAT_TOOLS.filter((tool) => tool !== HANDOFF_TOOL || filter.names(tool));
+  const hasCron =
+    runsJobs(config) && maySetReminders(config, isGuest) && !plugins.some(({ name }) => name === CRON_TOOL.name);
+  const cron: ReachedTool = { kind: "builtIn", name: CRON_TOOL.name, ...(isGuest && { openedBy: "guests.cron" }) };
   const servers = Object.entries(configs).flatMap(([server, { enabled, toolFilter = {}, codex }]) => {
     const samples = sampleNames(installation).map((name): ToolFacts => ({
       name: `${prefixes.get(server)}__${name}`,
@@ -66,8 +81,9 @@ export function reachedTools(installation: Installation, filter: ToolFilter): Re
     ...builtIn.flatMap((tool) =>
       reached(filter, { kind: "builtIn", name: tool.name }, [tool], tool === ATTACHMENT_TOOL),
     ),
+    ...(hasCron ? reached(filter, cron, [CRON_TOOL]) : []),
     ...servers,
-    ...installation.tools.flatMap((tool) =>
+    ...plugins.flatMap((tool) =>
       reached(filter, { kind: "plugin", name: tool.name }, [tool], tool.effect === "readOnly"),
     ),
   ];

@@ -13,9 +13,9 @@ const HOLDERS = { sender: "each sender", agent: "each agent", total: "all togeth
 
 const listed = (items: readonly string[]): string => items.join(", ") || "none";
 
-function toolInWords({ kind, name, isPartial, needsApproval }: ReachedTool): string {
+function toolInWords({ kind, name, isPartial, needsApproval, openedBy }: ReachedTool): string {
   const what = {
-    builtIn: name,
+    builtIn: openedBy ? `${name} (opened by ${openedBy})` : name,
     plugin: `${name} (plugin)`,
     mcpServer: `${isPartial ? "part" : "all"} of the MCP server ${name}`,
   };

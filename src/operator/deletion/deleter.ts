@@ -5,7 +5,7 @@ import type { Deletion, Leftovers, Plan } from "../../../storage/shared/deletion
 import type { SessionPorts } from "../../agent/ports.ts";
 import type { Cancel } from "../../clock.ts";
 import { isOutage, type Reader, type Writer } from "../../decisions/decision.ts";
-import { agentOfScope, ownerOfScope, SHARED_SCOPE } from "../../decisions/scope-keys.ts";
+import { agentOfScope, jobsOfAgent, ownerOfScope, SHARED_SCOPE } from "../../decisions/scope-keys.ts";
 import { messageOf } from "../../errors.ts";
 import { copiesIn, hasDatabases, type Unreached, unreachedIn } from "./copies.ts";
 import { erase } from "./erase.ts";
@@ -128,9 +128,8 @@ export class Deleter {
 
   #find(subject: Subject): Promise<Found> {
     const { reader, stores, clock } = this.ports;
-    return Promise.resolve(
-      reader.read("key" in subject ? [subject.key] : "all", () => find(stores, subject, clock.now())),
-    );
+    const scopes = "key" in subject ? [subject.key, jobsOfAgent(agentOfScope(subject.key))] : "all";
+    return Promise.resolve(reader.read(scopes, () => find(stores, subject, clock.now())));
   }
 
   #outcomeOf({ findings }: Found): Outcome {

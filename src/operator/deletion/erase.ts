@@ -2,6 +2,7 @@ import { isFinal } from "../../../machines/fate.ts";
 import { messagesOf } from "../../../machines/session/context.ts";
 import { waitsForPerson } from "../../../machines/session/machine.ts";
 import type { SessionRows } from "../../../storage/agent/erasing.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import { isUnsent, type OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Session } from "../../../storage/agent/sessions.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
@@ -11,10 +12,12 @@ import type { SessionPorts } from "../../agent/ports.ts";
 import { closeTask, saveTask } from "../../agent/tasks/tasks.ts";
 import { tell } from "../../agent/tell.ts";
 import { isOpen, setFate, settleReply } from "../../decisions/fates.ts";
+import { removeJob, saveJob } from "../../decisions/jobs.ts";
 import { ownerOfScope } from "../../decisions/scope-keys.ts";
 import type { Scope } from "../../decisions/scope.ts";
 import { draftsNamedBy, recordStaleDrafts } from "../../outbound/draft-records.ts";
 import { type Erasure, erasureOf, gone } from "./erasure.ts";
+import { remindersOf } from "./findings.ts";
 import { Person } from "./person.ts";
 import { Share } from "./share.ts";
 
@@ -42,7 +45,8 @@ function endWork(scope: Scope, rows: Pick<SessionRows, "messages" | "sends" | "t
 
 const isOwed = (send: OutboxEntry): boolean => isUnsent(send) || send.status === "held";
 
-function eraseWhole(scope: Scope, rows: SessionRows): void {
+function eraseWhole(scope: Scope, rows: SessionRows, jobs: Job[]): void {
+  for (const job of jobs) removeJob(scope, job);
   endWork(scope, rows);
   scope.host.router.rebuild(scope);
   scope.records.push({ type: "erased", rows: { owner: scope.key, extent: "all" } });
@@ -69,7 +73,7 @@ function entriesLeft({ entries }: SessionRows, erasure: Erasure | undefined): St
 }
 
 function writeErasure(scope: Scope, { rows, person }: Share, erasure: Erasure): void {
-  const { messages, timelines, entries, sends, tasks, asides } = erasure;
+  const { messages, timelines, entries, sends, tasks, jobs, asides } = erasure;
   for (const { row, after } of messages) {
     if (after) scope.reviseMessage(row, { message: after });
     else scope.records.push({ type: "history", source: row.source, id: row.id, isPending: false });
@@ -78,6 +82,10 @@ function writeErasure(scope: Scope, { rows, person }: Share, erasure: Erasure): 
   for (const { row, after } of entries)
     if (after) scope.records.push({ type: "entryContent", entry: { id: row.id, entry: after } });
   for (const { after } of tasks) if (after) saveTask(scope, after);
+  for (const { row, after } of jobs) {
+    if (after) saveJob(scope, after);
+    else removeJob(scope, row);
+  }
   const ids = {
     messages: idsOf(gone(messages)),
     entries: idsOf(gone(entries)),
@@ -132,7 +140,7 @@ export function erase(scope: Scope, { traces }: { traces?: Traces }, ports: Sess
   const rows = scope.stored.erasing.rowsOf(ownerOfScope(scope.key));
   const share = traces && new Share(scope.key, rows, new Person(traces));
   if (!share || share.isWhole) {
-    eraseWhole(scope, rows);
+    eraseWhole(scope, rows, share?.jobs ?? remindersOf(rows));
     return [];
   }
   const erasure = erasureOf(share);

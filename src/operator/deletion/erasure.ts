@@ -3,12 +3,15 @@ import type { Chunk } from "../../../machines/chunk.ts";
 import type { Incoming } from "../../../machines/message.ts";
 import type { AssistantEntry, EntryPart, Media, TranscriptEntry, UserEntry } from "../../../machines/transcript.ts";
 import { bytesIn } from "../../../storage/agent/files.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { StoredMessage, TimelineStep } from "../../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Task } from "../../../storage/agent/tasks.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { isHookKey } from "../../agent/hooks/chain.ts";
 import { textIn, textPart } from "../../agent/prompt/messages.ts";
+import { callsIn, isJsonObject } from "../../agent/tools/results.ts";
+import { CRON_TOOL } from "../../config/tool-rules.ts";
 import { textOfReplyFile } from "../../outbound/overflow.ts";
 import { fileOfPart, type Parts, partsOf, wordsOf } from "./contents.ts";
 import { type Mask, maskFor, maskJson } from "./echoes.ts";
@@ -29,6 +32,7 @@ export interface Erasure {
   entries: Change<StoredEntry, TranscriptEntry>[];
   sends: Change<OutboxEntry, Chunk>[];
   tasks: Change<Task, Task>[];
+  jobs: Change<Job, Job>[];
   asides: number[];
 }
 
@@ -47,6 +51,13 @@ function changesOf<Row, Content>(
     const after = revise(row);
     return after && isDeepStrictEqual(after, contentOf(row)) ? [] : { row, after };
   });
+}
+
+/** The texts of the reminders that a reply has set. */
+function remindersIn({ content }: AssistantEntry): string[] {
+  return callsIn(content).flatMap(({ name, arguments: args }) =>
+    name === CRON_TOOL.name && isJsonObject(args) && typeof args.message === "string" ? args.message : [],
+  );
 }
 
 class Eraser {
@@ -101,18 +112,23 @@ class Eraser {
         (task) => task,
         (task) => (tasks.has(task) ? this.#keptTakeover(task) : this.#task(task)),
       ),
+      jobs: changesOf(
+        rows.jobs,
+        (job) => job,
+        (job) => (this.share.jobs.includes(job) ? undefined : this.#job(job)),
+      ),
       asides,
     };
   }
 
   #hasTrace(): boolean {
-    const { rows, person, messages, entries, sends, tasks } = this.share;
+    const { rows, person, messages, entries, sends, tasks, jobs } = this.share;
     const { origin, lastRoute } = rows.session ?? {};
     const refersToThem = ({ channel, ReplyToSender, ReplyToBody = "", recent = [] }: Incoming): boolean =>
       [ReplyToSender, ...recent.map(({ sender }) => sender)].some((sender) => person.is(channel, sender)) ||
       person.isSubjectOf(ReplyToBody);
     return (
-      [messages, entries, sends, tasks].some(({ length }) => length > 0) ||
+      [messages, entries, sends, tasks, jobs].some(({ length }) => length > 0) ||
       [...this.#parts.values()].some(({ theirBlocks }) => theirBlocks.length > 0) ||
       rows.messages.some(({ message }) => refersToThem(message)) ||
       rows.tasks.some(({ outcome }) => person.isSubjectOf(outcome?.by ?? "")) ||
@@ -122,8 +138,11 @@ class Eraser {
   }
 
   #createMask(): Mask {
-    const { rows, person, messages, messageIds, hasSaid, otherNames } = this.share;
-    const theirs = messages.flatMap(({ message }) => wordsOf(message));
+    const { rows, person, messages, messageIds, hasSaid, otherNames, jobs } = this.share;
+    const theirs = [
+      ...messages.flatMap(({ message }) => wordsOf(message)),
+      ...jobs.flatMap((job) => (job.maker ? job.message : [])),
+    ];
     // Any other row may be the bot's own reply, or a reaction that quotes them.
     const others = rows.messages.flatMap(({ id, message, prompt }) =>
       prompt && !messageIds.has(id) ? wordsOf(message) : [],
@@ -139,6 +158,7 @@ class Eraser {
         for (const said of entry.said)
           (hasSaid(said) || (isTheirs && !said.messageId) ? theirs : others).push(said.text);
       if (entry.role === "marker" && entry.line?.messageId) (isTheirs ? theirs : others).push(entry.line.text);
+      if (entry.role === "assistant" && isTheirs) theirs.push(...remindersIn(entry));
       if (entry.role === "assistant" && !hasBegun) others.push(textIn(entry.content));
     }
     return maskFor({ ...person.traces, theirs, others, otherNames });
@@ -279,6 +299,11 @@ class Eraser {
     if (outcome && this.share.person.isSubjectOf(outcome.by ?? ""))
       revised.outcome = { status: outcome.status, at: outcome.at, by: "somebody who has been forgotten" };
     return revised;
+  }
+
+  /** The model worded a reminder, and would go on repeating them in it. */
+  #job(job: Job): Job {
+    return job.maker ? { ...job, name: this.#mask(job.name), message: this.#mask(job.message) } : job;
   }
 
   /** A person who has taken a room over keeps it, if another of its messages can stand for the one that goes. */

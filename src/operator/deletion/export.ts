@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { agentText, type Incoming, spokenText } from "../../../machines/message.ts";
 import type { EntryPart, TranscriptEntry } from "../../../machines/transcript.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { filesIn, filesSavedFor, folderOf, inboxesOf } from "../../agent/media/inbox.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
@@ -25,6 +26,8 @@ export type Exported = { session: string | null; at: number } & (
   | { entry: object }
   | { sent: { text: string; status: string } }
   | { task: { kind: string; status?: string } }
+  /** A reminder of theirs, or an operator's job that delivers to their direct chat. */
+  | { job: Pick<Job, "id" | "kind" | "name" | "schedule" | "nextAt"> & { text: string } }
   | { file: ExportedFile }
 );
 
@@ -155,6 +158,11 @@ async function itemsOf(ports: Ports, share: Share): Promise<Exported[]> {
       session,
       at,
       task: { kind, status: outcome?.status },
+    })),
+    ...share.jobs.map(({ createdAt: at, id, kind, name, message: text, schedule, nextAt }) => ({
+      session,
+      at,
+      job: { id, kind, name, text, schedule, nextAt },
     })),
     ...(await filesOf(ports, share)).map((item) => ({ ...item, session })),
   ];

@@ -1,4 +1,5 @@
 import type { SessionRows } from "../../../storage/agent/erasing.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { digestOf, type Leftovers, type Mark, REMEMBERED_MS } from "../../../storage/shared/deletions.ts";
 import { filesSavedFor } from "../../agent/media/inbox.ts";
@@ -24,6 +25,9 @@ export interface SessionReport {
   sends: number;
   tasks: number;
   summaries: number;
+  reminders: number;
+  /** An operator's jobs that go because they deliver to the person's direct chat. */
+  jobs: Pick<Job, "id" | "name">[];
   /** Other people's rows, which lose a quote or a repetition. */
   revised: number;
   /** Imported entries that stay, since they do not say who wrote them. */
@@ -39,6 +43,10 @@ export interface Finding extends Pick<Leftovers, "looseFiles" | "sends" | "sende
 
 type Lost = Omit<SessionRows, "session" | "asides">;
 
+/** They go with their session. Any other job outlives it, and begins it anew. */
+export const remindersOf = ({ jobs }: Pick<SessionRows, "jobs">): Job[] =>
+  jobs.filter(({ kind }) => kind === "reminder");
+
 const savedFor = (entries: StoredEntry[]): string[] => entries.flatMap(({ entry }) => filesSavedFor(entry));
 
 const senderDigests = (key: string, names: string[]): string[] =>
@@ -50,12 +58,14 @@ function findingOf(scope: string, lost: Lost, saved: string[], rest: Partial<Ses
   const summaries = entries.filter(({ entry }) => entry.role === "compaction").length;
   const counts = { messages: messages.length, entries: entries.length - summaries, files: 0, sends: sends.length };
   const report = { key: ownerOfScope(scope), agentId, isWhole: false, ...counts, tasks: tasks.length, summaries };
-  const chats = messages.flatMap(({ message }) =>
-    rest.isWhole || message.peer.kind === "direct" ? chatDigest(message) : [],
+  const jobs = lost.jobs.flatMap(({ kind, id, name }) => (kind === "job" ? { id, name } : []));
+  // The chat that a job or a webhook delivered to has a session of its own.
+  const chats = messages.flatMap(({ message, prompt }) =>
+    (rest.isWhole || message.peer.kind === "direct") && (message.sender || !prompt?.trigger) ? chatDigest(message) : [],
   );
   return {
     scope,
-    report: { ...report, revised: 0, unattributed: 0, ...rest },
+    report: { ...report, reminders: remindersOf(lost).length, jobs, revised: 0, unattributed: 0, ...rest },
     looseFiles: saved.flatMap((path) => (path.includes("/") ? [] : { agentId, start: randomStart(path) })),
     sends: sends.flatMap(({ address, chunk }) =>
       chunk.media ? { channel: address.channel, key: chunk.idempotencyKey } : [],
@@ -68,18 +78,24 @@ function findingOf(scope: string, lost: Lost, saved: string[], rest: Partial<Ses
   };
 }
 
-export function wholeFinding(key: string, rows: SessionRows, now: number): Finding {
+export function wholeFinding(key: string, rows: SessionRows, now: number, jobs = remindersOf(rows)): Finding {
   const files = rows.entries.flatMap(({ entry }) => (entry.role === "user" ? splitFrame(entry).files : [])).length;
   const sends = rows.sends.filter(({ kind }) => kind !== "draft");
-  const finding = findingOf(key, { ...rows, sends }, savedFor(rows.entries), { isWhole: true, files }, now);
+  const finding = findingOf(key, { ...rows, sends, jobs }, savedFor(rows.entries), { isWhole: true, files }, now);
   // Somebody else may have begun the session anew by the time that its senders are cleared.
   const names = rows.messages.flatMap(({ message: { sender } }) => sender?.name ?? sender?.username ?? []);
   return { ...finding, senders: senderDigests(key, names) };
 }
 
 export function partFinding(share: Share, erasure: Erasure, now: number): Finding {
-  const { messages, entries, sends, tasks } = erasure;
-  const lost = { messages: gone(messages), entries: gone(entries), sends: gone(sends), tasks: gone(tasks) };
+  const { messages, entries, sends, tasks, jobs } = erasure;
+  const lost = {
+    messages: gone(messages),
+    entries: gone(entries),
+    sends: gone(sends),
+    tasks: gone(tasks),
+    jobs: gone(jobs),
+  };
   const kept = new Set(entries.flatMap(({ after }) => (after ? filesSavedFor(after) : [])));
   const saved = savedFor(entries.map(({ row }) => row)).filter((path) => !kept.has(path));
   const { key, rows, person, otherNames } = share;
@@ -88,7 +104,7 @@ export function partFinding(share: Share, erasure: Erasure, now: number): Findin
     files: entries.flatMap(({ row: { id, entry } }) =>
       entry.role === "user" ? partsOf(share, id, entry).theirFiles : [],
     ).length,
-    revised: [...messages, ...entries, ...sends, ...tasks].filter(({ after }) => after).length,
+    revised: [...messages, ...entries, ...sends, ...tasks, ...jobs].filter(({ after }) => after).length,
     unattributed: rows.entries.filter(
       (stored) => stored.entry.role === "user" && stored.entry.said.some(isImported) && !lostEntries.has(stored),
     ).length,

@@ -1,4 +1,5 @@
 import type { Address, Incoming, Sender } from "../../../machines/message.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { Traces } from "../../../storage/shared/deletions.ts";
 import { token } from "../../agent/framing/escape.ts";
 import { foldId } from "../../routing/identity-links.ts";
@@ -59,6 +60,11 @@ export class Person {
   /** They sent it, or it was in their direct chat. */
   owns({ channel, sender, peer }: Incoming): boolean {
     return this.is(channel, sender) || (peer.kind === "direct" && this.hasChat(channel, peer.id));
+  }
+
+  /** They set it, or it delivers to their direct chat. */
+  ownsJob({ maker, delivery }: Job): boolean {
+    return maker ? this.owns(maker) : typeof delivery === "object" && this.isAt(delivery);
   }
 
   /** Whether a session key is that of their direct chat. One without a channel may serve somebody else as well. */

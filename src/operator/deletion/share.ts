@@ -1,6 +1,7 @@
 import type { Incoming } from "../../../machines/message.ts";
 import type { MarkerEntry, Said, UserEntry } from "../../../machines/transcript.ts";
 import type { SessionRows } from "../../../storage/agent/erasing.ts";
+import type { Job } from "../../../storage/agent/jobs.ts";
 import type { StoredMessage } from "../../../storage/agent/messages.ts";
 import type { OutboxEntry } from "../../../storage/agent/outbox.ts";
 import type { Task } from "../../../storage/agent/tasks.ts";
@@ -13,6 +14,8 @@ import { type Block, blocksOf } from "./frames.ts";
 import type { Person } from "./person.ts";
 
 const HEADER_SENDER = / - sender \(untrusted\): (.*)\]$/;
+const TRIGGERED = /^\[(?:Scheduled turn|Webhook)\b/;
+const REMINDER_SENDER = /^\[Scheduled turn - a reminder that (.*) set earlier /;
 
 export const isImported = ({ messageId }: Said): boolean => messageId === 0;
 
@@ -23,6 +26,8 @@ export function splitFrame({ content, said }: UserEntry): { frame: string; files
   const hasFrame = first?.type === "text" && (!isFile || said.some(({ text }) => text !== ""));
   return hasFrame ? { frame: first.text, files: content.slice(1) } : { frame: "", files: content };
 }
+
+export const isTriggered = (entry: UserEntry): boolean => TRIGGERED.test(splitFrame(entry).frame);
 
 /** Which of one session's rows are a person's. */
 export class Share {
@@ -36,6 +41,8 @@ export class Share {
   readonly entries: StoredEntry[];
   readonly tasks: Task[];
   readonly sends: OutboxEntry[];
+  /** Their reminders, and the jobs that deliver to them. Even in a session that is theirs alone, no other is. */
+  readonly jobs: Job[];
   readonly otherNames: Set<string>;
   /** The session is theirs alone. */
   readonly isWhole: boolean;
@@ -59,7 +66,11 @@ export class Share {
     this.messages = rows.messages.filter(({ message }) => person.owns(message));
     for (const stored of this.messages) getOrCreate(this.#byEntry, stored.entryId, () => []).push(stored);
     const others = rows.messages.filter(({ message }) => !person.owns(message));
-    this.otherNames = new Set(others.flatMap(({ message }) => message.sender?.name ?? []));
+    this.jobs = rows.jobs.filter((job) => person.ownsJob(job));
+    const otherMakers = rows.jobs.flatMap((job) => (person.ownsJob(job) ? [] : (job.maker ?? [])));
+    this.otherNames = new Set(
+      [...others.map(({ message }) => message), ...otherMakers].flatMap(({ sender }) => sender?.name ?? []),
+    );
     this.messageIds = new Set(this.messages.map(({ id }) => id));
     this.turns = new Set(this.messageIds);
     const othersSaid = this.#sortSaid();
@@ -70,12 +81,13 @@ export class Share {
       !isDirect || (channel !== WEBCHAT && sender !== undefined);
     const isAlone =
       !others.some(({ message }) => isThirdParty(message)) &&
+      !otherMakers.some(isThirdParty) &&
       !othersSaid.some((said) => {
         const stored = this.#byId.get(said.messageId);
         return stored ? isThirdParty(stored.message) : !isDirect || (said.channel !== WEBCHAT && !isImported(said));
       });
-    const hasTrace = this.messageIds.size > 0 || (isDirect && wasLast) || this.#hasKey;
-    const hasRows = rows.session !== undefined || rows.messages.length > 0;
+    const hasTrace = this.messageIds.size + this.jobs.length > 0 || (isDirect && wasLast) || this.#hasKey;
+    const hasRows = rows.session !== undefined || rows.messages.length + this.jobs.length > 0;
     this.isWhole = isAlone && hasTrace && hasRows && (isDirect || readings.length === 0);
 
     this.entries = this.isWhole ? rows.entries : this.#theirEntries();
@@ -117,7 +129,7 @@ export class Share {
     const stored = this.#byId.get(said.messageId);
     if (stored) return person.owns(stored.message);
     if (said.channel !== channel || isImported(said)) return false;
-    const label = HEADER_SENDER.exec(entry.header ?? "")?.[1];
+    const label = (HEADER_SENDER.exec(entry.header ?? "") ?? REMINDER_SENDER.exec(splitFrame(entry).frame))?.[1];
     if (label !== undefined) return person.hasLabel(label);
     const [start = ""] = afterLabel(said.text).split("\n");
     const holdsIt = (block: Block): boolean => block.kind === "message" && block.text.includes(start);

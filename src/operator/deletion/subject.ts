@@ -60,7 +60,7 @@ export async function find(stores: Stores, subject: Subject, now: number): Promi
   const findings: Finding[] = [];
   for await (const share of sharesOf(stores, scopes, traces)) {
     const erasure = share.isWhole ? undefined : erasureOf(share);
-    if (share.isWhole) findings.push(wholeFinding(share.key, share.rows, now));
+    if (share.isWhole) findings.push(wholeFinding(share.key, share.rows, now, share.jobs));
     else if (erasure) findings.push(partFinding(share, erasure, now));
   }
   const marks = traces.ids.map((id) => ({ digest: senderDigest(traces.channel, id), until: now + REMEMBERED_MS }));

@@ -9,7 +9,7 @@ import { agentOfScope, ownerOfScope, scopeOfRow } from "../../decisions/scope-ke
 import type { Stores } from "../../decisions/stores.ts";
 import { MESSAGE_TOOL } from "../../rules/tool-policy.ts";
 import { Person, searchTexts } from "./person.ts";
-import { Share } from "./share.ts";
+import { isTriggered, Share } from "./share.ts";
 
 /** The event loop gets a turn after so many rows. */
 const SLICE_ROWS = 1000;
@@ -42,11 +42,15 @@ function postsIn({ entries }: Share): Traces["posts"] {
 /** Adds what their rows in one session say of them. An alias is not added: on IRC it is a nick that anyone can take. */
 function withTracesIn(traces: Traces, share: Share): Traces {
   const { person, rows, tasks, sends } = share;
-  const sent = share.messages.flatMap(({ message }) => (person.is(message.channel, message.sender) ? message : []));
+  const written = [...share.messages.map(({ message }) => message), ...share.jobs.flatMap(({ maker }) => maker ?? [])];
+  const sent = written.filter(({ channel, sender }) => person.is(channel, sender));
   // Where the account is a person's own number, what they write to others is in those people's chats.
   const direct = sent.filter(({ peer, sender, selfId }) => peer.kind === "direct" && selfId !== sender?.id);
   const { origin } = rows.session ?? {};
-  const said = rows.entries.flatMap(({ entry }) => (entry.role === "user" ? entry.said.filter(share.hasSaid) : []));
+  // A turn that nobody typed has what set it off in place of a sender's name.
+  const said = rows.entries.flatMap(({ entry }) =>
+    entry.role === "user" && !isTriggered(entry) ? entry.said.filter(share.hasSaid) : [],
+  );
   const found: Omit<Traces, "channel"> = {
     ids: sent.flatMap(({ sender }) => sender?.id ?? []),
     names: [

@@ -104,10 +104,10 @@ describe("restrictions that other keys enforce", () => {
     expect([config, ...Object.values(config.agents.entries)].map(({ tools }) => tools?.deny)).toEqual([
       undefined,
       undefined,
-      ["exec", "message", "bundle-mcp"],
-      ["docs__drop", "message"],
+      ["exec", "message", "bundle-mcp", "group:automation"],
+      ["docs__drop", "message", "group:automation"],
     ]);
     const implicit = parse({ agents: { defaults: { sandbox: { mode: "all" } } } });
-    expect(implicit.config.tools.deny).toEqual(["message", "bundle-mcp"]);
+    expect(implicit.config.tools.deny).toEqual(["message", "bundle-mcp", "group:automation"]);
   });
 });

@@ -37,6 +37,14 @@ test("what the config opens to guests shows", async () => {
   expect(opened.ways[0].commands).toContain("verbose");
 });
 
+test("guests have the cron tool only by its key, which is named", async () => {
+  const toolsWith = async (more) => (await linesFor(telegram(OPEN, more)))[1];
+  const guests = { cron: true };
+  expect(await toolsWith({ guests })).toBe("  Tools:    message, attachment, cron (opened by guests.cron)");
+  for (const more of [{}, { guests, cron: { enabled: false } }, { guests, tools: { deny: ["automations"] } }])
+    expect(await toolsWith(more)).toBe("  Tools:    message, attachment");
+});
+
 test("rooms are told apart where their agents or tools differ", async () => {
   const groups = {
     "*": {},
