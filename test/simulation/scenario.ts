@@ -57,7 +57,7 @@ export function chooseConfig({ pick }, rules) {
   const reviewed = rules.hasStaff && { reviewReplies: true };
   return {
     ...(rules.hasStaff && {
-      tools: { ask: ["pay"], alsoAllow: ["handoff"] },
+      tools: { ask: ["pay"], alsoAllow: ["handoff"], deny: ["cron"] },
       approvals: { approvers: [`plain:${APPROVER.peer.id}`], timeoutSeconds: pick([4, 15, 120]) },
       takeover: { lapseSeconds: pick([10, 60]) },
     }),
