@@ -56,8 +56,9 @@ export function chooseConfig({ pick }, rules) {
   const guestTools = { toolsBySender: { [`id:${GUEST}`]: { deny: ["write"] } } };
   const reviewed = rules.hasStaff && { reviewReplies: true };
   return {
+    // The model here has no arguments for the cron tool.
+    tools: { deny: ["cron"], ...(rules.hasStaff && { ask: ["pay"], alsoAllow: ["handoff"] }) },
     ...(rules.hasStaff && {
-      tools: { ask: ["pay"], alsoAllow: ["handoff"], deny: ["cron"] },
       approvals: { approvers: [`plain:${APPROVER.peer.id}`], timeoutSeconds: pick([4, 15, 120]) },
       takeover: { lapseSeconds: pick([10, 60]) },
     }),
