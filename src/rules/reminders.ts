@@ -5,15 +5,17 @@ import { FieldError, occurrenceAfter } from "./schedule.ts";
 
 // The limits on what a sender may schedule.
 
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 /** Of the days on which an expression falls due. That many cover every length of a month. */
-const DAYS_COMPARED = 100;
+const DAYS_COMPARED = 64;
 
 export const mostReminders = ({ cron }: Config): number => cron?.maxPerSender ?? 20;
 
 /**
  * The times between an expression's runs, as a clock on the wall shows them: a daily run is not too frequent on the day
- * that loses an hour. All its days have the same times, so only the first is walked through.
+ * that loses an hour. All its hours have the same minutes and all its days the same times, so only the first of each is
+ * walked through.
  */
 function* gapsOf(schedule: Extract<Schedule, { kind: "cron" }>, now: number): Generator<number> {
   const after = (time: number): number => occurrenceAfter({ ...schedule, timeZone: "UTC" }, time) ?? Infinity;
@@ -22,7 +24,13 @@ function* gapsOf(schedule: Extract<Schedule, { kind: "cron" }>, now: number): Ge
   const midnight = some - (some % DAY_MS);
   const first = after(midnight - 1);
   let last = first;
-  for (let next = after(last); next < midnight + DAY_MS; [last, next] = [next, after(next)]) yield next - last;
+  for (const periodMs of [HOUR_MS, DAY_MS]) {
+    const [span, end] = [last - first, first - (first % periodMs) + periodMs];
+    for (let next = after(last); next < end; next = after(last)) {
+      yield next - last;
+      last = next + span;
+    }
+  }
   const span = last - first;
   for (let day = 1; day < DAYS_COMPARED && last !== Infinity; day++) {
     const next = after(last);

@@ -64,6 +64,7 @@ describe("the cron tool", () => {
       [{ cron: "at nine" }, "cron: "],
       [{ every: "299s" }, "every: runs must be at least 5m apart"],
       [{ cron: "*/7 * * * *" }, "cron: runs must be at least 5m apart, and this has some 4m apart"],
+      [{ cron: "0,58 3,9,10 * * *" }, "some 2m apart"],
       [{ cron: "* 0 9 1 7 *" }, "some 1s apart"],
       [{ cron: "0,59 0,23 1,31 7,8 *" }, "some 1m apart"],
     ])
