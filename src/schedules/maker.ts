@@ -2,22 +2,30 @@ import type { Reason } from "../../machines/fate.ts";
 import type { Job } from "../../storage/agent/jobs.ts";
 import type { Setup } from "../agent/setups.ts";
 import { CRON_TOOL } from "../config/tool-rules.ts";
+import { agentOfScope } from "../decisions/scope-keys.ts";
 import { broadcastGroupFor } from "../routing/broadcast.ts";
-import { routeMessage } from "../routing/route.ts";
+import { routeMessage, routeTo } from "../routing/route.ts";
+import { mainSessionKey } from "../routing/session-key.ts";
 import { isWebChat } from "../rules/access/check-access.ts";
 import { maySetReminders } from "../rules/guests.ts";
 import { toolFilter } from "../rules/tool-policy.ts";
 
 type Maker = NonNullable<Job["maker"]>;
 
-function lostAccess(setup: Setup, agentId: string, maker: Maker): Reason | undefined {
+function lostAccess(setup: Setup, sessionKey: string, maker: Maker): Reason | undefined {
   if (isWebChat(maker)) return undefined;
   const { config, channels } = setup;
   const { outcome, reason, key } = setup.accessOf(maker);
   if (outcome !== "admit") return { reason, key };
-  const route = routeMessage(config, channels.traits(maker.channel), maker);
+  const [agentId, traits] = [agentOfScope(sessionKey), channels.traits(maker.channel)];
+  const route = routeMessage(config, traits, maker);
   const agents = broadcastGroupFor(config, maker)?.agents ?? [route.agentId];
-  return agents.includes(agentId) ? undefined : { reason: "another agent now answers its sender", key: "bindings" };
+  if (!agents.includes(agentId)) return { reason: "another agent now answers its sender", key: "bindings" };
+  // Its answer could repeat what others have said there since.
+  const now = route.agentId === agentId ? route : routeTo(config, traits, maker, agentId);
+  if (sessionKey !== mainSessionKey(config, agentId) || now.sessionKey === sessionKey) return undefined;
+  const scope = maker.peer.kind === "direct" ? "dmScope" : "groupScope";
+  return { reason: "its sender no longer shares the main session", key: `session.${scope}` };
 }
 
 function lostTool(setup: Setup, agentId: string, maker: Maker): Reason | undefined {
@@ -28,6 +36,6 @@ function lostTool(setup: Setup, agentId: string, maker: Maker): Reason | undefin
   return allowed ? undefined : { reason: `its sender may no longer use the cron tool: ${reason}`, key };
 }
 
-/** Why the sender who set a reminder could not ask this agent for it now, a ban aside. */
-export const lostRight = (setup: Setup, agentId: string, maker: Maker): Reason | undefined =>
-  lostAccess(setup, agentId, maker) ?? lostTool(setup, agentId, maker);
+/** Why the sender who set a reminder could not ask for it in this session now, a ban aside. */
+export const lostRight = (setup: Setup, sessionKey: string, maker: Maker): Reason | undefined =>
+  lostAccess(setup, sessionKey, maker) ?? lostTool(setup, agentOfScope(sessionKey), maker);

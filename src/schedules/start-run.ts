@@ -41,7 +41,7 @@ function begin(scope: Scope, job: Job, plan: Plan, dueAt: number | undefined, po
 
   const setup = ports.setups.current;
   const ban = job.maker && setup.bans.of(job.maker);
-  const refusal = ban ?? (job.maker && lostRight(setup, scope.agentId, job.maker));
+  const refusal = ban ?? (job.maker && lostRight(setup, scope.key, job.maker));
   if (refusal) {
     const messageId = settle("refused", refusal);
     const disabled = reasonInWords(refusal);

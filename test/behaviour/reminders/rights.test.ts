@@ -46,8 +46,9 @@ describe("a reminder's turn", () => {
     ["tools.toolsBySender.id:1.deny", forMaker({ deny: ["automations"] })],
     ["guests.cron", { guests: {} }],
     ["channels.test.dmPolicy", { channels: { test: { dmPolicy: "disabled" } } }],
+    ["session.dmScope", { session: { dmScope: "per-peer" } }],
   ])("does not start once %s has taken the right away", async (key, changes) => {
-    const h = await startWithReminders();
+    const h = await startWithReminders({ session: {} });
     await h.add({ every: "1h" });
     await h.change(changes);
     await h.advance(3 * HOUR);
