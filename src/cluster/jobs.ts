@@ -30,7 +30,6 @@ import { alertOwners } from "../schedules/alerts.ts";
 import { endRun } from "../schedules/end-run.ts";
 import { addJob, disableJob, enableJob, replanJob, setHeartbeat } from "../schedules/jobs.ts";
 import { runJobNow, startOccurrence } from "../schedules/start-run.ts";
-import { alertOfWebhook } from "../schedules/webhook-alerts.ts";
 import { findCall, takeCall } from "../schedules/webhook-turns.ts";
 import type { JobOutcome } from "./protocol.ts";
 
@@ -43,7 +42,7 @@ const OF_BANS = { block, unblock, stopBanned };
 const OF_DELETIONS = { recordDeletion, erase, forgetUsage, deleteOldEntries, deleteSpentSession };
 const OF_JOBS = { addJob, removeJob, enableJob, disableJob, setHeartbeat, replanJob };
 const OF_RUNS = { startOccurrence, runJobNow, endRun, alertOwners };
-const OF_CALLERS = { takeCall, findCall, alertOfWebhook, postOnce, findSend };
+const OF_CALLERS = { takeCall, findCall, postOnce, findSend };
 const OF_BUDGETS = { addUsage, warnOwners };
 
 /** The decisions that any gateway may ask for, by name. Any other is part of the holder's work, and ends with its hold. */

@@ -17,11 +17,14 @@ import { hasFailed, isDone } from "./end-run.ts";
 import { ownerAddress, reachableTarget } from "./place.ts";
 
 const DEFAULT_AFTER = 2;
-/** For each agent. When a provider is down every job fails, and the owner's own answers would wait behind the alerts. */
+/** For each agent and kind. When a provider is down every job fails, and the owner's own answers would wait behind the alerts. */
 const MOST_PER_HOUR = 5;
-const HOUR_MS = 3_600_000;
+/** For this long after a failure, its alert counts towards the limit and is not given again. */
+export const ALERT_MEMORY_MS = 3_600_000;
+const WHERE_THE_REST_ARE = { job: "`chartroom cron list` shows them all", webhook: "The log names each that fails" };
 
 export interface Alert {
+  kind: keyof typeof WHERE_THE_REST_ARE;
   markdown: string;
   addresses: Address[];
   /** The same alert is not given twice. */
@@ -57,11 +60,12 @@ export function alertAddresses({ stores, log }: { stores: Stores; log: Log }, se
   return addresses.length > 0 ? addresses : [ownerAddress({ stores }, setup) ?? []].flat();
 }
 
-/** A decision of the agent's own outbox, which counts the alerts of all its jobs. */
-export function alertOwners(scope: Scope, { markdown, addresses, about, at }: Alert, { setups }: SessionPorts): void {
-  const earlier = countTold(scope, "job");
-  if (earlier >= MOST_PER_HOUR || !isFirstTold(scope, { kind: "job", about, until: at + HOUR_MS })) return;
-  const last = "\n\nYou may not hear of further jobs for an hour. `chartroom cron list` shows them all.";
+/** A decision of the agent's own outbox, where all its alerts can be counted. */
+export function alertOwners(scope: Scope, alert: Alert, { setups }: SessionPorts): void {
+  const { kind, markdown, addresses, about, at } = alert;
+  const earlier = countTold(scope, kind);
+  if (earlier >= MOST_PER_HOUR || !isFirstTold(scope, { kind, about, until: at + ALERT_MEMORY_MS })) return;
+  const last = `\n\nYou may not hear of further ${kind}s for an hour. ${WHERE_THE_REST_ARE[kind]}.`;
   const notice = { markdown: markdown + (earlier + 1 === MOST_PER_HOUR ? last : "") };
   for (const address of addresses) postNotice(scope, setups.current, address, notice);
 }

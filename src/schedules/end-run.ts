@@ -2,18 +2,15 @@ import { isFinal } from "../../machines/fate.ts";
 import type { Job, JobRun } from "../../storage/agent/jobs.ts";
 import type { MessageState } from "../../storage/agent/messages.ts";
 import type { SessionPorts } from "../agent/ports.ts";
-import { Turn } from "../agent/turn.ts";
 import { jobIn, removeJob, saveJob } from "../decisions/jobs.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { touchSession } from "../decisions/session.ts";
-import { codeSpan } from "../outbound/text/code-span.ts";
-import { shortened } from "../outbound/text/shortened.ts";
 import { occurrenceAfter } from "../rules/schedule.ts";
+import { tellMaker } from "./tell-maker.ts";
 
 const BACKOFF_MS = [30, 60, 300, 900, 3600].map((seconds) => seconds * 1000);
 /** A job that fails this often in a row is disabled. A heartbeat belongs to the config, and only backs off. */
 const MOST_FAILURES = 10;
-const QUOTED_LENGTH = 300;
 
 export const hasFailed = ({ fate }: JobRun): boolean => ["failed", "set_aside", "dropped", "refused"].includes(fate);
 
@@ -45,19 +42,6 @@ export function afterRun({ running, ...job }: Job, last: JobRun, heldSince: numb
   return keepsNext ? ended : { ...ended, nextAt: occurrenceAfter(schedule, last.at + Math.max(0, pauseMs - 1)) };
 }
 
-/** The reminder's own words are all that its sender may still get, unless a person or a hook has to see them first. */
-function tellMaker(scope: Scope, turn: Turn, job: Job, after: Job | undefined): void {
-  if (turn.muted || (after && after.failures > 1 && after.disabled === undefined)) return;
-  const { hooks } = turn.setup;
-  const isScreened = turn.isReviewedBy(turn.config) || hooks.has("beforeSend") || hooks.has("beforeTurn");
-  const { name, id = "" } = turn.message.sender ?? {};
-  const who = turn.inRoom ? `${codeSpan(name || id)}: ` : "";
-  const what = isScreened ? "a reminder of yours" : `your reminder ${codeSpan(shortened(job.message, QUOTED_LENGTH))}`;
-  const next =
-    after?.disabled === undefined ? " I will try again at its next time." : " It keeps failing, so it has ended.";
-  turn.postNotice(scope, `${who}I could not carry out ${what}.${after ? next : ""}`);
-}
-
 /** Does nothing unless the message is still the job's run, and has its final fate. */
 export function endRun(
   scope: Scope,
@@ -72,6 +56,8 @@ export function endRun(
   else removeJob(scope, job);
   // Whoever answers it must not find the session reset for having been idle.
   if (last.fate === "answered") touchSession(scope, {});
-  if (job.maker && hasFailed(last) && !job.running?.isManual)
-    tellMaker(scope, Turn.inScope(setups, scope, messageId), job, after);
+  if (!job.maker || !hasFailed(last) || job.running?.isManual) return;
+  if (!after) tellMaker(scope, setups, { job, messageId, next: "nothing" });
+  else if (after.disabled !== job.disabled) tellMaker(scope, setups, { job, messageId, next: "keptFailing" });
+  else if (after.failures === 1 && after.nextAt !== null) tellMaker(scope, setups, { job, messageId, next: "retry" });
 }

@@ -5,7 +5,7 @@ import type { SessionPorts } from "../agent/ports.ts";
 import type { Clock } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { agentOfScope, outboxScope } from "../decisions/scope-keys.ts";
-import { alertAddresses, alertOwners, newsOf } from "./alerts.ts";
+import { type Alert, alertAddresses, alertOwners, newsOf } from "./alerts.ts";
 import { afterRun, endRun, isDone, outcomeOf } from "./end-run.ts";
 import { type Plan, planRun } from "./plan.ts";
 import { runJobNow, startOccurrence } from "./start-run.ts";
@@ -73,7 +73,7 @@ export class JobRunner {
     if (markdown !== undefined) {
       const addresses = alertAddresses(this.ports, setups.current);
       if (addresses.length === 0) log.warn({ job: id }, "no owner could be told of a job: set commands.ownerAllowFrom");
-      const alert = { markdown, addresses, about: [id, messageId], at: last.at };
+      const alert: Alert = { kind: "job", markdown, addresses, about: [id, messageId], at: last.at };
       await writer.request(outboxScope(agentOfScope(sessionKey)), alertOwners, alert);
     }
     await writer.request(sessionKey, endRun, { id, messageId, heldSince });

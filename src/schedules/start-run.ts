@@ -11,6 +11,7 @@ import { existingJob } from "./jobs.ts";
 import { lostRight } from "./maker.ts";
 import { inNoChat } from "./place.ts";
 import type { Plan, RunSettings } from "./plan.ts";
+import { tellMaker } from "./tell-maker.ts";
 
 // One decision stores an occurrence's turn and moves its job on, so no crash can repeat the turn or lose it.
 
@@ -49,6 +50,8 @@ function begin(scope: Scope, job: Job, plan: Plan, dueAt: number | undefined, po
     // Access may be lost by a slip in the config, and then an operator can enable it again.
     if (ban) removeJob(scope, job);
     else saveJob(scope, { ...job, nextAt: null, disabled, last: { at, fate: "refused", messageId, ...refusal } });
+    if (!ban && job.maker && setup.accessOf(job.maker).outcome === "admit")
+      tellMaker(scope, ports.setups, { job, messageId, next: "lostRight" });
     return messageId;
   }
   const messageId = "failure" in plan ? settle("failed", plan.failure) : startTurn(scope, request, ports).id;

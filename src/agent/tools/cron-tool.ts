@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { hasSender, type InboundMessage, sourceKey } from "../../../machines/message.ts";
+import { chatKey, hasSender, type InboundMessage, sourceKey } from "../../../machines/message.ts";
 import type { Json } from "../../../machines/transcript.ts";
 import { type Job, makerKey } from "../../../storage/agent/jobs.ts";
 import { removeJob } from "../../decisions/jobs.ts";
@@ -38,7 +38,9 @@ function makerOf(step: Step): Maker {
 async function ownReminders(step: Step, maker: Maker): Promise<Job[]> {
   const { ports, store, turn } = step;
   const all = await ports.reader.read([jobsOfAgent(turn.agentId)], () => store.jobs.list({ maker: makerKey(maker) }));
-  return all.filter((job) => job.maker && sourceKey(job.maker) === sourceKey(maker));
+  // Where each answer opens a thread, "cancel that reminder" may never come from the one that it was set in.
+  const placeOf = turn.traits.repliesOpenThreads ? chatKey : sourceKey;
+  return all.filter((job) => job.maker && placeOf(job.maker) === placeOf(maker));
 }
 
 function whenInWords({ config }: Turn, { schedule, nextAt, disabled }: Job): string {

@@ -9,8 +9,7 @@ import { messageOf } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { messageRef } from "../../operator/sessions.ts";
 import { codeSpan } from "../../outbound/text/code-span.ts";
-import { alertAddresses } from "../../schedules/alerts.ts";
-import { alertOfWebhook, REMEMBERED_MS } from "../../schedules/webhook-alerts.ts";
+import { ALERT_MEMORY_MS, alertAddresses, alertOwners } from "../../schedules/alerts.ts";
 import { wentWrong } from "./completion.ts";
 
 const REVIEW_MS = 60_000;
@@ -37,7 +36,7 @@ export class WebhookOutcomes {
     const now = clock.now();
     this.#cancelReview = clock.at(now + REVIEW_MS, () => this.review());
     // An alert that is about to be forgotten could be given twice.
-    const times = { received: now - LONGEST_TURN_MS, ended: now - REMEMBERED_MS + REVIEW_MS };
+    const times = { received: now - LONGEST_TURN_MS, ended: now - ALERT_MEMORY_MS + REVIEW_MS };
     this.#guarded(() => {
       for (const { messages } of stores.agents())
         for (const stored of unlessDamaged(() => messages.unansweredCalls(times, MOST_REVIEWED)) ?? [])
@@ -78,7 +77,7 @@ export class WebhookOutcomes {
     const which = name === undefined ? "a webhook" : `the webhook ${codeSpan(name)}`;
     const markdown = `The turn of ${which} failed. \`chartroom why ${runId}\` says: ${codeSpan(reasonInWords(last))}`;
     host.writer
-      .request(outboxScope(agentId), alertOfWebhook, { markdown, addresses, about: runId, at: last.at })
+      .request(outboxScope(agentId), alertOwners, { kind: "webhook", markdown, addresses, about: runId, at: last.at })
       .catch((error: unknown) => {
         this.#told.delete(runId);
         this.#complain(error);

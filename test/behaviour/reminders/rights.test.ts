@@ -39,7 +39,7 @@ describe("a reminder's turn", () => {
     await h.advance(2 * HOUR);
     expect(h.model.requests).toHaveLength(3);
     expect(h.jobs()[0].last).toMatchObject({ fate: "refused", key: "budgets.sender.tokensPerDay" });
-    expect(h.channel.texts("1").at(-1)).toContain("I could not carry out your reminder");
+    expect(h.channel.texts("1").at(-1)).toContain("I could not carry out a reminder of yours");
   });
 
   it.each([
@@ -54,6 +54,9 @@ describe("a reminder's turn", () => {
     await h.advance(3 * HOUR);
     expect([h.model.requests.length, h.fates()]).toEqual([2, ["answered", "refused"]]);
     expect(h.jobs()).toMatchObject([{ nextAt: null, last: { key } }]);
+    // Only someone who may still write there is told.
+    const notices = h.channel.texts("1").filter((text) => text.includes("no longer run reminders"));
+    expect(notices).toHaveLength(key.startsWith("channels.") ? 0 : 1);
   });
 
   it("tells its maker of the first failure and of the last, with its words as text", async () => {
@@ -62,10 +65,10 @@ describe("a reminder's turn", () => {
     await h.add({ every: "2h", message: "Call **Bo**." }, byAda);
     h.model.script = failing("auth");
     await h.advance(30 * HOUR);
-    const start = "*Ada*: I could not carry out your reminder Call **Bo**..";
+    const start = "*Ada*: I could not carry out a reminder of yours.";
     expect(h.channel.texts("room").slice(1)).toEqual([
-      `${start} I will try again at its next time.`,
-      `${start} It keeps failing, so it has ended.`,
+      `${start} I will try again at its next time. It said: Call **Bo**.`,
+      `${start} It keeps failing, so it has ended. It said: Call **Bo**.`,
     ]);
   });
 });

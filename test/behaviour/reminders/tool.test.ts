@@ -7,6 +7,7 @@ import { disableJob } from "../../../src/schedules/jobs.ts";
 import { addReminder } from "../../../src/schedules/reminders.ts";
 import { OPEN } from "../../support/harness.ts";
 import { heard } from "../../support/scripted-model.ts";
+import { createTestChannel } from "../../support/test-channel.ts";
 import { calling, createTool } from "../../support/tools.ts";
 import { adding, cron, DAY, HOUR, MINUTE, offered, startWithReminders } from "./support.ts";
 
@@ -33,6 +34,18 @@ describe("the cron tool", () => {
     expect(heard(h.model).at(-1)).toMatch(/a reminder that Ada \(1\) set earlier.*\nStretch\.$/);
     expect(h.channel.sent.at(-1)).toMatchObject({ to: "1", threadId: "7", text: "Time to stretch." });
     expect(h.jobs()).toEqual([]);
+  });
+
+  it.each([
+    [true, 0],
+    [false, 1],
+  ])("from another thread, where replies open threads is %s, leaves %i to run", async (repliesOpenThreads, left) => {
+    const channels = [createTestChannel("test", { traits: { repliesOpenThreads, threads: "thread" } })];
+    const h = await startWithReminders({}, { channels });
+    const inThread = (threadId) => () => h.inRoom("go", { threadId, mention: true });
+    await h.add({ at: "1h" }, inThread("1"));
+    await h.call(cron({ action: "remove", id: h.jobs()[0].id }), inThread("2"));
+    expect(h.jobs()).toHaveLength(left);
   });
 
   it("works from WebChat", async () => {
