@@ -8,6 +8,7 @@ import { resolveStateDir, resolveUserPath } from "./config/paths.ts";
 import { UserError } from "./errors.ts";
 import type { Gateway } from "./gateway.ts";
 import { checked, operate } from "./library/arguments.ts";
+import { type Cron, cronOf } from "./library/cron.ts";
 import { type Inbox, inboxOf } from "./library/inbox.ts";
 import { type ChartroomEvents, listen, type Listener, type Listeners, listenersShape } from "./library/listeners.ts";
 import { type Sessions, sessionsOf } from "./library/sessions.ts";
@@ -71,6 +72,7 @@ export interface Chartroom extends Inbox {
   /** Tokens and cost, as `chartroom usage` reports them. */
   usage(query?: UsageQuery): Promise<UsageReport>;
   readonly sessions: Sessions;
+  readonly cron: Cron;
   /** Reads the config again, or puts `config` in its place from now on. If it rejects, the last good one stays. */
   reload(config?: object): Promise<void>;
   /** Gives runs and sends a few seconds to finish. The rest goes on at the next start. */
@@ -123,6 +125,7 @@ export async function embed(options: ChartroomOptions): Promise<Chartroom> {
   return {
     ...inboxOf(running),
     sessions: sessionsOf(running, turns),
+    cron: cronOf(running),
     on: (name, listener) => listen(running(), name, listener),
     startTurn: (request) => turns.start(request),
     usage: operate(running, "usage", "usage"),

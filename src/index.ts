@@ -18,6 +18,7 @@ export type { Fate } from "../machines/fate.ts";
 export type { InboundEvent, InboundMessage, TurnOrigin } from "../machines/message.ts";
 export type { RichText } from "../machines/rich-text.ts";
 export type { AssistantMessage, ModelMessage } from "../machines/transcript.ts";
+export type { JobView as Job } from "../visualizations/console/job-protocol.ts";
 export type {
   ApprovalView as Approval,
   DraftView as Draft,
@@ -35,6 +36,7 @@ export type { Status } from "./library/status.ts";
 export type { TranscriptLine } from "./library/transcript.ts";
 export type { StartedTurn, TurnOptions, TurnResult } from "./library/turns.ts";
 export type { Failure } from "./operator/failures.ts";
+export type { JobOptions } from "./operator/jobs/request.ts";
 export type { SendResult } from "./operator/send.ts";
 export type { Explanation } from "./operator/why.ts";
 export type { Plugin, PluginTool } from "./plugins.ts";

@@ -26,6 +26,8 @@ export interface FeedEvents {
   fate: [{ agentId: string; sessionKey: string; messageId: number; verdict: Verdict; isFollowed?: true }];
   /** Something that waits for a person has begun, changed or ended. It comes with the event if this process saved it. */
   task: [{ sessionKey: string; task?: Task }];
+  /** This process has stored or removed one of the session's jobs. */
+  job: [{ sessionKey: string }];
   /** This process has delivered an entry of the outbox. */
   sent: [{ agentId: string; id: number }];
   snapshot: [{ sessionKey: string; snapshot: SnapshotData }];

@@ -37,19 +37,28 @@ export async function operate<Name extends OperationName>(
   name: Name,
   input: InputOf<Name>,
 ): Promise<ResultOf<Name>> {
+  return (await operateAndTell(options, name, input)).result;
+}
+
+/** The same, and it says whether a gateway is running. */
+export async function operateAndTell<Name extends OperationName>(
+  options: StateOptions,
+  name: Name,
+  input: InputOf<Name>,
+): Promise<{ result: ResultOf<Name>; isRunning: boolean }> {
   const installation = await loadInstallation(sourceOf(options));
   let gateway: Gateway;
   try {
     gateway = new Gateway({ ...installation, host: hostForCommand(installation) });
   } catch (error) {
-    if (error instanceof StateInUseError) return (await overHttp(options, name, input)) as ResultOf<Name>;
-    throw error;
+    if (!(error instanceof StateInUseError)) throw error;
+    return { result: (await overHttp(options, name, input)) as ResultOf<Name>, isRunning: true };
   }
   try {
     const operation: Operation<unknown, unknown> = OPERATIONS[name];
     const { data, error } = operation.input.safeParse(input);
     if (error) throw new UserError(z.prettifyError(error));
-    return (await operation.run(gateway.operator, data)) as ResultOf<Name>;
+    return { result: (await operation.run(gateway.operator, data)) as ResultOf<Name>, isRunning: false };
   } finally {
     await gateway.close();
   }

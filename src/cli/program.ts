@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { IMPORT_STEPS } from "../legacy/report.ts";
 import { addBlockCommands } from "./block-commands.ts";
+import { addCronCommands } from "./cron-commands.ts";
 import { command, lazily, reportingCommand } from "./declare.ts";
 import { addDeleteCommand, addPersonCommands } from "./deletion-commands.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
@@ -166,6 +167,7 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/send.ts"), "send"));
 
   addSessionCommands(program);
+  addCronCommands(program);
   addTaskCommands(program);
   addPairingCommands(program);
   addBlockCommands(program);

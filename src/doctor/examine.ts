@@ -10,6 +10,7 @@ import { checkApprovals } from "./approvals.ts";
 import { checkBindings } from "./bindings.ts";
 import { checkAccount, checkSecretFiles } from "./credentials.ts";
 import { type Finding, type Outcome, type Probe, type Probed, SEVERITIES, type Treatment } from "./finding.ts";
+import { checkSchedules } from "./schedules.ts";
 import { treatSessions } from "./sessions.ts";
 import { checkSettings } from "./settings.ts";
 import { treatSpellings } from "./spellings.ts";
@@ -90,6 +91,7 @@ export async function examine(
     ...checkSpending(strangers),
     ...checkWriting(strangers),
     ...storage,
+    ...checkSchedules(installation, !whyUnwritable(stateDir)),
     ...sessions.findings,
     ...spellings.findings,
   ];

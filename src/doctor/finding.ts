@@ -3,7 +3,7 @@ export const SEVERITIES = ["error", "warning", "note"] as const;
 export interface Finding {
   /** An `error` does not work. A `warning` works, but is risky or not what it looks like. A `note` is harmless. */
   severity: (typeof SEVERITIES)[number];
-  check: "config" | "credentials" | "access" | "routing" | "storage" | "import" | "probe";
+  check: "config" | "credentials" | "access" | "routing" | "storage" | "schedules" | "import" | "probe";
   problem: string;
   fix: string;
 }

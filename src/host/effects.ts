@@ -74,7 +74,8 @@ function perform(key: string, effect: Effect, ports: EffectPorts): void {
     case "task":
       return void feed.emit("task", { sessionKey: key, task: effect.task });
     case "job":
-      return ports.scheduler.jobChanged(key, effect.job);
+      ports.scheduler.jobChanged(key, effect.job);
+      return void feed.emit("job", { sessionKey: key });
     case "sent":
       return void feed.emit("sent", { agentId: agentOfScope(key), id: effect.id });
     case "hold":

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isBlock } from "../config/key-path.ts";
 import { UserError } from "../errors.ts";
 import type { Gateway } from "../gateway.ts";
+import { isSigned } from "../operator/operation.ts";
 import { type Operation, type OperationName, OPERATIONS, type ResultOf } from "../operator/operations.ts";
 
 /** Gives the gateway, and throws once that has been told to stop. */
@@ -23,10 +24,6 @@ function inFirstForm(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   return issue.errors[0].flatMap(inFirstForm).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
-/** Whether its `by` names who acts. That of `usage` lists what to group by. */
-const isSigned = (shape: z.ZodType): boolean =>
-  shape instanceof z.ZodObject && z.safeParse((shape.shape as z.ZodRawShape).by ?? z.never(), BY).success;
-
 /** Callers are often plain JavaScript. `given` is the one argument of `method`, which may be left out. */
 export function checked<Shape extends z.ZodType>(method: string, shape: Shape, given: unknown = {}): z.output<Shape> {
   const { data, error } = strictly(shape).safeParse(given);
@@ -45,7 +42,7 @@ export function operate<Name extends OperationName>(
 ): (given: unknown) => Promise<ResultOf<Name>> {
   return async (given) => {
     const operation: Operation<unknown, unknown> = OPERATIONS[name];
-    const signed = isSigned(operation.input) && isBlock(given) ? { ...given, by: given.by ?? BY } : given;
+    const signed = isSigned(operation) && isBlock(given) ? { ...given, by: given.by ?? BY } : given;
     const input = checked(method, operation.input, signed);
     return (await operation.run(running().operator, input)) as ResultOf<Name>;
   };

@@ -1,11 +1,21 @@
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Gateway } from "../gateway.ts";
-import { type Backlog, backlogIn, isHealthy, type LiveStatus, liveStatus, storageStatus } from "../operator/status.ts";
+import {
+  type Backlog,
+  backlogIn,
+  type HeartbeatStatus,
+  heartbeatStatuses,
+  isHealthy,
+  type LiveStatus,
+  liveStatus,
+  storageStatus,
+} from "../operator/status.ts";
 
 /** What `chartroom status` shows. */
 export interface Status extends LiveStatus, Backlog {
   /** It is `degraded` while a channel, a model or the storage is in trouble. */
   state: "healthy" | "degraded";
+  heartbeats: HeartbeatStatus[];
 }
 
 export async function statusOf({ host, stores, live, setups, outages }: Gateway): Promise<Status> {
@@ -14,5 +24,6 @@ export async function statusOf({ host, stores, live, setups, outages }: Gateway)
   const backlog = host.isFailing ? count() : await host.reader.read("all", count);
   const storage = storageStatus(host.isFailing, stores.health.faults());
   const status = liveStatus(live.getSnapshot().context, setups.current.runtime, storage, outages.list());
-  return structuredClone({ state: isHealthy(status) ? "healthy" : "degraded", ...status, ...backlog });
+  const heartbeats = heartbeatStatuses(setups.current.config);
+  return structuredClone({ state: isHealthy(status) ? "healthy" : "degraded", ...status, ...backlog, heartbeats });
 }

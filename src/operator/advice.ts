@@ -7,6 +7,7 @@ import { DAMAGED } from "../decisions/decision.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
 import { shellWord } from "../outbound/text/shell-word.ts";
 import { isBlocking } from "../rules/access/bans.ts";
+import { triggerObstacle } from "./retry-rules.ts";
 import { messageRef } from "./sessions.ts";
 
 type Advice = (key: string, message: InboundMessage, reason: string) => string;
@@ -147,6 +148,7 @@ export function adviceFor(agentId: string, stored: StoredMessage): string | unde
   // In a restored database its ID would be another message's.
   const isInDamage = stored.timeline.at(-1)?.reason === DAMAGED.reason;
   if (!isFailure || isInDamage || wantsNothing(stored)) return change;
-  const retry = `\`chartroom failed retry ${messageRef(agentId, stored.id)}\` tries it again.`;
+  const retry =
+    triggerObstacle(stored) ?? `\`chartroom failed retry ${messageRef(agentId, stored.id)}\` tries it again.`;
   return change ? `${change} ${retry}` : retry;
 }

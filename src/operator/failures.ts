@@ -4,6 +4,7 @@ import type { OutboxEntry } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import { sendRef } from "./refs.ts";
 import { messageRef } from "./sessions.ts";
+import { startedBy } from "./started-by.ts";
 
 /** A message whose turn failed or that was set aside or dropped, or a send that was given up. */
 export interface Failure {
@@ -14,13 +15,17 @@ export interface Failure {
   to: string;
   text: string;
   reason: string;
+  /** What began a turn that nobody typed. */
+  startedBy?: string;
 }
 
-function ofMessage(agentId: string, { id, fate, receivedAt: at, message, timeline }: StoredMessage): Failure {
+function ofMessage(agentId: string, stored: StoredMessage): Failure {
+  const { id, fate, receivedAt: at, message, prompt, timeline } = stored;
   const kind = fate === "failed" || fate === "dropped" ? fate : "set_aside";
   const reason = timeline.at(-1)?.reason ?? "";
-  const { channel, peer } = message;
-  return { id: messageRef(agentId, id), kind, at, channel, to: peer.id, text: String(agentText(message)), reason };
+  const { channel, to } = (prompt?.trigger && prompt.address) ?? { channel: message.channel, to: message.peer.id };
+  const text = String(agentText(message));
+  return { id: messageRef(agentId, id), kind, at, channel, to, text, reason, startedBy: startedBy(stored) };
 }
 
 function ofSend(agentId: string, { id, createdAt: at, address, chunk, error }: OutboxEntry): Failure {

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { ChatPorts } from "../agent/chats.ts";
 import type { Setups } from "../agent/setups.ts";
 import type { Clock } from "../clock.ts";
@@ -23,6 +23,10 @@ export interface Operation<Input, Result> {
   input: z.ZodType<Input>;
   run(ports: OperationPorts, input: Input): Promise<Result>;
 }
+
+/** Whether its `by` names who acts. That of `usage` lists what to group by. */
+export const isSigned = ({ input }: Operation<unknown, unknown>): boolean =>
+  input instanceof z.ZodObject && z.safeParse((input.shape as z.ZodRawShape).by ?? z.never(), "a name").success;
 
 export function operation<Input, Result>(
   input: z.ZodType<Input>,

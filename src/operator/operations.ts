@@ -3,6 +3,7 @@ import { platformId } from "../../channels/fields.ts";
 import { BLOCK_OPERATIONS } from "./blocks.ts";
 import { DELETION_OPERATIONS } from "./deletion/operations.ts";
 import { dismissFailures } from "./dismiss.ts";
+import { JOB_OPERATIONS } from "./jobs/operations.ts";
 import { operation } from "./operation.ts";
 import { approvePairing, rejectPairing, revokePairing } from "./pairing.ts";
 import { retryFailure } from "./retry.ts";
@@ -21,6 +22,7 @@ export const OPERATIONS = {
   ...BLOCK_OPERATIONS,
   ...DELETION_OPERATIONS,
   ...USAGE_OPERATIONS,
+  ...JOB_OPERATIONS,
   send: operation(sendInput, sendText),
   "sessions/reset": operation(z.object({ key: z.string() }), (ports, { key }) => resetByKey(ports, key)),
   "failed/retry": operation(z.object({ id: z.string() }), (ports, { id }) => retryFailure(ports, id)),

@@ -15,9 +15,22 @@ const isUnansweredFate = (fate: Fate): boolean => UNANSWERED_FATES.some((one) =>
 export const isUnanswered = ({ fate, joined, message }: StoredMessage): boolean =>
   isUnansweredFate(fate) && joined === null && message.revised !== "deleted";
 
+/**
+ * A turn that nobody typed, if it was refused or could not start. A copy would pass for its maker's own message, or lack
+ * the target and model that it was to have.
+ */
+export function triggerObstacle({ fate, prompt, timeline }: StoredMessage): string | undefined {
+  if (!prompt?.trigger || (fate !== "refused" && timeline[0]?.fate !== "failed")) return undefined;
+  const { jobId } = prompt.trigger;
+  const instead = jobId === undefined ? "Send the webhook again." : `\`chartroom cron run ${jobId}\` starts it afresh.`;
+  return `It cannot be retried, since its turn never began. ${instead}`;
+}
+
 /** Why an unanswered message cannot be tried again, if it cannot. */
-export function retryObstacle({ fate, message, prompt, timeline }: StoredMessage): string | undefined {
-  if (fate === "failed" || fate === "set_aside") return undefined;
+export function retryObstacle(stored: StoredMessage): string | undefined {
+  const { fate, message, prompt, timeline } = stored;
+  const ofTrigger = triggerObstacle(stored);
+  if (ofTrigger || fate === "failed" || fate === "set_aside") return ofTrigger;
   const { key, reason = "" } = timeline.at(-1) ?? {};
   if (fate === "refused") {
     // An excerpt no longer shows what else was wrong with it, so it would get past a check that it had failed.

@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { Fate } from "../../machines/fate.ts";
+import { type JobCounts, jobCounts } from "../../storage/agent/job-lists.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
 import type { Task } from "../../storage/agent/tasks.ts";
 import type { StorageFault } from "../../storage/faults.ts";
@@ -8,7 +9,10 @@ import type { OutageStatus } from "../agent/outages.ts";
 import type { Runtime } from "../agent/runtime.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
+import { formatDuration } from "../config/times.ts";
 import type { ChannelHealth } from "../connections/connection.ts";
+import { heartbeatsOf } from "../rules/heartbeat.ts";
+import { runsJobs } from "../rules/schedule.ts";
 import { isWorking, type LiveState } from "./live-view.ts";
 
 export interface AgentStatus {
@@ -39,6 +43,22 @@ export interface Backlog {
   failures: number;
   /** What waits for a person, or is with one. */
   tasks: Record<"approvals" | "drafts" | "takeovers", number>;
+  /** Jobs, reminders and heartbeats. */
+  jobs: JobCounts;
+}
+
+export interface HeartbeatStatus {
+  agentId: string;
+  /** Such as `30m`. */
+  every: string;
+  /** Where it is set. */
+  key: string;
+}
+
+/** Those that are on. */
+export function heartbeatStatuses(config: Config): HeartbeatStatus[] {
+  if (!runsJobs(config)) return [];
+  return heartbeatsOf(config).map(({ agentId, everyMs, key }) => ({ agentId, every: formatDuration(everyMs), key }));
 }
 
 export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
@@ -85,6 +105,7 @@ export function backlogIn(
     unsentReplies: 0,
     failures: 0,
     tasks: { approvals: 0, drafts: 0, takeovers: 0 },
+    jobs: { total: 0, failing: 0, givenUp: 0 },
   };
   for (const store of stores) {
     const { sessions, messages, outbox, tasks } = store;
@@ -95,6 +116,8 @@ export function backlogIn(
     backlog.tasks.approvals += countOf("approval");
     backlog.tasks.drafts += countOf("review");
     backlog.tasks.takeovers += countOf("takeover");
+    const jobs = read(store, () => jobCounts(store.db));
+    for (const name of ["total", "failing", "givenUp"] as const) backlog.jobs[name] += jobs?.[name] ?? 0;
     backlog.unsentReplies += read(store, () => outbox.unsentCount()) ?? 0;
     backlog.failures += read(store, () => messages.unansweredCount()) ?? 0;
     backlog.failures += read(store, () => outbox.undeliveredCount()) ?? 0;

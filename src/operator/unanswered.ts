@@ -22,6 +22,7 @@ import { parseRef, type RowRef, sendRef } from "./refs.ts";
 import { retryCaveat, retryObstacle, WHILE_BANNED } from "./retry-rules.ts";
 import type { RetryPorts } from "./retry.ts";
 import { messageRef } from "./sessions.ts";
+import { startedBy } from "./started-by.ts";
 
 const LONGEST_TEXT = 2000;
 const CHECK_THE_CHAT = "Check that the bot may write in that chat, and is not blocked there.";
@@ -122,6 +123,8 @@ function messageRow({ stores, bans }: Ports, store: AgentStore, id: number, now:
     ? outbox.ofTurn(id).find(({ status, kind }) => status === "failed" && kind !== "aside")
     : undefined;
   const ban = banOn(bans(), stored);
+  const starter = startedBy(stored);
+  const answersTo = stored.prompt?.trigger && stored.prompt.address;
   const obstacle = ban ? WHILE_BANNED : retryObstacle(stored);
   return {
     id: messageRef(agentId, id),
@@ -130,8 +133,12 @@ function messageRow({ stores, bans }: Ports, store: AgentStore, id: number, now:
     channel,
     accountId,
     to: peer.id,
+    ...(answersTo && { channel: answersTo.channel, accountId: answersTo.accountId, to: answersTo.to }),
     room: peer.kind === "direct" ? undefined : String(roomName ?? peer.id),
-    sender: { id: sender.id, name: sender.name, username: sender.username && String(sender.username) },
+    sender: starter
+      ? undefined
+      : { id: sender.id, name: sender.name, username: sender.username && String(sender.username) },
+    startedBy: starter,
     sessionKey: sessions.get(sessionKey)?.key,
     text: shortened(text.filter(Boolean).join("\n"), LONGEST_TEXT),
     reply: lost && textOfSend(outbox.get(lost.id)),

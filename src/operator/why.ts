@@ -1,11 +1,13 @@
 import type { ReplyKind } from "../../machines/chunk.ts";
 import type { Fate } from "../../machines/fate.ts";
-import { agentText, type Peer, spokenText } from "../../machines/message.ts";
-import { type StoredMessage, type TimelineStep, withSender } from "../../storage/agent/messages.ts";
+import { type Address, addressOf, agentText, type Peer, spokenText } from "../../machines/message.ts";
+import { type StoredMessage, type TimelineStep, type Trigger, withSender } from "../../storage/agent/messages.ts";
 import type { OutboxState, SendStatus } from "../../storage/agent/outbox.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
+import { WEBCHAT } from "../routing/subject.ts";
 import { adviceFor } from "./advice.ts";
 import { messageRef } from "./sessions.ts";
+import { startedBy } from "./started-by.ts";
 
 /** What became of one message, and why. */
 export interface Explanation {
@@ -19,6 +21,8 @@ export interface Explanation {
   accountId: string;
   peer: Peer;
   sender: { id: string; name?: string };
+  /** Set if nobody typed it. `startedBy` says it in words, and without an `address` the answer stays in its session. */
+  trigger?: Pick<Trigger, "kind" | "name" | "jobId" | "dueAt"> & { startedBy: string; address?: Address };
   text: string;
   receivedAt: number;
   fate: Fate;
@@ -38,6 +42,14 @@ function explainSend({ kind, status, error, uncertain }: OutboxState): Explanati
   return [{ kind: kind === "cut" ? "notice" : kind, status, error, uncertain: uncertain === 1 }];
 }
 
+function explainTrigger(stored: StoredMessage): Pick<Explanation, "trigger"> {
+  const { trigger, address = addressOf(stored.message) } = stored.prompt ?? {};
+  if (!trigger) return {};
+  const { kind, name, jobId, dueAt } = trigger;
+  const chat = address.channel === WEBCHAT ? undefined : address;
+  return { trigger: { kind, name, jobId, dueAt, startedBy: startedBy(stored) ?? kind, address: chat } };
+}
+
 export function explainMessage(store: AgentStore, stored: StoredMessage): Explanation {
   const { id, sessionKey, receivedAt, fate, timeline, message } = stored;
   const { channel, accountId, peer, sender } = withSender(stored);
@@ -55,6 +67,7 @@ export function explainMessage(store: AgentStore, stored: StoredMessage): Explan
     accountId,
     peer,
     sender: { id: sender.id, name: sender.name },
+    ...explainTrigger(stored),
     // What an adapter got wrong is stored as it came, and may be the very thing that is asked about.
     text: [agentText(message), ...spoken].filter((part) => part !== "").join("\n"),
     receivedAt,

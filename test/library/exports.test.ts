@@ -11,7 +11,7 @@ const SURFACE = {
       ConversationOwner Explanation Fate InboundEvent InboundMessage Link Model ModelMessage ModelRequest Plugin PluginTool RichText
       Runtime SendOptions SendRequest SendResult ToolContext ToolOutput TurnOrigin WebhookHandler
       Approval ChartroomEvents Draft Failure SentReply SessionInfo StartedTurn Status Takeover TranscriptLine TurnOptions TurnResult
-      Hooks Refusal SendFacts ToolFacts TurnFacts`,
+      Hooks Refusal SendFacts ToolFacts TurnFacts Job JobOptions`,
   },
   "machines/index.ts": {
     values: "connectionMachine deliveryMachine routerMachine sessionMachine",

@@ -32,6 +32,8 @@ export interface EntryFile extends ChatFile {
 export interface Wording {
   text: string;
   typed?: string;
+  /** What began a turn that nobody typed, such as `the job "report"`. */
+  startedBy?: string;
 }
 
 /** What the message tool offered in this chat. */

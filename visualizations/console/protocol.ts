@@ -4,6 +4,7 @@ import type { Fate, Verdict } from "../../machines/fate.ts";
 import type { SessionContext } from "../../machines/session/context.ts";
 import type { SessionChoice } from "../chat/protocol.ts";
 import type { BanLists, BlockMethods } from "./block-protocol.ts";
+import type { JobMethods, JobPage, JobQuery } from "./job-protocol.ts";
 import type { OpenTasks, TaskMethods } from "./task-protocol.ts";
 import type { UsageMethods } from "./usage-protocol.ts";
 
@@ -90,6 +91,8 @@ export interface UnansweredRow extends Verdict {
   to: string;
   room?: string;
   sender?: { id: string; name?: string; username?: string };
+  /** What began a turn that nobody typed. It then has no `sender`. */
+  startedBy?: string;
   /** Unset if it has no session. */
   sessionKey?: string;
   text?: string;
@@ -181,6 +184,8 @@ export interface MessageRow {
   sender: string;
   /** Set if the sender is someone who can be blocked. */
   senderId?: string;
+  /** What began a turn that nobody typed. */
+  startedBy?: string;
   /** Cut short if it is long. */
   text: string;
   /** `chat.text` has the whole of it. */
@@ -241,11 +246,12 @@ export interface Views {
   };
   tasks: { params: { sessionKey?: string }; data: OpenTasks };
   people: { params: object; data: People & BanLists };
+  jobs: { params: JobQuery; data: JobPage };
 }
 
 export type ViewName = keyof Views;
 
-export interface ConsoleMethods extends TaskMethods, BlockMethods, UsageMethods {
+export interface ConsoleMethods extends TaskMethods, BlockMethods, UsageMethods, JobMethods {
   "console.watch": { params: { view: ViewName; watchId: number; params: object }; result: object };
   "console.unwatch": { params: { view: ViewName }; result: object };
   "console.journal": {

@@ -76,8 +76,10 @@ export class Printer {
       for (const call of entry.calls)
         this.line(sentBy(call) ?? `[calls ${call.name} ${JSON.stringify(call.arguments)}]`);
     } else if (this.showsPeople) {
-      for (const { channel, sender, text, typed = text } of entry.said)
-        this.line(`\n${channel === "webchat" ? "" : `${sender} on ${channel} `}> ${typed}`);
+      for (const { channel, sender, text, typed = text, startedBy } of entry.said) {
+        const who = channel === "webchat" ? "" : `${sender} on ${channel} `;
+        this.line(`\n${startedBy ? `[Started by ${startedBy}] ` : who}> ${typed}`);
+      }
     }
   }
 }

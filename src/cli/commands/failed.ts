@@ -1,6 +1,7 @@
 import { resolveStateDir } from "../../config/paths.ts";
 import { failuresIn } from "../../operator/failures.ts";
 import type { Retried } from "../../operator/retry.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { operate } from "../operate.ts";
 import { excerpt, print, report, type ReportOptions, table, timestamp } from "../output.ts";
 import { readingAgents } from "../reading.ts";
@@ -10,12 +11,12 @@ export async function list(options: ReportOptions & { limit: number }): Promise<
   report(options, failures, () => {
     if (failures.length === 0)
       return `Nothing in ${resolveStateDir(options.stateDir, process.env)} has failed, or been dropped or set aside.`;
-    const rows = failures.map(({ id, kind, at, channel, to, text, reason }) => [
+    const rows = failures.map(({ id, kind, at, channel, to, text, reason, startedBy }) => [
       id,
       kind,
       timestamp(at),
-      `${channel}:${to}`,
-      excerpt(text, 30),
+      startedBy && channel === WEBCHAT ? "none" : `${channel}:${to}`,
+      `${excerpt(text, 30)}${startedBy ? ` from ${startedBy}` : ""}`,
       reason,
     ]);
     return table([["ID", "WHAT", "TIME", "CHAT", "TEXT", "WHY"], ...rows]);

@@ -12,8 +12,17 @@ import { ModelCatalog } from "../../agent/models/catalog.ts";
 import { systemClock } from "../../clock.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
 import { type Installation, loadInstallation } from "../../installation.ts";
-import { agentStatuses, type Backlog, backlogIn, isHealthy, type LiveStatus } from "../../operator/status.ts";
+import {
+  agentStatuses,
+  type Backlog,
+  backlogIn,
+  type HeartbeatStatus,
+  heartbeatStatuses,
+  isHealthy,
+  type LiveStatus,
+} from "../../operator/status.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
+import { runsJobs } from "../../rules/schedule.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { catchUpOrWarn } from "../catch-up.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
@@ -38,6 +47,9 @@ interface Status
   pairingRequests: Record<string, number>;
   /** The file with the messages that a damaged database could not take, if there is one. */
   unstoredMessages: string | null;
+  heartbeats: HeartbeatStatus[];
+  /** `cron.enabled`. */
+  runsJobs: boolean;
 }
 
 const EXIT_CODES = { healthy: EXIT.ok, degraded: EXIT.failed, unresponsive: EXIT.failed, stopped: EXIT.stopped };
@@ -143,6 +155,8 @@ async function gather(options: StateOptions): Promise<Status> {
     agents,
     outages,
     ...stored,
+    heartbeats: heartbeatStatuses(installation.config),
+    runsJobs: runsJobs(installation.config),
     unstoredMessages: existsSync(unstoredFile(stateDir)) ? unstoredFile(stateDir) : null,
   };
 }
@@ -151,6 +165,13 @@ function headline({ state, url, pid }: Status): string {
   if (state === "stopped") return "not running: start it with `chartroom gateway`";
   if (state === "unresponsive") return `does not answer at ${url}`;
   return `running at ${url} (process ${pid})${state === "degraded" ? ", with problems" : ""}`;
+}
+
+function jobsInWords({ jobs: { total, failing, givenUp }, runsJobs: isOn }: Status): string {
+  const troubles = [failing > 0 && `${failing} failing`, givenUp > 0 && `${givenUp} disabled by the gateway`];
+  const list = `chartroom cron list${failing + givenUp > 0 ? " --failing" : ""}`;
+  const parts = [total, ...troubles, !isOn && "none runs while cron.enabled is false"];
+  return `${parts.filter(Boolean).join(", ")}: see \`${list}\``;
 }
 
 function inWords(status: Status): string {
@@ -173,6 +194,7 @@ function inWords(status: Status): string {
     const command = name === "takeovers" ? "sessions takeovers" : `${name} list`;
     return count > 0 ? `${name}: ${count}, see \`chartroom ${command}\`` : [];
   });
+  const heartbeatLines = status.heartbeats.map(({ agentId, every, key }) => `${agentId}: every ${every} (${key})`);
   const pairingLines = Object.entries(pairingRequests).map(
     ([channel, count]) => `${count} on ${channel}: see \`chartroom pairing list ${channel}\``,
   );
@@ -188,6 +210,8 @@ function inWords(status: Status): string {
     ...(outageLines.length > 0 ? listed("Failing models", outageLines) : []),
     ...listed("Busy sessions", busyLines),
     ...(taskLines.length > 0 ? listed("For a person", taskLines) : []),
+    ...(status.jobs.total > 0 ? [["Jobs", jobsInWords(status)]] : []),
+    ...(heartbeatLines.length > 0 ? listed("Heartbeats", heartbeatLines) : []),
     ["Unsent replies", String(status.unsentReplies || "none")],
     ["Failures", failures > 0 ? `${failures}: see \`chartroom failed list\`` : "none"],
     ...listed("Pairing requests", pairingLines),

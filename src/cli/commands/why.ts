@@ -1,3 +1,4 @@
+import { addressInWords } from "../../../visualizations/console/job-words.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
 import { type Explanation, explain } from "../../operator/why.ts";
@@ -18,15 +19,25 @@ function sendInWords({ kind, status, error }: Explanation["sends"][number]): str
   return `${kind} ${status}${isOwed && error ? ` (last try: ${error})` : ""}`;
 }
 
-function inWords(message: Explanation): string {
-  const { id, sender, peer, channel, accountId, platformId, receivedAt, timeline, sends, advice, joined } = message;
+function originOf({ sender, peer, channel, accountId, platformId, event, trigger }: Explanation): string[][] {
+  if (trigger) {
+    const { startedBy, jobId, dueAt, address } = trigger;
+    return [
+      ["Started by", `${startedBy}${jobId === undefined ? "" : `, ID ${jobId}`}`],
+      ["Answers to", address ? addressInWords(address) : "its session only"],
+      ...(dueAt === undefined ? [] : [["Due", timestamp(dueAt)]]),
+    ];
+  }
   const who = sender.name === undefined ? sender.id : `${sender.name} (${sender.id})`;
   const where = `${peer.kind === "direct" ? "" : ` in ${peer.id}`} on ${channel} account "${accountId}"`;
+  const which = platformId === undefined ? "" : `, ${event ? EVENTS[event] : ""}message ${platformId}`;
+  return [["From", `${who}${where}${which}`]];
+}
+
+function inWords(message: Explanation): string {
+  const { id, receivedAt, timeline, sends, advice, joined } = message;
   const facts = table([
-    [
-      "From",
-      `${who}${where}${platformId === undefined ? "" : `, ${message.event ? EVENTS[message.event] : ""}message ${platformId}`}`,
-    ],
+    ...originOf(message),
     ["Received", timestamp(receivedAt)],
     ["Session", message.sessionKey],
     ...(sends.length > 0 ? [["Sends", sends.map(sendInWords).join(", ")]] : []),

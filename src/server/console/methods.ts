@@ -3,9 +3,11 @@ import type { ViewName, ViewUpdate } from "../../../visualizations/console/proto
 import { isBlock } from "../../config/key-path.ts";
 import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
+import { isSigned } from "../../operator/operation.ts";
 import { type Operation, OPERATIONS } from "../../operator/operations.ts";
 import { describeProblem } from "../http.ts";
 import { sessionChoice, withSession } from "../webchat/choice.ts";
+import { jobsView } from "./jobs.ts";
 import { journalPage } from "./journal.ts";
 import { machineView } from "./machines.ts";
 import { overview, peopleView } from "./overview.ts";
@@ -16,9 +18,10 @@ import { unansweredView } from "./unanswered.ts";
 import { type View, Watch, type WatchPorts } from "./watch.ts";
 
 const JOURNAL_PAGE_SIZE = 200;
+const BY = "the operator (console)";
 
 const viewParams = z.object({
-  view: z.enum(["overview", "sessions", "session", "machine", "unanswered", "people", "tasks"]),
+  view: z.enum(["overview", "sessions", "session", "machine", "unanswered", "people", "tasks", "jobs"]),
 });
 const watchParams = viewParams.extend({ watchId: z.int(), params: z.unknown().default({}) });
 const listParams = z.object({
@@ -44,6 +47,10 @@ const ACTIONS = new Map<string, Operation<unknown, object>>([
   ["console.takeOver", OPERATIONS["sessions/takeover"]],
   ["console.reply", OPERATIONS["sessions/reply"]],
   ["console.release", OPERATIONS["sessions/release"]],
+  ["console.runJob", OPERATIONS["cron/run"]],
+  ["console.enableJob", OPERATIONS["cron/enable"]],
+  ["console.disableJob", OPERATIONS["cron/disable"]],
+  ["console.removeJob", OPERATIONS["cron/remove"]],
 ]);
 
 /** What one connection can ask for beyond WebChat. It watches at most one view of each kind. */
@@ -93,7 +100,7 @@ export class ConsoleMethodTable {
         .replaceAll("console.", "");
       throw new UserError(`There is no method "${method}". The console's are ${names}.`);
     }
-    const input = action.input.parse(isBlock(params) ? { by: "the operator (console)", ...params } : params);
+    const input = action.input.parse(isSigned(action) && isBlock(params) ? { by: BY, ...params } : params);
     return action.run(this.gateway.operator, input).finally(() => {
       for (const watch of this.#watches.values()) watch.changed();
     });
@@ -140,6 +147,8 @@ export class ConsoleMethodTable {
         return watch(unansweredView(gateway, params));
       case "tasks":
         return watch(tasksView(gateway, params));
+      case "jobs":
+        return watch(jobsView(gateway, params));
       case "people":
         return watch(peopleView(gateway));
     }

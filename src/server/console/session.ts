@@ -9,6 +9,7 @@ import type { Cancel } from "../../clock.ts";
 import { decodeSnapshot, idleSnapshot, serialise } from "../../decisions/snapshots.ts";
 import type { Gateway } from "../../gateway.ts";
 import { adviceFor } from "../../operator/advice.ts";
+import { startedBy } from "../../operator/started-by.ts";
 import { shortened } from "../../outbound/text/shortened.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
 import { journalPage, stepOf } from "./journal.ts";
@@ -31,6 +32,7 @@ function messageRow({ messages, agentId }: AgentStore, id: number): MessageRow {
     channel: message.channel,
     sender: sender.name ?? sender.id,
     senderId: prompt?.origin || message.channel === WEBCHAT || sender.isSelf ? undefined : message.sender?.id,
+    startedBy: startedBy(stored),
     text: start,
     ...(start !== text && { isCut: true }),
     inTranscript: entryId !== null,

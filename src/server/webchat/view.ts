@@ -1,6 +1,6 @@
 import { agentText } from "../../../machines/message.ts";
 import type { SessionState } from "../../../machines/session/machine.ts";
-import type { ChatLine } from "../../../machines/transcript.ts";
+import type { ChatLine, Said } from "../../../machines/transcript.ts";
 import type { MessageContent } from "../../../storage/agent/messages.ts";
 import type { AgentStore } from "../../../storage/agent/store.ts";
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
@@ -9,7 +9,9 @@ import { wordingOf } from "../../agent/framing/wording.ts";
 import { MISSING_ANSWER } from "../../agent/prompt/history.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn, isJsonObject } from "../../agent/tools/results.ts";
+import { startedBy } from "../../operator/started-by.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { buttonsIn, withoutPressTag } from "./buttons.ts";
 import { filesIn } from "./files.ts";
 
@@ -19,6 +21,12 @@ const ENDINGS = ["failed", "stopped"] as const;
 function typedIn({ message, prompt }: Partial<MessageContent> = {}): string | undefined {
   // What an adapter got wrong is stored as it came.
   return message && prompt && String(agentText(message)).trim() !== prompt.text.trim() ? wordingOf(message) : undefined;
+}
+
+/** Once its message has been pruned only the label is left, and in WebChat the text would pass for the operator's. */
+function starterOf({ channel, sender }: Said, stored: MessageContent | undefined): string | undefined {
+  if (stored) return startedBy(stored);
+  return channel === WEBCHAT && /^(?:job|reminder|heartbeat|webhook|wake)(?: |$)/.test(sender) ? sender : undefined;
 }
 
 function listFiles(store: AgentStore, stored: StoredEntry): EntryFile[] | undefined {
@@ -40,10 +48,10 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
   const runId = stored.turn ?? undefined;
   switch (entry.role) {
     case "user": {
-      const said = entry.said.map((one) => ({
-        ...withoutPressTag(store, one),
-        typed: typedIn(store.messages.find(one.messageId)),
-      }));
+      const said = entry.said.map((one) => {
+        const message = store.messages.find(one.messageId);
+        return { ...withoutPressTag(store, one), typed: typedIn(message), startedBy: starterOf(one, message) };
+      });
       return { id, at, role: "user", said, files: listFiles(store, stored) };
     }
     case "assistant": {
@@ -88,6 +96,11 @@ export function statusOf({ sessions, messages }: AgentStore, sessionKey: string)
   const waiting = messages.pending(sessionKey).filter(({ fate }) => fate !== "running" && fate !== "replying");
   return {
     state: (sessions.get(sessionKey)?.state ?? "idle") as SessionState,
-    waiting: waiting.map((stored) => ({ runId: stored.id, text: stored.prompt?.text ?? "", typed: typedIn(stored) })),
+    waiting: waiting.map((stored) => ({
+      runId: stored.id,
+      text: stored.prompt?.text ?? "",
+      typed: typedIn(stored),
+      startedBy: startedBy(stored),
+    })),
   };
 }

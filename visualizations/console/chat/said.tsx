@@ -5,7 +5,7 @@ import { describeFate } from "../../chat/replies.ts";
 import type { MessageRow } from "../protocol.ts";
 import type { Conversation } from "./conversation.ts";
 
-interface SaidProps extends Pick<MessageRow, "channel" | "sender" | "text"> {
+interface SaidProps extends Pick<MessageRow, "channel" | "sender" | "text" | "startedBy"> {
   verdict: Verdict | undefined;
   /** Stands above the operator's own message, where other people write in the session too. */
   ownLabel: string | false;
@@ -14,14 +14,24 @@ interface SaidProps extends Pick<MessageRow, "channel" | "sender" | "text"> {
   children?: ComponentChildren;
 }
 
+export function StartedBy({ what }: { what: string }): VNode {
+  return (
+    <small>
+      Started by <bdi>{what}</bdi>
+    </small>
+  );
+}
+
 /** One person's message, and why it went unanswered if it did. */
-export function Said({ channel, sender, text, verdict, ownLabel, isUntaken, children }: SaidProps): VNode {
-  const isElsewhere = channel !== "webchat";
+export function Said(props: SaidProps): VNode {
+  const { channel, sender, text, startedBy, verdict, ownLabel, isUntaken, children } = props;
+  const isElsewhere = channel !== "webchat" || startedBy !== undefined;
   const isCancelled = isUntaken && verdict?.fate === "stopped";
   const unanswered = isCancelled ? "Cancelled: the model never got it" : verdict && describeFate(verdict);
   return (
     <div class="said" data-elsewhere={isElsewhere} data-cancelled={isCancelled}>
-      {isElsewhere && (
+      {startedBy && <StartedBy what={startedBy} />}
+      {isElsewhere && !startedBy && (
         <small>
           <bdi>{sender}</bdi> on {channel}
         </small>
@@ -54,6 +64,7 @@ export function Aside({ row, verdict, isShared, conversation }: AsideProps): VNo
     <Said
       channel={channel}
       sender={sender}
+      startedBy={row.startedBy}
       text={(isCut && whole) || text}
       verdict={verdict}
       ownLabel={isShared && "Operator"}

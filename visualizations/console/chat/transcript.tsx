@@ -88,11 +88,12 @@ function Entry(props: EntryProps): ComponentChildren {
     case "user":
       return (
         <>
-          {entry.said.map(({ messageId, channel, sender, text, typed = text }) => (
+          {entry.said.map(({ messageId, channel, sender, text, typed = text, startedBy }) => (
             <Said
               key={messageId}
               channel={channel}
               sender={sender}
+              startedBy={startedBy}
               text={typed}
               ownLabel={isShared && "Operator, only to the model"}
               verdict={failed.has(messageId) ? undefined : verdictOf(messageId)}

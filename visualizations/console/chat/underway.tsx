@@ -5,6 +5,7 @@ import { duration } from "../format.ts";
 import { useNow } from "../hooks.ts";
 import { type JournalStep, leavesOf, type SessionView } from "../protocol.ts";
 import type { Conversation, ConversationState } from "./conversation.ts";
+import { StartedBy } from "./said.tsx";
 import { Answer } from "./transcript.tsx";
 
 const FAILURES: Record<ModelFailure, string> = {
@@ -59,8 +60,9 @@ export function Underway({ conversation, chat, view, onCancel }: UnderwayProps):
         </div>
       )}
       {isWaitingForModel && !view?.failure && <p class="working">Working…</p>}
-      {waiting.map(({ runId, text, typed = text }) => (
+      {waiting.map(({ runId, text, typed = text, startedBy }) => (
         <div key={runId} class="said unsettled">
+          {startedBy && <StartedBy what={startedBy} />}
           <p dir="auto">{typed}</p>
           <small>
             Waiting ·{" "}

@@ -6,6 +6,7 @@ import { Workspace } from "../session/workspace.tsx";
 import { Channels } from "./channels.tsx";
 import { Inbox } from "./inbox/inbox.tsx";
 import { Machines } from "./machines.tsx";
+import { Schedules } from "./schedules.tsx";
 import { Sessions } from "./sessions.tsx";
 import { Usage } from "./usage/usage.tsx";
 
@@ -13,6 +14,7 @@ const PAGES = {
   chat: "Chat",
   inbox: "Inbox",
   sessions: "Sessions",
+  schedules: "Schedules",
   channels: "Channels",
   usage: "Usage",
   machines: "Machines",
@@ -51,6 +53,7 @@ export function usePages(): { tabs: VNode; page: VNode } {
         {page === "chat" && <Workspace key={agentId} session={{ agentId }} />}
         {page === "inbox" && <Inbox {...overview} params={params} />}
         {page === "sessions" && (sessionKey ? <Workspace key={sessionKey} session={{ sessionKey }} /> : <Sessions />)}
+        {page === "schedules" && <Schedules params={params} />}
         {page === "channels" && <Channels {...overview} />}
         {page === "usage" && <Usage params={params} />}
         {page === "machines" && <Machines params={params} channels={channels} />}

@@ -17,7 +17,7 @@ function Reason({ verdict: { reason, key, into } }: { verdict: Verdict }): VNode
 }
 
 function Message({ message, until }: { message: MessageRow; until: number }): VNode | null {
-  const { id, text, sender, senderId, channel, receivedAt } = message;
+  const { id, text, sender, senderId, channel, receivedAt, startedBy } = message;
   const timeline = message.timeline.filter(({ at }) => at <= until);
   const verdict = timeline.at(-1);
   if (!verdict) return null;
@@ -30,14 +30,14 @@ function Message({ message, until }: { message: MessageRow; until: number }): VN
         <Reason verdict={verdict} />
       </summary>
       <p class="muted">
-        From <bdi>{sender}</bdi>
+        {startedBy ? "Started by" : "From"} <bdi>{startedBy ?? sender}</bdi>
         {senderId !== undefined && senderId !== sender && (
           <>
             {" "}
             (<bdi>{senderId}</bdi>)
           </>
-        )}{" "}
-        on {channel}, {moment(receivedAt)}
+        )}
+        {!startedBy && ` on ${channel}`}, {moment(receivedAt)}
       </p>
       <ol class="rows">
         {timeline.map((step, index) => (

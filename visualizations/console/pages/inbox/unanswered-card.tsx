@@ -19,18 +19,27 @@ function progressOf(verdict: Verdict | undefined): Outcome {
 }
 
 function About({ row }: { row: UnansweredRow }): VNode {
-  const { id, sender, room, channel, accountId, at, sessionKey } = row;
+  const { id, sender, room, channel, accountId, at, sessionKey, startedBy, to } = row;
   const now = useNow(10_000);
+  const isInNoChat = startedBy !== undefined && channel === "webchat";
   return (
     <>
       {sender && <bdi>{[sender.username && `@${sender.username}`, sender.id].filter(Boolean).join(", ")}</bdi>}
-      {room !== undefined && (
+      {startedBy &&
+        (isInNoChat ? (
+          "For its session only"
+        ) : (
+          <>
+            For <bdi>{room ?? to}</bdi>
+          </>
+        ))}
+      {room !== undefined && !startedBy && (
         <>
           {" "}
           in <bdi>{room}</bdi>
         </>
-      )}{" "}
-      on {channel}/{accountId} · <time title={moment(at)}>{ago(now - at)}</time> ·{" "}
+      )}
+      {!isInNoChat && ` on ${channel}/${accountId}`} · <time title={moment(at)}>{ago(now - at)}</time> ·{" "}
       {sessionKey ? (
         <a href={hrefOf("sessions", { key: sessionKey })} title="Open its session">
           {id}
@@ -75,7 +84,7 @@ export function UnansweredCard(props: {
 
   return (
     <Card
-      title={<bdi>{sender ? (sender.name ?? sender.id) : `To ${to}`}</bdi>}
+      title={<bdi>{row.startedBy ? `Started by ${row.startedBy}` : (sender?.name ?? sender?.id ?? `To ${to}`)}</bdi>}
       about={<About row={row} />}
       mark={<Pill name={reply === undefined ? fate : "undelivered"} />}
       actions={offersDismissal ? [dismiss, ...retries] : retries}
@@ -95,7 +104,11 @@ export function UnansweredCard(props: {
           <WithCode text={advice} />
         </p>
       )}
-      {(obstacle ?? caveat) && <p class="warning">{obstacle ?? caveat}</p>}
+      {(obstacle ?? caveat) && (
+        <p class="warning">
+          <WithCode text={obstacle ?? caveat ?? ""} />
+        </p>
+      )}
     </Card>
   );
 }
