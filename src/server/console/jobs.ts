@@ -12,8 +12,9 @@ export function jobsView({ operator, stores, host, feed }: Gateway, params: unkn
   return {
     subscribe(changed) {
       const listener = ({ sessionKey }: { sessionKey: string }): void => {
-        const isWhole = !query.failing && shown?.jobs.length === shown?.total;
-        if (isWhole || shown?.jobs.some((job) => job.sessionKey === sessionKey)) changed();
+        // That filter reads every row, which is too much to do at each change.
+        if (query.failing) return;
+        if (shown?.jobs.length === shown?.total || shown?.jobs.some((job) => job.sessionKey === sessionKey)) changed();
       };
       feed.on("job", listener);
       const cancels = jobScopes(operator).map((scope) => host.reader.follow(scope));

@@ -64,6 +64,7 @@ export function JobCard(props: { job: JobView; isListed: boolean; keep(this: voi
   const heading = useId();
   const job = props.isListed ? props.job : { ...(changed ?? props.job), running: undefined };
   const { id, name, kind, agentId, maker, configKey, message, disabled } = job;
+  const gone = removal === "done" ? "removed" : !props.isListed && !changed && "left this page";
   const off = acting.isBusy || removal === "done";
 
   async function runNow(): Promise<Outcome> {
@@ -116,7 +117,7 @@ export function JobCard(props: { job: JobView; isListed: boolean; keep(this: voi
             )}
           </small>
         </div>
-        {removal === "done" ? <Pill name="removed" /> : <Mark job={job} />}
+        {gone ? <Pill name={gone} /> : <Mark job={job} />}
       </header>
       <div class="body">
         <blockquote dir="auto">{message}</blockquote>

@@ -8,6 +8,7 @@ import { Cards, HOLDS_STILL } from "./inbox/cards.tsx";
 import { JobCard } from "./job-card.tsx";
 
 const PAGE_SIZE = 25;
+const EXAMPLE = ["chartroom cron add --name brief", '--cron "0 9 * * *"', '--message "Plan my day."'].join(" \\\n  ");
 
 const hrefTo = (failing: boolean, page = 1): string =>
   hrefOf("schedules", { ...(failing && { show: "failing" }), ...(page > 1 && { page: String(page) }) });
@@ -31,7 +32,7 @@ function NoJobs({ failing, total }: { failing: boolean; total: number }): VNode 
   return (
     <Empty title="Nothing is scheduled">
       Add a job on the command line:
-      <code class="command">chartroom cron add --name brief --cron "0 9 * * *" --message "Plan my day."</code>
+      <code class="command">{EXAMPLE}</code>
       Reminders and heartbeats appear here too.
     </Empty>
   );
