@@ -50,7 +50,7 @@ it.each([
     /does not start/,
   ],
   ["a misspelt key", { mesages: {} }, "warning config", /did you mean messages/, /Correct the misspelt/],
-  ["a key of OpenClaw's", { cron: {} }, "note config", /ignored: cron/, /None is needed/],
+  ["a key of OpenClaw's", { browser: { enabled: true } }, "note config", /ignored: browser/, /None is needed/],
   [
     "a missing token",
     { channels: { telegram: {} } },
