@@ -51,6 +51,8 @@ export interface SendOptions {
   accountId?: string;
   threadId?: string;
   agentId?: string;
+  /** A repeat with this key posts nothing, and gets the first send's outcome. */
+  idempotencyKey?: string;
 }
 
 /** A running gateway. */

@@ -164,6 +164,7 @@ export function createProgram(): Command {
     .option("--account <id>", "the account to send from")
     .option("--thread <id>", "a thread or topic")
     .option("--agent <id>", "the agent whose last route and outbox to use")
+    .option("--idempotency-key <key>", "a repeat with this key posts nothing")
     .action(lazily(() => import("./commands/send.ts"), "send"));
 
   addSessionCommands(program);

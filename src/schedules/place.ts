@@ -18,6 +18,8 @@ export interface Place {
   conversation: Incoming;
   /** Unset, the answer stays in its session, where the console shows it. */
   address?: Address;
+  /** The platform was asked which chat that is, and did not say. */
+  isUnidentified?: true;
 }
 
 export const inNoChat = (sessionKey: string): Place => ({
@@ -27,8 +29,8 @@ export const inNoChat = (sessionKey: string): Place => ({
 /** A chat that the platform has not identified lends the turn none of its settings, since a guess could be laxer. */
 export async function placeAt(ports: ChatPorts, setup: Setup, sessionKey: string, address?: Address): Promise<Place> {
   if (!address) return inNoChat(sessionKey);
-  const { subject, isUnknown } = await chatAt(ports, setup, address);
-  if (isUnknown) return { ...inNoChat(sessionKey), address };
+  const { subject, problem, isCertain } = await chatAt(ports, setup, address);
+  if (problem !== undefined && !isCertain) return { ...inNoChat(sessionKey), address, isUnidentified: true };
   return { conversation: { ...subject, sender: undefined, to: address.to }, address };
 }
 

@@ -1,8 +1,9 @@
+import { setMaxListeners } from "node:events";
 import { reasonInWords } from "../../machines/fate.ts";
 import type { Job } from "../../storage/agent/jobs.ts";
 import type { ChatPorts } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
-import type { Clock } from "../clock.ts";
+import { type Clock, sleep } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { agentOfScope, outboxScope } from "../decisions/scope-keys.ts";
 import { type Alert, alertAddresses, alertOwners, newsOf } from "./alerts.ts";
@@ -12,6 +13,8 @@ import { runJobNow, startOccurrence } from "./start-run.ts";
 
 /** A failover takes less than this, and is no reason to skip a run. */
 const SHORTEST_DOWNTIME_MS = 60_000;
+const CONNECTING_MS = 30_000;
+const ASK_AGAIN_MS = 500;
 
 export interface RunnerPorts extends ChatPorts, Pick<SessionPorts, "setups" | "log"> {
   writer: Writer<SessionPorts>;
@@ -22,7 +25,15 @@ export interface RunnerPorts extends ChatPorts, Pick<SessionPorts, "setups" | "l
 
 /** Starts and ends the runs of jobs. Each step may be repeated, after a crash or beside itself. */
 export class JobRunner {
-  constructor(private readonly ports: RunnerPorts) {}
+  readonly #stopping = new AbortController();
+
+  constructor(private readonly ports: RunnerPorts) {
+    setMaxListeners(0, this.#stopping.signal);
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
 
   /** The job that is to start next in a session. They go one at a time, so a person there waits for one at most. */
   nextIn(sessionKey: string): Job | undefined {
@@ -54,10 +65,16 @@ export class JobRunner {
 
   async #plan(job: Job, dueAt: number): Promise<Plan> {
     const { setups, clock } = this.ports;
-    const wasMissed = dueAt < this.ports.heldSince(job.sessionKey) - SHORTEST_DOWNTIME_MS;
+    const heldSince = this.ports.heldSince(job.sessionKey);
+    const wasMissed = dueAt < heldSince - SHORTEST_DOWNTIME_MS;
     if (wasMissed && job.schedule.kind !== "at" && setups.current.config.cron?.skipMissedJobs)
       return { skip: { reason: "it fell due while the gateway was down", key: "cron.skipMissedJobs" } };
-    return planRun(this.ports, setups.current, job, clock.now());
+    // What fell due during downtime is ready before the channels are, and its room's settings would be left out.
+    for (; ; await sleep(clock, ASK_AGAIN_MS, this.#stopping.signal)) {
+      const plan = await planRun(this.ports, setups.current, job, clock.now());
+      const mayBeConnecting = Math.abs(clock.now() - heldSince) < CONNECTING_MS;
+      if (!("run" in plan && plan.run.isUnidentified && mayBeConnecting)) return plan;
+    }
   }
 
   /** The alert is stored first, so a crash in between cannot lose it. */

@@ -56,6 +56,7 @@ export class Scheduler {
 
   stop(): void {
     this.#isOn = false;
+    this.runner.stop();
     this.#alarm?.cancel();
     this.#cancelReview?.();
   }

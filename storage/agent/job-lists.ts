@@ -3,8 +3,9 @@ import type { Job } from "./jobs.ts";
 
 // An operator's reads of the jobs. A command may meet a database that no gateway has given the table yet.
 
-/** The search for the text spares parsing the rows of jobs that are well. */
-const FAILING = `instr(content, '"failures":0') = 0 AND content ->> 'failures' > 0 AND content ->> 'disabled' IS NULL`;
+/** It repeats the index's own condition, or SQLite could not use it. */
+const UNWELL = `jobs INDEXED BY jobs_unwell WHERE (next_at IS NULL OR instr(content, '"failures":0') = 0)`;
+const FAILING = `content ->> 'failures' > 0 AND content ->> 'disabled' IS NULL`;
 /** Neither an operator's choice, nor a single run that has been done. */
 const GIVEN_UP = `next_at IS NULL AND content ->> 'disabled' NOT LIKE 'an operator %'
   AND (content ->> '$.schedule.kind' <> 'at' OR content ->> '$.last.fate' NOT IN ('answered', 'silent'))`;
@@ -27,7 +28,7 @@ export const hasJobsTable = (db: Database): boolean =>
 
 /** Without the filter no row is read, since the index has all that the order needs. */
 const from = (onlyFailing: boolean): string =>
-  onlyFailing ? `jobs WHERE (${FAILING}) OR (${GIVEN_UP})` : "jobs INDEXED BY jobs_by_session";
+  onlyFailing ? `${UNWELL} AND (${FAILING} OR ${GIVEN_UP})` : "jobs INDEXED BY jobs_by_session";
 
 const count = (db: Database, rows: string): number =>
   hasJobsTable(db) ? (db.get<{ count: number }>(`SELECT count(*) AS count FROM ${rows}`)?.count ?? 0) : 0;
@@ -35,7 +36,7 @@ const count = (db: Database, rows: string): number =>
 export const countJobs = (db: Database, onlyFailing: boolean): number => count(db, from(onlyFailing));
 
 export function jobCounts(db: Database): JobCounts {
-  const [failing, givenUp] = [count(db, `jobs WHERE ${FAILING}`), count(db, `jobs WHERE ${GIVEN_UP}`)];
+  const [failing, givenUp] = [count(db, `${UNWELL} AND ${FAILING}`), count(db, `${UNWELL} AND ${GIVEN_UP}`)];
   return { total: countJobs(db, false), failing, givenUp };
 }
 

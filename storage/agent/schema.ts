@@ -242,6 +242,7 @@ const JOBS = `
   CREATE INDEX jobs_running ON jobs (session_key) WHERE running NOT NULL;
   CREATE INDEX jobs_planned ON jobs (planned_at) WHERE planned_at NOT NULL;
   CREATE INDEX jobs_by_maker ON jobs (maker) WHERE maker NOT NULL;
+  CREATE INDEX jobs_unwell ON jobs (id) WHERE next_at IS NULL OR instr(content, '"failures":0') = 0;
 
   -- Finds an operator's send by its idempotency key.
   CREATE INDEX outbox_by_key ON outbox (call_key) WHERE session_key IS NULL AND call_key NOT NULL;

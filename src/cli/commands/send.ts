@@ -10,6 +10,7 @@ export interface SendOptions extends ReportOptions {
   account?: string;
   thread?: string;
   agent?: string;
+  idempotencyKey?: string;
 }
 
 const OVERFLOWS = {
@@ -35,6 +36,7 @@ export function reportSend(options: ReportOptions, result: SendResult): void {
 
 export async function send(words: string[], options: SendOptions): Promise<void> {
   const text = await textOf(words);
-  const { channel, to, account: accountId, thread: threadId, agent: agentId } = options;
-  reportSend(options, await operate(options, "send", { text, channel, to, accountId, threadId, agentId }));
+  const { channel, to, account: accountId, thread: threadId, agent: agentId, idempotencyKey } = options;
+  const request = { text, channel, to, accountId, threadId, agentId, idempotencyKey };
+  reportSend(options, await operate(options, "send", request));
 }

@@ -41,8 +41,11 @@ export async function startWithJobs(config = {}, options = {}) {
       Object.assign(h.clock, { now: () => now() + ms, at: (time, callback) => at(time - ms, callback) });
     },
 
-    /** Kills the gateway, and starts it again after `ms`. */
-    downFor: (ms) => h.restart({ meanwhile: () => h.advance(ms) }),
+    /** Kills the gateway, and has it running again after `ms`. An overdue job waits a moment for its channel. */
+    async downFor(ms) {
+      await h.restart({ meanwhile: () => h.advance(ms - 1000) });
+      await h.advance(1000);
+    },
 
     /** From now on it notes when the model is called, as `MM-DDThh:mm` in UTC. */
     timesOfCalls(reply = () => "done") {

@@ -49,6 +49,17 @@ describe("a job's turn", () => {
     expect(h.model.requests[0].tools.map(({ name }) => name)).not.toContain("look");
   });
 
+  it("that fell due during downtime waits for its channel to say which room it is for", async () => {
+    const channels = { test: { ...OPEN, groups: { 9: { systemPrompt: "Speak of sales." } } } };
+    const h = await startWithJobs({ channels }, withRooms());
+    await h.add({ at: "1m" });
+    h.channel.reachable = false;
+    await h.downFor(5 * MINUTE);
+    h.channel.connect();
+    await h.advance(1000);
+    expect(h.model.requests.map(({ system }) => system.includes("Speak of sales."))).toEqual([true]);
+  });
+
   it("that has sent its news with the message tool does not say so as well", async () => {
     const h = await startWithJobs();
     h.model.queue(sending("Sales are up."), "I have sent it.");
