@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { binOptions, writeLicences } from "./bundled.mjs";
+import { quickStart } from "./quick-start.mjs";
 
 const LIBRARY = { index: "src/index.ts", machines: "machines/index.ts", testing: "src/testing/index.ts" };
 
@@ -36,7 +37,7 @@ const bin = await build({
   // V8 keeps all source text in memory, and the libraries' comments are half of it. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,
-  plugins: swapped ? [swap] : [],
+  plugins: swapped ? [swap, ...quickStart] : quickStart,
   ...(await binOptions()),
 });
 
