@@ -1,12 +1,14 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { ChannelRegistry } from "../../channels/registry.ts";
+import { agentIds } from "../../src/config/agents.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { Gateway } from "../../src/gateway.ts";
 import { createLog } from "../../src/log.ts";
-import { storedAgentIds } from "../../storage/agent/store.ts";
+import { agentDatabaseFile, AgentStore, storedAgentIds } from "../../storage/agent/store.ts";
+import { sharedDatabaseFile, SharedStore } from "../../storage/shared/store.ts";
 import { dm, inRoom } from "./messages.ts";
 import { createScriptedModel } from "./scripted-model.ts";
 import { createTestChannel } from "./test-channel.ts";
@@ -21,6 +23,29 @@ export const TRUSTED_GUESTS = {
   raiseLimits: true,
   showDetails: true,
 };
+
+/** The bytes of a new database, once its migrations have run. */
+function migrated(open) {
+  const dir = mkdtempSync(join(tmpdir(), "chartroom-empty-"));
+  const { db } = open(dir);
+  db.close();
+  const bytes = readFileSync(db.file);
+  rmSync(dir, { recursive: true });
+  return bytes;
+}
+
+const EMPTY_SHARED = migrated((dir) => new SharedStore(dir));
+const EMPTY_AGENT = migrated((dir) => new AgentStore(dir, "main"));
+
+/** Writes the databases that a first start would create, which spares each test their migrations. */
+function createDatabases(stateDir, config) {
+  writeFileSync(sharedDatabaseFile(stateDir), EMPTY_SHARED, { mode: 0o600 });
+  for (const agentId of agentIds(config)) {
+    const file = agentDatabaseFile(stateDir, agentId);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(file, EMPTY_AGENT, { mode: 0o600 });
+  }
+}
 
 /**
  * The real gateway and SQLite, between in-memory channels and a scripted model, on a virtual clock.
@@ -46,10 +71,10 @@ export async function startGateway(
     parseConfig({ channels: blocks, guests: TRUSTED_GUESTS, ...raw }, { channels: new ChannelRegistry(definitions) })
       .config;
 
-  async function boot(raw) {
+  async function boot(parsed) {
     const runtime = { candidates: () => models, resolve: (ref) => models.find(({ id }) => ref.endsWith(`/${id}`)) };
     harness.gateway = new Gateway({
-      config: parse(raw),
+      config: parsed,
       stateDir,
       env: {},
       channels: definitions,
@@ -118,7 +143,7 @@ export async function startGateway(
     async restart({ config: next = config, meanwhile } = {}) {
       await harness.gateway.close();
       await meanwhile?.();
-      await boot(next);
+      await boot(parse(next));
     },
   };
 
@@ -126,6 +151,8 @@ export async function startGateway(
     await harness.gateway?.close();
     rmSync(stateDir, { recursive: true, force: true });
   });
-  await boot(config);
+  const parsed = parse(config);
+  createDatabases(stateDir, parsed);
+  await boot(parsed);
   return harness;
 }
