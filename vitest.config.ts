@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 /** Too slow for `npm test`. Their clocks are virtual, so other work can run beside them. */
 const LONG = [
@@ -20,7 +21,22 @@ const IN_SHARED_WORKERS = {
   execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=64"],
 };
 
-const ON_RESTATE = { testTimeout: 300_000, hookTimeout: 120_000 };
+/** In a fresh clone Vitest starts the largest files first. These are small and slow, and would end alone on one core. */
+const SLOW = [
+  /test\/system\/(?:kills|memory|released)\./,
+  /test\/cluster\/behaviour\./,
+  /test\/simulation\//,
+  /test\/(?:hosts|channels\/contract)\//,
+];
+const isSlow = ({ moduleId }) => SLOW.some((pattern) => pattern.test(moduleId));
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).toSorted((a, b) => Number(isSlow(b)) - Number(isSlow(a)));
+  }
+}
+
+const ON_RESTATE = { ...IN_SHARED_WORKERS, testTimeout: 300_000, hookTimeout: 120_000 };
 
 const project = (name, test) => ({ extends: true, test: { name, ...test } });
 
@@ -31,6 +47,8 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
     // Many tests wait for a child process or a socket, which leaves room for one more.
     maxWorkers: availableParallelism() + 1,
+    // A sequencer that is named here would also replace the one that shuffles.
+    sequence: process.argv.some((word) => word.startsWith("--sequence.shuffle")) ? {} : { sequencer: SlowFirst },
     globalSetup: "test/support/memory-tmpdir.ts",
     projects: [
       project("unit", {
@@ -40,7 +58,11 @@ export default defineConfig({
         testTimeout: 30_000,
       }),
       project("long", { ...IN_SHARED_WORKERS, include: LONG, testTimeout: 300_000 }),
-      project("system", { include: ["test/system/**/*.test.ts", WITH_PROCESSES], testTimeout: 120_000 }),
+      project("system", {
+        ...IN_SHARED_WORKERS,
+        include: ["test/system/**/*.test.ts", WITH_PROCESSES],
+        testTimeout: 120_000,
+      }),
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 300_000 }),
       project("cluster", { ...ON_RESTATE, include: ["test/cluster/*.test.ts"], exclude: [LARGE_ROWS] }),
       project("cluster-alone", { ...ON_RESTATE, include: [LARGE_ROWS], sequence: { groupOrder: 1 } }),

@@ -1,4 +1,5 @@
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import * as loopback from "../../channels/shared/proxy/loopback.ts";
 import { loadMedia } from "../../src/agent/media/load.ts";
 import { setUpNetwork } from "../../src/network.ts";
 import { signal, started } from "../channels/account.ts";
@@ -6,7 +7,7 @@ import { serve } from "../support/http.ts";
 import { PROXIES, PROXY_SOURCE } from "../support/proxies.ts";
 
 // The server is on loopback, which is never proxied, so here it counts as far away.
-vi.mock("../../channels/shared/proxy/loopback.ts", () => ({ isLoopback: () => false }));
+beforeAll(() => void vi.spyOn(loopback, "isLoopback").mockReturnValue(false));
 
 describe.each(Object.keys(PROXIES))("a download behind %s", (program) => {
   async function setUp() {

@@ -1,9 +1,10 @@
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { discord } from "../../../channels/discord/definition.ts";
 import { googlechat } from "../../../channels/googlechat/definition.ts";
 import { irc } from "../../../channels/irc/definition.ts";
 import { line } from "../../../channels/line/definition.ts";
 import { qqbot } from "../../../channels/qqbot/definition.ts";
+import * as loopback from "../../../channels/shared/proxy/loopback.ts";
 import { slack } from "../../../channels/slack/definition.ts";
 import { telegram } from "../../../channels/telegram/definition.ts";
 import { whatsapp } from "../../../channels/whatsapp/definition.ts";
@@ -21,7 +22,7 @@ import { failureOf, open, soon, started } from "../../channels/account.ts";
 import { online, outcomeOf, textFile } from "../../channels/online.ts";
 
 // The peers are on loopback, which is never proxied, so here it counts as far away.
-vi.mock("../../../channels/shared/proxy/loopback.ts", () => ({ isLoopback: () => false }));
+beforeAll(() => void vi.spyOn(loopback, "isLoopback").mockReturnValue(false));
 
 const ANA = { id: 1001, first_name: "Ana" };
 /** Discord's relay is a server on loopback too, so only the peer's own count. */
