@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 // The esbuild plugins that shorten the bin's start.
 
 /** Lazy imports that need little of the gateway. Some of these commands also work where SQLite is missing. */
-const LIGHT = /\/(?:state-dir|manual|commands\/(?:backup|chat|init|inspect|replay|route|why))\.ts$/;
+const LIGHT = /\/(?:state-dir|manual|commands\/(?:backup|chat|init|inspect|replay|route|usage|why))\.ts$/;
 
 /**
  * esbuild makes a chunk for each set of lazy imports that share a module, which would cut the gateway into 150 files.
