@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 /** What a gateway loads at every start. As separate files, these 300 modules take a third of its start-up. */
 const BUNDLED =
-  /^(?:@ai-sdk\/|@hono\/|(?:@xstate\/store|commander|dotenv|eventsource-parser|fastest-levenshtein|grammy|hono|ipaddr\.js|json5|magic-bytes\.js|pino|ws|xstate|zod)$)/;
+  /^(?:@ai-sdk\/|@hono\/|(?:@xstate\/store|commander|croner|dotenv|eventsource-parser|fastest-levenshtein|grammy|hono|ipaddr\.js|json5|magic-bytes\.js|pino|ws|xstate|zod)$)/;
 
 /** The esbuild options that put those packages into the bin. The library leaves them out, to share its user's. */
 export async function binOptions() {
