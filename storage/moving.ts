@@ -13,6 +13,7 @@ const TELLTALE_TABLES = [
   "sessions",
   "messages",
   "outbox",
+  "jobs",
   "cursors",
   "pairing_requests",
   "paired_senders",
