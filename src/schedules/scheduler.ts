@@ -4,6 +4,7 @@ import type { AgentStore } from "../../storage/agent/store.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Cancel } from "../clock.ts";
 import { messageOf } from "../errors.ts";
+import { heartbeatsOf } from "../rules/heartbeat.ts";
 import { runsJobs } from "../rules/schedule.ts";
 import { Heartbeats } from "./heartbeats.ts";
 import { replanJob } from "./jobs.ts";
@@ -32,6 +33,8 @@ export class Scheduler {
   readonly #atWork = new Set<string>();
   /** They have a job whose end is not recorded yet. */
   readonly #unsettled = new Set<string>();
+  /** Their runs are being looked at. With `true`, that has to be done once more. */
+  readonly #settling = new Map<string, boolean>();
   #isOn = false;
   #hasHeartbeats = false;
   /** Every job that was due by this time has been seen. */
@@ -66,8 +69,10 @@ export class Scheduler {
     const { stores, clock, holdsJobsOf } = this.ports;
     this.#cancelReview?.();
     this.#cancelReview = undefined;
-    if (!this.#hasHeartbeats) this.#followHeartbeats();
-    for (const key of this.#read(({ jobs }) => jobs.runningSessions())) if (holdsJobsOf(key)) this.#settle(key);
+    if (!this.#hasHeartbeats || this.#holdsOldHeartbeat()) this.#followHeartbeats();
+    this.#unsettled.clear();
+    const running = new Set(this.#read(({ jobs }) => jobs.runningSessions()));
+    for (const key of running) if (holdsJobsOf(key)) void this.#settle(key);
     this.#replan().catch((error: unknown) => this.#complain("follow a change of the clock", error));
     this.#seenUntil = -Infinity;
     this.#findDue(clock.now());
@@ -78,13 +83,13 @@ export class Scheduler {
   jobChanged(key: string, job: Job | undefined): void {
     if (!this.#isOn) return;
     this.#reviewLater();
-    if (job?.running) this.#settle(key);
+    if (job?.running) void this.#settle(key);
     else if (job?.nextAt) this.#setAlarm(job.nextAt);
     this.#offer(key);
   }
 
   messageSettled(key: string): void {
-    if (this.#unsettled.has(key)) this.#settle(key);
+    if (this.#unsettled.has(key)) void this.#settle(key);
   }
 
   follow(key: string, snapshot: SnapshotData): void {
@@ -152,13 +157,28 @@ export class Scheduler {
     if (this.#isOn) this.#startMore();
   }
 
-  #settle(key: string): void {
-    const { jobs } = this.ports.stores.ofSession(key);
+  /** One at a time in a session, or the same end would be logged and requested again while it is being stored. */
+  async #settle(key: string): Promise<void> {
     this.#unsettled.add(key);
-    this.runner
-      .settle(key)
-      .then(() => this.#isOn && jobs.runningIn(key).length === 0 && this.#unsettled.delete(key))
-      .catch((error: unknown) => this.#complain("record the end of a job's run", error));
+    if (this.#settling.has(key)) return void this.#settling.set(key, true);
+    try {
+      do {
+        this.#settling.set(key, false);
+        await this.runner.settle(key);
+      } while (this.#isOn && this.#settling.get(key));
+      if (this.#isOn && this.ports.stores.ofSession(key).jobs.runningIn(key).length === 0) this.#unsettled.delete(key);
+    } catch (error) {
+      this.#complain("record the end of a job's run", error);
+    }
+    this.#settling.delete(key);
+  }
+
+  /** A gateway of a cluster sees a partition's jobs only once it has taken it up, which is after its start. */
+  #holdsOldHeartbeat(): boolean {
+    const { setups, holdsJobsOf } = this.ports;
+    const wanted = heartbeatsOf(setups.current.config).map(({ sessionKey }) => sessionKey);
+    const stored = this.#read(({ jobs }) => jobs.heartbeats());
+    return stored.some(({ sessionKey }) => !wanted.includes(sessionKey) && holdsJobsOf(sessionKey));
   }
 
   #followHeartbeats(): void {
