@@ -73,6 +73,7 @@ export class Commits {
     const values: Named[] = [];
     for (const [scope, touched] of changed) {
       const copy = this.ports.replica.copyOf(scope);
+      // Whoever takes the partition has to know when its jobs fall due.
       const hasJobs = jobsOfScope(scope) !== undefined;
       const isBusy = !hasJobs && copy.isBusy(ownerOfScope(scope));
       busy[isBusy || hasJobs ? "add" : "delete"](scope);

@@ -108,12 +108,9 @@ export class Holding extends EventEmitter {
   async #claim(scopes: string[]): Promise<void> {
     this.ended.signal.throwIfAborted();
     const { replica } = this.ports;
-    // Its jobs come first: a session that is claimed may be written, and so may they.
-    await replica.pull(
-      scopes.flatMap((scope) => jobsScopeOf(scope, replica.partitions) ?? []),
-      this.epoch,
-    );
-    await replica.pull([...scopes, ...scopes.map(roomOf)], this.epoch);
+    // Scopes are claimed in order. Jobs come first: once a session is claimed, its decisions may write them.
+    const jobs = scopes.flatMap((scope) => jobsScopeOf(scope, replica.partitions) ?? []);
+    await replica.pull([...jobs, ...scopes, ...scopes.map(roomOf)], this.epoch);
     this.ended.signal.throwIfAborted();
   }
 

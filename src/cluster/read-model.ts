@@ -2,7 +2,14 @@ import type { Copy } from "../../storage/replica/copy.ts";
 import { readMembership, updateMembership } from "../../storage/replica/membership.ts";
 import { type Cancel, sleep } from "../clock.ts";
 import type { Reader } from "../decisions/decision.ts";
-import { jobsOfScope, jobsScope, usageOfScope, usageScope } from "../decisions/scope-keys.ts";
+import {
+  agentOfScope,
+  jobsOfAgent,
+  jobsOfScope,
+  jobsScope,
+  usageOfScope,
+  usageScope,
+} from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
 import type { HostPorts } from "../host/host.ts";
 import { announce } from "./announcer.ts";
@@ -95,8 +102,10 @@ export class ReadModel implements Reader {
     const isWanted = (partition: string): boolean => isWhole || held.includes(partition);
     // A monthly budget reads the usage of earlier days, which nothing follows.
     const isUsage = (scope: string): boolean => usageOfScope(scope) !== undefined;
+    const isFollowed = (scope: string): boolean =>
+      this.#followers.has(jobsOfScope(scope) ? jobsOfAgent(agentOfScope(scope)) : scope);
     const isKept = (scope: string): boolean =>
-      isWanted(replica.partitionOf(scope)) || this.#followers.has(scope) || isUsage(scope);
+      isWanted(replica.partitionOf(scope)) || isFollowed(scope) || isUsage(scope);
     const versions = this.#versions;
     for (const partition of versions.keys()) if (!isWanted(partition)) versions.delete(partition);
     for (const scope of isWhole ? [] : replica.copies().flatMap((copy) => copy.scopes("all")))

@@ -5,6 +5,7 @@ import { BLANK, HEAD, type Head, type Page } from "../../storage/replica/pages.t
 import type { RowChange } from "../../storage/replica/tables.ts";
 import { pagesLacking, unpack, type Unpacking } from "../../storage/replica/unpack.ts";
 import { getOrCreate, oncePer } from "../config/setting.ts";
+import { jobsOfScope } from "../decisions/scope-keys.ts";
 import type { Stores } from "../decisions/stores.ts";
 import { pageName, partitionOf } from "./protocol.ts";
 import type { Restate } from "./restate.ts";
@@ -77,7 +78,9 @@ export class Replica extends EventEmitter<Record<string, [replaced: RowChange[]]
     for (const scope of scopes) {
       const head = (await heads.next()).value ?? { ...BLANK, rows: [] };
       const pages = pagesLacking(this.copyOf(scope), scope, head);
-      loads.push({ scope, head, pages, epoch, replaced: this.listenerCount(scope) ? [] : undefined });
+      // A partition's jobs may never hold still for as long as it takes to read them.
+      const isLoose = epoch === null && jobsOfScope(scope) !== undefined;
+      loads.push({ scope, head, pages, epoch, isLoose, replaced: this.listenerCount(scope) ? [] : undefined });
     }
     const names = loads.flatMap(({ scope, pages }) => pages.map((page) => pageName(scope, page)));
     const pages = this.values<Page>(partition, names);

@@ -36,6 +36,8 @@ const PARTITIONS_AT_ONCE = 4;
 const COMMIT_BYTES = MESSAGE_BYTES / 4;
 const NUMBERED_TABLES = ["messages", "journal", "transcript", "outbox", "tasks"];
 const VERSION = 1;
+/** Each run rewrites its job's page twice and makes the row longer, so these get the size of a merged page. */
+const JOBS_PAGE_BYTES = PAGE_BYTES / 4;
 
 export interface Uploaded {
   sessions: number;
@@ -46,6 +48,7 @@ interface Source {
   scope: string;
   read: ReturnType<typeof rowReader>;
   isBusy: boolean;
+  pageBytes?: number;
 }
 
 function* rowsOf({ scope, read }: Source, counts: Uploaded): Generator<RowChange> {
@@ -63,7 +66,7 @@ function* valuesOf(sources: Source[], counts: Uploaded): Generator<Named> {
   for (const source of sources) {
     const own: RowChange[] = [];
     let pages = 0;
-    for (const group of inGroups(rowsOf(source, counts), PAGE_BYTES)) {
+    for (const group of inGroups(rowsOf(source, counts), source.pageBytes ?? PAGE_BYTES)) {
       own.push(...group.filter(({ table }) => table === "sessions"));
       const rows = group.filter(({ table }) => table !== "sessions");
       if (rows.length > 0) yield [pageName(source.scope, ++pages), { version: VERSION, rows }];
@@ -77,7 +80,12 @@ function jobSources({ db, jobs }: AgentStore, partitions: number): Source[] {
   const byScope = new Map<string, string[]>();
   for (const { id, sessionKey } of jobs.owners())
     getOrCreate(byScope, jobsScopeOf(sessionKey, partitions) ?? "", () => []).push(id);
-  return [...byScope].map(([scope, ids]) => ({ scope, read: () => jobRows(db, ids), isBusy: true }));
+  return [...byScope].map(([scope, ids]) => ({
+    scope,
+    read: () => jobRows(db, ids),
+    isBusy: true,
+    pageBytes: JOBS_PAGE_BYTES,
+  }));
 }
 
 /** Stores all that the databases in `folder` hold. It overwrites what an upload that broke off has left. */

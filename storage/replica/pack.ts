@@ -6,6 +6,7 @@ import type { RowChange } from "./tables.ts";
 const HEAD_BYTES = { busy: 32 * 1024, atRest: 2 * 1024 };
 /** So many small pages become one, or a long session would be slow to read. */
 const MERGED_AT = 16;
+const SMALL_BYTES = 16 * 1024;
 const CHANGES_KEPT = 16;
 
 /** By number, with `null` for one that is gone. The head comes last, as it names the others. */
@@ -30,7 +31,9 @@ export function pack(copy: Copy, scope: string, touched: Set<number>, version: n
     if (layout.pages - layout.merged < MERGED_AT) layout.pages++;
     else {
       others.push(...rowsIn(layout.merged + 1, layout.pages));
-      layout.pages = ++layout.merged;
+      layout.pages = layout.merged + 1;
+      // If most of their rows have gone, as jobs do, it is merged again. Otherwise empty pages would pile up.
+      if (sizeOf(others) > SMALL_BYTES) layout.merged++;
     }
     copy.place(scope, others, layout.pages);
     dirty.add(layout.pages);

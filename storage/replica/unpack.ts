@@ -9,6 +9,8 @@ export interface Unpacking {
   pages: number[];
   /** With one, the scope is held from now on. */
   epoch: number | null;
+  /** Its rows need not agree with each other, so a page may be newer than the head. The next pull reads that again. */
+  isLoose?: boolean;
   /** If it is given, it gets each row that is written, as it was before. */
   replaced?: RowChange[];
 }
@@ -23,10 +25,11 @@ export function pagesLacking(copy: Copy, scope: string, head: Head): number[] {
 
 /**
  * Brings the copy of a scope up to a head. It takes those pages from `next` one by one, since all might not fit in
- * memory. Returns false if the scope's holder has rewritten one since the head was read.
+ * memory. Returns false if the scope's holder has rewritten one since the head was read, or for a loose
+ * scope, has merged one into another.
  */
 export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promise<Page | null>): Promise<boolean> {
-  const { scope, head, pages, epoch, replaced } = unpacking;
+  const { scope, head, pages, epoch, isLoose, replaced } = unpacking;
   const { rows: _rows, ...layout } = head;
   const seen = new Set<string>();
   const write = (number: number, { rows }: Page): void => {
@@ -38,10 +41,11 @@ export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promi
   let isWhole = true;
   for (const number of pages) {
     const page = await next();
-    if (!page || page.version > head.version) isWhole = false;
+    if (!page || (page.version > head.version && !isLoose)) isWhole = false;
     else copy.db.atomically(() => write(number, page));
   }
-  if (!isWhole) return false;
+  // A loose scope keeps what it has got, so that the next try reads only what has changed.
+  if (!isWhole && !isLoose) return false;
   copy.db.atomically(() => {
     write(HEAD, head);
     const rewritten = [HEAD, ...pages].flatMap((page) => copy.keysIn(scope, page));
@@ -50,5 +54,5 @@ export async function unpack(copy: Copy, unpacking: Unpacking, next: () => Promi
     copy.write(scope, gone);
     copy.setMark(scope, { layout, epoch });
   });
-  return true;
+  return isWhole;
 }
