@@ -1,6 +1,7 @@
 import { isFinal } from "../../machines/fate.ts";
 import { recordingOf, replay } from "../../src/operator/replay.ts";
 import { AgentStore } from "../../storage/agent/store.ts";
+import { createJobChecks } from "./job-checks.ts";
 import { AGENTS, APPROVER, GUEST } from "./scenario.ts";
 import { createTaskChecks } from "./task-checks.ts";
 
@@ -18,6 +19,7 @@ export function createChecks(world, rules, stateDir) {
   const [stored, consumed, executed, shown] = [new Set(), new Set(), new Set(), new Set()];
   const [chunks, arrivals, latest] = [new Map(), new Map(), new Map()];
   const tasks = createTaskChecks(world, stores, expect);
+  const jobs = createJobChecks(stores, expect);
   const isReviewed = ({ chat }) => rules.hasStaff && chat?.isReviewed;
   let hasNews = false;
 
@@ -31,7 +33,9 @@ export function createChecks(world, rules, stateDir) {
   }
 
   const ROWS = {
-    messages({ agentId }, { platform_id: id, fate }) {
+    messages(store, row) {
+      const [{ agentId }, { platform_id: id, fate }] = [store, row];
+      if (id === null) return jobs.started(store, row);
       if (fate === "duplicate") return;
       expect(!stored.has(`${agentId}/${id}`), "no message is consumed twice", `${id} was admitted again`);
       stored.add(`${agentId}/${id}`);
@@ -50,6 +54,8 @@ export function createChecks(world, rules, stateDir) {
         tasks.kept(key, written.get(id));
       }
       if (role === "marker") return;
+      const scheduled = jobs.turnOf(agentId, entry);
+      if (scheduled) return void turns.set(key, { key, chat: scheduled.chat, scheduled });
       const said = entry.said.map(({ text }) => written.get(text));
       const [{ chat }] = said;
       const strays = textOf(entry)
@@ -104,7 +110,9 @@ export function createChecks(world, rules, stateDir) {
     const finals = rows
       .map(({ entry }) => JSON.parse(entry))
       .filter(({ content, unsent }) => content.length === 1 && unsent !== "discarded");
-    const owed = finals.flatMap((entry) => wordsIn(textOf(entry))).filter((word) => !words.get(word).turn.isPrivate);
+    // A scheduled turn that has posted with the tool keeps its final to itself.
+    const isOwed = ({ turn }) => !turn.isPrivate && !turn.scheduled?.hasPosted;
+    const owed = finals.flatMap((entry) => wordsIn(textOf(entry))).filter((word) => isOwed(words.get(word)));
     expect(
       owed.every((word) => shown.has(word)),
       "an answered message got its whole answer",
@@ -141,6 +149,7 @@ export function createChecks(world, rules, stateDir) {
     lastTypingAt: 0,
     stores,
     tasks,
+    jobs,
 
     violated(rule, detail) {
       checks.violation ??= { rule, detail };
@@ -163,6 +172,7 @@ export function createChecks(world, rules, stateDir) {
         }
       }
       tasks.caughtUp();
+      jobs.caughtUp();
     },
 
     acknowledged({ id }) {
@@ -217,6 +227,7 @@ export function createChecks(world, rules, stateDir) {
         expect(isRight, "no reply goes to the wrong place", `${word} of chat ${chat.index} went to ${accountId}/${to}`);
         expect(kind === "tool" || !turn.isPrivate, "no private text is sent", word);
         if (isReviewed(turn)) tasks.requested(word);
+        if (kind === "tool" && turn.scheduled) turn.scheduled.hasPosted = true;
       }
     },
 
@@ -241,6 +252,7 @@ export function createChecks(world, rules, stateDir) {
     atRest(gateway, platform) {
       expect(platform.isDrained(), "everything is idle in the end", "messages are unacknowledged");
       tasks.atRest();
+      jobs.atRest();
       stores.forEach(checkAtRest);
       for (const [{ store, id }, count] of arrivals) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;

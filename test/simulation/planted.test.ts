@@ -13,17 +13,10 @@ import { Deliveries } from "../../src/outbound/deliveries.ts";
 import { Messages } from "../../storage/agent/messages.ts";
 import { Transcript } from "../../storage/agent/transcript.ts";
 import { simulateLoad } from "./load.ts";
+import { plant } from "./plant.ts";
 import { simulate, simulateStaff } from "./simulate.ts";
 
 const { actions, guards } = sessionMachine.implementations;
-
-/** Replaces a method or guard with one that is given the real one first. */
-function plant(object, name, replacement) {
-  const real = object[name];
-  vi.spyOn(object, name).mockImplementation(function (...values) {
-    return replacement.call(this, (...changed) => real.apply(this, changed), ...values);
-  });
-}
 
 const BUGS = [
   [

@@ -33,6 +33,8 @@ export const CROWD = Array.from({ length: 40 }, (_, index) => ({
 
 export const APPROVER = { ...direct("plain", "default", "approver"), agents: ["main"], index: -1 };
 
+export const HEARTBEAT_CHAT = CHATS[3];
+
 /** What stays the same through one simulation, so that the checks can rely on it. */
 export function chooseRules({ pick }) {
   return {
@@ -70,6 +72,9 @@ export function chooseConfig({ pick }, rules) {
         blockStreamingChunk: { minChars: 20, maxChars: 60 },
         blockStreamingCoalesce: { minChars: 20, idleMs: 100 },
         compaction: { keepRecentTokens: 200 },
+        ...(rules.hasHeartbeats && {
+          heartbeat: { every: "15s", target: HEARTBEAT_CHAT.channel, to: HEARTBEAT_CHAT.peer.id },
+        }),
       },
       entries: Object.fromEntries(AGENTS.map((id) => [id, {}])),
     },

@@ -1,6 +1,7 @@
 import { Driver } from "../../src/actors/driver.ts";
 import { createAgent } from "./agent.ts";
 import { createChecks } from "./checks.ts";
+import { startJobs } from "./jobs.ts";
 import { createPlatform } from "./platform.ts";
 import { newStateDir, play } from "./play.ts";
 import { startProcess } from "./process.ts";
@@ -9,16 +10,17 @@ import { startStaff } from "./staff.ts";
 import { createWorld } from "./world.ts";
 
 const MESSAGES = 120;
+const MESSAGES_BESIDE_JOBS = 50;
 /** How long a healthy world gets to finish what the faults left behind. */
 const SETTLE_MS = 30 * 60_000;
-/** A session that waits for a person sleeps, and so waits out each hour by which the clock was set back. */
-const SETTLE_WITH_STAFF_MS = 12 * 3_600_000;
+/** A job, and a session that sleeps until a person answers, wait out each hour by which the clock was set back. */
+const LONG_SETTLE_MS = 12 * 3_600_000;
 
 /** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
-export async function simulate(seed, { hasStaff = false } = {}) {
+export async function simulate(seed, { hasStaff = false, hasJobs = false } = {}) {
   const stateDir = newStateDir();
   const world = createWorld(seed);
-  const rules = { ...chooseRules(world), hasStaff };
+  const rules = { ...chooseRules(world), hasStaff, hasHeartbeats: hasJobs };
   const checks = createChecks(world, rules, stateDir);
   const [platform, agentFor] = [createPlatform(world, checks), createAgent(world, checks, rules)];
   let rawConfig = chooseConfig(world, rules);
@@ -69,10 +71,11 @@ export async function simulate(seed, { hasStaff = false } = {}) {
     if (world.fault("flood", 0.003)) for (let nth = 1; nth <= 30; nth++) world.after(nth * 300, () => post(chat));
     world.after(world.below(2000), operate);
     const next = world.random() < 0.6 ? chat : world.pick(CHATS);
-    if (count < MESSAGES) return world.after(world.below(world.pick([20, 1000, 6000])), () => write(count + 1, next));
+    if (count < (hasJobs ? MESSAGES_BESIDE_JOBS : MESSAGES))
+      return world.after(world.below(world.pick([20, 1000, 6000])), () => write(count + 1, next));
     return world.after(10_000, () => {
       world.hasFaults = false;
-      world.at((endsAt = world.now() + (hasStaff ? SETTLE_WITH_STAFF_MS : SETTLE_MS)), () => {});
+      world.at((endsAt = world.now() + (hasStaff || hasJobs ? LONG_SETTLE_MS : SETTLE_MS)), () => {});
     });
   }
 
@@ -84,15 +87,23 @@ export async function simulate(seed, { hasStaff = false } = {}) {
     return effects;
   };
 
+  function endHeartbeats() {
+    rules.hasHeartbeats = false;
+    changeConfig();
+    process.reload(rawConfig);
+  }
+
   function start() {
     boot();
     write(1, CHATS[0]);
     if (hasStaff) startStaff(world, checks, { write: post, process: () => process });
+    if (hasJobs) startJobs(world, checks.jobs, { endHeartbeats, process: () => process });
   }
 
   const script = { start, endsAt: () => endsAt, process: () => process };
   try {
-    return { seed, ...(await play({ stateDir, world, checks, platform }, script)), outcomes: checks.tasks.outcomes };
+    const result = await play({ stateDir, world, checks, platform }, script);
+    return { seed, ...result, outcomes: checks.tasks.outcomes, scheduled: checks.jobs.counts };
   } finally {
     Driver.prototype.send = send;
   }
@@ -100,6 +111,9 @@ export async function simulate(seed, { hasStaff = false } = {}) {
 
 /** The same with people who approve calls, review replies and take chats over. */
 export const simulateStaff = (seed) => simulate(seed, { hasStaff: true });
+
+/** The same with jobs and heartbeats, in sessions of their own and in people's. */
+export const simulateJobs = (seed) => simulate(seed, { hasJobs: true });
 
 export function describeViolation({ seed, steps, violation }) {
   return (
