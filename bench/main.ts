@@ -1,4 +1,4 @@
-// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [soak]
+// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [schedules] [soak]
 // [cluster] [shapes] [join] [failover] start Restate, which needs Linux namespaces, so they run only when named.
 // OPENCLAW_BIN adds OpenClaw to `speed`. BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
 import { availableParallelism, cpus, loadavg } from "node:os";
@@ -9,10 +9,24 @@ import { budgets } from "./growth/budgets.ts";
 import { backlog, fairness } from "./growth/fairness.ts";
 import { images } from "./growth/images.ts";
 import { flood, runs, soak } from "./growth/load.ts";
+import { schedules } from "./growth/schedules.ts";
 import { sessions, transcript } from "./growth/stored.ts";
 import { speed } from "./speed.ts";
 
-const USUAL = { speed, sessions, transcript, runs, flood, fairness, backlog, images, approvals, budgets, soak };
+const USUAL = {
+  speed,
+  sessions,
+  transcript,
+  runs,
+  flood,
+  fairness,
+  backlog,
+  images,
+  approvals,
+  budgets,
+  schedules,
+  soak,
+};
 const BENCHMARKS = { ...USUAL, ...ON_RESTATE };
 const options = { repeats: { type: "string", default: "3" }, quick: { type: "boolean", default: false } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });

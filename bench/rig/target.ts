@@ -79,6 +79,7 @@ export function createTarget(name, { home, configFile, stateDir, probed, heapMb 
     hasEnded: () => child.exitCode !== null || child.signalCode !== null,
     signal: (signal) => child.kill(signal),
     usage: () => usageOf(child.pid),
+    peakRssMb: () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
     async probe({ collect = true } = {}) {
       child.send({ collect });
       return (await once(child, "message"))[0];
