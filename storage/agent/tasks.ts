@@ -1,6 +1,7 @@
 import type { Address, Peer } from "../../machines/message.ts";
 import type { Json } from "../../machines/transcript.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
+import type { Trigger } from "./messages.ts";
 
 /** A conversation, as people know it and as it is reached. */
 export interface Chat {
@@ -30,6 +31,8 @@ export interface Approval extends Common {
   callId: string;
   arguments: Json;
   expiresAt: number;
+  /** What began the turn, if nobody typed it. */
+  trigger?: Pick<Trigger, "kind" | "name">;
 }
 
 /** A reply that is held until a person has seen it. */

@@ -34,7 +34,10 @@ export function askApproval(scope: Scope, effect: EffectOf<"askApproval">, ports
   const { lead, asker, callId, policyKey: key, expiresAt } = effect;
   const call = requestedCalls(scope.lastEntry("assistant")).find(({ id }) => id === callId);
   if (!call) throw new Error(`The call ${callId} is not in the transcript`);
-  const facts = { tool: call.name, callId, arguments: call.arguments, expiresAt };
+  const began = scope.contentOf(asker).prompt?.trigger;
+  // A reminder's name may be its sender's words.
+  const trigger = began && { kind: began.kind, name: began.kind === "reminder" ? undefined : began.name };
+  const facts = { tool: call.name, callId, arguments: call.arguments, expiresAt, trigger };
   const task: Approval = { kind: "approval", ...newTask(scope, effect.task, asker), ...facts };
   saveTask(scope, task);
   setFate(scope, lead, { fate: "running", reason: `its call of ${call.name} waits for approval ${task.code}`, key });

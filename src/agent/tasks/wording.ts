@@ -1,5 +1,6 @@
 import type { Json } from "../../../machines/transcript.ts";
-import type { Chat, Task } from "../../../storage/agent/tasks.ts";
+import type { Approval, Chat, Task } from "../../../storage/agent/tasks.ts";
+import { WEBCHAT } from "../../routing/subject.ts";
 import { oneLine } from "../framing/escape.ts";
 
 // How a task is put to people.
@@ -7,6 +8,7 @@ import { oneLine } from "../framing/escape.ts";
 /** Characters that do not show, or that change how their neighbours do, and what would end a code block. */
 const DECEPTIVE = /(?![\n ])[\p{C}\p{Z}\p{DI}]|`(?=``)/gu;
 const LONGEST_NAME = 60;
+const LONGEST_TRIGGER_NAME = 200;
 
 const escaped = (text: string): string =>
   text
@@ -19,8 +21,10 @@ export function exactArguments(args: Json): string {
   return JSON.stringify(args, null, 2).replace(DECEPTIVE, escaped);
 }
 
+const plainName = (name: string, longest: number): string => oneLine(name.replace(/\p{Bidi_C}/gu, ""), longest);
+
 const named = (name: string | undefined, id: string): string =>
-  name ? `${oneLine(name.replace(/\p{Bidi_C}/gu, ""), LONGEST_NAME)} (${id})` : id;
+  name ? `${plainName(name, LONGEST_NAME)} (${id})` : id;
 
 export const personInWords = (channel: string, { id, name }: NonNullable<Task["sender"]>): string =>
   named(name, `${channel}:${id}`);
@@ -30,10 +34,20 @@ export function chatInWords({ address, peer, label }: Pick<Chat, "address" | "pe
   return named(label, `${address.channel}:${peer.id}${thread}`);
 }
 
-/** Who led to it, and in which room. */
-export function originInWords({ chat, sender }: Pick<Task, "chat" | "sender">): string {
-  if (!sender) return `a schedule or webhook, for ${chatInWords(chat)}`;
-  const person = personInWords(chat.address.channel, sender);
+/** Such as `the job "report"`. */
+export function triggerInWords({ kind, name }: NonNullable<Approval["trigger"]>): string {
+  const what = kind === "wake" ? "wake webhook" : kind;
+  return name ? `the ${what} ${JSON.stringify(plainName(name, LONGEST_TRIGGER_NAME))}` : `a ${what}`;
+}
+
+/** Who or what led to it, and in which room. */
+export function originInWords({ chat, sender, trigger }: Pick<Approval, "chat" | "sender" | "trigger">): string {
+  const { channel, to } = chat.address;
+  if (!sender) {
+    const what = trigger ? triggerInWords(trigger) : "a schedule or webhook";
+    return channel === WEBCHAT ? what : `${what}, which answers to ${channel}:${to}`;
+  }
+  const person = `${trigger ? `${triggerInWords(trigger)} set by ` : ""}${personInWords(channel, sender)}`;
   return chat.peer.kind === "direct" ? person : `${person} in ${chatInWords(chat)}`;
 }
 
