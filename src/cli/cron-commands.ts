@@ -7,8 +7,10 @@ const load = (): Promise<typeof import("./commands/cron.ts")> => import("./comma
 function addAddCommand(cron: Command): void {
   reportingCommand(cron, "add", "schedule a turn")
     .alias("create")
+    .argument("[when]", 'in place of a flag: "0 9 * * 1-5", "every 1h", 20m or 2030-01-31T09:00')
+    .argument("[message]", "in place of --message")
     .requiredOption("--name <name>", "what to call it")
-    .requiredOption("--message <text>", "what the model is asked; - reads it from standard input")
+    .option("--message <text>", "what the model is asked; - reads it from standard input")
     .option("--disabled", "do not run it until it is enabled")
     .optionsGroup("When, by one of the first three:")
     .option("--at <time>", "once, at a time such as 2030-01-31T09:00 or after a wait such as 20m")

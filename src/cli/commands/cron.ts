@@ -4,6 +4,7 @@ import { UsageError, UserError } from "../../errors.ts";
 import { loadInstallation } from "../../installation.ts";
 import { jobDetails, jobNamed, jobPage, jobQuery } from "../../operator/jobs/reading.ts";
 import { type JobOptions, jobOptions } from "../../operator/jobs/request.ts";
+import type { ScheduleRequest } from "../../rules/schedule.ts";
 import { addedInWords, detailsInWords, pageInWords, timeInWords, titleOf } from "../job-text.ts";
 import { operate, operateAndTell } from "../operate.ts";
 import { EXIT, printProgress, report, type ReportOptions } from "../output.ts";
@@ -15,7 +16,8 @@ const NO_GATEWAY = "No gateway is running, so nothing runs until you start one w
 const NO_JOBS =
   'There are no jobs. To add one: chartroom cron add --name brief --cron "0 9 * * *" --message "Plan my day."';
 
-type AddOptions = ReportOptions & Omit<JobOptions, "agentId" | "accountId"> & { agent?: string; account?: string };
+type AddOptions = ReportOptions &
+  Partial<Omit<JobOptions, "agentId" | "accountId">> & { agent?: string; account?: string };
 type ListOptions = ReportOptions & { agent?: string; failing?: boolean; limit: number; offset?: number };
 
 const FIELDS = Object.keys(jobOptions.shape);
@@ -51,9 +53,29 @@ function withGateway<T extends object>({
   return { ...result, warnings: isRunning ? warnings : [NO_GATEWAY, ...warnings] };
 }
 
-export async function add(options: AddOptions): Promise<void> {
-  const message = await textOf([options.message]);
-  const given = Object.entries({ ...options, message, agentId: options.agent, accountId: options.account });
+/** The flag that a schedule without one stands for. */
+function scheduleOf(when: string): ScheduleRequest {
+  const [, every] = /^\s*every\s+(.*)/is.exec(when) ?? [];
+  if (every !== undefined) return { every };
+  return /[*@]/.test(when) || when.trim().split(/\s+/).length >= 5 ? { cron: when } : { at: when };
+}
+
+export async function add(when: string | undefined, text: string | undefined, options: AddOptions): Promise<void> {
+  if (when !== undefined && (options.at ?? options.every ?? options.cron) !== undefined)
+    throw new UsageError(
+      `A flag gives the schedule, so ${JSON.stringify(when)} is left over. A text goes in --message.`,
+    );
+  if (text !== undefined && options.message !== undefined)
+    throw new UsageError("--message: the text is given after the schedule too. Give it once.");
+  const message = await textOf([text ?? options.message ?? ""]);
+  const schedule = when === undefined ? {} : scheduleOf(when);
+  const given = Object.entries({
+    ...options,
+    ...schedule,
+    message,
+    agentId: options.agent,
+    accountId: options.account,
+  });
   const { data, error } = jobOptions.safeParse(Object.fromEntries(given.filter(([field]) => FIELDS.includes(field))));
   if (error)
     throw new UsageError(error.issues.map((one) => `${flagOf(String(one.path[0]))}: ${one.message}`).join("\n"));
