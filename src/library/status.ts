@@ -3,19 +3,18 @@ import type { Gateway } from "../gateway.ts";
 import {
   type Backlog,
   backlogIn,
-  type HeartbeatStatus,
-  heartbeatStatuses,
   isHealthy,
   type LiveStatus,
   liveStatus,
+  type ScheduleStatus,
+  scheduleStatus,
   storageStatus,
 } from "../operator/status.ts";
 
 /** What `chartroom status` shows. */
-export interface Status extends LiveStatus, Backlog {
+export interface Status extends LiveStatus, Backlog, ScheduleStatus {
   /** It is `degraded` while a channel, a model or the storage is in trouble. */
   state: "healthy" | "degraded";
-  heartbeats: HeartbeatStatus[];
 }
 
 export async function statusOf({ host, stores, live, setups, outages }: Gateway): Promise<Status> {
@@ -24,6 +23,6 @@ export async function statusOf({ host, stores, live, setups, outages }: Gateway)
   const backlog = host.isFailing ? count() : await host.reader.read("all", count);
   const storage = storageStatus(host.isFailing, stores.health.faults());
   const status = liveStatus(live.getSnapshot().context, setups.current.runtime, storage, outages.list());
-  const heartbeats = heartbeatStatuses(setups.current.config);
-  return structuredClone({ state: isHealthy(status) ? "healthy" : "degraded", ...status, ...backlog, heartbeats });
+  const schedules = scheduleStatus(setups.current.config);
+  return structuredClone({ state: isHealthy(status) ? "healthy" : "degraded", ...status, ...backlog, ...schedules });
 }

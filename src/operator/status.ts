@@ -61,6 +61,17 @@ export function heartbeatStatuses(config: Config): HeartbeatStatus[] {
   return heartbeatsOf(config).map(({ agentId, everyMs, key }) => ({ agentId, every: formatDuration(everyMs), key }));
 }
 
+export interface ScheduleStatus {
+  heartbeats: HeartbeatStatus[];
+  /** `cron.enabled`. */
+  runsJobs: boolean;
+}
+
+export const scheduleStatus = (config: Config): ScheduleStatus => ({
+  heartbeats: heartbeatStatuses(config),
+  runsJobs: runsJobs(config),
+});
+
 export function agentStatuses(config: Config, runtime: Runtime): AgentStatus[] {
   return agentIds(config).map((id) => ({
     id,

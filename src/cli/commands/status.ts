@@ -16,13 +16,12 @@ import {
   agentStatuses,
   type Backlog,
   backlogIn,
-  type HeartbeatStatus,
-  heartbeatStatuses,
   isHealthy,
   type LiveStatus,
+  type ScheduleStatus,
+  scheduleStatus,
 } from "../../operator/status.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
-import { runsJobs } from "../../rules/schedule.ts";
 import { publishedAddress } from "../../server/address-file.ts";
 import { catchUpOrWarn } from "../catch-up.ts";
 import { authorization, findGateway, secretRefused } from "../client.ts";
@@ -36,6 +35,7 @@ type Health = "healthy" | "degraded" | "unresponsive" | "stopped";
 
 interface Status
   extends
+    ScheduleStatus,
     Backlog,
     Pick<LiveStatus, "version" | "storageFailing" | "storageFaults" | "channels" | "agents" | "outages"> {
   state: Health;
@@ -47,9 +47,6 @@ interface Status
   pairingRequests: Record<string, number>;
   /** The file with the messages that a damaged database could not take, if there is one. */
   unstoredMessages: string | null;
-  heartbeats: HeartbeatStatus[];
-  /** `cron.enabled`. */
-  runsJobs: boolean;
 }
 
 const EXIT_CODES = { healthy: EXIT.ok, degraded: EXIT.failed, unresponsive: EXIT.failed, stopped: EXIT.stopped };
@@ -155,8 +152,7 @@ async function gather(options: StateOptions): Promise<Status> {
     agents,
     outages,
     ...stored,
-    heartbeats: heartbeatStatuses(installation.config),
-    runsJobs: runsJobs(installation.config),
+    ...scheduleStatus(installation.config),
     unstoredMessages: existsSync(unstoredFile(stateDir)) ? unstoredFile(stateDir) : null,
   };
 }
