@@ -23,7 +23,7 @@ export type Taken =
   | { outcome: "queued" | "coalesced"; sessionKey: string; id: number }
   /** Its key has been used before. */
   | ({ outcome: "repeated" } & KeyedCall)
-  | { outcome: "full" };
+  | { outcome: "full"; where: "session" | "gateway" };
 
 class SessionFull extends Error {}
 
@@ -36,12 +36,16 @@ export function findCall(scope: Scope, { key }: { key: string }): Taken | undefi
 function keepNote(scope: Scope, call: Call, ports: SessionPorts): number {
   const { message } = call;
   const verdict = { fate: "history", reason: "it is kept as context for its session's next turn" } as const;
-  const { id } = addMessage(scope, { message, prompt: promptOf(call, ports) }, verdict);
-  const { channel, peer, Body: text } = message;
-  const line = { messageId: id, channel, peerId: peer.id, sender: "webhook", text };
+  const stored = addMessage(scope, { message, prompt: promptOf(call, ports) }, verdict);
+  const { channel, Body: text } = message;
+  // A run under way is shown only its own chat's lines, so this one is of no chat.
+  const line = { messageId: stored.id, channel, peerId: "", sender: "webhook", text };
   freshen(scope, ports.setups.current, message);
-  appendEntry(scope, null, { role: "marker", side: "user", text: `${NOTE_MARKER}\n${quotedLines(text)}`, line });
-  return id;
+  const framed = `${NOTE_MARKER}\n${quotedLines(text)}`;
+  const entryId = appendEntry(scope, null, { role: "marker", side: "user", text: framed, line });
+  const state = scope.messageState(stored.id);
+  if (state) scope.updateMessage(state, { entryId });
+  return stored.id;
 }
 
 /** Nothing if the session is too full for any message, and would drop it at once. */
@@ -77,5 +81,5 @@ export function takeCall(scope: Scope, call: Call, ports: SessionPorts): Taken {
   const { config, channels } = ports.setups.current;
   const { cap } = queueSettings(config, channel, channels.traits(channel), scope.session()?.overrides ?? {}, {});
   const id = waiting.length < cap ? (call.isNote ? keepNote : queueTurn)(scope, call, ports) : undefined;
-  return id === undefined ? { outcome: "full" } : { outcome: "queued", sessionKey, id };
+  return id === undefined ? { outcome: "full", where: "session" } : { outcome: "queued", sessionKey, id };
 }

@@ -20,8 +20,6 @@ import { httpProblem } from "./problems.ts";
 import { type Env, idempotencyHeader, jsonOf, type RequestContext } from "./requests.ts";
 import type { TurnWebhooks } from "./turn-webhooks/endpoints.ts";
 
-export { describeProblem } from "./problems.ts";
-
 const ASSETS = {
   "/": ["index.html", "text/html"],
   "/main.js": ["main.js", "text/javascript"],

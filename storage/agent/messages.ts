@@ -153,7 +153,7 @@ const SPOKEN = "coalesce(message ->> '$.attachments[0].transcript.text', '')";
 
 const DREW_REPLY = "EXISTS (SELECT 1 FROM outbox WHERE turn = messages.id AND kind NOT IN ('forward', 'aside'))";
 const IS_REFUSAL = "fate IN ('refused', 'duplicate')";
-const IS_CALL = "prompt ->> 'origin' = 'webhook'";
+export const IS_CALL = "prompt ->> 'origin' = 'webhook'";
 const SENDER_ID = "message ->> '$.sender.id'";
 const IS_PERSONS = `NOT ${IS_REFUSAL} AND ${SENDER_ID} NOT NULL AND (message ->> '$.sender.isBot') IS NOT TRUE`;
 

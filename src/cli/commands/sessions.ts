@@ -28,6 +28,8 @@ function linesOf(entry: TranscriptEntry): string[] {
     case "marker": {
       const { line } = entry;
       if (!line) return [`gateway: ${entry.text}`];
+      // Only a webhook's note is of no chat.
+      if (line.peerId === "") return [`${line.sender} (for the next turn): ${line.text}`];
       const heard = `${line.channel}, ${line.isOverheard ? "overheard" : "taken over"}`;
       const place = line.messageId === undefined ? `to ${line.channel}:${line.peerId}` : heard;
       return [`${line.sender} (${place}): ${line.text}`];

@@ -3,20 +3,19 @@ import type { Job, Schedule } from "../../../storage/agent/jobs.ts";
 import type { ChangedJob } from "../../../visualizations/console/job-protocol.ts";
 import type { Setup } from "../../agent/setups.ts";
 import { newTaskCode } from "../../agent/tasks/tasks.ts";
-import { enabledAccounts } from "../../config/accounts.ts";
-import { normaliseAccountId } from "../../config/ids.ts";
 import type { Config } from "../../config/schema.ts";
 import { agentOfScope } from "../../decisions/scope-keys.ts";
 import { UserError } from "../../errors.ts";
-import { agentIdOfKey, canonicalKey, restOfKey } from "../../routing/parse-key.ts";
+import { agentIdOfKey } from "../../routing/parse-key.ts";
 import { mainSessionKey } from "../../routing/session-key.ts";
 import { FieldError, machineZone, readSchedule } from "../../rules/schedule.ts";
+import { sessionNamed } from "../../rules/turn-webhooks.ts";
 import { addJob } from "../../schedules/jobs.ts";
 import { lastRouteOf, reachableTarget } from "../../schedules/place.ts";
 import { modelNamed } from "../../schedules/plan.ts";
 import type { OperationPorts } from "../operation.ts";
 import { chosenAgent } from "../sessions.ts";
-import { inField } from "./fields.ts";
+import { inField, targetInFields } from "./fields.ts";
 import { switchedOff } from "./reading.ts";
 import type { JobOptions } from "./request.ts";
 import { jobView } from "./view.ts";
@@ -44,21 +43,7 @@ function sessionOf(config: Config, options: JobOptions, id: string): Pick<Job, "
   const agentId = owner === undefined ? chosen : inField("session", () => chosenAgent(config, owner));
   if (options.agentId !== undefined && agentId !== chosen)
     throw new FieldError("agentId", `the session ${name} belongs to the agent "${agentId}"`);
-  const rest = restOfKey(name);
-  const isMain = rest.toLowerCase() === "main";
-  return { sessionKey: isMain ? mainSessionKey(config, agentId) : canonicalKey(`agent:${agentId}:${rest}`) };
-}
-
-/** Which part of a target that cannot be reached is at fault. */
-function wrongField({ config, channels, env }: Setup, { channel, accountId }: JobOptions): string {
-  const name = channel?.toLowerCase() ?? "last";
-  const accounts = enabledAccounts(config, channels, env).filter((account) =>
-    ["last", account.channel, ...channels.traits(account.channel).prefixes].includes(name),
-  );
-  if (accounts.length === 0) return "channel";
-  return accountId === undefined || accounts.some(({ id }) => id === normaliseAccountId(accountId))
-    ? "to"
-    : "accountId";
+  return { sessionKey: sessionNamed(config, agentId, name) };
 }
 
 /** What the options leave out of a target comes from the first of `routes` that can supply it. */
@@ -73,7 +58,7 @@ function deliveryOf(setup: Setup, options: JobOptions, routes: Address[]): Job["
   try {
     return reachableTarget(setup, options, own);
   } catch {
-    return inField(wrongField(setup, options), () => reachableTarget(setup, options, main ?? own));
+    return targetInFields(setup, options, main ?? own);
   }
 }
 

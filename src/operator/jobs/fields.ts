@@ -1,5 +1,11 @@
+import type { Address } from "../../../machines/message.ts";
+import type { Setup } from "../../agent/setups.ts";
+import { enabledAccounts } from "../../config/accounts.ts";
+import { normaliseAccountId } from "../../config/ids.ts";
 import { UserError } from "../../errors.ts";
+import type { TargetRequest } from "../../routing/targets.ts";
 import { FieldError } from "../../rules/schedule.ts";
+import { reachableTarget } from "../../schedules/place.ts";
 
 /** Puts the name of a field before what `read` finds wrong. */
 export function inField<T>(field: string, read: () => T): T {
@@ -9,3 +15,19 @@ export function inField<T>(field: string, read: () => T): T {
     throw error instanceof UserError ? new FieldError(field, error.message) : error;
   }
 }
+
+/** Which part of a target that cannot be reached is at fault. */
+function wrongField({ config, channels, env }: Setup, { channel, accountId }: TargetRequest): string {
+  const name = channel?.trim().toLowerCase() ?? "last";
+  const accounts = enabledAccounts(config, channels, env).filter((account) =>
+    ["last", account.channel, ...channels.traits(account.channel).prefixes].includes(name),
+  );
+  if (accounts.length === 0) return "channel";
+  return accountId === undefined || accounts.some(({ id }) => id === normaliseAccountId(accountId))
+    ? "to"
+    : "accountId";
+}
+
+/** As `reachableTarget`, with an error that names the field. */
+export const targetInFields = (setup: Setup, request: TargetRequest, lastRoute?: Address): Address =>
+  inField(wrongField(setup, request), () => reachableTarget(setup, request, lastRoute));

@@ -5,7 +5,7 @@ import { UserError } from "../../errors.ts";
 import type { Gateway } from "../../gateway.ts";
 import { isSigned } from "../../operator/operation.ts";
 import { type Operation, OPERATIONS } from "../../operator/operations.ts";
-import { describeProblem } from "../http.ts";
+import { describeProblem } from "../problems.ts";
 import { sessionChoice, withSession } from "../webchat/choice.ts";
 import { jobsView } from "./jobs.ts";
 import { journalPage } from "./journal.ts";

@@ -17,7 +17,7 @@ import { LoginThrottle } from "../throttle.ts";
 import { completionOf } from "./completion.ts";
 import { agentPayload, readPayload, wakePayload } from "./payloads.ts";
 import { planAgent, planWake } from "./plan.ts";
-import { take } from "./take.ts";
+import { Intake } from "./take.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
 const BODY_TIMEOUT_MS = 30_000;
@@ -40,15 +40,22 @@ const LATER = { "retry-after": "60" };
 /** The rest of the body is never read. */
 const HANG_UP = { connection: "close" };
 
+const FULL = {
+  session: "Too many calls are waiting in that session (messages.queue.cap).",
+  gateway: "Too many calls are waiting in all. `chartroom status` shows what they wait for.",
+};
+
 /** The webhooks that start turns: `<hooks.path>/agent` and `/wake`, by the config in force. */
 export class TurnWebhooks {
   /** Not the console's, so that a caller with an old token cannot slow an operator's login. */
   readonly #throttle: LoginThrottle;
+  readonly #intake: Intake;
   readonly #waits = new FateWaits();
   readonly #waiting = new Set<ServerResponse>();
 
   constructor(private readonly gateway: Gateway) {
     this.#throttle = new LoginThrottle(gateway.clock);
+    this.#intake = new Intake(gateway);
   }
 
   /** Nothing if the request is not for these. */
@@ -113,7 +120,7 @@ export class TurnWebhooks {
   async #wake(c: RequestContext): Promise<Response> {
     const { payload, warnings } = readPayload(wakePayload, await this.#body(c), idempotencyHeader(c));
     const warn = (warning: string): void => void warnings.push(warning);
-    const taken = await take(this.gateway, { endpoint: "wake", payload, warn, plan: (by) => planWake(by, payload) });
+    const taken = await this.#intake.take({ endpoint: "wake", payload, warn, plan: (by) => planWake(by, payload) });
     const { answer } = this.#accept(taken, warnings);
     const eventOutcome = taken.outcome === "coalesced" ? "coalesced" : "queued";
     return Response.json({ ...answer, mode: payload.mode, eventOutcome });
@@ -122,7 +129,7 @@ export class TurnWebhooks {
   async #agent(c: RequestContext): Promise<Response> {
     const { payload, warnings } = readPayload(agentPayload, await this.#body(c), idempotencyHeader(c));
     const warn = (warning: string): void => void warnings.push(warning);
-    const taken = await take(this.gateway, { endpoint: "agent", payload, warn, plan: (by) => planAgent(by, payload) });
+    const taken = await this.#intake.take({ endpoint: "agent", payload, warn, plan: (by) => planAgent(by, payload) });
     const { answer, sessionKey, id } = this.#accept(taken, warnings);
     if (!payload.waitForCompletion) return Response.json(answer);
     const { signal } = c.req.raw;
@@ -140,8 +147,7 @@ export class TurnWebhooks {
   }
 
   #accept(taken: Taken, warnings: string[]): { answer: object; sessionKey: string; id: number } {
-    if (taken.outcome === "full")
-      throw new Refusal(429, "Too many calls are waiting in that session (messages.queue.cap).", LATER);
+    if (taken.outcome === "full") throw new Refusal(429, FULL[taken.where], LATER);
     const { sessionKey, id } = taken;
     const runId = messageRef(agentOfScope(sessionKey), id);
     for (const warning of warnings)

@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import { type Address, addressOf } from "../../../machines/message.ts";
 import type { ChatPorts } from "../../agent/chats.ts";
 import type { Setup } from "../../agent/setups.ts";
-import { enabledAccounts } from "../../config/accounts.ts";
 import type { Config } from "../../config/schema.ts";
 import { keyPrefixes } from "../../config/turn-webhooks.ts";
 import { UserError } from "../../errors.ts";
+import { inField, targetInFields } from "../../operator/jobs/fields.ts";
 import { agentIdOfKey } from "../../routing/parse-key.ts";
-import { heartbeatSession } from "../../rules/heartbeat.ts";
+import { heartbeatSession, heartbeatsOf } from "../../rules/heartbeat.ts";
 import { digestOf } from "../../rules/idempotency.ts";
-import { FieldError, unattendedTimeoutMs } from "../../rules/schedule.ts";
+import { FieldError, runsJobs, unattendedTimeoutMs } from "../../rules/schedule.ts";
 import { allowedAgent, allowedSession, sessionNamed } from "../../rules/turn-webhooks.ts";
-import { heartbeatPlace, inNoChat, type Place, placeAt, reachableTarget } from "../../schedules/place.ts";
+import { heartbeatPlace, inNoChat, type Place, placeAt } from "../../schedules/place.ts";
 import { modelNamed } from "../../schedules/plan.ts";
 import type { Call } from "../../schedules/webhook-turns.ts";
 import type { AgentPayload, WakePayload } from "./payloads.ts";
@@ -40,15 +40,6 @@ export function defaultSession(config: Config, agentId: string): string | undefi
   return name ? freshSession(agentId, digestOf(sessionNamed(config, agentId, name))) : undefined;
 }
 
-function problemOf(attempt: () => unknown): string | undefined {
-  try {
-    return void attempt();
-  } catch (error) {
-    if (error instanceof UserError) return error.message;
-    throw error;
-  }
-}
-
 function callersSession({ setup, warn }: Planning, agentId: string, name: string): string {
   const key = allowedSession(setup.config, agentId, name);
   if ((agentIdOfKey(name) ?? agentId) !== agentId)
@@ -74,11 +65,7 @@ function destinationOf(setup: Setup, { channel, to, accountId }: AgentPayload): 
   if (name === undefined) throw new FieldError("channel", "a destination needs both channel and to");
   if (name === "last") throw new FieldError("channel", 'a webhook cannot use "last", so name a channel');
   if (to === undefined) throw new FieldError("to", "a destination needs both channel and to");
-  const problem = problemOf(() => reachableTarget(setup, { channel, to, accountId }));
-  if (problem === undefined) return reachableTarget(setup, { channel, to, accountId });
-  if (!problemOf(() => reachableTarget(setup, { channel, to }))) throw new FieldError("accountId", problem);
-  const isSetUp = enabledAccounts(setup.config, setup.channels, setup.env).some((one) => one.channel === name);
-  throw new FieldError(isSetUp ? "to" : "channel", problem);
+  return targetInFields(setup, { channel, to, accountId });
 }
 
 /** Where the agent's heartbeat alerts go. Settings that name no chat are not the caller's mistake. */
@@ -95,6 +82,15 @@ async function alertsPlace({ ports, setup, warn }: Planning, agentId: string, se
   return inNoChat(sessionKey);
 }
 
+/** What is left for the next heartbeat may wait for good. */
+function warnUnlessHeartbeat({ setup: { config }, warn }: Planning, agentId: string, field: string): void {
+  const key = heartbeatSession(config, agentId);
+  if (!runsJobs(config) || !heartbeatsOf(config).some(({ sessionKey }) => sessionKey === key))
+    warn(
+      `${field}: no heartbeat runs in the agent's session, so the model reads this only when somebody writes there.`,
+    );
+}
+
 async function placeOf(planning: Planning, agentId: string, sessionKey: string, payload: AgentPayload): Promise<Place> {
   const { ports, setup } = planning;
   if (!payload.deliver) return inNoChat(sessionKey);
@@ -102,17 +98,10 @@ async function placeOf(planning: Planning, agentId: string, sessionKey: string, 
   if (destination) return placeAt(ports, setup, sessionKey, destination);
   const place = payload.wakeMode === "now" ? await alertsPlace(planning, agentId, sessionKey) : undefined;
   if (place?.address) return place;
+  if (!place) warnUnlessHeartbeat(planning, agentId, "wakeMode");
   // What is posted to a session's own WebChat is noted in its context.
   const main = inNoChat(heartbeatSession(setup.config, agentId));
   return { ...inNoChat(sessionKey), address: addressOf(main.conversation) };
-}
-
-function modelOf(setup: Setup, agentId: string, name: string | undefined): string | undefined {
-  try {
-    return name === undefined ? undefined : modelNamed(setup, agentId, name);
-  } catch (error) {
-    throw error instanceof UserError ? new FieldError("model", error.message) : error;
-  }
 }
 
 export async function planAgent(planning: Planning, payload: AgentPayload): Promise<Planned> {
@@ -120,7 +109,7 @@ export async function planAgent(planning: Planning, payload: AgentPayload): Prom
   const { message: Body, name, thinking, timeoutSeconds, sessionMode } = payload;
   const agentId = allowedAgent(setup.config, payload.agentId);
   const sessionKey = sessionOf(planning, agentId, payload);
-  const model = modelOf(setup, agentId, payload.model);
+  const model = inField("model", () => payload.model && modelNamed(setup, agentId, payload.model));
   const timeoutMs = timeoutSeconds === undefined ? unattendedTimeoutMs(setup.config) : timeoutSeconds * 1000;
   const { conversation, address } = await placeOf(planning, agentId, sessionKey, payload);
   const trigger = {
@@ -139,6 +128,7 @@ export async function planWake(planning: Planning, payload: WakePayload): Promis
   const isNote = payload.mode === "next-heartbeat";
   const agentId = allowedAgent(config, payload.agentId);
   if (isNote && name !== undefined) throw new FieldError("sessionKey", 'it needs the mode "now"');
+  if (isNote) warnUnlessHeartbeat(planning, agentId, "mode");
   const sessionKey = name === undefined ? heartbeatSession(config, agentId) : callersSession(planning, agentId, name);
   const { conversation, address } = isNote ? inNoChat(sessionKey) : await alertsPlace(planning, agentId, sessionKey);
   const trigger = { kind: "wake", timeoutMs: unattendedTimeoutMs(config) } as const;

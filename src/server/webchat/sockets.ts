@@ -15,7 +15,7 @@ import type { Cancel } from "../../clock.ts";
 import { getOrCreate } from "../../config/setting.ts";
 import type { Gateway } from "../../gateway.ts";
 import { ConsoleMethodTable } from "../console/methods.ts";
-import { describeProblem } from "../http.ts";
+import { describeProblem } from "../problems.ts";
 import { pressedBy } from "./buttons.ts";
 import type { ChatMethodTable } from "./methods.ts";
 import { statusOf, toChatEntry } from "./view.ts";

@@ -37,9 +37,11 @@ function listFiles(store: AgentStore, stored: StoredEntry): EntryFile[] | undefi
 type Untimed<Entry> = Entry extends unknown ? Omit<Entry, "id" | "at"> : never;
 
 /** People read it as any other message of the chat. */
-function fromLine({ messageId, channel, peerId, sender, text }: ChatLine): Untimed<ChatEntry> {
-  if (messageId !== undefined) return { role: "user", said: [{ messageId, channel, sender, text }] };
-  return { role: "assistant", text, thinking: "", calls: [], posted: { by: sender, to: `${channel}:${peerId}` } };
+function fromLine(store: AgentStore, { messageId, channel, peerId, sender, text }: ChatLine): Untimed<ChatEntry> {
+  if (messageId === undefined)
+    return { role: "assistant", text, thinking: "", calls: [], posted: { by: sender, to: `${channel}:${peerId}` } };
+  const said = { messageId, channel, sender, text };
+  return { role: "user", said: [{ ...said, startedBy: starterOf(said, store.messages.find(messageId)) }] };
 }
 
 /** An entry without what is there only for the model: framing, file contents and providers' data. */
@@ -79,7 +81,7 @@ export function toChatEntry(store: AgentStore, sessionKey: string, stored: Store
       };
     }
     case "marker": {
-      if (entry.line) return { id, at, ...fromLine(entry.line) };
+      if (entry.line) return { id, at, ...fromLine(store, entry.line) };
       const endsRun = ENDINGS.find((ending) => entry.text === MISSING_ANSWER[ending]);
       return { id, at, role: "notice", text: entry.text, runId, endsRun };
     }

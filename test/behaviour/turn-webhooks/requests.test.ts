@@ -173,6 +173,26 @@ describe("a caller's session", () => {
   });
 });
 
+it("turns a flood in fresh sessions away until some have run, but not a retry or a person", async () => {
+  const h = await startWithWebhooks({ agents: { defaults: { maxConcurrent: 2 } } });
+  const hold = createHold();
+  h.model.script = () => hold.promise;
+  const body = { message, deliver: false };
+  await h.call("agent", body, keyed("a"));
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  const flood = await Promise.all(Array.from({ length: 210 }, () => h.port.request("/hooks/agent", { body, headers })));
+  const taken = 1 + flood.filter(({ status }) => status === 200).length;
+  expect(taken).toBeLessThanOrEqual(202);
+  for (let count = taken; count < 202; count++) expect((await h.call("agent", body)).status).toBe(200);
+  expect(await h.call("agent", body, keyed("b"))).toMatchObject({ status: 429, retryAfter: "60" });
+  expect((await h.call("agent", body, keyed("a"))).runId).toBe("main/1");
+  await h.dm("hello");
+  hold.release("done");
+  await h.advance(10_000);
+  expect(sessionsRun(h).slice(0, 4)).toContain(MAIN);
+  expect((await h.call("agent", body, keyed("b"))).runId).toBe("main/204");
+});
+
 describe("waitForCompletion", () => {
   const waiting = { message, waitForCompletion: true };
 
@@ -231,6 +251,15 @@ describe("an idempotency key", () => {
     const error = expect.stringMatching(/^idempotencyKey: .* a different request/);
     expect(await h.call(endpoint, other, keyed("é1"))).toMatchObject({ status: 422, error });
     expect(h.fates()).toHaveLength(1);
+  });
+
+  it("outlasts the transcript of its fresh session", async () => {
+    const h = await startWithWebhooks({ cron: { sessionRetention: "1h" } });
+    await h.call("agent", { message }, keyed("a"));
+    await h.advance(3 * 3_600_000);
+    expect(h.transcript(sessionsRun(h)[0])).toEqual([]);
+    expect((await h.call("agent", { message }, keyed("a"))).runId).toBe("main/1");
+    expect(h.channel.texts("boss")).toEqual(["done"]);
   });
 
   it("holds when its target is gone, and is not used up by a refusal", async () => {
