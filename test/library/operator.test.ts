@@ -68,7 +68,7 @@ describe("the library as an operator", () => {
     const { home, gateway, done } = await start();
     home.model.hold();
     await home.ask("hello");
-    expect(await gateway.status()).toMatchObject({ state: "healthy", busySessions: { running: 1 } });
+    expect(await gateway.status()).toMatchObject({ state: "healthy", runsJobs: true, busySessions: { running: 1 } });
     await done(gateway.sessions.stop({ key }));
     await home.clock.advance(5000);
     expect([await gateway.why("hello"), await gateway.sessions.get({ key })]).toMatchObject([
