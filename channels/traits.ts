@@ -75,6 +75,8 @@ export interface ChannelTraits extends Capabilities {
   strictReplyToOff?: boolean;
   /** To answer a message is to open a thread under it, whose ID is the message's. */
   repliesOpenThreads?: boolean;
+  /** A direct chat's target is a name that anyone can take once it is free. `locate` says who has it. */
+  namesChangeHands?: boolean;
   /** The default of `maxLinesPerMessage`, on a platform that has that key. */
   linesPerMessage?: number;
   /** How long a message with `mayContinue` waits for the next, if not a second. */

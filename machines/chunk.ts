@@ -27,6 +27,8 @@ export interface Poster {
   name: string;
   /** No person has seen it, so it stays out of a chat that one has taken over. */
   isAutomatic?: boolean;
+  /** The peer that it is for, where its target is a name that somebody else may have by now. */
+  onlyTo?: string;
 }
 
 /** The part of a reply that one platform request carries. */

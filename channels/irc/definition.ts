@@ -11,6 +11,7 @@ export const irc: BuiltInChannel = {
     traits: {
       threads: "none",
       policyListsRooms: true,
+      namesChangeHands: true,
       roomSenders: "nobody",
       // Bytes. It leaves room in a line of 512 for the sender, the target and the nick of whoever is answered.
       textLimit: { default: 300, max: 300 },

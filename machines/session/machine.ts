@@ -151,7 +151,7 @@ export const sessionMachine = implemented.createMachine({
           },
           { target: "active", actions: ["noteRunning", "startClock"] },
         ],
-        stop: { target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
+        stop: { guard: "stopsChosenTurn", target: "draining", actions: [...CANCEL_WAITING, "noteStopped"] },
         cancel: { guard: "cancelsRun", target: "draining", actions: "noteStopped" },
         edited: { guard: "isInChosenTurn", actions: ["reviseChosenTurn", "applyEdit"] },
         deleted: [

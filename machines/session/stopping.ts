@@ -51,6 +51,9 @@ function cancelledUnheard({ context: { unheard = [] }, event }: GuardArgs): Unhe
 }
 
 export const stopGuards = {
+  /** Like the queue, a turn that has yet to get its slot is spared by a person's stop if nobody typed it. */
+  stopsChosenTurn: ({ context, event }) =>
+    event.type === "stop" && (event.sender === undefined || !runOf(context).lead.origin),
   cancelsRun: ({ context, event }) =>
     event.type === "cancel" && messagesOf(runOf(context).inputs).includes(event.messageId),
 } satisfies Guards;

@@ -61,7 +61,9 @@ function overflowForPerson(context: SessionContext): Overflow[] {
 }
 
 function markOwed({ takeovers }: SessionContext, inputs: Input[]): Pick<SessionContext, "takeovers"> {
-  const chats = new Set(inputs.filter(({ kind }) => kind === "request").map(chatOf));
+  // A turn that no person asked for has its origin for a sender.
+  const isOwed = ({ kind, origin, sender }: Input): boolean => kind === "request" && (!origin || sender !== origin);
+  const chats = new Set(inputs.filter(isOwed).map(chatOf));
   return { takeovers: takeovers?.map((one) => (chats.has(one.chat) ? { ...one, isOwed: true } : one)) };
 }
 

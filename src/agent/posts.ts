@@ -67,7 +67,7 @@ export class Posts {
    */
   async prepare(post: Post): Promise<PostEnded> {
     const chat = await this.#chatAt(post.address);
-    if (post.poster.isAutomatic) await this.#check(post, chat);
+    if (post.poster.isAutomatic || post.poster.onlyTo !== undefined) await this.#check(post, chat);
     if (isGatewayWords(post)) return () => {};
     const warn = (error: unknown): void => {
       const { channel, to } = post.address;
@@ -92,7 +92,10 @@ export class Posts {
       this.#located.delete(post.address);
       throw new ChannelError("transient", chat.problem.message, chat.problem.retryAfterMs);
     }
-    if (isGatewayWords(post) && chat.sessionKeys.includes(post.scope)) return;
+    const { isAutomatic, onlyTo = chat.subject.peer.id } = post.poster;
+    if (onlyTo !== chat.subject.peer.id)
+      throw new ChannelError("permanent", "the person whom it is for no longer has that name");
+    if (!isAutomatic || (isGatewayWords(post) && chat.sessionKeys.includes(post.scope))) return;
     const refusal = await refusalOf(this.ports, this.ports.setups.current, chat, post.scope);
     if (refusal) throw new ChannelError("permanent", refusal);
   }

@@ -322,7 +322,11 @@ export class Turn {
   reply(kind: ReplyKind, chunks: Chunk[], address = this.address, poster?: Partial<Poster>): Reply {
     const reply = { kind, address, turn: this.id, callKey: null, chunks };
     if (!this.postsTo(address)) return reply;
-    return { ...reply, chunks: postedBy({ name: `agent ${this.agentId}`, isAutomatic: true, ...poster }, chunks) };
+    // A reminder comes long after its sender last wrote.
+    const mayStray = this.traits.namesChangeHands && this.prompt.trigger?.kind === "reminder" && !this.inRoom;
+    const onlyTo = mayStray && isSameChat(address, this.address) && { onlyTo: this.message.peer.id };
+    const postsAs = { name: `agent ${this.agentId}`, isAutomatic: true, ...onlyTo, ...poster };
+    return { ...reply, chunks: postedBy(postsAs, chunks) };
   }
 
   /** Whether the chat there may belong to another session. Only a message that came from it was routed to this one. */

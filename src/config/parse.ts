@@ -18,6 +18,7 @@ import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
 import { applyStandIns } from "./stand-ins.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
+import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
 import { credentialsIn, withConfigVars } from "./variables.ts";
 
 export interface ParseOptions {
@@ -63,6 +64,7 @@ function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config
 
   const declared = Object.keys(blockOf(draft.get(["agents", "entries"])));
   if (config.agents?.entries) {
+    stopUnreadHeartbeats(config.agents.entries, draft, reader.findings);
     config.agents.entries = normaliseAgents(config.agents.entries, options.agentOrder ?? declared, reader.findings);
   }
   const references = new AgentReferences(declared, reader.findings);

@@ -79,8 +79,13 @@ export class Reader {
       if (value === undefined) return [];
       const schema = key === "__proto__" ? undefined : (own(named, key) ?? others);
       if (schema) {
+        const { problems } = this.findings;
+        const earlier = problems.length;
         const resolved = this.resolve(schema, value, [...path, key]);
-        return isLenient(schema) && this.#warnsOf(schema, resolved, [...path, key]) ? [] : [[key, resolved]];
+        if (!isLenient(schema) || !this.#warnsOf(schema, resolved, [...path, key])) return [[key, resolved]];
+        // What is ignored cannot be misread.
+        problems.push(...problems.splice(earlier).filter(({ message }) => message !== INEXACT_NUMBER));
+        return [];
       }
       const meant = LOOKALIKES.has(key) ? undefined : nearMiss(key, Object.keys(named));
       this.findings.ignored.push({ path: [...path, key], value, meant });

@@ -2,7 +2,7 @@ import { type Address, type Incoming, sourceKey, type TurnOrigin } from "../../m
 import type { Directives, ThinkingLevel } from "../../machines/settings.ts";
 import type { Prompt, Trigger } from "../../storage/agent/messages.ts";
 import type { SessionPorts } from "../agent/ports.ts";
-import { resetIfDue } from "../agent/resets.ts";
+import { resetBeforeTrigger } from "../agent/resets.ts";
 import { isFromGuest } from "../agent/turn.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { touchSession } from "../decisions/session.ts";
@@ -50,10 +50,7 @@ export function startTurn(scope: Scope, request: TurnRequest, ports: SessionPort
     if (scope.contentOf(first).message.Body === message.Body) return { id: first, duplicate: true };
     throw new UserError("The turn cannot start: its idempotencyKey has been used for another text.");
   }
-  const session = scope.session();
-  // It is no interaction with a chat, so it puts off no reset. A reset that is due must not come after its answer.
-  if (!session || (trigger && !session.origin)) touchSession(scope, {});
-  else if (trigger && session.origin && session.windowTurns > 0)
-    resetIfDue(scope, ports.setups.current, session.origin);
+  if (trigger) resetBeforeTrigger(scope, ports.setups.current);
+  else if (!scope.session()) touchSession(scope, {});
   return handOver(scope, { message, prompt: promptOf(request, ports) }, reasonFor(request), ports);
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { reasonInWords } from "../../machines/fate.ts";
+import { chatKey } from "../../machines/message.ts";
 import type { Job } from "../../storage/agent/jobs.ts";
 import type { ChatPorts } from "../agent/chats.ts";
 import type { SessionPorts } from "../agent/ports.ts";
@@ -38,7 +39,7 @@ export class JobRunner {
   /** The job that is to start next in a session. They go one at a time, so a person there waits for one at most. */
   nextIn(sessionKey: string): Job | undefined {
     const { jobs, messages } = this.ports.stores.ofSession(sessionKey);
-    const job = jobs.firstDueIn(sessionKey, this.ports.clock.now());
+    const job = this.#firstDueIn(sessionKey);
     const hasTurn = ({ running }: Job): boolean =>
       ["received", "debouncing", "queued", "running"].includes(messages.stateOf(running?.messageId ?? 0)?.fate ?? "");
     return job && !jobs.runningIn(sessionKey).some(hasTurn) ? job : undefined;
@@ -61,6 +62,17 @@ export class JobRunner {
     const { stores, reader } = this.ports;
     const running = await reader.read([sessionKey], () => stores.ofSession(sessionKey).jobs.runningIn(sessionKey));
     await Promise.all(running.map((job) => this.#end(job)));
+  }
+
+  /** A reminder waits while a person has its chat, or it would be lost. The scheduler's next review finds it again. */
+  #firstDueIn(sessionKey: string): Job | undefined {
+    const { jobs, tasks } = this.ports.stores.ofSession(sessionKey);
+    const now = this.ports.clock.now();
+    const [first] = jobs.dueIn(sessionKey, now, 1);
+    if (!first?.maker) return first;
+    const taken = tasks.openOf(sessionKey).flatMap(({ kind, chat }) => (kind === "takeover" ? chat.key : []));
+    const isFree = ({ maker }: Job): boolean => !maker || !taken.includes(chatKey(maker));
+    return isFree(first) ? first : jobs.dueIn(sessionKey, now).find(isFree);
   }
 
   async #plan(job: Job, dueAt: number): Promise<Plan> {

@@ -134,9 +134,10 @@ export class Jobs {
     return this.db.get<{ at: number }>(`SELECT next_at AS at FROM ${DUE} AND next_at > ? ORDER BY next_at`, after)?.at;
   }
 
-  firstDueIn(sessionKey: string, by: number): Job | undefined {
+  /** The longest due first. */
+  dueIn(sessionKey: string, by: number, limit = -1): Job[] {
     const where = "session_key = ? AND next_at <= ? AND running IS NULL";
-    return this.#all(`jobs INDEXED BY jobs_by_session WHERE ${where} ORDER BY next_at LIMIT 1`, sessionKey, by)[0];
+    return this.#all(`jobs INDEXED BY jobs_by_session WHERE ${where} ORDER BY next_at LIMIT ?`, sessionKey, by, limit);
   }
 
   runningSessions(): string[] {

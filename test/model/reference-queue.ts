@@ -275,7 +275,7 @@ export class ReferenceQueue {
     this.discardHeld((entry) => sender === undefined || entry.sender === sender);
     this.discard(({ origin }) => sender === undefined || !origin);
     this.summaries = [];
-    this.abort("stopped");
+    if (sender === undefined || !this.run?.lead.origin || this.run.isActive) this.abort("stopped");
     this.drain();
   }
 

@@ -193,7 +193,11 @@ export const RULES = {
   }) =>
     event.type !== "stop" ||
     [...context.queue, ...(context.run?.inputs ?? [])].every(
-      ({ id, origin }) => origin && event.sender !== undefined && before.context.queue.some((one) => one.id === id),
+      ({ id, origin }) =>
+        origin &&
+        event.sender !== undefined &&
+        (before.context.queue.some((one) => one.id === id) ||
+          (before.matches("awaitingSlot") && before.context.run.lead.id === id)),
     ),
 
   "an idle session holds no message and no timer": ({ after }) =>

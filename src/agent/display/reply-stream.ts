@@ -1,11 +1,12 @@
 import type { Chunk } from "../../../machines/chunk.ts";
 import { type Input, messagesOf } from "../../../machines/session/context.ts";
 import type { AssistantMessage, Media } from "../../../machines/transcript.ts";
+import { isHeartbeat } from "../../../storage/agent/messages.ts";
 import { LONGEST_REPLY, MOST_CHUNKS } from "../../outbound/overflow.ts";
 import type { ReplyContent } from "../../outbound/reply-chunks.ts";
 import { BlockStream, humanDelayMs } from "../../outbound/streaming/block-stream.ts";
 import { StreamFilter } from "../../outbound/streaming/stream-filter.ts";
-import { withoutAllClear } from "../../outbound/text/all-clear.ts";
+import { endsInToken, withoutAllClear } from "../../outbound/text/all-clear.ts";
 import { startOf } from "../../outbound/text/chunks.ts";
 import type { Parted, ReplyTarget } from "../../outbound/text/tags.ts";
 import { replyToSettings } from "../../rules/reply-to.ts";
@@ -19,6 +20,8 @@ import { AnswerBudget } from "./answer-budget.ts";
 /** Models whose last reply began with reasoning that no tag opened. Their text is held until it is known for an answer. */
 const reasonsUntagged = new WeakSet<Model>();
 const warnedOfTools = new WeakSet<Model>();
+
+const TAIL_LENGTH = 60;
 
 const paragraphs = (...texts: string[]): string => texts.filter(Boolean).join("\n\n");
 
@@ -50,6 +53,8 @@ export class ReplyStream {
   #withheld: string | undefined;
   #retracted = false;
   #wasAllClear = false;
+  /** The end of the text as the model wrote it. */
+  #tail = "";
   readonly #budget: AnswerBudget | undefined;
   /** The model reached its output limit, or wrote its final. */
   #ending: "cutOff" | "final" | undefined;
@@ -69,10 +74,13 @@ export class ReplyStream {
     return this.#filter.silent || this.#wasAllClear;
   }
 
-  /** For a whole reply of which nothing has been shown. */
-  dropAllClear(isHeartbeat: boolean): void {
-    const rest = withoutAllClear(this.text, isHeartbeat);
-    this.#wasAllClear = rest === "" && this.text !== "";
+  /** For a whole reply. Only a turn that nobody typed has an all-clear, and nothing of such a turn is streamed. */
+  dropAllClear(): void {
+    const { trigger } = this.step.turn.prompt;
+    if (!trigger) return;
+    const rest = withoutAllClear(this.text, isHeartbeat(trigger), endsInToken(this.#tail));
+    // It is no answer to a reminder, so the model is asked again.
+    this.#wasAllClear = rest === "" && this.text !== "" && trigger.kind !== "reminder";
     this.text = rest;
   }
 
@@ -85,6 +93,7 @@ export class ReplyStream {
     if (this.step.signal.aborted) return;
     if (delta.type === "thinking") return this.#show({ text: "", thinking: delta.text });
     this.#sawText = true;
+    if (delta.type === "text") this.#tail = (this.#tail + delta.text).slice(-TAIL_LENGTH);
     this.#take(this.#filter.push(delta.type === "text" ? delta.text : "\n\n"));
     if (delta.type === "textEnd") this.#blocks?.textEnd();
   }
@@ -116,6 +125,7 @@ export class ReplyStream {
 
   /** Posts the text now, though blocks are not being streamed. */
   postAsBlock(): void {
+    this.dropAllClear();
     if (this.text === "") return;
     const chunks = this.#chunks({ markdown: this.text });
     this.#reportBlock(this.#budget?.fit(chunks, this.text, 1) ?? chunks);

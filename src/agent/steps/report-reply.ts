@@ -7,7 +7,6 @@ import type {
   ToolCallPart,
   ToolResultEntry,
 } from "../../../machines/transcript.ts";
-import { isHeartbeat } from "../../../storage/agent/messages.ts";
 import type { StepPayload } from "../../decisions/scope.ts";
 import { isSubstantive } from "../../outbound/text/substantive.ts";
 import { WEBCHAT } from "../../routing/subject.ts";
@@ -94,12 +93,14 @@ export async function reportFinal(
   marks?: Pick<Final, "cutShort">,
 ): Promise<void> {
   const { turn, run } = step;
-  if (turn.prompt.trigger) stream.dropAllClear(isHeartbeat(turn.prompt.trigger));
+  stream.dropAllClear();
   const { text, silent } = stream;
   const media = pendingMedia(withWholeTurn(step, window), turn.id);
   const kind = text !== "" || media.length > 0 ? "text" : silent || emptyIsSilence(step) ? "silent" : "empty";
   const chunks = await stream.finalChunks(media, run.sourceReplies.includes(digestOf(text)));
-  const final: Final = { kind, substantive: isSubstantive(text), digest: digestOf(text, media), ...marks };
+  // A job's short final may be left out as a remark, which one that carries files is not.
+  const substantive = isSubstantive(text) || (turn.prompt.trigger !== undefined && media.length > 0);
+  const final: Final = { kind, substantive, digest: digestOf(text, media), ...marks };
   // A plugin that claimed the turn would act twice if it were asked again.
   if (kind === "empty" && turn.prompt.claimedBy === undefined && !marks?.cutShort) final.mayAskAgain = true;
   const isUnspoken = run.lead.kind === "room_event" || kind === "empty";

@@ -41,13 +41,17 @@ export function showOverheard(scope: Scope, { setups }: SessionPorts, source: st
   }
 }
 
+/** It is for the model, and would pass for something that was said in the chat. */
+const isOperatorsPrompt = ({ prompt }: MessageContent): boolean =>
+  prompt?.trigger?.kind === "job" || prompt?.trigger?.kind === "heartbeat";
+
 /** A message that a run had taken is in the transcript already. */
 export function keepForPerson(scope: Scope, ids: readonly number[], ports: SessionPorts): void {
   // One that overflowed the queue may have been pruned.
   for (const state of ids.flatMap((id) => scope.messageState(id) ?? [])) {
     const stored = scope.contentOf(state.id);
     if (stored.prompt?.kind === "compact") tell(scope, ports.setups, [stored.id], "notCompacted");
-    else if (!state.entryId) {
+    else if (!state.entryId && !isOperatorsPrompt(stored)) {
       showOverheard(scope, ports, stored.source, stored.id);
       scope.updateMessage(state, { entryId: appendEntry(scope, null, heardLine(stored)) });
     }

@@ -2,12 +2,14 @@ import { z } from "zod";
 import type { Chunk } from "../../../machines/chunk.ts";
 import { type Address, addressKey } from "../../../machines/message.ts";
 import type { Json } from "../../../machines/transcript.ts";
+import { isHeartbeat } from "../../../storage/agent/messages.ts";
 import type { OutboxState } from "../../../storage/agent/outbox.ts";
 import { Account } from "../../config/accounts.ts";
 import { agentOfScope } from "../../decisions/scope-keys.ts";
 import { UserError } from "../../errors.ts";
 import { buttonsOf, fitsButtons } from "../../outbound/buttons.ts";
 import { asMarkdown, chunkOptions, chunksOf, type ReplyContent } from "../../outbound/reply-chunks.ts";
+import { withoutAllClear } from "../../outbound/text/all-clear.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { sendPolicyFor } from "../../routing/send-policy.ts";
 import { isReviewed } from "../../rules/people.ts";
@@ -179,7 +181,10 @@ export function messageTool(step: Step): OfferedTool {
     },
     execute(given, context) {
       const args = messageArguments.parse(given);
-      return args.action === "send" ? send(step, args, context) : react(step, args);
+      if (args.action === "react") return react(step, args);
+      const { trigger } = step.turn.prompt;
+      const message = trigger ? withoutAllClear(args.message, isHeartbeat(trigger)) : args.message;
+      return send(step, { ...args, message }, context);
     },
     ...(mayReact(step) ? REACTING_SPEC : MESSAGE_SPEC),
   };

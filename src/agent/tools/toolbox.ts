@@ -14,7 +14,10 @@ async function allButMessage(step: Step): Promise<OfferedTool[]> {
   // A plugin may have had a tool of that name first.
   const unlessTaken = (tool: OfferedTool): OfferedTool[] =>
     tools.some(({ name }) => name === tool.name) ? [] : [tool];
-  const handsOff = policy.names(handoffTool) && message.channel !== WEBCHAT;
+  // The chat of a job or a webhook has a session of its own, which would go on answering.
+  const { trigger } = step.turn.prompt;
+  const isChatsOwn = !trigger || trigger.kind === "reminder";
+  const handsOff = policy.names(handoffTool) && message.channel !== WEBCHAT && isChatsOwn;
   return [
     ...(handsOff ? unlessTaken(handoffTool) : []),
     ...tools,

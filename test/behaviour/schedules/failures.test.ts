@@ -131,3 +131,21 @@ describe("a single job that fails", () => {
     expect(h.channel.texts("boss").at(-1)).toContain("budgets.agent.tokensPerDay");
   });
 });
+
+describe("a job whose start throws", () => {
+  it.each([
+    ["a heartbeat that is too long", { every: "5m", prompt: "x".repeat(200_001) }, "UTC"],
+    ["a zone that this machine lacks", undefined, "Mars/Olympus"],
+  ])("for %s fails, is reported, and holds up no other", async (_, heartbeat, timeZone) => {
+    const h = await startWithJobs({ agents: { defaults: { heartbeat } } });
+    const sessionKey = "agent:main:main";
+    const first = await h.add({ cron: "5 0-12 * * *", tz: "UTC" }, { sessionKey, delivery: "none" });
+    h.store().jobs.save({ ...first, schedule: { ...first.schedule, timeZone } });
+    await h.add({ at: "20m" }, { sessionKey });
+    await h.advance(20 * MINUTE);
+    expect([h.channel.texts("9"), h.channel.texts("boss")]).toEqual([
+      ["done"],
+      [expect.stringContaining("it could not start")],
+    ]);
+  });
+});

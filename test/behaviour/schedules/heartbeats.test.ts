@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { lastPrompt, sessionsRun } from "../../support/conversation.ts";
 import { OPEN } from "../../support/harness.ts";
 import { createScriptedModel, failing, heard } from "../../support/scripted-model.ts";
-import { calling, createTool } from "../../support/tools.ts";
+import { calling, createTool, sending } from "../../support/tools.ts";
 import { HOUR, MAIN, MINUTE, startWithJobs } from "./support.ts";
 
 const beating = (heartbeat, defaults) => ({ agents: { defaults: { heartbeat, ...defaults } } });
@@ -13,10 +13,13 @@ const said = (h, level) =>
 const [INFO, WARN] = [30, 40];
 
 describe("heartbeats", () => {
-  it.each([undefined, {}, { target: "last" }, { every: "0m" }, { every: "soon" }])("are off with %j", async (block) => {
-    const h = await startWithJobs(beating(block));
-    expect([h.store().jobs.count(), said(h, INFO)]).toEqual([0, []]);
-  });
+  it.each([undefined, {}, { target: "last" }, { every: "0m" }, { every: "soon" }, { every: "1m", to: 2 ** 60 }])(
+    "are off with %j",
+    async (block) => {
+      const h = await startWithJobs(beating(block));
+      expect([h.store().jobs.count(), said(h, INFO)]).toEqual([0, []]);
+    },
+  );
 
   it("are announced once, with their cost and the way to stop them", async () => {
     const h = await start({ every: "90" });
@@ -45,6 +48,13 @@ describe("heartbeats", () => {
     ["HEARTBEAT_OK", []],
     ["**HEARTBEAT_OK**.", []],
     ["All is quiet. HEARTBEAT_OK", []],
+    ["All is quiet. HEARTBEAT_OK ✅", []],
+    ['"HEARTBEAT_OK"', []],
+    ["```\nHEARTBEAT_OK\n```", []],
+    ["<b>HEARTBEAT\\_OK</b>", []],
+    ["Nothing needs attention.\n\nNO_REPLY", []],
+    ["NO_REPLY\n\nAll is quiet.", []],
+    [`${"x".repeat(301)} NO_REPLY`, ["x".repeat(301)]],
     [`HEARTBEAT_OK - ${"x".repeat(300)}`, []],
     [`HEARTBEAT_OK\n\n${"x".repeat(301)}`, ["x".repeat(301)]],
     ["It was not HEARTBEAT_OK today", ["It was not HEARTBEAT_OK today"]],
@@ -57,6 +67,13 @@ describe("heartbeats", () => {
       sent,
       [sent.length ? "answered" : "silent"],
     ]);
+  });
+
+  it("send no all-clear with the message tool", async () => {
+    const h = await start();
+    h.model.queue(sending("HEARTBEAT_OK"), "HEARTBEAT_OK");
+    await h.advance(10 * MINUTE);
+    expect([h.channel.sent, h.fates()]).toEqual([[], ["silent"]]);
   });
 
   it("that did and said nothing leave the transcript as it was, and one that called a tool stays", async () => {
@@ -91,6 +108,17 @@ describe("heartbeats", () => {
     await h.dm("old topic", { from: "boss" });
     h.model.queue("The oven is on.");
     await h.advance(65 * MINUTE);
+    await h.dm("since when?", { from: "boss" });
+    expect(lastPrompt(h).slice(1)).toEqual(["The oven is on.", "since when?"]);
+  });
+
+  it("that alert a chat which has been quiet for days outlast its daily reset", async () => {
+    const h = await start({ every: "6h" }, { session: { reset: { mode: "daily" } } });
+    await h.dm("old topic", { from: "boss" });
+    h.model.script = () => "NO_REPLY";
+    await h.advance(47 * HOUR);
+    h.model.queue("The oven is on.");
+    await h.advance(HOUR);
     await h.dm("since when?", { from: "boss" });
     expect(lastPrompt(h).slice(1)).toEqual(["The oven is on.", "since when?"]);
   });
@@ -153,6 +181,7 @@ describe("heartbeats", () => {
     };
     expect(await keysWith({ every: "10m" }, {})).toEqual([MAIN, "agent:ops:main"]);
     expect(await keysWith({ every: "10m" }, { heartbeat: { session: "watch" } })).toEqual(["agent:ops:watch"]);
+    expect(await keysWith({ every: "10m" }, { heartbeat: { every: 0 } })).toEqual([]);
     expect(await keysWith({ every: "10m", agentId: "OPS" }, {})).toEqual(["agent:ops:main"]);
   });
 

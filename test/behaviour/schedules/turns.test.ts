@@ -79,6 +79,23 @@ describe("a job's turn", () => {
     expect(h.channel.texts()).toEqual(["One moment.", report]);
   });
 
+  it("that has said a word with the message tool still delivers its files", async () => {
+    const media = [{ kind: "image", mimeType: "image/png", data: "aGk=" }];
+    const chart = { ...createTool("chart"), execute: async () => ({ content: [], media }) };
+    const h = await startWithJobs({}, { tools: [chart] });
+    h.model.queue(sending("One moment."), calling("chart"), "Here it is.");
+    await h.add({ at: "1m" });
+    await h.advance(MINUTE);
+    expect(h.channel.sent.filter((sent) => sent.media)).toHaveLength(1);
+  });
+
+  it("cannot hand off a chat, whose own session would go on answering", async () => {
+    const h = await startWithJobs({ tools: { alsoAllow: ["handoff"] } });
+    await h.add({ at: "1m" });
+    await h.advance(MINUTE);
+    expect(h.model.requests[0].tools.map(({ name }) => name)).toEqual(["message"]);
+  });
+
   it("waits for an approval through a restart, and asks nobody but the approver", async () => {
     const tool = createTool("pay");
     const h = await startWithJobs({ tools: { ask: ["pay"] } }, { tools: [tool] });
@@ -153,6 +170,18 @@ describe("beside a person", () => {
     await h.dm(text);
     await h.advance(5000);
     expect(h.fates()).toEqual(["stopped", "answered", "answered"]);
+  });
+
+  it("a job that waits for a run slot outlasts their /new", async () => {
+    const h = await startWithJobs({ ...SHARED, agents: { defaults: { maxConcurrent: 1 } } });
+    await h.add({ at: "1m" }, inMain);
+    const hold = h.model.hold();
+    await h.inRoom("question", { mention: true });
+    await h.advance(MINUTE);
+    await h.dm("/new");
+    hold.release("answer");
+    await h.advance(1000);
+    expect(h.fates()).toEqual(["answered", "answered", "answered"]);
   });
 
   it("their /stop ends a job's run", async () => {
