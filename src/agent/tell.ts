@@ -24,10 +24,10 @@ function wasJustTold(scope: Scope, source: string, notice: Told): boolean {
   return isRecent && turn !== null && scope.contentOf(turn).source === source;
 }
 
-/** A job's chat has asked nothing. A reminder's sender is told only what the scheduler would not tell them. */
+/** A job's chat has asked nothing, and the scheduler tells a reminder's sender of a run that was lost. */
 function concerns({ prompt }: MessageContent, notice: Told): boolean {
   if (!prompt?.trigger) return isOwedAnswer(prompt);
-  return prompt.trigger.kind === "reminder" && (notice === "handedOff" || notice === "stopped");
+  return notice === "handedOff";
 }
 
 /** Posts one notice in each conversation of these messages, at the newest there that addressed the bot. */

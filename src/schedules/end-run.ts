@@ -6,7 +6,7 @@ import { jobIn, removeJob, saveJob } from "../decisions/jobs.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { touchSession } from "../decisions/session.ts";
 import { occurrenceAfter } from "../rules/schedule.ts";
-import { tellMaker } from "./tell-maker.ts";
+import { tellMaker, type WhatNext } from "./tell-maker.ts";
 
 const BACKOFF_MS = [30, 60, 300, 900, 3600].map((seconds) => seconds * 1000);
 /** A job that fails this often in a row is disabled. A heartbeat belongs to the config, and only backs off. */
@@ -56,8 +56,15 @@ export function endRun(
   else removeJob(scope, job);
   // Whoever answers it must not find the session reset for having been idle.
   if (last.fate === "answered") touchSession(scope, {});
-  if (!job.maker || !hasFailed(last) || job.running?.isManual) return;
-  if (!after) tellMaker(scope, setups, { job, messageId, next: "nothing" });
-  else if (after.disabled !== job.disabled) tellMaker(scope, setups, { job, messageId, next: "keptFailing" });
-  else if (after.failures === 1 && after.nextAt !== null) tellMaker(scope, setups, { job, messageId, next: "retry" });
+  const next = job.maker && !setups.current.bans.of(job.maker) && newsForMaker(job, last, after);
+  if (next) tellMaker(scope, setups, { job, messageId, next });
+}
+
+/** What a reminder's sender hears of a run that was lost. Of failures in a row, they hear of the first and the last. */
+function newsForMaker(job: Job, last: JobRun, after: Job | undefined): WhatNext | undefined {
+  const wasStopped = last.fate === "stopped" && last.messageId !== undefined;
+  if (job.running?.isManual || !(wasStopped || hasFailed(last))) return undefined;
+  if (!after) return "nothing";
+  if (after.disabled !== job.disabled) return "keptFailing";
+  return (wasStopped || after.failures === 1) && after.nextAt !== null ? "retry" : undefined;
 }

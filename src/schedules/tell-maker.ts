@@ -14,11 +14,13 @@ const WHAT_NEXT = {
   lostRight: " I can no longer run reminders for you here, so it has ended.",
 };
 
+export type WhatNext = keyof typeof WHAT_NEXT;
+
 /** Says that a reminder was not carried out. Its own words go along, unless a person or a hook would have to see them first. */
 export function tellMaker(
   scope: Scope,
   setups: Setups,
-  { job, messageId, next }: { job: Job; messageId: number; next: keyof typeof WHAT_NEXT },
+  { job, messageId, next }: { job: Job; messageId: number; next: WhatNext },
 ): void {
   const turn = Turn.inScope(setups, scope, messageId);
   if (turn.muted) return;

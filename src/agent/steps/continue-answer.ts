@@ -1,5 +1,7 @@
 import type { AssistantEntry, MarkerEntry } from "../../../machines/transcript.ts";
+import { isHeartbeat } from "../../../storage/agent/messages.ts";
 import { messageOf } from "../../errors.ts";
+import { withoutAllClear } from "../../outbound/text/all-clear.ts";
 import { cleanFinal } from "../../outbound/text/final.ts";
 import { ReplyStream } from "../display/reply-stream.ts";
 import type { Model } from "../models/model.ts";
@@ -33,12 +35,15 @@ function firstPart({ store, turn: { key } }: Step): string {
 }
 
 async function finish(step: Step, model: Model, reply: AssistantEntry | undefined): Promise<void> {
-  const { run, display } = step;
+  const { turn, run, display } = step;
   const isCut = reply?.stopReason === "length";
   const wasSent = display.streaming.kind === "blocks";
   const { text, adds } = leftToSend(firstPart(step), textIn(reply?.content ?? []), { isCut, wasSent });
   const cutShort = isCut || !adds;
-  const hasStart = run.replied || cleanFinal(text).text !== "";
+  const { trigger } = turn.prompt;
+  const shown = cleanFinal(text).text;
+  // The mark would hide an all-clear's token in the middle of the text.
+  const hasStart = run.replied || (trigger ? withoutAllClear(shown, isHeartbeat(trigger)) : shown) !== "";
   const stream = new ReplyStream(step, model);
   try {
     stream.push({ type: "text", text: cutShort && hasStart ? text + cutShortMark(text) : text });

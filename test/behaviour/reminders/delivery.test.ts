@@ -17,6 +17,15 @@ describe("a reminder", () => {
     expect(h.shown().join("\n")).not.toContain("Report.");
   });
 
+  it("that an operator stops is not lost without a word", async () => {
+    const h = await startWithReminders({ session: {} });
+    await h.add({ at: "1m" });
+    h.model.hold();
+    await h.advance(MINUTE);
+    await h.operate("sessions/reset", { key: MAIN });
+    expect(h.channel.texts("1")).toEqual(["done", "I could not carry out a reminder of yours. It said: Stretch."]);
+  });
+
   it("does not take an all-clear for its answer", async () => {
     const h = await startWithReminders();
     await h.add({ at: "1m" });

@@ -76,6 +76,15 @@ describe("heartbeats", () => {
     expect([h.channel.sent, h.fates()]).toEqual([[], ["silent"]]);
   });
 
+  it("send no all-clear that reached the output limit", async () => {
+    const h = await start();
+    const { call } = h.model;
+    h.model.call = async (request) => ({ ...(await call(request)), stopReason: "length" });
+    h.model.queue("All is quiet. HEARTBEAT", "HEARTBEAT_OK");
+    await h.advance(10 * MINUTE);
+    expect([h.channel.sent, h.fates()]).toEqual([[], ["silent"]]);
+  });
+
   it("that did and said nothing leave the transcript as it was, and one that called a tool stays", async () => {
     const h = await start({}, { session: {} }, { tools: [createTool("look")] });
     await h.dm("hello", { from: "boss" });
