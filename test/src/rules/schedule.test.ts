@@ -78,7 +78,7 @@ describe.each([
       fc.nat(48 * 6),
     ];
     const property = fc.property(...cases, (day, hour, minute, steps) => {
-      const schedule = readSchedule({ cron: `${minute} ${hour} * * *`, tz }, NOW);
+      const schedule = readSchedule({ cron: [minute, hour, "* * *"].join(" "), tz }, NOW);
       const times = occurrences(schedule, Date.parse(day) - 48 * HOUR, Date.parse(day) + 72 * HOUR);
       const gaps = times.slice(1).map((time, index) => (time - times[index]) / HOUR);
       expect(gaps.filter((gap) => gap < 23 || gap > 25)).toEqual([]);
@@ -104,6 +104,8 @@ it("a list of fixed times runs each once when an hour comes twice", () => {
 });
 
 it("a duration reads back as it is written", () => {
-  const property = fc.property(fc.nat(1e9), (ms) => void expect(parseDuration(formatDuration(ms))).toBe(ms));
+  const property = fc.property(fc.nat(1e9), (ms) => {
+    expect(parseDuration(formatDuration(ms))).toBe(ms);
+  });
   fc.assert(property, { seed: 20 });
 });
