@@ -26,6 +26,8 @@ export interface Platform {
   ownsBareBroadcastKeys?: boolean;
   /** Prefixes that belong to its targets. They never select a channel. */
   targetPrefixes?: readonly string[];
+  /** Where it takes deliveries on the gateway's own port, unless `webhookPath` is set. */
+  webhookPath?: string;
   /** Values that OpenClaw allows for its keys, and what each acts as here. `effect` ends the warning. */
   standIns?: readonly { key: string; values: readonly Scalar[]; actsAs: Scalar; effect: string }[];
 }

@@ -7,7 +7,7 @@ import { ChatApi } from "./api.ts";
 import { serviceAccountOf } from "./auth.ts";
 import { EarlierMessages } from "./earlier.ts";
 import { toInbound } from "./inbound.ts";
-import { googleChatSettings } from "./settings.ts";
+import { googleChatSettings, WEBHOOK_PATH } from "./settings.ts";
 import { createVerifier } from "./verify.ts";
 
 /** Anyone can send requests, so only the first few different reasons for a refusal are worth a warning. */
@@ -21,7 +21,7 @@ export async function openGoogleChat(account: AccountContext): Promise<ChannelAd
   const api = new ChatApi(token, route, settings.apiRoot);
   const reader = settings.readSpaceMessages ? new ChatApi(readingToken, route, settings.apiRoot) : undefined;
   const earlier = new EarlierMessages(reader, settings.botUser);
-  const path = settings.webhookPath ?? "/googlechat";
+  const path = settings.webhookPath ?? WEBHOOK_PATH;
   const reported = new Set<string>();
 
   /** Chat tells its users only that the app is not responding, so the log is the one place that shows why. */

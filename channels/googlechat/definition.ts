@@ -2,7 +2,7 @@ import { ChannelError, type Destination } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { toChatText } from "./markup.ts";
 import { naming } from "./naming.ts";
-import { googleChatSettings } from "./settings.ts";
+import { googleChatSettings, WEBHOOK_PATH } from "./settings.ts";
 
 const TARGET = /^(?:(users\/\d+)|(spaces\/[\w-]+)(\/threads\/[\w-]+)?)$/;
 
@@ -19,6 +19,7 @@ export const googlechat: BuiltInChannel = {
   id: "googlechat",
   platform: {
     naming,
+    webhookPath: WEBHOOK_PATH,
     traits: { prefixes: ["google-chat", "gchat"], threads: "none", caseSensitiveRooms: true },
     standIns: [
       { key: "typingIndicator", values: ["reaction"], actsAs: "message", effect: "a placeholder stands in for typing" },

@@ -3,6 +3,8 @@ import { lenient, platformId, secret } from "../fields.ts";
 import type { Credential } from "../shared/credentials.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
+export const WEBHOOK_PATH = "/googlechat";
+
 export const googleChatSettings = z
   .object({
     serviceAccount: z.union([secret, z.record(z.string(), z.unknown())], {

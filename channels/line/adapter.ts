@@ -24,7 +24,7 @@ import { Names } from "./names.ts";
 import { Outbound } from "./outbound.ts";
 import { RecentMessages } from "./recent.ts";
 import { ReplyTokens } from "./reply-tokens.ts";
-import { ACCESS_TOKEN, CHANNEL_SECRET, lineSettings } from "./settings.ts";
+import { ACCESS_TOKEN, CHANNEL_SECRET, lineSettings, WEBHOOK_PATH } from "./settings.ts";
 import { createSigner } from "./signer.ts";
 
 /** A multiple of five that outlasts the usual gap between two refreshes. */
@@ -107,7 +107,7 @@ export async function openLine(account: AccountContext): Promise<ChannelAdapter>
       link.ready();
     };
     await holdWebhook({ ...link, ready }, account.log, {
-      path: settings.webhookPath ?? "/line/webhook",
+      path: settings.webhookPath ?? WEBHOOK_PATH,
       handle: (request) => handle(link, request),
       findFile: (query) => findFile(link, query),
       check: identify,

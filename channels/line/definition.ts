@@ -2,7 +2,7 @@ import { ChannelError, type Destination } from "../contract.ts";
 import type { BuiltInChannel } from "../platform.ts";
 import { spellOutLinks } from "../shared/links.ts";
 import { naming } from "./naming.ts";
-import { lineSettings } from "./settings.ts";
+import { lineSettings, WEBHOOK_PATH } from "./settings.ts";
 
 const TARGET = /^(?:(?:user|group|room):)?([UCR][0-9a-fA-F]{32})$/;
 
@@ -17,6 +17,7 @@ export const line: BuiltInChannel = {
   id: "line",
   platform: {
     naming,
+    webhookPath: WEBHOOK_PATH,
     traits: { threads: "none", textLimit: { default: 5000, max: 5000 } },
   },
   traits: {

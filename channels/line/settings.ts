@@ -3,6 +3,8 @@ import { lenient, secret } from "../fields.ts";
 import type { Credential } from "../shared/credentials.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
+export const WEBHOOK_PATH = "/line/webhook";
+
 const replyToMode = z.enum(["off", "first", "all"]);
 
 export const lineSettings = z

@@ -13,7 +13,7 @@ import { peerAt } from "./locate.ts";
 import { outbound } from "./outbound.ts";
 import { type Receiver, receiverFor } from "./receiver.ts";
 import { warnOfScopes } from "./scopes.ts";
-import { slackSettings } from "./settings.ts";
+import { slackSettings, WEBHOOK_PATH } from "./settings.ts";
 import { receiveOverHttp } from "./webhook.ts";
 
 const platform = "Slack";
@@ -30,7 +30,7 @@ interface Transport {
 
 export async function openSlack(account: AccountContext): Promise<ChannelAdapter> {
   const settings = parseSettings(platform, slackSettings, account);
-  const { mode, webhookPath = "/slack/events", apiRoot, thread, slashCommand, typingReaction } = settings;
+  const { mode, webhookPath = WEBHOOK_PATH, apiRoot, thread, slashCommand, typingReaction } = settings;
   const token = await readCredential(account, BOT_TOKEN);
   const root = apiRootOf(apiRoot, account.env, "SLACK_API_URL", "https://slack.com/api");
   const client = new SlackClient(token, root, await routeOf(account));

@@ -3,7 +3,7 @@ import type { BuiltInChannel } from "../platform.ts";
 import { PUBLIC_ANSWERS } from "../shared/stand-ins.ts";
 import { toMrkdwn } from "./mrkdwn.ts";
 import { naming } from "./naming.ts";
-import { slackSettings } from "./settings.ts";
+import { slackSettings, WEBHOOK_PATH } from "./settings.ts";
 import { peerOfPrefixed } from "../shared/peers.ts";
 import { parseTarget } from "./target.ts";
 
@@ -21,6 +21,7 @@ export const slack: BuiltInChannel = {
   id: "slack",
   platform: {
     naming,
+    webhookPath: WEBHOOK_PATH,
     traits: {
       sendsFiles: true,
       roomEvents: true,

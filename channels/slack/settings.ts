@@ -2,6 +2,8 @@ import { z } from "zod";
 import { count, lenient, secret } from "../fields.ts";
 import { httpUrl, proxy, webhookPath } from "../shared/settings.ts";
 
+export const WEBHOOK_PATH = "/slack/events";
+
 export const slackSettings = z
   .object({
     mode: z.enum(["socket", "http"]),

@@ -1,3 +1,4 @@
+import { PLATFORMS } from "../../channels/registry.ts";
 import type { Account } from "./accounts.ts";
 import { agentIds } from "./agents.ts";
 import { normaliseAgentId } from "./ids.ts";
@@ -16,13 +17,6 @@ const GATEWAYS_OWN =
 const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^\s/?#%\\]+)+$/;
 /** An unknown key with one of these words in it was probably written to keep a caller out. */
 const RESTRICTING = /allow|deny|agent|prefix/i;
-
-/** Where the channels that are served on the gateway's port take deliveries, unless `webhookPath` is set. */
-export const CHANNEL_PATHS: Record<string, string> = {
-  googlechat: "/googlechat",
-  line: "/line/webhook",
-  slack: "/slack/events",
-};
 
 /** What a user of each of OpenClaw's other keys will miss. */
 const LOST: Record<string, string> = {
@@ -57,9 +51,10 @@ function pathProblem(path: string, accounts: readonly Account[]): string | undef
   if (!PLAIN_PATH.test(path)) return 'expected a path of its own, such as "/hooks"';
   if (GATEWAYS_OWN.test(path)) return `the gateway uses ${path} itself`;
   for (const account of accounts) {
-    // Telegram's webhook has a port of its own.
-    if (account.channel === "telegram") continue;
-    const taken = account.get("webhookPath").value ?? own(CHANNEL_PATHS, account.channel);
+    const platform = PLATFORMS.get(account.channel);
+    // If it has a webhook, that has a port of its own.
+    if (platform && platform.webhookPath === undefined) continue;
+    const taken = account.get("webhookPath").value ?? platform?.webhookPath;
     if (typeof taken === "string" && `${taken}/`.startsWith(`${path}/`))
       return `the webhook of ${account.channel} is at ${taken}`;
   }

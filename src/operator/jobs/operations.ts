@@ -49,20 +49,32 @@ async function run(ports: OperationPorts, given: Named): Promise<StartedJob> {
   });
 }
 
-async function change(
-  ports: OperationPorts,
-  given: Named,
-  decide: typeof enableJob | typeof removeJob,
-): Promise<ChangedJob> {
+async function changeable(ports: OperationPorts, given: Named): Promise<Job> {
   const job = await find(ports, given);
-  const config = ports.config();
-  if (job.kind === "heartbeat") {
-    const key = `${jobView(config, job).configKey}.every`;
-    throw new UserError(`A heartbeat belongs to the config. Set ${key} to an interval, or to "0m" to turn it off.`);
-  }
-  const view = jobView(config, (await ports.writer.request(job.sessionKey, decide, { id: job.id })) ?? job);
-  if (decide === enableJob) return { ...view, warnings: switchedOff(config) };
+  if (job.kind !== "heartbeat") return job;
+  const key = `${jobView(ports.config(), job).configKey}.every`;
+  throw new UserError(`A heartbeat belongs to the config. Set ${key} to an interval, or to "0m" to turn it off.`);
+}
+
+function stoppedView(ports: OperationPorts, job: Job): ChangedJob {
+  const view = jobView(ports.config(), job);
   return { ...view, warnings: view.running ? [`The run that it has begun, ${view.running.turn}, goes on.`] : [] };
+}
+
+async function enable(ports: OperationPorts, given: Named): Promise<ChangedJob> {
+  const { sessionKey, id } = await changeable(ports, given);
+  const job = await ports.writer.request(sessionKey, enableJob, { id });
+  return { ...jobView(ports.config(), job), warnings: switchedOff(ports.config()) };
+}
+
+async function disable(ports: OperationPorts, given: Named): Promise<ChangedJob> {
+  const { sessionKey, id } = await changeable(ports, given);
+  return stoppedView(ports, await ports.writer.request(sessionKey, disableJob, { id }));
+}
+
+async function remove(ports: OperationPorts, given: Named): Promise<ChangedJob> {
+  const job = await changeable(ports, given);
+  return stoppedView(ports, (await ports.writer.request(job.sessionKey, removeJob, { id: job.id })) ?? job);
 }
 
 export const JOB_OPERATIONS = {
@@ -72,7 +84,7 @@ export const JOB_OPERATIONS = {
   ),
   "cron/show": operation(named, show),
   "cron/run": operation(named, run),
-  "cron/enable": operation(named, (ports, given) => change(ports, given, enableJob)),
-  "cron/disable": operation(named, (ports, given) => change(ports, given, disableJob)),
-  "cron/remove": operation(named, (ports, given) => change(ports, given, removeJob)),
+  "cron/enable": operation(named, enable),
+  "cron/disable": operation(named, disable),
+  "cron/remove": operation(named, remove),
 };

@@ -141,7 +141,9 @@ describe("in a Discord server", () => {
       listed({ tools: { deny: ["message"] }, channels: { [GENERAL]: { systemPrompt: "Speak Latin." } } }),
     );
     await h.say(THREAD, ANA, ASK);
-    expect(h.model.requests).toMatchObject([{ system: expect.stringContaining("Speak Latin."), tools: [] }]);
+    expect(h.model.requests).toMatchObject([
+      { system: expect.stringContaining("Speak Latin."), tools: [{ name: "cron" }] },
+    ]);
   });
 
   it.each([

@@ -8,7 +8,9 @@ import { partitionOf } from "../../../src/cluster/protocol.ts";
 
 it("names every decision that is asked for where its scope may not be held", () => {
   const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
-    /^(?:inbound|operator|server|connections|agent\/tasks)\/.*\.ts$|^agent\/(?:posts|usage\/meter)\.ts$/.test(file),
+    /^(?:inbound|schedules|operator|server|connections|agent\/tasks)\/.*\.ts$|^agent\/(?:posts|usage\/meter)\.ts$/.test(
+      file,
+    ),
   );
   const source = files.map((file) => readFileSync(`src/${file}`, "utf8")).join("\n");
   const calls = source.matchAll(/writer\s*\.request\((?:[\w.]|\((?:[^()]|\([^)]*\))*\))+, (\w+),/g);

@@ -1,8 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { loadManuals } from "../../../channels/built-in.ts";
-import { ChannelRegistry } from "../../../channels/registry.ts";
+import { ChannelRegistry, PLATFORMS } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { CHANNEL_PATHS } from "../../../src/config/turn-webhooks.ts";
 import { configWarnings } from "../../../src/warnings.ts";
 import { scratchDir } from "../../support/scratch.ts";
 import { createTestChannel } from "../../support/test-channel.ts";
@@ -67,6 +66,7 @@ describe("the block hooks", () => {
   it("knows where each built-in channel on the gateway's port has its webhook", async () => {
     const served = (await loadManuals()).filter(({ keys }) => keys.webhookPath && !keys.webhookPort);
     const paths = served.map(({ id, keys }) => [id, keys.webhookPath[1].replaceAll("`", "")]);
-    expect(Object.fromEntries(paths)).toEqual(CHANNEL_PATHS);
+    const known = [...PLATFORMS].flatMap(([id, { webhookPath }]) => (webhookPath ? [[id, webhookPath]] : []));
+    expect(Object.fromEntries(paths)).toEqual(Object.fromEntries(known));
   });
 });
