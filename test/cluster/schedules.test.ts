@@ -109,7 +109,7 @@ it("starts one turn for a job, wherever in its run the holder dies, on a gateway
   );
   // Once by each gateway, though the second reviews its jobs for each partition that it takes.
   expect(d.logs.filter(({ job }) => job === "alerted")).toHaveLength(2);
-  expect([alerts.length, d.channel.texts("boss")]).toEqual([1, [expect.stringContaining("alerted failed")]]);
+  expect([alerts.length, d.channel.texts("boss")]).toEqual([1, [expect.stringContaining("alerted did not succeed")]]);
 });
 
 it("runs each beat and repeat once while gateways come and go, and drops a heartbeat that the config has lost", async () => {
