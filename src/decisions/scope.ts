@@ -43,7 +43,7 @@ export interface StepPayload {
   failure?: { provider: string; detail: string; advice?: "rephrase" | "shorten" };
 }
 
-/** All that a decision can read of what is stored. Only `original`, `keyedCall`, `versions`, `lines` and their messages may be another scope's. */
+/** All that a decision can read of what is stored. Only `original`, a keyed call, `versions`, `lines` and their messages may be another scope's. */
 export interface ScopeReader {
   agentId: string;
   sessions: Pick<AgentStore["sessions"], "get" | "snapshot">;
@@ -61,10 +61,8 @@ export interface ScopeReader {
     | "refusalsOf"
     | "exchange"
     | "newest"
-    | "keyedCall"
-    | "waitingCalls"
-    | "unreadNotes"
   >;
+  webhookCalls: Pick<AgentStore["webhookCalls"], "keyed" | "waiting" | "unreadNotes">;
   journal: Pick<AgentStore["journal"], "lastAt">;
   history: Pick<AgentStore["history"], "lines">;
   transcript: Pick<AgentStore["transcript"], "get" | "from" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;

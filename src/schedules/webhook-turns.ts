@@ -1,4 +1,4 @@
-import type { KeyedCall } from "../../storage/agent/messages.ts";
+import type { KeyedCall } from "../../storage/agent/webhook-calls.ts";
 import { quotedLines } from "../agent/framing/escape.ts";
 import type { SessionPorts } from "../agent/ports.ts";
 import { freshen } from "../agent/resets.ts";
@@ -29,7 +29,7 @@ class SessionFull extends Error {}
 
 /** As a decision, so that a call counts as taken only once its host has stored it. */
 export function findCall(scope: Scope, { key }: { key: string }): Taken | undefined {
-  const first = scope.stored.messages.keyedCall(key);
+  const first = scope.stored.webhookCalls.keyed(key);
   return first && { outcome: "repeated", ...first };
 }
 
@@ -75,7 +75,7 @@ export function takeCall(scope: Scope, call: Call, ports: SessionPorts): Taken {
   const repeated = key === undefined ? undefined : findCall(scope, { key });
   if (repeated) return repeated;
 
-  const waiting = call.isNote ? stored.messages.unreadNotes(sessionKey) : stored.messages.waitingCalls(sessionKey);
+  const waiting = call.isNote ? stored.webhookCalls.unreadNotes(sessionKey) : stored.webhookCalls.waiting(sessionKey);
   const newest = waiting.at(-1);
   if (newest !== undefined && repeatsWake(scope, call, newest)) return { outcome: "coalesced", sessionKey, id: newest };
   const { config, channels } = ports.setups.current;

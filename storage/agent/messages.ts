@@ -3,7 +3,6 @@ import type { Address, InboundMessage, Incoming, TurnOrigin } from "../../machin
 import type { Input } from "../../machines/session/context.ts";
 import type { Directives } from "../../machines/settings.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
-import { IS_UNANSWERED as IN_UNANSWERED_INDEX } from "./unanswered.ts";
 
 /** What set off the turn of a schedule or a webhook, and how it is run. */
 export interface Trigger {
@@ -22,13 +21,6 @@ export interface Trigger {
   timeoutMs?: number;
   /** Of what a webhook's call asked for, if it had an idempotency key. */
   digest?: string;
-}
-
-/** The webhook's call that first had an idempotency key. */
-export interface KeyedCall {
-  sessionKey: string;
-  id: number;
-  digest: string;
 }
 
 export const isHeartbeat = (trigger: Trigger | undefined): boolean =>
@@ -153,7 +145,6 @@ const SPOKEN = "coalesce(message ->> '$.attachments[0].transcript.text', '')";
 
 const DREW_REPLY = "EXISTS (SELECT 1 FROM outbox WHERE turn = messages.id AND kind NOT IN ('forward', 'aside'))";
 const IS_REFUSAL = "fate IN ('refused', 'duplicate')";
-export const IS_CALL = "prompt ->> 'origin' = 'webhook'";
 const SENDER_ID = "message ->> '$.sender.id'";
 const IS_PERSONS = `NOT ${IS_REFUSAL} AND ${SENDER_ID} NOT NULL AND (message ->> '$.sender.isBot') IS NOT TRUE`;
 
@@ -343,42 +334,6 @@ export class Messages {
   held(sessionKey: string | null = null): StoredMessage[] {
     const sql = `${SELECT} WHERE waits_for IS NOT NULL AND session_key = coalesce(?, session_key) ORDER BY id`;
     return this.db.all<Row>(sql, sessionKey).map(toMessage);
-  }
-
-  /** The message with this ID, if it is a webhook's call. */
-  findCall(id: number): StoredMessage | undefined {
-    const row = this.db.get<Row>(`${SELECT} WHERE id = ? AND ${IS_CALL}`, id);
-    return row && toMessage(row);
-  }
-
-  /** It may be in any session and conversation, since the config and the owner's route decide those. */
-  keyedCall(key: string): KeyedCall | undefined {
-    const sql = `SELECT id, session_key AS sessionKey, prompt ->> '$.trigger.digest' AS digest
-                 FROM messages INDEXED BY messages_dedupe WHERE platform_id = ? AND ${IS_CALL} ORDER BY id LIMIT 1`;
-    return this.db.get(sql, key);
-  }
-
-  /** The webhooks' calls whose runs have not begun, oldest first. */
-  waitingCalls(sessionKey: string): number[] {
-    const sql = `SELECT id FROM messages INDEXED BY messages_pending
-                 WHERE session_key = ? AND ${IS_PENDING} AND fate IN ('received', 'queued') AND ${IS_CALL} ORDER BY id`;
-    return this.db.all<{ id: number }>(sql, sessionKey).map(({ id }) => id);
-  }
-
-  /** The webhooks' calls that were kept as context after the session's last finished turn, oldest first. */
-  unreadNotes(sessionKey: string): number[] {
-    const from = "FROM messages INDEXED BY messages_by_session WHERE session_key = ?";
-    const lastTurn = `SELECT id ${from} AND fate IN ('answered', 'silent', 'withheld') ORDER BY id DESC LIMIT 1`;
-    const sql = `SELECT id ${from} AND id > coalesce((${lastTurn}), 0) AND fate = 'history' AND ${IS_CALL} ORDER BY id`;
-    return this.db.all<{ id: number }>(sql, sessionKey, sessionKey).map(({ id }) => id);
-  }
-
-  /** The webhooks' calls that came and then ended without an answer after these times, and have not been retried. */
-  unansweredCalls(after: { received: number; ended: number }, limit: number): StoredMessage[] {
-    const sql = `${SELECT} INDEXED BY messages_unanswered WHERE ${IN_UNANSWERED_INDEX}
-                 AND fate IN ('refused', 'failed', 'set_aside', 'stopped') AND received_at > ?
-                 AND ${IS_CALL} AND timeline ->> '$[#-1].at' > ? ORDER BY id LIMIT ?`;
-    return this.db.all<Row>(sql, after.received, after.ended, limit).map(toMessage);
   }
 
   /** The session's newest `count` messages are those above this ID. */

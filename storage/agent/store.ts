@@ -15,6 +15,7 @@ import { type Task, Tasks } from "./tasks.ts";
 import { Told, type ToldRow } from "./told.ts";
 import { type StoredEntry, Transcript } from "./transcript.ts";
 import { type SenderDay, UsageLedger, type UsageRow } from "./usage.ts";
+import { WebhookCalls } from "./webhook-calls.ts";
 
 export function agentDatabaseFile(stateDir: string, agentId: string): string {
   return join(stateDir, "agents", agentId, "agent", "chartroom-agent.sqlite");
@@ -64,6 +65,7 @@ export class AgentStore {
   readonly db: Database;
   readonly sessions: Sessions;
   readonly messages: Messages;
+  readonly webhookCalls: WebhookCalls;
   readonly history: PendingHistory;
   readonly journal: Journal;
   readonly transcript: Transcript;
@@ -83,6 +85,7 @@ export class AgentStore {
     this.db = openDatabase(agentDatabaseFile(stateDir, agentId), access);
     this.sessions = new Sessions(this.db);
     this.messages = new Messages(this.db);
+    this.webhookCalls = new WebhookCalls(this.db, this.messages);
     this.history = new PendingHistory(this.db);
     this.journal = new Journal(this.db);
     this.transcript = new Transcript(this.db);

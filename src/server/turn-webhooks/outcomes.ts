@@ -38,8 +38,8 @@ export class WebhookOutcomes {
     // An alert that is about to be forgotten could be given twice.
     const times = { received: now - LONGEST_TURN_MS, ended: now - ALERT_MEMORY_MS + REVIEW_MS };
     this.#guarded(() => {
-      for (const { messages } of stores.agents())
-        for (const stored of unlessDamaged(() => messages.unansweredCalls(times, MOST_REVIEWED)) ?? [])
+      for (const { webhookCalls } of stores.agents())
+        for (const stored of unlessDamaged(() => webhookCalls.unanswered(times, MOST_REVIEWED)) ?? [])
           if (host.holds(stored.sessionKey) && wentWrong(stored)) this.#alert(stored);
     });
   }
@@ -54,7 +54,7 @@ export class WebhookOutcomes {
     if (isFollowed || !isFinal(verdict.fate)) return;
     const { stores, log } = this.gateway;
     this.#guarded(() => {
-      const stored = unlessDamaged(() => stores.agent(agentId).messages.findCall(messageId));
+      const stored = unlessDamaged(() => stores.agent(agentId).webhookCalls.find(messageId));
       if (!stored) return;
       const facts = { runId: messageRef(agentId, messageId), session: stored.sessionKey, fate: verdict.fate };
       if (!wentWrong(stored)) return log.info(facts, `a webhook's call has ended: ${reasonInWords(verdict)}`);

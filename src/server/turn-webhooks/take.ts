@@ -1,4 +1,3 @@
-import { sessionsOfOpenCalls } from "../../../storage/agent/open-calls.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import { agentIds } from "../../config/agents.ts";
 import type { Gateway } from "../../gateway.ts";
@@ -31,7 +30,7 @@ async function firstCall(gateway: Gateway, key: string, name: string | undefined
     );
   });
   const [first] = await host.reader.read(sessions, () =>
-    stores.agents().flatMap(({ messages }) => unlessDamaged(() => messages.keyedCall(key)) ?? []),
+    stores.agents().flatMap(({ webhookCalls }) => unlessDamaged(() => webhookCalls.keyed(key)) ?? []),
   );
   return first && host.writer.request(first.sessionKey, findCall, { key });
 }
@@ -73,7 +72,7 @@ export class Intake {
   /** A cluster's gateway counts the sessions that it holds, since its copy of any other may be old. */
   #hasRoom(): boolean {
     const { stores, host, config } = this.gateway;
-    const open = stores.agents().flatMap(({ db }) => unlessDamaged(() => sessionsOfOpenCalls(db)) ?? []);
+    const open = stores.agents().flatMap(({ webhookCalls }) => unlessDamaged(() => webhookCalls.openSessions()) ?? []);
     return this.#arriving + open.filter((key) => host.holds(key)).length < slotsFor(config) + MOST_WAITING;
   }
 }
