@@ -10,6 +10,8 @@ const LONG = [
 ];
 /** They start dozens of MCP servers and document readers as processes. */
 const WITH_PROCESSES = "test/{src/agent/mcp/servers,behaviour/runs/documents}.test.ts";
+/** Each drives a real client library over sockets or stdio, on the real clock. */
+const CONTRACTS = "test/channels/contract/*.test.ts";
 /** It moves 56 MB within a request's 30 s, which needs both cores, so it runs after the other cluster tests. */
 const LARGE_ROWS = "test/cluster/large-rows.test.ts";
 
@@ -54,13 +56,13 @@ export default defineConfig({
       project("unit", {
         ...IN_SHARED_WORKERS,
         include: ["{test,examples}/**/*.test.ts"],
-        exclude: ["test/{system,package,cluster}/**", ...LONG, WITH_PROCESSES],
+        exclude: ["test/{system,package,cluster}/**", ...LONG, WITH_PROCESSES, CONTRACTS],
         testTimeout: 30_000,
       }),
       project("long", { ...IN_SHARED_WORKERS, include: LONG, testTimeout: 300_000 }),
       project("system", {
         ...IN_SHARED_WORKERS,
-        include: ["test/system/**/*.test.ts", WITH_PROCESSES],
+        include: ["test/system/**/*.test.ts", WITH_PROCESSES, CONTRACTS],
         testTimeout: 120_000,
       }),
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 300_000 }),
