@@ -68,7 +68,7 @@ export interface ScopeReader {
   transcript: Pick<AgentStore["transcript"], "get" | "from" | "latest" | "lastWithRole" | "userTurnsFrom" | "costOf">;
   outbox: Pick<AgentStore["outbox"], "get" | "stateOf" | "ofTurn" | "sentAs" | "unsentOf" | "drafts" | "keyed">;
   tasks: Pick<AgentStore["tasks"], "find" | "openOf">;
-  jobs: Pick<AgentStore["jobs"], "find" | "list" | "count">;
+  jobs: Pick<AgentStore["jobs"], "find" | "list">;
   erasing: Pick<AgentStore["erasing"], "rowsOf" | "firstEntries">;
   told: Pick<AgentStore["told"], "count">;
 }

@@ -18,6 +18,7 @@ import { agentIdOfKey, canonicalKey, restOfKey } from "../routing/parse-key.ts";
 import { routeTo } from "../routing/route.ts";
 import { mainSessionKey } from "../routing/session-key.ts";
 import { resolveTarget } from "../routing/targets.ts";
+import { lastRouteOf } from "../schedules/place.ts";
 import { fromOperator } from "../server/webchat/buttons.ts";
 import { withSession } from "../server/webchat/choice.ts";
 import { checked, type Running } from "./arguments.ts";
@@ -103,7 +104,7 @@ async function placeOf(gateway: Gateway, options: TurnOptions): Promise<Place> {
     if ((options.accountId ?? options.threadId) === undefined) return { sessionKey: own, conversation: noChat };
     throw new UserError("startTurn: to: accountId and threadId need a chat");
   }
-  const lastRoute = await host.reader.read([own], () => stores.ofSession(own).sessions.get(own)?.lastRoute);
+  const lastRoute = await lastRouteOf({ stores, reader: host.reader }, own);
   const address = resolveTarget(config, channels, options, lastRoute);
   const chat = await chatAt({ stores, reader: host.reader, transmitter }, setups.current, address);
   // A guess could put the turn in somebody else's session.

@@ -19,6 +19,7 @@ import { chunksOfText } from "../outbound/reply-chunks.ts";
 import { mainSessionKey } from "../routing/session-key.ts";
 import { resolveTarget, type TargetRequest } from "../routing/targets.ts";
 import { digestOf, idempotencyKey, KeyReusedError } from "../rules/idempotency.ts";
+import { lastRouteOf } from "../schedules/place.ts";
 import { chosenAgent } from "./sessions.ts";
 
 const optionalId = platformId.optional();
@@ -121,9 +122,8 @@ type SendRequest = TargetRequest & { text: string; agentId?: string; idempotency
 async function prepare(ports: SendPorts, request: SendRequest): Promise<{ agentId: string; reply: Reply }> {
   const config = ports.config();
   const agentId = chosenAgent(config, request.agentId);
-  const key = mainSessionKey(config, agentId);
-  const { channels, stores, reader } = ports;
-  const lastRoute = await reader.read([key], () => stores.agent(agentId).sessions.get(key)?.lastRoute);
+  const { channels } = ports;
+  const lastRoute = await lastRouteOf(ports, mainSessionKey(config, agentId));
   const address = resolveTarget(config, channels, request, lastRoute);
   const chunks = chunksOfText({ config, channels }, address, request.text);
   await checkOperatorSend(ports.hooks, { agentId, destination: address, text: request.text });

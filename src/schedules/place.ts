@@ -34,7 +34,10 @@ export async function placeAt(ports: ChatPorts, setup: Setup, sessionKey: string
   return { conversation: { ...subject, sender: undefined, to: address.to }, address };
 }
 
-export async function lastRouteOf({ stores, reader }: ChatPorts, key: string): Promise<Address | undefined> {
+export async function lastRouteOf(
+  { stores, reader }: Pick<ChatPorts, "stores" | "reader">,
+  key: string,
+): Promise<Address | undefined> {
   return reader.read([key], () => stores.ofSession(key).sessions.get(key)?.lastRoute);
 }
 

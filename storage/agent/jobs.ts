@@ -58,7 +58,6 @@ export interface JobQuery {
   maker?: string;
   name?: string;
   limit?: number;
-  offset?: number;
 }
 
 /** A reminder and who set it. `key` and `row` are its place in their order. */
@@ -107,9 +106,8 @@ export class Jobs {
   /** The next to run first, and last those that will not. */
   list(query: JobQuery = {}): Job[] {
     const [where, values] = whereOf(query);
-    const page = `SELECT rowid FROM jobs WHERE ${where} ORDER BY next_at NULLS LAST, id LIMIT ? OFFSET ?`;
-    const { limit = -1, offset = 0 } = query;
-    return this.#all(`jobs WHERE rowid IN (${page}) ORDER BY next_at NULLS LAST, id`, ...values, limit, offset);
+    const page = `SELECT rowid FROM jobs WHERE ${where} ORDER BY next_at NULLS LAST, id LIMIT ?`;
+    return this.#all(`jobs WHERE rowid IN (${page}) ORDER BY next_at NULLS LAST, id`, ...values, query.limit ?? -1);
   }
 
   count(query: JobQuery = {}): number {

@@ -17,7 +17,7 @@ import { LoginThrottle } from "../throttle.ts";
 import { completionOf } from "./completion.ts";
 import { agentPayload, readPayload, wakePayload } from "./payloads.ts";
 import { planAgent, planWake } from "./plan.ts";
-import { Intake } from "./take.ts";
+import { WebhookIntake } from "./take.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
 const BODY_TIMEOUT_MS = 30_000;
@@ -49,13 +49,13 @@ const FULL = {
 export class TurnWebhooks {
   /** Not the console's, so that a caller with an old token cannot slow an operator's login. */
   readonly #throttle: LoginThrottle;
-  readonly #intake: Intake;
+  readonly #intake: WebhookIntake;
   readonly #waits = new FateWaits();
   readonly #waiting = new Set<ServerResponse>();
 
   constructor(private readonly gateway: Gateway) {
     this.#throttle = new LoginThrottle(gateway.clock);
-    this.#intake = new Intake(gateway);
+    this.#intake = new WebhookIntake(gateway);
   }
 
   /** Nothing if the request is not for these. */

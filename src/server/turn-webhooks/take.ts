@@ -36,7 +36,7 @@ async function firstCall(gateway: Gateway, key: string, name: string | undefined
 }
 
 /** Stores the webhooks' calls, each once, and no more of them than the gateway can work off. */
-export class Intake {
+export class WebhookIntake {
   /** They have been let in, and may not be in a store yet. */
   #arriving = 0;
 
