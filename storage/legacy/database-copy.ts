@@ -1,0 +1,73 @@
+import { constants, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFile, mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import { type Connection, Sqlite } from "../sqlite.ts";
+
+const COPY_PREFIX = "chartroom-import-";
+const LOG = "-wal";
+
+/** One of OpenClaw's databases, as far as its layout is known. */
+export interface Layout {
+  /** The values of `user_version` that have been read from real stores. */
+  versions: readonly number[];
+  /** The columns that are read, by table. */
+  tables: Record<string, readonly string[]>;
+}
+
+export class UnknownSchemaError extends Error {
+  override readonly name = "UnknownSchemaError";
+}
+
+/** Changes whenever the database or its write-ahead log does. */
+export function databaseFingerprint(file: string): string {
+  return [file, file + LOG]
+    .map((part) => statSync(part, { throwIfNoEntry: false }))
+    .map((stats) => (stats?.size ? `${stats.size}:${stats.mtimeMs}` : ""))
+    .join("+");
+}
+
+/** Removes what an import left in `dir` when it was killed. The caller holds that directory's lock. */
+export function removeCopies(dir: string): void {
+  for (const name of readdirSync(dir))
+    if (name.startsWith(COPY_PREFIX)) rmSync(join(dir, name), { recursive: true, force: true });
+}
+
+function checkLayout(db: Connection, { versions, tables }: Layout): void {
+  const version = db.pragma("user_version", { simple: true }) as number;
+  if (!versions.includes(version))
+    throw new UnknownSchemaError(`its schema is version ${version}, and Chartroom knows ${versions.join(", ")}`);
+  const columnsOf = db.prepare<[string], string>("SELECT name FROM pragma_table_info(?)").pluck();
+  for (const [table, needed] of Object.entries(tables)) {
+    const columns = columnsOf.all(table);
+    const missing = columns.length === 0 ? table : needed.find((name) => !columns.includes(name));
+    if (missing === undefined) continue;
+    const part = missing === table ? `table ${table}` : `column ${table}.${missing}`;
+    throw new UnknownSchemaError(`its schema says it is version ${version}, but has no ${part}`);
+  }
+}
+
+/**
+ * Reads a copy of the database, made under `dir`. Even a read-only connection to the original would write to its
+ * `-shm` file, and one that skips that file would miss what is in the write-ahead log.
+ */
+export async function readCopy<T>(
+  { file, layout, dir }: { file: string; layout: Layout; dir: string },
+  read: (db: Connection, fingerprint: string) => T | Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(dir, COPY_PREFIX));
+  const copy = join(folder, "copy.sqlite");
+  let db: Connection | undefined;
+  try {
+    const fingerprint = databaseFingerprint(file);
+    await copyFile(file, copy, constants.COPYFILE_FICLONE);
+    if (statSync(file + LOG, { throwIfNoEntry: false }))
+      await copyFile(file + LOG, copy + LOG, constants.COPYFILE_FICLONE);
+    if (databaseFingerprint(file) !== fingerprint) throw new Error("it changed while it was read. Stop OpenClaw first");
+    db = new Sqlite(copy, { readonly: true });
+    checkLayout(db, layout);
+    return await read(db, fingerprint);
+  } finally {
+    db?.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
