@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Environment } from "../../channels/contract.ts";
-import { agentConfig, defaultAgentId } from "./agents.ts";
+import { agentConfig, agentIds, defaultAgentId } from "./agents.ts";
 import type { Config } from "./schema.ts";
 
 /** An absolute path, with a leading `~` expanded. */
@@ -23,9 +24,18 @@ export function resolveStateDir(flag: string | undefined, env: Environment): str
   return resolveUserPath(flag || env.CHARTROOM_STATE_DIR || "~/.chartroom", env);
 }
 
-/** `agents.defaults.workspace` serves the default agent alone, so that no two agents share one by accident. */
+/**
+ * `agents.defaults.workspace` serves the default agent alone, so that no two agents share one by accident. Where there
+ * are several agents OpenClaw puts a workspace elsewhere, and that one is used if only it has an `AGENTS.md`.
+ */
 export function workspaceDir(config: Config, stateDir: string, agentId: string): string {
-  const fallback =
-    agentId === defaultAgentId(config) ? config.agents?.defaults?.workspace || "workspace" : `workspace-${agentId}`;
-  return resolvePath(agentConfig(config, agentId).workspace || fallback, stateDir);
+  const { workspace } = agentConfig(config, agentId);
+  if (workspace) return resolvePath(workspace, stateDir);
+  const shared = config.agents?.defaults?.workspace;
+  const own = `workspace-${agentId}`;
+  const usual = resolvePath(agentId === defaultAgentId(config) ? shared || "workspace" : own, stateDir);
+  if (agentIds(config).length < 2) return usual;
+  const openClaws = shared ? join(resolvePath(shared, stateDir), agentId) : join(stateDir, own);
+  const hasInstructions = (dir: string): boolean => existsSync(join(dir, "AGENTS.md"));
+  return openClaws !== usual && hasInstructions(openClaws) && !hasInstructions(usual) ? openClaws : usual;
 }

@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, parse, sep } from "node:path";
+import { databaseFingerprint } from "../../storage/legacy/database-copy.ts";
 import { agentIds, defaultAgentId } from "../config/agents.ts";
 import { normaliseAgentId } from "../config/ids.ts";
 import { isInside, resolvePath } from "../config/paths.ts";
@@ -7,8 +8,11 @@ import type { Config } from "../config/schema.ts";
 
 const PLACEHOLDER = "{agentId}";
 const STORE_NAME = "sessions.json";
+const DATABASE_NAME = "openclaw-agent.sqlite";
 
-/** An OpenClaw `sessions.json`. */
+export const isDatabase = (file: string): boolean => file.endsWith(".sqlite");
+
+/** Where OpenClaw keeps sessions: an agent's database, or in older versions a `sessions.json`. */
 export interface LegacyStore {
   file: string;
   /** The agent that its keys belong to, unless they name another. */
@@ -49,12 +53,23 @@ function candidatesFor(template: string, config: Config): LegacyStore[] {
     return [{ file: template, agentId: defaultAgentId(config), root: dirname(template), isShared: true }];
   const root = steps.slice(0, varying).join(sep) || sep;
   // Under a template such as `{agentId}.json`, any file at all would pass for a former agent's store.
-  const onDisk = basename(template) === STORE_NAME ? namesIn(root, steps[varying] ?? "") : [];
+  const onDisk = [STORE_NAME, DATABASE_NAME].includes(basename(template)) ? namesIn(root, steps[varying] ?? "") : [];
   return [...new Set([...agentIds(config), ...onDisk.filter(Boolean).sort()])].map((name) => ({
     file: template.replaceAll(PLACEHOLDER, () => name),
     agentId: normaliseAgentId(name),
     root,
   }));
+}
+
+/** A store's path, and after it those of the databases that OpenClaw now keeps in its place. */
+function withDatabases(template: string): string[] {
+  if (isDatabase(template)) return [template];
+  const { dir, base, name } = parse(template);
+  const agentDir = dirname(dir);
+  if (base === STORE_NAME && basename(dir) === "sessions" && basename(dirname(agentDir)) === "agents")
+    return [template, join(agentDir, "agent", DATABASE_NAME)];
+  const stem = join(dir, base === STORE_NAME ? parse(DATABASE_NAME).name : name);
+  return [template, `${stem}.sqlite`, ...(template.includes(PLACEHOLDER) ? [] : [`${stem}.${PLACEHOLDER}.sqlite`])];
 }
 
 /** The stores under `agents/` and where `session.store` points, also those of agents that have left the config. */
@@ -63,7 +78,7 @@ export function findLegacyStores(config: Config, stateDir: string): { stores: Le
   const templates = [
     ...(custom ? [resolvePath(custom, stateDir)] : []),
     join(stateDir, "agents", PLACEHOLDER, "sessions", STORE_NAME),
-  ];
+  ].flatMap(withDatabases);
   const stores = new Map<string, LegacyStore>();
   const ignored = new Set<string>();
   for (const store of templates.flatMap((template) => candidatesFor(template, config))) {
@@ -76,6 +91,7 @@ export function findLegacyStores(config: Config, stateDir: string): { stores: Le
 
 /** OpenClaw rewrites the store on every turn, so this changes whenever one of its transcripts does. */
 export function fingerprintOf({ file }: LegacyStore): string {
+  if (isDatabase(file)) return databaseFingerprint(file);
   const { size, mtimeMs } = statSync(file);
   return `${size}:${mtimeMs}`;
 }

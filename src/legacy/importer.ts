@@ -1,19 +1,23 @@
 import { existsSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { agentDatabaseFile, AgentStore } from "../../storage/agent/store.ts";
-import { Imports } from "../../storage/legacy/imports.ts";
+import { removeCopies } from "../../storage/legacy/database-copy.ts";
+import { Imports, type ReadEvents } from "../../storage/legacy/imports.ts";
 import { Scratch } from "../../storage/legacy/scratch.ts";
-import { readStoreFile } from "../../storage/legacy/store-file.ts";
-import { type LegacyEvent, readTranscript } from "../../storage/legacy/transcript.ts";
+import { readTranscript, type Sink, type TranscriptSource } from "../../storage/legacy/transcript.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
-import { fingerprintOf, type LegacyStore } from "./discovery.ts";
-import { type ImportStep, StoreReport } from "./report.ts";
+import { isDatabase, type LegacyStore } from "./discovery.ts";
+import { type ImportStep, type OnProgress, StoreReport } from "./report.ts";
 import { type Found, toSession } from "./session.ts";
+import { readStore, type StoreReader } from "./store-reader.ts";
+import { userEntry } from "./user-entry.ts";
 
 const PROGRESS_EVERY_MS = 2000;
+const NOWHERE: Sink = { entry: () => 0, aside: () => undefined };
 
 export interface ImportOptions {
   config: Config;
@@ -21,18 +25,22 @@ export interface ImportOptions {
   stateDir: string;
   /** Leaves out the sessions of other agents. */
   onlyAgent?: string;
-  /** Called every few seconds, so never on short work. */
-  onProgress(message: string): void;
+  /** Never called on short work. */
+  onProgress: OnProgress;
+  progressEveryMs?: number;
 }
 
 const percent = (fraction: number): string => `${Math.floor(100 * fraction)}%`;
+const bytesOf = ({ ended, current }: Found): number => ended.reduce((sum, { bytes }) => sum + bytes, current.bytes);
 
 /** One step of the import of one store. Only `import` writes, and its caller must hold the state directory's lock. */
 class StoreImport {
   readonly #report: StoreReport;
   readonly #scratch = new Scratch();
   readonly #agents = new Map<string, AgentStore>();
-  #total = 0;
+  #total = { sessions: 0, bytes: 0 };
+  /** How far the step has come through the transcripts. */
+  #bytesRead = 0;
   #lastProgress = performance.now();
 
   constructor(
@@ -44,24 +52,14 @@ class StoreImport {
   }
 
   async run(): Promise<StoreReport> {
-    const { errors } = this.#report;
-    const { file, agentId } = this.store;
+    const { stateDir } = this.options;
+    const writes = this.step === "import";
     try {
-      if (this.step === "import" && !isOriginal(this.options.stateDir)) throw new Error(NO_IMPORT_INTO_COPY);
-      const fingerprint = fingerprintOf(this.store);
-      await this.#readRows().catch((error) => errors.add(`${file} cannot be read to its end: ${messageOf(error)}`));
-      this.#total = this.#scratch.countRows();
-      for (const session of this.#scratch.rows<Found>()) {
-        await this.#take(session).catch((error) => errors.add(`${session.key}: ${messageOf(error)}`));
-        // Sessions without a transcript do no I/O, so yield to let process signals be handled.
-        await setImmediate();
-      }
-      if (this.step === "import") {
-        for (const agent of this.#agents.values()) new Imports(agent).settle();
-        if (errors.count + this.#report.ofOtherAgents === 0) this.#importsOf(agentId)?.markDone(file, fingerprint);
-      }
+      if (writes && !isOriginal(stateDir)) throw new Error(NO_IMPORT_INTO_COPY);
+      if (writes && isDatabase(this.store.file)) removeCopies(stateDir);
+      await readStore(this.store, writes ? stateDir : tmpdir(), (reader) => this.#takeAll(reader));
     } catch (error) {
-      errors.add(`${file}: ${messageOf(error)}`);
+      this.#report.errors.add(`${this.store.file}: ${messageOf(error)}`);
     } finally {
       for (const { db } of this.#agents.values()) db.close();
       this.#scratch.close();
@@ -69,66 +67,99 @@ class StoreImport {
     return this.#report;
   }
 
-  async #readRows(): Promise<void> {
+  async #takeAll(reader: StoreReader): Promise<void> {
+    const { errors } = this.#report;
+    const { file, agentId } = this.store;
+    await this.#readRows(reader).catch((error) => errors.add(`${file} cannot be read to its end: ${messageOf(error)}`));
+    this.#total.sessions = this.#scratch.countRows();
+    for (const session of this.#scratch.rows<Found>()) {
+      await this.#take(session, reader).catch((error) => errors.add(`${session.key}: ${messageOf(error)}`));
+      // Sessions without a transcript do no I/O, so yield to let process signals be handled.
+      await setImmediate();
+    }
+    if (this.step !== "import") return;
+    for (const agent of this.#agents.values()) new Imports(agent).settle();
+    if (errors.count + this.#report.ofOtherAgents === 0) this.#importsOf(agentId)?.markDone(file, reader.fingerprint);
+  }
+
+  async #readRows(reader: StoreReader): Promise<void> {
     const { store, options } = this;
     const onProblem = (message: string): void => this.#report.warnings.add(message);
-    const reading = { ...options, store, at: Math.round(statSync(store.file).mtimeMs), onProblem };
+    const reading = { ...options, store, reader, at: Math.round(statSync(store.file).mtimeMs), onProblem };
     const addRow = (key: string, value: unknown): void => {
       const session = toSession(reading, key, value);
       if (!session) return;
-      if (session.agentId !== (options.onlyAgent ?? session.agentId)) this.#report.ofOtherAgents++;
-      else this.#scratch.addRow(session.key, session.updatedAt, session);
+      if (session.agentId !== (options.onlyAgent ?? session.agentId)) return void this.#report.ofOtherAgents++;
+      this.#scratch.addRow(session.key, session.updatedAt, session);
+      this.#total.bytes += bytesOf(session);
     };
-    await readStoreFile(store.file, addRow, (fraction) => this.#progress(() => `${percent(fraction)} read`));
+    await reader.readRows(addRow, (fraction) => this.#progress(() => `${percent(fraction)} read`));
   }
 
-  async #take(session: Found): Promise<void> {
+  async #take(session: Found, reader: StoreReader): Promise<void> {
     const report = this.#report;
     const { step } = this;
-    const bytes = session.transcript?.bytes ?? 0;
+    const transcripts = [...session.ended, session.current].filter(({ bytes }) => bytes > 0);
+    this.#bytesRead = report.bytes;
     report.sessions++;
-    report.transcripts += session.transcript ? 1 : 0;
-    report.bytes += bytes;
+    report.transcripts += transcripts.length;
+    report.bytes += bytesOf(session);
     this.#progress(() => this.#position());
     const imports = this.#importsOf(session.agentId);
     const wasDeleted = imports?.wasDeleted(session.key);
-    const standing = wasDeleted ? "kept" : (imports?.standing(session, bytes) ?? "new");
+    const standing = wasDeleted ? "kept" : (imports?.standing(session) ?? "new");
     report.standing[standing]++;
-    if (wasDeleted) return;
-    if (step === "inspect" || (step === "import" && (standing === "current" || standing === "kept"))) return;
+    if (wasDeleted) return void report.deleted++;
+    if (step === "inspect" || (step === "import" && standing === "current")) return;
 
     for (const loss of session.losses) report.warnings.add(`${session.key}: ${loss}`);
+    const read = this.#readerOf(session, reader);
     if (step === "import" && imports) {
-      const written = await imports.write(session, bytes, (firstId) => this.#eventsOf(session, firstId));
-      report.events += written;
+      const isUsed = standing === "kept";
+      const events = await (isUsed ? imports.merge(session, read, this.#scratch) : imports.write(session, read));
+      report.events += events;
       report.imported++;
       return;
     }
-    let events = 0;
-    for await (const _ of this.#eventsOf(session)) events++;
-    report.events += events;
-    if (step !== "validate") return;
+    if (step === "dry-run") {
+      for (const transcript of transcripts) {
+        const events = await read(transcript, NOWHERE);
+        report.events += events;
+      }
+      return;
+    }
 
-    const stored = imports?.storedEvents(session.key);
-    if (standing === "kept") throw new Error("has been used here, so what OpenClaw has added to it was not imported");
-    if (stored === undefined) throw new Error("is not in the database");
+    if (!imports || standing === "new") throw new Error("is not in the database");
+    if (standing === "kept") throw new Error("has been used here, and lacks some of what OpenClaw has");
+    const { events, stored } = await imports.compare(session, read, this.#scratch);
+    report.events += events;
     if (stored !== events)
       throw new Error(`has ${events} events in OpenClaw's transcript and ${stored} in the database`);
     if (standing === "changed") throw new Error("has changed since it was imported");
     report.validated++;
   }
 
-  async *#eventsOf({ transcript, origin, lastInteractionAt }: Found, firstId?: number): AsyncGenerator<LegacyEvent> {
-    if (!transcript) return;
-    const source = {
-      ...transcript,
-      channel: origin?.channel ?? "imported",
-      at: lastInteractionAt,
-      scratch: this.#scratch,
-      onProblem: (message: string) => this.#report.warnings.add(message),
-      onProgress: (fraction: number) => this.#progress(() => `${this.#position()}, ${percent(fraction)} of it`),
+  #readerOf(session: Found, reader: StoreReader): ReadEvents {
+    const place = { ...this.options, session, readsFiles: this.step === "import" };
+    return async (transcript, sink) => {
+      const { name, bytes } = transcript;
+      if (bytes === 0) return 0;
+      const start = this.#bytesRead;
+      const source: TranscriptSource = {
+        name,
+        bytes,
+        lines: () => reader.lines(transcript),
+        userEntry: (message, at) => userEntry(place, message, at),
+        at: session.lastInteractionAt,
+        scratch: this.#scratch,
+        onProblem: (message) => this.#report.warnings.add(message),
+        onProgress: (fraction) => {
+          this.#bytesRead = start + fraction * bytes;
+          this.#progress(() => `${this.#position()}, ${percent(fraction)} of it`);
+        },
+      };
+      return readTranscript(source, sink);
     };
-    yield* readTranscript(source, firstId);
   }
 
   /** A step that only reads does not create a database. */
@@ -146,13 +177,14 @@ class StoreImport {
   }
 
   #position(): string {
-    return `session ${this.#report.sessions} of ${this.#total}`;
+    return `session ${this.#report.sessions} of ${this.#total.sessions}`;
   }
 
   #progress(describe: () => string): void {
-    if (performance.now() - this.#lastProgress < PROGRESS_EVERY_MS) return;
+    const { progressEveryMs = PROGRESS_EVERY_MS } = this.options;
+    if (performance.now() - this.#lastProgress < progressEveryMs) return;
     this.#lastProgress = performance.now();
-    this.options.onProgress(`${this.store.file}: ${describe()}`);
+    this.options.onProgress(`${this.store.file}: ${describe()}`, this.#bytesRead / (this.#total.bytes || 1));
   }
 }
 

@@ -37,6 +37,7 @@ const deliveryContext = z.object({ channel: id, to: id, accountId: id, threadId:
 const rowSchema = z
   .object({
     sessionId: legacyId,
+    status: z.string(),
     sessionFile: z.string().trim(),
     parentSessionKey: z.string(),
     updatedAt: legacyTime,
@@ -74,9 +75,15 @@ const rowSchema = z
 
 export type LegacyRow = z.output<typeof rowSchema>;
 
+/** OpenClaw now keeps the route and the origin together, under `delivery`. */
+function flattened({ delivery, ...fields }: Record<string, unknown>): Record<string, unknown> {
+  const { context, origin: from } = blockOf(delivery);
+  return { ...fields, ...(isBlock(context) && { deliveryContext: context }), ...(isBlock(from) && { origin: from }) };
+}
+
 /** The fields of a row that can be read. One bad field does not cost the session. */
 export function readRow(value: unknown, onProblem: (message: string) => void): LegacyRow {
-  const fields = blockOf(withoutBlanks(value));
+  const fields = flattened(blockOf(withoutBlanks(value)));
   const { data, error } = rowSchema.safeParse(fields);
   if (data) return data;
   const unreadable = new Set(error.issues.map(({ path }) => String(path[0])));

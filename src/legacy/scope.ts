@@ -27,10 +27,10 @@ function namedStore(config: Config, file: string): LegacyStore {
   const obstacle = obstacleTo(file, root);
   if (obstacle !== undefined)
     throw new UsageError(
-      `${file} ${obstacle === "absent" ? "does not exist" : obstacle}. Name a sessions.json itself.`,
+      `${file} ${obstacle === "absent" ? "does not exist" : obstacle}. Name a sessions.json or an openclaw-agent.sqlite itself.`,
     );
   const agentDir = dirname(root);
-  const isUsual = basename(root) === "sessions" && basename(dirname(agentDir)) === "agents";
+  const isUsual = ["sessions", "agent"].includes(basename(root)) && basename(dirname(agentDir)) === "agents";
   return { file, root, agentId: isUsual ? normaliseAgentId(basename(agentDir)) : defaultAgentId(config) };
 }
 

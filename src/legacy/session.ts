@@ -1,5 +1,3 @@
-import { statSync } from "node:fs";
-import { dirname, join, resolve, win32 } from "node:path";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { Address } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
@@ -11,16 +9,16 @@ import { idOnChannel } from "../config/sender-ids.ts";
 import { messageOf } from "../errors.ts";
 import { WEBCHAT } from "../routing/subject.ts";
 import { resolveTarget } from "../routing/targets.ts";
-import { type LegacyStore, obstacleTo } from "./discovery.ts";
+import type { LegacyStore } from "./discovery.ts";
 import { channelOf, placeKey, type Placement } from "./keys.ts";
 import { type LegacyRow, readRow } from "./row.ts";
-
-const ARCHIVE = /\.(?:reset|deleted|bak)\.\d/;
+import type { StoreReader } from "./store-reader.ts";
 
 export interface Reading {
   config: Config;
   registry: ChannelRegistry;
   store: LegacyStore;
+  reader: StoreReader;
   /** The time of a row that has none. */
   at: number;
   onProblem(message: string): void;
@@ -28,7 +26,6 @@ export interface Reading {
 
 export interface Found extends LegacySession {
   agentId: string;
-  transcript?: { file: string; bytes: number };
   /** What the import leaves out, for its report. */
   losses: string[];
 }
@@ -86,26 +83,7 @@ function overridesOf(row: LegacyRow, losses: string[]): SessionOverrides {
   };
 }
 
-function transcriptOf(store: LegacyStore, row: LegacyRow, key: string, losses: string[]): Found["transcript"] {
-  const dir = dirname(store.file);
-  const { sessionId, sessionFile } = row;
-  const topic = /:(?:topic|thread):([^:]+)$/.exec(key)?.[1];
-  const candidates = [
-    // The path is absolute, so in a state directory that has been moved, perhaps from Windows, only its name holds.
-    ...(sessionFile ? [resolve(dir, sessionFile), join(dir, win32.basename(sessionFile))] : []),
-    ...(topic ? [join(dir, `${sessionId}-topic-${encodeURIComponent(topic)}.jsonl`)] : []),
-    join(dir, `${sessionId}.jsonl`),
-  ].filter((file) => file.endsWith(".jsonl") && !ARCHIVE.test(win32.basename(file)));
-  const file = candidates.find((candidate) => obstacleTo(candidate, store.root) === undefined);
-  if (file) return { file, bytes: statSync(file).size };
-  for (const candidate of new Set(candidates)) {
-    const obstacle = obstacleTo(candidate, store.root);
-    if (obstacle !== "absent") losses.push(`its transcript ${candidate} ${obstacle}, so it is ignored`);
-  }
-  return undefined;
-}
-
-/** A row of `sessions.json` as a session of ours. */
+/** A store's row as a session of ours. */
 export function toSession(reading: Reading, written: string, value: unknown): Found | undefined {
   const { config, registry, store } = reading;
   const losses: string[] = [];
@@ -116,11 +94,12 @@ export function toSession(reading: Reading, written: string, value: unknown): Fo
     return undefined;
   }
   const placement = placeKey(config, registry, store.agentId, written, row);
+  const transcripts = reading.reader.transcriptsOf({ ...row, written, sessionId }, losses);
   const lastRoute = lastRouteOf(reading, row, losses);
   return {
     agentId: placement.agentId,
     key: placement.key,
-    sessionId,
+    ...transcripts,
     updatedAt,
     startedAt: row.sessionStartedAt,
     lastInteractionAt: row.lastInteractionAt ?? row.updatedAt ?? reading.at,
@@ -132,7 +111,6 @@ export function toSession(reading: Reading, written: string, value: unknown): Fo
     // OpenClaw's own `contextTokens` is the size of the model's window.
     contextTokens: row.totalTokens ?? 0,
     compactionCount: row.compactionCount ?? 0,
-    transcript: transcriptOf(store, row, placement.key, losses),
     losses,
   };
 }

@@ -5,6 +5,7 @@ import { type Connection, Sqlite } from "../sqlite.ts";
 
 const COPY_PREFIX = "chartroom-import-";
 const LOG = "-wal";
+const CHECKED_RELEASE = "2026.9.6";
 
 /** One of OpenClaw's databases, as far as its layout is known. */
 export interface Layout {
@@ -16,6 +17,13 @@ export interface Layout {
 
 export class UnknownSchemaError extends Error {
   override readonly name = "UnknownSchemaError";
+
+  constructor(
+    readonly version: number,
+    problem: string,
+  ) {
+    super(`its schema is version ${version}, ${problem}`);
+  }
 }
 
 /** Changes whenever the database or its write-ahead log does. */
@@ -34,15 +42,20 @@ export function removeCopies(dir: string): void {
 
 function checkLayout(db: Connection, { versions, tables }: Layout): void {
   const version = db.pragma("user_version", { simple: true }) as number;
-  if (!versions.includes(version))
-    throw new UnknownSchemaError(`its schema is version ${version}, and Chartroom knows ${versions.join(", ")}`);
+  if (!versions.includes(version)) {
+    const advice =
+      version > Math.max(...versions)
+        ? "It takes a later Chartroom"
+        : `Update OpenClaw to ${CHECKED_RELEASE} and run openclaw doctor --fix, which converts it`;
+    throw new UnknownSchemaError(version, `and Chartroom knows ${versions.join(", ")}. ${advice}`);
+  }
   const columnsOf = db.prepare<[string], string>("SELECT name FROM pragma_table_info(?)").pluck();
   for (const [table, needed] of Object.entries(tables)) {
     const columns = columnsOf.all(table);
     const missing = columns.length === 0 ? table : needed.find((name) => !columns.includes(name));
     if (missing === undefined) continue;
     const part = missing === table ? `table ${table}` : `column ${table}.${missing}`;
-    throw new UnknownSchemaError(`its schema says it is version ${version}, but has no ${part}`);
+    throw new UnknownSchemaError(version, `but it has no ${part}`);
   }
 }
 
@@ -64,7 +77,10 @@ export async function readCopy<T>(
       await copyFile(file + LOG, copy + LOG, constants.COPYFILE_FICLONE);
     if (databaseFingerprint(file) !== fingerprint) throw new Error("it changed while it was read. Stop OpenClaw first");
     db = new Sqlite(copy, { readonly: true });
+    db.exec("BEGIN");
     checkLayout(db, layout);
+    // Its files are open now, so a process that is killed need leave nothing behind. Windows cannot do that.
+    if (process.platform !== "win32") rmSync(folder, { recursive: true });
     return await read(db, fingerprint);
   } finally {
     db?.close();

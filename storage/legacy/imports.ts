@@ -1,19 +1,39 @@
+import type { TranscriptEntry } from "../../machines/transcript.ts";
 import { deletedImportKey } from "../agent/erasing.ts";
 import type { Session } from "../agent/sessions.ts";
 import type { AgentStore } from "../agent/store.ts";
-import type { LegacyEvent } from "./transcript.ts";
+import { Merge, noteImported } from "./merge.ts";
+import type { Scratch } from "./scratch.ts";
+import type { Sink } from "./transcript.ts";
 
 type Counter = "inputTokens" | "outputTokens" | "contextTokens" | "compactionCount";
 
-/** A row of a legacy store, in our terms. */
-export interface LegacySession extends Pick<Session, "key" | "origin" | "lastRoute" | "overrides" | Counter> {
+export interface LegacyTranscript {
   sessionId: string;
+  /** What a report calls it. For a file, that is its path. */
+  name: string;
+  /** Whatever is appended beyond this is left for the next import. With 0 there is nothing to read. */
+  bytes: number;
+  startedAt?: number;
+}
+
+/** A row of one of OpenClaw's stores, in our terms. */
+export interface LegacySession extends Pick<Session, "key" | "origin" | "lastRoute" | "overrides" | Counter> {
+  current: LegacyTranscript;
+  /** Those that it had before, oldest first. */
+  ended: LegacyTranscript[];
   updatedAt: number;
   startedAt?: number;
   lastInteractionAt: number;
 }
 
-/** `changed`: it went on in OpenClaw after its import. `kept`: it has been used here, so it is never replaced. */
+/** Gives a transcript's events to the sink, and returns how many there were. */
+export type ReadEvents = (transcript: LegacyTranscript, sink: Sink) => Promise<number>;
+
+/**
+ * `changed`: it went on in OpenClaw after its import. `kept`: OpenClaw has more of it, but it has been used here, so
+ * that is added and nothing is replaced.
+ */
 export type Standing = "new" | "changed" | "current" | "kept";
 
 interface Earlier {
@@ -22,14 +42,18 @@ interface Earlier {
   bytes: number;
   firstId: number;
   lastId: number;
+  firstAsideId: number;
 }
 
-/** Legacy sessions in one agent's database, and what is known of where they came from. */
+const NEW_SESSION: TranscriptEntry = { role: "reset", reason: "OpenClaw began a new session" };
+/** After a merge no range of IDs holds the import alone, and every entry counts as use. */
+const NO_RANGE = { firstId: 0, lastId: -1 };
+
+/** OpenClaw's sessions in one agent's database, and what is known of where they came from. */
 export class Imports {
   constructor(private readonly store: AgentStore) {}
 
-  /** `bytes` is the size of the legacy transcript, or 0 if there is none. */
-  standing({ key, sessionId, updatedAt }: LegacySession, bytes: number): Standing {
+  standing({ key, current: { sessionId, bytes }, updatedAt }: LegacySession): Standing {
     if (!this.store.sessions.get(key)) return "new";
     const earlier = this.#earlier(key);
     if (!earlier) return "kept";
@@ -47,53 +71,54 @@ export class Imports {
     return this.#earlier(deletedImportKey(key)) !== undefined;
   }
 
-  /** How many events of the legacy transcript are really in the database. Unset if the session was never imported. */
-  storedEvents(key: string): number | undefined {
-    const sql = `SELECT (SELECT count(*) FROM transcript WHERE session_key = key AND id BETWEEN first_id AND last_id)
-                      + (SELECT count(*) FROM legacy_entries WHERE session_key = key AND id >= first_aside_id) AS count
-                 FROM legacy_sessions JOIN sessions USING (key) WHERE key = ?`;
-    return this.store.db.get<{ count: number }>(sql, key)?.count;
+  /** How many events the current transcript has, and how many of them are really in the database. */
+  async compare(
+    { key, current }: LegacySession,
+    read: ReadEvents,
+    scratch: Scratch,
+  ): Promise<{ events: number; stored: number }> {
+    const sql = "SELECT count(*) AS count FROM legacy_entries WHERE session_key = ? AND id >= ?";
+    let stored = this.store.db.get<{ count: number }>(sql, key, this.#earlier(key)?.firstAsideId ?? 0)?.count ?? 0;
+    noteImported(this.store, scratch, key);
+    const entry: Sink["entry"] = (at, { role }) => (stored += scratch.takeStored(at, role) === undefined ? 0 : 1);
+    return { events: await read(current, { entry, aside: () => undefined }), stored };
   }
 
   /** Writes a `new` or `changed` session in one transaction, and returns how many events it had. */
-  write(
-    session: LegacySession,
-    bytes: number,
-    events: (firstId: number) => AsyncIterable<LegacyEvent>,
-  ): Promise<number> {
-    const { db, sessions, transcript } = this.store;
-    const { key, sessionId, updatedAt } = session;
+  write(session: LegacySession, read: ReadEvents): Promise<number> {
     return this.#inTransaction(async () => {
-      this.#makeRoom(session);
-      const firstId = db.lastId("transcript") + 1;
-      const firstAsideId = db.lastId("legacy_entries") + 1;
-      let window: { start: number; summaryId: number | null } = { start: firstId, summaryId: null };
-      let { startedAt } = session;
-      let count = 0;
-      let nextId = firstId;
-      for await (const event of events(firstId)) {
-        count++;
-        if ("aside" in event) {
-          db.run("INSERT INTO legacy_entries (session_key, line) VALUES (?, ?)", key, event.aside);
-          continue;
-        }
-        const { at, entry, windowStart } = event;
-        const id = nextId++;
-        transcript.append(key, { id, at, turn: null, entry });
-        if (windowStart !== undefined) window = { start: windowStart, summaryId: entry.role === "reset" ? null : id };
-        startedAt = entry.role === "reset" ? Math.max(at, startedAt ?? 0) : (startedAt ?? at);
-      }
+      let events = 0;
+      for (const transcript of this.#outstanding(session)) events += await this.#append(session, transcript, read);
+      return events;
+    });
+  }
 
+  /** Adds to a `kept` session what it lacks, in one transaction, and returns how many entries that was. */
+  merge(session: LegacySession, read: ReadEvents, scratch: Scratch): Promise<number> {
+    const { sessions, messages, transcript: entries } = this.store;
+    const { key } = session;
+    return this.#inTransaction(async () => {
+      const here = sessions.get(key);
+      // Its snapshot and its open tasks may name entries that would move.
+      if (here?.state !== "idle" || messages.pending(key).length > 0)
+        throw new Error("has unfinished work here, so its history is imported at a later start");
+      const isFirst = this.#earlier(key) === undefined;
+      const merge = new Merge(this.store, scratch, here);
+      for (const transcript of this.#outstanding(session)) await this.#mergeOne(session, transcript, read, merge);
+      const window = merge.finish();
+      const [older, newer] = session.lastInteractionAt > here.lastInteractionAt ? [here, session] : [session, here];
       sessions.save({
-        ...session,
-        startedAt: startedAt ?? session.lastInteractionAt,
-        windowStart: window.start,
-        summaryId: window.summaryId,
-        windowTurns: transcript.userTurnsFrom(key, window.start),
+        ...here,
+        ...window,
+        origin: newer.origin ?? older.origin,
+        lastRoute: newer.lastRoute ?? older.lastRoute,
+        lastInteractionAt: newer.lastInteractionAt,
+        // What an earlier import brought may have been switched off here.
+        overrides: isFirst || newer === session ? { ...older.overrides, ...newer.overrides } : here.overrides,
+        windowTurns: entries.userTurnsFrom(key, window.windowStart),
+        contextTokens: merge.added > 0 ? 0 : here.contextTokens,
       });
-      const sql = "INSERT OR REPLACE INTO legacy_sessions VALUES (?, ?, ?, ?, ?, ?, ?)";
-      db.run(sql, key, sessionId, updatedAt, bytes, firstId, nextId - 1, firstAsideId);
-      return count;
+      return merge.added;
     });
   }
 
@@ -134,24 +159,100 @@ export class Imports {
     }
   }
 
+  /** The transcript that the last import ended in, and those after it. */
+  #outstanding({ key, ended, current }: LegacySession): LegacyTranscript[] {
+    const all = [...ended, current];
+    const last = this.#earlier(key)?.sessionId;
+    return all.slice(
+      Math.max(
+        0,
+        all.findIndex(({ sessionId }) => sessionId === last),
+      ),
+    );
+  }
+
   /** A longer copy of a transcript replaces the earlier one. One that OpenClaw began afresh goes after it. */
-  #makeRoom({ key, sessionId, lastInteractionAt: at }: LegacySession): void {
-    const { db, transcript } = this.store;
+  async #append(session: LegacySession, transcript: LegacyTranscript, read: ReadEvents): Promise<number> {
+    const { db, sessions, transcript: entries } = this.store;
+    const { key } = session;
     const earlier = this.#earlier(key);
-    if (!earlier) return;
-    if (earlier.sessionId !== sessionId) {
-      const entry = { role: "reset", reason: "OpenClaw began a new session" } as const;
-      transcript.append(key, { id: db.lastId("transcript") + 1, at, turn: null, entry });
-      return;
+    let nextId = db.lastId("transcript") + 1;
+    if (earlier?.sessionId === transcript.sessionId)
+      db.run("DELETE FROM transcript WHERE session_key = ? AND id >= ?", key, earlier.firstId);
+    else if (earlier) {
+      const at = transcript.startedAt ?? session.lastInteractionAt;
+      entries.append(key, { id: nextId++, at, turn: null, entry: NEW_SESSION });
     }
-    db.run("DELETE FROM transcript WHERE session_key = ? AND id >= ?", key, earlier.firstId);
-    const sql = `DELETE FROM legacy_entries WHERE session_key = ?
-                 AND id >= (SELECT first_aside_id FROM legacy_sessions WHERE key = ?)`;
-    db.run(sql, key, key);
+
+    const firstId = nextId;
+    let window: Pick<Session, "windowStart" | "summaryId"> = { windowStart: firstId, summaryId: null };
+    let { startedAt } = session;
+    const { aside, firstAsideId } = this.#asides(key, transcript);
+    const events = await read(transcript, {
+      aside,
+      entry(at, entry, keptId) {
+        const id = nextId++;
+        const firstKeptId = keptId ?? id;
+        entries.append(key, {
+          id,
+          at,
+          turn: null,
+          entry: entry.role === "compaction" ? { ...entry, firstKeptId } : entry,
+        });
+        if (entry.role === "compaction") window = { windowStart: firstKeptId, summaryId: id };
+        if (entry.role === "reset") window = { windowStart: firstKeptId, summaryId: null };
+        startedAt = entry.role === "reset" ? Math.max(at, startedAt ?? 0) : (startedAt ?? at);
+        return id;
+      },
+    });
+
+    const windowTurns = entries.userTurnsFrom(key, window.windowStart);
+    sessions.save({ ...session, ...window, windowTurns, startedAt: startedAt ?? session.lastInteractionAt });
+    this.#note(session, transcript, { firstId, lastId: nextId - 1, firstAsideId });
+    return events;
+  }
+
+  async #mergeOne(session: LegacySession, transcript: LegacyTranscript, read: ReadEvents, merge: Merge): Promise<void> {
+    const earlier = this.#earlier(session.key);
+    let beginsAfresh = earlier !== undefined && earlier.sessionId !== transcript.sessionId;
+    const { aside, firstAsideId } = this.#asides(session.key, transcript);
+    await read(transcript, {
+      aside,
+      entry(at, entry, keptId) {
+        // A transcript whose first entry is here already is a copy of the last one, and no new start.
+        const found = merge.find(at, entry);
+        if (beginsAfresh && found === undefined) merge.add(at, NEW_SESSION);
+        beginsAfresh = false;
+        return found ?? merge.add(at, entry, keptId);
+      },
+    });
+    this.#note(session, transcript, { ...NO_RANGE, firstAsideId });
+  }
+
+  /** Makes room for a transcript's lines that are not part of the conversation. */
+  #asides(key: string, { sessionId }: LegacyTranscript): Pick<Sink, "aside"> & Pick<Earlier, "firstAsideId"> {
+    const { db } = this.store;
+    const earlier = this.#earlier(key);
+    if (earlier?.sessionId === sessionId)
+      db.run("DELETE FROM legacy_entries WHERE session_key = ? AND id >= ?", key, earlier.firstAsideId);
+    return {
+      firstAsideId: db.lastId("legacy_entries") + 1,
+      aside: (line) => void db.run("INSERT INTO legacy_entries (session_key, line) VALUES (?, ?)", key, line),
+    };
+  }
+
+  #note(
+    { key, updatedAt }: LegacySession,
+    { sessionId, bytes }: LegacyTranscript,
+    { firstId, lastId, firstAsideId }: Pick<Earlier, "firstId" | "lastId" | "firstAsideId">,
+  ): void {
+    const sql = "INSERT OR REPLACE INTO legacy_sessions VALUES (?, ?, ?, ?, ?, ?, ?)";
+    this.store.db.run(sql, key, sessionId, updatedAt, bytes, firstId, lastId, firstAsideId);
   }
 
   #earlier(key: string): Earlier | undefined {
-    const sql = `SELECT session_id AS sessionId, updated_at AS updatedAt, bytes, first_id AS firstId, last_id AS lastId
+    const sql = `SELECT session_id AS sessionId, updated_at AS updatedAt, bytes, first_id AS firstId, last_id AS lastId,
+                   first_aside_id AS firstAsideId
                  FROM legacy_sessions WHERE key = ?`;
     return this.store.db.get(sql, key);
   }

@@ -1,4 +1,4 @@
-import type { FileHandle } from "node:fs/promises";
+import { constants, type FileHandle, open } from "node:fs/promises";
 
 const CHUNK_BYTES = 256 * 1024;
 const MAX_LINE_MB = 64;
@@ -6,8 +6,10 @@ const NEWLINE = 0x0a;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** `end` is how far into the file the line reaches. */
-export type Line = { number: number; end: number } & ({ text: string; value: unknown } | { problem: string });
+type Content = { text: string; value: unknown } | { problem: string };
+
+/** `end` is how far into the transcript the line reaches. */
+export type Line = { number: number; end: number } & Content;
 
 async function* split(file: FileHandle, size: number): AsyncGenerator<{ bytes?: Buffer; end: number }> {
   let pieces: Buffer[] = [];
@@ -32,22 +34,30 @@ async function* split(file: FileHandle, size: number): AsyncGenerator<{ bytes?: 
   }
 }
 
+/** Nothing if it is blank. */
+export function lineIn(bytes: Uint8Array): Content | undefined {
+  try {
+    const text = utf8.decode(bytes).trim();
+    return text === "" ? undefined : { text, value: JSON.parse(text) };
+  } catch (error) {
+    return { problem: error instanceof SyntaxError ? "is not JSON" : "is not UTF-8 text" };
+  }
+}
+
 /**
  * The JSON lines in the first `size` bytes of a file, one in memory at a time. Unlike `readline` this survives a
  * line of any length, and does not pass damaged text off as whole.
  */
-export async function* jsonLines(file: FileHandle, size: number): AsyncGenerator<Line> {
-  let number = 0;
-  for await (const { bytes, end } of split(file, size)) {
-    number++;
-    let read: { text: string; value: unknown } | { problem: string };
-    try {
-      const text = bytes && utf8.decode(bytes).trim();
-      if (text === "") continue;
-      read = text ? { text, value: JSON.parse(text) } : { problem: `is longer than ${MAX_LINE_MB} MB` };
-    } catch (error) {
-      read = { problem: error instanceof SyntaxError ? "is not JSON" : "is not UTF-8 text" };
+export async function* jsonLines(path: string, size: number): AsyncGenerator<Line> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW);
+  try {
+    let number = 0;
+    for await (const { bytes, end } of split(file, size)) {
+      number++;
+      const line = bytes ? lineIn(bytes) : { problem: `is longer than ${MAX_LINE_MB} MB` };
+      if (line) yield { number, end, ...line };
     }
-    yield { number, end, ...read };
+  } finally {
+    await file.close();
   }
 }

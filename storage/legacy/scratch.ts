@@ -7,6 +7,8 @@ const TABLES = `
   CREATE TABLE names (id TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE live (position INTEGER PRIMARY KEY);
   CREATE TABLE anchors (position INTEGER PRIMARY KEY, entry_id INTEGER);
+  CREATE TABLE stored (at INTEGER, role TEXT, id INTEGER, PRIMARY KEY (at, role, id)) WITHOUT ROWID;
+  CREATE TABLE moves (old_id INTEGER PRIMARY KEY, new_id INTEGER NOT NULL);
 `;
 
 /** A temporary database for whatever grows with a legacy file. SQLite spills it to a file that nothing else can open. */
@@ -66,13 +68,45 @@ export class Scratch {
     this.#run("INSERT OR IGNORE INTO anchors (position) VALUES (?)", position);
   }
 
-  /** Notes where in the transcript an entry has landed, if it is an anchor. */
-  placeAnchor(position: number, entryId: number): void {
-    this.#run("UPDATE anchors SET entry_id = ? WHERE position = ?", entryId, position);
+  /** Notes the transcript's entry that the live anchors between these positions stand for. */
+  placeAnchors(from: number, to: number, entryId: number): void {
+    this.#run(
+      "UPDATE anchors SET entry_id = ? WHERE position BETWEEN ? AND ? AND +position IN live",
+      entryId,
+      from,
+      to,
+    );
   }
 
   anchorEntry(position: number): number | undefined {
     return this.#value("SELECT entry_id FROM anchors WHERE position = ? AND entry_id NOT NULL", position);
+  }
+
+  clearStored(): void {
+    for (const table of ["stored", "moves"]) this.#run(`DELETE FROM ${table}`);
+  }
+
+  addStored(id: number, at: number, role: string): void {
+    this.#run("INSERT INTO stored VALUES (?, ?, ?)", at, role, id);
+  }
+
+  /** The first stored entry with this time and role that has not been asked for yet. */
+  takeStored(at: number, role: string): number | undefined {
+    const id = this.#value("SELECT id FROM stored WHERE at = ? AND role = ? ORDER BY id LIMIT 1", at, role);
+    if (id !== undefined) this.#run("DELETE FROM stored WHERE at = ? AND role = ? AND id = ?", at, role, id);
+    return id;
+  }
+
+  addMove(oldId: number, newId: number): void {
+    this.#run("INSERT INTO moves VALUES (?, ?)", oldId, newId);
+  }
+
+  movedTo(oldId: number): number | undefined {
+    return this.#value("SELECT new_id FROM moves WHERE old_id = ?", oldId);
+  }
+
+  firstMovedFrom(oldId: number): number | undefined {
+    return this.#value("SELECT new_id FROM moves WHERE old_id >= ? ORDER BY old_id LIMIT 1", oldId);
   }
 
   close(): void {

@@ -24,7 +24,11 @@ export const timeInWords = (at: number, timeZone: string | undefined): string =>
   timeZone === undefined ? localTime(at) : timeIn(timeZone, at);
 
 /** Tells the model the time, in the machine's zone if none is given. In a room each message names its own sender. */
-export function messageHeader({ peer, sender }: Incoming, at: number, timeZone: string | undefined): string {
+export function messageHeader(
+  { peer, sender }: Pick<Incoming, "peer" | "sender">,
+  at: number,
+  timeZone: string | undefined,
+): string {
   const minute = Math.floor(at / MINUTE);
   let time = latest.get(timeZone);
   if (time?.minute !== minute) {

@@ -7,7 +7,7 @@ import { agentOfScope, ownerOfScope } from "../../decisions/scope-keys.ts";
 import { chatDigest, marksOf } from "../../inbound/deleted.ts";
 import { partsOf } from "./contents.ts";
 import { type Erasure, gone } from "./erasure.ts";
-import { isImported, type Share, splitFrame } from "./share.ts";
+import { hasNoSender, isImported, type Share, splitFrame } from "./share.ts";
 import { randomStart } from "./uploads.ts";
 
 const LONGEST_NAME = 100;
@@ -106,7 +106,10 @@ export function partFinding(share: Share, erasure: Erasure, now: number): Findin
     ).length,
     revised: [...messages, ...entries, ...sends, ...tasks, ...jobs].filter(({ after }) => after).length,
     unattributed: rows.entries.filter(
-      (stored) => stored.entry.role === "user" && stored.entry.said.some(isImported) && !lostEntries.has(stored),
+      (stored) =>
+        stored.entry.role === "user" &&
+        stored.entry.said.some((said) => isImported(said) && hasNoSender(said)) &&
+        !lostEntries.has(stored),
     ).length,
   };
   const names = person.traces.names.filter((name) => !otherNames.has(name));

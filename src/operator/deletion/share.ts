@@ -18,6 +18,8 @@ const TRIGGERED = /^\[(?:Scheduled turn|Webhook)\b/;
 const REMINDER_SENDER = /^\[Scheduled turn - a reminder that (.*) set earlier /;
 
 export const isImported = ({ messageId }: Said): boolean => messageId === 0;
+/** An imported message has its sender's label, unless OpenClaw did not note who wrote it. */
+export const hasNoSender = ({ sender }: Pick<Said, "sender">): boolean => sender === "user";
 
 /** A message that is only a file has no frame, and the file comes first. */
 export function splitFrame({ content, said }: UserEntry): { frame: string; files: UserEntry["content"] } {
@@ -157,9 +159,11 @@ export class Share {
     const { person } = this;
     // An imported entry has no turn, so it belongs to the question before it.
     let isInImportedTurn = false;
+    const isTheirs = ({ channel, sender, text }: Said): boolean =>
+      hasNoSender({ sender }) ? person.isNamedIn(text) : channel === person.traces.channel && person.hasLabel(sender);
     return this.rows.entries.filter(({ at, turn, entry }) => {
       if (entry.role === "user") {
-        isInImportedTurn = entry.said.some((said) => isImported(said) && person.isNamedIn(said.text));
+        isInImportedTurn = entry.said.some((said) => isImported(said) && isTheirs(said));
         return isInImportedTurn || entry.said.some(this.hasSaid);
       }
       if (entry.role === "reset" || entry.role === "compaction") return false;

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Gateway } from "../../../src/gateway.ts";
 import { OPERATIONS } from "../../../src/operator/operations.ts";
-import { imported, MAIN, registry, STORE } from "../../src/legacy/support.ts";
+import { DATABASE, imported, MAIN, registry, STORE, withDatabase } from "../../src/legacy/support.ts";
+import { said } from "../../support/openclaw-database.ts";
 import { agentFiles, assistant, T0, user } from "../../support/openclaw.ts";
 import { residue } from "../../support/residue.ts";
 import { ADA, WORD } from "./support.ts";
@@ -40,4 +41,19 @@ it("takes the imported turns that name a person out of a shared session, and cou
     sessions: [{ entries: 4, unattributed: 1 }],
   });
   expect(state.shown()).toEqual(["aardvark", "hi"]);
+});
+
+it("finds a person's imported turns by the ID that OpenClaw's database has beside them, and names that database", async () => {
+  const { config, stateDir, openclaw, step, shown } = withDatabase();
+  const others = [said("Is Ada Q here?", "77", "Bo"), assistant("no")];
+  openclaw.write(MAIN, [said(WORD, ADA.id, "Ada Q"), assistant(`a ${WORD}!`), ...others]);
+  await step("import");
+  const gateway = new Gateway({ config, stateDir, env: {}, channels: registry.all() });
+  const who = { channel: "telegram", senderId: ADA.id, yes: true };
+  const result = await OPERATIONS["people/forget"].run(gateway.operator, who).finally(() => gateway.close());
+  expect(result).toMatchObject({
+    sessions: [{ entries: 2, unattributed: 0 }],
+    unreached: ["", "-shm", "-wal"].map((part) => ({ path: join(stateDir, DATABASE + part) })),
+  });
+  expect(shown()).toEqual(["Is Ada Q here?", "no"]);
 });

@@ -128,14 +128,16 @@ it("goes on with an imported conversation, even one that ended in the middle of 
   expect(textOf(messages[0])).toBe("I am Zoë");
 });
 
-it("never replaces a session that has been used here, before or after an import", async () => {
+it("adds to a session that has been used here, before or after an import, and replaces nothing", async () => {
+  const texts = (harness) => harness.transcript().flatMap(({ role, said }) => (role === "user" ? said[0].text : []));
   const earlier = await gatewayAfterImport((harness) => harness.dm("mine"));
-  expect(JSON.stringify(earlier.harness.transcript())).not.toContain("Zoë");
+  expect(texts(earlier.harness)).toEqual(["mine", "I am Zoë"]);
 
   const { harness, importNow } = await gatewayAfterImport();
   await harness.dm("mine");
   const before = harness.transcript();
-  goOnInOpenClaw(harness, "s1", user("theirs"));
+  goOnInOpenClaw(harness, "s1", user("I am Zoë"), assistant("so"), user("theirs"));
   await harness.restart({ meanwhile: importNow });
-  expect(harness.transcript()).toEqual(before);
+  expect(harness.transcript().slice(0, -1)).toEqual(before);
+  expect(texts(harness)).toEqual(["I am Zoë", "mine", "theirs"]);
 });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { textIn } from "../../../src/agent/prompt/messages.ts";
@@ -6,9 +7,11 @@ import { findLegacyStores } from "../../../src/legacy/discovery.ts";
 import { runImportStep } from "../../../src/legacy/importer.ts";
 import { AgentStore } from "../../../storage/agent/store.ts";
 import { configOf } from "../../support/config.ts";
+import { agentDatabase } from "../../support/openclaw-database.ts";
 import { directoryWith } from "../config/support.ts";
 
 export const STORE = "agents/main/sessions/sessions.json";
+export const DATABASE = "agents/main/agent/openclaw-agent.sqlite";
 export const TRANSCRIPT = "agents/main/sessions/s1.jsonl";
 export const MAIN = "agent:main:main";
 
@@ -64,4 +67,10 @@ export async function imported(files, raw) {
   const state = legacyState(files, raw);
   const reports = await state.step("import");
   return { ...state, reports, report: reports[0] };
+}
+
+/** A state directory with an empty database of OpenClaw's, which `openclaw` writes to. */
+export function withDatabase(raw) {
+  const state = legacyState({}, raw);
+  return { ...state, openclaw: agentDatabase(join(state.stateDir, DATABASE)) };
 }
