@@ -5,7 +5,7 @@ import type { Account } from "../config/accounts.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { messageOf } from "../errors.ts";
 import type { Installation } from "../installation.ts";
-import { shellWord } from "../outbound/text/shell-word.ts";
+import { shellWord } from "../shell-word.ts";
 import type { Finding } from "./finding.ts";
 
 /** Opening an adapter reads and checks its credentials, and makes no network call. */

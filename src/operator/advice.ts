@@ -5,7 +5,7 @@ import { isUnheard, type StoredMessage, withSender } from "../../storage/agent/m
 import { BY_COMMAND } from "../agent/blame.ts";
 import { DAMAGED } from "../decisions/decision.ts";
 import { UNPAIRED } from "../inbound/access/pairing.ts";
-import { shellWord } from "../outbound/text/shell-word.ts";
+import { shellWord } from "../shell-word.ts";
 import { isBlocking } from "../rules/access/bans.ts";
 import { triggerObstacle } from "./retry-rules.ts";
 import { messageRef } from "./sessions.ts";
