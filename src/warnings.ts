@@ -1,4 +1,5 @@
 import { ModelCatalog } from "./agent/models/catalog.ts";
+import { outrankedKeyWarnings } from "./agent/models/keys.ts";
 import type { Runtime } from "./agent/runtime.ts";
 import { servicesOf } from "./agent/speech/services.ts";
 import { isGatewaySecret } from "./config/listener.ts";
@@ -23,6 +24,7 @@ export function configWarnings(
     ...warnings,
     ...(token && isGatewaySecret({ config, env, stateDir }, token) ? [SHARED_TOKEN] : []),
     ...(runtime instanceof ModelCatalog ? runtime.warnings() : []),
+    ...outrankedKeyWarnings(config, env),
     ...servicesOf(config, env).warnings,
     ...patternWarnings(config),
     ...bindingWarnings(config),

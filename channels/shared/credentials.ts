@@ -55,7 +55,10 @@ async function find({ settings, env, log }: Account, credential: Credential): Pr
     return fromFile(platform, fileKey, path);
   }
   if (value === "") {
-    throw new ChannelError("auth", `${platform}'s ${key} is empty: set the environment variable that it refers to`);
+    throw new ChannelError(
+      "auth",
+      `${platform}'s ${key} is empty: set the environment variable or secret that it refers to`,
+    );
   }
   if (typeof value === "string") return { text: value, source: key };
   if (env[variable]) return { text: env[variable], source: variable };

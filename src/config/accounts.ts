@@ -1,6 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
-import { DEFAULT_ACCOUNT } from "./ids.ts";
+import { DEFAULT_ACCOUNT, isGarbledAccount, nameAmong, normaliseAccountId } from "./ids.ts";
 import type { AccountConfig, Config } from "./schema.ts";
 import { type Candidate, firstSet, own, type Setting } from "./setting.ts";
 
@@ -54,6 +54,12 @@ export class Account {
 export function accountIds(config: Config, channel: string): string[] {
   const declared = Object.keys(own(config.channels, channel)?.accounts ?? {});
   return declared.length > 0 ? declared.sort() : [DEFAULT_ACCOUNT];
+}
+
+/** The ID that a name stands for. A name that would only become another account's ID stays as it is, and matches none. */
+export function accountIdFor({ garbledNames }: Config, channel: string, name: string): string {
+  const declared = isGarbledAccount(name) ? nameAmong(own(garbledNames?.accounts, channel), name) : name;
+  return declared === undefined ? name : normaliseAccountId(declared);
 }
 
 /** The account for a send that names none. */

@@ -1,4 +1,4 @@
-import { DEFAULT_AGENT } from "./ids.ts";
+import { DEFAULT_AGENT, isGarbled, nameAmong, normaliseAgentId } from "./ids.ts";
 import type { AgentConfig, Config } from "./schema.ts";
 import { oncePer, own } from "./setting.ts";
 
@@ -22,6 +22,12 @@ export function agentSetting<T>(config: Config, agentId: string, pick: (agent: B
 export function agentIds(config: Config): string[] {
   const declared = Object.keys(config.agents?.entries ?? {});
   return declared.length > 0 ? declared : [DEFAULT_AGENT];
+}
+
+/** The ID that a name stands for. A name that would only become another agent's ID stays as it is, and matches none. */
+export function agentIdFor({ garbledNames }: Pick<Config, "garbledNames">, name: string): string {
+  const declared = isGarbled(name) ? nameAmong(garbledNames?.agents, name) : name;
+  return declared === undefined ? name : normaliseAgentId(declared);
 }
 
 /** The name that people know an agent by. */

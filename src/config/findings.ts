@@ -1,5 +1,5 @@
 import { UserError } from "../errors.ts";
-import type { KeyPath } from "./key-path.ts";
+import { formatPath, type KeyPath } from "./key-path.ts";
 
 /** A config that cannot be used. Each problem names its file and key, and none holds a credential. */
 export class ConfigError extends UserError {
@@ -22,10 +22,23 @@ export interface IgnoredKey {
   meant?: string;
 }
 
+/** Why a value is not what its author meant to put there. */
+export interface Unresolved {
+  cause: string;
+  /** The reference itself is wrong, and setting a variable would not help. */
+  isMiswritten?: boolean;
+  /** The secret exists, in a place that only OpenClaw reaches. */
+  isElsewhere?: boolean;
+}
+
 /** What reading a config turns up. Problems are collected, so that one start reports them all. */
 export class Findings {
   readonly problems: Finding[] = [];
   readonly warnings: Finding[] = [];
+  /** Warnings about values that are used as written, and switch nothing off. */
+  readonly doubts: Finding[] = [];
+  /** By key. */
+  readonly unresolved = new Map<string, Unresolved>();
   readonly ignored: IgnoredKey[] = [];
   readonly secrets = new Set<string>();
 
@@ -35,5 +48,13 @@ export class Findings {
 
   warn(path: KeyPath, message: string): void {
     this.warnings.push({ path, message });
+  }
+
+  /** Blames the reference, where a value is wrong only because one was not filled in. */
+  withCause({ path, message }: Finding): Finding {
+    const { cause, isMiswritten } = this.unresolved.get(formatPath(path)) ?? {};
+    if (cause === undefined || message.includes(cause)) return { path, message };
+    // A variable gives text, so it would not help where another type is expected.
+    return { path, message: isMiswritten && !/received \w+$/.test(message) ? cause : `${message} (${cause})` };
   }
 }

@@ -4,6 +4,7 @@ import { BlockList, isIP } from "node:net";
 import { dirname, join } from "node:path";
 import { messageOf, UsageError, UserError } from "../errors.ts";
 import type { LoadedConfig } from "./load.ts";
+import { findMiswritten } from "./miswritten.ts";
 import { readTextFile } from "./text-file.ts";
 import { substitute } from "./variables.ts";
 
@@ -18,7 +19,7 @@ export interface ListenerSettings {
   auth: ListenerAuth;
 }
 
-type Loaded = Pick<LoadedConfig, "config" | "env" | "stateDir">;
+type Loaded = Pick<LoadedConfig, "config" | "env" | "stateDir"> & Partial<Pick<LoadedConfig, "unresolved">>;
 
 const DEFAULT_PORT = 18789;
 const VARIABLES = { token: "CHARTROOM_GATEWAY_TOKEN", password: "CHARTROOM_GATEWAY_PASSWORD" };
@@ -57,7 +58,8 @@ function configuredSecret({ config, env }: Loaded, kind: "token" | "password"): 
   const variable = env[VARIABLES[kind]]?.trim();
   if (!variable) return undefined;
   // Nothing expands `${NAME}` in a variable's value, and the bare reference would be easy to guess.
-  return substitute(variable, {}).missing.length > 0 ? "" : variable;
+  const { certainty = "possible" } = findMiswritten(variable, true) ?? {};
+  return substitute(variable, {}).missing.length > 0 || certainty !== "possible" ? "" : variable;
 }
 
 function authOf(loaded: Loaded, ownToken: () => string): ListenerAuth {
@@ -74,6 +76,8 @@ function authOf(loaded: Loaded, ownToken: () => string): ListenerAuth {
   if (secret) return { mode, secret, generated: false };
   if (secret === undefined && mode === "token") return { mode, secret: ownToken(), generated: true };
   const source = loaded.config.gateway?.auth?.[mode] === undefined ? VARIABLES[mode] : `gateway.auth.${mode}`;
+  const cause = loaded.unresolved?.[source];
+  if (cause) throw new UsageError(`${source}: ${cause}, so the gateway has no ${mode} and does not start.`);
   throw new UsageError(
     secret === undefined
       ? `gateway.auth.mode is "password", so gateway.auth.password or ${source} must be set.`

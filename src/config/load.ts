@@ -8,6 +8,8 @@ import { ConfigError } from "./findings.ts";
 import { isBlock } from "./key-path.ts";
 import { parseConfig, type ParsedConfig, type ParseOptions } from "./parse.ts";
 import { resolveStateDir, resolveUserPath } from "./paths.ts";
+import { providerFiles } from "./secrets/files.ts";
+import { KEYS_FILE, keysFileText, parseKeys } from "./secrets/imported.ts";
 import { readTextFile } from "./text-file.ts";
 import { layOver } from "./variables.ts";
 
@@ -45,7 +47,20 @@ function findConfigFile(flag: string | undefined, stateDir: string, env: Environ
 
 function narrowed(raw: unknown, only: LoadOptions["only"]): unknown {
   if (only === undefined || !isBlock(raw)) return raw;
-  return Object.fromEntries(Object.entries(raw).filter(([key]) => key === only || key === "env"));
+  return Object.fromEntries(Object.entries(raw).filter(([key]) => [only, "env", "secrets"].includes(key)));
+}
+
+function readWithIncludes(file: string, env: Environment): ReturnType<typeof readConfigFile> {
+  const roots = (env.CHARTROOM_INCLUDE_ROOTS ?? "").split(delimiter).filter(Boolean);
+  return readConfigFile(
+    file,
+    roots.map((root) => resolveUserPath(root, env)),
+  );
+}
+
+/** The config's file as it was written, with its includes and with the keys that only OpenClaw reads. */
+export function writtenConfig({ file, env }: Pick<LoadedConfig, "file" | "env">): unknown {
+  return file === undefined ? {} : readWithIncludes(file, env).raw;
 }
 
 /** Finds, reads and checks the config, and writes nothing. Throws a `ConfigError`. */
@@ -53,7 +68,8 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const { configFlag, stateDirFlag, env: processEnv, channels, pluginTools, only } = options;
   const stateDir = resolveStateDir(stateDirFlag, processEnv);
   const envFile = join(stateDir, ".env");
-  const env = layOver(processEnv, existsSync(envFile) ? parseEnv(readTextFile(envFile)) : {});
+  const saved = existsSync(envFile) ? parseEnv(readTextFile(envFile)) : {};
+  const env = layOver(layOver(processEnv, saved), parseKeys(keysFileText(stateDir) ?? ""));
   if (options.raw !== undefined)
     return {
       ...parseConfig(narrowed(options.raw, only), { channels, pluginTools, env }),
@@ -63,17 +79,9 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
     };
 
   const file = findConfigFile(configFlag, stateDir, env);
-  const includeRoots = (env.CHARTROOM_INCLUDE_ROOTS ?? "")
-    .split(delimiter)
-    .filter(Boolean)
-    .map((root) => resolveUserPath(root, env));
-  const { raw, files, ...origin } = file === undefined ? { raw: {}, files: [] } : readConfigFile(file, includeRoots);
+  const { raw, files, ...origin } = file === undefined ? { raw: {}, files: [] } : readWithIncludes(file, env);
+  const parsed = parseConfig(narrowed(raw, only), { channels, pluginTools, env, file, ...origin });
+  const secretFiles = [envFile, join(stateDir, KEYS_FILE), ...providerFiles(parsed.config, parsed.env)];
   // If a default file appears, it may take over.
-  const watched = [...new Set([...files, ...defaultFiles(stateDir), envFile])];
-  return {
-    ...parseConfig(narrowed(raw, only), { channels, pluginTools, env, file, ...origin }),
-    file,
-    stateDir,
-    watched,
-  };
+  return { ...parsed, file, stateDir, watched: [...new Set([...files, ...defaultFiles(stateDir), ...secretFiles])] };
 }

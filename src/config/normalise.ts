@@ -1,6 +1,6 @@
 import { entriesKeepingDefault } from "./agents.ts";
 import type { Findings } from "./findings.ts";
-import { DEFAULT_AGENT, normaliseAccountId, normaliseAgentId } from "./ids.ts";
+import { DEFAULT_AGENT, isGarbled, normaliseAccountId, normaliseAgentId } from "./ids.ts";
 import type { KeyPath } from "./key-path.ts";
 import { allRoomEntries } from "./room-entries.ts";
 import type { AgentConfig, Binding, BroadcastGroup, Config } from "./schema.ts";
@@ -77,13 +77,16 @@ export class AgentReferences {
 
   #routedTo(written: string, path: KeyPath): string {
     const id = normaliseAgentId(written);
-    return this.#declared.length === 0 || id === DEFAULT_AGENT ? id : this.#oneOf(this.#declared, id, path);
+    return this.#declared.length === 0 || id === DEFAULT_AGENT ? id : this.#oneOf(this.#declared, written, path);
   }
 
   #oneOf(known: readonly string[], written: string, path: KeyPath): string {
     const id = normaliseAgentId(written);
     if (!known.includes(id)) {
-      this.findings.problem(path, `the agent "${id}" is not declared: expected one of ${known.join(", ")}`);
+      this.findings.problem(
+        path,
+        `the agent ${JSON.stringify(isGarbled(written) ? written : id)} is not declared: expected one of ${known.join(", ")}`,
+      );
     }
     return id;
   }

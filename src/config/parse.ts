@@ -7,6 +7,7 @@ import { readChannels } from "./channel-blocks.ts";
 import { denyCronFor } from "./cron-denials.ts";
 import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
+import { agentsNamedIn, checkNames } from "./garbled-names.ts";
 import { ignoredCronDenials, ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
 import { checkMatchable } from "./matchable/check.ts";
@@ -16,6 +17,9 @@ import { AgentReferences, normaliseAgents } from "./normalise.ts";
 import { Reader } from "./reader.ts";
 import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
+import { secretsSchema } from "./secrets/schema.ts";
+import { SecretSources } from "./secrets/sources.ts";
+import { fillProfileKeys, standInForGatewaySecret } from "./secrets/stored-keys.ts";
 import { applyStandIns } from "./stand-ins.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
@@ -41,13 +45,22 @@ export interface ParsedConfig {
   warnings: string[];
   /** The values of credentials, for the log to mask. */
   secrets: string[];
+  /** Why a value is missing or still holds a reference, by its key. */
+  unresolved: Record<string, string>;
+  /** The entries of OpenClaw's secret store that it refers to. */
+  storeNames: string[];
 }
 
 const fileSchema = coreSchema.extend({ broadcast: broadcastSchema.optional(), channels: z.object({}).optional() });
 
 /** Keeps the sections that are valid, so that checks across sections still run beside a broken one. */
 function readSections(reader: Reader, root: Block): z.output<typeof fileSchema> {
-  const sections = { ...root, hooks: undefined, ...(isBlock(root.channels) && { channels: undefined }) };
+  const sections = {
+    ...root,
+    hooks: undefined,
+    secrets: undefined,
+    ...(isBlock(root.channels) && { channels: undefined }),
+  };
   const resolved = blockOf(reader.resolve(fileSchema, sections, []));
   const parts = Object.entries(resolved).map(([key, value]) => reader.check(fileSchema, { [key]: value }, []));
   return parts.reduce<z.output<typeof fileSchema>>((all, part) => ({ ...all, ...part }), {});
@@ -67,12 +80,14 @@ function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config
     stopUnreadHeartbeats(config.agents.entries, draft, reader.findings);
     config.agents.entries = normaliseAgents(config.agents.entries, options.agentOrder ?? declared, reader.findings);
   }
+  const written = agentsNamedIn(config);
   const references = new AgentReferences(declared, reader.findings);
   if (config.bindings) config.bindings = config.bindings.map((binding, index) => references.binding(binding, index));
   for (const [peer, group] of Object.entries(config.broadcast)) {
     config.broadcast[peer] = references.broadcastGroup(group, peer);
   }
   references.topics(config.channels);
+  checkNames(config, written, draft, reader);
   const accounts = (): Account[] => enabledAccounts(config, options.channels, reader.env);
   const hooks = readTurnWebhooks(draft.root.hooks, { config, accounts }, reader);
   return hooks ? { ...config, hooks } : config;
@@ -92,11 +107,20 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   const findings = new Findings();
   migrate(draft);
   const env = withConfigVars(options.env ?? {}, draft.get(["env", "vars"]));
-  const reader = new Reader(env, findings);
+  // The references in the other sections need this one.
+  const { secrets: written } = draft.root;
+  const sourced = new Reader(env, findings).read(
+    z.object({ secrets: secretsSchema.optional() }),
+    { secrets: written },
+    [],
+  );
+  const reader = new Reader(env, findings, new SecretSources(env, sourced?.secrets, written));
   enforceRestrictions(draft, options.channels, reader);
   applyStandIns(draft, options.channels, findings);
 
-  const config = readConfig(reader, draft, options);
+  const config = { ...readConfig(reader, draft, options), ...sourced };
+  fillProfileKeys(config, draft.get(["auth", "profiles"]), reader);
+  standInForGatewaySecret(config, reader);
   // A section that is not valid is left out, and rules that name something in it would seem never to match.
   if (findings.problems.length === 0) {
     const survey = new Survey(config, options.channels, env, findings, options.pluginTools);
@@ -106,15 +130,24 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   refuseNarrowingKeys(draft, options.channels, reader);
 
   const asWritten = ({ path, message }: Finding): Finding => ({ path: draft.writtenAt(path), message });
-  const problems = [...draft.problems, ...findings.problems.map(asWritten)];
+  const problems = [...draft.problems, ...findings.problems.map((problem) => asWritten(findings.withCause(problem)))];
   if (problems.length > 0) throw configError(problems, options);
 
   const warnings = [
-    ...findings.warnings.map(asWritten).map(({ path, message }) => `${formatPath(path)}: ${message}`),
+    ...[...findings.warnings, ...findings.doubts]
+      .map(asWritten)
+      .map(({ path, message }) => `${formatPath(path)}: ${message}`),
     ...advice(config, enabledAccounts(config, options.channels, env)),
     ...ignoredKeysWarning(draft, findings),
   ];
   const secrets = new Set([...findings.secrets, ...credentialsIn(env)]);
-  // Longest first, so that masking one never leaves the rest of a longer one in view.
-  return { config, env, warnings: [...new Set(warnings)], secrets: [...secrets].sort((a, b) => b.length - a.length) };
+  return {
+    config,
+    env,
+    warnings: [...new Set(warnings)],
+    // Longest first, so that masking one never leaves the rest of a longer one in view.
+    secrets: [...secrets].sort((a, b) => b.length - a.length),
+    unresolved: Object.fromEntries([...findings.unresolved].map(([key, { cause }]) => [key, cause])),
+    storeNames: [...reader.sources.storeNames],
+  };
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { Environment } from "../../channels/contract.ts";
 import { INEXACT_NUMBER } from "../../channels/fields.ts";
-import type { Finding, Findings } from "./findings.ts";
+import type { Finding, Findings, Unresolved } from "./findings.ts";
 import { type Block, formatPath, isBlock, type KeyPath } from "./key-path.ts";
+import { findMiswritten, isVariableLike } from "./miswritten.ts";
 import { nearMiss } from "./near-miss.ts";
 import { elementOf, isLenient, isSecret, type Keys, keysOf, type Schema, takesText } from "./schema-shapes.ts";
+import { SecretSources } from "./secrets/sources.ts";
 import { own } from "./setting.ts";
 import { isProxyLogin, substitute } from "./variables.ts";
 
@@ -13,6 +15,12 @@ const LOOKALIKES = new Set(["models", "mode", "dm", "scope"]);
 
 /** Lists that let more through when an entry fails to match. */
 const DENY_LISTS = new Set<unknown>(["deny", "ask", "denyFrom", "exclude"]);
+
+/** Text for a person, a model or another program, where `$HOME` or `{{name}}` may be meant as it is. */
+const FREE_TEXT = /(?:^|\.)(?:\w*[pP]rompt|responsePrefix|name|realname|mentionPatterns|args|options)(?:$|[.[])/;
+
+/** A variable of an MCP server's, which may be a template or a shell's text as well as a credential. */
+const isForServer = (path: KeyPath): boolean => path[0] === "mcp" && path[3] === "env";
 
 const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 
@@ -34,12 +42,10 @@ function describe(issue: z.core.$ZodIssue, base: KeyPath): Finding[] {
 
 /** Reads parts of a config against their schemas. */
 export class Reader {
-  /** Why a value could not be resolved, by its key. */
-  readonly #unresolved = new Map<string, string>();
-
   constructor(
     readonly env: Environment,
     readonly findings: Findings,
+    readonly sources = new SecretSources(env),
   ) {}
 
   /** The checked value, or nothing if it has a problem. */
@@ -53,17 +59,20 @@ export class Reader {
     if (isRounded(value) && takesText(schema)) this.findings.problem(path, INEXACT_NUMBER);
     if (Array.isArray(value)) return value.map((item, at) => this.resolve(elementOf(schema), item, [...path, at]));
     if (!isBlock(value)) return value;
-    if (typeof value.source === "string" && isSecret(schema)) return this.#reference(value, path);
+    if (typeof value.source === "string" && isSecret(schema)) return this.#reference(schema, value, path);
     const keys = keysOf(schema);
+    if (!keys && "source" in value && "id" in value)
+      this.#note(path, {
+        cause: "only a credential takes a reference with a source: write ${NAME} here",
+        isMiswritten: true,
+      });
     return keys ? this.#block(keys, value, path) : value;
   }
 
   check<S extends z.ZodType>(schema: S, value: unknown, path: KeyPath): z.output<S> | undefined {
     const { data, error } = schema.safeParse(value, { jitless: true });
-    for (const problem of error?.issues.flatMap((issue) => describe(issue, path)) ?? []) {
-      const cause = this.#unresolved.get(formatPath(problem.path));
-      this.findings.problem(problem.path, cause ? `${problem.message} (${cause})` : problem.message);
-    }
+    const problems = error?.issues.flatMap((issue) => describe(issue, path)) ?? [];
+    this.findings.problems.push(...problems.map((problem) => this.findings.withCause(problem)));
     return data;
   }
 
@@ -71,7 +80,10 @@ export class Reader {
   checkResolved(schema: z.ZodType, value: unknown, path: KeyPath): void {
     const issues = schema.safeParse(value, { jitless: true }).error?.issues ?? [];
     const problems = issues.flatMap((issue) => describe(issue, path));
-    this.findings.problems.push(...problems.filter((problem) => !this.#unresolved.has(formatPath(problem.path))));
+    for (const problem of problems) {
+      const unresolved = this.findings.unresolved.get(formatPath(problem.path));
+      if (!unresolved || unresolved.isMiswritten) this.findings.problems.push(problem);
+    }
   }
 
   #block({ named, others }: Keys, block: Block, path: KeyPath): Block {
@@ -97,32 +109,67 @@ export class Reader {
   #warnsOf(schema: Schema, value: unknown, path: KeyPath): boolean {
     const issues = z.safeParse(schema, value, { jitless: true }).error?.issues ?? [];
     for (const problem of issues.flatMap((issue) => describe(issue, path))) {
-      this.findings.warn(problem.path, `${problem.message}, so ${formatPath(path)} is ignored`);
+      this.findings.warn(
+        problem.path,
+        `${this.findings.withCause(problem).message}, so ${formatPath(path)} is ignored`,
+      );
     }
     return issues.length > 0;
   }
 
   #text(template: string, path: KeyPath, secret: boolean): string {
-    const { text, used, missing } = substitute(template, this.env);
-    if (missing.length === 0) return secret || isProxyLogin(path.at(-1), text) ? this.#credential(text, used) : text;
+    const short = secret ? /^\$([A-Z][A-Z0-9_]*)$/.exec(template.trim())?.[1] : undefined;
+    // A password may look like OpenClaw's short form, and so may a variable that an MCP server is to be given.
+    const isShort = short !== undefined && (own(this.env, short) || (isVariableLike(short) && !isForServer(path)));
+    const { text, used, missing } = substitute(isShort ? `\${${short}}` : template, this.env);
+    if (missing.length === 0) {
+      if (!isShort && this.#isSpoilt(template, path, secret)) return "";
+      if (secret && used.some((value) => /^\$\{.+\}$/.test(value)))
+        this.findings.doubts.push({ path, message: "its variable holds another reference, which is not filled in" });
+      return secret || isProxyLogin(path.at(-1), text) ? this.#credential(text, used) : text;
+    }
     const cause = `the variable ${missing.join(" and ")} is not set`;
-    if (secret) return this.#unavailable(path, cause);
-    this.#unresolved.set(formatPath(path), cause);
+    if (secret) return this.#unavailable(path, { cause });
+    this.#note(path, { cause });
     if (DENY_LISTS.has(path.at(-2))) this.findings.problem(path, `${cause}, so this entry would deny nothing`);
     else this.findings.warn(path, cause);
     return text;
   }
 
-  #reference({ source, id }: Block, path: KeyPath): string {
-    if (source !== "env") return this.#unavailable(path, 'only references with source "env" can be resolved');
+  /** Reports a reference in another program's syntax. A credential that has one would be easy to guess. */
+  #isSpoilt(template: string, path: KeyPath, secret: boolean): boolean {
+    const key = formatPath(path);
+    const found = findMiswritten(template, secret || path[0] === "env" || isProxyLogin(path.at(-1), template));
+    if (!found) return false;
+    const { cause, certainty } = found;
+    if (secret && certainty !== "possible" && !isForServer(path)) {
+      this.#unavailable(path, { cause });
+      return true;
+    }
+    if (!secret && certainty !== "stated" && FREE_TEXT.test(key)) return false;
+    if (!secret) this.#note(path, { cause, isMiswritten: true });
+    const effect = DENY_LISTS.has(path.at(-2)) ? "this entry denies nothing" : "it is taken as plain text";
+    this.findings.doubts.push({ path, message: `${cause}, so ${effect}` });
+    return false;
+  }
+
+  #reference(schema: Schema, { source, provider, id }: Block, path: KeyPath): string {
     if (typeof id !== "string") {
+      if (source !== "env") return this.#unavailable(path, { cause: "the reference has no id" });
       this.findings.problem([...path, "id"], "expected the name of a variable");
       return "";
     }
-    const value = own(this.env, id);
-    if (value) return this.#credential(value, []);
-    // What does not look like a variable's name may be the credential itself, pasted in the wrong place.
-    return this.#unavailable(path, `the variable ${/^[A-Z_][A-Z0-9_]*$/.test(id) ? id : "that it names"} is not set`);
+    const found = this.sources.find(String(source), provider, id);
+    if (!("value" in found)) return this.#unavailable(path, found);
+    const { value } = found;
+    if (typeof value === "string") return this.#credential(value, [value.trim()]);
+    if (!keysOf(schema)) return this.#unavailable(path, { cause: `${JSON.stringify(id)} is an object, not text` });
+    const parts = Object.entries(value).flatMap(([key, part]) => (/key|secret|token$/i.test(key) ? String(part) : []));
+    return this.#credential(JSON.stringify(value), parts);
+  }
+
+  #note(path: KeyPath, unresolved: Unresolved): void {
+    this.findings.unresolved.set(formatPath(path), unresolved);
   }
 
   #credential(value: string, parts: readonly string[]): string {
@@ -133,9 +180,9 @@ export class Reader {
   }
 
   /** Empty, because an unset credential would fall back to another one. */
-  #unavailable(path: KeyPath, cause: string): string {
-    this.#unresolved.set(formatPath(path), cause);
-    this.findings.warn(path, `${cause}, so this credential is unavailable`);
+  #unavailable(path: KeyPath, unresolved: Unresolved): string {
+    this.#note(path, unresolved);
+    this.findings.warn(path, `${unresolved.cause}, so this credential is unavailable`);
     return "";
   }
 }

@@ -26,6 +26,7 @@ import { mediaSchema } from "./media-schema.ts";
 import { messageToolSchema } from "./message-tool-schema.ts";
 import { retentionSchema } from "./retention-schema.ts";
 import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-schema.ts";
+import { secretsSchema } from "./secrets/schema.ts";
 import { timeZone } from "./times.ts";
 import { turnWebhookSchema } from "./turn-webhook-schema.ts";
 
@@ -337,6 +338,7 @@ export const coreSchema = z
   .object({
     $schema: z.string(),
     env: z.object({ vars: byName(z.string()) }).partial(),
+    secrets: secretsSchema,
     gateway,
     cluster,
     logging: z.object({ level: z.enum(["silent", "fatal", "error", "warn", "info", "debug", "trace"]) }).partial(),
@@ -384,6 +386,8 @@ export type Config = z.output<typeof coreSchema> & {
   channelDefaults: ChannelDefaults;
   broadcast: Record<string, BroadcastGroup>;
   broadcastStrategy: "parallel" | "sequential";
+  /** The names of agents, and of each channel's accounts, that their IDs do not spell. Unset if there are none. */
+  garbledNames?: { agents: string[]; accounts: Record<string, string[]> };
 };
 
 export type AgentConfig = z.output<typeof agent>;

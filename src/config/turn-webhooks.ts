@@ -1,7 +1,6 @@
 import { PLATFORMS } from "../../channels/registry.ts";
 import type { Account } from "./accounts.ts";
-import { agentIds } from "./agents.ts";
-import { normaliseAgentId } from "./ids.ts";
+import { agentIdFor, agentIds } from "./agents.ts";
 import { type Finding, Findings, type IgnoredKey } from "./findings.ts";
 import { blockOf, formatPath } from "./key-path.ts";
 import { restricts } from "./narrowing.ts";
@@ -32,9 +31,8 @@ export function basePath({ path = "/hooks" }: TurnWebhookConfig): string {
   return `/${path.trim().replace(/^\//, "")}`.replace(/(?<=.)\/+$/, "");
 }
 
-/** The agent that a name stands for. One without a letter or digit would be normalised to `main`, and names none. */
 export const agentNamed = (config: Config, name: string): string | undefined =>
-  /[a-z\d]/i.test(name) ? agentIds(config).find((id) => id === normaliseAgentId(name)) : undefined;
+  agentIds(config).find((id) => id === agentIdFor(config, name));
 
 export const keyPrefixes = ({ allowedSessionKeyPrefixes = [] }: TurnWebhookConfig): string[] =>
   allowedSessionKeyPrefixes.map((prefix) => prefix.trim().toLowerCase()).filter((prefix) => prefix !== "");
@@ -94,17 +92,18 @@ function warnOfIgnored(ignored: readonly IgnoredKey[], findings: Findings): void
 export function readTurnWebhooks(
   written: unknown,
   { config, accounts }: { config: Config; accounts: () => Account[] },
-  { env, findings }: Reader,
+  { env, findings, sources }: Reader,
 ): TurnWebhookConfig | undefined {
   if (written === undefined) return undefined;
   const found = new Findings();
-  const settings = new Reader(env, found).read(turnWebhookSchema, written, ["hooks"]);
+  const settings = new Reader(env, found, sources).read(turnWebhookSchema, written, ["hooks"]);
   for (const secret of found.secrets) findings.secrets.add(secret).add(secret.trim() || secret);
   const isWanted = settings ? settings.enabled === true : blockOf(written).enabled !== false;
   const slips = isWanted ? found.ignored.filter(isSlip) : [];
   const others = found.ignored.filter((key) => !slips.includes(key));
   warnOfIgnored(others, findings);
   if (!isWanted) return undefined;
+  findings.doubts.push(...found.doubts);
 
   const mistakes = [
     ...found.warnings,
@@ -117,7 +116,7 @@ export function readTurnWebhooks(
   ];
   const isFirstOfKey = ({ path }: Finding, index: number): boolean =>
     mistakes.findIndex((other) => formatPath(other.path) === formatPath(path)) === index;
-  for (const { path, message } of mistakes.filter(isFirstOfKey))
+  for (const { path, message } of mistakes.filter(isFirstOfKey).map((mistake) => found.withCause(mistake)))
     findings.warn(path, `${message}, so the webhooks that start turns are off`);
   if (mistakes.length > 0) return undefined;
 

@@ -1,5 +1,6 @@
 import type { Environment } from "../../channels/contract.ts";
 import { blockOf } from "./key-path.ts";
+import { isImportedVariable } from "./secrets/imported.ts";
 import { own } from "./setting.ts";
 
 const REFERENCE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
@@ -49,6 +50,6 @@ export function isProxyLogin(name: unknown, value: string): boolean {
 /** Adapters and providers read credentials such as `OPENAI_API_KEY` without any key in the config. */
 export function credentialsIn(env: Environment): string[] {
   const isCredential = (name: string, value: string): boolean =>
-    CREDENTIAL_NAME.test(name) || isProxyLogin(name, value);
+    CREDENTIAL_NAME.test(name) || isImportedVariable(name) || isProxyLogin(name, value);
   return Object.entries(env).flatMap(([name, value]) => (value && isCredential(name, value) ? [value] : []));
 }

@@ -2,6 +2,8 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ChannelAdapter } from "../../channels/contract.ts";
 import type { Account } from "../config/accounts.ts";
+import { providerFiles } from "../config/secrets/files.ts";
+import { KEYS_FILE } from "../config/secrets/imported.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { messageOf } from "../errors.ts";
 import type { Installation } from "../installation.ts";
@@ -44,14 +46,16 @@ function othersCanReach(dir: string): boolean {
 }
 
 /** Windows has no such modes. A group is taken to be the owner's choice. */
-export function checkSecretFiles({ watched, stateDir, secrets }: Installation): Finding[] {
+export function checkSecretFiles({ config, env, watched, stateDir, secrets }: Installation): Finding[] {
   if (process.platform === "win32") return [];
-  const token = join(stateDir, "gateway.token");
-  return [...watched, token]
+  const onlySecrets = [join(stateDir, "gateway.token"), join(stateDir, KEYS_FILE)];
+  // A provider's file that is open to others is not read, and has a warning of its own.
+  const checked = providerFiles(config, env);
+  return [...new Set([...watched.filter((file) => !checked.includes(file)), ...onlySecrets])]
     .filter(
       (file) => existsSync(file) && (statSync(file).mode & 0o004) !== 0 && othersCanReach(dirname(realpathSync(file))),
     )
-    .filter((file) => file === token || secrets.some((secret) => readTextFile(file).includes(secret)))
+    .filter((file) => onlySecrets.includes(file) || secrets.some((secret) => readTextFile(file).includes(secret)))
     .map((file) => ({
       severity: "warning",
       check: "credentials",

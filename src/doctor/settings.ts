@@ -21,7 +21,10 @@ const ADVICE: readonly [RegExp, Advice][] = [
     /the variable .* is not set/,
     { check: "credentials", fix: "Set it in the environment, or in .env in the state directory." },
   ],
-  [/credential is unavailable/, { check: "credentials", fix: 'Put it in a variable, and write "${NAME}" here.' }],
+  [
+    /credential is unavailable|chartroom migrate|CHARTROOM_KEY_/,
+    { check: "credentials", fix: "Supply the secret, or correct the reference." },
+  ],
   [/share one context/, { check: "access" }],
   [
     /every direct message is refused/,

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import { agentIds, defaultAgentId } from "../config/agents.ts";
-import { normaliseAgentId } from "../config/ids.ts";
+import { agentIdFor, agentIds, defaultAgentId } from "../config/agents.ts";
+import { isGarbled } from "../config/ids.ts";
 import { isInside, resolvePath } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 
@@ -52,7 +52,7 @@ function candidatesFor(template: string, config: Config): LegacyStore[] {
   const onDisk = basename(template) === STORE_NAME ? namesIn(root, steps[varying] ?? "") : [];
   return [...new Set([...agentIds(config), ...onDisk.filter(Boolean).sort()])].map((name) => ({
     file: template.replaceAll(PLACEHOLDER, () => name),
-    agentId: normaliseAgentId(name),
+    agentId: agentIdFor(config, name),
     root,
   }));
 }
@@ -67,7 +67,9 @@ export function findLegacyStores(config: Config, stateDir: string): { stores: Le
   const stores = new Map<string, LegacyStore>();
   const ignored = new Set<string>();
   for (const store of templates.flatMap((template) => candidatesFor(template, config))) {
-    const obstacle = obstacleTo(store.file, store.root);
+    // Such as a copy of an agent's folder, which would otherwise be merged into that agent.
+    const unnamed = isGarbled(store.agentId) ? "is in a folder whose name is no agent's ID" : undefined;
+    const obstacle = obstacleTo(store.file, store.root) ?? unnamed;
     if (obstacle !== undefined && obstacle !== "absent") ignored.add(`${store.file} ${obstacle}, so it is ignored`);
     if (obstacle === undefined && !stores.has(realpathSync(store.file))) stores.set(realpathSync(store.file), store);
   }

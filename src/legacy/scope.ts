@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { agentIds, defaultAgentId } from "../config/agents.ts";
+import { agentIdFor, agentIds, defaultAgentId } from "../config/agents.ts";
 import { normaliseAgentId } from "../config/ids.ts";
 import type { Config } from "../config/schema.ts";
 import { UsageError } from "../errors.ts";
@@ -42,7 +42,7 @@ export function chooseStores(config: Config, stateDir: string, { agent, allAgent
   }
   if (allAgents) return { stores, ignored, otherAgents: [] };
 
-  const onlyAgent = agent === undefined ? defaultAgentId(config) : normaliseAgentId(agent);
+  const onlyAgent = agent === undefined ? defaultAgentId(config) : agentIdFor(config, agent);
   const chosen = stores.filter(({ agentId, isShared }) => isShared || agentId === onlyAgent);
   const otherAgents = [...new Set(stores.filter((each) => !chosen.includes(each)).map(({ agentId }) => agentId))];
   const known = new Set([...agentIds(config), ...otherAgents]);

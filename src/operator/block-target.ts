@@ -5,9 +5,8 @@ import { unlessDamaged } from "../../storage/damage.ts";
 import type { BlockRef } from "../../storage/shared/blocks.ts";
 import type { BanTarget } from "../../visualizations/console/block-protocol.ts";
 import { placeInWords } from "../../visualizations/console/block-words.ts";
-import { Account, accountIds } from "../config/accounts.ts";
+import { Account, accountIdFor, accountIds } from "../config/accounts.ts";
 import { unknownChannel } from "../config/channel-blocks.ts";
-import { normaliseAccountId } from "../config/ids.ts";
 import { banFlaw } from "../config/matchable/bans.ts";
 import { namingOf } from "../config/matchable/survey.ts";
 import { ACCESS_GROUP, idOnChannel } from "../config/sender-ids.ts";
@@ -38,7 +37,7 @@ function seenAs({ stores }: OperationPorts, channel: string, senderId: string): 
 /** The ID may have its channel's prefix, and any spelling that the config allows. */
 export function readTarget(ports: OperationPorts, typed: BanTarget): Target {
   const channel = typed.channel.trim().toLowerCase();
-  const accountId = typeof typed.accountId === "string" ? normaliseAccountId(typed.accountId) : null;
+  const accountId = typeof typed.accountId === "string" ? accountIdFor(ports.config(), channel, typed.accountId) : null;
   const written = idOnChannel(typed.senderId, channel, ports.channels.traits(channel)) ?? typed.senderId;
   const spelled = namingOf(ports.channels, channel)?.sender.spell(written) ?? written;
   const seen = seenAs(ports, channel, written) ?? (spelled === written ? undefined : seenAs(ports, channel, spelled));

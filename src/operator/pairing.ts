@@ -3,7 +3,7 @@ import type { InboundMessage } from "../../machines/message.ts";
 import type { PairingRequest, SenderRef } from "../../storage/shared/pairing.ts";
 import type { Approval, Rejection, Revocation } from "../../visualizations/console/protocol.ts";
 import { defaultAgentId } from "../config/agents.ts";
-import { normaliseAccountId } from "../config/ids.ts";
+import { accountIdFor } from "../config/accounts.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -25,16 +25,19 @@ type ByCode = Where & { code: string };
 type BySender = Where & { senderId: string };
 type Ports = Pick<SendPorts, "config">;
 
-function readPlace(where: Where): { channel: string; inWords: string; holds: (row: SenderRef) => boolean } {
+function readPlace(
+  where: Where,
+  ports: Ports,
+): { channel: string; inWords: string; holds: (row: SenderRef) => boolean } {
   const channel = where.channel.trim().toLowerCase();
-  const only = where.accountId === undefined ? undefined : normaliseAccountId(where.accountId);
+  const only = where.accountId === undefined ? undefined : accountIdFor(ports.config(), channel, where.accountId);
   const inWords = only ? `${channel} account "${only}"` : channel;
   return { channel, inWords, holds: ({ accountId }) => accountId === (only ?? accountId) };
 }
 
 /** A rejected request is found too, so that an operator can change their mind. */
-function requestWith({ pairing, now }: SharedScope, { code, ...where }: ByCode): PairingRequest {
-  const { channel, inWords, holds } = readPlace(where);
+function requestWith({ pairing, now }: SharedScope, { code, ...where }: ByCode, ports: Ports): PairingRequest {
+  const { channel, inWords, holds } = readPlace(where, ports);
   const request = findRequest(pairing.requests(channel, now).filter(holds), code, now);
   if (request) return request;
   const hint = `Codes last one hour; \`chartroom pairing list ${channel}\` shows those that are waiting.`;
@@ -43,15 +46,15 @@ function requestWith({ pairing, now }: SharedScope, { code, ...where }: ByCode):
 
 export function approve(scope: SharedScope, asked: ByCode, ports: Ports): { request: PairingRequest; owner: boolean } {
   const { pairing, records, now } = scope;
-  const request = requestWith(scope, asked);
+  const request = requestWith(scope, asked, ports);
   records.push({ type: "approval", request, at: now });
   const owner = lacksOwner(ports.config(), pairing.owners());
   if (owner) records.push({ type: "owner", owner: ownerName(request) });
   return { request, owner };
 }
 
-export function reject(scope: SharedScope, asked: ByCode): Rejection {
-  const { channel, accountId, senderId, senderName } = requestWith(scope, asked);
+export function reject(scope: SharedScope, asked: ByCode, ports: Ports): Rejection {
+  const { channel, accountId, senderId, senderName } = requestWith(scope, asked, ports);
   const sender = { channel, accountId, senderId };
   const until = scope.now + REJECTION_MS;
   scope.records.push({ type: "rejection", sender, at: scope.now, until });
@@ -60,7 +63,7 @@ export function reject(scope: SharedScope, asked: ByCode): Rejection {
 
 /** An owner that pairing made is one in rooms too, so that ends with their last approval on the channel. */
 export function revoke({ pairing, records }: SharedScope, { senderId, ...where }: BySender, ports: Ports): Revocation {
-  const { channel, inWords, holds } = readPlace(where);
+  const { channel, inWords, holds } = readPlace(where, ports);
   const approvals = pairing.senders(channel).filter((sender) => sender.senderId === senderId.trim());
   const revoked = approvals.filter(holds);
   const [first] = revoked;

@@ -1,7 +1,6 @@
 import type { Session } from "../../storage/agent/sessions.ts";
 import { storedAgentIds } from "../../storage/agent/store.ts";
-import { agentIds, defaultAgentId } from "../config/agents.ts";
-import { normaliseAgentId } from "../config/ids.ts";
+import { agentIdFor, agentIds, defaultAgentId } from "../config/agents.ts";
 import type { Config } from "../config/schema.ts";
 import type { Writer } from "../decisions/decision.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -35,7 +34,7 @@ export function mostRecent(sessions: readonly Session[], limit: number): Session
 
 /** The agent that an operator named, or the default one. */
 export function chosenAgent(config: Config, typed: string | undefined): string {
-  const agentId = typed === undefined ? defaultAgentId(config) : normaliseAgentId(typed);
+  const agentId = typed === undefined ? defaultAgentId(config) : agentIdFor(config, typed);
   if (agentIds(config).includes(agentId)) return agentId;
   throw new UserError(`There is no agent "${typed}". The agents are: ${agentIds(config).join(", ")}.`);
 }

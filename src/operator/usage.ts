@@ -4,8 +4,7 @@ import type { Spent, UsageFilter, UsageKey, UsageLedger } from "../../storage/ag
 import { unlessDamaged } from "../../storage/damage.ts";
 import { USAGE_GROUPS, type UsageQuery, type UsageReport } from "../../visualizations/console/usage-protocol.ts";
 import { balancesOf, type BudgetFacts } from "../agent/usage/budgets.ts";
-import { agentIds } from "../config/agents.ts";
-import { normaliseAgentId } from "../config/ids.ts";
+import { agentIdFor, agentIds } from "../config/agents.ts";
 import { usageOfDay } from "../decisions/scope-keys.ts";
 import { UserError } from "../errors.ts";
 import { addDays, daysBetween, todayIn, usageZone } from "../rules/calendar.ts";
@@ -21,7 +20,7 @@ export const usageQuery = z
     to: day,
     days: z.int().min(1).max(MOST_DAYS),
     by: z.array(z.enum(USAGE_GROUPS)),
-    agentId: name.transform(normaliseAgentId),
+    agentId: name,
     model: name,
     sender: name
       .regex(/^[^:]+:.|^(?:schedule|webhook|operator|unknown|forgotten)$/, 'expected "<channel>:<id>"')
@@ -72,7 +71,8 @@ export function budgetsNow(facts: BudgetFacts, now: number, query: UsageQuery = 
   );
 }
 
-export function usageReport(facts: BudgetFacts, query: UsageQuery, now: number): UsageReport {
+export function usageReport(facts: BudgetFacts, asked: UsageQuery, now: number): UsageReport {
+  const query = { ...asked, agentId: asked.agentId && agentIdFor(facts.config, asked.agentId) };
   const { by: groups = USAGE_GROUPS, agentId, model, sender, limit = 20 } = query;
   const timeZone = usageZone(facts.config);
   const period = periodOf(query, todayIn(timeZone, now).day.from);

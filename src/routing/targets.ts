@@ -1,8 +1,7 @@
 import type { ChannelDefinition, Destination } from "../../channels/contract.ts";
 import { type ChannelRegistry, PLATFORMS } from "../../channels/registry.ts";
 import type { Address } from "../../machines/message.ts";
-import { Account, accountIds, defaultAccountId } from "../config/accounts.ts";
-import { normaliseAccountId } from "../config/ids.ts";
+import { Account, accountIdFor, accountIds, defaultAccountId } from "../config/accounts.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { foldId } from "./identity-links.ts";
@@ -55,7 +54,7 @@ function definitionOf(channels: ChannelRegistry, channel: string | undefined): C
 }
 
 function accountOf(config: Config, channel: string, requested: string | undefined): string {
-  const id = requested === undefined ? defaultAccountId(config, channel) : normaliseAccountId(requested);
+  const id = requested === undefined ? defaultAccountId(config, channel) : accountIdFor(config, channel, requested);
   const ids = accountIds(config, channel);
   if (!ids.includes(id)) throw new UserError(`${channel} has no account "${id}". Name one of: ${ids.join(", ")}.`);
   const off = new Account(config, channel, id).layers.findLast(({ settings }) => settings.enabled === false);

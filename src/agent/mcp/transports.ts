@@ -4,6 +4,7 @@ import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { unfilledInUrl } from "../../config/miswritten.ts";
 import type { McpServerConfig } from "../../config/schema.ts";
 import { UserError } from "../../errors.ts";
 import type { Log } from "../../log.ts";
@@ -17,13 +18,13 @@ export function transportsFor(config: McpServerConfig, log: Log): Transport[] {
   const { command, url, transport, headers = {} } = config;
   if (transport === "stdio" || (transport === undefined && command !== undefined)) return [stdio(config, log)];
   if (url === undefined) throw new UserError(transport ? "it has no url" : "it has neither a command nor a url");
-  const unset = /\$\{(\w+)\}/.exec(url)?.[1];
-  if (unset) throw new UserError(`its url needs the variable ${unset}, which is not set`);
+  const unfilled = unfilledInUrl(url);
+  if (unfilled) throw new UserError(`its url ${unfilled}`);
   if (!/^https?:/i.test(url) || !URL.canParse(url)) throw new UserError("its url is not an http or https URL");
   const { username, password } = new URL(url);
   if (username || password) throw new UserError("its url holds a login: put that in headers");
   const empty = Object.keys(headers).find((name) => headers[name] === "");
-  if (empty) throw new UserError(`headers.${empty} is empty: set the variable that it names`);
+  if (empty) throw new UserError(`headers.${empty} is empty: set the variable or secret that it names`);
 
   const options = { requestInit: { headers } };
   return [

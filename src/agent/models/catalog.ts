@@ -4,6 +4,7 @@ import type { AgentConfig, Config } from "../../config/schema.ts";
 import { getOrCreate, own } from "../../config/setting.ts";
 import { DEMO, DemoModel } from "./demo.ts";
 import { DEFAULT_CONTEXT_TOKENS } from "./facts/facts.ts";
+import { findKey } from "./keys.ts";
 import { type Model, ModelError } from "./model.ts";
 import { type Env, findProvider, providerIds } from "./providers.ts";
 import { RemoteModel } from "./remote.ts";
@@ -97,7 +98,7 @@ export class ModelCatalog {
   private unconfiguredRef(): string {
     const known = providerIds(this.config);
     const picked = PICKED_BY_KEY.find(
-      ({ variable, provider }) => this.env[variable]?.trim() && known.includes(provider),
+      ({ provider }) => findKey(provider, {}, this.env).apiKey && known.includes(provider),
     );
     if (picked) return `${picked.provider}/${picked.model}`;
     for (const [id, { models }] of Object.entries(this.config.models?.providers ?? {})) {

@@ -1,9 +1,11 @@
 import { isIP } from "node:net";
 import { unbracketed } from "../../../channels/shared/proxy/address.ts";
+import { unfilledInUrl } from "../../config/miswritten.ts";
 import { type Config, MODEL_APIS, type ProviderConfig } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { isPublicAddress } from "../media/address.ts";
 import { type ApiKind, BUILT_IN, type BuiltIn, builtInAt, OPENAI_HOST } from "./built-in.ts";
+import { findKey } from "./keys.ts";
 import { ModelError } from "./model.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -66,7 +68,7 @@ export function findProvider(config: Config, env: Env, id: string, modelId?: str
     api: api ?? usualApi(id, url, builtIn),
     url,
     selfHosted,
-    ...findKey(id, settings, builtIn, env),
+    ...findKey(id, settings, env),
     idleMs: 1000 * (settings.timeoutSeconds ?? IDLE_SECONDS[selfHosted ? "selfHosted" : "hosted"]),
     settings,
   };
@@ -89,28 +91,13 @@ function findUrl(id: string, settings: ProviderConfig, builtIn: BuiltIn | undefi
   const fromEnv = variable && env[variable]?.trim();
   const source = fromEnv ? variable : `models.providers.${id}.baseUrl`;
   const text = fromEnv || (settings.baseUrl ?? builtIn?.baseUrl ?? "");
-  const unset = /\$\{(\w+)\}/.exec(text)?.[1];
-  if (unset) return new ModelError("model_not_found", `${source} needs the variable ${unset}, which is not set.`);
+  const unfilled = unfilledInUrl(text);
+  if (unfilled) return new ModelError("model_not_found", `${source} ${unfilled}.`);
   const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     return new ModelError("model_not_found", `${source} must be an http or https URL with no login and no query.`);
   }
   return url;
-}
-
-function findKey(
-  id: string,
-  { apiKey }: ProviderConfig,
-  builtIn: BuiltIn | undefined,
-  env: Env,
-): Pick<Provider, "apiKey" | "keySource"> {
-  const configKey = `models.providers.${id}.apiKey`;
-  const variables = builtIn?.keyVariables ?? [];
-  // OpenClaw's files may hold the bare name of the provider's own variable.
-  if (apiKey !== undefined && !variables.includes(apiKey)) return { apiKey: apiKey.trim(), keySource: configKey };
-  const variable = variables.find((name) => env[name]?.trim());
-  if (variable) return { apiKey: env[variable]?.trim(), keySource: variable };
-  return { apiKey: undefined, keySource: [...variables, configKey].join(" or ") };
 }
 
 function credentialProblem({ id, apiKey, keySource, settings }: Provider, needsKey: boolean): string | undefined {
@@ -122,7 +109,7 @@ function credentialProblem({ id, apiKey, keySource, settings }: Provider, needsK
   const credentials = headers.map(([name, value]) => ({ source: `models.providers.${id}.headers.${name}`, value }));
   if (apiKey !== undefined) credentials.push({ source: keySource, value: apiKey });
   for (const { source, value } of credentials) {
-    if (value === "") return `${source} is empty. Set the variable that it names.`;
+    if (value === "") return `${source} is empty. Set the variable or secret that it names.`;
     if (!HEADER_TEXT.test(value.trim())) return `${source} holds a character that cannot go in an HTTP header.`;
   }
   return undefined;

@@ -1,8 +1,7 @@
 import { renderUnicodeCompact } from "uqr";
 import { ChannelError } from "../../../channels/contract.ts";
 import { tryLockState } from "../../../storage/lock.ts";
-import { Account, accountIds, defaultAccountId } from "../../config/accounts.ts";
-import { normaliseAccountId } from "../../config/ids.ts";
+import { Account, accountIdFor, accountIds, defaultAccountId } from "../../config/accounts.ts";
 import { own } from "../../config/setting.ts";
 import { UserError } from "../../errors.ts";
 import { loadInstallation } from "../../installation.ts";
@@ -33,7 +32,7 @@ export async function login(
     throw new UserError(`There is no login for "${name}". These channels have one: ${others}.`);
   }
   const ids = accountIds(config, channel);
-  const accountId = normaliseAccountId(options.account ?? defaultAccountId(config, channel));
+  const accountId = accountIdFor(config, channel, options.account ?? defaultAccountId(config, channel));
   if (!ids.includes(accountId)) {
     const advice = `Add it under channels.${channel}.accounts, or name one of: ${ids.join(", ")}.`;
     throw new UserError(`${channel} has no account "${accountId}". ${advice}`);

@@ -1,6 +1,7 @@
 import type { Peer } from "../../../machines/message.ts";
-import { defaultAccountId } from "../../config/accounts.ts";
-import { normaliseAccountId } from "../../config/ids.ts";
+import { accountIdFor, accountIds, defaultAccountId } from "../../config/accounts.ts";
+import { isGarbledAccount } from "../../config/ids.ts";
+import { UserError } from "../../errors.ts";
 import { loadInstallation } from "../../installation.ts";
 import { explainRoute, type RouteExplanation } from "../../routing/explain.ts";
 import { report, type ReportOptions, table } from "../output.ts";
@@ -15,6 +16,8 @@ export interface RouteOptions extends ReportOptions {
   roles?: string[];
   team?: string;
 }
+
+const ABOUT_ROUTING = /^(?:bindings\[|broadcast\.|channels\.\S+\.agentId: )/;
 
 function inWords(route: RouteExplanation & { accountId: string }): string {
   const { accountId, agentId, sessionKey, policyKey, tier, reason, key, broadcast, nearMisses, nearMissesOmitted } =
@@ -41,8 +44,16 @@ export async function route(options: RouteOptions): Promise<void> {
   const channel = options.channel.trim().toLowerCase();
   checkChannel(installation, channel);
   const accountId =
-    options.account === undefined ? defaultAccountId(config, channel) : normaliseAccountId(options.account);
+    options.account === undefined ? defaultAccountId(config, channel) : accountIdFor(config, channel, options.account);
+  if (isGarbledAccount(accountId)) {
+    const known = accountIds(config, channel).join(", ");
+    throw new UserError(`${channel} has no account ${JSON.stringify(accountId)}. Name one of: ${known}.`);
+  }
   const { peer, thread: threadId, guild: guildId, team: teamId, roles } = options;
   const subject = { channel, accountId, peer, threadId, guildId, teamId, sender: { roles } };
-  report(options, { accountId, ...explainRoute(config, channels.traits(channel), subject) }, inWords);
+  const warnings = installation.warnings.filter((warning) => ABOUT_ROUTING.test(warning));
+  const explained = { accountId, ...explainRoute(config, channels.traits(channel), subject) };
+  report(options, { ...explained, ...(warnings.length > 0 && { warnings }) }, () =>
+    [inWords(explained), ...warnings.map((warning) => `Warning: ${warning}`)].join("\n"),
+  );
 }

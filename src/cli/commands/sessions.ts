@@ -2,13 +2,15 @@ import type { AssistantEntry, TranscriptEntry } from "../../../machines/transcri
 import type { StoredEntry } from "../../../storage/agent/transcript.ts";
 import { textIn } from "../../agent/prompt/messages.ts";
 import { callsIn } from "../../agent/tools/results.ts";
-import { normaliseAgentId } from "../../config/ids.ts";
+import { agentIdFor } from "../../config/agents.ts";
+import { isGarbled, normaliseAgentId } from "../../config/ids.ts";
 import { resolveStateDir } from "../../config/paths.ts";
 import { exportLines, withoutSmallCopies } from "../../operator/session-export.ts";
 import { mostRecent, summaryOf } from "../../operator/sessions.ts";
 import { operate } from "../operate.ts";
 import { report, type ReportOptions, table, timestamp, writeLine } from "../output.ts";
 import { readingAgents, readingSession } from "../reading.ts";
+import { sourceOf } from "../state.ts";
 
 function authorOf({ unsent, editedBy }: AssistantEntry): string {
   return unsent ? `agent (${unsent}, not sent)` : editedBy ? `agent (edited by ${editedBy})` : "agent";
@@ -50,11 +52,19 @@ function describeEntry({ at, entry }: StoredEntry): string {
     .join("\n");
 }
 
+/** Only a name that no ID spells needs the config. */
+async function agentMeant(options: ReportOptions, name: string): Promise<string> {
+  if (!isGarbled(name)) return normaliseAgentId(name);
+  const { loadInstallation } = await import("../../installation.ts");
+  return agentIdFor((await loadInstallation(sourceOf(options))).config, name);
+}
+
 export async function list(options: ReportOptions & { agent?: string; limit: number }): Promise<void> {
   const stateDir = resolveStateDir(options.stateDir, process.env);
+  const only = options.agent === undefined ? undefined : await agentMeant(options, options.agent);
   const found = await readingAgents(options, (stores) =>
     stores
-      .filter(({ agentId }) => agentId === normaliseAgentId(options.agent ?? agentId))
+      .filter(({ agentId }) => agentId === (only ?? agentId))
       .flatMap(({ sessions }) => sessions.list(options.limit)),
   );
   report(options, mostRecent(found, options.limit), (rows) => {

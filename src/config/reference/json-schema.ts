@@ -18,9 +18,9 @@ const DEFINITIONS: Record<string, Node> = {
     type: "object",
     required: ["source", "id"],
     properties: {
-      source: { type: "string", description: "Only env can be resolved.", examples: ["env"] },
+      source: { type: "string", description: "Where the secret is kept.", examples: ["env", "file", "store", "exec"] },
       provider: { type: "string", examples: ["default"] },
-      id: { type: "string", description: "The name of the variable." },
+      id: { type: "string", description: "The name of the variable or entry, or a JSON pointer into the file." },
     },
   },
 };

@@ -11,7 +11,7 @@ Every key that Chartroom reads. [Configuration](configuration.md) covers the fil
 spellings. In a key, \`*\` is a name that you choose and \`[]\` an entry of a list.
 
 An **ID** is a string, or a whole number small enough to be read exactly. A **secret** is a string, usually
-\`"\${NAME}"\`, or \`{ source: "env", id: "NAME" }\`.`;
+\`"\${NAME}"\`, or a [reference](configuration.md#secret-references) such as \`{ source: "env", id: "NAME" }\`.`;
 
 const isBound = (limit: number | undefined): limit is number =>
   limit !== undefined && Math.abs(limit) < Number.MAX_SAFE_INTEGER;

@@ -1,7 +1,6 @@
 import type { Address } from "../../../machines/message.ts";
 import type { Setup } from "../../agent/setups.ts";
-import { enabledAccounts } from "../../config/accounts.ts";
-import { normaliseAccountId } from "../../config/ids.ts";
+import { accountIdFor, enabledAccounts } from "../../config/accounts.ts";
 import { UserError } from "../../errors.ts";
 import type { TargetRequest } from "../../routing/targets.ts";
 import { FieldError } from "../../rules/schedule.ts";
@@ -23,7 +22,8 @@ function wrongField({ config, channels, env }: Setup, { channel, accountId }: Ta
     ["last", account.channel, ...channels.traits(account.channel).prefixes].includes(name),
   );
   if (accounts.length === 0) return "channel";
-  return accountId === undefined || accounts.some(({ id }) => id === normaliseAccountId(accountId))
+  return accountId === undefined ||
+    accounts.some((account) => account.id === accountIdFor(config, account.channel, accountId))
     ? "to"
     : "accountId";
 }

@@ -6,7 +6,7 @@ import type { AgentStore } from "../../../storage/agent/store.ts";
 import { unlessDamaged } from "../../../storage/damage.ts";
 import type { JobPage, JobQuery, JobView } from "../../../visualizations/console/job-protocol.ts";
 import { typedCode } from "../../agent/tasks/tasks.ts";
-import { normaliseAgentId } from "../../config/ids.ts";
+import { agentIdFor } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
 import { isAnswer } from "../../decisions/fates.ts";
 import { UserError } from "../../errors.ts";
@@ -55,7 +55,7 @@ function heartbeatsToCome(stores: readonly AgentStore[], config: Config): string
 /** An agent that has left the config may still have jobs. */
 function storesOf(stores: readonly AgentStore[], config: Config, typed: string | undefined): readonly AgentStore[] {
   if (typed === undefined) return stores;
-  const own = stores.filter(({ agentId }) => agentId === normaliseAgentId(typed));
+  const own = stores.filter(({ agentId }) => agentId === agentIdFor(config, typed));
   if (own.length === 0) inField("agentId", () => chosenAgent(config, typed));
   return own;
 }

@@ -60,7 +60,11 @@ it.each([
   [{ bind: "custom" }, {}, "customBindHost must be set"],
   [{ auth: { token: "t" } }, { CHARTROOM_GATEWAY_PASSWORD: "p" }, "set gateway.auth.mode"],
   [{ auth: { mode: "password" } }, {}, "CHARTROOM_GATEWAY_PASSWORD must be set"],
-  [{ auth: { token: "${GONE}" } }, { CHARTROOM_GATEWAY_TOKEN: "env" }, "gateway.auth.token is empty"],
+  [
+    { auth: { token: "${GONE}" } },
+    { CHARTROOM_GATEWAY_TOKEN: "env" },
+    "gateway.auth.token: the variable GONE is not set",
+  ],
   [{ auth: { password: " " } }, {}, "gateway.auth.password is empty"],
   [{}, { CHARTROOM_GATEWAY_TOKEN: "${GONE}" }, "CHARTROOM_GATEWAY_TOKEN is empty or refers"],
   [{}, { CHARTROOM_GATEWAY_PORT: "80x" }, "CHARTROOM_GATEWAY_PORT must be"],

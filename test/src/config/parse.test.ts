@@ -11,6 +11,8 @@ describe("checking", () => {
       env: {},
       warnings: [],
       secrets: [],
+      storeNames: [],
+      unresolved: {},
     });
   });
 

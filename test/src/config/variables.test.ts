@@ -1,5 +1,7 @@
 import { expect, it } from "vitest";
 import { Account } from "../../../src/config/accounts.ts";
+import { findProvider } from "../../../src/agent/models/providers.ts";
+import { listenerProblem } from "../../../src/config/listener.ts";
 import { parse, problemsOf, telegram } from "./support.ts";
 
 const reference = (id, source = "env") => ({ source, provider: "default", id });
@@ -25,12 +27,6 @@ it.each(["${GONE}", "12:${GONE}", reference("GONE")])("empties the unresolved cr
   const { config, warnings } = parse(telegram({ botToken: "root-token", accounts: { default: { botToken } } }));
   expect(new Account(config, "telegram", "default").merged().botToken).toBe("");
   expect(warnings).toEqual([expect.stringMatching(/^channels.telegram.accounts.default.botToken: .*GONE/)]);
-});
-
-it("leaves a credential unavailable if its source is not the environment", () => {
-  const { config, warnings } = parse({ models: { providers: { p: { apiKey: reference("/key", "file") } } } });
-  expect(config.models.providers.p.apiKey).toBe("");
-  expect(warnings).toEqual([expect.stringContaining('only references with source "env"')]);
 });
 
 it("lets an unresolved endpoint stop its own channel only", () => {
@@ -65,4 +61,59 @@ it("never prints a credential", () => {
 
 it("leaves a variable of the config unset if it needs a missing one", () => {
   expect(parse({ env: { vars: { A: "${B}!", C: "${GONE}" } } }, { B: "b" }).env).toEqual({ A: "b!", B: "b" });
+});
+
+const MISWRITTEN = [
+  "${env.MY_HOST}",
+  "${env:MY_HOST}",
+  "${my_host}",
+  "{{MY_HOST}}",
+  "${MY_HOST:-hunter2}",
+  "%MY_HOST%",
+];
+const BLAME = "is not how a variable is written (write ${MY_HOST}";
+
+it.each([...MISWRITTEN, "$MY_HOST", "${MY_HOST"])("blames the syntax of %s, and not the field's format", (written) => {
+  const env = { MY_HOST: "http://localhost" };
+  for (const raw of [telegram({ apiRoot: written }), { logging: { level: written } }, { gateway: { port: written } }])
+    expect(problemsOf(raw, env)).toEqual([expect.stringContaining(BLAME)]);
+  expect(problemsOf(telegram({ apiRoot: written }), env).join()).not.toContain("URL");
+
+  const { config, warnings } = parse(
+    { models: { providers: { p: { baseUrl: written } } }, tools: { deny: [written] } },
+    env,
+  );
+  expect(findProvider(config, env, "p").message).toContain(BLAME);
+  expect(warnings.filter((warning) => warning.includes(BLAME))).toHaveLength(2);
+});
+
+it.each(MISWRITTEN)("never takes %s for a token", (token) => {
+  const hooks = { enabled: true, token };
+  const parsed = parse({ gateway: { auth: { token } }, hooks });
+  expect(listenerProblem(parsed)).toContain(BLAME);
+  expect(parsed.config.hooks).toBeUndefined();
+  expect(parsed.warnings.join()).not.toContain("hunter2");
+  expect(listenerProblem(parse({}, { CHARTROOM_GATEWAY_TOKEN: token }))).toContain("cannot serve");
+});
+
+it("reads $NAME as a credential's variable, as OpenClaw does", () => {
+  const raw = { gateway: { auth: { token: "$MY_TOKEN" } } };
+  expect(parse(raw, { MY_TOKEN: "t" }).config.gateway.auth.token).toBe("t");
+  expect(listenerProblem(parse(raw))).toContain("MY_TOKEN is not set");
+});
+
+it("keeps passwords, templates and shell text that only look like references", () => {
+  const server = { command: "sh", args: ["-c", "run ${DIR:-.} $HOME"], env: { FORMAT: "{{line}}" } };
+  const hooks = { enabled: true, token: "$ECRET42" };
+  const { config, warnings } = parse({
+    gateway: { auth: { password: "a$BC_D{e" } },
+    hooks,
+    mcp: { servers: { server } },
+  });
+  expect(config).toMatchObject({ gateway: { auth: { password: "a$BC_D{e" } }, hooks, mcp: { servers: { server } } });
+  expect(warnings).toEqual([
+    expect.stringMatching(/FORMAT: .*plain text/),
+    expect.stringMatching(/^hooks.token: .*plain text/),
+  ]);
+  expect(warnings.join()).not.toContain("ECRET42");
 });

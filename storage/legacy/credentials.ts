@@ -1,0 +1,50 @@
+import type { Connection } from "../sqlite.ts";
+import { type Layout, readCopy } from "./database-copy.ts";
+
+/** The JSON of a set of auth profiles, and of the order in which they are tried. */
+export interface ProfileRows {
+  profiles?: string;
+  state?: string;
+}
+
+export interface StoredSecret {
+  name: string;
+  value: string;
+  /** It belongs to one person who signed in to OpenClaw, and not to the gateway. */
+  isPersonal: 0 | 1;
+}
+
+const SHARED: Layout = {
+  versions: [18],
+  tables: {
+    config_machine_state: ["state_key", "value_json"],
+    secret_store_entries: ["scope_kind", "name", "value", "deleted_at_ms"],
+  },
+};
+
+const AGENT: Layout = {
+  versions: [23],
+  tables: { auth_profile_store: ["store_key", "store_json"], auth_profile_state: ["state_key", "state_json"] },
+};
+
+const textOf = (db: Connection, sql: string): string | undefined => db.prepare<[], string>(sql).pluck().get();
+
+export function readSharedCredentials(file: string, dir: string): Promise<ProfileRows & { secrets: StoredSecret[] }> {
+  return readCopy({ file, layout: SHARED, dir }, (db) => ({
+    profiles: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"),
+    state: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.state'"),
+    secrets: db
+      .prepare<[], StoredSecret>(
+        `SELECT name, value, scope_kind <> 'team' AS isPersonal FROM secret_store_entries
+         WHERE deleted_at_ms IS NULL ORDER BY name`,
+      )
+      .all(),
+  }));
+}
+
+export function readAgentCredentials(file: string, dir: string): Promise<ProfileRows> {
+  return readCopy({ file, layout: AGENT, dir }, (db) => ({
+    profiles: textOf(db, "SELECT store_json FROM auth_profile_store WHERE store_key = 'primary'"),
+    state: textOf(db, "SELECT state_json FROM auth_profile_state WHERE state_key = 'primary'"),
+  }));
+}
