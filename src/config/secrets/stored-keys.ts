@@ -30,7 +30,7 @@ export function standInForGatewaySecret({ gateway }: Config, { findings }: Reade
   const path = ["gateway", "auth", auth.mode ?? set.join()];
   if (!findings.unresolved.get(formatPath(path))?.isElsewhere) return;
   gateway.auth = { mode: "token" };
-  const advice = "Until then, only CHARTROOM_GATEWAY_TOKEN or a generated token lets anyone in.";
+  const effect = "only CHARTROOM_GATEWAY_TOKEN or a generated token lets anyone in";
   const warning = findings.warnings.find((other) => formatPath(other.path) === formatPath(path));
-  if (warning) warning.message += `. ${advice}`;
+  if (warning) warning.message += `: ${effect}`;
 }
