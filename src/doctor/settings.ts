@@ -21,7 +21,11 @@ const ADVICE: readonly [RegExp, Advice][] = [
     /the variable .* is not set/,
     { check: "credentials", fix: "Set it in the environment, or in .env in the state directory." },
   ],
-  [/credential is unavailable/, { check: "credentials", fix: 'Put it in a variable, and write "${NAME}" here.' }],
+  [
+    /credential is unavailable|chartroom migrate|CHARTROOM_KEY_/,
+    { check: "credentials", fix: "Supply the secret, or correct the reference." },
+  ],
+  [/is not how a variable is written/, { fix: "Correct the reference." }],
   [/share one context/, { check: "access" }],
   [
     /every direct message is refused/,
