@@ -11,6 +11,7 @@ import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import { isDatabase, type LegacyStore } from "./discovery.ts";
+import { HEARTBEATS } from "./heartbeats.ts";
 import { type ImportStep, type OnProgress, StoreReport } from "./report.ts";
 import { type Found, toSession } from "./session.ts";
 import { readStore, type StoreReader } from "./store-reader.ts";
@@ -28,6 +29,8 @@ export interface ImportOptions {
   /** Never called on short work. */
   onProgress: OnProgress;
   progressEveryMs?: number;
+  /** Where a database is copied to be read. By default the state directory, if the step writes there anyway. */
+  copyDir?: string;
 }
 
 const percent = (fraction: number): string => `${Math.floor(100 * fraction)}%`;
@@ -52,12 +55,12 @@ class StoreImport {
   }
 
   async run(): Promise<StoreReport> {
-    const { stateDir } = this.options;
     const writes = this.step === "import";
+    const { stateDir, copyDir = writes ? stateDir : tmpdir() } = this.options;
     try {
       if (writes && !isOriginal(stateDir)) throw new Error(NO_IMPORT_INTO_COPY);
       if (writes && isDatabase(this.store.file)) removeCopies(stateDir);
-      await readStore(this.store, writes ? stateDir : tmpdir(), (reader) => this.#takeAll(reader));
+      await readStore(this.store, copyDir, (reader) => this.#takeAll(reader));
     } catch (error) {
       this.#report.errors.add(`${this.store.file}: ${messageOf(error)}`);
     } finally {
@@ -150,6 +153,7 @@ class StoreImport {
         bytes,
         lines: () => reader.lines(transcript),
         userEntry: (message, at) => userEntry(place, message, at),
+        heartbeats: HEARTBEATS,
         at: session.lastInteractionAt,
         scratch: this.#scratch,
         onProblem: (message) => this.#report.warnings.add(message),

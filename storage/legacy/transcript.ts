@@ -14,12 +14,19 @@ import { Tree } from "./tree.ts";
 
 const NEWEST_VERSION = 4;
 
+export interface Heartbeats {
+  isPrompt(message: LegacyMessage): boolean;
+  /** Whether the message says something to a person. */
+  speaks(message: LegacyMessage): boolean;
+}
+
 export interface TranscriptSource {
   /** What a report calls it. */
   name: string;
   bytes: number;
   lines(): AsyncIterable<Line>;
   userEntry(message: LegacyMessage, at: number): Promise<UserEntry>;
+  heartbeats: Heartbeats;
   /** The time of entries that have none. */
   at: number;
   scratch: Scratch;
@@ -39,6 +46,10 @@ interface Placed {
   number: number;
   text: string;
   line: LegacyLine;
+}
+
+interface Parsed extends Placed {
+  message: LegacyMessage | undefined;
 }
 
 /** Each of the two passes is half of the work. */
@@ -62,6 +73,8 @@ class Conversation {
   #openCalls = new Set<string>();
   /** The position after that of the last entry. */
   #unplaced = 0;
+  /** The entries of a heartbeat that has said nothing so far. */
+  readonly #heartbeat: Parsed[] = [];
 
   constructor(
     private readonly source: TranscriptSource,
@@ -73,12 +86,29 @@ class Conversation {
 
   async add(placed: Placed): Promise<void> {
     const { line, position, text } = placed;
-    const { scratch } = this.source;
-    this.#at = line.timestamp ?? this.#at;
-    if (line.type !== "message" && messageSchema.safeParse(line.message).success)
+    const message = line.message === undefined ? undefined : messageSchema.safeParse(line.message).data;
+    if (line.type !== "message" && message)
       this.#unreadable(placed, `has a message, but the type ${JSON.stringify(line.type)}`);
-    if (!scratch.isLive(position)) return this.sink.aside(text);
-    const entry = line.type === "message" ? await this.#message(placed) : this.#other(placed);
+    if (!this.source.scratch.isLive(position)) return this.sink.aside(text);
+
+    const { heartbeats } = this.source;
+    if (message?.role === "user" || line.type === "reset" || line.type === "compaction") this.endHeartbeat();
+    if (this.#heartbeat.length === 0 && !(message && heartbeats.isPrompt(message)))
+      return this.#place({ ...placed, message });
+    this.#heartbeat.push({ ...placed, message });
+    if (message && heartbeats.speaks(message)) for (const held of this.#heartbeat.splice(0)) await this.#place(held);
+  }
+
+  /** A heartbeat that has said nothing is no part of the conversation. */
+  endHeartbeat(): void {
+    for (const { text } of this.#heartbeat.splice(0)) this.sink.aside(text);
+  }
+
+  async #place(parsed: Parsed): Promise<void> {
+    const { line, position, text, message } = parsed;
+    const { scratch } = this.source;
+    this.#at = line.timestamp ?? message?.timestamp ?? this.#at;
+    const entry = line.type === "message" ? await this.#message(parsed) : this.#other(parsed);
     if (!entry) return this.sink.aside(text);
     const kept = this.tree.firstKept(line);
     const id = this.sink.entry(this.#at, entry, kept === undefined ? undefined : scratch.anchorEntry(kept));
@@ -86,12 +116,11 @@ class Conversation {
     this.#unplaced = position + 1;
   }
 
-  async #message(placed: Placed): Promise<TranscriptEntry | undefined> {
-    const message = messageSchema.safeParse(placed.line.message).data;
-    if (!message) return this.#unreadable(placed, "has no message with a role and content");
-    if (!SHOWN_ROLES.has(message.role)) return this.#unreadable(placed, `has the role ${JSON.stringify(message.role)}`);
-    this.#at = placed.line.timestamp ?? message.timestamp ?? this.#at;
+  async #message(parsed: Parsed): Promise<TranscriptEntry | undefined> {
+    const { message } = parsed;
+    if (!message) return this.#unreadable(parsed, "has no message with a role and content");
     if (message.excludeFromContext) return undefined;
+    if (!SHOWN_ROLES.has(message.role)) return this.#unreadable(parsed, `has the role ${JSON.stringify(message.role)}`);
     const entry = message.role === "user" ? await this.source.userEntry(message, this.#at) : toEntry(message);
     if (entry?.role === "assistant")
       this.#openCalls = new Set(entry.content.flatMap((part) => (part.type === "toolCall" ? part.id : [])));
@@ -130,5 +159,6 @@ export async function readTranscript(source: TranscriptSource, sink: Sink): Prom
     await conversation.add(placed);
     events++;
   }
+  conversation.endHeartbeat();
   return events;
 }

@@ -67,6 +67,20 @@ it("follows the live branch through a reset and a compaction, with tool calls an
   expect(JSON.stringify(state.entries())).not.toMatch(/undone|who wrote/);
 });
 
+it("leaves out the heartbeats that said nothing, as OpenClaw does", async () => {
+  const state = withDatabase();
+  const poll = user("[OpenClaw heartbeat poll]");
+  const respond = (notify) =>
+    assistant([{ type: "toolCall", id: "h", name: "heartbeat_respond", arguments: { notify } }]);
+  const unseen = { type: "message", message: { role: "custom", content: "", excludeFromContext: true } };
+  const quiet = [poll, ...toolTurn("nothing"), assistant("All is well. HEARTBEAT_OK"), poll, respond(false), poll];
+  const loud = [poll, ...toolTurn("a storm"), assistant("Bring the boat in.")];
+  state.openclaw.write(MAIN, [user("hello"), unseen, ...quiet, ...loud, poll, assistant("NO_REPLY")]);
+  expect(await state.step("import")).toMatchObject([{ warnings: [] }]);
+  expect(state.shown()).toEqual(["hello", "[OpenClaw heartbeat poll]", "", "a storm", "Bring the boat in."]);
+  expect(await state.step("validate")).toMatchObject([{ validated: 1 }]);
+});
+
 it("decompresses a real frame, and names an entry that is damaged", async () => {
   const state = withDatabase();
   state.openclaw.write(MAIN, []);
