@@ -1,5 +1,5 @@
 import { type Account, accountIds } from "./accounts.ts";
-import { type Config, MODEL_APIS } from "./schema.ts";
+import type { Config } from "./schema.ts";
 
 // Settings that are valid, and admit nobody extra, but cannot do what their author meant.
 
@@ -22,12 +22,6 @@ function defaultAccountAdvice(config: Config): string[] {
   });
 }
 
-function providerAdvice({ models }: Config): string[] {
-  return Object.entries(models?.providers ?? {})
-    .filter(([, { api }]) => api !== undefined && !MODEL_APIS.some((known) => known === api))
-    .map(([id, { api }]) => `models.providers.${id}.api: "${api}" is not supported, so this provider cannot be used`);
-}
-
 export function advice(config: Config, enabled: readonly Account[]): string[] {
-  return [...enabled.flatMap(directMessageAdvice), ...defaultAccountAdvice(config), ...providerAdvice(config)];
+  return [...enabled.flatMap(directMessageAdvice), ...defaultAccountAdvice(config)];
 }

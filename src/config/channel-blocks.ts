@@ -85,7 +85,14 @@ function readWithoutAdapter(reader: Reader, id: string, value: unknown, channels
   const meant = channelMeant(id, channels);
   if (blockOf(value).enabled !== false) {
     const hint = meant ? ` (did you mean ${meant}?)` : "";
-    reader.findings.warn(["channels", id], `there is no adapter for this channel, so it will not connect${hint}`);
+    const nearest = meant
+      ? "Correct the name."
+      : "Use a built-in channel or WebChat, or add a Chartroom plugin for this one. Otherwise remove the block.";
+    reader.findings.lose(
+      ["channels", id],
+      `there is no adapter for this channel, so it will not connect${hint}`,
+      nearest,
+    );
   }
   return block;
 }

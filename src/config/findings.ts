@@ -13,6 +13,8 @@ export class ConfigError extends UserError {
 export interface Finding {
   path: KeyPath;
   message: string;
+  /** Set if the message says what a user of OpenClaw will miss: the nearest thing here. */
+  nearest?: string;
 }
 
 export interface IgnoredKey {
@@ -35,5 +37,10 @@ export class Findings {
 
   warn(path: KeyPath, message: string): void {
     this.warnings.push({ path, message });
+  }
+
+  /** A warning that is also listed among the losses. */
+  lose(path: KeyPath, message: string, nearest: string): void {
+    this.warnings.push({ path, message, nearest });
   }
 }

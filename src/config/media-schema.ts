@@ -42,3 +42,9 @@ const audio = options
 export const mediaSchema = lenient(z.object({ models: z.array(model), audio }).partial());
 
 export type MediaModelConfig = z.output<typeof model>;
+
+/** `tools.media.models` also lists models for pictures. */
+const SPEECH_MODEL = /whisper|transcri|voxtral|parakeet|speech|\b(?:asr|stt|nova)\b/i;
+
+export const isForAudio = ({ capabilities, model, type }: MediaModelConfig): boolean =>
+  capabilities?.includes("audio") ?? (type !== "cli" && (model === undefined || SPEECH_MODEL.test(model)));

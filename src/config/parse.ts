@@ -7,8 +7,11 @@ import { readChannels } from "./channel-blocks.ts";
 import { denyCronFor } from "./cron-denials.ts";
 import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
-import { ignoredCronDenials, ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
+import { ignoredCronDenials, ignoredKeysWarnings, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
+import { findLosses, type Lacking } from "./losses/find.ts";
+import { lossInWords } from "./losses/loss.ts";
+import { sortKeys } from "./losses/sort-keys.ts";
 import { checkMatchable } from "./matchable/check.ts";
 import { Survey } from "./matchable/survey.ts";
 import { migrate } from "./migrations.ts";
@@ -34,7 +37,7 @@ export interface ParseOptions {
   agentOrder?: readonly string[];
 }
 
-export interface ParsedConfig {
+export interface ParsedConfig extends Lacking {
   config: Config;
   /** The given variables, over those of `env.vars`. */
   env: Environment;
@@ -97,9 +100,9 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   applyStandIns(draft, options.channels, findings);
 
   const config = readConfig(reader, draft, options);
+  const survey = new Survey(config, options.channels, env, findings, options.pluginTools);
   // A section that is not valid is left out, and rules that name something in it would seem never to match.
   if (findings.problems.length === 0) {
-    const survey = new Survey(config, options.channels, env, findings, options.pluginTools);
     checkMatchable(survey);
     denyCronFor(config, [...survey.cronDenials, ...ignoredCronDenials(draft, options.channels, reader)], findings);
   }
@@ -109,12 +112,21 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   const problems = [...draft.problems, ...findings.problems.map(asWritten)];
   if (problems.length > 0) throw configError(problems, options);
 
+  const ignored = sortKeys(draft, options.channels, findings);
+  const lacking = findLosses(raw, draft, survey, ignored);
   const warnings = [
     ...findings.warnings.map(asWritten).map(({ path, message }) => `${formatPath(path)}: ${message}`),
     ...advice(config, enabledAccounts(config, options.channels, env)),
-    ...ignoredKeysWarning(draft, findings),
+    ...lacking.losses.map(lossInWords),
+    ...ignoredKeysWarnings(draft, ignored),
   ];
   const secrets = new Set([...findings.secrets, ...credentialsIn(env)]);
   // Longest first, so that masking one never leaves the rest of a longer one in view.
-  return { config, env, warnings: [...new Set(warnings)], secrets: [...secrets].sort((a, b) => b.length - a.length) };
+  return {
+    config,
+    env,
+    ...lacking,
+    warnings: [...new Set(warnings)],
+    secrets: [...secrets].sort((a, b) => b.length - a.length),
+  };
 }

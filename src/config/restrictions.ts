@@ -77,9 +77,10 @@ function denySandboxedTools(draft: Draft, findings: Findings): void {
     const already = draft.get(list) ?? [];
     if (!mode || denied.length === 0 || !Array.isArray(already)) continue;
     draft.set(list, [...listOf(already), ...denied]);
-    findings.warn(
+    findings.lose(
       mode,
       `there is no sandbox here, so what it withholds is denied in every session: ${denied.join(", ")}`,
+      'Start MCP servers in a container, and set the mode to "off" or grant tools in tools.sandbox.tools.alsoAllow.',
     );
   }
 }

@@ -110,7 +110,7 @@ const agent = agentBehaviour
 
 const agentDefaults = agentBehaviour
   .extend({
-    models: lenient(byName(modelSettings.nullable())),
+    models: lenient(byName(lenient(modelSettings.nullable()))),
     userTimezone: lenient(timeZone),
     maxConcurrent: positive,
     maxSteps: positive,

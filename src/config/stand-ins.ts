@@ -68,7 +68,11 @@ function keepToLoopback(draft: Draft, findings: Findings): void {
   const bind = ["gateway", "bind"];
   if (draft.get(tls) !== true || (draft.get(bind) !== "lan" && draft.get(bind) !== "custom")) return;
   draft.set(bind, "loopback");
-  findings.warn(tls, "the gateway has no TLS, so it listens on loopback only: put a reverse proxy in front of it");
+  findings.lose(
+    tls,
+    "the gateway has no TLS, so it listens on loopback only: put a reverse proxy in front of it",
+    "Give the certificate to the proxy, and add its address to gateway.controlUi.allowedOrigins.",
+  );
 }
 
 /** `agents.defaults.models` can give a model a short name, which then serves wherever one is chosen. */

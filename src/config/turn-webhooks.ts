@@ -7,7 +7,6 @@ import { blockOf, formatPath } from "./key-path.ts";
 import { restricts } from "./narrowing.ts";
 import { Reader } from "./reader.ts";
 import type { Config } from "./schema.ts";
-import { own } from "./setting.ts";
 import { sessionName, type TurnWebhookConfig, turnWebhookSchema } from "./turn-webhook-schema.ts";
 
 // Release 0.1.0 loaded files with anything under `hooks`, so a mistake there switches the endpoints off and refuses no file.
@@ -18,15 +17,8 @@ const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^\s/?#%\\]+)+$/;
 /** An unknown key with one of these words in it was probably written to keep a caller out. */
 const RESTRICTING = /allow|deny|agent|prefix/i;
 
-/** What a user of each of OpenClaw's other keys will miss. */
-const LOST: Record<string, string> = {
-  mappings: "a call to a mapped path gets a 404. Have its sender call the endpoint agent or wake instead",
-  presets: "a call to a preset's path, such as Gmail's, gets a 404",
-  gmail: "no mailbox is watched, so new mail starts no turn",
-  transformsDir: "no transform is run on a payload",
-  internal: "no HOOK.md handler runs, such as session-memory or boot-md. A plugin's hooks can take their place",
-  maxBodyBytes: "a request may always hold 256 KiB",
-};
+/** OpenClaw's other keys, which are warned of as lost features. */
+const LOST = new Set(["mappings", "presets", "gmail", "transformsDir", "internal", "maxBodyBytes"]);
 
 export function basePath({ path = "/hooks" }: TurnWebhookConfig): string {
   return `/${path.trim().replace(/^\//, "")}`.replace(/(?<=.)\/+$/, "");
@@ -79,15 +71,7 @@ function valueProblems(settings: TurnWebhookConfig, accounts: readonly Account[]
 
 function isSlip({ path, value, meant }: IgnoredKey): boolean {
   const key = String(path.at(-1));
-  return !own(LOST, key) && (meant !== undefined || RESTRICTING.test(key) || restricts({ [key]: value }));
-}
-
-function warnOfIgnored(ignored: readonly IgnoredKey[], findings: Findings): void {
-  for (const key of ignored) {
-    const loss = own(LOST, String(key.path.at(-1)));
-    if (loss) findings.warn(key.path, `is not supported: ${loss}`);
-    else findings.ignored.push(key);
-  }
+  return !LOST.has(key) && (meant !== undefined || RESTRICTING.test(key) || restricts({ [key]: value }));
 }
 
 /** The block `hooks`, or nothing unless it switches the endpoints on and all of it can be honoured. */
@@ -102,8 +86,7 @@ export function readTurnWebhooks(
   for (const secret of found.secrets) findings.secrets.add(secret).add(secret.trim() || secret);
   const isWanted = settings ? settings.enabled === true : blockOf(written).enabled !== false;
   const slips = isWanted ? found.ignored.filter(isSlip) : [];
-  const others = found.ignored.filter((key) => !slips.includes(key));
-  warnOfIgnored(others, findings);
+  findings.ignored.push(...found.ignored.filter((key) => !slips.includes(key)));
   if (!isWanted) return undefined;
 
   const mistakes = [

@@ -5,9 +5,12 @@ import { systemClock } from "../clock.ts";
 import { accountIds, defaultAccountId, enabledAccounts } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
 import { DEFAULT_ACCOUNT } from "../config/ids.ts";
+import { HARMLESS_KEYS } from "../config/ignored-keys.ts";
 import { listenerProblem } from "../config/listener.ts";
+import { type Loss, lossInWords } from "../config/losses/loss.ts";
 import type { Config } from "../config/schema.ts";
 import type { Installation } from "../installation.ts";
+import { NO_TRANSCRIPTION, unaskedLosses, wasUsedByOpenClaw } from "../legacy/losses.ts";
 import { configWarnings } from "../warnings.ts";
 import { type Finding, withFix } from "./finding.ts";
 
@@ -15,8 +18,9 @@ type Advice = Partial<Omit<Finding, "problem">>;
 
 /** What to do about each kind of start-up warning that does not say so itself. The first match counts. */
 const ADVICE: readonly [RegExp, Advice][] = [
-  [/^These keys are ignored.*did you mean/s, { fix: "Correct the misspelt keys. The others do no harm." }],
-  [/^These keys are ignored/, { severity: "note", fix: "None is needed, unless you rely on one of them." }],
+  [/^These keys are ignored.*did you mean/s, { fix: "Correct the misspelt keys, and remove any others." }],
+  [/^These keys are ignored/, { fix: "Correct or remove them. Whatever they were meant to do is not done." }],
+  [new RegExp(`^${HARMLESS_KEYS}`), { severity: "note", fix: "None is needed." }],
   [
     /the variable .* is not set/,
     { check: "credentials", fix: "Set it in the environment, or in .env in the state directory." },
@@ -31,7 +35,6 @@ const ADVICE: readonly [RegExp, Advice][] = [
   [/^bindings\[/, { check: "routing" }],
   [/is "message_tool"/, { fix: 'Allow the tool "message" there, or set visibleReplies to "automatic".' }],
   [/defaultAccount: /, { check: "routing", fix: "Name one of the channel's accounts." }],
-  [/there is no adapter/, { fix: "Correct the name, add a plugin for that channel, or remove the block." }],
   [/switches the channel/, { fix: "To use the channel, change that key." }],
   [/: (?:never matches|keeps nobody out|anyone can take that name)/, { check: "access" }],
   [/mentionPatterns/, { fix: "Write the pattern in another way, or remove it." }],
@@ -40,6 +43,10 @@ const ADVICE: readonly [RegExp, Advice][] = [
 function fromWarning(message: string): Finding {
   const { fix = "Change or remove that key.", ...advice } = ADVICE.find(([kind]) => kind.test(message))?.[1] ?? {};
   return { severity: "warning", check: "config", ...advice, ...withFix(message, fix) };
+}
+
+function fromLoss(loss: Loss): Finding {
+  return { severity: "warning", check: "config", problem: `${lossInWords(loss)}.`, fix: loss.nearest };
 }
 
 function fromModel(message: string): Finding {
@@ -65,9 +72,7 @@ function withoutTranscription({ config, env, registry }: Installation): Finding[
   const { services, warnings } = servicesOf(config, env);
   if (!getsVoice || services.length + warnings.length > 0 || config.tools?.media?.audio?.enabled === false) return [];
   const problem = "Voice messages are not transcribed, and the model is told so.";
-  const fix =
-    'Set tools.media.models to [{provider: "openai", model: "gpt-4o-mini-transcribe"}], or to [{baseUrl: "http://127.0.0.1:8000/v1"}] for a server of your own.';
-  return [{ severity: "note", check: "config", problem, fix }];
+  return [{ severity: "note", check: "config", problem, fix: NO_TRANSCRIPTION.nearest }];
 }
 
 /** The errors and warnings of start-up, and the problems that it does not report. */
@@ -75,10 +80,13 @@ export function checkSettings(installation: Installation, paired: Parameters<typ
   const { config, env } = installation;
   const catalog = new ModelCatalog(config, env, systemClock);
   const aboutModels = catalog.warnings();
+  const aboutLosses = installation.losses.map(lossInWords);
+  const unasked = wasUsedByOpenClaw(installation.stateDir) ? unaskedLosses(installation) : [];
   const findings = [
-    ...configWarnings(installation, catalog, paired).map((message) =>
-      aboutModels.includes(message) ? fromModel(message) : fromWarning(message),
-    ),
+    ...configWarnings(installation, catalog, paired)
+      .filter((message) => !aboutLosses.includes(message))
+      .map((message) => (aboutModels.includes(message) ? fromModel(message) : fromWarning(message))),
+    ...[...installation.losses, ...unasked].map(fromLoss),
     ...unclearDefaults(config),
   ];
   const refusal = listenerProblem(installation);
@@ -90,7 +98,7 @@ export function checkSettings(installation: Installation, paired: Parameters<typ
     const fix = "Give the price, or use tokensPerDay in place of a cost. Until then the gateway does not start.";
     findings.push({ severity: "error", check: "config", problem, fix });
   }
-  findings.push(...withoutTranscription(installation));
+  if (!unasked.includes(NO_TRANSCRIPTION)) findings.push(...withoutTranscription(installation));
   const onDemo = agentIds(config).filter((agentId) => catalog.usesDemo(agentId));
   if (onDemo.length > 0) {
     const problem = `The built-in demo, which is not an AI, answers for ${onDemo.join(", ")}.`;

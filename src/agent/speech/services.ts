@@ -1,5 +1,5 @@
 import type { Incoming } from "../../../machines/message.ts";
-import type { MediaModelConfig } from "../../config/media-schema.ts";
+import { isForAudio, type MediaModelConfig } from "../../config/media-schema.ts";
 import type { Config } from "../../config/schema.ts";
 import { own } from "../../config/setting.ts";
 import { restOfKey } from "../../routing/parse-key.ts";
@@ -25,13 +25,8 @@ const USUAL_MODELS: Record<string, string> = {
 /** Most servers that stand in for OpenAI's answer to this name. */
 const ANY_MODEL = "whisper-1";
 const TIMEOUT_SECONDS = 60;
-/** `tools.media.models` also lists models for pictures. */
-const SPEECH_MODEL = /whisper|transcri|voxtral|parakeet|speech|\b(?:asr|stt|nova)\b/i;
 /** OpenClaw's configs may name these, which have an API of their own. */
 const OTHER_APIS = new Set(["anthropic", "deepgram", "elevenlabs", "google"]);
-
-const isForAudio = ({ capabilities, model, type }: MediaModelConfig): boolean =>
-  capabilities?.includes("audio") ?? (type !== "cli" && (model === undefined || SPEECH_MODEL.test(model)));
 
 /** The service, or why the entry cannot be used. */
 function serviceOf(config: Config, env: Env, entry: MediaModelConfig): Service | string {
@@ -68,10 +63,16 @@ function serviceOf(config: Config, env: Env, entry: MediaModelConfig): Service |
   return { name: `${id}/${model}`, model, ...request, language, prompt, maxBytes, maxChars };
 }
 
+interface Services {
+  services: Service[];
+  unusable: { key: string; why: string }[];
+  warnings: string[];
+}
+
 /** The services to try, in order, and a warning for each entry that cannot be used. */
-export function servicesOf(config: Config, env: Env): { services: Service[]; warnings: string[] } {
+export function servicesOf(config: Config, env: Env): Services {
   const { models: shared = [], audio = {} } = config.tools?.media ?? {};
-  if (audio.enabled === false) return { services: [], warnings: [] };
+  if (audio.enabled === false) return { services: [], unusable: [], warnings: [] };
   const listed = [
     ...(audio.models ?? []).map((entry, index) => ({ entry, key: `tools.media.audio.models[${index}]` })),
     ...shared.flatMap((entry, index) => (isForAudio(entry) ? { entry, key: `tools.media.models[${index}]` } : [])),
@@ -83,11 +84,11 @@ export function servicesOf(config: Config, env: Env): { services: Service[]; war
   const services = found.flatMap(({ service }) => (typeof service === "string" ? [] : service));
   const isPreferred = ({ name, model }: Service): number => Number([name, model].includes(audio.preferredModel ?? ""));
   const flawed = listed.length > 0 || services.length === 0 ? found : [];
+  const unusable = flawed.flatMap(({ key, service }) => (typeof service === "string" ? { key, why: service } : []));
   return {
     services: services.sort((a, b) => isPreferred(b) - isPreferred(a)),
-    warnings: flawed.flatMap(({ key, service }) =>
-      typeof service === "string" ? `${key} transcribes nothing: ${service}` : [],
-    ),
+    unusable,
+    warnings: unusable.map(({ key, why }) => `${key} transcribes nothing: ${why}`),
   };
 }
 

@@ -6,9 +6,9 @@ const noMessage = { deny: ["message"] };
 const withToken = { TELEGRAM_BOT_TOKEN: "1:a" };
 
 it("lists unknown keys in one warning, with what may have been meant", () => {
-  const raw = { mesages: {}, skills: {}, gateway: { tailscale: {}, prot: 1 }, ...telegram({ bot_token: "x" }) };
+  const raw = { mesages: {}, spells: {}, gateway: { tunnel: {}, prot: 1 }, ...telegram({ bot_token: "x" }) };
   expect(parse(raw).warnings).toEqual([
-    "These keys are ignored: mesages (did you mean messages?), skills, gateway.tailscale, " +
+    "These keys are ignored: mesages (did you mean messages?), spells, gateway.tunnel, " +
       "gateway.prot (did you mean port?), channels.telegram.bot_token (did you mean botToken?)",
   ]);
 });

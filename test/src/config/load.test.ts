@@ -60,12 +60,23 @@ describe("reading the file", () => {
     expect(config.models.providers.local.apiKey).toBe("sk-or-fixture");
     expect(config.agents.defaults.models).toEqual({ "local/small": { alias: "small" } });
     expect(config.channels.telegram).toMatchObject({ allowFrom: ["55", "tg:66"], streaming: { mode: "partial" } });
-    expect(warnings).toEqual([
-      expect.stringMatching(/^channels.slack: there is no adapter/),
-      expect.stringMatching(/^channels.matrix: there is no adapter/),
-      expect.stringMatching(/^hooks.internal: is not supported/),
-      expect.stringMatching(/^These keys are ignored: meta, .*agents.defaults.compaction.mode/),
+    expect(warnings.map((warning) => warning.split(":")[0])).toEqual([
+      "channels.slack",
+      "channels.matrix",
+      "models.providers.local.models[0].compat.supportsStore",
+      "agents.defaults.memorySearch.enabled",
+      "agents.defaults.subagents, agents.list[0].subagents",
+      "tools.exec, tools.elevated",
+      "messages.queue.debounceMs",
+      "commands.restart",
+      "gateway.auth.allowTailscale",
+      "channels.modelByChannel",
+      "channels.telegram.groups.-1001.skills",
+      "channels.telegram.linkPreview",
+      "tools.profile",
+      "Nothing is lost by ignoring these keys",
     ]);
+    expect(warnings.at(-1)).toMatch(/: meta, .*agents.defaults.compaction.mode/);
     expect(warnings.join()).not.toContain("did you mean");
   });
 

@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { loadConfig } from "../../../src/config/load.ts";
+import { lossInWords } from "../../../src/config/losses/loss.ts";
 import { directoryWith, problemsFrom } from "./support.ts";
 
 const channels = new ChannelRegistry(BUILT_IN_CHANNELS);
@@ -13,9 +14,9 @@ const everyChannel = fixture("openclaw-every-channel");
 
 function load(content, dotEnv = "GATEWAY_SECRET=from-the-file\n") {
   const dir = directoryWith({ "openclaw.json": content, ".env": dotEnv });
-  const { config, warnings, file } = loadConfig({ stateDirFlag: dir, env: {}, channels });
+  const { config, warnings, losses, file } = loadConfig({ stateDirFlag: dir, env: {}, channels });
   expect(file).toBe(join(dir, "openclaw.json"));
-  return { config, warnings };
+  return { config, warnings, losses };
 }
 
 describe("a config with keys and values that Chartroom lacks", () => {
@@ -35,15 +36,17 @@ describe("a config with keys and values that Chartroom lacks", () => {
   });
 
   it("says what it cannot, and takes no key of OpenClaw's for a slip", () => {
-    const { warnings } = load(everyChannel);
-    expect(warnings.map((warning) => warning.split(":")[0]).sort()).toEqual([
-      "These keys are ignored",
+    const { warnings, losses } = load(everyChannel);
+    const others = warnings.filter((warning) => !losses.map(lossInWords).includes(warning));
+    expect(losses.flatMap(({ keys }) => keys)).toEqual(
+      expect.arrayContaining(["channels.msteams", "models.providers.amazon-bedrock.api", "browser", "bindings[0].acp"]),
+    );
+    expect(others.map((warning) => warning.split(":")[0]).sort()).toEqual([
+      "Nothing is lost by ignoring these keys",
       "approvals.exec.mode",
       "channels.googlechat.typingIndicator",
-      "channels.msteams",
       "gateway.reload.mode",
       "messages.visibleReplies",
-      "models.providers.amazon-bedrock.api",
       "models.providers.hub.apiKey",
     ]);
     expect(warnings.join()).not.toContain("did you mean");

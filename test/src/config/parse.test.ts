@@ -9,6 +9,8 @@ describe("checking", () => {
     expect(parse({ $schema: "x" })).toEqual({
       config: { $schema: "x", channels: {}, channelDefaults: {}, broadcast: {}, broadcastStrategy: "parallel" },
       env: {},
+      losses: [],
+      settled: new Set(),
       warnings: [],
       secrets: [],
     });
@@ -150,6 +152,6 @@ describe("agents and accounts", () => {
 
   it("loads a broadcast group with several rounds, and warns", () => {
     const { warnings } = parse({ broadcast: { g: { agents: ["main"], maxRounds: 3, maxTurns: 4 } } });
-    expect(warnings).toEqual(["These keys are ignored: broadcast.g.maxRounds, broadcast.g.maxTurns"]);
+    expect(warnings).toEqual([expect.stringMatching(/^broadcast.g.maxRounds, broadcast.g.maxTurns: .* answer once/)]);
   });
 });

@@ -44,12 +44,20 @@ describe("the block hooks", () => {
   });
 
   it("says what is lost with each key that it does not honour, and stays on", () => {
-    const lost = { mappings: [{}], presets: ["gmail"], gmail: {}, transformsDir: "x", internal: { enabled: true } };
+    const lost = {
+      mappings: [{}],
+      presets: ["gmail"],
+      gmail: { account: "a" },
+      transformsDir: "x",
+      internal: { enabled: true },
+    };
     const { config, warnings } = parse({ ...ON, ...lost, note: "mine", allowedAgentIds: ["*", "gone"] });
     expect(config.hooks.enabled).toBe(true);
     expect(warnings).toEqual([
-      ...Object.keys(lost).map((key) => expect.stringMatching(`^hooks.${key}: is not supported: \\w+ `)),
       "hooks.allowedAgentIds[1]: names no agent, so it allows nothing",
+      expect.stringMatching(/^hooks.mappings, hooks.transformsDir: .* 404/),
+      expect.stringMatching(/^hooks.presets, hooks.gmail: no mailbox/),
+      expect.stringMatching(/^hooks.internal: no HOOK.md/),
       "These keys are ignored: hooks.note",
     ]);
     expect(parse({ internal: lost.internal }).warnings).toEqual([expect.stringContaining("HOOK.md")]);

@@ -50,7 +50,9 @@ it.each([
     /does not start/,
   ],
   ["a misspelt key", { mesages: {} }, "warning config", /did you mean messages/, /Correct the misspelt/],
-  ["a key of OpenClaw's", { browser: { enabled: true } }, "note config", /ignored: browser/, /None is needed/],
+  ["an unknown key", { spells: {} }, "warning config", /ignored: spells/, /Correct or remove/],
+  ["a harmless key", { logging: { consoleStyle: "json" } }, "note config", /logging\.consoleStyle/, /None is needed/],
+  ["a lost feature", { browser: { enabled: true } }, "warning config", /^browser: .* no browser/, /MCP server/],
   [
     "a missing token",
     { channels: { telegram: {} } },
@@ -118,7 +120,7 @@ it.each([
   ["a port on the network", { gateway: { bind: "lan" } }, "warning access", /in the clear/, /loopback/],
   [
     "message_tool without the tool",
-    { messages: { visibleReplies: "message_tool" }, tools: { profile: "coding" } },
+    { messages: { visibleReplies: "message_tool" }, tools: { profile: "minimal" } },
     "warning config",
     /tools\.profile forbids that tool/,
     /Allow the tool "message"/,
@@ -181,8 +183,14 @@ it("finds a database from a newer release", async () => {
   expect((await examine()).findings).toEqual([finding("error storage", /newer Chartroom/, /^Upgrade/)]);
 });
 
+/** Its user had nothing in OpenClaw that Chartroom lacks. */
+const missingNothing = {
+  tools: { profile: "minimal", media: { audio: { enabled: false } } },
+  agents: { defaults: { heartbeat: { every: "0m" }, compaction: { enabled: false } } },
+};
+
 it("only reports, until it is told to fix", async () => {
-  const { stateDir, examine, fix, text } = patient(telegram({ streaming: true }), agentFiles("main"));
+  const { stateDir, examine, fix, text } = patient(telegram({ streaming: true }, missingNothing), agentFiles("main"));
   const state = () => [readdirSync(stateDir, { recursive: true }), text()];
   const before = state();
   expect((await examine()).findings).toEqual([
@@ -198,7 +206,7 @@ it("only reports, until it is told to fix", async () => {
 });
 
 it("imports nothing under a running gateway", async () => {
-  const { stateDir, fix } = patient({}, agentFiles("main"));
+  const { stateDir, fix } = patient(missingNothing, agentFiles("main"));
   const lock = tryLockState(stateDir);
   const { findings, fixed } = await fix().finally(() => lock.release());
   expect([findings, fixed]).toEqual([[finding("error import", /not wholly imported/, /gateway is using/)], []]);
