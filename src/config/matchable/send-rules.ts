@@ -18,9 +18,19 @@ function roomKindsOf(survey: Survey, channel: string): readonly PeerKind[] {
   return accounts.length > 0 && accounts.every(areOff) ? kinds.filter((kind) => kind !== "group") : kinds;
 }
 
+/** The platform has the kind, and the config admits no chat of it. So a rule that denies it is already met. */
+function isShutOut(survey: Survey, channel: string, kind: PeerKind): boolean {
+  const kinds: readonly PeerKind[] = survey.naming(channel)?.roomKinds ?? [];
+  return kinds.includes(kind) && !roomKindsOf(survey, channel).includes(kind);
+}
+
 function kindFlaw(survey: Survey, channel: string, kind: PeerKind): Flaw | undefined {
   const kinds = roomKindsOf(survey, channel);
   if (kind === "direct" || kinds.includes(kind)) return undefined;
+  if (isShutOut(survey, channel, kind)) {
+    const why = `on ${channel} a "${kind}" is a group DM, and those are not admitted`;
+    return [why, `Write "${kinds[0]}" if you mean its rooms, or remove the rule`];
+  }
   return [`no chat that ${channel} admits is of the kind "${kind}"`, `Write "${kinds[0]}"`];
 }
 
@@ -115,7 +125,8 @@ export function checkSendRules(survey: Survey): void {
       report("channel", flaw, isSlip);
     }
     const { chatType, keyPrefix, rawKeyPrefix } = match;
-    if (channel !== undefined && chatType !== undefined) report("chatType", kindFlaw(survey, channel, chatType));
+    if (channel !== undefined && chatType !== undefined)
+      report("chatType", kindFlaw(survey, channel, chatType), !isShutOut(survey, channel, chatType));
     if (keyPrefix !== undefined) report("keyPrefix", prefixFlaw(survey, keyPrefix, false));
     if (rawKeyPrefix !== undefined) report("rawKeyPrefix", prefixFlaw(survey, rawKeyPrefix, true));
   }
