@@ -37,11 +37,6 @@ export const AGENT_FEATURES: readonly Feature[] = [
     nearest: "It finds what it has written to MEMORY.md or memory/, and you can search sessions in the console.",
   },
   {
-    when: whenInSearch("enabled", is(false)),
-    missed: "this does not switch the tool memory_search off",
-    nearest: 'Add "memory_search" to tools.deny. It sends nothing to an embedding service.',
-  },
-  {
     keys: `memory.qmd ${under("plugins.entries", "active-memory memory-lancedb memory-wiki openclaw-honcho")}`,
     when: { "memory.backend": isNot("builtin"), "plugins.slots.memory": isNot("memory-core", "none") },
     missed: "no other memory back end runs, so what it holds is out of reach and nothing is recalled unasked",

@@ -35,6 +35,16 @@ export const CHAT_FEATURES: readonly Feature[] = [
     nearest: "Set messages.queue.debounceMsByChannel.",
   },
   {
+    when: { "@channel.debounceMs": isNot(0) },
+    missed: "a sender's quick messages are not joined by this setting",
+    nearest: "Set messages.inbound.byChannel.",
+  },
+  {
+    keys: "messages.messagePrefix @channel.messagePrefix",
+    missed: "incoming messages get no prefix",
+    nearest: "The model is told each message's channel and sender. responsePrefix marks replies.",
+  },
+  {
     when: { "commands.useAccessGroups": is(false) },
     missed: "commands are still only for authorised senders",
     nearest: "List who may give them in commands.allowFrom.",

@@ -13,7 +13,7 @@ const BOOKKEEPING = `meta wizard update telemetry security.audit auth.cooldowns 
   plugins.bundledDiscovery ${under("@agent", "description agentDir systemAgent authInheritance sessionStore")}
   ${under("@agent", "skipBootstrap skipOptionalBootstrapFiles repoRoot")}
   ${under("@channel", "slug name applicationId webhookUrl")}
-  ${words(`${PROVIDER_PLUGINS} memory-core document-extract`)
+  ${words(`${PROVIDER_PLUGINS} document-extract`)
     .map((id) => `plugins.entries.${id}.enabled`)
     .join(" ")}`;
 
@@ -27,7 +27,9 @@ const COSMETIC = `ui cli memory.citations tools.message.crossContext.marker tool
 
 /** Of something that does not exist here, or that Chartroom does in a way of its own. */
 const TUNING = `worktreeRoot worktreeAcceleration security.installPolicy mcp.sessionIdleTtlMs web
-  mcp.servers.*.supportsParallelToolCalls secrets.resolution
+  mcp.servers.*.supportsParallelToolCalls secrets.resolution gateway.reload.debounceMs
+  ${under("secrets.providers.*", "allowlist timeoutMs noOutputTimeoutMs maxOutputBytes jsonOnly env passEnv")}
+  ${under("secrets.providers.*", "trustedDirs pluginIntegration")}
   ${inSearch("fallback inputType queryInputType documentInputType outputDimensionality store query cache chunking sync")}
   ${under("skills", "install limits load.watch load.watchDebounceMs load.allowSymlinkTargets workshop")}
   ${under("commands", "text nativeSkills bashForegroundMs ownerDisplay")}
@@ -58,6 +60,8 @@ const DEFAULTS = `@channel.actions.sendMessage
 /** The keys that nothing reads, and that nobody will miss. */
 export const HARMLESS = [BOOKKEEPING, COSMETIC, TUNING, DEFAULTS].join(" ");
 
-/** The keys that no schema has, but that are enforced before the schemas read the file, or have a warning elsewhere. */
-export const READ_ELSEWHERE = `plugins.allow plugins.deny web.enabled secrets.providers secrets.defaults
+/** The keys that no schema has, but that are enforced all the same, or have a warning elsewhere. */
+export const READ_ELSEWHERE = `plugins.allow plugins.deny web.enabled
+  ${inSearch("enabled")} plugins.entries.memory-core.enabled
+  secrets.defaults ${under("secrets.providers.*", "source path mode maxBytes command args")}
   ${under("tools.media.models.*", "command args")} ${under("tools.media.audio.models.*", "command args")}`;

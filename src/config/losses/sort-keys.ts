@@ -13,6 +13,9 @@ export interface SortedKey extends Pick<IgnoredKey, "path" | "meant"> {
 
 const OFF = new Set<unknown>([false, null, "", "off", "none", "never"]);
 
+/** They say which tools a sandboxed agent keeps. */
+const SANDBOX_LIMITS = new Set(["tools.sandbox", "sandbox.workspaceAccess"]);
+
 function isSwitchedOff(block: unknown): boolean {
   const { enabled, mode, auto, security } = blockOf(block);
   return enabled === false || mode === "off" || auto === "off" || security === "deny";
@@ -61,7 +64,7 @@ class Sorter {
   }
 
   #isRead(path: KeyPath): boolean {
-    if (path.at(-2) === "tools" && path.at(-1) === "sandbox") return this.#hasSandbox();
+    if (SANDBOX_LIMITS.has(path.slice(-2).join("."))) return this.#hasSandbox();
     const [section, map, id, key = "enabled"] = path;
     // A channel is a plugin in OpenClaw. One without an adapter has a warning of its own.
     const isChannel = this.channels.get(String(id)) ?? this.draft.get(["channels", String(id)]);

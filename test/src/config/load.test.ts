@@ -64,7 +64,6 @@ describe("reading the file", () => {
       "channels.slack",
       "channels.matrix",
       "models.providers.local.models[0].compat.supportsStore",
-      "agents.defaults.memorySearch.enabled",
       "agents.defaults.subagents, agents.list[0].subagents",
       "tools.exec, tools.elevated",
       "messages.queue.debounceMs",

@@ -66,6 +66,7 @@ describe("a key that is read in part", () => {
   it.each([
     [{ plugins: { allow: ["telegram"], deny: ["irc"], entries: { telegram: { enabled: true } } } }],
     [{ tools: { media: { models: [{ type: "cli", command: "a", args: [], capabilities: ["audio"] }] } } }],
+    [{ memory: { search: { enabled: false } } }],
     [defaults({ models: { "a/b": { alias: "b" } }, model: "b" })],
   ])("is not called ignored in %j", (raw) => expect(parse(raw).warnings).toEqual([]));
 
