@@ -13,6 +13,8 @@ export class ConfigError extends UserError {
 export interface Finding {
   path: KeyPath;
   message: string;
+  /** Set if the message says what a user of OpenClaw will miss: the nearest thing here. */
+  nearest?: string;
 }
 
 export interface IgnoredKey {
@@ -56,5 +58,10 @@ export class Findings {
     if (cause === undefined || message.includes(cause)) return { path, message };
     // A variable gives text, so it would not help where another type is expected.
     return { path, message: isMiswritten && !/received \w+$/.test(message) ? cause : `${message} (${cause})` };
+  }
+
+  /** A warning that is also listed among the losses. */
+  lose(path: KeyPath, message: string, nearest: string): void {
+    this.warnings.push({ path, message, nearest });
   }
 }
