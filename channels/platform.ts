@@ -1,4 +1,4 @@
-import type { ChannelDefinition } from "./contract.ts";
+import type { AccountContext, ChannelDefinition } from "./contract.ts";
 import type { Manual } from "./manual.ts";
 import type { Naming } from "./naming.ts";
 import type { RoomLayout } from "./room-layout.ts";
@@ -8,7 +8,24 @@ export interface BuiltInChannel extends ChannelDefinition {
   platform: Platform;
   /** Imported on demand, so that the gateway never loads its text. */
   manual(): Promise<{ manual: Manual }>;
+  /** Where OpenClaw kept how far each account had read. */
+  legacyCursors?: {
+    /** Among its plugins' entries, each of which has an account for its key. */
+    namespace: string;
+    /** In the state directory of a version that had no database. */
+    folder: string;
+    /** Its first group is the account. */
+    fileName: RegExp;
+    load(): Promise<{ importCursor: CursorImport }>;
+  };
 }
+
+/** The cursor that an account should have, given OpenClaw's and its own. Nothing if OpenClaw's has no use any more. */
+export type CursorImport = (
+  account: AccountContext,
+  theirs: { value: unknown; savedAt: number },
+  own: string | undefined,
+) => Promise<{ cursor: string } | { problem: string } | undefined>;
 
 /** What holds for a built-in channel's ID, also when a plugin or a test replaces the definition. */
 export interface Platform {

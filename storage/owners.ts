@@ -18,6 +18,7 @@ export const OWNED_ROWS: Record<string, string> = {
   legacy_entries: "session_key = owner",
   sessions: "key = owner",
   legacy_stores: "owner IS NULL",
+  legacy_shared: "owner IS NULL",
   cursors: "channel || '/' || account_id = owner",
   pairing_requests: "owner IS NULL",
   paired_senders: "owner IS NULL",

@@ -1,29 +1,19 @@
 import type { AccountContext, ChannelAdapter, Link } from "../contract.ts";
-import { type Credential, readCredential } from "../shared/credentials.ts";
+import { readCredential } from "../shared/credentials.ts";
 import { routeOf } from "../shared/proxy/route.ts";
 import { parseSettings } from "../shared/settings.ts";
 import { Bot } from "./bot.ts";
 import { TelegramClient } from "./client.ts";
-import { Cursor } from "./cursor.ts";
+import { Cursor, streamOf } from "./cursor.ts";
 import { locate } from "./locate.ts";
 import { publishMenu } from "./menu.ts";
 import { deleteMessage, editMessage, removeButtons, sendMessage } from "./outbound.ts";
 import { poll, POLL_STALL_MS } from "./polling.ts";
 import { react } from "./react.ts";
-import { telegramSettings } from "./settings.ts";
+import { BOT_TOKEN, telegramSettings } from "./settings.ts";
 import { upgradeWarning } from "./supergroups.ts";
 import { Typing } from "./typing.ts";
 import { serveWebhook, webhookOf } from "./webhook.ts";
-
-const BOT_TOKEN: Credential = {
-  platform: "Telegram",
-  name: "bot token",
-  key: "botToken",
-  fileKey: "tokenFile",
-  variable: "TELEGRAM_BOT_TOKEN",
-  // The token becomes part of every URL, so it may hold nothing that a URL would read as syntax.
-  shape: { pattern: /^[\w:-]+$/, advice: "it should be just the token from @BotFather, like 123456:ABC-def" },
-};
 
 export async function openTelegram(account: AccountContext): Promise<ChannelAdapter> {
   const settings = parseSettings("Telegram", telegramSettings, account);
@@ -37,7 +27,7 @@ export async function openTelegram(account: AccountContext): Promise<ChannelAdap
     const { supergroups } = bot;
     try {
       const me = await client.getMe(link.signal);
-      const cursor = new Cursor(`${me.id}@${new URL(client.apiRoot).host}`, link, supergroups);
+      const cursor = new Cursor(streamOf(me.id, client.apiRoot), link, supergroups);
       const connection = { bot, cursor, link, me, seesAll: !webhook };
       bot.link = link;
       link.ready();

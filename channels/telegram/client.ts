@@ -6,8 +6,7 @@ import { rootOf } from "../shared/http.ts";
 import { leanFetch, type LeanRequest, type LeanResponse } from "../shared/lean-fetch.ts";
 import type { Route } from "../shared/proxy/rules.ts";
 import { toChannelError } from "./errors.ts";
-
-const DEFAULT_API_ROOT = "https://api.telegram.org";
+import { DEFAULT_API_ROOT } from "./settings.ts";
 
 type Method = Exclude<keyof RawApi, "getMe">;
 type Payload<M extends Method> = Parameters<RawApi[M]>[0];

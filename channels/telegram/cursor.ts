@@ -7,10 +7,12 @@ import type { Supergroups } from "./supergroups.ts";
  * After a quiet week Telegram restarts its update IDs at random, and an old offset would then confirm new updates
  * unseen. It keeps an update for only a day, so an offset older than that has nothing left to confirm.
  */
-const OFFSET_LIFETIME_MS = 24 * 60 * 60_000;
+export const OFFSET_LIFETIME_MS = 24 * 60 * 60_000;
 
-const storedPosition = z.object({ stream: z.string(), offset: z.int(), movedAt: z.number() });
+export const storedPosition = z.object({ stream: z.string(), offset: z.int(), movedAt: z.number() });
 const storedUpgrades = z.object({ upgrades: z.array(z.object({ from: z.int(), to: z.int() })) });
+
+export const streamOf = (botId: number | string, apiRoot: string): string => `${botId}@${new URL(apiRoot).host}`;
 
 /**
  * What an account keeps across restarts: how far its stream of updates has been stored, and which groups became

@@ -34,6 +34,12 @@ export const telegram: BuiltInChannel = {
     standIns: [{ key: "webhookPort", values: [0], actsAs: 8787, effect: "a proxy has to know the port" }],
   },
   manual: () => import("./manual.ts"),
+  legacyCursors: {
+    namespace: "telegram.update-offsets",
+    folder: "telegram",
+    fileName: /^update-offset-(.+)\.json$/,
+    load: () => import("./legacy.ts"),
+  },
   settings: telegramSettings,
   configuredBy: (env) => Boolean(env.TELEGRAM_BOT_TOKEN?.trim()),
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.

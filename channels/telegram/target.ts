@@ -3,7 +3,7 @@ import { ChannelError, type Destination } from "../contract.ts";
 /** A forum's General topic. Its messages carry no topic ID. */
 export const GENERAL_TOPIC = 1;
 
-const TARGET = /^(?:(?:user|group|channel):)?(-?[1-9]\d{0,15}|@\w+)(?::topic:([1-9]\d{0,9}))?$/i;
+const TARGET = /^(?:(?:user|group|channel):)?(-?[1-9]\d{0,15}|@\w+)(?::(?:topic:)?([1-9]\d{0,9}))?$/i;
 
 export function parseTarget(target: string): Destination {
   const [, to, threadId] = TARGET.exec(target.trim()) ?? [];

@@ -8,7 +8,7 @@ import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
 import type { Log } from "../log.ts";
 import { isGuest } from "../rules/access/authority.ts";
-import { Bans } from "../rules/access/bans.ts";
+import { Bans, idsOf } from "../rules/access/bans.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
 import type { Access } from "../rules/access/members.ts";
 import { idleNames } from "./mcp/idle-names.ts";
@@ -98,7 +98,7 @@ export class Setups {
     const inboxes = (agentId: string): Inboxes => inboxesOf(config, stores.stateDir, agentId);
     const allTools = async (): Promise<Tool[]> => [...tools, ...(await mcp.tools())];
     const isPaired = ({ channel, accountId, sender }: InboundMessage): boolean =>
-      stores.shared.pairing.isPaired(channel, accountId, sender.id);
+      idsOf(sender).some((id) => stores.shared.pairing.isPaired(channel, accountId, id));
     return {
       config,
       env,

@@ -30,6 +30,7 @@ import { ackEmoji } from "../rules/acknowledgement.ts";
 import { crossingRefusal } from "../rules/cross-context.ts";
 import { type DirectedSettings, directedSettings } from "../rules/directives.ts";
 import { isOpenToGuests, restrictionsOn } from "../rules/guests.ts";
+import { withinJobTools } from "../rules/job-tools.ts";
 import { isReviewed } from "../rules/people.ts";
 import { responsePrefix } from "../rules/prefix.ts";
 import { inboundDebounce, runTimeoutMs } from "../rules/queue.ts";
@@ -189,7 +190,13 @@ export class Turn {
   }
 
   get tools(): ToolFilter {
-    return toolFilter(this.config, this.agentId, this.message, this.setup.channels.traits(this.message.channel));
+    const filter = toolFilter(
+      this.config,
+      this.agentId,
+      this.message,
+      this.setup.channels.traits(this.message.channel),
+    );
+    return withinJobTools(filter, this.prompt.trigger?.tools);
   }
 
   get muted(): boolean {

@@ -82,6 +82,7 @@ export function detailsInWords(job: JobDetails): string {
     "Answers to": deliveryInWords(job),
     Model: job.model,
     Thinking: job.thinking,
+    "Only the tools": job.tools && (job.tools.join(", ") || "none"),
     Timeout: timeoutSeconds === 0 ? "none" : timeoutSeconds && counted(timeoutSeconds, "second"),
     Disabled: disabled,
     "Next run": nextAt === null ? "none" : timeInWords(nextAt),

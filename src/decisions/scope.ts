@@ -100,7 +100,7 @@ export interface ScopeHost {
 export interface SharedScope {
   key: string;
   now: number;
-  pairing: Pick<Pairing, "requests" | "waiting" | "senders" | "owners">;
+  pairing: Pick<Pairing, "requests" | "waiting" | "senders" | "owners" | "mayMakeOwner">;
   blocks: Pick<Blocks, "withAnyOf">;
   records: SharedRecord[];
 }

@@ -6,6 +6,7 @@ import { type Clock, steadyTime } from "../clock.ts";
 import type { Writer } from "../decisions/decision.ts";
 import { SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import type { SharedScope } from "../decisions/scope.ts";
+import { idsOf } from "../rules/access/bans.ts";
 import { checkAccess } from "../rules/access/check-access.ts";
 import { isApprover, takesDirect } from "../rules/people.ts";
 import { type Authority, authorityOf } from "../rules/access/authority.ts";
@@ -61,7 +62,7 @@ export class Screening {
       isBot && botRefusal(config, message, { mentioned: findMention(config, traits, message, agentIds) !== undefined });
     if (asBot) return { admitted: false, ...asBot };
 
-    const paired = peer.kind === "direct" && pairing.isPaired(channel, accountId, sender.id);
+    const paired = peer.kind === "direct" && idsOf(sender).some((id) => pairing.isPaired(channel, accountId, id));
     const { outcome, ...reason } = checkAccess(config, traits, message, { paired });
     const answer = this.#answerIn(message);
     // An approver is asked in a direct chat, and may answer there though they may say nothing else.

@@ -45,7 +45,7 @@ export function approve(scope: SharedScope, asked: ByCode, ports: Ports): { requ
   const { pairing, records, now } = scope;
   const request = requestWith(scope, asked);
   records.push({ type: "approval", request, at: now });
-  const owner = lacksOwner(ports.config(), pairing.owners());
+  const owner = lacksOwner(ports.config(), pairing.owners()) && pairing.mayMakeOwner();
   if (owner) records.push({ type: "owner", owner: ownerName(request) });
   return { request, owner };
 }
@@ -79,7 +79,7 @@ export function revoke({ pairing, records }: SharedScope, { senderId, ...where }
     senderId: first.senderId,
     senderName: first.senderName,
     wasOwner,
-    lacksOwner: lacksOwner(ports.config(), owners),
+    lacksOwner: lacksOwner(ports.config(), owners) && pairing.mayMakeOwner(),
   };
 }
 

@@ -22,7 +22,11 @@ export type Plan =
   | { failure: Reason };
 
 /** The `provider/model` that a name stands for. It throws if the agent may not use that. */
-export function modelNamed({ config, runtime }: Setup, agentId: string, name: string): string {
+export function modelNamed(
+  { config, runtime }: Pick<Setup, "config" | "runtime">,
+  agentId: string,
+  name: string,
+): string {
   const choices = new ModelChoices(config, runtime, agentId);
   const [ref, another] = choices.meanings(name.trim());
   if (ref === undefined || another !== undefined)

@@ -18,11 +18,11 @@ import { tellMaker } from "./tell-maker.ts";
 
 function requestOf(job: Job, run: RunSettings, dueAt: number | undefined, { setups }: SessionPorts): TurnRequest {
   const { conversation, address, message: Body, isFresh, model, thinking } = run;
-  const { id: jobId, kind, name, schedule, nextAt } = job;
+  const { id: jobId, kind, name, schedule, nextAt, tools } = job;
   // Without a next time it has no repeats, or its schedule cannot be read.
   const hasMissed = dueAt !== undefined && nextAt !== null && occurrenceAfter(schedule, dueAt) !== nextAt;
   const timeoutMs = run.timeoutMs ?? unattendedTimeoutMs(setups.current.config);
-  const trigger = { kind, jobId, dueAt, isFresh, model, timeoutMs, ...(kind !== "heartbeat" && { name }) };
+  const trigger = { kind, jobId, dueAt, isFresh, model, timeoutMs, tools, ...(kind !== "heartbeat" && { name }) };
   const message = { ...conversation, Body };
   return { origin: "schedule", message, address, thinking, trigger: { ...trigger, ...(hasMissed && { hasMissed }) } };
 }

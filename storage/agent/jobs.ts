@@ -37,6 +37,8 @@ export interface Job {
   model?: string;
   thinking?: ThinkingLevel;
   timeoutMs?: number;
+  /** The most that its turns may use, as in a policy's `allow`. Only a job from OpenClaw has such a list. */
+  tools?: string[];
   createdAt: number;
   /** Null while it is disabled, and once it has no occurrence left. */
   nextAt: number | null;

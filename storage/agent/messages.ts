@@ -19,6 +19,8 @@ export interface Trigger {
   model?: string;
   /** 0 is unlimited. */
   timeoutMs?: number;
+  /** As its job has them. */
+  tools?: string[];
   /** Of what a webhook's call asked for, if it had an idempotency key. */
   digest?: string;
 }

@@ -1,5 +1,6 @@
 import { unlessDamaged } from "../damage.ts";
 import type { Database } from "../database.ts";
+import { Imported } from "./imported.ts";
 
 /** Someone who writes to one channel account. */
 export interface SenderRef {
@@ -66,7 +67,7 @@ export class Pairing {
     this.db.run(`DELETE FROM pairing_requests WHERE ${IS_SENDER}`, channel, accountId, senderId);
   }
 
-  approve({ channel, accountId, senderId, senderName }: PairingRequest, at: number): void {
+  approve({ channel, accountId, senderId, senderName }: Omit<PairedSender, "approvedAt">, at: number): void {
     this.dropRequest({ channel, accountId, senderId });
     const sql = "INSERT OR IGNORE INTO paired_senders VALUES (?, ?, ?, ?, ?)";
     this.db.run(sql, channel, accountId, senderId, at, senderName);
@@ -110,6 +111,11 @@ export class Pairing {
     return (
       unlessDamaged(() => this.db.all<{ owner: string }>("SELECT owner FROM owners").map((row) => row.owner)) ?? []
     );
+  }
+
+  /** Whether an approval may make the first owner. It may not once others have come approved from OpenClaw. */
+  mayMakeOwner(): boolean {
+    return unlessDamaged(() => new Imported(this.db).get("ownerless")) === undefined;
   }
 
   addOwner(owner: string): void {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Access, Database, type Schema } from "../database.ts";
 import { type Block, BLOCKED_SENDERS, type BlockRef, Blocks } from "./blocks.ts";
 import { type Deletion, DELETIONS, Deletions, type Mark } from "./deletions.ts";
+import { IMPORTED, Imported } from "./imported.ts";
 import { Pairing, type PairingRequest, type SenderRef } from "./pairing.ts";
 
 const INITIAL = `
@@ -42,7 +43,7 @@ const REJECTIONS_AND_NAMES = `
 
 export const sharedSchema: Schema = {
   applicationId: 0x43525f47,
-  migrations: [INITIAL, REJECTIONS_AND_NAMES, BLOCKED_SENDERS, DELETIONS],
+  migrations: [INITIAL, REJECTIONS_AND_NAMES, BLOCKED_SENDERS, DELETIONS, IMPORTED],
   oldestReadable: 1,
 };
 
@@ -86,6 +87,7 @@ export class SharedStore {
   readonly pairing: Pairing;
   readonly blocks: Blocks;
   readonly deletions: Deletions;
+  readonly imported: Imported;
 
   constructor(stateDir: string, access: Access = "write") {
     this.db = new Database(sharedDatabaseFile(stateDir), sharedSchema, access);
@@ -93,6 +95,7 @@ export class SharedStore {
     this.pairing = new Pairing(this.db);
     this.blocks = new Blocks(this.db);
     this.deletions = new Deletions(this.db);
+    this.imported = new Imported(this.db);
   }
 
   write(record: SharedRecord): void {
@@ -106,6 +109,7 @@ export class SharedStore {
       case "rejection":
         return this.pairing.reject(record.sender, record.at, record.until);
       case "revocation":
+        this.imported.noteRevoked(record.sender);
         return this.pairing.revoke(record.sender);
       case "requestDropped":
         return this.pairing.dropRequest(record.sender);

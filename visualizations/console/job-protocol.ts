@@ -27,6 +27,8 @@ export interface JobView {
   model?: string;
   thinking?: ThinkingLevel;
   timeoutSeconds?: number;
+  /** The most that it may use, if it came from OpenClaw with such a list. */
+  tools?: string[];
   keepAfterRun: boolean;
   createdAt: number;
   /** Null while it is disabled, and once it has no occurrence left. */

@@ -9,7 +9,7 @@ import { randomCode } from "../../random-code.ts";
 /** Without 0, O, 1 and I, which are misread. */
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
 const CODE_LENGTH = 8;
-const LIFETIME_MS = 60 * 60 * 1000;
+export const LIFETIME_MS = 60 * 60 * 1000;
 const MOST_PENDING = 3;
 /** For this long a rejected stranger draws no new code, and so cannot fill the inbox again. */
 export const REJECTION_MS = 24 * LIFETIME_MS;

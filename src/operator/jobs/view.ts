@@ -32,6 +32,7 @@ export function jobView(config: Config, job: Job): JobView {
     maker: maker && { channel: maker.channel, id: maker.sender.id, name: maker.sender.name },
     model: job.model,
     thinking: job.thinking,
+    tools: job.tools,
     timeoutSeconds: timeoutMs === undefined ? undefined : timeoutMs / 1000,
     keepAfterRun: job.isKept === true,
     createdAt: job.createdAt,

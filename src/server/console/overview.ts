@@ -70,7 +70,7 @@ export function overview(gateway: Gateway): View<Overview> {
           return stuck && (stuck.error !== undefined || !isWorking(health)) ? { ...health, stuck } : health;
         }),
         pairing: requests.map(rowOfRequest),
-        lacksOwner: lacksOwner(config, pairing.owners()),
+        lacksOwner: lacksOwner(config, pairing.owners()) && pairing.mayMakeOwner(),
         fates,
         waiting: { pairing: requests.length, failures: countFailures(gateway), ...countTasks(stores.agents()) },
       };
