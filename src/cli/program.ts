@@ -24,6 +24,12 @@ function addSetupCommands(program: Command): void {
     .option("--no-input", "ask nothing, even on a terminal")
     .action(lazily(() => import("./commands/init.ts"), "init"));
 
+  reportingCommand(program, "migrate", "move from OpenClaw, by default in ~/.openclaw, and list what is lost")
+    .option("--dry-run", "say what would carry over and what would be lost, and change nothing")
+    .option("--keys", "copy the API keys that OpenClaw has stored (default: ask, on a terminal)")
+    .option("--no-keys", "copy none, and do not ask")
+    .action(lazily(() => import("./commands/migrate.ts"), "migrate"));
+
   reportingCommand(program, "status", "say whether the gateway runs, how its channels are and what waits").action(
     lazily(() => import("./commands/status.ts"), "status"),
   );
@@ -43,9 +49,9 @@ function addDoctorCommand(program: Command): void {
   );
   const agent = new Option("--session-sqlite-agent <id>", "for this agent (default: the default agent)");
   const all = new Option("--session-sqlite-all-agents", "for every store that is found");
-  const store = new Option("--session-sqlite-store <file>", "for this sessions.json");
+  const store = new Option("--session-sqlite-store <file>", "for this openclaw-agent.sqlite or sessions.json");
   reportingCommand(program, "doctor", "check the config, credentials and stores, and say how to fix what is wrong")
-    .option("--fix", "back the config up, rewrite its older spellings, and import OpenClaw's sessions")
+    .option("--fix", "back the config up, rewrite its older spellings, and import what OpenClaw has stored")
     .option("--probe", "also make one small real request to each model and each account's platform")
     .option("--strict", "fail on warnings too")
     .addOption(step.choices(IMPORT_STEPS).conflicts(["fix", "probe", "strict"]))

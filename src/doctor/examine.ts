@@ -10,8 +10,8 @@ import { checkApprovals } from "./approvals.ts";
 import { checkBindings } from "./bindings.ts";
 import { checkAccount, checkSecretFiles } from "./credentials.ts";
 import { type Finding, type Outcome, type Probe, type Probed, SEVERITIES, type Treatment } from "./finding.ts";
+import { treatImports } from "./imports.ts";
 import { checkSchedules } from "./schedules.ts";
-import { treatSessions } from "./sessions.ts";
 import { checkSettings } from "./settings.ts";
 import { treatSpellings } from "./spellings.ts";
 import { checkStorage, pairedSenders, whyUnwritable } from "./storage.ts";
@@ -66,7 +66,7 @@ function tidy(findings: readonly Finding[], secrets: readonly string[]): Finding
 /** Makes every check. With `fix` it mends what it safely can, and reports what is left. */
 export async function examine(
   source: Omit<LoadOptions, "channels">,
-  treatment: Treatment & { probe?: boolean },
+  treatment: Treatment & { probe?: boolean; skipsImport?: boolean },
 ): Promise<Diagnosis> {
   const stateDir = resolveStateDir(source.stateDirFlag, source.env);
   const storage = checkStorage(stateDir, treatment.onProgress);
@@ -82,7 +82,9 @@ export async function examine(
   }
   const spellings = treatSpellings(installation, treatment);
   if (spellings.fixed.length > 0) installation = await loadInstallation(source);
-  const sessions = await treatSessions(installation, { ...treatment, fix: treatment.fix && !whyUnwritable(stateDir) });
+  const imports = treatment.skipsImport
+    ? { findings: [], fixed: [] }
+    : await treatImports(installation, { ...treatment, fix: treatment.fix && !whyUnwritable(stateDir) });
   const probed = treatment.probe ? await probeInstallation(installation, treatment) : undefined;
   const strangers = strangersOf(installation);
   const findings = [
@@ -92,7 +94,7 @@ export async function examine(
     ...checkWriting(strangers),
     ...storage,
     ...checkSchedules(installation, !whyUnwritable(stateDir)),
-    ...sessions.findings,
+    ...imports.findings,
     ...spellings.findings,
   ];
   return {
@@ -100,7 +102,7 @@ export async function examine(
     configFile: installation.file,
     strangers,
     findings: tidy(findings, installation.secrets),
-    fixed: [...spellings.fixed, ...sessions.fixed],
+    fixed: [...spellings.fixed, ...imports.fixed],
     ...(probed && { probes: probed.probes }),
   };
 }

@@ -8,6 +8,10 @@ import type { Log } from "../log.ts";
 import { findLegacyStores, fingerprintOf, type LegacyStore } from "./discovery.ts";
 import type { ImportOptions } from "./importer.ts";
 import { importSummary } from "./report.ts";
+import { runningOpenClaw, stillRunning } from "./running.ts";
+import type { SharedOptions } from "./shared/context.ts";
+import { isSharedPending } from "./shared/pending.ts";
+import { sharedInWords } from "./shared/report.ts";
 
 /** Whether a store is new, or has changed since it was imported. It is not opened to find out. */
 export function isPending(store: LegacyStore, stateDir: string): boolean {
@@ -23,22 +27,38 @@ export function isPending(store: LegacyStore, stateDir: string): boolean {
   }
 }
 
-/** For start-up, under the state directory's lock. A failure is logged, and tried again at the next start. */
-export async function importPending(
-  { config, registry, stateDir }: Omit<ImportOptions, "onProgress">,
-  log: Log,
-): Promise<void> {
-  const { stores, ignored } = findLegacyStores(config, stateDir);
-  for (const warning of ignored) log.warn(warning);
-  const pending = stores.filter((store) => isPending(store, stateDir));
-  if (pending.length === 0) return;
+async function importStores(stores: LegacyStore[], options: SharedOptions, log: Log): Promise<void> {
   const { runImportStep } = await import("./importer.ts");
   const onProgress = (message: string): void => log.info(`Importing ${message}`);
-  for (const report of await runImportStep("import", pending, { config, registry, stateDir, onProgress })) {
+  for (const report of await runImportStep("import", stores, { ...options, onProgress })) {
     log.info(importSummary(report));
     for (const warning of report.warnings.lines()) log.warn(warning);
     for (const error of report.errors.lines()) log.error(`Not imported: ${error}`);
   }
+}
+
+async function importTheRest(options: SharedOptions, log: Log): Promise<void> {
+  const { importShared } = await import("./shared/importer.ts");
+  const report = await importShared("import", options);
+  const counts = sharedInWords(report);
+  if (counts) log.info(`Imported ${counts} from OpenClaw`);
+  for (const warning of report.warnings) log.warn(warning);
+  for (const { what, nearest } of report.losses) log.warn(`${what} ${nearest}`);
+  for (const error of report.errors) log.error(`Not imported: ${error}`);
+}
+
+/** For start-up, under the state directory's lock. A failure is logged, and tried again at the next start. */
+export async function importPending(options: SharedOptions, log: Log): Promise<void> {
+  const { config, stateDir } = options;
+  const { stores, ignored } = findLegacyStores(config, stateDir);
+  for (const warning of ignored) log.warn(warning);
+  const pid = runningOpenClaw(stateDir);
+  if (pid !== undefined) log.warn(stillRunning(pid));
+  const pending = stores.filter((store) => isPending(store, stateDir));
+  if (pending.length > 0) await importStores(pending, options, log);
+  if (isSharedPending(stateDir)) await importTheRest(options, log);
+  if (pending.length > 0)
+    log.warn("Not all of OpenClaw carries over. To see what is lost, and its keys: chartroom migrate --dry-run");
 }
 
 /** For the start of a host that takes no imports. What has been imported is noted with the agent's own sends. */

@@ -44,7 +44,9 @@ export function agentDatabase(file, version = 23) {
     db,
     /** Adds entries to a session, one a second from `at` on. Those of 1 KB or more are stored as frames. */
     write(key, entries, { sessionId = `s-${key}`, at = T0, row = {} } = {}) {
-      let seq = db.prepare("SELECT count(*) FROM transcript_events WHERE session_id = ?").pluck().get(sessionId);
+      let seq = Number(
+        db.prepare("SELECT count(*) FROM transcript_events WHERE session_id = ?").pluck().get(sessionId),
+      );
       db.prepare("INSERT OR IGNORE INTO session_windows VALUES (?, ?, ?, ?, NULL)").run(sessionId, key, at, at);
       if (seq === 0) addEvent.run(sessionId, seq++, JSON.stringify(header(4)), at, null, null);
       for (const [index, entry] of entries.entries()) {

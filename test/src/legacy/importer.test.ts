@@ -109,7 +109,8 @@ it("reports progress when the work is long, and only then", async () => {
 async function gatewayAfterImport(before) {
   const harness = await startGateway();
   await before?.(harness);
-  const importNow = () => importPending({ config: configOf(), registry, stateDir: harness.stateDir }, silentLog);
+  const importNow = () =>
+    importPending({ config: configOf(), registry, stateDir: harness.stateDir, env: {} }, silentLog);
   const call = { type: "toolCall", id: "t1", name: "exec", arguments: {} };
   cpSync(
     legacyState(agentFiles("main", [user("I am Zoë"), assistant([call], { stopReason: "toolUse" })])).stateDir,
