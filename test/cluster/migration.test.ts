@@ -158,6 +158,10 @@ it("imports every row, wherever the import breaks off", async () => {
   const { pair, expected } = await upgraded();
   const [first, second] = pair.members;
   await first.install.run(["cluster", "export", "--as-is"]);
+  const { db, imported } = new SharedStore(first.install.stateDir);
+  imported.set("sender", "digest", "own");
+  db.close();
+  expected.shared.legacy_shared = [{ kind: "sender", digest: "digest", note: '"own"' }];
   let calls = 0;
   while (!(await breakingOff(importIntoCluster, first.install, calls))) calls += 2;
   expect(calls).toBeGreaterThan(20);
