@@ -17,6 +17,10 @@ function about(severity: Finding["severity"], problem: string, fix: string): Fin
   return { severity, check: "import", problem, fix };
 }
 
+function warningFrom(message: string): Finding {
+  return { severity: "warning", check: "import", ...withFix(message, "None: the rest of it is imported.") };
+}
+
 async function importSessions(
   installation: Installation,
   stores: LegacyStore[],
@@ -44,7 +48,7 @@ async function treatShared(installation: Installation, notYet?: (what: string) =
   const findings = [
     ...(counts && notYet ? [notYet(`OpenClaw has ${counts} to be imported.`)] : []),
     ...report.losses.map(({ what, nearest }) => about("warning", what, nearest)),
-    ...report.warnings.map((line): Finding => ({ severity: "warning", check: "import", ...withFix(line, "None.") })),
+    ...report.warnings.map(warningFrom),
     ...report.errors.map((line) => about("error", `Not imported: ${line}`, MEND)),
   ];
   return { findings, fixed: counts && !notYet ? [`Imported ${counts}`] : [] };
@@ -71,7 +75,7 @@ export async function treatImports(installation: Installation, treatment: Treatm
   const pid = runningOpenClaw(stateDir);
   const findings = [
     ...ignored.map((why) => about("warning", `${why}.`, "To import it, put a readable copy in its place.")),
-    ...(pid === undefined ? [] : [{ ...about("warning", "", ""), ...withFix(stillRunning(pid), "") }]),
+    ...(pid === undefined ? [] : [warningFrom(stillRunning(pid))]),
     ...(await checkKeys(installation)),
   ];
   const pending = stores.filter((store) => isPending(store, stateDir));

@@ -1,7 +1,7 @@
 import { AgentStore } from "../../storage/agent/store.ts";
 import { Imports } from "../../storage/legacy/imports.ts";
 import type { Reader } from "../decisions/decision.ts";
-import { outboxScope } from "../decisions/scope-keys.ts";
+import { outboxScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
 import { NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Log } from "../log.ts";
@@ -12,6 +12,7 @@ import { runningOpenClaw, stillRunning } from "./running.ts";
 import type { SharedOptions } from "./shared/context.ts";
 import { isSharedPending } from "./shared/pending.ts";
 import { sharedInWords } from "./shared/report.ts";
+import { findSources } from "./shared/sources.ts";
 
 /** Whether a store is new, or has changed since it was imported. It is not opened to find out. */
 export function isPending(store: LegacyStore, stateDir: string): boolean {
@@ -72,6 +73,8 @@ export async function warnOfPending(
     const scopes = stores.map(({ agentId }) => outboxScope(agentId));
     for (const { file } of await reader.read(scopes, () => stores.filter((store) => isPending(store, stateDir))))
       log.warn(`${file} has sessions that are left out. ${NO_IMPORT_INTO_COPY}`);
+    if (findSources(stateDir).length > 0 && (await reader.read([SHARED_SCOPE], () => isSharedPending(stateDir))))
+      log.warn(`OpenClaw has paired senders or jobs that may be left out. ${NO_IMPORT_INTO_COPY}`);
   } catch (error) {
     log.warn(`could not tell whether OpenClaw's sessions have been imported: ${messageOf(error)}`);
   }
