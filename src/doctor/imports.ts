@@ -58,13 +58,14 @@ async function treatShared(installation: Installation, notYet?: (what: string) =
 async function checkKeys(installation: Installation): Promise<Finding[]> {
   if (!wasUsedByOpenClaw(installation.stateDir)) return [];
   const { findCredentials } = await import("../legacy/credentials/import.ts");
-  const { credentials } = await findCredentials(installation, tmpdir());
-  return credentials.flatMap(({ what, status, note = "" }) => {
+  const { credentials, problems } = await findCredentials(installation, tmpdir());
+  const ofKeys = credentials.flatMap(({ what, status, note = "" }) => {
     if (status === "left") return about("warning", `${what} cannot be taken from OpenClaw.`, note);
     return status === "new"
       ? about("warning", `${what} is only in OpenClaw's store.`, "Run chartroom migrate --keys.")
       : [];
   });
+  return [...problems.map((problem) => about("warning", problem, "Give any key that is needed in .env.")), ...ofKeys];
 }
 
 /** Reports what OpenClaw has stored that is not in the databases yet, or imports it. */

@@ -17,6 +17,8 @@ const TABLES = `
     session_id TEXT, archive_name TEXT, archive_sha256 TEXT, raw_bytes INTEGER, archive_blob BLOB
   );
   CREATE TABLE session_pending_inputs (session_key TEXT, state TEXT, consumed_event_id TEXT);
+  CREATE TABLE auth_profile_store (store_key TEXT, store_json TEXT);
+  CREATE TABLE auth_profile_state (state_key TEXT, state_json TEXT);
 `;
 
 /** A Zstandard frame with one block that is not compressed, so of at most 128 KB. */

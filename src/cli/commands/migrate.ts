@@ -26,6 +26,12 @@ async function agreesToKeys({ keys, json }: Options, file: string): Promise<bool
   return person.confirm(`Copy these to ${file}, which only you can read?`);
 }
 
+/** A database that cannot be read has failed for its sessions already. */
+function withProblems(move: Move, problems: string[]): Move {
+  const others = problems.filter((problem) => !move.errors.some((error) => problem.includes(error)));
+  return { ...move, errors: [...move.errors, ...others] };
+}
+
 async function preview(installation: Installation, say: Say): Promise<Omit<Migration, "ok" | "next">> {
   const move = await withProgress((progress) => takeStep("dry-run", { ...installation, ...progress }));
   const { credentials, problems, file } = await findCredentials(installation, tmpdir());
@@ -33,11 +39,6 @@ async function preview(installation: Installation, say: Say): Promise<Omit<Migra
   say(keysInWords(credentials));
   return { ...withProblems(move, problems), dryRun: true, keys: { file, credentials, copied: [] }, toDo: [] };
 }
-
-const withProblems = (move: Move, problems: string[]): Move => ({
-  ...move,
-  errors: [...new Set([...move.errors, ...problems])],
-});
 
 async function carryOver(
   { source }: Found,
