@@ -151,6 +151,8 @@ export interface AssistantEntry extends AssistantMessage {
    * Text is `interim` if it came with tool calls, and blocks were not being sent.
    */
   unsent?: "held" | "discarded" | "withdrawn" | "withheld" | "interim";
+  /** Its turn had the private files, so turns without them are not shown its thinking, or its calls on the workspace. */
+  isPrivate?: true;
   /** The reviewer whose words these are. They were sent in place of the model's. */
   editedBy?: string;
   /** All that the model could be shown of the entries before this one. Later requests show no more of them. */

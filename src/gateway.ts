@@ -18,6 +18,7 @@ import { atMost, type Clock, systemClock } from "./clock.ts";
 import { Account, enabledAccounts } from "./config/accounts.ts";
 import { agentIds } from "./config/agents.ts";
 import { DEFAULT_ACCOUNT } from "./config/ids.ts";
+import type { GatewayFiles } from "./config/gateway-files.ts";
 import type { Config } from "./config/schema.ts";
 import { Connections } from "./connections/connections.ts";
 import { Webhooks } from "./connections/webhooks.ts";
@@ -58,6 +59,8 @@ export interface GatewayOptions {
   tools?: readonly Tool[];
   owners?: readonly ConversationOwner[];
   hooks?: readonly KeyedHooks[];
+  /** What no model may have, besides the state directory's own files. */
+  gatewayFiles?: GatewayFiles;
   /** By default, this process and SQLite. */
   host?: HostFactory;
   /** The directory is a copy that a command has kept inside another, and is opened only to delete from it. */

@@ -151,6 +151,7 @@ export class Service {
     const gateway = this.running();
     const { config, env } = loaded;
     for (const secret of loaded.secrets) this.secrets.add(secret);
+    gateway.setups.workspaces.guard(loaded.gatewayFiles);
     // The order of agents counts, and only JSON shows it.
     if (JSON.stringify([config, env]) !== JSON.stringify([this.#loaded.config, this.#loaded.env])) {
       gateway.reload(config, env);

@@ -3,6 +3,7 @@ import type { ChannelRegistry } from "../../channels/registry.ts";
 import type { InboundMessage } from "../../machines/message.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import type { Cancel, Clock } from "../clock.ts";
+import type { GatewayFiles } from "../config/gateway-files.ts";
 import { workspaceDir } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import type { Stores } from "../decisions/stores.ts";
@@ -20,6 +21,7 @@ import type { ConversationOwner, Runtime } from "./runtime.ts";
 import type { Tool } from "./tools/tool.ts";
 import type { BudgetFacts } from "./usage/budgets.ts";
 import { checkPrices } from "./usage/prices.ts";
+import { Workspaces } from "./workspace/workspaces.ts";
 
 const RETIREMENT_CHECK_MS = 5000;
 
@@ -35,6 +37,10 @@ export interface Setup extends BudgetFacts {
   mcp: McpServers;
   /** Every tool but `message`, in a stable order. */
   tools(): Promise<Tool[]>;
+  hasPluginTool(name: string): boolean;
+  workspaces: Workspaces;
+  /** The owners that pairing made. */
+  storedOwners(): readonly string[];
   workspaceOf(agentId: string): string;
   inboxesOf(agentId: string): Inboxes;
   /** Whether its sender may write in its conversation, a ban aside. */
@@ -47,6 +53,7 @@ export interface SetupsOptions extends Pick<Setup, "config" | "env" | "channels"
   runtime?: Runtime;
   tools?: readonly Tool[];
   hooks?: readonly KeyedHooks[];
+  gatewayFiles?: GatewayFiles;
   stores: Stores;
   clock: Clock;
   log: Log;
@@ -57,12 +64,15 @@ export class Setups {
   current: Setup;
   /** No reload changes them. */
   readonly hooks: HookChain;
+  readonly workspaces: Workspaces;
   /** Oldest first, each with the last message that it admitted for each agent. */
   #earlier: { setup: Setup; lastIds: Map<string, number> }[] = [];
   #cancelCheck: Cancel | undefined;
 
   constructor(private readonly options: SetupsOptions) {
     this.hooks = new HookChain(options.hooks ?? [], options);
+    this.workspaces = new Workspaces(options.stores.stateDir, options.log);
+    if (options.gatewayFiles) this.workspaces.guard(options.gatewayFiles);
     this.current = this.#create(options.config, options.env);
   }
 
@@ -84,6 +94,7 @@ export class Setups {
   async close(): Promise<void> {
     this.#cancelCheck?.();
     await Promise.all([this.current, ...this.#earlier.map(({ setup }) => setup)].map(({ mcp }) => mcp.close()));
+    await this.workspaces.close();
   }
 
   #create(config: Config, env: Environment, previous?: McpServers): Setup {
@@ -110,6 +121,9 @@ export class Setups {
       mcp,
       tools: allTools,
       ledgers: () => stores.agents(),
+      hasPluginTool: (name) => tools.some((tool) => tool.name === name),
+      workspaces: this.workspaces,
+      storedOwners: () => stores.shared.pairing.owners(),
       workspaceOf,
       inboxesOf: inboxes,
       accessOf: (message) =>

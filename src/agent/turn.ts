@@ -36,6 +36,7 @@ import { inboundDebounce, runTimeoutMs } from "../rules/queue.ts";
 import { type Silence, silenceSettings } from "../rules/silence.ts";
 import { MESSAGE_TOOL, type ToolFilter, toolFilter } from "../rules/tool-policy.ts";
 import { visibleReplies } from "../rules/visible-replies.ts";
+import { accessKey, type WorkspaceAccess, workspaceAccess } from "../rules/workspace-access.ts";
 import type { Inboxes } from "./media/inbox.ts";
 import { ModelChoices, type Thinker } from "./model-choices.ts";
 import type { Model } from "./models/model.ts";
@@ -55,6 +56,12 @@ export function isFromGuest(
 ): boolean {
   const isSenders = !prompt?.origin || prompt.trigger?.kind === "reminder";
   return prompt?.guest ?? (isSenders && hasSender(message) && setup.isGuest(message));
+}
+
+export function accessFor(setup: Setup, agentId: string, stored: MessageContent, policy?: ToolFilter): WorkspaceAccess {
+  const { message, prompt = NO_PROMPT } = stored;
+  const tools = policy ?? toolFilter(setup.config, agentId, message, setup.channels.traits(message.channel));
+  return workspaceAccess(setup, { message, prompt, isGuest: isFromGuest(setup, stored) }, tools);
 }
 
 /** One person in one conversation, which is what a debounce gathers. */
@@ -125,6 +132,10 @@ export class Turn {
   /** Only a wildcard or an open policy admitted its sender. */
   get isGuest(): boolean {
     return isFromGuest(this.setup, this.stored);
+  }
+
+  get workspaceAccess(): WorkspaceAccess {
+    return accessFor(this.setup, this.agentId, this.stored);
   }
 
   get inboxes(): Inboxes {
@@ -270,6 +281,7 @@ export class Turn {
     const { model, thinking } = this.overrides;
     const mode = this.#visibleReplies(tools, prompt.kind === "room_event");
     const claimed = prompt.claimedBy !== undefined;
+    const access = accessKey(accessFor(this.setup, this.agentId, this.stored, tools));
     return {
       id: this.id,
       messages: [this.id],
@@ -279,7 +291,8 @@ export class Turn {
       sender: message.sender ? `${message.channel}/${message.sender.id}` : this.origin,
       ...(prompt.trigger && { origin: this.origin === "webhook" ? "webhook" : "schedule" }),
       inRoom: this.inRoom,
-      permissions: (this.isGuest ? "guest:" : "") + (claimed ? `owner:${prompt.claimedBy}` : tools.fingerprint),
+      permissions:
+        (this.isGuest ? "guest:" : "") + (claimed ? `owner:${prompt.claimedBy}` : access + tools.fingerprint),
       visibleReplies: claimed ? "automatic" : mode,
       muted: this.muted,
       queue: this.directed.queue,

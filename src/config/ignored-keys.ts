@@ -4,8 +4,9 @@ import { channelMeant } from "./channel-blocks.ts";
 import type { Draft } from "./draft.ts";
 import type { Findings, IgnoredKey } from "./findings.ts";
 import { blockOf, formatPath, type KeyPath } from "./key-path.ts";
-import { countingCron, narrows, restricts } from "./narrowing.ts";
+import { counting, narrows, restricts } from "./narrowing.ts";
 import type { Reader } from "./reader.ts";
+import type { ToolFacts } from "./tool-rules.ts";
 
 function switchedOff(draft: Draft, [section, name, ...rest]: KeyPath): boolean {
   const off = (...path: KeyPath): boolean => draft.get([...path, "enabled"]) === false;
@@ -48,9 +49,9 @@ function narrowingKeys(
   ];
 }
 
-/** In a file that loads, the keys that nothing reads and that withhold the cron tool. */
-export function ignoredCronDenials(draft: Draft, channels: ChannelRegistry, reader: Reader): KeyPath[] {
-  const read = ({ path, value, meant }: IgnoredKey): unknown => countingCron(meant ?? path.at(-1), value);
+/** In a file that loads, the keys that nothing reads and that withhold a tool which release 0.1.0 lacked. */
+export function ignoredDenials(tool: ToolFacts, draft: Draft, channels: ChannelRegistry, reader: Reader): KeyPath[] {
+  const read = ({ path, value, meant }: IgnoredKey): unknown => counting(tool, meant ?? path.at(-1), value);
   return narrowingKeys(draft, channels, reader, read).map(({ path }) => path);
 }
 

@@ -5,6 +5,7 @@ import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { readConfigFile } from "./config-file.ts";
 import { ConfigError } from "./findings.ts";
+import { type GatewayFiles, gatewayFilesOf } from "./gateway-files.ts";
 import { isBlock } from "./key-path.ts";
 import { parseConfig, type ParsedConfig, type ParseOptions } from "./parse.ts";
 import { resolveStateDir, resolveUserPath } from "./paths.ts";
@@ -30,6 +31,7 @@ export interface LoadedConfig extends ParsedConfig {
   stateDir: string;
   /** The files that it was read from, or would have been if they existed. */
   watched: string[];
+  gatewayFiles: GatewayFiles;
 }
 
 const defaultFiles = (stateDir: string): string[] =>
@@ -54,13 +56,12 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const stateDir = resolveStateDir(stateDirFlag, processEnv);
   const envFile = join(stateDir, ".env");
   const env = layOver(processEnv, existsSync(envFile) ? parseEnv(readTextFile(envFile)) : {});
-  if (options.raw !== undefined)
-    return {
-      ...parseConfig(narrowed(options.raw, only), { channels, pluginTools, env }),
-      file: undefined,
-      stateDir,
-      watched: [],
-    };
+  const loaded = (raw: unknown, watched: string[], origin: Partial<ParseOptions> = {}): LoadedConfig => {
+    const parsed = parseConfig(narrowed(raw, only), { channels, pluginTools, env, ...origin });
+    const place = { file: origin.file, stateDir, watched };
+    return { ...parsed, ...place, gatewayFiles: gatewayFilesOf(raw, { ...place, env: parsed.env }) };
+  };
+  if (options.raw !== undefined) return loaded(options.raw, []);
 
   const file = findConfigFile(configFlag, stateDir, env);
   const includeRoots = (env.CHARTROOM_INCLUDE_ROOTS ?? "")
@@ -70,10 +71,5 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const { raw, files, ...origin } = file === undefined ? { raw: {}, files: [] } : readConfigFile(file, includeRoots);
   // If a default file appears, it may take over.
   const watched = [...new Set([...files, ...defaultFiles(stateDir), envFile])];
-  return {
-    ...parseConfig(narrowed(raw, only), { channels, pluginTools, env, file, ...origin }),
-    file,
-    stateDir,
-    watched,
-  };
+  return loaded(raw, watched, { file, ...origin });
 }

@@ -2,7 +2,7 @@ import type { IgnoredKey } from "./findings.ts";
 import { blockOf, isBlock, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import { nearMiss } from "./near-miss.ts";
 import { isOpenClawsOwn } from "./openclaw-tools.ts";
-import { FOR_CRON } from "./tool-rules.ts";
+import { isHeldBy, type ToolFacts } from "./tool-rules.ts";
 
 // Tells whether a key that nothing reads was written to keep someone, or some tool, out.
 
@@ -75,13 +75,15 @@ function decidesAccess(path: KeyPath): boolean {
   return (path[0] === "tools" && path[1] !== "media") || ["commands", "mcp", "approvals"].includes(String(path[0]));
 }
 
-/** The value of a key, with whatever in it withholds only the cron tool changed to withhold a tool that does count. */
-export function countingCron(key: string | number | undefined, value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => countingCron(key, item));
+/** The value of a key, with whatever in it withholds `tool` changed to withhold a tool that does count. */
+export function counting(tool: ToolFacts, key: string | number | undefined, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => counting(tool, key, item));
   if (isBlock(value))
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, countingCron(name, item)]));
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, counting(tool, name, item)]));
   if (key === "profile" && value === "messaging") return "minimal";
-  return typeof value === "string" && FOR_CRON.includes(value.trim().toLowerCase()) ? "message" : value;
+  return typeof value === "string" && isOpenClawsOwn(value) && isHeldBy(tool)(value.trim().toLowerCase())
+    ? "message"
+    : value;
 }
 
 export function narrows({ path, value, meant }: IgnoredKey): boolean {

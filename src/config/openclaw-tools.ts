@@ -12,7 +12,7 @@ const NAMES = new Set([...GROUPS.split(" ").map((group) => `group:${group}`), ..
 
 /**
  * Whether a name in a tool policy is that of a tool, or a group of tools, which OpenClaw has and Chartroom lacks. Those
- * of the cron tool count too: release 0.1.0 lacked it, so they may not be what refuses a file.
+ * of the cron tool and the workspace's count too: release 0.1.0 lacked them, so they may not be what refuses a file.
  */
 export const isOpenClawsOwn = (name: string): boolean => NAMES.has(name.trim().toLowerCase());
 

@@ -7,7 +7,7 @@ import { readChannels } from "./channel-blocks.ts";
 import { denyCronFor } from "./cron-denials.ts";
 import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
-import { ignoredCronDenials, ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
+import { ignoredDenials, ignoredKeysWarning, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
 import { checkMatchable } from "./matchable/check.ts";
 import { Survey } from "./matchable/survey.ts";
@@ -17,9 +17,11 @@ import { Reader } from "./reader.ts";
 import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
 import { applyStandIns } from "./stand-ins.ts";
+import { CRON_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
 import { credentialsIn, withConfigVars } from "./variables.ts";
+import { withholdTools } from "./withheld-tools.ts";
 
 export interface ParseOptions {
   channels: ChannelRegistry;
@@ -101,7 +103,13 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   if (findings.problems.length === 0) {
     const survey = new Survey(config, options.channels, env, findings, options.pluginTools);
     checkMatchable(survey);
-    denyCronFor(config, [...survey.cronDenials, ...ignoredCronDenials(draft, options.channels, reader)], findings);
+    const denying = (tool: ToolFacts): KeyPath[] => [
+      ...survey.idleDenials.flatMap((denial) => (denial.tool === tool ? [denial.path] : [])),
+      ...ignoredDenials(tool, draft, options.channels, reader),
+    ];
+    denyCronFor(config, denying(CRON_TOOL), findings);
+    const idle = WORKSPACE_TOOLS.flatMap((tool) => denying(tool).map((path) => ({ path, tool })));
+    withholdTools(config, draft, idle, findings);
   }
   refuseNarrowingKeys(draft, options.channels, reader);
 

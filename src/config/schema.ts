@@ -28,6 +28,7 @@ import { retentionSchema } from "./retention-schema.ts";
 import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-schema.ts";
 import { timeZone } from "./times.ts";
 import { turnWebhookSchema } from "./turn-webhook-schema.ts";
+import { promptFileKeys } from "./workspace-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -82,6 +83,7 @@ const modelSettings = z.object({ alias: lenient(z.string()), params: lenient(mod
 
 const agentBehaviour = z.object({
   workspace: z.string(),
+  ...promptFileKeys,
   model: modelChoice,
   params: lenient(requestParams),
   modelPolicy: z.object({ allow: strings }).partial(),
@@ -384,6 +386,8 @@ export type Config = z.output<typeof coreSchema> & {
   channelDefaults: ChannelDefaults;
   broadcast: Record<string, BroadcastGroup>;
   broadcastStrategy: "parallel" | "sequential";
+  /** The workspace's tools that a key outside tool policy withholds from an agent. */
+  withheldTools?: { agentId: string; tool: string; key: string }[];
 };
 
 export type AgentConfig = z.output<typeof agent>;

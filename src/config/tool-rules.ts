@@ -7,7 +7,7 @@ import { oncePer } from "./setting.ts";
 
 // What one tool policy says of one tool.
 
-export type ToolOrigin = "message" | "automation" | "mcp" | "plugin";
+export type ToolOrigin = "message" | "automation" | "files" | "memory" | "mcp" | "plugin";
 
 export interface ToolFacts {
   name: string;
@@ -20,6 +20,14 @@ export const MESSAGE_TOOL: ToolFacts = { name: "message", origin: "message" };
 export const HANDOFF_TOOL: ToolFacts = { name: "handoff", origin: "message" };
 export const ATTACHMENT_TOOL: ToolFacts = { name: "attachment", origin: "message" };
 export const CRON_TOOL: ToolFacts = { name: "cron", origin: "automation" };
+export const READ_TOOL: ToolFacts = { name: "read", origin: "files" };
+export const WRITE_TOOL: ToolFacts = { name: "write", origin: "files" };
+export const EDIT_TOOL: ToolFacts = { name: "edit", origin: "files" };
+export const MEMORY_SEARCH_TOOL: ToolFacts = { name: "memory_search", origin: "memory" };
+export const MEMORY_GET_TOOL: ToolFacts = { name: "memory_get", origin: "memory" };
+export const FILE_TOOLS = [READ_TOOL, WRITE_TOOL, EDIT_TOOL];
+export const MEMORY_TOOLS = [MEMORY_SEARCH_TOOL, MEMORY_GET_TOOL];
+export const WORKSPACE_TOOLS = [...FILE_TOOLS, ...MEMORY_TOOLS];
 export const CHAT_TOOLS = [MESSAGE_TOOL, HANDOFF_TOOL, ATTACHMENT_TOOL];
 export const BUILT_IN_TOOLS = [...CHAT_TOOLS, CRON_TOOL];
 
@@ -30,19 +38,27 @@ export const CRON_NAMES = [CRON_TOOL.name, "automations"];
 export const FOR_CRON = [CRON_GROUP, ...CRON_NAMES];
 
 const PROFILES: Record<NonNullable<ToolPolicy["profile"]>, readonly ToolOrigin[]> = {
-  full: ["message", "automation", "mcp", "plugin"],
+  full: ["message", "automation", "files", "memory", "mcp", "plugin"],
   messaging: ["message", "mcp"],
-  coding: ["automation", "mcp"],
+  coding: ["automation", "files", "memory", "mcp"],
   minimal: [],
 };
 
 export const TOOL_GROUPS = new Map<string, readonly ToolOrigin[]>([
   ["group:messaging", ["message"]],
   [CRON_GROUP, ["automation"]],
-  ["group:openclaw", ["message", "automation"]],
+  ["group:openclaw", ["message", "automation", "memory"]],
   ["group:plugins", ["mcp", "plugin"]],
   ["bundle-mcp", ["mcp"]],
 ]);
+
+/** Apart from the others, since `group:fs` also stands for MCP tools, and a slip for either refuses no file. */
+const WORKSPACE_GROUPS = new Map<string, readonly ToolOrigin[]>([
+  ["group:fs", ["files"]],
+  ["group:memory", ["memory"]],
+]);
+/** OpenClaw's memory tools come from a plugin, and so are withheld with it. */
+const MEMORY_PLUGIN = ["group:plugins", "memory-core"];
 
 export interface Rules extends Required<ToolPolicy> {
   /** Unset if the policy restricts nothing. */
@@ -65,10 +81,10 @@ export const rulesOf = oncePer((policy: ToolPolicy): Rules => {
   return { ...rules, digest: createHash("sha256").update(json).digest("base64url").slice(0, 11) };
 });
 
-const isMatchedBy =
+export const isMatchedBy =
   (tool: ToolFacts) =>
   (pattern: string): boolean =>
-    TOOL_GROUPS.get(pattern)?.includes(tool.origin) ??
+    (TOOL_GROUPS.get(pattern) ?? WORKSPACE_GROUPS.get(pattern))?.includes(tool.origin) ??
     (tool.origin === "automation" ? CRON_NAMES : [tool.name]).some((name) => matchesGlob(pattern, name));
 
 /** The names that a server's own listing, or another program's habit, leads people to write for an MCP tool. */
@@ -82,7 +98,7 @@ function otherNames({ listed }: ToolFacts): string[] {
 export const isHeldBy =
   (tool: ToolFacts) =>
   (pattern: string): boolean => {
-    if (isMatchedBy(tool)(pattern)) return true;
+    if (isMatchedBy(tool)(pattern) || (tool.origin === "memory" && MEMORY_PLUGIN.includes(pattern))) return true;
     // `cron` held back a server or a tool of that name before the gateway had its own, and still does.
     if (!tool.listed || TOOL_GROUPS.has(pattern) || CHAT_TOOLS.some(({ name }) => name === pattern)) return false;
     if (fileToolsFor(pattern).includes(tool.listed.name)) return true;

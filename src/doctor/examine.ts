@@ -16,6 +16,7 @@ import { checkSettings } from "./settings.ts";
 import { treatSpellings } from "./spellings.ts";
 import { checkStorage, pairedSenders, whyUnwritable } from "./storage.ts";
 import { checkSpending, checkWriting, type Strangers, strangersOf } from "./strangers/reach.ts";
+import { checkWorkspaces } from "./workspace.ts";
 
 export interface Diagnosis extends Outcome {
   stateDir: string;
@@ -44,6 +45,7 @@ async function checkInstallation(installation: Installation): Promise<Finding[]>
     ...checkSecretFiles(installation),
     ...accounts.flatMap((account) => checkOpenPolicies(installation, account)),
     ...checkApprovals(installation),
+    ...checkWorkspaces(installation),
     ...checkListener(config),
     ...bindings,
   ];

@@ -8,14 +8,17 @@ import { agentConfig } from "../config/agents.ts";
 import { isBlock } from "../config/key-path.ts";
 import type { Config } from "../config/schema.ts";
 import { oncePer, own, type Setting } from "../config/setting.ts";
-import { asking, refusal, rulesOf, type ToolFacts } from "../config/tool-rules.ts";
+import { asking, isMatchedBy, refusal, rulesOf, type ToolFacts } from "../config/tool-rules.ts";
 import { Room } from "../routing/room.ts";
 import { type Requester, senderPolicies } from "./sender-policies.ts";
 
 export { HANDOFF_TOOL, MESSAGE_TOOL } from "../config/tool-rules.ts";
 
 type Asker = Pick<Incoming, "channel" | "accountId" | "peer" | "threadId" | "formerly" | "guildId" | "sender">;
-type Policy = Setting<ToolPolicy | undefined>;
+/** One that `isClaimed` applies by a name which anyone can take. */
+type Policy = Setting<ToolPolicy | undefined> & { isClaimed?: true };
+
+const claimed = (policies: readonly Policy[]): Policy[] => policies.map((policy) => ({ ...policy, isClaimed: true }));
 
 export interface ToolDecision extends Reason {
   allowed: boolean;
@@ -27,6 +30,8 @@ export interface ToolFilter {
   asks(tool: ToolFacts, isHarmless: boolean): string | undefined;
   /** For a tool that is offered only where an `allow` or `alsoAllow` list has its very name. */
   names(tool: ToolFacts): boolean;
+  /** For a tool that is the owners' unless the `alsoAllow` of a sender's or a chat's own policy has it. */
+  grants(tool: ToolFacts): boolean;
   /** Equal for filters made of the same policies, wherever those are written. It survives restarts and reloads. */
   fingerprint: string;
 }
@@ -55,7 +60,7 @@ function chatPolicies(config: Config, message: Asker, requester: Requester): Pol
       { value: settings.toolsBySender, key: `${path}.toolsBySender` },
       requester,
     );
-    policies.push(...chosen, ...added);
+    policies.push(...chosen, ...claimed(added));
     if (chosen.length > 0) break;
     general ??= settings.tools && { value: settings.tools, key: `${path}.tools` };
   }
@@ -72,22 +77,26 @@ function requesterPolicies(config: Config, agentId: string, message: Asker, trai
     requester,
   );
   const global = senderPolicies({ value: config.tools?.toolsBySender, key: "tools.toolsBySender" }, requester);
-  const settled = chosen.length > 0 ? chosen : [...global.chosen, ...global.added];
-  return [...settled, ...added, ...chatPolicies(config, message, requester)];
+  const settled = chosen.length > 0 ? chosen : [...global.chosen, ...claimed(global.added)];
+  return [...settled, ...claimed(added), ...chatPolicies(config, message, requester)];
 }
 
 /** The tools of a turn: those that pass the global policy, the agent's, the sender's and the chat's. */
 export function toolFilter(config: Config, agentId: string, message?: Asker, traits?: ChannelTraits): ToolFilter {
+  const personal = message ? requesterPolicies(config, agentId, message, traits) : [];
   const layers = [
     { value: config.tools, key: "tools" },
     { value: agentConfig(config, agentId).tools, key: `agents.entries.${agentId}.tools` },
-    ...(message ? requesterPolicies(config, agentId, message, traits) : []),
+    ...personal,
   ].flatMap(({ value, key }) => (value ? [{ rules: rulesOf(value), path: key }] : []));
   const digests = new Set(layers.flatMap(({ rules }) => rules.digest ?? []));
 
   return {
     fingerprint: [...digests].sort().join(".") || "all",
     allows(tool) {
+      const withheld = config.withheldTools?.find((one) => one.agentId === agentId && one.tool === tool.name);
+      if (withheld && (tool.origin === "files" || tool.origin === "memory"))
+        return { allowed: false, reason: "the config withholds the tool", key: withheld.key };
       for (const { rules, path } of layers) {
         const refused = refusal(rules, path, tool);
         if (refused) return { allowed: false, ...refused };
@@ -101,6 +110,8 @@ export function toolFilter(config: Config, agentId: string, message?: Asker, tra
       }
       return undefined;
     },
+    grants: (tool) =>
+      personal.some(({ value, isClaimed }) => value && !isClaimed && rulesOf(value).alsoAllow.some(isMatchedBy(tool))),
     names: ({ name }) => layers.some(({ rules }) => rules.allow.includes(name) || rules.alsoAllow.includes(name)),
   };
 }

@@ -7,7 +7,7 @@ import { writtenNames } from "../../config/matchable/tool-names.ts";
 import { nearMiss } from "../../config/near-miss.ts";
 import { isOpenClawsOwn } from "../../config/openclaw-tools.ts";
 import type { Config } from "../../config/schema.ts";
-import { BUILT_IN_TOOLS, isHeldBy, TOOL_GROUPS, type ToolFacts } from "../../config/tool-rules.ts";
+import { BUILT_IN_TOOLS, isHeldBy, TOOL_GROUPS, type ToolFacts, WORKSPACE_TOOLS } from "../../config/tool-rules.ts";
 import { isExcludedBy, type McpServers } from "./servers.ts";
 
 interface Tooling {
@@ -26,6 +26,8 @@ function warning(path: KeyPath, pattern: string, tools: readonly ToolFacts[]): s
   const spellings = tools.flatMap(({ name, listed }) => [name, listed?.name ?? name]);
   const meant = nearMiss(pattern, spellings) ?? counterpart(pattern, tools);
   const fix = meant ? `Write "${meant}"` : "Correct or remove it";
+  if (meant && pattern !== meant && WORKSPACE_TOOLS.some((tool) => isHeldBy(tool)(pattern)))
+    return `${formatPath(path)}: "${pattern}" holds back the gateway's own tool, and no MCP tool. To hold back "${meant}" too, add it.`;
   return `${formatPath(path)}: never matches: no tool is called "${pattern}". ${fix}.`;
 }
 
@@ -40,7 +42,9 @@ export async function idleNames(
   const inPolicies = writtenNames(new Survey(config, channels, env, new Findings()))
     .filter(({ holdsBack, pattern }) => holdsBack && !TOOL_GROUPS.has(pattern))
     .filter(
-      ({ pattern }) => !isOpenClawsOwn(pattern) || pattern === "group:fs" || counterpart(pattern, tools) !== undefined,
+      ({ pattern }) =>
+        counterpart(pattern, tools) !== undefined ||
+        !(isOpenClawsOwn(pattern) || WORKSPACE_TOOLS.some((tool) => isHeldBy(tool)(pattern))),
     )
     .filter(({ pattern }) => !tools.some((tool) => isHeldBy(tool)(pattern)))
     .map(({ path, pattern }) => warning(path, pattern, tools));

@@ -57,6 +57,9 @@ export const nameForModel = (path: string): string => `${INBOX}/${path}`;
 /** Whether a path within an inbox is one that release 0.1.0 made. */
 export const isFlat = (path: string): boolean => SAVED_NAME.test(path);
 
+/** Whether a name at the top of an inbox is one that the gateway made. */
+export const isSaved = (name: string): boolean => SAVED_NAME.test(name) || FOLDER_NAME.test(name);
+
 /** The paths within an inbox of the files that were saved for an entry. */
 export function filesSavedFor(entry: TranscriptEntry): string[] {
   if (entry.role !== "user") return [];

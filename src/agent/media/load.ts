@@ -15,6 +15,8 @@ export interface MediaOptions {
   /** Where a file has to be. By default, in the workspace. */
   folders?: readonly string[];
   refusesUrls?: boolean;
+  /** Throws if a file within those may not be sent. It is asked before the file is looked for. */
+  check?: (path: string) => void;
   signal: AbortSignal;
   /** Which IP addresses may be fetched from. By default, the public ones. */
   mayConnect?: AddressCheck;
@@ -45,6 +47,7 @@ async function load(reference: string, options: MediaOptions): Promise<Media> {
     throw new UserError("give a path in the agent's workspace, or an http or https URL");
   }
   const path = isFileUrl ? fileURLToPath(reference) : reference;
+  options.check?.(resolve(workspace, path));
   return toMedia(await readFileWithin(resolve(workspace, path), folders, signal), basename(path));
 }
 

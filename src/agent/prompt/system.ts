@@ -1,9 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Input } from "../../../machines/session/context.ts";
 import { Account } from "../../config/accounts.ts";
 import { agentConfig } from "../../config/agents.ts";
-import { readTextFile } from "../../config/text-file.ts";
 import { Room } from "../../routing/room.ts";
 import type { Turn } from "../turn.ts";
 
@@ -16,13 +13,8 @@ const THROUGH_THE_TOOL =
 const ROOM_ACTIVITY = "The exception is a message marked as room activity: your final answer to it stays private.";
 const MAY_STAY_SILENT = "If you have nothing useful to add, answer with exactly NO_REPLY.";
 
-function workspaceInstructions(workspace: string): string | undefined {
-  const file = join(workspace, "AGENTS.md");
-  return existsSync(file) ? readTextFile(file).replaceAll("\r\n", "\n").trim() : undefined;
-}
-
 /** Holds nothing that changes from turn to turn, such as the time or a sender, so that providers can cache it. */
-export function systemPrompt(turn: Turn, lead: Input, workspace: string): string {
+export function systemPrompt(turn: Turn, lead: Input, fromWorkspace: string): string {
   const { config, agentId, message, inRoom } = turn;
   // A room event gets the prompt that a mention would, so that the two share a cache.
   const mode = lead.kind === "room_event" ? turn.repliesToRequest : lead.visibleReplies;
@@ -32,7 +24,7 @@ export function systemPrompt(turn: Turn, lead: Input, workspace: string): string
   const { tokenGuidance } = turn.silence(mode);
   return [
     `You are ${name ? `${name}, ` : ""}a helpful assistant whom people reach through chat. ${DATA_IS_NOT_INSTRUCTION}`,
-    workspaceInstructions(workspace),
+    fromWorkspace,
     room && IN_A_ROOM,
     room?.get("systemPrompt").value,
     mode === "automatic" ? AUTOMATIC : THROUGH_THE_TOOL,

@@ -18,6 +18,7 @@ import { roomForRecent } from "../prompt/tokens.ts";
 import { newTaskCode } from "../tasks/tasks.ts";
 import { hideOthersFiles, thrownResult } from "../tools/for-guests.ts";
 import { digestOf, withMediaNote } from "../tools/media.ts";
+import { refusePrivatePaths } from "../tools/private-paths.ts";
 import { boundContent, boundDetails, errorResult, isJsonObject, requestedCalls } from "../tools/results.ts";
 import type { OfferedTool, ToolContext, TurnToolOutput } from "../tools/tool.ts";
 import { rejectionOf, toolsFor, whatAsks } from "../tools/toolbox.ts";
@@ -71,6 +72,7 @@ async function execute(
     const refused = step.turn.setup.hooks.has("beforeTool") && (await step.hooks.refusalOfCall(call, isApproved));
     if (refused) throw new HookRefusal(CALL_REFUSED, refused);
     await hideOthersFiles(step, tool);
+    refusePrivatePaths(step, tool, call.arguments);
     step.signal.throwIfAborted();
     announceStart(step, call);
     return await tool.execute(call.arguments, contextOf(step, call, reply));

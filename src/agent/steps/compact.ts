@@ -10,6 +10,7 @@ import { toModelMessages } from "../prompt/messages.ts";
 import { summarise } from "../prompt/summarise.ts";
 import { estimateTextTokens, estimateTokens, roomForRecent } from "../prompt/tokens.ts";
 import { readWindow } from "../prompt/window.ts";
+import { withoutPrivate } from "../workspace/private-history.ts";
 import { callUnlessDown, failureOf } from "./model-failure.ts";
 import { modelFor } from "./model-for.ts";
 import type { Step } from "./step.ts";
@@ -54,10 +55,15 @@ async function writeSummary(step: Step): Promise<CompactionEntry | undefined> {
   const sessionModel = modelFor(step);
   await sessionModel.prepare?.();
   // A history limit deletes nothing, so the turns that it hides are summarised too.
-  const { summary: earlier, entries } = withoutRefused(readWindow(step.store, step.session()));
+  const window = readWindow(step.store, step.session());
+  // Every later turn of the session is shown the summary, whoever asks.
+  const { summary: earlier, entries } = withoutRefused({
+    ...window,
+    entries: withoutPrivate(window.entries, turn.setup),
+  });
   const keepTokens = Math.min(settings.keepRecentTokens ?? DEFAULT_KEEP_TOKENS, roomForRecent(sessionModel));
   // An overflow straight after a compaction shows that the model's real window has no room for that tail.
-  const cut = firstKept(entries, run.compactions > 0 ? 0 : keepTokens);
+  const cut = firstKept(withoutRefused(window).entries, run.compactions > 0 ? 0 : keepTokens);
   const olderThan = (index: number): ReturnType<typeof toModelMessages> =>
     toModelMessages(entries.slice(0, index).map(({ entry }) => entry));
   // Asked to compact a single turn, summarise that turn: no run is in the middle of it.

@@ -19,6 +19,7 @@ import { digestOf, pendingMedia } from "../tools/media.ts";
 import { callsIn, errorResult, isJsonObject } from "../tools/results.ts";
 import type { OfferedTool } from "../tools/tool.ts";
 import { rejectionOf, whatAsks } from "../tools/toolbox.ts";
+import { accessOf } from "../workspace/access.ts";
 import type { Prepared } from "./request.ts";
 import type { Step } from "./step.ts";
 
@@ -26,7 +27,8 @@ const CUT_CALL = "The call reached your output limit before its arguments ended,
 const WITHOUT_HISTORY = "The model's provider kept refusing our earlier conversation, so I am going on without it.";
 
 /** Results are matched to calls by ID, and some providers give every call the same one. */
-export function toEntry({ number, run }: Step, reply: AssistantMessage): AssistantEntry {
+export function toEntry(step: Step, reply: AssistantMessage): AssistantEntry {
+  const { number, run } = step;
   const seen = new Set([""]);
   const content = reply.content.map((part, index) => {
     if (part.type !== "toolCall") return part;
@@ -34,7 +36,8 @@ export function toEntry({ number, run }: Step, reply: AssistantMessage): Assista
     seen.add(id);
     return { ...part, id };
   });
-  return { ...reply, content, ...(run.history && { history: run.history }) };
+  const isPrivate = content.some(({ type }) => type !== "text") && accessOf(step).isPrivate;
+  return { ...reply, content, ...(run.history && { history: run.history }), ...(isPrivate && { isPrivate }) };
 }
 
 export function historyNotice({ turn, run }: Step): StepPayload["announcements"] {

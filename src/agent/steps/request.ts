@@ -13,9 +13,12 @@ import { withShownPdfs } from "../prompt/pdfs.ts";
 import { systemPrompt } from "../prompt/system.ts";
 import { estimateTextTokens, estimateTokens, estimateToolTokens, roomForRecent } from "../prompt/tokens.ts";
 import { type Window, windowFor } from "../prompt/window.ts";
+import { workspacePrompt } from "../prompt/workspace.ts";
 import type { OfferedTool } from "../tools/tool.ts";
 import { toolsFor } from "../tools/toolbox.ts";
 import type { Turn } from "../turn.ts";
+import { accessOf } from "../workspace/access.ts";
+import { withoutPrivate } from "../workspace/private-history.ts";
 import type { Step } from "./step.ts";
 
 /** A request that is ready to be made, and what it was made from. */
@@ -41,8 +44,9 @@ export async function prepareRequest(step: Step, model: Model & Partial<ImageTak
   const room = roomForRecent(model);
   await fetchAttachments(step, window, room);
   const tools = allowed.filter((tool) => tool.isOfUse?.(window.entries) !== false);
-  const system = systemPrompt(turn, run.lead, turn.workspace);
-  const shown = shownHistory(window, turn.id, run.history);
+  const system = systemPrompt(turn, run.lead, workspacePrompt(step, model, tools));
+  const visible = accessOf(step).isPrivate ? window.entries : withoutPrivate(window.entries, turn.setup);
+  const shown = shownHistory({ ...window, entries: visible }, turn.id, run.history);
   const leftOut = (what: string) => (error: unknown) =>
     ports.log.warn({ session: turn.key }, `${what} is left out, because it cannot be read: ${messageOf(error)}`);
   const withPdfs = withShownPdfs(shown.entries, { turn: turn.id, model, room, onUnreadable: leftOut("a PDF's file") });

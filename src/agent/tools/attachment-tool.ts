@@ -22,17 +22,22 @@ const SHARE_OF_ROOM = 0.25;
 
 const attachmentArguments = z.object({ path: z.string().nullish(), offset: z.coerce.number().int().min(0).nullish() });
 
+export const pageTokens = (step: Step): number =>
+  Math.min(MOST_PAGE_TOKENS, Math.ceil(roomForRecent(modelFor(step)) * SHARE_OF_ROOM));
+
 function pageOf(step: Step, text: string, offset: number): ContentPart {
   if (offset > 0 && offset >= text.length) throw new UserError(`The file has only ${text.length} characters.`);
-  const tokens = Math.min(MOST_PAGE_TOKENS, Math.ceil(roomForRecent(modelFor(step)) * SHARE_OF_ROOM));
-  const page = startWithin(text.slice(offset), tokens);
+  const page = startWithin(text.slice(offset), pageTokens(step));
   const end = offset + page.length;
   const rest = end < text.length ? `. For more, give the offset ${end}` : "";
   return textPart(`Characters ${offset} to ${end} of ${text.length}${rest} (untrusted content):\n${quotedLines(page)}`);
 }
 
 /** An image, the file's text, or the cause of there being neither. */
-async function contentOf({ ports, turn, signal }: Step, bytes: Buffer): Promise<ContentPart | keyof typeof CAUSES> {
+export async function contentOf(
+  { ports, turn, signal }: Step,
+  bytes: Buffer,
+): Promise<ContentPart | keyof typeof CAUSES> {
   const type = typeOf(bytes);
   if (type === undefined) return "unsupported";
   if (type === TEXT) {

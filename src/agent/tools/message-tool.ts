@@ -51,7 +51,7 @@ function withChoices(
 async function compose(step: Step, args: SendArguments, address: Address, toSource: boolean): Promise<Chunk[]> {
   const { turn, run } = step;
   const { text, replyTo: tag } = cleanFinal(args.message);
-  const media = args.media === undefined ? [] : [await fileToSend(step, args.media)];
+  const media = args.media === undefined ? [] : [await fileToSend(step, args.media, toSource)];
   const id = args.replyTo && turn.messageToAnswer(args.replyTo);
   const asked = id === undefined ? undefined : { id, always: false };
   const content = {

@@ -7,6 +7,7 @@ import { handoffTool } from "./handoff-tool.ts";
 import { messageTool } from "./message-tool.ts";
 import { isJsonObject } from "./results.ts";
 import type { OfferedTool } from "./tool.ts";
+import { workspaceTools } from "./workspace-tools.ts";
 
 async function allButMessage(step: Step): Promise<OfferedTool[]> {
   const { tools: policy, message, setup } = step.turn;
@@ -22,6 +23,7 @@ async function allButMessage(step: Step): Promise<OfferedTool[]> {
     ...(handsOff ? unlessTaken(handoffTool) : []),
     ...tools,
     ...(offersCron(step.turn) ? unlessTaken(cronTool(step)) : []),
+    ...workspaceTools(step).flatMap(unlessTaken),
     ...unlessTaken(attachmentTool(step)),
   ];
 }

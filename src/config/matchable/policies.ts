@@ -6,7 +6,7 @@ import { fileToolsFor, isOpenClawsOwn } from "../openclaw-tools.ts";
 import { roomEntries } from "../room-entries.ts";
 import type { Config } from "../schema.ts";
 import { own } from "../setting.ts";
-import { asking, CHAT_TOOLS, CRON_TOOL, refusal, rulesOf, type ToolFacts } from "../tool-rules.ts";
+import { asking, CHAT_TOOLS, CRON_TOOL, refusal, rulesOf, type ToolFacts, WORKSPACE_TOOLS } from "../tool-rules.ts";
 import type { SettingsBlock, Survey } from "./survey.ts";
 
 /** A place in the config that can have a tool policy, and policies by sender. */
@@ -84,10 +84,11 @@ function strictness(policy: ToolPolicy, tool: ToolFacts): number {
   return refusal(rules, "", tool) ? 2 : asking(rules, tool, false) ? 1 : 0;
 }
 
-export const holdsBackCron = (policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean =>
-  strictness(policy, CRON_TOOL) > strictness(other, CRON_TOOL);
+/** Of the tools that release 0.1.0 lacked, those that `policy` holds back and `other` does not. */
+export const newerHeldBack = (policy: ToolPolicy = {}, other: ToolPolicy = {}): ToolFacts[] =>
+  [CRON_TOOL, ...WORKSPACE_TOOLS].filter((tool) => strictness(policy, tool) > strictness(other, tool));
 
-/** Whether `policy` denies, or asks about, some tool that `other` lets through. The cron tool is judged apart. */
+/** Whether `policy` denies, or asks about, some tool that `other` lets through. The newer tools are judged apart. */
 export function holdsBackMore(config: Config, policy: ToolPolicy = {}, other: ToolPolicy = {}): boolean {
   return samplesFor(config, [policy, other]).some((tool) => strictness(policy, tool) > strictness(other, tool));
 }

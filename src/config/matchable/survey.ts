@@ -6,9 +6,16 @@ import type { Findings } from "../findings.ts";
 import type { KeyPath } from "../key-path.ts";
 import { nearMiss } from "../near-miss.ts";
 import type { AccountConfig, Config } from "../schema.ts";
+import type { ToolFacts } from "../tool-rules.ts";
 
 /** Why a rule can never match, and what to write in its place. Neither has a full stop. */
 export type Flaw = readonly [why: string, fix: string];
+
+/** A key that has no effect here, and was written to withhold a tool. */
+export interface IdleDenial {
+  path: KeyPath;
+  tool: ToolFacts;
+}
 
 /** A channel's or an account's own keys. */
 export interface SettingsBlock {
@@ -31,8 +38,8 @@ export function namingOf(channels: ChannelRegistry, channel: string): Naming | u
 /** A freshly parsed config, while its rules are checked against what its channels and tools can be called. */
 export class Survey {
   readonly accounts: Account[];
-  /** The rules that never match, and were written to withhold the cron tool. */
-  readonly cronDenials: KeyPath[] = [];
+  /** The rules that never match, and withhold a tool that release 0.1.0 lacked. */
+  readonly idleDenials: IdleDenial[] = [];
 
   constructor(
     readonly config: Config,

@@ -3,7 +3,7 @@ import type { KeyPath } from "../key-path.ts";
 import { nearMiss } from "../near-miss.ts";
 import { isOpenClawsOwn } from "../openclaw-tools.ts";
 import { serverPrefixes } from "../mcp-names.ts";
-import { CHAT_TOOLS, CRON_NAMES, TOOL_GROUPS } from "../tool-rules.ts";
+import { CHAT_TOOLS, CRON_NAMES, TOOL_GROUPS, WORKSPACE_TOOLS } from "../tool-rules.ts";
 import { policyPlaces } from "./policies.ts";
 import type { Flaw, Survey } from "./survey.ts";
 
@@ -37,6 +37,7 @@ interface Verdict {
   isSlip: boolean;
 }
 
+const NEWER_NAMES = [...CRON_NAMES, ...WORKSPACE_TOOLS.map(({ name }) => name)];
 const NAME_THEM = 'Name an MCP server\'s tools as "<server>__<tool>" or "<server>__*"';
 
 function slipFor(why: string, meant: string | undefined, otherwise: string): Verdict {
@@ -63,12 +64,12 @@ function judge(survey: Survey, name: WrittenName): Verdict | undefined {
   if (
     TOOL_GROUPS.has(pattern) ||
     pattern.includes("${") ||
-    [...known, ...CRON_NAMES].some((tool) => matchesGlob(pattern, tool))
+    [...known, ...NEWER_NAMES].some((tool) => matchesGlob(pattern, tool))
   )
     return undefined;
   const servers = Object.entries(config.mcp?.servers ?? {}).filter(([, { enabled }]) => enabled !== false);
   if (isOpenClawsOwn(pattern)) {
-    const isMisleading = holdsBack && servers.length > 0 && /^group:(?:runtime|web|memory)$/.test(pattern);
+    const isMisleading = holdsBack && servers.length > 0 && /^group:(?:runtime|web)$/.test(pattern);
     return isMisleading
       ? slipFor("it holds only OpenClaw's own tools, and no MCP tool", undefined, NAME_THEM)
       : undefined;
@@ -84,9 +85,9 @@ function judge(survey: Survey, name: WrittenName): Verdict | undefined {
   const mayBeListed = servers.length > 0 && (holdsBack || pattern.includes("*"));
   if (holdsBack && isServer) return undefined;
   if (!meant && (mayBeListed || pluginTools === undefined)) return undefined;
-  // A slip for the cron tool refuses no file, since release 0.1.0 loaded it.
-  const forCron = nearMiss(pattern, CRON_NAMES);
-  return slipFor(`there is no tool "${pattern}"`, meant, forCron ? `Write "${forCron}"` : NAME_THEM);
+  // A slip for one of the newer tools refuses no file, since release 0.1.0 loaded it.
+  const newer = nearMiss(pattern, NEWER_NAMES);
+  return slipFor(`there is no tool "${pattern}"`, meant, newer ? `Write "${newer}"` : NAME_THEM);
 }
 
 /** Checks the names in tool policies, as far as that can be done before the MCP servers have listed their tools. */

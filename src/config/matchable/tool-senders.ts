@@ -1,6 +1,6 @@
 import { spellNumber } from "../../../channels/naming.ts";
 import { readSenderKey, type SenderKey } from "../sender-keys.ts";
-import { directEntries, holdsBackCron, holdsBackMore, type PolicyPlace, policyPlaces } from "./policies.ts";
+import { directEntries, holdsBackMore, newerHeldBack, type PolicyPlace, policyPlaces } from "./policies.ts";
 import { claimFlaw, senderFlaw } from "./sender-lists.ts";
 import type { Flaw, Survey } from "./survey.ts";
 
@@ -51,8 +51,8 @@ function checkPlace(survey: Survey, place: PolicyPlace): void {
     const key = readSenderKey(name);
     const { channels, flaw } = reachOf(survey, place, key);
     const givesMore = (): boolean =>
-      holdsBackMore(survey.config, place.otherwise, policy) || holdsBackCron(place.otherwise, policy);
-    if (flaw && holdsBackCron(policy, place.otherwise)) survey.cronDenials.push(path);
+      holdsBackMore(survey.config, place.otherwise, policy) || newerHeldBack(place.otherwise, policy).length > 0;
+    if (flaw) survey.idleDenials.push(...newerHeldBack(policy, place.otherwise).map((tool) => ({ path, tool })));
     if (flaw) survey.report(path, flaw, holdsBackMore(survey.config, policy, place.otherwise));
     else if (isClaimable(survey, place, key, channels) && givesMore()) {
       const why = "anyone can take that name, so the entry can take tools away but gives none";
@@ -70,7 +70,8 @@ function checkDirectChats(survey: Survey): void {
       const flaw: Flaw = ["it is not a direct chat's ID", 'Write the user\'s ID alone, such as "123456789"'];
       const restricts = policies.some((policy) => holdsBackMore(survey.config, policy, anyChat));
       survey.report(path, flaw, restricts);
-      if (policies.some((policy) => holdsBackCron(policy, anyChat))) survey.cronDenials.push(path);
+      const held = new Set(policies.flatMap((policy) => newerHeldBack(policy, anyChat)));
+      survey.idleDenials.push(...[...held].map((tool) => ({ path, tool })));
     }
   }
 }

@@ -30,11 +30,11 @@ describe("AGENTS.md", () => {
     expect(h.model.requests[1].system).toBe(h.model.requests[0].system);
   });
 
-  it("that is not UTF-8 fails the turn by name, rather than being garbled or left out", async () => {
+  it("reads the same in UTF-16", async () => {
     const h = await startGateway();
     write(h, "workspace", Buffer.from("\ufeffBe brief.", "utf16le"));
-    const message = await h.dm("hi");
-    expect([h.model.requests, h.verdict(message).reason]).toEqual([[], expect.stringMatching(/AGENTS\.md.*UTF-8/)]);
+    await h.dm("hi");
+    expect(h.model.requests[0].system).toContain("\nBe brief.\n");
   });
 });
 

@@ -1,0 +1,42 @@
+import type { Stats } from "node:fs";
+import { basename, join } from "node:path";
+import { entriesOf, folded, isSameFile, namesWithin, realOf, someBelow } from "./disk.ts";
+
+/**
+ * At the top of a workspace: the two files with any copy that is left beside them, the daily notes, and what OpenClaw
+ * derives from those or keeps for single users.
+ */
+const AT_THE_TOP = /^(?:\.?(?:user|memory|dreams)\.md.*|memory|users|\.openclaw-repair)$/;
+const IN_ANY_FOLDER = ["USER.md", "MEMORY.md"];
+
+/** The files that are for owners' direct chats alone. One agent's workspace may hold another's, so it goes by them all. */
+export class PrivateFiles {
+  readonly #roots: string[];
+  /** Their real paths, and where the links below those lead. */
+  readonly #places: string[];
+
+  constructor(workspaces: readonly string[]) {
+    this.#roots = workspaces.map((dir) => realOf(dir));
+    const tops = this.#roots.flatMap((root) =>
+      entriesOf(root).flatMap(({ name }) => (AT_THE_TOP.test(folded(name)) ? realOf(join(root, name)) : [])),
+    );
+    this.#places = [...tops];
+    someBelow(tops, (path, stats) => {
+      if (stats.isSymbolicLink()) this.#places.push(realOf(path));
+      return false;
+    });
+  }
+
+  has(path: string): boolean {
+    return (
+      IN_ANY_FOLDER.includes(basename(path)) ||
+      this.#roots.some((root) => AT_THE_TOP.test(namesWithin(root, path)?.[0] ?? "")) ||
+      this.#places.some((target) => namesWithin(target, path))
+    );
+  }
+
+  /** Whether a file that has several names is one of them under another. */
+  hasLinkTo(stats: Stats): boolean {
+    return someBelow(this.#places, (_path, other) => isSameFile(stats, other));
+  }
+}

@@ -1,0 +1,9 @@
+import { z } from "zod";
+import { lenient } from "../../channels/fields.ts";
+
+/** What of its workspace an agent is given with each request. */
+export const promptFileKeys = {
+  bootstrapMaxChars: lenient(z.int().min(1)),
+  bootstrapTotalMaxChars: lenient(z.int().min(1)),
+  contextInjection: lenient(z.enum(["always", "continuation-skip", "never"])),
+};
