@@ -39,11 +39,9 @@ function matchFor(query: string): string {
     if (unspaced === undefined) return `"${word}"${word.length >= SHORTEST_PREFIX ? "*" : ""}`;
     const letters = Array.from(unspaced);
     const pairs = letters.slice(1).map((letter, at) => `"${letters[at]} ${letter}"`);
-    // A word of Chinese or Japanese may be one character.
-    return [
-      ...pairs,
-      ...letters.filter((one) => letters.length === 1 || /\p{sc=Han}/u.test(one)).map((one) => `"${one}"`),
-    ];
+    if (letters.length <= 2) return `"${letters.join(" ")}"`;
+    // In a longer run of Chinese or Japanese, a word may be one character.
+    return [...pairs, ...letters.filter((one) => /\p{sc=Han}/u.test(one)).map((one) => `"${one}"`)];
   });
   return [...new Set(terms)].slice(0, MOST_TERMS).join(" OR ");
 }
