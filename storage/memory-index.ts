@@ -33,6 +33,10 @@ const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u0652]|[\ufe00-
 const fold = (text: string): string =>
   text.normalize("NFKD").replace(OPTIONAL_MARKS, "").normalize("NFC").toLowerCase().replaceAll("ß", "ss");
 
+/** SQLite folds ASCII itself, and far faster. */
+const wordsOf = (text: string): string =>
+  Buffer.byteLength(text) === text.length ? text : fold(text).replace(SINGLES, " $& ");
+
 /** Each term is quoted and holds no quote, so nothing in a query is syntax. Unspaced text is looked for in pairs. */
 function matchFor(query: string): string {
   const terms = [...fold(query).matchAll(TERMS)].flatMap(([word, unspaced]) => {
@@ -61,7 +65,7 @@ export class MemoryIndex {
       this.#removePassages.run(path);
       for (const { firstLine, lastLine, text } of passages) {
         const { lastInsertRowid } = this.#addPassage.run(path, firstLine, lastLine, text);
-        this.#addWords.run(BigInt(lastInsertRowid), fold(text).replace(SINGLES, " $& "));
+        this.#addWords.run(BigInt(lastInsertRowid), wordsOf(text));
       }
     })();
   }

@@ -7,6 +7,8 @@ import { causeOf, decode, isMarkdown, readBytes, withLineFeeds } from "./text.ts
 import type { Located, Workspace } from "./workspace.ts";
 
 export const SEARCH_LIMITS = { entries: 50_000, files: 5000, bytes: 32 * 2 ** 20 };
+/** A file is indexed in one go, while everything else waits. */
+const MOST_FILE_MB = 2;
 const PASSAGE_CHARS = 700;
 /** How long the index is worked on before other sessions get their turn. */
 const SLICE_MS = 10;
@@ -115,7 +117,7 @@ export class MemorySearch {
           gaps.push(`its Markdown is more than ${this.limits.bytes / 2 ** 20} MB`);
         else {
           if (this.#versions.get(name) !== versionOf(stats)) {
-            this.#index.set(name, passagesOf(decode(readBytes(real))?.text ?? ""));
+            this.#index.set(name, passagesOf(decode(readBytes(real, MOST_FILE_MB))?.text ?? ""));
             this.#versions.set(name, settledVersion(stats));
           }
           present.add(name);

@@ -11,9 +11,12 @@ import {
   ATTACHMENT_TOOL,
   CHAT_TOOLS,
   CRON_TOOL,
+  EDIT_TOOL,
   HANDOFF_TOOL,
   TOOL_GROUPS,
   type ToolFacts,
+  WORKSPACE_TOOLS,
+  WRITE_TOOL,
 } from "../../config/tool-rules.ts";
 import type { Installation } from "../../installation.ts";
 import { maySetReminders } from "../../rules/guests.ts";
@@ -63,6 +66,9 @@ export function reachedTools(installation: Installation, filter: ToolFilter, isG
   const hasCron =
     runsJobs(config) && maySetReminders(config, isGuest) && !plugins.some(({ name }) => name === CRON_TOOL.name);
   const cron: ReachedTool = { kind: "builtIn", name: CRON_TOOL.name, ...(isGuest && { openedBy: "guests.cron" }) };
+  const lent = WORKSPACE_TOOLS.filter(
+    (tool) => !isGuest && filter.grants(tool) && !plugins.some(({ name }) => name === tool.name),
+  );
   const servers = Object.entries(configs).flatMap(([server, { enabled, toolFilter = {}, codex }]) => {
     const samples = sampleNames(installation).map((name): ToolFacts => ({
       name: `${prefixes.get(server)}__${name}`,
@@ -82,6 +88,9 @@ export function reachedTools(installation: Installation, filter: ToolFilter, isG
       reached(filter, { kind: "builtIn", name: tool.name }, [tool], tool === ATTACHMENT_TOOL),
     ),
     ...(hasCron ? reached(filter, cron, [CRON_TOOL]) : []),
+    ...lent.flatMap((tool) =>
+      reached(filter, { kind: "builtIn", name: tool.name }, [tool], tool !== WRITE_TOOL && tool !== EDIT_TOOL),
+    ),
     ...servers,
     ...plugins.flatMap((tool) =>
       reached(filter, { kind: "plugin", name: tool.name }, [tool], tool.effect === "readOnly"),

@@ -93,7 +93,8 @@ describe("a job's turn", () => {
     const h = await startWithJobs({ tools: { alsoAllow: ["handoff"] } });
     await h.add({ at: "1m" });
     await h.advance(MINUTE);
-    expect(h.model.requests[0].tools.map(({ name }) => name)).toEqual(["message"]);
+    const offered = h.model.requests[0].tools.map(({ name }) => name);
+    expect(offered).toEqual(["message", "read", "write", "edit", "memory_search", "memory_get"]);
   });
 
   it("waits for an approval through a restart, and asks nobody but the approver", async () => {

@@ -118,7 +118,6 @@ test.each([
     on("telegram", { groups: { "-1": { groupPolicy: "open", topics: { 7: { allowFrom: [1] } } } } }),
     /7.allowFrom: keeps/,
   ],
-  [bySender("telegram", { "id:ana": { deny: ["write"] } }), /"id:ana": never matches/],
   [bySender("telegram", { "*": NONE, "id:ana": { deny: ["message"] } }), /"id:ana": never matches/],
   [bySender("telegram", { "id:ana": { deny: ["exec"] } }), /"id:ana": never matches/],
   [bySender("irc", { "*": NONE, "id:raj": {} }), /can take tools away but gives none/],
@@ -130,6 +129,13 @@ test.each([
   [bound({ channel: "telegram", peer: { kind: "group", id: "@team" } }), /peer.id: never matches/],
 ])("only warns of %j, which allows no more by not matching", (raw, warning) => {
   expect(parse(raw).warnings).toEqual([expect.stringMatching(warning)]);
+});
+
+test("loads a denial of write that never matches, and withholds the tool from everyone", () => {
+  expect(parse(bySender("telegram", { "id:ana": { deny: ["write"] } })).warnings).toEqual([
+    expect.stringMatching(/"id:ana": never matches/),
+    expect.stringMatching(/"id:ana": .* the agent main does not get write$/),
+  ]);
 });
 
 test.each([

@@ -11,6 +11,7 @@ const finding = (kind, problem, fix) => {
   const [severity, check] = kind.split(" ");
   return { severity, check, problem: expect.stringMatching(problem), fix: expect.stringMatching(fix) };
 };
+const OWNED = { commands: { ownerAllowFrom: ["telegram:7"] } };
 const capped = { budgets: { total: { tokensPerDay: 1_000_000 } } };
 const apart = { session: { dmScope: "per-channel-peer" }, ...capped };
 const twoAccounts = {
@@ -20,7 +21,7 @@ const twoAccounts = {
 it.each([
   ["nothing", {}],
   ["a channel with pairing", telegram()],
-  ["one person in the main session", telegram({ allowFrom: [7] })],
+  ["one person in the main session", telegram({ allowFrom: [7] }, OWNED)],
   ["an open policy in listed rooms only", telegram({ groupPolicy: "open", groups: { "-1": {} } }, capped)],
   ["an open channel that is disabled", telegram({ enabled: false, groupPolicy: "open" })],
   [
@@ -88,7 +89,7 @@ it.each([
   ],
   [
     "a shared context",
-    telegram({ allowFrom: [7, 8] }),
+    telegram({ allowFrom: [7, 8] }, OWNED),
     "warning access",
     /2 people .* share one context/,
     /^Set session\.dmScope/,
@@ -133,7 +134,7 @@ it("says that the demo answers", async () => {
 });
 
 it("counts paired people among those who share a context", async () => {
-  const { stateDir, examine } = patient(telegram({ allowFrom: [7] }));
+  const { stateDir, examine } = patient(telegram({ allowFrom: [7] }, OWNED));
   const { db } = new SharedStore(stateDir);
   db.run(
     "INSERT INTO paired_senders (channel, account_id, sender_id, approved_at) VALUES ('telegram', 'default', '8', 0)",

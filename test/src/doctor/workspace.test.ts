@@ -24,6 +24,7 @@ describe("doctor on the workspace", () => {
     expect(await said(telegram(listed), files)).toEqual([
       expect.stringMatching(/^warning: .*MEMORY\.md.*commands\.ownerAllowFrom/),
     ]);
+    expect(await said(telegram(listed))).toEqual([expect.stringMatching(/^note: Nobody is an owner/)]);
     expect(await said(telegram(listed, { commands: { ownerAllowFrom: ["telegram:1"] } }), files)).toEqual([]);
   });
 });
