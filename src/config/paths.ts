@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Environment } from "../../channels/contract.ts";
-import { agentConfig, defaultAgentId } from "./agents.ts";
+import { agentConfig, agentIds, defaultAgentId } from "./agents.ts";
 import type { Config } from "./schema.ts";
+import { getOrCreate, oncePer } from "./setting.ts";
 
 /** An absolute path, with a leading `~` expanded. */
 export function resolvePath(path: string, base: string, home: string = homedir()): string {
@@ -23,9 +25,29 @@ export function resolveStateDir(flag: string | undefined, env: Environment): str
   return resolveUserPath(flag || env.CHARTROOM_STATE_DIR || "~/.chartroom", env);
 }
 
+const holdsAny = (dir: string, names: readonly string[]): boolean => names.some((name) => existsSync(join(dir, name)));
+const AGENTS_OWN = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md", "memory"];
+
+/** Where OpenClaw keeps the files of one of several agents that names no workspace, if it has left any there. */
+export function openClawsWorkspace(config: Config, stateDir: string, agentId: string): string | undefined {
+  if (agentConfig(config, agentId).workspace || agentIds(config).length < 2) return undefined;
+  const base = config.agents?.defaults?.workspace;
+  const dir = base ? join(resolvePath(base, stateDir), agentId) : resolve(stateDir, `workspace-${agentId}`);
+  return holdsAny(dir, AGENTS_OWN) ? dir : undefined;
+}
+
 /** `agents.defaults.workspace` serves the default agent alone, so that no two agents share one by accident. */
-export function workspaceDir(config: Config, stateDir: string, agentId: string): string {
+function chooseWorkspace(config: Config, stateDir: string, agentId: string): string {
   const fallback =
     agentId === defaultAgentId(config) ? config.agents?.defaults?.workspace || "workspace" : `workspace-${agentId}`;
-  return resolvePath(agentConfig(config, agentId).workspace || fallback, stateDir);
+  const ours = resolvePath(agentConfig(config, agentId).workspace || fallback, stateDir);
+  const theirs = openClawsWorkspace(config, stateDir, agentId);
+  // One that is in use stays: files that people sent would be out of a deletion's reach in a forgotten inbox.
+  return theirs === undefined || holdsAny(ours, [...AGENTS_OWN, "inbox"]) ? ours : theirs;
 }
+
+const chosen = oncePer((_config: Config) => new Map<string, string>());
+
+/** It stays the same for as long as a config is in force. */
+export const workspaceDir = (config: Config, stateDir: string, agentId: string): string =>
+  getOrCreate(chosen(config), `${stateDir}\0${agentId}`, () => chooseWorkspace(config, stateDir, agentId));

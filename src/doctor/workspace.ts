@@ -4,7 +4,7 @@ import { injectsFiles, PRIVATE_FILES, promptFiles, SHARED_FILES } from "../agent
 import { HOW_TO_OWN, unownedMemory } from "../agent/workspace/unowned.ts";
 import { enabledAccounts } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
-import { workspaceDir } from "../config/paths.ts";
+import { openClawsWorkspace, workspaceDir } from "../config/paths.ts";
 import { idOnChannel } from "../config/sender-ids.ts";
 import type { Installation } from "../installation.ts";
 import { ownersOf } from "../rules/people.ts";
@@ -34,6 +34,14 @@ function unreadFiles(dir: string): Finding[] {
     if (meant === undefined || statsOf(join(dir, meant))?.ino === statsOf(path)?.ino) return [];
     return [warning(`${problem} Move its text into ${meant}, with that very spelling.`)];
   });
+}
+
+function checkPlace({ config, stateDir }: Installation, agentId: string): Finding[] {
+  const [used, other] = [workspaceDir(config, stateDir, agentId), openClawsWorkspace(config, stateDir, agentId)];
+  if (other === undefined || other === used) return [];
+  const problem = `The agent ${agentId} uses ${used}, and not the persona and memory that OpenClaw kept in ${other}.`;
+  const fix = `Move those files, or set agents.entries.${agentId}.workspace to the folder that you want.`;
+  return [{ severity: "warning", check: "config", problem, fix }];
 }
 
 function checkOwners({ config, registry, env, stateDir }: Installation, dirs: readonly string[]): Finding[] {
@@ -66,6 +74,7 @@ export function checkWorkspaces(installation: Installation): Finding[] {
   return [
     ...agents.flatMap((agent) => promptFiles(agent, true).warnings).map((message) => warning(message)),
     ...agents.filter(injectsFiles).map(dirOf).flatMap(unreadFiles),
+    ...agents.flatMap(({ agentId }) => checkPlace(installation, agentId)),
     ...checkOwners(installation, dirs),
     ...checkSharing(installation, dirs),
   ];

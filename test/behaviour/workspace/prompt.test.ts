@@ -24,6 +24,16 @@ describe("the workspace in the prompt", () => {
     },
   );
 
+  it.each([
+    [undefined, "../workspace-main"],
+    ["team", "../team/main"],
+  ])("comes from where OpenClaw kept it for one of several agents (%s)", async (workspace, folder) => {
+    const h = await startWithFiles({ [`${folder}/SOUL.md`]: "Be a pirate." });
+    await h.reload({ ...h.config, agents: { defaults: { workspace }, entries: { main: {}, ops: {} } } });
+    await h.say("hi");
+    expect(filesIn(h.last())).toEqual({ "SOUL.md": "Be a pirate." });
+  });
+
   it("is left out under never, unless the agent says otherwise", async () => {
     const h = await startWithFiles(PERSONA, defaults({ contextInjection: "never" }));
     await h.say("one");

@@ -18,6 +18,15 @@ describe("doctor on the workspace", () => {
     ]);
   });
 
+  it("says if one of several agents does not use the workspace that OpenClaw gave it", async () => {
+    const config = { agents: { entries: { main: {}, ops: {} } } };
+    const files = { "workspace-main/SOUL.md": "A pirate." };
+    expect(await said(config, files)).toEqual([]);
+    expect(await said(config, { ...files, "workspace/AGENTS.md": "Mine." })).toEqual([
+      expect.stringMatching(/^warning: The agent main uses .*workspace, and not .*workspace-main/),
+    ]);
+  });
+
   it("says that a memory needs an owner", async () => {
     const files = { "workspace/MEMORY.md": "A fact." };
     const listed = { dmPolicy: "allowlist", allowFrom: ["1"] };
