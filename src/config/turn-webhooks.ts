@@ -1,13 +1,11 @@
 import { PLATFORMS } from "../../channels/registry.ts";
 import type { Account } from "./accounts.ts";
-import { agentIds } from "./agents.ts";
-import { normaliseAgentId } from "./ids.ts";
+import { agentIdFor, agentIds } from "./agents.ts";
 import { type Finding, Findings, type IgnoredKey } from "./findings.ts";
 import { blockOf, formatPath } from "./key-path.ts";
 import { restricts } from "./narrowing.ts";
 import { Reader } from "./reader.ts";
 import type { Config } from "./schema.ts";
-import { own } from "./setting.ts";
 import { sessionName, type TurnWebhookConfig, turnWebhookSchema } from "./turn-webhook-schema.ts";
 
 // Release 0.1.0 loaded files with anything under `hooks`, so a mistake there switches the endpoints off and refuses no file.
@@ -18,23 +16,15 @@ const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^\s/?#%\\]+)+$/;
 /** An unknown key with one of these words in it was probably written to keep a caller out. */
 const RESTRICTING = /allow|deny|agent|prefix/i;
 
-/** What a user of each of OpenClaw's other keys will miss. */
-const LOST: Record<string, string> = {
-  mappings: "a call to a mapped path gets a 404. Have its sender call the endpoint agent or wake instead",
-  presets: "a call to a preset's path, such as Gmail's, gets a 404",
-  gmail: "no mailbox is watched, so new mail starts no turn",
-  transformsDir: "no transform is run on a payload",
-  internal: "no HOOK.md handler runs, such as session-memory or boot-md. A plugin's hooks can take their place",
-  maxBodyBytes: "a request may always hold 256 KiB",
-};
+/** OpenClaw's other keys, which are warned of as lost features. */
+const LOST = new Set(["mappings", "presets", "gmail", "transformsDir", "internal", "maxBodyBytes"]);
 
 export function basePath({ path = "/hooks" }: TurnWebhookConfig): string {
   return `/${path.trim().replace(/^\//, "")}`.replace(/(?<=.)\/+$/, "");
 }
 
-/** The agent that a name stands for. One without a letter or digit would be normalised to `main`, and names none. */
 export const agentNamed = (config: Config, name: string): string | undefined =>
-  /[a-z\d]/i.test(name) ? agentIds(config).find((id) => id === normaliseAgentId(name)) : undefined;
+  agentIds(config).find((id) => id === agentIdFor(config, name));
 
 export const keyPrefixes = ({ allowedSessionKeyPrefixes = [] }: TurnWebhookConfig): string[] =>
   allowedSessionKeyPrefixes.map((prefix) => prefix.trim().toLowerCase()).filter((prefix) => prefix !== "");
@@ -79,32 +69,24 @@ function valueProblems(settings: TurnWebhookConfig, accounts: readonly Account[]
 
 function isSlip({ path, value, meant }: IgnoredKey): boolean {
   const key = String(path.at(-1));
-  return !own(LOST, key) && (meant !== undefined || RESTRICTING.test(key) || restricts({ [key]: value }));
-}
-
-function warnOfIgnored(ignored: readonly IgnoredKey[], findings: Findings): void {
-  for (const key of ignored) {
-    const loss = own(LOST, String(key.path.at(-1)));
-    if (loss) findings.warn(key.path, `is not supported: ${loss}`);
-    else findings.ignored.push(key);
-  }
+  return !LOST.has(key) && (meant !== undefined || RESTRICTING.test(key) || restricts({ [key]: value }));
 }
 
 /** The block `hooks`, or nothing unless it switches the endpoints on and all of it can be honoured. */
 export function readTurnWebhooks(
   written: unknown,
   { config, accounts }: { config: Config; accounts: () => Account[] },
-  { env, findings }: Reader,
+  { env, findings, sources }: Reader,
 ): TurnWebhookConfig | undefined {
   if (written === undefined) return undefined;
   const found = new Findings();
-  const settings = new Reader(env, found).read(turnWebhookSchema, written, ["hooks"]);
+  const settings = new Reader(env, found, sources).read(turnWebhookSchema, written, ["hooks"]);
   for (const secret of found.secrets) findings.secrets.add(secret).add(secret.trim() || secret);
   const isWanted = settings ? settings.enabled === true : blockOf(written).enabled !== false;
   const slips = isWanted ? found.ignored.filter(isSlip) : [];
-  const others = found.ignored.filter((key) => !slips.includes(key));
-  warnOfIgnored(others, findings);
+  findings.ignored.push(...found.ignored.filter((key) => !slips.includes(key)));
   if (!isWanted) return undefined;
+  findings.doubts.push(...found.doubts);
 
   const mistakes = [
     ...found.warnings,
@@ -117,7 +99,7 @@ export function readTurnWebhooks(
   ];
   const isFirstOfKey = ({ path }: Finding, index: number): boolean =>
     mistakes.findIndex((other) => formatPath(other.path) === formatPath(path)) === index;
-  for (const { path, message } of mistakes.filter(isFirstOfKey))
+  for (const { path, message } of mistakes.filter(isFirstOfKey).map((mistake) => found.withCause(mistake)))
     findings.warn(path, `${message}, so the webhooks that start turns are off`);
   if (mistakes.length > 0) return undefined;
 

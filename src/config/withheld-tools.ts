@@ -11,6 +11,15 @@ import { FILE_TOOLS, isHeldBy, isMatchedBy, MEMORY_TOOLS, READ_TOOL, type ToolFa
 // Keys of OpenClaw's, outside tool policy, that withhold the workspace's tools. They add nothing to a deny list, where
 // a name would also hold back a plugin's or an MCP server's tool.
 
+const IDLE = {
+  why: "withholds tools in a way that has no effect here",
+  nearest: "Correct or remove it. Unless they are lent, only owners get these tools.",
+};
+const SANDBOXED = {
+  why: "keeps the workspace from sandboxed sessions",
+  nearest: 'Set sandbox.workspaceAccess to "rw", and add "group:memory" to tools.sandbox.tools.alsoAllow.',
+};
+
 const SEARCH_BLOCKS = ["memory.search", "memorySearch"];
 const DEFAULT_SEARCH_BLOCKS = ["memory.search", "agents.defaults.memorySearch", "memorySearch"];
 
@@ -78,18 +87,18 @@ function markAsRead(findings: Findings): void {
 /** Sets `config.withheldTools`, and warns wherever that may be more than the file's author meant. */
 export function withholdTools(config: Config, draft: Draft, idle: readonly IdleDenial[], findings: Findings): void {
   const withheld = agentIds(config).flatMap((agentId) => {
-    const warned = (why: string, denials: readonly IdleDenial[]): readonly IdleDenial[] => {
+    const warned = ({ why, nearest }: typeof IDLE, denials: readonly IdleDenial[]): readonly IdleDenial[] => {
       for (const path of new Map(denials.map(({ path }) => [formatPath(path), path])).values()) {
         const names = denials.filter((one) => formatPath(one.path) === formatPath(path)).map(({ tool }) => tool.name);
-        findings.warn(path, `${why}, so the agent ${agentId} does not get ${names.join(", ")}`);
+        findings.lose(path, `${why}, so the agent ${agentId} does not get ${names.join(", ")}`, nearest);
       }
       return denials;
     };
     const applying = idle.filter(({ path }) => (agentOfPlace(config, path) ?? agentId) === agentId);
     const search = searchSwitch(draft, agentId);
     return [
-      ...warned("withholds tools in a way that has no effect here", applying),
-      ...warned("keeps the workspace from sandboxed sessions", inSandbox(draft, agentId)),
+      ...warned(IDLE, applying),
+      ...warned(SANDBOXED, inSandbox(draft, agentId)),
       ...(search ? MEMORY_TOOLS.map((tool) => ({ path: search, tool })) : []),
     ].map(({ path, tool }) => ({ agentId, tool: tool.name, key: formatPath(draft.writtenAt(path)) }));
   });
