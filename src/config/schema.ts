@@ -29,7 +29,7 @@ import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-
 import { secretsSchema } from "./secrets/schema.ts";
 import { timeZone } from "./times.ts";
 import { turnWebhookSchema } from "./turn-webhook-schema.ts";
-import { promptFileKeys } from "./workspace-schema.ts";
+import { promptFileKeys, type WithheldTool } from "./workspace-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -390,8 +390,7 @@ export type Config = z.output<typeof coreSchema> & {
   broadcastStrategy: "parallel" | "sequential";
   /** The names of agents, and of each channel's accounts, that their IDs do not spell. Unset if there are none. */
   garbledNames?: { agents: string[]; accounts: Record<string, string[]> };
-  /** The workspace's tools that a key outside tool policy withholds from an agent. */
-  withheldTools?: { agentId: string; tool: string; key: string }[];
+  withheldTools?: WithheldTool[];
 };
 
 export type AgentConfig = z.output<typeof agent>;

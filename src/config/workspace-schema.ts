@@ -7,3 +7,10 @@ export const promptFileKeys = {
   bootstrapTotalMaxChars: lenient(z.int().min(1)),
   contextInjection: lenient(z.enum(["always", "continuation-skip", "never"])),
 };
+
+/** One of the workspace's tools that a key outside tool policy withholds from an agent. */
+export interface WithheldTool {
+  agentId: string;
+  tool: string;
+  key: string;
+}
