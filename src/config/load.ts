@@ -5,6 +5,7 @@ import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { readConfigFile } from "./config-file.ts";
 import { ConfigError } from "./findings.ts";
+import { type GatewayFiles, gatewayFilesOf } from "./gateway-files.ts";
 import { isBlock } from "./key-path.ts";
 import { parseConfig, type ParsedConfig, type ParseOptions } from "./parse.ts";
 import { resolveStateDir, resolveUserPath } from "./paths.ts";
@@ -32,6 +33,7 @@ export interface LoadedConfig extends ParsedConfig {
   stateDir: string;
   /** The files that it was read from, or would have been if they existed. */
   watched: string[];
+  gatewayFiles: GatewayFiles;
 }
 
 const defaultFiles = (stateDir: string): string[] =>
@@ -70,18 +72,17 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const envFile = join(stateDir, ".env");
   const saved = existsSync(envFile) ? parseEnv(readTextFile(envFile)) : {};
   const env = layOver(layOver(processEnv, saved), parseKeys(keysFileText(stateDir) ?? ""));
+  const loaded = (raw: unknown, parsed: ParsedConfig, watched: string[], file?: string): LoadedConfig => {
+    const place = { file, stateDir, watched };
+    return { ...parsed, ...place, gatewayFiles: gatewayFilesOf(raw, { ...place, env: parsed.env }) };
+  };
   if (options.raw !== undefined)
-    return {
-      ...parseConfig(narrowed(options.raw, only), { channels, pluginTools, env }),
-      file: undefined,
-      stateDir,
-      watched: [],
-    };
+    return loaded(options.raw, parseConfig(narrowed(options.raw, only), { channels, pluginTools, env }), []);
 
   const file = findConfigFile(configFlag, stateDir, env);
   const { raw, files, ...origin } = file === undefined ? { raw: {}, files: [] } : readWithIncludes(file, env);
   const parsed = parseConfig(narrowed(raw, only), { channels, pluginTools, env, file, ...origin });
   const secretFiles = [envFile, join(stateDir, KEYS_FILE), ...providerFiles(parsed.config, parsed.env)];
   // If a default file appears, it may take over.
-  return { ...parsed, file, stateDir, watched: [...new Set([...files, ...defaultFiles(stateDir), ...secretFiles])] };
+  return loaded(raw, parsed, [...new Set([...files, ...defaultFiles(stateDir), ...secretFiles])], file);
 }

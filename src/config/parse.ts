@@ -8,7 +8,7 @@ import { denyCronFor } from "./cron-denials.ts";
 import { Draft } from "./draft.ts";
 import { ConfigError, type Finding, Findings } from "./findings.ts";
 import { agentsNamedIn, checkNames } from "./garbled-names.ts";
-import { ignoredCronDenials, ignoredKeysWarnings, refuseNarrowingKeys } from "./ignored-keys.ts";
+import { ignoredDenials, ignoredKeysWarnings, refuseNarrowingKeys } from "./ignored-keys.ts";
 import { type Block, blockOf, formatPath, isBlock, type KeyPath } from "./key-path.ts";
 import { findLosses, type Lacking } from "./losses/find.ts";
 import { lossInWords } from "./losses/loss.ts";
@@ -24,9 +24,11 @@ import { secretsSchema } from "./secrets/schema.ts";
 import { SecretSources } from "./secrets/sources.ts";
 import { fillProfileKeys, standInForGatewaySecret } from "./secrets/stored-keys.ts";
 import { applyStandIns } from "./stand-ins.ts";
+import { CRON_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
 import { credentialsIn, withConfigVars } from "./variables.ts";
+import { withholdTools } from "./withheld-tools.ts";
 
 export interface ParseOptions {
   channels: ChannelRegistry;
@@ -128,7 +130,13 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
   // A section that is not valid is left out, and rules that name something in it would seem never to match.
   if (findings.problems.length === 0) {
     checkMatchable(survey);
-    denyCronFor(config, [...survey.cronDenials, ...ignoredCronDenials(draft, options.channels, reader)], findings);
+    const denying = (tool: ToolFacts): KeyPath[] => [
+      ...survey.idleDenials.flatMap((denial) => (denial.tool === tool ? [denial.path] : [])),
+      ...ignoredDenials(tool, draft, options.channels, reader),
+    ];
+    denyCronFor(config, denying(CRON_TOOL), findings);
+    const idle = WORKSPACE_TOOLS.flatMap((tool) => denying(tool).map((path) => ({ path, tool })));
+    withholdTools(config, draft, idle, findings);
   }
   refuseNarrowingKeys(draft, options.channels, reader);
 

@@ -29,6 +29,7 @@ import { cronSchema, defaultHeartbeatSchema, heartbeatSchema } from "./schedule-
 import { secretsSchema } from "./secrets/schema.ts";
 import { timeZone } from "./times.ts";
 import { turnWebhookSchema } from "./turn-webhook-schema.ts";
+import { promptFileKeys, type WithheldTool } from "./workspace-schema.ts";
 
 // No key has a default here: most take part in a precedence chain, where "unset" has to be visible.
 
@@ -83,6 +84,7 @@ const modelSettings = z.object({ alias: lenient(z.string()), params: lenient(mod
 
 const agentBehaviour = z.object({
   workspace: z.string(),
+  ...promptFileKeys,
   model: modelChoice,
   params: lenient(requestParams),
   modelPolicy: z.object({ allow: strings }).partial(),
@@ -388,6 +390,7 @@ export type Config = z.output<typeof coreSchema> & {
   broadcastStrategy: "parallel" | "sequential";
   /** The names of agents, and of each channel's accounts, that their IDs do not spell. Unset if there are none. */
   garbledNames?: { agents: string[]; accounts: Record<string, string[]> };
+  withheldTools?: WithheldTool[];
 };
 
 export type AgentConfig = z.output<typeof agent>;

@@ -33,7 +33,14 @@ describe("a key that nothing reads", () => {
     [telegram({ accounts: { a: { linkPreview: false } } }), "channels.telegram.accounts.a.linkPreview", /previews/],
     [telegram({ groups: { "-1": { skills: ["a"] } } }), "channels.telegram.groups.-1.skills", /skills/],
     [{ channels: { matrix: {} } }, "channels.matrix", /no adapter/],
-    [defaults({ sandbox: { mode: "all" } }), "agents.defaults.sandbox.mode", /no sandbox/],
+    [
+      {
+        ...defaults({ sandbox: { mode: "all", workspaceAccess: "rw" } }),
+        tools: { sandbox: { tools: { alsoAllow: ["group:memory"] } } },
+      },
+      "agents.defaults.sandbox.mode",
+      /no sandbox/,
+    ],
   ])("is one loss and one warning in %j", (raw, key, missed) => {
     const { losses, warnings } = parse(raw);
     expect(losses).toEqual([loss(key, missed)]);
@@ -74,6 +81,7 @@ describe("a key that is read in part", () => {
     const tools = { sandbox: { tools: { alsoAllow: ["message"] } } };
     expect(parse({ tools, ...defaults({ sandbox: { mode: "all", scope: "agent" } }) }).warnings).toEqual([
       expect.stringMatching(/^agents\.defaults\.sandbox\.mode: there is no sandbox/),
+      expect.stringMatching(/^agents\.defaults\.sandbox\.mode: keeps the workspace from/),
       harmless("agents.defaults.sandbox.scope"),
     ]);
   });
