@@ -83,7 +83,8 @@ async function seedFiles(stateDir, { sessions, entries }) {
 for (const { from, sessions, entries } of CASES) {
   const stateDir = mkdtempSync(join(tmpdir(), "chartroom-bench-"));
   try {
-    await (from === "files" ? seedFiles : seedDatabase)(stateDir, { sessions, entries });
+    if (from === "files") await seedFiles(stateDir, { sessions, entries });
+    else seedDatabase(stateDir, { sessions, entries });
     const args = [
       "--import",
       PRINT_PEAK,

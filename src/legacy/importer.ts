@@ -92,9 +92,10 @@ class StoreImport {
     const addRow = (key: string, value: unknown): void => {
       const session = toSession(reading, key, value);
       if (!session) return;
-      if (session.agentId !== (options.onlyAgent ?? session.agentId)) return void this.#report.ofOtherAgents++;
-      this.#scratch.addRow(session.key, session.updatedAt, session);
-      this.#total.bytes += bytesOf(session);
+      if (session.agentId === (options.onlyAgent ?? session.agentId)) {
+        this.#scratch.addRow(session.key, session.updatedAt, session);
+        this.#total.bytes += bytesOf(session);
+      } else this.#report.ofOtherAgents++;
     };
     await reader.readRows(addRow, (fraction) => this.#progress(() => `${percent(fraction)} read`));
   }
@@ -112,8 +113,8 @@ class StoreImport {
     const wasDeleted = imports?.wasDeleted(session.key);
     const standing = wasDeleted ? "kept" : (imports?.standing(session) ?? "new");
     report.standing[standing]++;
-    if (wasDeleted) return void report.deleted++;
-    if (step === "inspect" || (step === "import" && standing === "current")) return;
+    report.deleted += wasDeleted ? 1 : 0;
+    if (wasDeleted || step === "inspect" || (step === "import" && standing === "current")) return;
 
     for (const loss of session.losses) report.warnings.add(`${session.key}: ${loss}`);
     const read = this.#readerOf(session, reader);

@@ -19,7 +19,7 @@ import { installedPlugins, installedSkills, namesIn } from "./add-ons.ts";
 
 // What OpenClaw gives without any key, and so no key warns of.
 
-type Installation = LoadedConfig & { registry: ChannelRegistry };
+export type Installation = LoadedConfig & { registry: ChannelRegistry };
 
 export const NO_TRANSCRIPTION: Loss = {
   keys: [],

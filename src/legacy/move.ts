@@ -1,17 +1,16 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { entriesOf } from "../agent/workspace/disk.ts";
+import { PRIVATE_FILES, SHARED_FILES } from "../agent/workspace/prompt-files.ts";
 import { agentIds } from "../config/agents.ts";
 import { lossInWords } from "../config/losses/loss.ts";
 import { workspaceDir } from "../config/paths.ts";
-import type { Installation } from "../installation.ts";
 import { findLegacyStores } from "./discovery.ts";
 import { type ImportOptions, runImportStep } from "./importer.ts";
-import { configLosses, unaskedLosses, wasUsedByOpenClaw } from "./losses.ts";
+import { configLosses, type Installation, unaskedLosses, wasUsedByOpenClaw } from "./losses.ts";
 import type { ImportStep, StoreReport } from "./report.ts";
 import { importShared } from "./shared/importer.ts";
 import type { Loss, SharedReport } from "./shared/report.ts";
-
-const WORKSPACE_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md"];
 
 /** It is used where it is. */
 export interface Workspace {
@@ -41,9 +40,9 @@ export const hasOpenClawState = (stateDir: string): boolean =>
 function workspacesOf({ config, stateDir }: Installation): Workspace[] {
   return agentIds(config).flatMap((agentId) => {
     const dir = workspaceDir(config, stateDir, agentId);
-    const files = WORKSPACE_FILES.filter((name) => existsSync(join(dir, name)));
+    const files = [...SHARED_FILES, ...PRIVATE_FILES].filter((name) => existsSync(join(dir, name)));
     const memory = join(dir, "memory");
-    const notes = existsSync(memory) ? readdirSync(memory).filter((name) => name.endsWith(".md")).length : 0;
+    const notes = entriesOf(memory).filter(({ name }) => name.endsWith(".md")).length;
     return files.length + notes > 0 ? { agentId, dir, files, notes } : [];
   });
 }

@@ -46,7 +46,7 @@ it("finds OpenClaw, says what carries over and what is lost, and copies keys onl
 
   const moved = await run(["migrate"]);
   expect(moved.stdout).toMatch(
-    /Imported:\n {2}- 1 session\n {2}- 1 paired sender and 1 job\n[^]*To do[^]*No key was copied/,
+    /Imported:\n {2}- 1 session\n {2}- 1 paired sender and 1 job\n[^]*left to do[^]*No key was copied/,
   );
   expect(moved.stdout).toContain(`chartroom gateway --state-dir ${dir}\n`);
   expect(existsSync(join(dir, "chartroom.env"))).toBe(false);

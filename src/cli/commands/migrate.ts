@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { tryLockState } from "../../../storage/lock.ts";
 import { examine } from "../../doctor/examine.ts";
+import { checkWorkspaces } from "../../doctor/workspace.ts";
 import { UserError } from "../../errors.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../../host/state.ts";
 import { type Installation, loadInstallation } from "../../installation.ts";
@@ -60,7 +61,10 @@ async function carryOver(
   const installation = copied.length > 0 ? await loadInstallation(source) : before;
   const move = await withProgress((progress) => takeStep("import", { ...installation, ...progress }));
   const { findings } = await examine(source, { fix: false, onProgress: () => undefined, skipsImport: true });
-  const toDo = findings.filter(({ severity }) => severity === "error");
+  const toDo = [
+    ...findings.filter(({ severity }) => severity === "error"),
+    ...checkWorkspaces(installation).filter(({ severity }) => severity === "warning"),
+  ];
   const migration = { ...withProblems(move, problems), dryRun: false, keys: { file, credentials, copied }, toDo };
   say(resultInWords(migration));
   return migration;

@@ -9,7 +9,7 @@ export interface Migration extends Move {
   dryRun: boolean;
   /** `copied` has the variables that were written to `file`. */
   keys: { file: string; credentials: CredentialReport[]; copied: string[] };
-  /** What would keep the gateway from starting or answering. */
+  /** What would keep the gateway from answering, or an agent from its persona or memory. */
   toDo: Finding[];
   /** The command to run next. */
   next: string;
@@ -81,7 +81,7 @@ export function endInWords(migration: Migration, flags: string): string {
     section("Warnings:", warnings),
     section(dryRun ? "What cannot be imported:" : "What could not be imported:", errors),
     section(
-      "To do before the gateway works:",
+      "What is left to do:",
       toDo.map(({ problem, fix }) => `${sentence(problem)}\n${fix}`),
     ),
     keysWait ? `No key was copied. To copy them: chartroom migrate${flags} --keys` : "",
