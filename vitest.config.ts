@@ -56,7 +56,7 @@ export default defineConfig({
       project("unit", {
         ...IN_SHARED_WORKERS,
         include: ["{test,examples}/**/*.test.ts"],
-        exclude: ["test/{system,package,cluster}/**", ...LONG, WITH_PROCESSES, CONTRACTS],
+        exclude: ["test/{system,package,cluster,openclaw}/**", ...LONG, WITH_PROCESSES, CONTRACTS],
         testTimeout: 30_000,
       }),
       project("long", { ...IN_SHARED_WORKERS, include: LONG, testTimeout: 300_000 }),
@@ -68,6 +68,12 @@ export default defineConfig({
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 300_000 }),
       project("cluster", { ...ON_RESTATE, include: ["test/cluster/*.test.ts"], exclude: [LARGE_ROWS] }),
       project("cluster-alone", { ...ON_RESTATE, include: [LARGE_ROWS], sequence: { groupOrder: 1 } }),
+      project("openclaw", {
+        include: ["test/openclaw/*.test.ts"],
+        globalSetup: "test/openclaw/record.ts",
+        testTimeout: 60_000,
+        hookTimeout: 60_000,
+      }),
     ],
   },
 });

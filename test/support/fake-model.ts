@@ -34,14 +34,14 @@ export function createHold() {
  * `{ text, toolCalls: [{ name, args }], chunkChars, chunkDelayMs }` or `{ status, retryAfter, message }`.
  * Assign `model.script` to swap it at any time.
  */
-export async function startModel(script = () => "ok") {
-  const requests = []; // { at, bytes, body, reply, finishedAt, abortedAt }
+export async function startModel(script = () => "ok", { port } = {}) {
+  const requests = []; // { at, bytes, headers, body, reply, finishedAt, abortedAt }
 
   const server = await serve(async (request, response, raw) => {
     if (request.method !== "POST" || request.url !== "/v1/chat/completions") {
       return sendJson(response, 404, { error: { message: "Not found", type: "invalid_request_error" } });
     }
-    const record = { at: performance.now(), bytes: raw.length, body: JSON.parse(raw) };
+    const record = { at: performance.now(), bytes: raw.length, headers: request.headers, body: JSON.parse(raw) };
     const serial = requests.push(record);
     response.once("close", () => response.writableEnded || (record.abortedAt = performance.now()));
     const scripted = await Promise.resolve(model.script(record.body, record));
@@ -55,7 +55,7 @@ export async function startModel(script = () => "ok") {
       await complete(response, record, serial);
     }
     if (!record.abortedAt) record.finishedAt = performance.now();
-  });
+  }, port);
 
   const model = { url: `${server.url}/v1`, close: server.close, requests, script };
   return model;

@@ -24,7 +24,7 @@ function sendError(response, { code, message, parameters }) {
  * Resolves to the controls of the bot with `token` (see fake-telegram/bot.ts).
  * `addBot(token)` returns those of one more bot at the same URL.
  */
-export async function startTelegram({ token = TOKEN } = {}) {
+export async function startTelegram({ token = TOKEN, port } = {}) {
   const bots = new Map();
   const calls = []; // every request, to any bot: { at, token, method, params, status, result, port }
 
@@ -53,7 +53,7 @@ export async function startTelegram({ token = TOKEN } = {}) {
     const params = readParams(request, url, body);
     calls.push({ at: performance.now(), token, method, params, port: request.socket.remotePort });
     return answer(bot, calls.at(-1), response);
-  });
+  }, port);
 
   function addBot(token) {
     bots.set(token, createBot(identityOf(token)));
