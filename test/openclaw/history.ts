@@ -52,13 +52,12 @@ async function writePersona({ say, ask }) {
   await ask(owner, "/new", /new session/i);
 }
 
-async function talkAsOwner({ say, ask, telegram }) {
+async function talkAsOwner({ say, ask }) {
   const first = await say(owner, "Good morning. said-morning");
   const read = { text: "Let me look.", ...call("read", { path: "memory/2026-01-05.md" }) };
   await say(owner, "Where is the spare key? said-key", { replies: [read] });
   await say(owner, `${LONG_QUESTION} said-long`, { replies: [`${LONG_ANSWER} answer-long`] });
   await say(owner, "What did you mean by this? said-reply", { replyTo: first.reply.message });
-  await say(owner, "What is in this picture? said-photo", telegram.photo(blackPng(64)));
   await ask(owner, "/think high", /high/i);
   await ask(owner, "/queue collect cap:7", /collect/i);
 }
@@ -71,11 +70,13 @@ async function stopARun({ ask, write, until, requestsFor }) {
   hold.release("Too late.");
 }
 
-async function talkAsFriend({ say, ask }) {
+async function talkAsFriend({ say, ask, telegram }) {
   await say(friend, "Hello, I am Fred. said-fred");
   const refusal = { status: 400, message: "The request was refused." };
   await ask(friend, "Try this. said-failed", /./, { replies: Array(10).fill(refusal) });
   await say(friend, "Are you back? said-back");
+  // Last, since OpenClaw leaves out the images of older turns.
+  await say(friend, "What is in this picture? said-photo", telegram.photo(blackPng(64)));
 }
 
 async function talkInGroup({ say, ask, write }) {

@@ -40,7 +40,7 @@ describe("what OpenClaw did", () => {
     expect(turns("topic")[0]).toEqual({ user: "summary-trip" });
     expect(turns("topic")).toContainEqual({ user: "said-friday" });
     expect(turns("ops")).toContainEqual(expect.objectContaining({ call: "write" }));
-    expect(imagesOf(recording.next.owner)).toHaveLength(1);
+    expect(imagesOf(recording.next.friend)).toHaveLength(1);
   });
 });
 
@@ -48,7 +48,10 @@ describe("what OpenClaw did", () => {
 function carriesOn(move) {
   /** By chat, what the next message led to. */
   const next = {};
-  const requestIn = (chat) => next[chat].requests[0].body;
+  function requestIn(chat) {
+    if (!next[chat]) throw new Error(`The next message in the chat "${chat}" was not answered.`);
+    return next[chat].requests[0].body;
+  }
 
   it("starts on the same config, and answers the message that was waiting but not the one before it again", async () => {
     [next.owner] = await Promise.all([move.world.say(owner, NEXT.owner), move.start()]);
@@ -78,7 +81,7 @@ function carriesOn(move) {
   });
 
   it("sends the photo", () => {
-    expect(imagesOf(requestIn("owner"))).toHaveLength(1);
+    expect(imagesOf(requestIn("friend"))).toHaveLength(1);
   });
 
   it.each(["group", "ops"])("says who said what in `%s`", (chat) => {
