@@ -51,12 +51,12 @@ export function createProgram([node, script], { home, logFile, env: variables = 
   }
 
   /** Starts the gateway, and waits until it asks Telegram for messages. */
-  async function gateway({ until, telegram }, args = []) {
+  async function gateway({ until, watch, telegram }, args = []) {
     const before = telegram.callsOf("getUpdates").length;
     const running = launch(["gateway", ...args]);
+    watch(running);
     try {
-      await until("the gateway to start", () => running.hasEnded() || telegram.callsOf("getUpdates").length > before);
-      if (running.hasEnded()) throw new Error(`The gateway did not start:\n${running.stdout}${running.stderr}`);
+      await until("the gateway to start", () => telegram.callsOf("getUpdates").length > before);
       return running;
     } catch (error) {
       await running.kill();

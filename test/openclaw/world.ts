@@ -25,6 +25,7 @@ export async function startWorld(patienceMs) {
   /** By a message's name, the model's replies before its answer. */
   const plans = new Map();
   let lastName;
+  let gateway;
 
   function script(body, record) {
     if (!body.tools?.length) return SUMMARY;
@@ -39,10 +40,11 @@ export async function startWorld(patienceMs) {
   const telegram = await startTelegram({ port: PORTS.telegram });
   const model = await startModel(script, { port: PORTS.model });
 
-  async function until(what, check, ms = patienceMs) {
-    for (const end = Date.now() + ms; Date.now() < end; await sleep(25)) {
+  async function until(what, check) {
+    for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(25)) {
       const found = await check();
       if (found) return found;
+      if (gateway?.hasEnded()) throw new Error(`The gateway has ended:\n${gateway.stderr.slice(-2000)}`);
     }
     const last = telegram.sent.slice(-3).map(({ chatId, text }) => `${chatId}: ${text}`);
     throw new Error(`Gave up waiting for ${what}. The bot's last messages:\n${last.join("\n")}`);
@@ -95,6 +97,9 @@ export async function startWorld(patienceMs) {
     telegram.push({ message });
   }
 
+  /** No wait goes on once this process has ended. */
+  const watch = (running) => void (gateway = running);
+
   const close = () => Promise.all([telegram.close(), model.close()]);
-  return { telegram, model, until, write, ask, say, requestsFor, past, resume, close };
+  return { telegram, model, until, write, ask, say, requestsFor, past, resume, watch, close };
 }
