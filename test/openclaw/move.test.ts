@@ -10,6 +10,7 @@ import { imagesOf, instructionsOf, speakersOf, turnsOf } from "./turns.ts";
 import { call, CHATS } from "./world.ts";
 
 const { owner, friend, stranger, group, topic, ops } = CHATS;
+const VALIDATE = ["doctor", "--session-sqlite", "validate", "--session-sqlite-all-agents"];
 const SESSION_KEYS = [
   "agent:main:main",
   `agent:main:telegram:direct:${friend.id}`,
@@ -71,8 +72,10 @@ function carriesOn(move) {
   it("sends nothing from before /new, nor what /compact replaced", () => {
     expect(wordsOf(requestIn("owner"))).toContain("said-morning");
     expect(wordsOf(requestIn("owner"))).not.toMatch(/(?:said|answer)-(?:persona|cat)\b/);
-    expect(wordsOf(requestIn("topic"))).toContain("summary-trip: they go by train.");
-    expect(wordsOf(requestIn("topic"))).not.toMatch(/(?:said|answer)-(?:trip|train)\b/);
+    // The summary quotes some of what it replaced.
+    const [, summary] = /<summary>\n(.*summary-trip.*)\n<\/summary>/s.exec(wordsOf(recording.next.topic));
+    expect(wordsOf(requestIn("topic"))).toContain(summary);
+    expect(wordsOf(requestIn("topic")).replace(summary, "")).not.toMatch(/(?:said|answer)-(?:trip|train|bags)\b/);
   });
 
   it("sends the compressed entries whole", () => {
@@ -108,11 +111,12 @@ function carriesOn(move) {
     expect.soft(await answer(ops, "/status@rig_bot")).toMatch(/Activation: always/i);
   });
 
-  it("gives a pairing code to the stranger alone", async () => {
-    await move.world.ask(stranger, "Let me in. said-stranger", /pairing/i);
-    const codes = move.world.telegram.sent.filter(({ text }) => /pairing/i.test(text));
-    expect(codes.map(({ chatId }) => chatId)).toEqual([stranger.id]);
-    expect(move.world.requestsFor("stranger")).toEqual([]);
+  it("gives a pairing code to a new stranger, none to the paired, and keeps out whoever was not approved", async () => {
+    move.world.write(stranger, "Am I in yet? said-stranger");
+    await move.world.ask({ id: MEMBER.id, from: MEMBER }, "Let me in. said-newcomer", /pairing/i);
+    const sentToPaired = [owner, friend].flatMap(({ id }) => move.world.telegram.sentTo(id));
+    expect(sentToPaired.filter(({ text }) => /pairing/i.test(text))).toEqual([]);
+    expect(["stranger", "newcomer"].flatMap(move.world.requestsFor)).toEqual([]);
   });
 
   it("gives every chat the persona, and only the owner's the private files", () => {
@@ -133,7 +137,7 @@ function carriesOn(move) {
     expect(listed.map(({ name }) => name).toSorted()).toEqual(names);
     for (const { name, disabled, nextAt } of listed) {
       const was = recording.jobs.find((job) => job.name === name);
-      expect.soft([name, !disabled, nextAt]).toEqual([name, was.enabled, was.state.nextRunAtMs]);
+      expect.soft([name, !disabled, nextAt]).toEqual([name, was.enabled, was.state.nextRunAtMs ?? null]);
     }
   });
 
@@ -197,14 +201,14 @@ describe.each([
   });
 
   it("fails the doctor's check before the import", async () => {
-    await expect(move.run("doctor", "--session-sqlite", "validate")).rejects.toThrow("exited with 1");
+    await expect(move.run(...VALIDATE)).rejects.toThrow("exited with 1");
   });
 
   it("imports, shows no secret, and leaves OpenClaw's files as they were", async () => {
     const printed = await move.run("migrate", "--keys");
     expect(printed).not.toContain(API_KEY);
     expect(printed).not.toContain(GATEWAY_TOKEN);
-    const { sessions } = await move.json("sessions", "list");
+    const sessions = await move.json("sessions", "list");
     expect(sessions.map(({ key }) => key)).toEqual(expect.arrayContaining(SESSION_KEYS));
     expect(move.changedFiles()).toEqual([]);
   });
@@ -222,7 +226,7 @@ describe.each([
   });
 
   it("passes the doctor's check", async () => {
-    await expect(move.run("doctor", "--session-sqlite", "validate")).resolves.toBeTypeOf("string");
+    await expect(move.run(...VALIDATE)).resolves.toBeTypeOf("string");
   });
 
   carriesOn(move);
@@ -234,7 +238,7 @@ describe.each([
 
   it("takes the gateway's token from OpenClaw's secret store, and no other", async () => {
     const statusWith = async (token) => {
-      const headers = { authorization: `Bearer ${token}` };
+      const headers = { authorization: `Bearer ${token}`, connection: "close" };
       return (await fetch(`http://127.0.0.1:${PORTS.gateway}/api/status`, { headers })).status;
     };
     expect([await statusWith(GATEWAY_TOKEN), await statusWith("another-token")]).toEqual([200, 401]);
@@ -253,6 +257,6 @@ describe("a first start without `migrate`", () => {
   });
 
   it("passes the doctor's check", async () => {
-    await expect(move.run("doctor", "--session-sqlite", "validate")).resolves.toBeTypeOf("string");
+    await expect(move.run(...VALIDATE)).resolves.toBeTypeOf("string");
   });
 });

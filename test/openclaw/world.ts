@@ -90,7 +90,9 @@ export async function startWorld(patienceMs) {
         "earlier",
       );
     }
-    await fetch(`${telegram.url}/bot${telegram.token}/deleteWebhook?drop_pending_updates=true`);
+    // The next Telegram has the same port, and must not be asked over this one's connection.
+    const headers = { connection: "close" };
+    await fetch(`${telegram.url}/bot${telegram.token}/deleteWebhook?drop_pending_updates=true`, { headers });
     // As if the gateway had ended before it confirmed the last update, so that Telegram offers that again.
     const { update_id: lastId, message } = updates.at(-1);
     telegram.restartUpdateIds(lastId);
