@@ -154,8 +154,12 @@ export class Erasing {
     }
     // Another import would bring it all back.
     if (owner !== null && this.db.run("DELETE FROM legacy_sessions WHERE key = ?", owner) > 0)
-      this.db.run("INSERT OR IGNORE INTO legacy_sessions VALUES (?, '', 0, 0, 0, 0, 0)", deletedImportKey(owner));
+      this.noteDeletedImport(owner);
     this.tables.messages.forgetRecent();
+  }
+
+  noteDeletedImport(key: string): void {
+    this.db.run("INSERT OR IGNORE INTO legacy_sessions VALUES (?, '', 0, 0, 0, 0, 0)", deletedImportKey(key));
   }
 
   /** For the tables that each copy derives for itself. A name goes if it has one of these digests, or no session. */

@@ -2,7 +2,7 @@ import type { TranscriptEntry } from "../../machines/transcript.ts";
 import { deletedImportKey } from "../agent/erasing.ts";
 import type { Session } from "../agent/sessions.ts";
 import type { AgentStore } from "../agent/store.ts";
-import { Merge, noteImported } from "./merge.ts";
+import { appendImported, Merge, noteImported, type Window } from "./merge.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Sink } from "./transcript.ts";
 
@@ -15,6 +15,7 @@ export interface LegacyTranscript {
   /** Whatever is appended beyond this is left for the next import. With 0 there is nothing to read. */
   bytes: number;
   startedAt?: number;
+  endedAt?: number;
 }
 
 /** A row of one of OpenClaw's stores, in our terms. */
@@ -71,6 +72,10 @@ export class Imports {
     return this.#earlier(deletedImportKey(key)) !== undefined;
   }
 
+  noteDeleted(key: string): void {
+    this.store.erasing.noteDeletedImport(key);
+  }
+
   /** How many events the current transcript has, and how many of them are really in the database. */
   async compare(
     { key, current }: LegacySession,
@@ -95,13 +100,11 @@ export class Imports {
 
   /** Adds to a `kept` session what it lacks, in one transaction, and returns how many entries that was. */
   merge(session: LegacySession, read: ReadEvents, scratch: Scratch): Promise<number> {
-    const { sessions, messages, transcript: entries } = this.store;
+    const { sessions, transcript: entries } = this.store;
     const { key } = session;
     return this.#inTransaction(async () => {
       const here = sessions.get(key);
-      // Its snapshot and its open tasks may name entries that would move.
-      if (here?.state !== "idle" || messages.pending(key).length > 0)
-        throw new Error("has unfinished work here, so its history is imported at a later start");
+      if (!here) throw new Error("is no longer in the database");
       const isFirst = this.#earlier(key) === undefined;
       const merge = new Merge(this.store, scratch, here);
       for (const transcript of this.#outstanding(session)) await this.#mergeOne(session, transcript, read, merge);
@@ -159,16 +162,20 @@ export class Imports {
     }
   }
 
-  /** The transcript that the last import ended in, and those after it. */
+  /**
+   * The transcript that the last import ended in, and those after it. After a rewind a copy of that transcript has
+   * taken its place, and is noted as standing for it.
+   */
   #outstanding({ key, ended, current }: LegacySession): LegacyTranscript[] {
     const all = [...ended, current];
-    const last = this.#earlier(key)?.sessionId;
-    return all.slice(
-      Math.max(
-        0,
-        all.findIndex(({ sessionId }) => sessionId === last),
-      ),
-    );
+    const earlier = this.#earlier(key);
+    const last = all.findIndex(({ sessionId }) => sessionId === earlier?.sessionId);
+    if (!earlier || last >= 0) return all.slice(Math.max(0, last));
+    const later = ended.filter(({ endedAt = Infinity }) => endedAt > earlier.updatedAt);
+    const { sessionId, bytes, startedAt = Infinity } = later[0] ?? current;
+    if (bytes > 0 && startedAt < earlier.updatedAt)
+      this.store.db.run("UPDATE legacy_sessions SET session_id = ? WHERE key = ?", sessionId, key);
+    return [...later, current];
   }
 
   /** A longer copy of a transcript replaces the earlier one. One that OpenClaw began afresh goes after it. */
@@ -185,22 +192,14 @@ export class Imports {
     }
 
     const firstId = nextId;
-    let window: Pick<Session, "windowStart" | "summaryId"> = { windowStart: firstId, summaryId: null };
+    let window: Window = { windowStart: firstId, summaryId: null };
     let { startedAt } = session;
     const { aside, firstAsideId } = this.#asides(key, transcript);
     const events = await read(transcript, {
       aside,
-      entry(at, entry, keptId) {
+      entry: (at, entry, keptId) => {
         const id = nextId++;
-        const firstKeptId = keptId ?? id;
-        entries.append(key, {
-          id,
-          at,
-          turn: null,
-          entry: entry.role === "compaction" ? { ...entry, firstKeptId } : entry,
-        });
-        if (entry.role === "compaction") window = { windowStart: firstKeptId, summaryId: id };
-        if (entry.role === "reset") window = { windowStart: firstKeptId, summaryId: null };
+        window = appendImported(this.store, key, { id, at, entry }, keptId) ?? window;
         startedAt = entry.role === "reset" ? Math.max(at, startedAt ?? 0) : (startedAt ?? at);
         return id;
       },

@@ -1,6 +1,7 @@
 import type { TranscriptEntry } from "../../machines/transcript.ts";
 import type { Session } from "../agent/sessions.ts";
 import type { AgentStore } from "../agent/store.ts";
+import type { StoredEntry } from "../agent/transcript.ts";
 import type { Scratch } from "./scratch.ts";
 
 interface Row {
@@ -11,12 +12,37 @@ interface Row {
 
 export type Window = Pick<Session, "windowStart" | "summaryId">;
 
+/** The rows that name a transcript's entry, apart from the transcript's own and the session's window. */
+const MOVE_REFERENCES = [
+  "UPDATE messages SET entry_id = moved_to(entry_id) WHERE session_key = ? AND entry_id NOT NULL",
+  `UPDATE outbox SET call_key = CAST(moved_to(CAST(call_key AS INTEGER)) AS INTEGER) || substr(call_key, instr(call_key, '/'))
+   WHERE session_key = ? AND call_key GLOB '[0-9]*/*'`,
+  `UPDATE tasks SET content = json_set(content, '$.entries',
+     json((SELECT json_group_array(CAST(moved_to(value) AS INTEGER)) FROM json_each(content, '$.entries'))))
+   WHERE session_key = ? AND kind = 'review'`,
+];
+
+const UNDER_WAY =
+  "has an unfinished turn here, which is older than OpenClaw's last messages. Its history is imported at the first start after that turn has ended";
+
 /** Notes the session's entries that no run here wrote, among which are those of earlier imports. */
 export function noteImported({ db }: AgentStore, scratch: Scratch, key: string): void {
   const sql = `SELECT id, at, role FROM transcript WHERE session_key = ? AND id > ? AND turn IS NULL ORDER BY id LIMIT 1000`;
   scratch.clearStored();
   for (let rows = db.all<Row>(sql, key, 0); rows.length > 0; rows = db.all<Row>(sql, key, rows.at(-1)?.id ?? 0))
     for (const { id, at, role } of rows) scratch.addStored(id, at, role);
+}
+
+/** Returns the window that the entry begins, if it is a reset or compaction. That keeps from `keptId`, or else from itself. */
+export function appendImported(
+  { transcript }: AgentStore,
+  key: string,
+  { id, at, entry }: Omit<StoredEntry, "turn">,
+  keptId = id,
+): Window | undefined {
+  const isSummary = entry.role === "compaction";
+  transcript.append(key, { id, at, turn: null, entry: isSummary ? { ...entry, firstKeptId: keptId } : entry });
+  return isSummary || entry.role === "reset" ? { windowStart: keptId, summaryId: isSummary ? id : null } : undefined;
 }
 
 /**
@@ -28,6 +54,8 @@ export class Merge {
   #window: Window;
   #nextId: number;
   readonly #lastId: number;
+  /** The first entry of a turn that has not ended. Its run goes on from the transcript's end, so nothing may follow it. */
+  readonly #openId: number;
   /** The stored entries up to this ID have their places. */
   #passed = 0;
 
@@ -38,6 +66,7 @@ export class Merge {
   ) {
     this.#lastId = store.db.lastId("transcript");
     this.#nextId = this.#lastId + 1;
+    this.#openId = store.messages.pending(session.key).reduce((id, one) => Math.min(id, one.entryId ?? id), Infinity);
     this.#window = { windowStart: session.windowStart, summaryId: session.summaryId };
     noteImported(store, scratch, session.key);
   }
@@ -53,21 +82,17 @@ export class Merge {
   /** Returns the entry's ID. A reset or compaction keeps from `keptId`, or else from itself. */
   add(at: number, entry: TranscriptEntry, keptId?: number): number {
     this.#passWhile((row) => row.at <= at);
+    if (this.#passed >= this.#openId) throw new Error(UNDER_WAY);
     const id = this.#nextId++;
-    const firstKeptId = keptId ?? id;
-    const stored = entry.role === "compaction" ? { ...entry, firstKeptId } : entry;
-    this.store.transcript.append(this.session.key, { id, at, turn: null, entry: stored });
+    this.#window = appendImported(this.store, this.session.key, { id, at, entry }, keptId) ?? this.#window;
     this.added++;
-    if (entry.role === "compaction") this.#window = { windowStart: firstKeptId, summaryId: id };
-    if (entry.role === "reset") this.#window = { windowStart: firstKeptId, summaryId: null };
     return id;
   }
 
   finish(): Window {
     this.#passWhile(() => true);
-    const sql = "UPDATE messages SET entry_id = moved_to(entry_id) WHERE session_key = ? AND entry_id NOT NULL";
     this.store.db.define("moved_to", (id) => this.scratch.movedTo(Number(id)) ?? id);
-    if (this.added > 0) this.store.db.run(sql, this.session.key);
+    if (this.added > 0) for (const sql of MOVE_REFERENCES) this.store.db.run(sql, this.session.key);
     return this.#window;
   }
 

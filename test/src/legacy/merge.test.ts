@@ -19,10 +19,11 @@ async function bothGateways() {
   const { stateDir, clock } = harness;
   const openclaw = agentDatabase(join(stateDir, DATABASE));
   const config = configOf();
-  const run = (step) =>
-    runImportStep(step, findLegacyStores(config, stateDir).stores, { config, registry, stateDir, onProgress() {} });
+  const options = { config, registry, stateDir, env: {}, onProgress() {} };
+  const run = (step) => runImportStep(step, findLegacyStores(config, stateDir).stores, options);
   return {
     harness,
+    run,
     async here(text) {
       const message = await harness.dm(text);
       await clock.advance(HOUR);
@@ -34,7 +35,7 @@ async function bothGateways() {
     },
     async step(step = "import", before = () => undefined) {
       let reports;
-      await harness.restart({ meanwhile: async () => (before(), (reports = await run(step))) });
+      await harness.restart({ meanwhile: async () => (await before(), (reports = await run(step))) });
       return JSON.parse(JSON.stringify(reports[0]));
     },
     history: () => harness.transcript().flatMap(({ role, said }) => (role === "user" ? said[0].text : [])),
@@ -126,17 +127,33 @@ it("keeps the files of the entries that it moves", async () => {
   expect(harness.transcript()[2].content[0].data).toBe(image.data);
 });
 
-it("waits for a session that has unfinished work", async () => {
-  const { harness, here, there, step, history } = await bothGateways();
+it("moves what else names an entry, and waits only with what would follow an unfinished turn", async () => {
+  const { harness, here, there, step, run, history } = await bothGateways();
   await there(turn("a"));
-  await here("b");
-  const setState = (state) => () => {
+  const id = await here("b");
+  const using = (use) => {
     const { db } = new AgentStore(harness.stateDir, "main");
-    db.run("UPDATE sessions SET state = ?", state);
-    db.close();
+    try {
+      return use(db);
+    } finally {
+      db.close();
+    }
   };
-  expect((await step("import", setState("takenOver"))).errors).toEqual([expect.stringMatching(/unfinished work here/)]);
-  expect(history()).toEqual(["b"]);
-  await step("import", setState("idle"));
+  await step("inspect", async () => {
+    using((db) => {
+      db.run("UPDATE messages SET fate = 'running' WHERE id = ?", id);
+      db.run("UPDATE outbox SET call_key = '2/call/1'");
+      db.run(`INSERT INTO tasks VALUES (1, 'c', ?, 'review', 0, '{"entries":[1,2]}', '{}')`, MAIN);
+    });
+    expect((await run("import"))[0].errors.lines()).toEqual([]);
+    expect(
+      using((db) => db.get("SELECT call_key AS callKey, content, entry_id AS entryId FROM outbox, tasks, messages")),
+    ).toEqual({ callKey: "6/call/1", content: '{"entries":[5,6]}', entryId: 5 });
+    await there(turn("c"));
+    expect((await run("import"))[0].errors.lines()).toEqual([expect.stringContaining("has an unfinished turn here")]);
+    using((db) => db.run("UPDATE messages SET fate = 'answered'"));
+  });
   expect(history()).toEqual(["a", "b"]);
+  await step();
+  expect(history()).toEqual(["a", "b", "c"]);
 });
