@@ -1,8 +1,9 @@
 import { tmpdir } from "node:os";
+import type { Address } from "../../machines/message.ts";
 import { tryLockState } from "../../storage/lock.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Installation } from "../installation.ts";
-import { findLegacyStores, type LegacyStore } from "../legacy/discovery.ts";
+import { BY_NAME, findLegacyStores, type LegacyStore } from "../legacy/discovery.ts";
 import { wasUsedByOpenClaw } from "../legacy/losses.ts";
 import { isPending } from "../legacy/pending.ts";
 import { importSummary } from "../legacy/report.ts";
@@ -11,7 +12,7 @@ import { sharedInWords } from "../legacy/shared/report.ts";
 import { findSources } from "../legacy/shared/sources.ts";
 import { type Finding, type Outcome, type Treatment, withFix } from "./finding.ts";
 
-const MEND = "Mend that file or move it away, and run this again.";
+const MEND = "Remove the cause, and run this again. To go without what a file holds, move it away.";
 
 function about(severity: Finding["severity"], problem: string, fix: string): Finding {
   return { severity, check: "import", problem, fix };
@@ -39,11 +40,24 @@ async function importSessions(
   return { findings, fixed: worked.map(importSummary) };
 }
 
+/** Some jobs answer where their session last did, which only OpenClaw knows until that is imported. */
+async function routesIn(installation: Installation, stores: LegacyStore[]): Promise<Map<string, Address>> {
+  const { runImportStep } = await import("../legacy/importer.ts");
+  const routes = new Map<string, Address>();
+  await runImportStep("inspect", stores, { ...installation, routes, onProgress: () => undefined });
+  return routes;
+}
+
 /** OpenClaw's paired senders and jobs. What is lost of them is reported for as long as its files are there. */
-async function treatShared(installation: Installation, notYet?: (what: string) => Finding): Promise<Outcome> {
+async function treatShared(
+  installation: Installation,
+  pending: LegacyStore[] = [],
+  notYet?: (what: string) => Finding,
+): Promise<Outcome> {
   if (findSources(installation.stateDir).length === 0) return { findings: [], fixed: [] };
   const { importShared } = await import("../legacy/shared/importer.ts");
-  const report = await importShared(notYet ? "dry-run" : "import", installation);
+  const routes = await routesIn(installation, pending);
+  const report = await importShared(notYet ? "dry-run" : "import", { ...installation, routes });
   const counts = sharedInWords(report);
   const findings = [
     ...(counts && notYet ? [notYet(`OpenClaw has ${counts} to be imported.`)] : []),
@@ -75,7 +89,7 @@ export async function treatImports(installation: Installation, treatment: Treatm
   const { stores, ignored } = findLegacyStores(config, stateDir);
   const pid = runningOpenClaw(stateDir);
   const findings = [
-    ...ignored.map((why) => about("warning", `${why}.`, "To import it, put a readable copy in its place.")),
+    ...ignored.map((why) => about("warning", `${why}.`, BY_NAME)),
     ...(pid === undefined ? [] : [warningFrom(stillRunning(pid))]),
     ...(await checkKeys(installation)),
   ];
@@ -94,7 +108,7 @@ export async function treatImports(installation: Installation, treatment: Treatm
       : "Run chartroom migrate or chartroom doctor --fix, or start the gateway.";
     const notYet = (problem: string): Finding => about(fix ? "error" : "warning", problem, advice);
     findings.push(...pending.map(({ file }) => notYet(`${file} is not wholly imported yet.`)));
-    return { findings: [...findings, ...(await treatShared(installation, notYet)).findings], fixed: [] };
+    return { findings: [...findings, ...(await treatShared(installation, pending, notYet)).findings], fixed: [] };
   }
   try {
     const outcomes = [await importSessions(installation, pending, treatment), await treatShared(installation)];

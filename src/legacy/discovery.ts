@@ -10,6 +10,10 @@ const PLACEHOLDER = "{agentId}";
 const STORE_NAME = "sessions.json";
 const DATABASE_NAME = "openclaw-agent.sqlite";
 
+/** The way to a store that is ignored. */
+export const BY_NAME =
+  "To import it, name the file itself: chartroom doctor --session-sqlite import --session-sqlite-store FILE";
+
 export const isDatabase = (file: string): boolean => file.endsWith(".sqlite");
 
 /** Where OpenClaw keeps sessions: an agent's database, or in older versions a `sessions.json`. */

@@ -1,17 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { setImmediate } from "node:timers/promises";
+import type { Environment } from "../../channels/contract.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
+import type { Address } from "../../machines/message.ts";
 import { agentDatabaseFile, AgentStore } from "../../storage/agent/store.ts";
-import { removeCopies } from "../../storage/legacy/database-copy.ts";
 import { Imports, type ReadEvents } from "../../storage/legacy/imports.ts";
 import { Scratch } from "../../storage/legacy/scratch.ts";
 import { readTranscript, type Sink, type TranscriptSource } from "../../storage/legacy/transcript.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
-import { isDatabase, type LegacyStore } from "./discovery.ts";
+import { EarlierDeletions } from "./deletions.ts";
+import type { LegacyStore } from "./discovery.ts";
 import { HEARTBEATS } from "./heartbeats.ts";
+import { unusedParts } from "./unused.ts";
 import { type ImportStep, type OnProgress, StoreReport } from "./report.ts";
 import { type Found, toSession } from "./session.ts";
 import { readStore, type StoreReader } from "./store-reader.ts";
@@ -24,6 +27,9 @@ export interface ImportOptions {
   config: Config;
   registry: ChannelRegistry;
   stateDir: string;
+  env: Environment;
+  /** A step that only reads adds the last routes that an import would store, by session. */
+  routes?: Map<string, Address>;
   /** Leaves out the sessions of other agents. */
   onlyAgent?: string;
   /** Never called on short work. */
@@ -41,6 +47,7 @@ class StoreImport {
   readonly #report: StoreReport;
   readonly #scratch = new Scratch();
   readonly #agents = new Map<string, AgentStore>();
+  #deletions: EarlierDeletions | undefined;
   #total = { sessions: 0, bytes: 0 };
   /** How far the step has come through the transcripts. */
   #bytesRead = 0;
@@ -59,12 +66,13 @@ class StoreImport {
     const { stateDir, copyDir = writes ? stateDir : tmpdir() } = this.options;
     try {
       if (writes && !isOriginal(stateDir)) throw new Error(NO_IMPORT_INTO_COPY);
-      if (writes && isDatabase(this.store.file)) removeCopies(stateDir);
+      this.#deletions = new EarlierDeletions(stateDir);
       await readStore(this.store, copyDir, (reader) => this.#takeAll(reader));
     } catch (error) {
       this.#report.errors.add(`${this.store.file}: ${messageOf(error)}`);
     } finally {
       for (const { db } of this.#agents.values()) db.close();
+      this.#deletions?.close();
       this.#scratch.close();
     }
     return this.#report;
@@ -93,7 +101,10 @@ class StoreImport {
       const session = toSession(reading, key, value);
       if (!session) return;
       if (session.agentId === (options.onlyAgent ?? session.agentId)) {
+        const twin = this.#scratch.rowAt<Found>(session.key);
         this.#scratch.addRow(session.key, session.updatedAt, session);
+        if (twin && twin.current.sessionId !== session.current.sessionId)
+          onProblem(`${session.key}: OpenClaw has two conversations for it, and the older is left out`);
         this.#total.bytes += bytesOf(session);
       } else this.#report.ofOtherAgents++;
     };
@@ -110,13 +121,18 @@ class StoreImport {
     report.bytes += bytesOf(session);
     this.#progress(() => this.#position());
     const imports = this.#importsOf(session.agentId);
-    const wasDeleted = imports?.wasDeleted(session.key);
-    const standing = wasDeleted ? "kept" : (imports?.standing(session) ?? "new");
+    const asStored = imports?.standing(session) ?? "new";
+    const wasDeleted =
+      imports?.wasDeleted(session.key) || (asStored !== "current" && (await this.#isDeleted(session, reader, imports)));
+    const standing = wasDeleted ? "kept" : asStored;
     report.standing[standing]++;
     report.deleted += wasDeleted ? 1 : 0;
+    if (step !== "import" && !wasDeleted && standing !== "current" && session.lastRoute)
+      this.options.routes?.set(session.key, session.lastRoute);
     if (wasDeleted || step === "inspect" || (step === "import" && standing === "current")) return;
 
-    for (const loss of session.losses) report.warnings.add(`${session.key}: ${loss}`);
+    for (const loss of [...session.losses, ...unusedParts(this.options, session)])
+      report.warnings.add(`${session.key}: ${loss}`);
     const read = this.#readerOf(session, reader);
     if (step === "import" && imports) {
       const isUsed = standing === "kept";
@@ -141,6 +157,15 @@ class StoreImport {
       throw new Error(`has ${events} events in OpenClaw's transcript and ${stored} in the database`);
     if (standing === "changed") throw new Error("has changed since it was imported");
     report.validated++;
+  }
+
+  /** An import notes it for good, since the deletion's own digests expire. */
+  async #isDeleted(session: Found, reader: StoreReader, imports?: Imports): Promise<boolean> {
+    const reason = await this.#deletions?.reasonAgainst(session, reader);
+    if (reason === undefined) return false;
+    this.#report.warnings.add(`${session.key}: OpenClaw's history is left out, since ${reason}`);
+    if (this.step === "import") imports?.noteDeleted(session.key);
+    return true;
   }
 
   #readerOf(session: Found, reader: StoreReader): ReadEvents {

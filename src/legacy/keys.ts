@@ -9,6 +9,9 @@ import type { LegacyRow } from "./row.ts";
 
 const ROOM = /^(?:(?<channel>[^:]+):)?(?<kind>group|channel):(?<id>.+?)(?<thread>:(?:thread|topic):.+)?$/is;
 
+/** What OpenClaw calls the main session under `session.scope: "global"`. */
+const GLOBAL = "global";
+
 export interface Placement {
   agentId: string;
   key: string;
@@ -37,7 +40,7 @@ export function placeKey(
 ): Placement {
   const rest = restOfKey(written.trim());
   const named = normaliseAgentId(agentIdOfKey(written.trim()) ?? owner);
-  if ([DEFAULT_AGENT, foldId(config.session?.mainKey ?? "")].includes(foldId(rest))) {
+  if ([DEFAULT_AGENT, GLOBAL, foldId(config.session?.mainKey ?? "")].includes(foldId(rest))) {
     // OpenClaw used to write `agent:main:main` whatever the agent was called.
     const agentId = named === DEFAULT_AGENT && !agentIds(config).includes(named) ? owner : named;
     return { agentId, key: mainSessionKey(config, agentId) };

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Address } from "../../machines/message.ts";
 import { entriesOf } from "../agent/workspace/disk.ts";
 import { PRIVATE_FILES, SHARED_FILES } from "../agent/workspace/prompt-files.ts";
 import { agentIds } from "../config/agents.ts";
 import { lossInWords } from "../config/losses/loss.ts";
 import { workspaceDir } from "../config/paths.ts";
-import { findLegacyStores } from "./discovery.ts";
+import { BY_NAME, findLegacyStores } from "./discovery.ts";
 import { type ImportOptions, runImportStep } from "./importer.ts";
 import { configLosses, type Installation, unaskedLosses, wasUsedByOpenClaw } from "./losses.ts";
 import type { ImportStep, StoreReport } from "./report.ts";
@@ -51,16 +52,21 @@ function workspacesOf({ config, stateDir }: Installation): Workspace[] {
 export async function takeStep(step: ImportStep, options: Installation & ImportOptions): Promise<Move> {
   const { config, stateDir } = options;
   const { stores: found, ignored } = findLegacyStores(config, stateDir);
-  const stores = await runImportStep(step, found, options);
-  const shared = await importShared(step, options);
+  const routes = new Map<string, Address>();
+  const stores = await runImportStep(step, found, { ...options, routes });
+  const shared = await importShared(step, { ...options, routes });
   const features = [...configLosses(options), ...unaskedLosses(options)];
   return {
     stateDir,
     stores,
     shared,
     workspaces: workspacesOf(options),
-    losses: [...shared.losses, ...features.map((loss) => ({ what: lossInWords(loss), nearest: loss.nearest }))],
-    warnings: [...ignored, ...stores.flatMap(({ warnings }) => warnings.lines()), ...shared.warnings],
+    losses: [
+      ...ignored.map((what) => ({ what, nearest: BY_NAME })),
+      ...shared.losses,
+      ...features.map((loss) => ({ what: lossInWords(loss), nearest: loss.nearest })),
+    ],
+    warnings: [...stores.flatMap(({ warnings }) => warnings.lines()), ...shared.warnings],
     errors: [...stores.flatMap(({ errors }) => errors.lines()), ...shared.errors],
   };
 }

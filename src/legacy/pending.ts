@@ -1,11 +1,12 @@
 import { AgentStore } from "../../storage/agent/store.ts";
+import { removeLeftCopies } from "../../storage/legacy/copy-folder.ts";
 import { Imports } from "../../storage/legacy/imports.ts";
 import type { Reader } from "../decisions/decision.ts";
 import { outboxScope, SHARED_SCOPE } from "../decisions/scope-keys.ts";
 import { messageOf } from "../errors.ts";
 import { NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Log } from "../log.ts";
-import { findLegacyStores, fingerprintOf, type LegacyStore } from "./discovery.ts";
+import { BY_NAME, findLegacyStores, fingerprintOf, type LegacyStore } from "./discovery.ts";
 import type { ImportOptions } from "./importer.ts";
 import { importSummary } from "./report.ts";
 import { runningOpenClaw, stillRunning } from "./running.ts";
@@ -51,8 +52,9 @@ async function importTheRest(options: SharedOptions, log: Log): Promise<void> {
 /** For start-up, under the state directory's lock. A failure is logged, and tried again at the next start. */
 export async function importPending(options: SharedOptions, log: Log): Promise<void> {
   const { config, stateDir } = options;
+  removeLeftCopies(stateDir, { isLocked: true });
   const { stores, ignored } = findLegacyStores(config, stateDir);
-  for (const warning of ignored) log.warn(warning);
+  for (const warning of ignored) log.warn(`${warning}. ${BY_NAME}`);
   const pid = runningOpenClaw(stateDir);
   if (pid !== undefined) log.warn(stillRunning(pid));
   const pending = stores.filter((store) => isPending(store, stateDir));

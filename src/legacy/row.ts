@@ -16,7 +16,7 @@ const oneOf = <const T extends string>(values: readonly T[], convert = fold): z.
   z.preprocess(convert, z.enum(values));
 
 /** A field that is `null` or empty is not set. */
-const withoutBlanks = (value: unknown): unknown =>
+export const withoutBlanks = (value: unknown): unknown =>
   isBlock(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null && item !== "")) : value;
 
 const chatType = oneOf(["direct", "dm", "group", "channel", "room"]).transform((type) =>
@@ -66,6 +66,7 @@ const rowSchema = z
     providerOverride: z.string().trim(),
     modelOverride: z.string().trim(),
     modelOverrideSource: z.string(),
+    modelOverrideFallbackOriginModel: z.string(),
     inputTokens: legacyCount,
     outputTokens: legacyCount,
     totalTokens: legacyCount,

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { entriesOf } from "../agent/workspace/disk.ts";
 
 const lockSchema = z.object({ pid: z.int().positive(), startTime: z.number().optional() });
 
@@ -15,7 +16,7 @@ function isAlive({ pid, startTime }: z.output<typeof lockSchema>): boolean {
 /** The process ID of an OpenClaw gateway that is using the state directory, going by its lock. */
 export function runningOpenClaw(stateDir: string): number | undefined {
   const dir = join(stateDir, "tmp");
-  for (const name of existsSync(dir) ? readdirSync(dir) : []) {
+  for (const { name } of entriesOf(dir)) {
     try {
       const lock = lockSchema.parse(JSON.parse(readFileSync(join(dir, name, "gateway.state.lock"), "utf8")));
       if (isAlive(lock)) return lock.pid;

@@ -60,8 +60,9 @@ function originOf({ registry }: Reading, row: LegacyRow, { room }: Placement, ro
 
 /** Only what a person chose. With another source, it is a fallback that OpenClaw had moved to. */
 function modelOf(row: LegacyRow, losses: string[]): string | undefined {
-  const { providerOverride, modelOverride, modelOverrideSource = "user" } = row;
-  if (modelOverrideSource !== "user" || (!providerOverride && !modelOverride)) return undefined;
+  const { providerOverride, modelOverride, modelOverrideFallbackOriginModel: fellFrom } = row;
+  const source = row.modelOverrideSource ?? (fellFrom === undefined ? "user" : "auto");
+  if (source !== "user" || (!providerOverride && !modelOverride)) return undefined;
   if (providerOverride && modelOverride) return `${providerOverride}/${modelOverride}`;
   if (modelOverride?.includes("/")) return modelOverride;
   losses.push(

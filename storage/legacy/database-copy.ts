@@ -1,9 +1,8 @@
-import { constants, readdirSync, rmSync, statSync } from "node:fs";
-import { copyFile, mkdtemp } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Connection, Sqlite } from "../sqlite.ts";
+import { copyTo, makeCopyFolder, removeCopyFolder } from "./copy-folder.ts";
 
-const COPY_PREFIX = "chartroom-import-";
 const LOG = "-wal";
 const CHECKED_RELEASE = "2026.9.6";
 
@@ -34,12 +33,6 @@ export function databaseFingerprint(file: string): string {
     .join("+");
 }
 
-/** Removes what an import left in `dir` when it was killed. The caller holds that directory's lock. */
-export function removeCopies(dir: string): void {
-  for (const name of readdirSync(dir))
-    if (name.startsWith(COPY_PREFIX)) rmSync(join(dir, name), { recursive: true, force: true });
-}
-
 function checkLayout(db: Connection, { versions, tables }: Layout): void {
   const version = db.pragma("user_version", { simple: true }) as number;
   if (!versions.includes(version)) {
@@ -67,23 +60,22 @@ export async function readCopy<T>(
   { file, layout, dir }: { file: string; layout: Layout; dir: string },
   read: (db: Connection, fingerprint: string) => T | Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(dir, COPY_PREFIX));
+  const folder = makeCopyFolder(dir);
   const copy = join(folder, "copy.sqlite");
   let db: Connection | undefined;
   try {
     const fingerprint = databaseFingerprint(file);
-    await copyFile(file, copy, constants.COPYFILE_FICLONE);
-    if (statSync(file + LOG, { throwIfNoEntry: false }))
-      await copyFile(file + LOG, copy + LOG, constants.COPYFILE_FICLONE);
+    await copyTo(file, copy);
+    if (statSync(file + LOG, { throwIfNoEntry: false })) await copyTo(file + LOG, copy + LOG);
     if (databaseFingerprint(file) !== fingerprint) throw new Error("it changed while it was read. Stop OpenClaw first");
     db = new Sqlite(copy, { readonly: true });
     db.exec("BEGIN");
     checkLayout(db, layout);
     // Its files are open now, so a process that is killed need leave nothing behind. Windows cannot do that.
-    if (process.platform !== "win32") rmSync(folder, { recursive: true });
+    if (process.platform !== "win32") removeCopyFolder(folder);
     return await read(db, fingerprint);
   } finally {
     db?.close();
-    rmSync(folder, { recursive: true, force: true });
+    removeCopyFolder(folder);
   }
 }

@@ -1,4 +1,4 @@
-import { fromJson, type SqlValue } from "../database.ts";
+import { fromJson, fromOptionalJson, type SqlValue } from "../database.ts";
 import { Sqlite, type Statement } from "../sqlite.ts";
 
 const TABLES = `
@@ -25,6 +25,10 @@ export class Scratch {
     const sql = `INSERT INTO rows VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE
                  SET updated_at = excluded.updated_at, row = excluded.row WHERE excluded.updated_at > updated_at`;
     this.#run(sql, key, updatedAt, JSON.stringify(row));
+  }
+
+  rowAt<Row>(key: string): Row | undefined {
+    return fromOptionalJson<Row>(this.#value<string>("SELECT row FROM rows WHERE key = ?", key) ?? null);
   }
 
   countRows(): number {

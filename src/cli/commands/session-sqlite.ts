@@ -1,3 +1,4 @@
+import type { Address } from "../../../machines/message.ts";
 import { tryLockState } from "../../../storage/lock.ts";
 import { resolveUserPath } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
@@ -66,9 +67,10 @@ export async function sessionSqlite(step: ImportStep, options: SessionSqliteOpti
   const writes = step === "import" && (stores.length > 0 || takesShared);
   const lock = writes ? tryLockState(stateDir) : undefined;
   if (writes && !lock) throw new UserError(`A gateway is using ${stateDir}. Stop it before you import.`);
+  const routes = new Map<string, Address>();
   const { reports, shared } = await withProgress(async (progress) => ({
-    reports: await runImportStep(step, stores, { ...installation, onlyAgent, ...progress }),
-    shared: takesShared ? await importShared(step, installation) : undefined,
+    reports: await runImportStep(step, stores, { ...installation, onlyAgent, routes, ...progress }),
+    shared: takesShared ? await importShared(step, { ...installation, routes }) : undefined,
   })).finally(() => lock?.release());
 
   const ok = reports.every(({ errors }) => errors.count === 0) && !shared?.errors.length;

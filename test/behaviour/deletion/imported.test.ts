@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Gateway } from "../../../src/gateway.ts";
 import { OPERATIONS } from "../../../src/operator/operations.ts";
+import { SharedStore } from "../../../storage/shared/store.ts";
 import { DATABASE, imported, MAIN, registry, STORE, withDatabase } from "../../src/legacy/support.ts";
 import { said } from "../../support/openclaw-database.ts";
 import { agentFiles, assistant, T0, user } from "../../support/openclaw.ts";
@@ -56,4 +57,21 @@ it("finds a person's imported turns by the ID that OpenClaw's database has besid
     unreached: ["", "-shm", "-wal"].map((part) => ({ path: join(stateDir, DATABASE + part) })),
   });
   expect(shown()).toEqual(["Is Ada Q here?", "no"]);
+});
+
+it("does not bring back a session or a person that was deleted before its import", async () => {
+  const { config, stateDir, openclaw, step, keys } = withDatabase();
+  const [deleted, hers, other] = [1, 2, 3].map((id) => `agent:main:telegram:group:-${id}`);
+  openclaw.write(deleted, [said(WORD, "77", "Bo")]);
+  openclaw.write(hers, [said(WORD, ADA.id, "Ada Q")]);
+  openclaw.write(other, [said("hello", "77", "Bo")]);
+  const gateway = new Gateway({ config, stateDir, env: {}, channels: registry.all() });
+  await OPERATIONS["people/forget"].run(gateway.operator, { channel: "telegram", senderId: ADA.id, yes: true });
+  await gateway.operator.deleter.delete({ key: deleted }).finally(() => gateway.close());
+  expect(await step("import")).toMatchObject([{ imported: 1, deleted: 2, warnings: { length: 2 } }]);
+
+  const { db } = new SharedStore(stateDir);
+  db.run("DELETE FROM deletion_marks");
+  db.close();
+  expect([await step("import"), keys()]).toMatchObject([[{ deleted: 2 }], [other]]);
 });

@@ -4,10 +4,13 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { migrate } from "../../../src/cli/commands/migrate.ts";
 import { findOpenClaw } from "../../../src/cli/migrate/find.ts";
 import { progressBar } from "../../../src/cli/progress.ts";
+import { loadInstallation } from "../../../src/installation.ts";
+import { takeStep } from "../../../src/legacy/move.ts";
 import { runningOpenClaw } from "../../../src/legacy/running.ts";
 import { tryLockState } from "../../../storage/lock.ts";
 import { directoryWith } from "../config/support.ts";
-import { withDatabase } from "../legacy/support.ts";
+import { CONFIG, job, writeShared } from "../legacy/shared/support.ts";
+import { MAIN, withDatabase } from "../legacy/support.ts";
 
 it("looks where OpenClaw would, unless a directory is named", () => {
   const config = { "openclaw.json": {} };
@@ -55,6 +58,17 @@ it("names a schema that it does not know once, and fails", async () => {
   await migrate({ stateDir, dryRun: true });
   expect(printed).toMatch(/What cannot be imported:\n {2}- \S+openclaw-agent.sqlite: its schema is version 99/);
   expect([printed.match(/version 99/g).length, process.exitCode]).toEqual([1, 1]);
+});
+
+it("predicts a job whose chat only a session that is still to be imported knows", async () => {
+  const { stateDir, openclaw } = withDatabase();
+  writeFileSync(join(stateDir, "openclaw.json"), JSON.stringify(CONFIG));
+  openclaw.write(MAIN, [], { row: { delivery: { context: { channel: "telegram", to: "1" } } } });
+  writeShared(stateDir, { jobs: [job("tea", { delivery: { mode: "announce", accountId: "default" } })] });
+  const options = { ...(await loadInstallation({ stateDirFlag: stateDir, env: {} })), now: 1, onProgress() {} };
+  const { jobLines } = (await takeStep("dry-run", options)).shared;
+  expect(jobLines).toEqual([expect.stringContaining('to telegram "1"')]);
+  expect((await takeStep("import", options)).shared.jobLines).toEqual(jobLines);
 });
 
 it("draws a bar that fits the terminal", () => {

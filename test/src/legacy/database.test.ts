@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { isPending } from "../../../src/legacy/pending.ts";
 import { agentDatabase, said, zstdFrame } from "../../support/openclaw-database.ts";
 import { agentFiles, assistant, chained, header, jsonl, T0, user } from "../../support/openclaw.ts";
-import { DATABASE, legacyState, MAIN, withDatabase } from "./support.ts";
+import { DATABASE, legacyState, MAIN, withDatabase, withProviders } from "./support.ts";
 
 const TOPIC = "agent:main:telegram:group:-10077:topic:42";
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -31,7 +31,7 @@ it("reads what is only in the write-ahead log, and leaves every file as it was",
 
   expect(await state.step("validate")).toMatchObject([{ errors: [`${MAIN}: is not in the database`] }]);
   expect(await state.step("dry-run")).toMatchObject([{ sessions: 1, events: 2, imported: 0 }]);
-  mkdirSync(join(state.stateDir, "chartroom-import-killed"));
+  mkdirSync(join(state.stateDir, `chartroom-import-${2 ** 30}-killed`));
   expect(await state.step("import")).toMatchObject([{ imported: 1, events: 2, errors: [], warnings: [] }]);
   expect(await state.step("import")).toMatchObject([{ imported: 0 }]);
   expect(await state.step("validate")).toMatchObject([{ validated: 1, errors: [] }]);
@@ -96,6 +96,7 @@ it("decompresses a real frame, and names an entry that is damaged", async () => 
 
 it("keeps a room's overrides and last route, and says who said what", async () => {
   const state = withDatabase({
+    ...withProviders("a"),
     channels: { telegram: { botToken: "1:a" } },
     agents: { defaults: { userTimezone: "UTC" } },
   });
@@ -226,4 +227,18 @@ it.each([
   agentDatabase(join(state.stateDir, file)).write(MAIN, [user("hello")]);
   await state.step("import");
   expect(state.shown()).toEqual(["hello"]);
+});
+
+it("replaces a transcript with the copy that a rewind made of it, and repeats none before it", async () => {
+  const { openclaw, step, entries, shown } = withDatabase();
+  openclaw.write(MAIN, [user("yesterday")], { sessionId: "a" });
+  openclaw.write(MAIN, [user("kept"), user("undone")], { sessionId: "b", at: T0 + 9000 });
+  await step("import");
+  openclaw.write(MAIN, [user("kept")], { sessionId: "c", at: T0 + 9000 });
+  openclaw.write(MAIN, [user("instead")], { sessionId: "c", at: T0 + 20_000 });
+  await step("import");
+  expect([entries().map(({ role }) => role), shown()]).toEqual([
+    ["user", "reset", "user", "user"],
+    ["kept", "instead"],
+  ]);
 });

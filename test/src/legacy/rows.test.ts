@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { routeMessage } from "../../../src/routing/route.ts";
 import { T0 } from "../../support/openclaw.ts";
-import { imported, MAIN, registry, STORE } from "./support.ts";
+import { imported, MAIN, registry, STORE, withProviders } from "./support.ts";
 
 const withRow = (row, key = MAIN, raw = {}) => imported({ [STORE]: { [key]: { sessionId: "s1", ...row } } }, raw);
 
@@ -58,6 +58,7 @@ it("prefers deliveryContext, and takes no thread from the older fields of anothe
 
 it.each([
   ["main", {}, { channel: "telegram", peer: { kind: "direct", id: "55" } }, {}],
+  ["global", {}, { channel: "telegram", peer: { kind: "direct", id: "55" } }, {}],
   ["agent:main:main", {}, { channel: "telegram", peer: { kind: "direct", id: "55" } }, { mainKey: "home" }],
   [
     "agent:main:telegram:dm:55",
@@ -90,7 +91,24 @@ it("takes the later of two rows that spell one session", async () => {
     main: { sessionId: "a", updatedAt: 2, inputTokens: 2 },
     [MAIN]: { sessionId: "b", updatedAt: 1, inputTokens: 1 },
   };
-  expect((await imported({ [STORE]: rows })).session().inputTokens).toBe(2);
+  const { session, report } = await imported({ [STORE]: rows });
+  expect([session().inputTokens, report.warnings]).toEqual([2, [expect.stringContaining("the older is left out")]]);
+});
+
+it.each([
+  ["agent:main:telegram:work:direct:55", {}, 'set dmScope to "per-account-channel-peer"'],
+  ["agent:main:main:thread:55:7", {}, "A thread in a direct chat has no session of its own"],
+  ["agent:main:telegram:work:direct:55", { dmScope: "per-account-channel-peer" }, undefined],
+])("says if the next message does not go to %s, under %j", async (key, session, way) => {
+  const origin = { provider: "telegram", from: "telegram:55", accountId: "work" };
+  const { report } = await withRow({ origin }, key, { session });
+  expect(report.warnings).toEqual(way ? [expect.stringMatching(`goes to ${MAIN}, .*${way}`)] : []);
+});
+
+it("leaves out a fallback that has no source, and says of a chosen model that it cannot be used", async () => {
+  const row = { providerOverride: "acme", modelOverride: "m1" };
+  expect((await withRow({ ...row, modelOverrideFallbackOriginModel: "m0" })).session().overrides).toEqual({});
+  expect((await withRow(row)).report.warnings).toEqual([expect.stringContaining("answers in place of acme/m1")]);
 });
 
 it.each([
@@ -105,7 +123,7 @@ it.each([
   ],
   [{ providerOverride: "acme", modelOverride: "spare", modelOverrideSource: "auto" }, {}],
 ])("takes a person's choice of model and thinking from %j", async (row, overrides) => {
-  const state = await withRow(row, MAIN);
+  const state = await withRow(row, MAIN, withProviders("hub", "acme"));
   expect(state.session().overrides).toEqual(overrides);
   expect(state.report.warnings).toEqual([]);
 });

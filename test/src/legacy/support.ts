@@ -17,6 +17,12 @@ export const MAIN = "agent:main:main";
 
 export const registry = new ChannelRegistry(BUILT_IN_CHANNELS);
 
+/** A config in which any model of these providers can be chosen. */
+export function withProviders(...ids) {
+  const provider = { baseUrl: "http://127.0.0.1:1/v1", api: "openai-completions", apiKey: "key" };
+  return { models: { providers: Object.fromEntries(ids.map((id) => [id, provider])) } };
+}
+
 /** An OpenClaw state directory with these files. */
 export function legacyState(files, raw = {}) {
   const stateDir = directoryWith(files);
@@ -37,7 +43,7 @@ export function legacyState(files, raw = {}) {
     using,
     found: () => findLegacyStores(config, stateDir),
     async step(step) {
-      const options = { config, registry, stateDir, onProgress: (message) => progress.push(message) };
+      const options = { config, registry, stateDir, env: {}, onProgress: (message) => progress.push(message) };
       return JSON.parse(JSON.stringify(await runImportStep(step, state.found().stores, options)));
     },
     session: (key = MAIN) => using(key, ({ sessions }) => sessions.get(key)),
