@@ -58,8 +58,7 @@ function configuredSecret({ config, env }: Loaded, kind: "token" | "password"): 
   const variable = env[VARIABLES[kind]]?.trim();
   if (!variable) return undefined;
   // Nothing expands `${NAME}` in a variable's value, and the bare reference would be easy to guess.
-  const { certainty = "possible" } = findMiswritten(variable, true) ?? {};
-  return substitute(variable, {}).missing.length > 0 || certainty !== "possible" ? "" : variable;
+  return substitute(variable, {}).missing.length > 0 || findMiswritten(variable, true)?.isPlain ? "" : variable;
 }
 
 function authOf(loaded: Loaded, ownToken: () => string): ListenerAuth {

@@ -2,16 +2,18 @@
 
 export interface Miswritten {
   cause: string;
-  /** `stated` says that it is a variable, `likely` can hardly be anything else, and `possible` may be plain text. */
-  certainty: "stated" | "likely" | "possible";
+  /** It says that it is a variable, as `${env.NAME}` does. */
+  isStated: boolean;
+  /** It is the whole text, and nobody would choose it as a password. */
+  isPlain: boolean;
 }
 
 const NAME = String.raw`(?<name>[A-Za-z_]\w*)`;
 const NAMESPACE = String.raw`(?:(?:process\.)?env|ENV|secrets|vars)[.:]`;
 const CAPITALS = String.raw`(?<name>[A-Z][A-Z0-9_]+)`;
 
-/** The first that matches counts. */
-const FORMS: readonly [RegExp, Miswritten["certainty"]][] = [
+/** The first that matches counts. A `possible` one is common in random passwords. */
+const FORMS: readonly [RegExp, "stated" | "likely" | "possible"][] = [
   [new RegExp(String.raw`(?:\$?\{\{?\s*|\$)${NAMESPACE}${NAME}(?:\s*\}\}?)?`), "stated"],
   [new RegExp(String.raw`^(?:secretref-env|__env__):${NAME}$`), "stated"],
   [new RegExp(String.raw`\$\{${NAME}(?<fallback>(?::[-=?+]?|[-=?+]|\s*\|\|)[^}]*)\}`), "likely"],
@@ -22,26 +24,27 @@ const FORMS: readonly [RegExp, Miswritten["certainty"]][] = [
   [new RegExp(String.raw`^%${CAPITALS}%$`), "possible"],
 ];
 
-/** A name that a random password is unlikely to hold. */
-export const isVariableLike = (name: string): boolean =>
-  /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[A-Z]*(?:TOKEN|KEY|SECRET|PASSWORD)$/.test(name);
+/** Without names such as `SECRET` and `UPER_SECRET`, of which people make passwords. */
+const namesCredential = (name: string): boolean =>
+  /(?:^|_)TOKEN$|_(?:KEY|PASSWORD)$|(?:HOOKS?|CLIENT|SIGNING|CHANNEL|GATEWAY)_SECRET$/i.test(name);
 
 /** The first such reference in a text. Of a secret, the cause quotes only what cannot be part of its value. */
 export function findMiswritten(template: string, isSecret = false): Miswritten | undefined {
-  const text = template.replace(/\$\$\{[^}]*\}|\$\{[A-Z_][A-Z0-9_]*\}/g, "\0");
-  for (const [pattern, usual] of FORMS) {
+  const text = template.trim().replace(/\$\$\{[^}]*\}|\$\{[A-Z_][A-Z0-9_]*\}/g, "\0");
+  for (const [pattern, certainty] of FORMS) {
     const match = pattern.exec(text);
     if (!match) continue;
     const { name = "", fallback } = match.groups ?? {};
-    const isWord = /(?:^|\s)$/.test(text.slice(0, match.index)) && text.endsWith(match[0]);
-    const certainty = usual === "possible" && isWord && isVariableLike(name) ? "likely" : usual;
-    // Random passwords have dollar signs and capitals in them.
-    if (isSecret && certainty === "possible" && !isWord) continue;
-    const shown = isSecret && certainty !== "stated" && !isVariableLike(name.toUpperCase()) ? "NAME" : name;
-    const written = match[0].replace(fallback ?? "\0", ":-…").replace(name, () => (shown === name ? name : "…"));
-    const right = `\${${shown.toUpperCase().replace(/\W/g, "_")}}`;
+    const isWhole = text.replace(/^Bearer\s+/i, "") === match[0];
+    if (isSecret && certainty === "possible" && !isWhole) continue;
+    const isStated = certainty === "stated";
+    const isPlain = isWhole && (isStated || namesCredential(name));
+    if (isSecret && !isPlain)
+      return { cause: "it may be meant as a variable (one is written ${NAME}, in capitals)", isStated, isPlain };
+    const written = match[0].replace(fallback ?? "\0", ":-…");
+    const right = `\${${name.toUpperCase().replace(/\W/g, "_")}}`;
     const rule = fallback ? ", and put a default in env.vars" : /[a-z]/.test(name) ? ", in capitals" : "";
-    return { cause: `${written} is not how a variable is written (write ${right}${rule})`, certainty };
+    return { cause: `${written} is not how a variable is written (write ${right}${rule})`, isStated, isPlain };
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import type { Environment } from "../../channels/contract.ts";
 import { INEXACT_NUMBER } from "../../channels/fields.ts";
 import type { Finding, Findings, Unresolved } from "./findings.ts";
 import { type Block, formatPath, isBlock, type KeyPath } from "./key-path.ts";
-import { findMiswritten, isVariableLike } from "./miswritten.ts";
+import { findMiswritten, type Miswritten } from "./miswritten.ts";
 import { nearMiss } from "./near-miss.ts";
 import { elementOf, isLenient, isSecret, type Keys, keysOf, type Schema, takesText } from "./schema-shapes.ts";
 import { SecretSources } from "./secrets/sources.ts";
@@ -19,8 +19,12 @@ const DENY_LISTS = new Set<unknown>(["deny", "ask", "denyFrom", "exclude"]);
 /** Text for a person, a model or another program, where `$HOME` or `{{name}}` may be meant as it is. */
 const FREE_TEXT = /(?:^|\.)(?:\w*[pP]rompt|responsePrefix|name|realname|mentionPatterns|args|options)(?:$|[.[])/;
 
-/** A variable of an MCP server's, which may be a template or a shell's text as well as a credential. */
-const isForServer = (path: KeyPath): boolean => path[0] === "mcp" && path[3] === "env";
+/** They are nearly always set, and hold no credential. */
+const SHELL_VARIABLES = new Set(["HOME", "USER", "PATH", "PWD", "SHELL", "TERM", "LANG"]);
+
+/** A credential for a server that may take any value, or none. */
+const mayGoUnchecked = ([section, id]: KeyPath): boolean =>
+  section === "channels" ? id === "irc" : section === "mcp" || section === "models" || section === "tools";
 
 const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 
@@ -118,15 +122,22 @@ export class Reader {
   }
 
   #text(template: string, path: KeyPath, secret: boolean): string {
+    // OpenClaw's short form.
     const short = secret ? /^\$([A-Z][A-Z0-9_]*)$/.exec(template.trim())?.[1] : undefined;
-    // A password may look like OpenClaw's short form, and so may a variable that an MCP server is to be given.
-    const isShort = short !== undefined && (own(this.env, short) || (isVariableLike(short) && !isForServer(path)));
+    const isShort = short !== undefined && !SHELL_VARIABLES.has(short) && own(this.env, short);
     const { text, used, missing } = substitute(isShort ? `\${${short}}` : template, this.env);
     if (missing.length === 0) {
-      if (!isShort && this.#isSpoilt(template, path, secret)) return "";
+      const isSensitive = secret || isProxyLogin(path.at(-1), text);
+      const found = isShort ? undefined : findMiswritten(template, isSensitive || path[0] === "env");
+      if (found && secret) return this.#doubtedCredential(text, used, path, found);
+      if (found && (found.isStated || !FREE_TEXT.test(formatPath(path)))) {
+        this.#note(path, { cause: found.cause, isMiswritten: true });
+        const effect = DENY_LISTS.has(path.at(-2)) ? "this entry denies nothing" : "it is taken as plain text";
+        this.findings.doubts.push({ path, message: `${found.cause}, so ${effect}` });
+      }
       if (secret && used.some((value) => /^\$\{.+\}$/.test(value)))
         this.findings.doubts.push({ path, message: "its variable holds another reference, which is not filled in" });
-      return secret || isProxyLogin(path.at(-1), text) ? this.#credential(text, used) : text;
+      return isSensitive ? this.#credential(text, used) : text;
     }
     const cause = `the variable ${missing.join(" and ")} is not set`;
     if (secret) return this.#unavailable(path, { cause });
@@ -136,21 +147,15 @@ export class Reader {
     return text;
   }
 
-  /** Reports a reference in another program's syntax. A credential that has one would be easy to guess. */
-  #isSpoilt(template: string, path: KeyPath, secret: boolean): boolean {
-    const key = formatPath(path);
-    const found = findMiswritten(template, secret || path[0] === "env" || isProxyLogin(path.at(-1), template));
-    if (!found) return false;
-    const { cause, certainty } = found;
-    if (secret && certainty !== "possible" && !isForServer(path)) {
-      this.#unavailable(path, { cause });
-      return true;
-    }
-    if (!secret && certainty !== "stated" && FREE_TEXT.test(key)) return false;
-    if (!secret) this.#note(path, { cause, isMiswritten: true });
-    const effect = DENY_LISTS.has(path.at(-2)) ? "this entry denies nothing" : "it is taken as plain text";
-    this.findings.doubts.push({ path, message: `${cause}, so ${effect}` });
-    return false;
+  /** What can have worked as written is kept. The rest would be refused by its platform, or be easy to guess. */
+  #doubtedCredential(text: string, used: string[], path: KeyPath, found: Miswritten): string {
+    const unset = /^\$(\w+)$/.exec(text.trim())?.[1];
+    const cause = found.isPlain && unset ? `the variable ${unset} is not set` : found.cause;
+    if (found.isPlain && !mayGoUnchecked(path)) return this.#unavailable(path, { cause });
+    const advice = found.isPlain ? "" : ". If it is the value itself, keep it in a variable and refer to that.";
+    this.findings.doubts.push({ path, message: `${cause}, so it is taken as plain text${advice}` });
+    // Masking it would blank out the warning.
+    return found.isPlain && cause.includes(text) ? text : this.#credential(text, used);
   }
 
   #reference(schema: Schema, { source, provider, id }: Block, path: KeyPath): string {

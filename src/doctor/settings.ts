@@ -29,7 +29,7 @@ const ADVICE: readonly [RegExp, Advice][] = [
     /credential is unavailable|chartroom migrate|CHARTROOM_KEY_/,
     { check: "credentials", fix: "Supply the secret, or correct the reference." },
   ],
-  [/is not how a variable is written/, { fix: "Correct the reference." }],
+  [/is not how a variable is written|may be meant as a variable/, { fix: "Correct the reference." }],
   [/share one context/, { check: "access" }],
   [
     /every direct message is refused/,

@@ -87,14 +87,17 @@ it.each([...MISWRITTEN, "$MY_HOST", "${MY_HOST"])("blames the syntax of %s, and 
   expect(warnings.filter((warning) => warning.includes(BLAME))).toHaveLength(2);
 });
 
-it.each(MISWRITTEN)("never takes %s for a token", (token) => {
-  const hooks = { enabled: true, token };
-  const parsed = parse({ gateway: { auth: { token } }, hooks });
-  expect(listenerProblem(parsed)).toContain(BLAME);
-  expect(parsed.config.hooks).toBeUndefined();
-  expect(parsed.warnings.join()).not.toContain("hunter2");
-  expect(listenerProblem(parse({}, { CHARTROOM_GATEWAY_TOKEN: token }))).toContain("cannot serve");
-});
+it.each(MISWRITTEN.map((form) => form.replace("HOST", "TOKEN").replace("host", "token")))(
+  "never takes %s for a token",
+  (token) => {
+    const hooks = { enabled: true, token };
+    const parsed = parse({ gateway: { auth: { token } }, hooks });
+    expect(listenerProblem(parsed)).toContain(BLAME.replace("HOST", "TOKEN"));
+    expect(parsed.config.hooks).toBeUndefined();
+    expect(parsed.warnings.join()).not.toContain("hunter2");
+    expect(listenerProblem(parse({}, { CHARTROOM_GATEWAY_TOKEN: token }))).toContain("cannot serve");
+  },
+);
 
 it("reads $NAME as a credential's variable, as OpenClaw does", () => {
   const raw = { gateway: { auth: { token: "$MY_TOKEN" } } };
@@ -116,4 +119,28 @@ it("keeps passwords, templates and shell text that only look like references", (
     expect.stringMatching(/^hooks.token: .*plain text/),
   ]);
   expect(warnings.join()).not.toContain("ECRET42");
+});
+
+it.each(["$ECRET1", "$SECRET", "$UPER_SECRET", "$HOME", "a{{b}}", "{{my_dog}}", "x${my_token}", "${horse-staple}"])(
+  "keeps the password %s, and warns without showing it",
+  (password) => {
+    const raw = {
+      gateway: { auth: { password } },
+      hooks: { enabled: true, token: password },
+      channels: { irc: { password }, telegram: { webhookSecret: password } },
+    };
+    const { config, warnings, secrets } = parse(raw, { HOME: "/home/a" });
+    expect(config).toMatchObject(raw);
+    expect(secrets).toContain(password);
+    const doubts = warnings.filter((warning) => warning.includes("plain text"));
+    expect(doubts).toHaveLength(4);
+    expect(doubts.join()).not.toMatch(/ECRET|HOME|\{b|dog|my_token|horse/);
+    expect(listenerProblem(parse({}, { CHARTROOM_GATEWAY_PASSWORD: password }))).toBeUndefined();
+  },
+);
+
+it.each(["${env.LOCAL_KEY}", "$LOCAL_KEY"])("still sends %s to a server that may want no key", (apiKey) => {
+  const { config, warnings } = parse({ models: { providers: { local: { apiKey } } } });
+  expect(config.models.providers.local.apiKey).toBe(apiKey);
+  expect(warnings).toEqual([expect.stringMatching(/LOCAL_KEY.*plain text/)]);
 });
