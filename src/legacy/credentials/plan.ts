@@ -23,7 +23,8 @@ export interface CredentialReport {
 
 const quoted = JSON.stringify;
 const keyOf = (provider: string): string => formatPath(["models", "providers", provider, "apiKey"]);
-const inPlaceOf = (other: string): string => `As in OpenClaw, it is used in place of ${other}.`;
+const outrankedBy = (variable: string): string =>
+  `The variable ${variable} holds another value, which is used. Remove it to use this one, as OpenClaw did.`;
 const SECOND_PROVIDER =
   "To use it too, add a provider of another name with it as apiKey, and choose that provider's model";
 
@@ -134,14 +135,14 @@ export class Plan {
     const inUse = findKey(id ?? provider, own(config.models?.providers, id ?? provider) ?? {}, env);
     const other = inUse.apiKey !== undefined && inUse.keySource !== variable ? inUse.keySource : undefined;
     const isInConfig = other?.startsWith("models.") === true;
-    // One agent's key must not take the place of the key that the others use.
+    // One agent's key must not stand in for the key that the others use.
     const first = this.#inOrder(provider, profiles).find((one) => !isInConfig && !(other && this.#isAnothers(one)));
     const keyIn = (profile?: Profile): string | undefined =>
       profile && "key" in profile.content ? profile.content.key : undefined;
 
     if (first) {
       const notes = [
-        other && keyIn(first) !== inUse.apiKey && inPlaceOf(other),
+        other && keyIn(first) !== inUse.apiKey && outrankedBy(other),
         this.#isAnothers(first) && "Every agent can use it here.",
         id === undefined && `It is of no use until models.providers has ${quoted(provider)}, with a baseUrl.`,
       ];
@@ -171,7 +172,7 @@ export class Plan {
     if (isPersonal) this.#leave(what, "It is one person's own account, and here everyone uses the gateway's keys.");
     else if (this.loaded.storeNames.includes(name) && value !== "") {
       const differs = (own(this.loaded.env, name) || value) !== value;
-      this.#take(what, storeVariable(name), value, differs ? inPlaceOf(`the variable ${name}`) : undefined);
+      this.#take(what, storeVariable(name), value, differs ? outrankedBy(name) : undefined);
     } else if (!this.#usedSecrets.has(name))
       this.#leave(what, "No setting that Chartroom reads refers to it.", "unused");
   }

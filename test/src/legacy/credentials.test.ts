@@ -143,11 +143,22 @@ it("takes OpenClaw's first choice, and says what is left", async () => {
     OPENCLAW_GATEWAY_TOKEN: "left",
   });
   found.copy();
-  expect(["openai", "groq", "mistral"].map((id) => keyOf(id, env))).toEqual(["first", "everyone's", "only"]);
-  const loaded = load(dir, env);
-  expect(outrankedKeyWarnings(loaded.config, loaded.env)).toEqual([
-    expect.stringMatching(/^OPENAI_API_KEY is not used/),
-  ]);
+  expect(["openai", "groq", "mistral"].map((id) => keyOf(id, env))).toEqual(["old", "everyone's", "only"]);
+  expect(found.credentials[0].note).toMatch(/OPENAI_API_KEY holds another value, which is used/);
+  expect(keyOf("openai")).toBe("first");
+});
+
+it("lets a key that is set later replace a copied one, or says why it does not", async () => {
+  const { dir, find, keyOf } = state({
+    config: { gateway: { auth: { token: stored("GATE") } }, models: { providers: { groq: { apiKey: "groq:a" } } } },
+    profiles: { "openai:a": key("openai", "leaked"), "groq:a": key("groq", "leaked") },
+    secrets: [["GATE", "leaked"]],
+  });
+  (await find()).copy();
+  writeFileSync(join(dir, ".env"), "OPENAI_API_KEY=new\nGATE=new\nGROQ_API_KEY=new\n");
+  const { config, env } = load(dir);
+  expect([keyOf("openai"), config.gateway.auth.token]).toEqual(["new", "new"]);
+  expect(outrankedKeyWarnings(config, env)).toEqual([expect.stringMatching(/^GROQ_API_KEY is not used/)]);
 });
 
 it("reads the older files, and names each one that it cannot read", async () => {
