@@ -6,7 +6,7 @@ import type { Clock } from "./clock.ts";
 import { ConfigError } from "./config/findings.ts";
 import { type ListenerSettings, listenerSettings } from "./config/listener.ts";
 import { type LoadedConfig, loadConfig, type LoadOptions } from "./config/load.ts";
-import { changesNeedingRestart, ConfigWatch } from "./config/watch.ts";
+import { changesNeedingRestart, ConfigWatch, refuseLostFiles } from "./config/watch.ts";
 import { UserError } from "./errors.ts";
 import { Gateway, type GatewayOptions } from "./gateway.ts";
 import { hostFor } from "./hosts.ts";
@@ -144,7 +144,9 @@ export class Service {
     if (source.raw === undefined && file !== undefined && !existsSync(file))
       throw new ConfigError([`${file}: does not exist any more`]);
     const { registry, tools } = this.installation;
-    return loadConfig({ ...source, channels: registry, pluginTools: tools.map(({ name }) => name) });
+    const loaded = loadConfig({ ...source, channels: registry, pluginTools: tools.map(({ name }) => name) });
+    refuseLostFiles(this.#loaded, loaded);
+    return loaded;
   }
 
   #apply(loaded: LoadedConfig): void {

@@ -21,7 +21,7 @@ import { Reader } from "./reader.ts";
 import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
 import { secretsSchema } from "./secrets/schema.ts";
-import { SecretSources } from "./secrets/sources.ts";
+import { type SecretFiles, SecretSources } from "./secrets/sources.ts";
 import { fillProfileKeys, standInForGatewaySecret } from "./secrets/stored-keys.ts";
 import { applyStandIns } from "./stand-ins.ts";
 import { CRON_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
@@ -54,6 +54,8 @@ export interface ParsedConfig extends Lacking {
   unresolved: Record<string, string>;
   /** The entries of OpenClaw's secret store that it refers to. */
   storeNames: string[];
+  /** The files that its references lead to. */
+  referredFiles: SecretFiles;
 }
 
 const fileSchema = coreSchema.extend({ broadcast: broadcastSchema.optional(), channels: z.object({}).optional() });
@@ -164,5 +166,6 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
     secrets: [...secrets].sort((a, b) => b.length - a.length),
     unresolved: Object.fromEntries([...findings.unresolved].map(([key, { cause }]) => [key, cause])),
     storeNames: [...reader.sources.storeNames],
+    referredFiles: reader.sources.files,
   };
 }

@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { PROXY_VARIABLES } from "../../channels/shared/proxy/rules.ts";
 import { messageOf } from "../errors.ts";
+import { ConfigError } from "./findings.ts";
 import { valueAt } from "./key-path.ts";
 import type { ParsedConfig } from "./parse.ts";
 
@@ -55,6 +56,12 @@ export class ConfigWatch {
       this.#readIn(2 * POLL_MS);
     }
   }
+}
+
+/** A secret file that is being rewritten is missing, empty or torn for a while, and that revokes nothing. */
+export function refuseLostFiles(before: ParsedConfig, now: ParsedConfig): void {
+  const lost = [...now.referredFiles.unread].filter(([file]) => before.referredFiles.read.has(file));
+  if (lost.length > 0) throw new ConfigError(lost.map(([, why]) => why));
 }
 
 const VARIABLES = ["CHARTROOM_GATEWAY_PORT", "CHARTROOM_GATEWAY_TOKEN", "CHARTROOM_GATEWAY_PASSWORD"];

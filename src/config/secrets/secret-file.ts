@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { UserError } from "../../errors.ts";
 import { shellWord } from "../../shell-word.ts";
-import { isBlock, valueAt } from "../key-path.ts";
+import { type Block, isBlock, valueAt } from "../key-path.ts";
 import { decodeText } from "../text-file.ts";
 import type { SecretProvider } from "./schema.ts";
 
@@ -32,7 +32,7 @@ function readPrivate(file: string, maxBytes: number): string {
   throw new UserError(`${file} ${flaw ?? "is not UTF-8 text"}`);
 }
 
-function parseObject(file: string, text: string): unknown {
+function parseObject(file: string, text: string): Block {
   try {
     const parsed: unknown = JSON.parse(text);
     if (isBlock(parsed)) return parsed;
@@ -42,14 +42,20 @@ function parseObject(file: string, text: string): unknown {
   throw new UserError(`${file} is not a JSON object (if it holds only the secret, set its mode to "singleValue")`);
 }
 
-/** What `id` names in a provider's file. Throws a `UserError` that holds none of the file's content. */
-export function readSecret(file: string, { mode, maxBytes = MAX_BYTES }: SecretProvider, id: string): unknown {
+// The errors of both hold none of the file's content.
+
+export function readSecretFile(file: string, { mode, maxBytes = MAX_BYTES }: SecretProvider): string | Block {
   const text = readPrivate(file, maxBytes);
-  if (mode === "singleValue") {
+  if (text.trim() === "") throw new UserError(`${file} is empty`);
+  return mode === "singleValue" ? text.replace(/\r?\n$/, "") : parseObject(file, text);
+}
+
+/** What `id` names in a file's content. */
+export function secretIn(file: string, root: string | Block, id: string): unknown {
+  if (typeof root === "string") {
     if (id !== "value") throw new UserError(`${file} holds a single value, and the id for that is "value"`);
-    return text.replace(/\r?\n$/, "");
+    return root;
   }
-  const root = parseObject(file, text);
   if (!id.startsWith("/")) throw new UserError(`the id is not a JSON pointer into ${file}, such as "/openai/apiKey"`);
   const steps = id.split("/").map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
   const value = valueAt(root, steps.slice(1));

@@ -7,6 +7,7 @@ import { ChannelRegistry } from "../../../channels/registry.ts";
 import { listenerProblem, listenerSettings } from "../../../src/config/listener.ts";
 import { loadConfig } from "../../../src/config/load.ts";
 import { secretFiles } from "../../../src/config/secrets/files.ts";
+import { refuseLostFiles } from "../../../src/config/watch.ts";
 import { directoryWith, parse } from "./support.ts";
 
 const channels = new ChannelRegistry(BUILT_IN_CHANNELS);
@@ -60,6 +61,15 @@ describe("a reference to a file", () => {
     );
   });
 
+  it("refuses a reload while the file is rewritten, but not one that takes a secret out of it", () => {
+    const { file, load } = home({ a: "hunter2" }, asToken(inFile("/a")));
+    const before = load();
+    const reloadWith = (text) => () => (writeFileSync(file, text), refuseLostFiles(before, load()));
+    expect(reloadWith("")).toThrow("is empty");
+    expect(reloadWith('{"a": "hun')).toThrow("not a JSON object");
+    expect(reloadWith("{}")).not.toThrow();
+  });
+
   const replaced = (make) => (file) => (rmSync(file), make(file));
   it.each([
     ["does not exist", { spoil: rmSync }],
@@ -106,6 +116,15 @@ describe("a secret that only OpenClaw can reach", () => {
       expect(listenerSettings(parse({ gateway: { auth } }, { GATE: "set" })).auth.secret).toBe("set");
     },
   );
+
+  it("shows no command that holds a secret", () => {
+    const vault = { source: "exec", command: "/bin/bw", args: ["get", "--session", "hunter2"] };
+    const { warnings } = parse({
+      secrets: { providers: { vault } },
+      ...asToken({ source: "exec", provider: "vault", id: "a" }),
+    });
+    expect(warnings).toEqual([expect.stringContaining("look it up where secrets.providers.vault points")]);
+  });
 
   it("comes with a command that works, and a variable for its result", () => {
     const vault = { source: "exec", command: "/bin/sh", args: ["-c", 'cat; echo " $0"', "it's ${PIN}"] };
