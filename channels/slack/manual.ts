@@ -16,6 +16,7 @@ export const manual: Manual = {
     slashCommand: ["The slash command whose text is a message or a chat command"],
     "slashCommand.enabled": ["Takes it", "`true`"],
     "slashCommand.name": ["Its name in the app's manifest", "`chartroom` or `openclaw`"],
+    requireMention: ["For a channel whose entry does not set it", "`true`"],
     typingReaction: ["An emoji that stays on a message while it is being answered", "none"],
     channels: {
       meaning: 'Channels by ID or `"*"`, in the place of `groups`, with `users` for `allowFrom`',

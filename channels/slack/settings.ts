@@ -15,6 +15,7 @@ export const slackSettings = z
     proxy,
     thread: z.object({ initialHistoryLimit: count }).partial(),
     slashCommand: lenient(z.object({ enabled: lenient(z.boolean()), name: lenient(z.string()) }).partial()),
+    requireMention: lenient(z.boolean()),
     typingReaction: lenient(z.string()),
   })
   .partial();

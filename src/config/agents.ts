@@ -26,7 +26,7 @@ export function agentIds(config: Config): string[] {
 
 /** The ID that a name stands for. A name that would only become another agent's ID stays as it is, and matches none. */
 export function agentIdFor({ garbledNames }: Pick<Config, "garbledNames">, name: string): string {
-  const declared = isGarbled(name) ? nameAmong(garbledNames?.agents, name) : name;
+  const declared = name !== "" && isGarbled(name) ? nameAmong(garbledNames?.agents, name) : name;
   return declared === undefined ? name : normaliseAgentId(declared);
 }
 

@@ -73,7 +73,7 @@ function checkAgents(config: Config, named: readonly Named[], findings: Findings
         path,
         `there is no agent ${quoted(name)}, so it has no heartbeat. Name one of ${known.join(", ")}.`,
       );
-    else if (agentIdFor(config, name) !== id && [...known, DEFAULT_AGENT].includes(id))
+    else if ((name === "" || agentIdFor(config, name) !== id) && [...known, DEFAULT_AGENT].includes(id))
       findings.warn(path, misread("agent", name, id, known));
   }
 }

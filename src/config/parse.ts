@@ -24,6 +24,7 @@ import { secretsSchema } from "./secrets/schema.ts";
 import { type SecretFiles, SecretSources } from "./secrets/sources.ts";
 import { fillProfileKeys, standInForGatewaySecret } from "./secrets/stored-keys.ts";
 import { applyStandIns } from "./stand-ins.ts";
+import { followSystemAgent } from "./system-agent.ts";
 import { CRON_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
@@ -95,6 +96,7 @@ function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config
   }
   references.topics(config.channels);
   checkNames(config, written, draft, reader);
+  followSystemAgent(config, draft, reader.findings);
   const accounts = (): Account[] => enabledAccounts(config, options.channels, reader.env);
   const hooks = readTurnWebhooks(draft.root.hooks, { config, accounts }, reader);
   return hooks ? { ...config, hooks } : config;

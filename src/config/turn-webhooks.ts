@@ -24,7 +24,7 @@ export function basePath({ path = "/hooks" }: TurnWebhookConfig): string {
 }
 
 export const agentNamed = (config: Config, name: string): string | undefined =>
-  agentIds(config).find((id) => id === agentIdFor(config, name));
+  agentIds(config).find((id) => name !== "" && id === agentIdFor(config, name));
 
 export const keyPrefixes = ({ allowedSessionKeyPrefixes = [] }: TurnWebhookConfig): string[] =>
   allowedSessionKeyPrefixes.map((prefix) => prefix.trim().toLowerCase()).filter((prefix) => prefix !== "");

@@ -10,7 +10,7 @@ export const PROVIDER_PLUGINS = `alibaba amazon-bedrock anthropic apple-fm cereb
 
 const BOOKKEEPING = `meta wizard update telemetry security.audit auth.cooldowns bindings.*.comment cron.store cron.runLog
   agents.ownership talk.agentId models.catalogRefresh models.providers.*.models.*.metadataSource plugins.installs
-  plugins.bundledDiscovery ${under("@agent", "description agentDir systemAgent authInheritance sessionStore")}
+  plugins.bundledDiscovery ${under("@agent", "description agentDir authInheritance sessionStore")}
   ${under("@agent", "skipBootstrap skipOptionalBootstrapFiles repoRoot")}
   ${under("@channel", "slug name applicationId webhookUrl")}
   ${words(`${PROVIDER_PLUGINS} document-extract`)
@@ -61,7 +61,7 @@ const DEFAULTS = `@channel.actions.sendMessage
 export const HARMLESS = [BOOKKEEPING, COSMETIC, TUNING, DEFAULTS].join(" ");
 
 /** The keys that no schema has, but that are enforced all the same, or have a warning elsewhere. */
-export const READ_ELSEWHERE = `plugins.allow plugins.deny web.enabled
+export const READ_ELSEWHERE = `plugins.allow plugins.deny web.enabled @agent.systemAgent
   ${inSearch("enabled")} plugins.entries.memory-core.enabled
   secrets.defaults ${under("secrets.providers.*", "source path mode maxBytes command args")}
   ${under("tools.media.models.*", "command args")} ${under("tools.media.audio.models.*", "command args")}`;

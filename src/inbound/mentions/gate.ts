@@ -37,8 +37,13 @@ export function activationOf(
 ): { value: "mention" | "always"; key?: string } {
   if (message.peer.kind === "direct") return { value: "always" };
   if (override !== undefined) return { value: override };
-  const room = new Room(new Account(config, message.channel, message.accountId), message);
-  const { value = !(traits.listedRoomsAlwaysOn && room.listedById), key } = room.get("requireMention");
+  const account = new Account(config, message.channel, message.accountId);
+  const room = new Room(account, message);
+  const inRoom = room.get("requireMention");
+  // Only Slack's settings have this key.
+  const inAccount = account.get("requireMention");
+  const { value = !(traits.listedRoomsAlwaysOn && room.listedById), key } =
+    inRoom.value === undefined && typeof inAccount.value === "boolean" ? inAccount : inRoom;
   return { value: value ? "mention" : "always", key };
 }
 

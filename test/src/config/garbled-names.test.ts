@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { accountIdFor } from "../../../src/config/accounts.ts";
+import { defaultAgentId } from "../../../src/config/agents.ts";
 import { agentNamed } from "../../../src/config/turn-webhooks.ts";
 import { findLegacyStores } from "../../../src/legacy/discovery.ts";
 import { chosenAgent } from "../../../src/operator/sessions.ts";
@@ -60,4 +61,16 @@ it.each(["ｗｏｒｋ", "**", "constructor"])("never takes the account %j for t
 it("does not import a copy of an agent's folder into that agent", () => {
   const dir = directoryWith({ "agents/main - 副本/sessions/sessions.json": {} });
   expect(findLegacyStores(parse({}).config, dir)).toEqual({ stores: [], ignored: [expect.stringContaining("副本")] });
+});
+
+it("takes a command's empty agent for main", () => {
+  expect(chosenAgent(parse({ agents: { entries } }).config, "")).toBe("main");
+});
+
+it("makes OpenClaw's system agent the default, unless that would move a workspace", () => {
+  const defaults = { systemAgent: { agentId: "Work" } };
+  const placed = parse({ agents: { defaults, entries: { main: { workspace: "a" }, work: { workspace: "b" } } } });
+  expect([defaultAgentId(placed.config), placed.warnings]).toEqual(["work", []]);
+  const { config, warnings } = parse({ agents: { defaults, entries } });
+  expect([defaultAgentId(config), keysOf(warnings)]).toEqual(["main", ["agents.defaults.systemAgent"]]);
 });

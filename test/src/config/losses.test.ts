@@ -1,3 +1,4 @@
+import { activationOf } from "../../../src/inbound/mentions/gate.ts";
 import { describe, expect, it } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
@@ -148,4 +149,14 @@ it.each([
   [{ channels: { qqbot: { groups: { "*": { commandLevel: "safety" } } } } }, /commands\.allowFrom/],
 ])("says what to write in place of %j, which is refused", (raw, edit) => {
   expect(problemsFrom(() => parse(raw))).toEqual([expect.stringMatching(edit)]);
+});
+
+it("follows requireMention on Slack's own block, where a channel's entry does not set it", () => {
+  const { config, warnings } = parse({
+    channels: { slack: { requireMention: false, channels: { C1: {}, C2: { requireMention: true } } } },
+  });
+  const inRoom = (id) => ({ channel: "slack", accountId: "default", peer: { kind: "channel", id } });
+  const activations = ["C1", "C2"].map((id) => activationOf(config, {}, inRoom(id), undefined).value);
+  expect(activations).toEqual(["always", "mention"]);
+  expect(warnings.join()).not.toContain("requireMention");
 });
