@@ -6,7 +6,11 @@ export interface Finding {
   check: "config" | "credentials" | "access" | "routing" | "storage" | "schedules" | "import" | "probe";
   problem: string;
   fix: string;
+  /** A warning that `--strict` passes over, since the installation may be just as its operator wants it. */
+  isAdvisory?: true;
 }
+
+export const advisory = (finding: Finding): Finding => ({ ...finding, isAdvisory: true });
 
 /** For a message from elsewhere in the gateway, which may have its fix as its later sentences. */
 export function withFix(message: string, otherwise: string): Pick<Finding, "problem" | "fix"> {

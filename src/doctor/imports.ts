@@ -1,15 +1,14 @@
-import { tmpdir } from "node:os";
 import { tryLockState } from "../../storage/lock.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../host/state.ts";
 import type { Installation } from "../installation.ts";
 import { findLegacyStores, type LegacyStore } from "../legacy/discovery.ts";
-import { wasUsedByOpenClaw } from "../legacy/losses.ts";
 import { isPending } from "../legacy/pending.ts";
 import { importSummary } from "../legacy/report.ts";
 import { runningOpenClaw, stillRunning } from "../legacy/running.ts";
 import { sharedInWords } from "../legacy/shared/report.ts";
 import { findSources } from "../legacy/shared/sources.ts";
-import { type Finding, type Outcome, type Treatment, withFix } from "./finding.ts";
+import { advisory, type Finding, type Outcome, type Treatment, withFix } from "./finding.ts";
+import { checkKeys } from "./keys.ts";
 
 const MEND = "Mend that file or move it away, and run this again.";
 
@@ -47,25 +46,11 @@ async function treatShared(installation: Installation, notYet?: (what: string) =
   const counts = sharedInWords(report);
   const findings = [
     ...(counts && notYet ? [notYet(`OpenClaw has ${counts} to be imported.`)] : []),
-    ...report.losses.map(({ what, nearest }) => about("warning", what, nearest)),
-    ...report.warnings.map(warningFrom),
+    ...report.losses.map(({ what, nearest }) => advisory(about("warning", what, nearest))),
+    ...report.warnings.map(warningFrom).map(advisory),
     ...report.errors.map((line) => about("error", `Not imported: ${line}`, MEND)),
   ];
   return { findings, fixed: counts && !notYet ? [`Imported ${counts}`] : [] };
-}
-
-/** No repair copies a key, since that needs the user's agreement. */
-async function checkKeys(installation: Installation): Promise<Finding[]> {
-  if (!wasUsedByOpenClaw(installation.stateDir)) return [];
-  const { findCredentials } = await import("../legacy/credentials/import.ts");
-  const { credentials, problems } = await findCredentials(installation, tmpdir());
-  const ofKeys = credentials.flatMap(({ what, status, note = "" }) => {
-    if (status === "left") return about("warning", `${what} cannot be taken from OpenClaw.`, note);
-    return status === "new"
-      ? about("warning", `${what} is only in OpenClaw's store.`, "Run chartroom migrate --keys.")
-      : [];
-  });
-  return [...problems.map((problem) => about("warning", problem, "Give any key that is needed in .env.")), ...ofKeys];
 }
 
 /** Reports what OpenClaw has stored that is not in the databases yet, or imports it. */

@@ -12,14 +12,17 @@ import type { Config } from "../config/schema.ts";
 import type { Installation } from "../installation.ts";
 import { NO_TRANSCRIPTION, unaskedLosses, wasUsedByOpenClaw } from "../legacy/losses.ts";
 import { configWarnings } from "../warnings.ts";
-import { type Finding, withFix } from "./finding.ts";
+import { advisory, type Finding, withFix } from "./finding.ts";
 
 type Advice = Partial<Omit<Finding, "problem">>;
 
 /** What to do about each kind of start-up warning that does not say so itself. The first match counts. */
 const ADVICE: readonly [RegExp, Advice][] = [
   [/^These keys are ignored.*did you mean/s, { fix: "Correct the misspelt keys, and remove any others." }],
-  [/^These keys are ignored/, { fix: "Correct or remove them. Whatever they were meant to do is not done." }],
+  [
+    /^These keys are ignored/,
+    { fix: "Correct or remove them. Whatever they were meant to do is not done.", isAdvisory: true },
+  ],
   [new RegExp(`^${HARMLESS_KEYS}`), { severity: "note", fix: "None is needed." }],
   [
     /the variable .* is not set/,
@@ -90,7 +93,8 @@ export function checkSettings(installation: Installation, paired: Parameters<typ
     ...configWarnings(installation, catalog, paired)
       .filter((message) => !aboutLosses.includes(message))
       .map((message) => (aboutModels.includes(message) ? fromModel(message) : fromWarning(message))),
-    ...[...installation.losses, ...unasked].map(fromLoss),
+    ...installation.losses.map(fromLoss),
+    ...unasked.map(fromLoss).map(advisory),
     ...unclearDefaults(config),
   ];
   const refusal = listenerProblem(installation);

@@ -33,7 +33,9 @@ function inWords({ configFile, stateDir, strangers, findings, fixed, probes = []
 function exitCodeFor({ findings }: Diagnosis, { strict }: Options): number {
   const errors = findings.filter(({ severity }) => severity === "error");
   if (errors.length > 0) return errors.some(({ check }) => check === "config") ? EXIT.misused : EXIT.failed;
-  return strict && findings.some(({ severity }) => severity === "warning") ? EXIT.failed : EXIT.ok;
+  return strict && findings.some(({ severity, isAdvisory }) => severity === "warning" && !isAdvisory)
+    ? EXIT.failed
+    : EXIT.ok;
 }
 
 export async function doctor(options: Options): Promise<void> {

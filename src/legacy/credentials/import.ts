@@ -4,7 +4,7 @@ import { type LoadedConfig, writtenConfig } from "../../config/load.ts";
 import { keyLine, KEYS_FILE, keysFileText, parseKeys } from "../../config/secrets/imported.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { type CredentialReport, Plan } from "./plan.ts";
-import { readStores } from "./stores.ts";
+import { databaseBytes, readStores } from "./stores.ts";
 
 const HEAD = "# Keys that were copied from OpenClaw. A value in double quotes is a JSON string.\n";
 
@@ -32,6 +32,8 @@ function addVariables(stateDir: string, values: ReadonlyMap<string, string>): st
   }
   return added.map(([name]) => name);
 }
+
+export const storedBytes = (loaded: LoadedConfig): number => databaseBytes(loaded, writtenConfig(loaded));
 
 /** Changes nothing. OpenClaw's databases are copied to `dir` while they are read. */
 export async function findCredentials(loaded: LoadedConfig, dir: string): Promise<FoundCredentials> {

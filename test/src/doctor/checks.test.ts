@@ -212,3 +212,15 @@ it("imports nothing under a running gateway", async () => {
   const { findings, fixed } = await fix().finally(() => lock.release());
   expect([findings, fixed]).toEqual([[finding("error import", /not wholly imported/, /gateway is using/)], []]);
 });
+
+it("marks as advisory what OpenClaw gave unasked and an unknown key, but not what the config asks for", async () => {
+  const findings = await findingsFor(
+    { tools: { alsoAllow: ["exec"] }, _comment: "a" },
+    { "agents/main/sessions/sessions.json": {} },
+  );
+  const warnings = findings.filter(({ severity, check }) => severity === "warning" && check === "config");
+  expect(warnings.length).toBeGreaterThan(2);
+  expect(warnings.filter(({ isAdvisory }) => !isAdvisory)).toMatchObject([
+    { problem: expect.stringContaining("exec") },
+  ]);
+});

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { outrankedKeyWarnings } from "../../../src/agent/models/keys.ts";
 import { findProvider } from "../../../src/agent/models/providers.ts";
 import { keyLine, parseKeys, providerVariable } from "../../../src/config/secrets/imported.ts";
+import { checkKeys } from "../../../src/doctor/keys.ts";
 import { findCredentials } from "../../../src/legacy/credentials/import.ts";
 import { Sqlite } from "../../../storage/sqlite.ts";
 import { directoryWith, load, telegram } from "../config/support.ts";
@@ -159,6 +160,19 @@ it("lets a key that is set later replace a copied one, or says why it does not",
   const { config, env } = load(dir);
   expect([keyOf("openai"), config.gateway.auth.token]).toEqual(["new", "new"]);
   expect(outrankedKeyWarnings(config, env)).toEqual([expect.stringMatching(/^GROQ_API_KEY is not used/)]);
+});
+
+it("has doctor name the keys that the config does not, and copy no large database", async () => {
+  const { dir } = state({
+    config: { gateway: { auth: { token: stored("GATE") } } },
+    secrets: [["GATE", "a"]],
+    agents: { main: { "openai:a": key("openai", "b") } },
+  });
+  expect(await checkKeys(load(dir))).toMatchObject([
+    { problem: expect.stringContaining("openai:a"), isAdvisory: true },
+  ]);
+  truncateSync(join(dir, "agents/main/agent/openclaw-agent.sqlite"), 2 ** 26);
+  expect(await checkKeys(load(dir))).toMatchObject([{ severity: "note" }]);
 });
 
 it("reads the older files, and names each one that it cannot read", async () => {
