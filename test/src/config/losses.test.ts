@@ -1,8 +1,8 @@
-import { activationOf } from "../../../src/inbound/mentions/gate.ts";
 import { describe, expect, it } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
+import { activationOf } from "../../../src/inbound/mentions/gate.ts";
 import { problemsFrom, telegram } from "./support.ts";
 
 const channels = new ChannelRegistry(BUILT_IN_CHANNELS);

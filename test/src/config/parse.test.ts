@@ -10,6 +10,7 @@ describe("checking", () => {
       config: { $schema: "x", channels: {}, channelDefaults: {}, broadcast: {}, broadcastStrategy: "parallel" },
       env: {},
       losses: [],
+      referredFiles: { read: new Set(), unread: new Map() },
       settled: new Set(),
       warnings: [],
       secrets: [],

@@ -1,9 +1,13 @@
 import { expect, it } from "vitest";
+import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
+import { ChannelRegistry } from "../../../channels/registry.ts";
 import { Account } from "../../../src/config/accounts.ts";
 import { findProvider } from "../../../src/agent/models/providers.ts";
 import { listenerProblem } from "../../../src/config/listener.ts";
+import { parseConfig } from "../../../src/config/parse.ts";
 import { parse, problemsOf, telegram } from "./support.ts";
 
+const channels = new ChannelRegistry(BUILT_IN_CHANNELS);
 const reference = (id, source = "env") => ({ source, provider: "default", id });
 
 it.each([
@@ -129,7 +133,7 @@ it.each(["$ECRET1", "$SECRET", "$UPER_SECRET", "$HOME", "a{{b}}", "{{my_dog}}", 
       hooks: { enabled: true, token: password },
       channels: { irc: { password }, telegram: { webhookSecret: password } },
     };
-    const { config, warnings, secrets } = parse(raw, { HOME: "/home/a" });
+    const { config, warnings, secrets } = parseConfig(raw, { channels, env: { HOME: "/home/a" } });
     expect(config).toMatchObject(raw);
     expect(secrets).toContain(password);
     const doubts = warnings.filter((warning) => warning.includes("plain text"));

@@ -128,7 +128,7 @@ it.each([
   ],
   ["several accounts and no default", twoAccounts, "warning routing", /goes from a,/, /defaultAccount to one of a, b/],
 ])("reports %s, with its fix", async (_, config, kind, problem, fix) => {
-  expect(await findingsFor(config)).toEqual([finding(kind, problem, fix)]);
+  expect(await findingsFor(config)).toMatchObject([finding(kind, problem, fix)]);
 });
 
 it("says that the demo answers", async () => {

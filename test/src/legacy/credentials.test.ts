@@ -105,7 +105,7 @@ it("copies keys and secrets so that they are used, once, and shows none", async 
 
 it("takes OpenClaw's first choice, and says what is left", async () => {
   const env = { OPENAI_API_KEY: "old", GROQ_API_KEY: "everyone's", XAI_API_KEY: "x", OPENCLAW_GATEWAY_TOKEN: "t" };
-  const { dir, find, keyOf } = state({
+  const { find, keyOf } = state({
     config: { agents: { entries: { main: {}, work: {} } }, ...telegram({ botToken: stored("GONE") }) },
     profiles: {
       "openai:a": key("openai", "second"),

@@ -57,6 +57,7 @@ it("is shown by doctor only in a state directory that OpenClaw has used", async 
   expect(await unasked({})).toEqual([]);
   expect(await unasked({ "agents/main/sessions/sessions.json": {} })).toContainEqual({
     severity: "warning",
+    isAdvisory: true,
     check: "config",
     problem: expect.stringContaining("no shell"),
     fix: expect.stringContaining("mcp.servers.shell"),
