@@ -58,11 +58,13 @@ export class MemoryIndex {
   readonly #removeWords = this.#db.prepare("DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE path = ?)");
   readonly #removePassages = this.#db.prepare("DELETE FROM passages WHERE path = ?");
 
-  /** Replaces what it has of a file. */
-  set(path: string, passages: readonly Passage[]): void {
+  remove(path: string): void {
+    this.#removeWords.run(path);
+    this.#removePassages.run(path);
+  }
+
+  add(path: string, passages: readonly Passage[]): void {
     this.#db.transaction(() => {
-      this.#removeWords.run(path);
-      this.#removePassages.run(path);
       for (const { firstLine, lastLine, text } of passages) {
         const { lastInsertRowid } = this.#addPassage.run(path, firstLine, lastLine, text);
         this.#addWords.run(BigInt(lastInsertRowid), wordsOf(text));

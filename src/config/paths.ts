@@ -25,7 +25,8 @@ export function resolveStateDir(flag: string | undefined, env: Environment): str
   return resolveUserPath(flag || env.CHARTROOM_STATE_DIR || "~/.chartroom", env);
 }
 
-const holdsAny = (dir: string, names: readonly string[]): boolean => names.some((name) => existsSync(join(dir, name)));
+export const holdsAny = (dir: string, names: readonly string[]): boolean =>
+  names.some((name) => existsSync(join(dir, name)));
 const AGENTS_OWN = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md", "memory"];
 
 /** Where OpenClaw keeps the files of one of several agents that names no workspace, if it has left any there. */

@@ -3,7 +3,8 @@ import { ownersOf } from "../../rules/people.ts";
 import type { Model } from "../models/model.ts";
 import type { Step } from "../steps/step.ts";
 import { accessOf } from "../workspace/access.ts";
-import { injectsFiles, type PromptFile, promptFiles } from "../workspace/prompt-files.ts";
+import { type PromptFile, promptFiles } from "../workspace/prompt-files.ts";
+import { NO_STRETCH } from "../workspace/sightings.ts";
 import { unownedMemory } from "../workspace/unowned.ts";
 import { roomForRecent } from "./tokens.ts";
 
@@ -16,6 +17,16 @@ const KEEP =
 const RECALL = "Before you answer about earlier conversations, people or plans, look with memory_search.";
 const NOT_HERE =
   "USER.md, MEMORY.md and memory/ are private, and you can neither read nor change them in this chat. An owner's direct chat has them.";
+
+const CANNOT_SAVE =
+  "In this chat you have no tool that saves a file, whatever those files say. Do not claim to have saved anything.";
+
+/** OpenClaw's stock instructions say to write things down. A plugin's or a server's tool may be able to. */
+const asksInVain = (files: readonly PromptFile[], tools: readonly ToolFacts[]): boolean =>
+  files.some(({ text }) => text.includes("MEMORY.md")) &&
+  !tools.some(
+    ({ name, origin }) => ["mcp", "plugin"].includes(origin) || name === WRITE_TOOL.name || name === EDIT_TOOL.name,
+  );
 
 function guidance(step: Step, has: (tool: ToolFacts) => boolean): string {
   const { isPrivate, tools } = accessOf(step);
@@ -44,16 +55,19 @@ export function workspacePrompt(step: Step, model: Model, tools: readonly ToolFa
   const has = (wanted: ToolFacts): boolean =>
     tools.some(({ name, origin }) => name === wanted.name && origin === wanted.origin);
   const windowChars = roomForRecent(model) * CHARS_PER_TOKEN_OF_ROOM;
-  const { files, warnings } = promptFiles(workspaces.factsOf(turn), isPrivate, windowChars);
+  const { files, warnings, hasFolder } = promptFiles(workspaces.factsOf(turn), isPrivate, windowChars);
   for (const warning of warnings) workspaces.warnOnce(warning);
-  if (!isPrivate && injectsFiles(turn)) warnIfUnowned(step);
-  if (has(WRITE_TOOL))
-    for (const { real, digest, isCut } of files) workspaces.sightings.saw(turn.key, real, { digest, isPartial: isCut });
+  if (!isPrivate && hasFolder) warnIfUnowned(step);
+  const session = files.length > 0 && has(WRITE_TOOL) && step.session();
+  if (session)
+    for (const { real, digest, isCut } of files)
+      workspaces.sightings.saw(session, real, digest, isCut ? NO_STRETCH : undefined);
   return [
     guidance(step, has),
     files.some(({ name }) => name === "SOUL.md" || name === "IDENTITY.md") && PERSONA,
     ...files.map(({ name, text }) => text && `<file name="${name}">\n${text}\n</file>`),
     cutNotice(files, has(READ_TOOL)),
+    asksInVain(files, tools) && CANNOT_SAVE,
   ]
     .filter(Boolean)
     .join("\n\n");

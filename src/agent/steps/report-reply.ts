@@ -36,7 +36,9 @@ export function toEntry(step: Step, reply: AssistantMessage): AssistantEntry {
     seen.add(id);
     return { ...part, id };
   });
-  const isPrivate = content.some(({ type }) => type !== "text") && accessOf(step).isPrivate;
+  // A provider's data on a text can stand for thinking that it did not show.
+  const isPrivate =
+    content.some(({ type, providerData }) => type !== "text" || providerData) && accessOf(step).isPrivate;
   return { ...reply, content, ...(run.history && { history: run.history }), ...(isPrivate && { isPrivate }) };
 }
 

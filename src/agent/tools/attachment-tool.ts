@@ -13,17 +13,23 @@ import { textPart } from "../prompt/messages.ts";
 import { roomForRecent, startWithin } from "../prompt/tokens.ts";
 import { modelFor } from "../steps/model-for.ts";
 import type { Step } from "../steps/step.ts";
+import { requestedCalls } from "./results.ts";
 import type { OfferedTool } from "./tool.ts";
 
 const READ_TIMEOUT_MS = 60_000;
 const MOST_PAGE_TOKENS = 8000;
 /** Leaves room for the quoting, and for other calls of the same reply. */
 const SHARE_OF_ROOM = 0.25;
+const SHARE_OF_ALL_PAGES = 0.8;
 
 const attachmentArguments = z.object({ path: z.string().nullish(), offset: z.coerce.number().int().min(0).nullish() });
 
-export const pageTokens = (step: Step): number =>
-  Math.min(MOST_PAGE_TOKENS, Math.ceil(roomForRecent(modelFor(step)) * SHARE_OF_ROOM));
+/** The results of one reply share the room. A page that went over its part would lose its end, and the way to the next. */
+export function pageTokens(step: Step): number {
+  const calls = requestedCalls(step.store.transcript.lastWithRole(step.turn.key, "assistant")).length;
+  const share = Math.min(SHARE_OF_ROOM, SHARE_OF_ALL_PAGES / calls);
+  return Math.min(MOST_PAGE_TOKENS, Math.ceil(roomForRecent(modelFor(step)) * share));
+}
 
 function pageOf(step: Step, text: string, offset: number): ContentPart {
   if (offset > 0 && offset >= text.length) throw new UserError(`The file has only ${text.length} characters.`);

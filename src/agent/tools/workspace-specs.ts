@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { Json } from "../../../machines/transcript.ts";
 import { EDIT_TOOL, MEMORY_GET_TOOL, MEMORY_SEARCH_TOOL, READ_TOOL, WRITE_TOOL } from "../../config/tool-rules.ts";
@@ -8,11 +9,12 @@ import type { Tool } from "./tool.ts";
 
 const MOST_EDITS = 100;
 /** Names that older versions of OpenClaw took, and that models know from other programs. */
-const OTHER_NAMES = new Map([
+const OTHER_NAMES = new Map<string, string>([
   ["file_path", "path"],
   ["filePath", "path"],
-  ["old_string", "oldText"],
-  ["new_string", "newText"],
+  ["file", "path"],
+  ...["old_string", "oldString", "old_text"].map((name) => [name, "oldText"] as const),
+  ...["new_string", "newString", "new_text"].map((name) => [name, "newText"] as const),
 ]);
 
 const renamed = (given: Record<string, Json>): Record<string, Json> => ({
@@ -34,7 +36,20 @@ function withEdits({ path, edits, oldText, newText }: Record<string, Json>): unk
   if (!Array.isArray(given)) return { path, edits: given };
   const list = (given as Json[]).map((edit) => (isJsonObject(edit) ? renamed(edit) : edit));
   const isListed = list.some((edit) => isJsonObject(edit) && edit.oldText === oldText);
-  return { path, edits: !oldText || isListed ? list : [...list, { oldText, newText }] };
+  return {
+    path,
+    edits:
+      isListed || (!oldText && (list.length > 0 || newText === undefined)) ? list : [...list, { oldText, newText }],
+  };
+}
+
+/** OpenClaw takes a file URL, and `@` before a name, as people write it in a message. */
+function plainPath(text: string): string {
+  try {
+    return text.startsWith("file://") ? fileURLToPath(text) : text.replace(/^@(?=.)/, "");
+  } catch {
+    return text;
+  }
 }
 
 const path = z
@@ -42,9 +57,11 @@ const path = z
   .trim()
   .min(1)
   .max(4096)
+  .transform(plainPath)
   .refine((text) => !text.includes("\0"), "A path has no NUL character");
 const number = z.coerce.number().int().min(0).nullish();
-const replacement = z.object({ oldText: z.string().min(1), newText: z.string() });
+const NO_OLD_TEXT = "Give text that the file has. To add to it, replace its last line with that line and the new ones";
+const replacement = z.object({ oldText: z.string(NO_OLD_TEXT).min(1, NO_OLD_TEXT), newText: z.string() });
 
 export interface WorkspaceSpec<Args> extends Omit<Tool, "execute"> {
   parse(given: Record<string, Json>): z.ZodSafeParseResult<Args>;
@@ -64,6 +81,7 @@ const schemaOf = (properties: object, ...required: string[]): Tool["inputSchema"
 const PATH = { type: "string", description: "Relative to the workspace." };
 const FIRST_LINE = { type: "integer", description: "The first line, counted from 1." };
 const LINE_COUNT = { type: "integer", description: "How many lines." };
+const CURSOR = { type: "integer", description: "Characters to skip in the first line." };
 
 const readShape = z.object({ path, offset: number, limit: number, cursor: number, optional: z.boolean().nullish() });
 export type ReadArguments = z.output<typeof readShape>;
@@ -71,15 +89,7 @@ export type ReadArguments = z.output<typeof readShape>;
 export const READ_SPEC: WorkspaceSpec<ReadArguments> = {
   ...READ_TOOL,
   description: "Reads a file in your workspace: text, a PDF or an image. Given a folder, lists it.",
-  inputSchema: schemaOf(
-    {
-      path: PATH,
-      offset: FIRST_LINE,
-      limit: LINE_COUNT,
-      cursor: { type: "integer", description: "Characters to skip in the first line." },
-    },
-    "path",
-  ),
+  inputSchema: schemaOf({ path: PATH, offset: FIRST_LINE, limit: LINE_COUNT, cursor: CURSOR }, "path"),
   effect: "readOnly",
   parse: parserOf(readShape),
 };
@@ -87,7 +97,7 @@ export const READ_SPEC: WorkspaceSpec<ReadArguments> = {
 export const MEMORY_GET_SPEC: WorkspaceSpec<ReadArguments> = {
   ...MEMORY_GET_TOOL,
   description: "Reads lines of a Markdown file that memory_search found.",
-  inputSchema: schemaOf({ path: PATH, from: FIRST_LINE, lines: LINE_COUNT }, "path"),
+  inputSchema: schemaOf({ path: PATH, from: FIRST_LINE, lines: LINE_COUNT, cursor: CURSOR }, "path"),
   effect: "readOnly",
   parse: parserOf(
     z

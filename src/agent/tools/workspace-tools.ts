@@ -15,7 +15,7 @@ import {
   type WorkspaceSpec,
   WRITE_SPEC,
 } from "./workspace-specs.ts";
-import { editFile, writableFile, writeFile } from "./workspace-writes.ts";
+import { checkWrite, editFile, writableFile, writeFile } from "./workspace-writes.ts";
 
 type Perform<Args> = (step: Step, workspace: Workspace, args: Args) => ContentPart | Promise<ContentPart>;
 
@@ -58,7 +58,7 @@ export function workspaceTools(step: Step): OfferedTool[] {
   if (tools.length === 0) return [];
   return [
     toolOf(step, READ_SPEC, readFile),
-    toolOf(step, WRITE_SPEC, writeFile, writableFile),
+    toolOf(step, WRITE_SPEC, writeFile, checkWrite),
     toolOf(step, EDIT_SPEC, editFile, writableFile),
     toolOf(step, MEMORY_SEARCH_SPEC, searchMemory),
     toolOf(step, MEMORY_GET_SPEC, readMemory),

@@ -53,18 +53,28 @@ export function namesWithin(folder: string, path: string): string[] | undefined 
 const MOST_WALKED = 20_000;
 
 /** Whether any of the paths, or anything below one, passes the test. With too much to look at, it has to assume so. */
-export function someBelow(paths: readonly string[], test: (path: string, stats: Stats) => boolean): boolean {
-  const waiting = [...paths];
-  for (const path of waiting) {
-    const stats = statsOf(path);
-    if (waiting.length > MOST_WALKED || (stats && test(path, stats))) return true;
-    if (stats?.isDirectory()) for (const { name } of entriesOf(path)) waiting.push(join(path, name));
+export function someBelow(paths: readonly string[], test: (path: string, kind: Stats | Dirent) => boolean): boolean {
+  const waiting = paths.map((path): [string, Stats | Dirent | undefined] => [path, statsOf(path)]);
+  for (const [path, kind] of waiting) {
+    if (waiting.length > MOST_WALKED || (kind && test(path, kind))) return true;
+    if (kind?.isDirectory()) for (const entry of entriesOf(path)) waiting.push([path + sep + entry.name, entry]);
   }
   return false;
 }
 
-export const isSameFile = (a: Stats | undefined, b: Stats | undefined): boolean =>
-  a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+/** Whether a file that has several names has one of them at or below these paths. */
+export const isLinkedBelow = (paths: readonly string[], { ino, dev }: Stats): boolean =>
+  someBelow(paths, (path) => {
+    const other = statsOf(path);
+    return other?.ino === ino && other.dev === dev;
+  });
+
+/** A path and the folders that hold it, as far as they are below `root`. */
+export function stepsBelow(root: string, path: string): string[] {
+  if (path === root || !isInside(root, path)) return [];
+  const names = relative(root, path).split(sep);
+  return names.map((_name, at) => join(root, ...names.slice(0, at + 1)));
+}
 
 export const versionOf = (stats: Stats | undefined): string =>
   stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : "";

@@ -13,12 +13,22 @@ function savedOffset(saved: string, offset: number): number {
   return at;
 }
 
+/** Models write a plain quote, dash or space for a typographic one, and the reverse. The length stays the same. */
+const plain = (text: string): string =>
+  text
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201f]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, "-")
+    .replace(/\p{Zs}/gu, " ");
+
 /** Makes all the replacements or none. Each is looked for in the text as it was, whatever its line ends. */
 export function applyEdits(saved: string, edits: readonly Replacement[]): string {
-  const text = withLineFeeds(saved);
+  const exact = withLineFeeds(saved);
+  let loose: string | undefined;
   const places = edits.map(({ oldText, newText }, index) => {
     const field = `edits[${index}].oldText`;
-    const wanted = withLineFeeds(oldText);
+    const given = withLineFeeds(oldText);
+    const [text, wanted] = exact.includes(given) ? [exact, given] : [(loose ??= plain(exact)), plain(given)];
     const start = text.indexOf(wanted);
     if (start === -1) throw new UserError(`${field} is not in it. Read it, and give the text exactly`);
     if (text.includes(wanted, start + 1))

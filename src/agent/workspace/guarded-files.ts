@@ -3,25 +3,34 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type GatewayFiles, isScript } from "../../config/gateway-files.ts";
-import { entriesOf, folded, isSameFile, namesWithin, realOf, someBelow } from "./disk.ts";
+import { holdsAny } from "../../config/paths.ts";
+import { getOrCreate } from "../../config/setting.ts";
+import { entriesOf, folded, isLinkedBelow, namesWithin, realOf, stepsBelow } from "./disk.ts";
 
 const oneOf = (patterns: string): RegExp => new RegExp(`^(?:${patterns.trim().split(/\s+/).join("|")})$`);
 
 /** What Chartroom or OpenClaw keeps at the top of a state directory. */
 const IN_STATE = oneOf(String.raw`
   credentials agents state identity devices nodes secrets cron logs sessions telegram plugins extensions hooks npm
-  backups browser sandboxes delivery-queue before-.* replaced-.* \.?gateway\..* \..* .*\.(?:json[5l]?|damaged)(?:[.~-].*)?`);
+  backups browser sandbox(?:es)? (?:session-)?delivery-queue agent settings service-env github-profiles push setup-code
+  discord imessage matrix whatsapp acp audit subagents transcripts trajectory-exports qmd plugin-state fleet node-.*
+  debug-proxy secret-egress-proxy migration update-.* tmp cache locks bin tools runtime completions
+  before-.* replaced-.* gateway(?:\..*)? \..* .*\.(?:json[5l]?|key|pem|damaged)(?:[.~-].*)?`);
 /** Wherever they are. */
 const ANYWHERE = oneOf(String.raw`
   \.git \.ssh \.gnupg \.aws \.kube \.docker \.netrc \.npmrc \.git-credentials node_modules
   \.env(?:rc|[.~].*)? .*\.env(?:[.~]bak.*|\.new|~)? auth-profiles\.json.* gateway\.token
-  (?:chartroom|openclaw)\.json.* (?:chartroom|openclaw)[^.]*\.sqlite.*`);
+  (?:chartroom|openclaw)\.json.* (?:chartroom|openclaw)[^.]*\.sqlite.*
+  .*(?:chartroom|openclaw)-backup.*\.(?:tar(?:\.\w+)?|tgz|zip)`);
 const DATABASE = /\.(?:sqlite3?|db)(?:-wal|-shm|-journal)?$/;
 
 /** A copy that an editor or a repair leaves beside a file, or a database's log. */
 const BESIDE = /^(?:$|[/\\~]|\.(?!md$)|-(?:wal|shm|journal)$)/;
 
 export const isDatabase = (path: string): boolean => DATABASE.test(folded(path));
+
+const holdsState = (dir: string): boolean =>
+  holdsAny(dir, ["chartroom.sqlite"]) || (holdsAny(dir, ["openclaw.json"]) && holdsAny(dir, ["agents", "credentials"]));
 
 export interface Premises {
   /** The real path of the workspace. */
@@ -39,11 +48,12 @@ export class GuardedFiles {
   readonly #foldedSecrets: string[];
   readonly #programs: string[];
   readonly #commands: string[];
+  readonly #copies = new Map<string, boolean>();
 
   constructor({ root, stateDir, files }: Premises) {
     this.#root = root;
     const others = [".chartroom", ".openclaw"].map((name) => join(this.#home, name));
-    this.#stateDirs = [...new Set([stateDir, ...others].map((dir) => realOf(dir)))];
+    this.#stateDirs = [...new Set([stateDir, ...others, ...[root].filter(holdsState)].map((dir) => realOf(dir)))];
     const kept = this.#stateDirs.flatMap((dir) =>
       entriesOf(dir).flatMap(({ name }) => {
         const isKept = IN_STATE.test(folded(name)) || ANYWHERE.test(folded(name)) || isDatabase(name);
@@ -80,6 +90,7 @@ export class GuardedFiles {
       this.#foldedSecrets.some((secret) => file.startsWith(secret) && BESIDE.test(file.slice(secret.length))) ||
       this.#commands.some((dir) => namesWithin(dir, path)) ||
       this.#stateDirs.some((dir) => this.#isState(dir, path)) ||
+      stepsBelow(this.#root, path).some((dir) => this.#isCopy(dir)) ||
       (inWorkspace !== undefined && this.#isHiddenInHome(path)) ||
       ((isScript(name) || name === "package.json") && this.#programs.some((dir) => namesWithin(dir, path)))
     );
@@ -87,7 +98,7 @@ export class GuardedFiles {
 
   /** Whether a file that has several names is one of them under another. */
   hasLinkTo(stats: Stats): boolean {
-    return someBelow(this.#secrets, (_path, other) => isSameFile(stats, other));
+    return isLinkedBelow(this.#secrets, stats);
   }
 
   #isState(dir: string, path: string): boolean {
@@ -96,6 +107,11 @@ export class GuardedFiles {
     if (first === "agents" && second && (third === "agent" || third === "sessions")) return true;
     if (namesWithin(dir, this.#root)?.[0] === first) return false;
     return IN_STATE.test(first) || isDatabase(path);
+  }
+
+  /** A backup, or another installation's state directory. */
+  #isCopy(dir: string): boolean {
+    return getOrCreate(this.#copies, dir, () => !this.#stateDirs.includes(dir) && holdsState(dir));
   }
 
   /** A shell's start-up files, and every other program's settings and keys. */

@@ -6,8 +6,8 @@ import type { Setup } from "../setups.ts";
 // Owners and others can share a session. What was said there is shared too, but not what an owner's turn read or thought.
 
 const LEFT_OUT = "[This call and its result are private, and are not shown here.]";
-/** In the JSON of a call's arguments. It finds the calls of a shell or a file server too. */
-const NAMES_PRIVATE_FILE = /\b(?:user|memory|dreams)\.md\b|\bmemory[/\\]/i;
+/** In the JSON of a call's arguments. It finds those of a shell, a file server and OpenClaw's `tool_call` too. */
+const NAMES_PRIVATE_FILE = /\b(?:user|memory|dreams)\.md\b|\bmemory(?:[/\\]|_(?:search|get)\b)/i;
 
 function isPrivateCall({ name, arguments: args }: ToolCallPart, isImported: boolean, setup: Setup): boolean {
   // An imported turn does not say who read its answer, so only what is plainly the memory counts.

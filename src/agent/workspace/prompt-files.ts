@@ -35,6 +35,8 @@ export interface PromptFile extends Pick<Content, "real" | "digest"> {
 
 export interface PromptFiles {
   files: PromptFile[];
+  /** There is a workspace, and the config lets its files be given. */
+  hasFolder: boolean;
   /** For the operator. Each is a problem and then its fix. */
   warnings: string[];
 }
@@ -101,9 +103,9 @@ function within(content: Content, name: string, limit: number): string {
 
 /** The files for a system prompt, in its order. `windowChars` is what the model has room for. It never throws for a file. */
 export function promptFiles(facts: WorkspaceFacts, isPrivate: boolean, windowChars = Infinity): PromptFiles {
-  const found: PromptFiles = { files: [], warnings: [] };
   const dir = workspaceDir(facts.config, facts.stateDir, facts.agentId);
-  if (!injectsFiles(facts) || !statsOf(dir)) return found;
+  const found: PromptFiles = { files: [], warnings: [], hasFolder: injectsFiles(facts) && statsOf(dir) !== undefined };
+  if (!found.hasFolder) return found;
   const each = limitOf(facts, "bootstrapMaxChars", FILE_CHARS);
   const total = limitOf(facts, "bootstrapTotalMaxChars", TOTAL_CHARS);
   const user = { value: USER_CHARS, key: "its own fixed limit", fix: "Move some of it to MEMORY.md" };

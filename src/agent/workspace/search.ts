@@ -1,17 +1,18 @@
+import type { Stats } from "node:fs";
 import { posix } from "node:path";
-import { setImmediate as pause } from "node:timers/promises";
 import { type Hit, MemoryIndex, type Passage } from "../../../storage/memory-index.ts";
 import { getOrCreate } from "../../config/setting.ts";
 import { entriesOf, settledVersion, statsOf, versionOf } from "./disk.ts";
+import { isPrivateName } from "./private-files.ts";
+import { inSlices } from "./slices.ts";
 import { causeOf, decode, isMarkdown, readBytes, withLineFeeds } from "./text.ts";
 import type { Located, Workspace } from "./workspace.ts";
 
 export const SEARCH_LIMITS = { entries: 50_000, files: 5000, bytes: 32 * 2 ** 20 };
-/** A file is indexed in one go, while everything else waits. */
+/** A file is read and split in one go, while everything else waits. */
 const MOST_FILE_MB = 2;
 const PASSAGE_CHARS = 700;
-/** How long the index is worked on before other sessions get their turn. */
-const SLICE_MS = 10;
+const PASSAGES_AT_ONCE = 50;
 
 /** Runs of lines, each ending before a heading or once it is long enough. A longer line is split between words. */
 export function passagesOf(text: string): Passage[] {
@@ -54,8 +55,10 @@ export class MemorySearch {
     const found = this.#last.then(async () => {
       const gaps = await this.#refresh(workspace, signal);
       const verdicts = new Map<string, boolean>();
-      const mayShow = (name: string): boolean =>
-        getOrCreate(verdicts, name, () => typeof workspace.find(`./${name}`, isPrivate) !== "string");
+      // The name alone spares a room's search a look at the disk for each of thousands of notes.
+      const isOpen = (name: string): boolean =>
+        (isPrivate || !isPrivateName(name)) && typeof workspace.find(`./${name}`, isPrivate) !== "string";
+      const mayShow = (name: string): boolean => getOrCreate(verdicts, name, () => isOpen(name));
       return { hits: this.#index.search(query, limit, mayShow), gaps };
     });
     this.#last = found.catch(() => {});
@@ -96,16 +99,25 @@ export class MemorySearch {
     }
   }
 
+  async #read(name: string, real: string, stats: Stats, giveWay: () => Promise<void>): Promise<void> {
+    const version = settledVersion(stats);
+    const passages = passagesOf(decode(readBytes(real, MOST_FILE_MB))?.text ?? "");
+    this.#versions.set(name, undefined);
+    this.#index.remove(name);
+    for (let at = 0; at < passages.length; at += PASSAGES_AT_ONCE) {
+      await giveWay();
+      this.#index.add(name, passages.slice(at, at + PASSAGES_AT_ONCE));
+    }
+    this.#versions.set(name, version);
+  }
+
   async #refresh(workspace: Workspace, signal: AbortSignal): Promise<string[]> {
     const gaps: string[] = [];
     const present = new Set<string>();
     let bytes = 0;
-    let sliceStart = performance.now();
+    const giveWay = inSlices(signal);
     for (const file of this.#markdownIn(workspace, gaps)) {
-      if (performance.now() - sliceStart > SLICE_MS) {
-        await pause(undefined, { signal });
-        sliceStart = performance.now();
-      }
+      await giveWay();
       if (!file?.stats?.isFile() || present.has(file.name)) continue;
       const { name, real, stats } = file;
       if (present.size >= this.limits.files) {
@@ -116,21 +128,20 @@ export class MemorySearch {
         if (bytes + stats.size > this.limits.bytes)
           gaps.push(`its Markdown is more than ${this.limits.bytes / 2 ** 20} MB`);
         else {
-          if (this.#versions.get(name) !== versionOf(stats)) {
-            this.#index.set(name, passagesOf(decode(readBytes(real, MOST_FILE_MB))?.text ?? ""));
-            this.#versions.set(name, settledVersion(stats));
-          }
+          if (this.#versions.get(name) !== versionOf(stats)) await this.#read(name, real, stats, giveWay);
           present.add(name);
           bytes += stats.size;
         }
       } catch (error) {
+        signal.throwIfAborted();
         gaps.push(`${JSON.stringify(name)} is left out, because ${causeOf(error)}`);
       }
     }
     for (const name of this.#versions.keys()) {
       if (present.has(name)) continue;
-      this.#index.set(name, []);
+      this.#index.remove(name);
       this.#versions.delete(name);
+      await giveWay();
     }
     return [...new Set(gaps)];
   }

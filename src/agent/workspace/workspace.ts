@@ -84,8 +84,10 @@ export class Workspace {
   /** The same, and it throws the refusal in words for the model. */
   locate(given: string, isPrivate: boolean): Located {
     const found = this.find(given, isPrivate);
-    if (typeof found === "string") throw new UserError(`${JSON.stringify(given)} ${REFUSALS[found]}.`);
-    return found;
+    if (typeof found !== "string") return found;
+    // An imported history has the paths of wherever the workspace was then.
+    const hint = found === "outside" ? ' Give a path from its top, such as "SOUL.md". Read "." to list it.' : "";
+    throw new UserError(`${JSON.stringify(given)} ${REFUSALS[found]}.${hint}`);
   }
 
   #isReceived(real: string, isPrivate: boolean): boolean {

@@ -39,6 +39,7 @@ describe("the private files", () => {
 
   it("are closed to every tool in an owner's room, by any spelling or link", async () => {
     const h = await startWithFiles({ ...PERSONAL, "notes/real.md": "A quokka again.", "open.md": "An okapi." });
+    h.put({ "notes/old/SOUL.md": "", "notes/old/memory/a.md": "A narwhal again." });
     symlinkSync("MEMORY.md", h.path("alias.md"));
     symlinkSync("memory", h.path("diary"));
     symlinkSync("../notes/real.md", h.path("memory/linked.md"));
@@ -52,7 +53,7 @@ describe("the private files", () => {
       "ＭＥＭＯＲＹ.md",
       "alias.md",
     ];
-    paths.push("diary/2026-01-01.md", "Memory/new.md", "memory", "notes/real.md", "hard.md");
+    paths.push("diary/2026-01-01.md", "Memory/new.md", "memory", "notes/real.md", "hard.md", "notes/old/memory/a.md");
     const calls = paths.flatMap((path) => [
       ["read", { path }],
       ["memory_get", { path }],
@@ -107,11 +108,15 @@ describe("the private files", () => {
     });
     await h.say("note it");
     await h.call("read", { path: "MEMORY.md" });
+    const { call } = h.model;
+    const content = [{ type: "text", text: "Hm.", providerData: { google: { thoughtSignature: "quokka" } } }];
+    h.model.call = async (request) => ((h.model.call = call), { ...(await call(request)), content });
+    await h.say("think");
     await h.say("what did you read?", { from: "friend" });
     expect(everything(h)).not.toMatch(SECRETS);
     expect(everything(h)).toContain("note it");
     await h.say("again");
-    expect(JSON.stringify(h.last().messages)).toMatch(/Zanzibar.*narwhal.*quokka/);
+    expect(JSON.stringify(h.last().messages)).toMatch(/Zanzibar.*narwhal.*quokka.*thoughtSignature/);
     await h.say("/compact");
     expect(everything(h)).toContain("Write the summary");
     expect(everything(h)).not.toMatch(SECRETS);
@@ -123,6 +128,7 @@ describe("the private files", () => {
     const calls = [
       ["exec", { command: "cat MEMORY.md" }, "quokka"],
       ["memory_search", { query: "x" }, "narwhal"],
+      ["tool_call", { id: "memory_search", args: { query: "x" } }, "narwhal"],
       ["read", { path: "menu.md" }, "soup"],
     ];
     const content = calls.map(([name, args]) => ({ type: "toolCall", id: name, name, arguments: args }));
@@ -183,7 +189,7 @@ describe("the private files", () => {
     expect(got(h)).toEqual(expected);
   });
 
-  it("are refused to a room's call of a file server on the workspace", async () => {
+  it("are refused to others' calls of a file server on the workspace", async () => {
     const tool = { ...createTool("fs__read_file"), origin: "mcp", listed: { server: "fs", name: "read_file" } };
     const mcp = { servers: { fs: { enabled: false, command: "files", args: ["/"] } } };
     const h = await startWithFiles(PERSONAL, { mcp }, { tools: [tool] });
@@ -195,6 +201,10 @@ describe("the private files", () => {
       ROOM,
     );
     expect(results).toEqual([expect.stringContaining("is private"), "fs__read_file is done"]);
+    const isDone = async (from) => (await h.call(tool.name, { path: "MEMORY.md" }, { from })).endsWith("is done");
+    expect([await isDone("boss"), await isDone("friend")]).toEqual([true, false]);
+    await h.reload({ ...h.config, commands: {} });
+    expect(await isDone("friend")).toBe(true);
   });
 
   it("are explained to the operator when nobody is an owner", async () => {

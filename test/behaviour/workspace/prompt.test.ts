@@ -34,6 +34,12 @@ describe("the workspace in the prompt", () => {
     expect(filesIn(h.last())).toEqual({ "SOUL.md": "Be a pirate." });
   });
 
+  it("says so if it asks for notes that the turn has no tool to save", async () => {
+    const h = await startWithFiles({ "AGENTS.md": "Write it down in MEMORY.md." });
+    for (const from of ["boss", "friend"]) await h.say("remember this", { from });
+    expect(h.model.requests.map(({ system }) => system.includes("no tool that saves"))).toEqual([false, true]);
+  });
+
   it("is left out under never, unless the agent says otherwise", async () => {
     const h = await startWithFiles(PERSONA, defaults({ contextInjection: "never" }));
     await h.say("one");

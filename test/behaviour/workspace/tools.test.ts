@@ -1,15 +1,5 @@
 import { execFileSync } from "node:child_process";
-import {
-  chmodSync,
-  existsSync,
-  linkSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { chmodSync, linkSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { gatewayFilesOf } from "../../../src/config/gateway-files.ts";
 import { createTool } from "../../support/tools.ts";
@@ -48,11 +38,25 @@ describe("remembering", () => {
     expect(h.text("MEMORY.md")).toBe("# Facts\ncoffee\ntea\n");
   });
 
-  it("does not replace a file of which the prompt had only a part", async () => {
+  it("does not replace a file of which the prompt or a read had only a part", async () => {
     const h = await startWithFiles({ "USER.md": "a fact\n".repeat(1000) });
     const write = ["write", { path: "USER.md", content: "short" }];
-    const [refused, , done] = await h.calls([write, ["read", { path: "USER.md" }], write]);
-    expect([refused, done]).toEqual([expect.stringContaining("not seen"), 'Replaced "USER.md".']);
+    const read = (more) => ["read", { path: "USER.md", ...more }];
+    const results = [];
+    for (const next of [{ offset: 3 }, { limit: 1 }, { offset: 2 }, {}])
+      results.push((await h.calls([write, read(next)]))[0]);
+    expect(results).toEqual([...Array(3).fill(expect.stringContaining("not seen")), 'Replaced "USER.md".']);
+  });
+
+  it("keeps a day's note that was written before /new or a restart, and lets it grow", async () => {
+    const h = await startWithFiles();
+    const write = (content) => h.call("write", { path: "memory/today.md", content });
+    await write("tea\n");
+    await h.say("/new");
+    const results = [await write("coffee\n")];
+    await h.restart();
+    results.push(await write("coffee\n"), await write("tea\ncoffee\n"), await write("both\n"));
+    expect(results.join("|")).toMatch(/not seen.*\|.*not seen.*\|Replaced.*\|Replaced/);
   });
 });
 
@@ -67,8 +71,8 @@ describe("the file tools", () => {
     const read = (args) => ["read", args];
     expect(
       await h.calls([
-        read({ file_path: "a.txt" }),
-        read({ path: h.path("a.txt"), offset: 2, limit: 1 }),
+        read({ file_path: "@a.txt" }),
+        read({ path: `file://${h.path("a.txt")}`, offset: 2, limit: 1 }),
         read({ path: "long.txt" }),
         read({ path: "long.txt", offset: 1, cursor: 39_998 }),
         read({ path: "p.gif" }),
@@ -76,18 +80,27 @@ describe("the file tools", () => {
         read({ path: "a.txt", offset: 9 }),
         read({ path: "none.md" }),
         read({ path: "a\0" }),
-        ["memory_get", { path: "memory/none.md" }],
+        read({ path: "memory/2026-01-01.md" }),
+        read({ path: "~/elsewhere/SOUL.md" }),
+        ["memory_get", { path: "none.md" }],
         ["memory_get", { path: "a.txt" }],
       ]),
     ).toEqual([
       "one\ntwo\nthree",
       "two\n\n[Lines 2 to 2 of 3. For more, give offset 3.]",
-      expect.stringMatching(/x\n\n.*offset 1 and cursor 32000/),
+      expect.stringMatching(/x\n\n.*offset 1 and cursor \d+\.]$/),
       "xx",
       expect.stringMatching(/^image/),
-      ...["cannot be read", "only 3 lines", "no such file", "NUL", "no such file yet", "not a Markdown"].map((text) =>
-        expect.stringContaining(text),
-      ),
+      ...[
+        "cannot be read",
+        "only 3 lines",
+        "no such file",
+        "NUL",
+        "file yet",
+        "from its top",
+        "file yet",
+        "not a Markdown",
+      ].map((text) => expect.stringContaining(text)),
     ]);
   });
 
@@ -120,6 +133,19 @@ describe("the file tools", () => {
     const results = await h.calls([edit("one", "six"), edit("two"), edit("one t", "ne"), edit(""), edit()]);
     expect(results.join("|")).toMatch(/edits\[1].oldText is not.*more than once.*overlaps.*Invalid.*Invalid/s);
     expect(h.text("a.md")).toBe("one two two");
+  });
+
+  it("take a plain quote for a typographic one, and say how to add to a file or begin one", async () => {
+    const h = await startWithFiles({ "a.md": "“Zoë” – it’s tea" });
+    const results = await h.calls([
+      ["edit", { path: h.path("a.md"), old_text: "- it's tea", new_text: "has coffee" }],
+      ["edit", { path: "a.md", oldText: "", newText: "more" }],
+      ["edit", { path: "b.md", oldText: "x", newText: "y" }],
+    ]);
+    expect([h.text("a.md"), results.join()]).toEqual([
+      "“Zoë” has coffee",
+      expect.stringMatching(/To add to it.*Create it with write/s),
+    ]);
   });
 
   it("stay in a workspace that is itself a link", async () => {
@@ -174,6 +200,13 @@ describe("the file tools", () => {
       ".git/config",
       "state/openclaw.sqlite",
       "data/x.db-wal",
+      "config-journal-fingerprint.key",
+      "gateway/tls/key.pem",
+      "2030-01-31-openclaw-backup.tar.gz",
+      "copies/monday/chartroom.sqlite",
+      "copies/monday/inbox/letter.md",
+      "copies/old/openclaw.json",
+      "copies/old/agents/main/sessions/a.jsonl",
     );
     const absent = [
       "chartroom.json5",
@@ -295,17 +328,17 @@ describe("policy on the workspace's tools", () => {
   it("has a write wait for approval, through a restart", async () => {
     const h = await startWithFiles({ "MEMORY.md": "old" }, { tools: { askUnlessReadOnly: true } });
     expect(await h.call("read", { path: "MEMORY.md" })).toBe("old");
-    h.model.queue({ calls: [{ name: "write", args: { path: "memory/a.md", content: "new" } }] });
+    h.model.queue({ calls: [{ name: "write", args: { path: "MEMORY.md", content: "new" } }] });
     await h.say("remember");
     await h.restart();
-    expect(existsSync(h.path("memory"))).toBe(false);
+    expect(h.text("MEMORY.md")).toBe("old");
     await h.say(
       h.channel
         .texts("boss")
         .join()
         .match(/\/approve \w+/)[0],
     );
-    expect(h.text("memory/a.md")).toBe("new");
+    expect(h.text("MEMORY.md")).toBe("new");
   });
 
   it("leaves a plugin's tool of the same name to everyone who had it", async () => {
