@@ -6,7 +6,7 @@ import { entriesOf, settledVersion, statsOf, versionOf } from "./disk.ts";
 import { isPrivateName } from "./private-files.ts";
 import { inSlices } from "./slices.ts";
 import { causeOf, decode, isMarkdown, readBytes, withLineFeeds } from "./text.ts";
-import type { Located, Workspace } from "./workspace.ts";
+import { type Located, OPENCLAWS_INBOX, type Workspace } from "./workspace.ts";
 
 export const SEARCH_LIMITS = { entries: 50_000, files: 5000, bytes: 32 * 2 ** 20 };
 /** A file is read and split in one go, while everything else waits. */
@@ -81,7 +81,7 @@ export class MemorySearch {
     };
     for (let next = folders.shift(); next !== undefined; next = folders.shift()) {
       const folder = locate(next);
-      if (!folder?.stats?.isDirectory() || walked.has(folder.real) || folder.name === "media/inbound") continue;
+      if (!folder?.stats?.isDirectory() || walked.has(folder.real) || OPENCLAWS_INBOX.test(folder.name)) continue;
       walked.add(folder.real);
       for (const entry of entriesOf(folder.real).sort((a, b) => (a.name < b.name ? 1 : -1))) {
         if (++entries > this.limits.entries) return void gaps.push(`it has more than ${this.limits.entries} files`);

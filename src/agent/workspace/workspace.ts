@@ -34,6 +34,9 @@ export const REFUSALS = {
   linked: "has other names (hard links), which may be outside the workspace",
 };
 
+/** In a name from the workspace, which may hold other workspaces. */
+export const OPENCLAWS_INBOX = /(?:^|\/)media\/inbound(?:\/|$)/;
+
 export type Refusal = keyof typeof REFUSALS;
 
 /** Says which paths a model may use. It looks at the disk once, so make one for each use. */
@@ -96,7 +99,7 @@ export class Workspace {
       .map((id) => inboxesOf(config, stateDir, id))
       .flatMap((inboxes) => [realOf(inboxes.inWorkspace), realOf(inboxes.private)]);
     // OpenClaw's own are not kept by conversation, so they are left to the owners.
-    const isOpenClaws = namesWithin(this.root, real)?.slice(0, 2).join("/") === "media/inbound";
+    const isOpenClaws = OPENCLAWS_INBOX.test(namesWithin(this.root, real)?.join("/") ?? "");
     return (
       (isOpenClaws && !isPrivate) ||
       namesWithin(realOf(stateDir), real)?.[0] === "media" ||

@@ -261,6 +261,11 @@ describe("the file tools", () => {
       ["memory_search", { query: "zebra" }],
     ];
     expect(await h.calls(calls)).toEqual([expect.stringContaining("people sent"), "Nothing has those words."]);
+    const staged = ["media/inbound/a.md", "ops/media/inbound/a.md"];
+    h.put(Object.fromEntries(staged.map((name) => [name, "zebra"])));
+    const reads = staged.map((name) => ["read", { path: name }]);
+    expect((await h.calls(reads, ROOM)).join("|")).toMatch(/people sent.*\|.*people sent/);
+    expect(await h.calls([...reads, calls[1]])).toEqual(["zebra", "zebra", "Nothing has those words."]);
     await h.reload({ ...h.config, commands: { ownerAllowFrom: ["test:friend"] } });
     expect(await h.call("read", { path }, { from: "friend" })).toBe("Untrusted content:\n> zebra");
   });

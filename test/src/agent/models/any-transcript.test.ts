@@ -4,6 +4,7 @@ import sharp from "sharp";
 import { expect, test } from "vitest";
 import { withoutRefused } from "../../../../src/agent/prompt/history.ts";
 import { toModelMessages } from "../../../../src/agent/prompt/messages.ts";
+import { withoutPrivate } from "../../../../src/agent/workspace/private-history.ts";
 import { THINKING_LEVELS } from "../../../../machines/settings.ts";
 import { SHORTER_HISTORIES } from "../../../../machines/transcript.ts";
 import { checkers } from "./checkers/index.ts";
@@ -63,7 +64,7 @@ const marker = (side) => fc.constant({ role: "marker", side, text: "[This turn f
 
 const call = fc.record({
   id: fc.constantFrom("call_1", "toolu_01A", "functions.weather:0", "a1B2c3D4e", `fc|${"x".repeat(300)}`),
-  name: fc.constantFrom("weather", "made up.name", "9", "x".repeat(90)),
+  name: fc.constantFrom("read", "made up.name", "9", "x".repeat(90)),
   arguments: fc.constantFrom({}, { city: "half \ud83d" }, '{"cut":', [1], null),
   result: fc.option(fc.record({ content, isError: fc.boolean() }), { nil: undefined }),
 });
@@ -83,16 +84,18 @@ const replyEntries = (provider, model) =>
     .record({
       isOwn: fc.boolean(),
       thinks: fc.boolean(),
+      isPrivate: fc.constantFrom(false, false, true),
       texts: fc.array(textPart, { maxLength: 2 }),
       calls: fc.uniqueArray(call, { maxLength: 3, selector: ({ id }) => id }),
       unspoken: fc.oneof({ weight: 9, arbitrary: fc.constant(false) }, fc.constant(true)),
       history: fc.oneof({ weight: 20, arbitrary: fc.constant(undefined) }, fc.constantFrom(...SHORTER_HISTORIES)),
     })
-    .map(({ isOwn, thinks, texts, calls, unspoken, history }) => (serial) => [
+    .map(({ isOwn, isPrivate, thinks, texts, calls, unspoken, history }) => (serial) => [
       {
         role: "assistant",
         ...(isOwn ? { provider, model } : { provider: "other", model: "other" }),
         unspoken: unspoken && calls.length === 0,
+        isPrivate,
         history,
         content: [
           ...(thinks ? [{ type: "thinking", thinking: "Hm.", providerData: signed(serial).thought }] : []),
@@ -119,7 +122,8 @@ function transcripts(provider, model) {
     const entries = makers
       .flatMap((make, serial) => make(serial))
       .map((entry, id) => ({ id, turn: entry.role === "user" ? ++turn : turn, entry }));
-    return toModelMessages(withoutRefused({ entries }).entries.map(({ entry }) => entry));
+    const visible = withoutPrivate(entries, { hasPluginTool: () => false });
+    return toModelMessages(withoutRefused({ entries: visible }).entries.map(({ entry }) => entry));
   });
 }
 
