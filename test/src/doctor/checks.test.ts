@@ -128,7 +128,7 @@ it.each([
   ],
   ["several accounts and no default", twoAccounts, "warning routing", /goes from a,/, /defaultAccount to one of a, b/],
 ])("reports %s, with its fix", async (_, config, kind, problem, fix) => {
-  expect(await findingsFor(config)).toEqual([finding(kind, problem, fix)]);
+  expect(await findingsFor(config)).toMatchObject([finding(kind, problem, fix)]);
 });
 
 it("says that the demo answers", async () => {
@@ -211,4 +211,16 @@ it("imports nothing under a running gateway", async () => {
   const lock = tryLockState(stateDir);
   const { findings, fixed } = await fix().finally(() => lock.release());
   expect([findings, fixed]).toEqual([[finding("error import", /not wholly imported/, /gateway is using/)], []]);
+});
+
+it("marks as advisory what OpenClaw gave unasked and an unknown key, but not what the config asks for", async () => {
+  const findings = await findingsFor(
+    { tools: { alsoAllow: ["exec"] }, _comment: "a" },
+    { "agents/main/sessions/sessions.json": {} },
+  );
+  const warnings = findings.filter(({ severity, check }) => severity === "warning" && check === "config");
+  expect(warnings.length).toBeGreaterThan(2);
+  expect(warnings.filter(({ isAdvisory }) => !isAdvisory)).toMatchObject([
+    { problem: expect.stringContaining("exec") },
+  ]);
 });
