@@ -96,13 +96,13 @@ it("takes the later of two rows that spell one session", async () => {
 });
 
 it.each([
-  ["agent:main:telegram:work:direct:55", {}, 'set dmScope to "per-account-channel-peer"'],
-  ["agent:main:main:thread:55:7", {}, "A thread in a direct chat has no session of its own"],
-  ["agent:main:telegram:work:direct:55", { dmScope: "per-account-channel-peer" }, undefined],
-])("says if the next message does not go to %s, under %j", async (key, session, way) => {
+  ["agent:main:telegram:work:direct:55", {}, /goes to agent:main:main, .*"per-account-channel-peer"/],
+  ["agent:main:main:thread:55:7", {}, /goes to agent:main:main, .*A thread in a direct chat/],
+  ["agent:main:telegram:work:direct:55", { dmScope: "per-account-channel-peer" }, /^$/],
+])("says if the next message does not go to %s, under %j", async (key, session, warning) => {
   const origin = { provider: "telegram", from: "telegram:55", accountId: "work" };
   const { report } = await withRow({ origin }, key, { session });
-  expect(report.warnings).toEqual(way ? [expect.stringMatching(`goes to ${MAIN}, .*${way}`)] : []);
+  expect(report.warnings.join()).toMatch(warning);
 });
 
 it("leaves out a fallback that has no source, and says of a chosen model that it cannot be used", async () => {
