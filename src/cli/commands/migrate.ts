@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { tryLockState } from "../../../storage/lock.ts";
 import { examine } from "../../doctor/examine.ts";
+import { whyUnwritable } from "../../doctor/storage.ts";
 import { checkWorkspaces } from "../../doctor/workspace.ts";
 import { UserError } from "../../errors.ts";
 import { isOriginal, NO_IMPORT_INTO_COPY } from "../../host/state.ts";
@@ -77,6 +78,8 @@ export async function migrate(options: Options): Promise<void> {
   if (!isOriginal(stateDir)) throw new UserError(NO_IMPORT_INTO_COPY);
   const pid = runningOpenClaw(stateDir);
   if (pid !== undefined && !options.dryRun) throw new UserError(stillRunning(pid));
+  const whyNot = options.dryRun ? undefined : whyUnwritable(stateDir);
+  if (whyNot) throw new UserError(`Chartroom keeps its databases in ${stateDir}, and cannot write there: ${whyNot}`);
   const lock = options.dryRun ? undefined : tryLockState(stateDir);
   if (!options.dryRun && !lock) throw new UserError(`A gateway is using ${stateDir}. Stop it before you migrate.`);
 
