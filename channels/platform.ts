@@ -1,3 +1,4 @@
+import type { InboundMessage } from "../machines/message.ts";
 import type { AccountContext, ChannelDefinition } from "./contract.ts";
 import type { Manual } from "./manual.ts";
 import type { Naming } from "./naming.ts";
@@ -18,6 +19,15 @@ export interface BuiltInChannel extends ChannelDefinition {
     fileName: RegExp;
     load(): Promise<{ importCursor: CursorImport }>;
   };
+  /** Where OpenClaw kept the messages of rooms, among the entries of the plugin with the channel's ID. */
+  legacyHistory?: { namespace: string; load(): Promise<{ historyFormat: HistoryFormat }> };
+}
+
+export interface HistoryFormat {
+  /** The room whose entries have keys that begin so. */
+  roomOf(prefix: string): { accountId: string; id: string } | undefined;
+  /** A room's entries as the adapter would have handed them over, the bot's own too. `cursor` is the account's. */
+  read(account: AccountContext, values: string[], cursor?: string): { messages: InboundMessage[]; unreadable: number };
 }
 
 /** The cursor that an account should have, given OpenClaw's and its own. Nothing if OpenClaw's has no use any more. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Link } from "../contract.ts";
 import { jsonIn } from "../json.ts";
-import type { Supergroups } from "./supergroups.ts";
+import type { Supergroups, Upgrade } from "./supergroups.ts";
 
 /**
  * After a quiet week Telegram restarts its update IDs at random, and an old offset would then confirm new updates
@@ -11,6 +11,8 @@ export const OFFSET_LIFETIME_MS = 24 * 60 * 60_000;
 
 export const storedPosition = z.object({ stream: z.string(), offset: z.int(), movedAt: z.number() });
 const storedUpgrades = z.object({ upgrades: z.array(z.object({ from: z.int(), to: z.int() })) });
+
+export const upgradesIn = (cursor = ""): Upgrade[] => storedUpgrades.safeParse(jsonIn(cursor)).data?.upgrades ?? [];
 
 export const streamOf = (botId: number | string, apiRoot: string): string => `${botId}@${new URL(apiRoot).host}`;
 
@@ -37,8 +39,7 @@ export class Cursor {
     const saved = this.link.cursor();
     if (saved === this.#lastRead) return;
     this.#lastRead = saved;
-    for (const upgrade of storedUpgrades.safeParse(jsonIn(saved ?? "")).data?.upgrades ?? [])
-      this.supergroups.add(upgrade);
+    for (const upgrade of upgradesIn(saved)) this.supergroups.add(upgrade);
   }
 
   /** The offset to poll with. Without one, Telegram sends all that is unconfirmed, which is always safe. */

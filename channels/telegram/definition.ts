@@ -40,6 +40,7 @@ export const telegram: BuiltInChannel = {
     fileName: /^update-offset-(.+)\.json$/,
     load: () => import("./legacy.ts"),
   },
+  legacyHistory: { namespace: "@retained.telegram.message-cache", load: () => import("./legacy-history.ts") },
   settings: telegramSettings,
   configuredBy: (env) => Boolean(env.TELEGRAM_BOT_TOKEN?.trim()),
   // Telegram's 4096 counts visible text only, but it also caps the size of the markup. Counting both keeps under both.

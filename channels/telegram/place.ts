@@ -6,8 +6,14 @@ import { fullName } from "./wording.ts";
 
 // Where something happened and who did it, which is the same for a message and for any other event.
 
+/** What it takes to read a message. */
+export interface Viewer {
+  bot: Pick<Bot, "account" | "supergroups">;
+  me: Pick<UserFromGetMe, "id" | "username">;
+}
+
 /** What it takes to read an update. */
-export interface Reader {
+export interface Reader extends Viewer {
   bot: Bot;
   me: UserFromGetMe;
   /** Every update comes to this gateway. Several may serve one webhook. */
@@ -17,7 +23,7 @@ export interface Reader {
 export function placeOf(
   chat: Chat,
   topic: number | undefined,
-  { bot }: Pick<Reader, "bot">,
+  { bot }: Pick<Viewer, "bot">,
 ): Omit<EventBase, "sender"> {
   const threadId = (topic ?? (chat.is_forum ? GENERAL_TOPIC : undefined))?.toString();
   const formerId = bot.supergroups.formerId(chat.id)?.toString();
@@ -44,7 +50,7 @@ export function topicOf({ is_topic_message, message_thread_id }: Message): numbe
 /** For anonymous admins and people writing as a channel, `from` is a placeholder that all of them share. */
 export function senderOf(
   { sender_chat: chat, from, author_signature }: Pick<Message, "sender_chat" | "from" | "author_signature">,
-  { bot, me }: Reader,
+  { bot, me }: Viewer,
 ): Sender | undefined {
   if (chat) {
     const formerId = bot.supergroups.formerId(chat.id);

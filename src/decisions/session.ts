@@ -8,6 +8,10 @@ const BLANK = { state: "idle", overrides: {}, inputTokens: 0, outputTokens: 0 };
 /** A session's context before its first turn, and after a reset. */
 const EMPTY_WINDOW = { windowStart: 0, summaryId: null, windowTurns: 0, contextTokens: 0, compactionCount: 0 };
 
+export function newSession(key: string, now: number): Session {
+  return { ...BLANK, ...EMPTY_WINDOW, key, startedAt: now, lastInteractionAt: now };
+}
+
 export function sendSignal(scope: Scope, { signal, payload }: { signal: SessionSignal; payload?: StepPayload }): void {
   scope.send(signal, payload);
 }
@@ -46,7 +50,7 @@ export function appendEntry(scope: Scope, turn: number | null, entry: Transcript
 /** Records an interaction, creating the session if need be. What is left out keeps its value. */
 export function touchSession(scope: Scope, { origin, lastRoute }: Pick<Session, "origin" | "lastRoute">): void {
   const { key, now } = scope;
-  const known: Session = scope.session() ?? { ...BLANK, ...EMPTY_WINDOW, key, startedAt: now, lastInteractionAt: now };
+  const known = scope.session() ?? newSession(key, now);
   const latest = { origin: origin ?? known.origin, lastRoute: lastRoute ?? known.lastRoute };
   scope.records.push({ type: "session", session: { ...known, ...latest, lastInteractionAt: now } });
 }

@@ -11,10 +11,16 @@ import { filesIn } from "./events/versions.ts";
 const asNew = (file: Attachment): Attachment =>
   spokenText(file) === undefined ? { ...file, transcript: undefined } : file;
 
+export function withoutQuote(message: InboundMessage): InboundMessage {
+  const { ReplyToId: _id, ReplyToSender: _sender, ReplyToBody: _body, ReplyToAttachments: _files, ...rest } = message;
+  return rest;
+}
+
 /** Drops a quote of someone who is banned, with its files. Where a platform does not name the author, their stored message does. */
 export function withoutBannedQuote(scope: Scope, bans: Bans, message: InboundMessage): InboundMessage {
-  const { ReplyToId: id, ReplyToSender: named, ReplyToBody: _body, ReplyToAttachments: _files, ...rest } = message;
+  const { ReplyToId: id, ReplyToSender: named } = message;
   if ((id === undefined && !named) || bans.isEmpty()) return message;
+  const rest = withoutQuote(message);
   const [stored] = id === undefined ? [] : scope.stored.messages.versions(sourceKey(message), String(id));
   return [named, stored?.message.sender].some((sender) => bans.of({ ...rest, sender })) ? rest : message;
 }

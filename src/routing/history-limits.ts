@@ -64,7 +64,11 @@ export function channelWindow(config: Config, traits: ChannelTraits, message: In
 }
 
 /** How many unanswered messages a room's history buffer holds. With 0 there is no buffer. */
-export function historyLimit(config: Config, traits: ChannelTraits, message: Incoming): Setting<number> {
+export function historyLimit(
+  config: Config,
+  traits: ChannelTraits,
+  message: Pick<Incoming, "channel" | "accountId">,
+): Setting<number> {
   const { key, value } = new Account(config, message.channel, message.accountId).get("historyLimit");
   if (value !== undefined) return { value, key };
   const shared = config.messages?.groupChat?.historyLimit;

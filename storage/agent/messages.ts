@@ -41,6 +41,8 @@ export interface Prompt {
   fromCommand?: true;
   /** Why it counts as unaddressed. */
   gate?: Reason;
+  /** OpenClaw overheard it, so it is no sign that its session has been used here. */
+  imported?: true;
   /** Only a wildcard or an open policy admitted its sender. Release 0.1.0 did not store that. */
   guest?: boolean;
   /** The plugin that answers it in place of the model. */

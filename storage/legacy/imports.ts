@@ -62,7 +62,8 @@ export class Imports {
       updatedAt > earlier.updatedAt || (isSame && updatedAt === earlier.updatedAt && bytes !== earlier.bytes);
     // A transcript that has since been deleted must not take its copy with it.
     if (!isNewer || (isSame && bytes === 0 && earlier.bytes > 0)) return "current";
-    const sql = `SELECT 1 FROM messages WHERE session_key = ? UNION ALL SELECT 1 FROM transcript WHERE session_key = ? AND id > ?`;
+    const sql = `SELECT 1 FROM messages WHERE session_key = ? AND prompt ->> 'imported' IS NULL
+                 UNION ALL SELECT 1 FROM transcript WHERE session_key = ? AND id > ?`;
     return this.store.db.get(sql, key, key, earlier.lastId) ? "kept" : "changed";
   }
 
