@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve, win32 } from "node:path";
-import { AGENT_LAYOUT, AgentDatabase, FIRST_WITH_SESSIONS } from "../../storage/legacy/agent-database.ts";
+import { AGENT_LAYOUT, AgentDatabase } from "../../storage/legacy/agent-database.ts";
 import { readCopy, UnknownSchemaError } from "../../storage/legacy/database-copy.ts";
 import type { LegacySession, LegacyTranscript } from "../../storage/legacy/imports.ts";
 import { jsonLines, type Line, lineIn } from "../../storage/legacy/lines.ts";
 import { readStoreFile } from "../../storage/legacy/store-file.ts";
+import { FIRST_WITH_SESSIONS } from "../../storage/legacy/versions.ts";
 import { blockOf } from "../config/key-path.ts";
 import { fingerprintOf, isDatabase, type LegacyStore, obstacleTo } from "./discovery.ts";
 import { counted } from "./report.ts";

@@ -5,20 +5,24 @@ import { setImmediate } from "node:timers/promises";
 import { decompress } from "fzstd";
 import { z } from "zod";
 import type { Connection } from "../sqlite.ts";
-import type { Layout } from "./database-copy.ts";
+import { type Layout, versionOf } from "./database-copy.ts";
 import type { LegacySession, LegacyTranscript } from "./imports.ts";
 import { type Line, lineIn } from "./lines.ts";
-
-/** Before this version an agent's database held no sessions: they were in `sessions.json`. */
-export const FIRST_WITH_SESSIONS = 4;
+import { AGENT_VERSIONS, FIRST_WITH_ZSTD } from "./versions.ts";
 
 export const AGENT_LAYOUT: Layout = {
-  versions: [23],
-  tables: {
+  versions: AGENT_VERSIONS,
+  tables: (version) => ({
     session_nodes: ["session_key", "current_session_id", "entry_json"],
     session_windows: ["session_id", "session_key", "created_at"],
-    transcript_events: ["session_id", "seq", "event_json", "event_zstd", "event_utf8_bytes", "created_at"],
-  },
+    transcript_events: [
+      "session_id",
+      "seq",
+      "event_json",
+      "created_at",
+      ...(version < FIRST_WITH_ZSTD ? [] : ["event_zstd", "event_utf8_bytes"]),
+    ],
+  }),
 };
 
 const YIELD_EVERY_BYTES = 1024 * 1024;
@@ -53,7 +57,8 @@ interface ColdArchive {
 const coldRecord = z.object({ kind: z.literal("event"), row: z.object({ seq: z.int(), event_json: z.string() }) });
 
 const TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'";
-const BYTES = "coalesce(event_utf8_bytes, octet_length(event_json))";
+const PLAIN = { zstd: "NULL", bytes: "octet_length(event_json)" };
+const COMPRESSED = { zstd: "event_zstd", bytes: `coalesce(event_utf8_bytes, ${PLAIN.bytes})` };
 
 function unpacked({ json, zstd, bytes }: EventRow): Uint8Array | undefined {
   if (!zstd) return json ?? undefined;
@@ -69,6 +74,8 @@ function unpacked({ json, zstd, bytes }: EventRow): Uint8Array | undefined {
 export class AgentDatabase {
   /** OpenClaw makes some only when it first needs them. */
   readonly #tables: Set<string>;
+  /** The SQL for an entry's compressed form, and for its size. */
+  readonly #event: typeof PLAIN;
 
   /** `coldDir` is where OpenClaw keeps the transcripts that it has moved out of the database. */
   constructor(
@@ -76,6 +83,7 @@ export class AgentDatabase {
     private readonly coldDir: string,
   ) {
     this.#tables = new Set(db.prepare<[], string>(TABLES).pluck().all());
+    this.#event = versionOf(db) < FIRST_WITH_ZSTD ? PLAIN : COMPRESSED;
   }
 
   /** Each session's row as JSON. A session that was deleted leaves an empty one. */
@@ -131,7 +139,7 @@ export class AgentDatabase {
   }
 
   #events(sessionId: string): Iterable<EventRow> {
-    const sql = `SELECT seq, CAST(event_json AS BLOB) AS json, event_zstd AS zstd, ${BYTES} AS bytes
+    const sql = `SELECT seq, CAST(event_json AS BLOB) AS json, ${this.#event.zstd} AS zstd, ${this.#event.bytes} AS bytes
                  FROM transcript_events WHERE session_id = ? ORDER BY seq`;
     return this.db.prepare<[string], EventRow>(sql).iterate(sessionId);
   }
@@ -139,7 +147,8 @@ export class AgentDatabase {
   #extent(sessionId: string): Extent {
     const cold = `SELECT raw_bytes AS bytes, created_at AS startedAt, coalesce(transcript_updated_at, updated_at) AS endedAt
                   FROM session_transcript_cold_archives JOIN session_windows USING (session_id) WHERE session_id = ?`;
-    const stored = `SELECT coalesce(sum(${BYTES}), 0) AS bytes, min(created_at) AS startedAt, max(created_at) AS endedAt
+    const stored = `SELECT coalesce(sum(${this.#event.bytes}), 0) AS bytes, min(created_at) AS startedAt,
+                      max(created_at) AS endedAt
                     FROM transcript_events WHERE session_id = ? HAVING count(*) > 0`;
     const empty = "SELECT 0 AS bytes, created_at AS startedAt, 0 AS endedAt FROM session_windows WHERE session_id = ?";
     for (const sql of [...(this.#hasColdArchives ? [cold] : []), stored, empty]) {

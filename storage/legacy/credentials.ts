@@ -1,5 +1,6 @@
 import type { Connection } from "../sqlite.ts";
-import { type Layout, readCopy } from "./database-copy.ts";
+import { type Layout, readCopy, versionOf } from "./database-copy.ts";
+import { AGENT_VERSIONS, EARLY_SHARED, SHARED_VERSIONS } from "./versions.ts";
 
 /** The JSON of a set of auth profiles, and of the order in which they are tried. */
 export interface ProfileRows {
@@ -14,32 +15,37 @@ export interface StoredSecret {
   isPersonal: 0 | 1;
 }
 
+const SHARED_TABLES = {
+  config_machine_state: ["state_key", "value_json"],
+  secret_store_entries: ["scope_kind", "name", "value", "deleted_at_ms"],
+};
+
 const SHARED: Layout = {
-  versions: [18],
-  tables: {
-    config_machine_state: ["state_key", "value_json"],
-    secret_store_entries: ["scope_kind", "name", "value", "deleted_at_ms"],
-  },
+  versions: SHARED_VERSIONS,
+  tables: (version) => (version === EARLY_SHARED ? {} : SHARED_TABLES),
 };
 
 const AGENT: Layout = {
-  versions: [23],
-  tables: { auth_profile_store: ["store_key", "store_json"], auth_profile_state: ["state_key", "state_json"] },
+  versions: AGENT_VERSIONS,
+  tables: () => ({ auth_profile_store: ["store_key", "store_json"], auth_profile_state: ["state_key", "state_json"] }),
 };
 
 const textOf = (db: Connection, sql: string): string | undefined => db.prepare<[], string>(sql).pluck().get();
 
 export function readSharedCredentials(file: string, dir: string): Promise<ProfileRows & { secrets: StoredSecret[] }> {
-  return readCopy({ file, layout: SHARED, dir }, (db) => ({
-    profiles: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"),
-    state: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.state'"),
-    secrets: db
-      .prepare<[], StoredSecret>(
-        `SELECT name, value, scope_kind <> 'team' AS isPersonal FROM secret_store_entries
+  return readCopy({ file, layout: SHARED, dir }, (db) => {
+    if (versionOf(db) === EARLY_SHARED) return { secrets: [] };
+    return {
+      profiles: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"),
+      state: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.state'"),
+      secrets: db
+        .prepare<[], StoredSecret>(
+          `SELECT name, value, scope_kind <> 'team' AS isPersonal FROM secret_store_entries
          WHERE deleted_at_ms IS NULL ORDER BY name`,
-      )
-      .all(),
-  }));
+        )
+        .all(),
+    };
+  });
 }
 
 export function readAgentCredentials(file: string, dir: string): Promise<ProfileRows> {

@@ -2,17 +2,16 @@ import { constants, readdirSync, rmSync, statSync } from "node:fs";
 import { copyFile, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { type Connection, Sqlite } from "../sqlite.ts";
+import { LATEST_RELEASE } from "./versions.ts";
 
 const COPY_PREFIX = "chartroom-import-";
 const LOG = "-wal";
-const CHECKED_RELEASE = "2026.9.6";
 
 /** One of OpenClaw's databases, as far as its layout is known. */
 export interface Layout {
-  /** The values of `user_version` that have been read from real stores. */
   versions: readonly number[];
   /** The columns that are read, by table. */
-  tables: Record<string, readonly string[]>;
+  tables(version: number): Record<string, readonly string[]>;
 }
 
 export class UnknownSchemaError extends Error {
@@ -40,22 +39,23 @@ export function removeCopies(dir: string): void {
     if (name.startsWith(COPY_PREFIX)) rmSync(join(dir, name), { recursive: true, force: true });
 }
 
+export const versionOf = (db: Connection): number => db.pragma("user_version", { simple: true }) as number;
+
 function checkLayout(db: Connection, { versions, tables }: Layout): void {
-  const version = db.pragma("user_version", { simple: true }) as number;
+  const version = versionOf(db);
+  const repair = `Update OpenClaw to ${LATEST_RELEASE} and run openclaw doctor --fix`;
   if (!versions.includes(version)) {
-    const advice =
-      version > Math.max(...versions)
-        ? "It takes a later Chartroom"
-        : `Update OpenClaw to ${CHECKED_RELEASE} and run openclaw doctor --fix, which converts it`;
+    const isLater = version > Math.max(...versions);
+    const advice = isLater ? "Update Chartroom, since a later OpenClaw wrote it" : `${repair}, which converts it`;
     throw new UnknownSchemaError(version, `and Chartroom knows ${versions.join(", ")}. ${advice}`);
   }
   const columnsOf = db.prepare<[string], string>("SELECT name FROM pragma_table_info(?)").pluck();
-  for (const [table, needed] of Object.entries(tables)) {
+  for (const [table, needed] of Object.entries(tables(version))) {
     const columns = columnsOf.all(table);
     const missing = columns.length === 0 ? table : needed.find((name) => !columns.includes(name));
     if (missing === undefined) continue;
     const part = missing === table ? `table ${table}` : `column ${table}.${missing}`;
-    throw new UnknownSchemaError(version, `but it has no ${part}`);
+    throw new UnknownSchemaError(version, `but it has no ${part}. ${repair}, or restore it from a backup`);
   }
 }
 
