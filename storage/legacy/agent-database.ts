@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import { decompress } from "fzstd";
 import { z } from "zod";
 import type { Connection } from "../sqlite.ts";
-import { type Layout, versionOf } from "./database-copy.ts";
+import { columnsOf, type Layout, versionOf } from "./database-copy.ts";
 import type { LegacySession, LegacyTranscript } from "./imports.ts";
 import { type Line, lineIn } from "./lines.ts";
 import { AGENT_VERSIONS, FIRST_WITH_ZSTD } from "./versions.ts";
@@ -116,9 +116,11 @@ export class AgentDatabase {
 
   /** How many messages OpenClaw had taken for the session, and not yet put in its transcript. */
   waiting(key: string): number {
-    if (!this.#tables.has("session_pending_inputs")) return 0;
-    const sql = `SELECT count(*) FROM session_pending_inputs
-                 WHERE session_key = ? AND state <> 'cancelled' AND consumed_event_id IS NULL`;
+    const columns = columnsOf(this.db, "session_pending_inputs");
+    if (columns.length === 0) return 0;
+    // The column came within a version. Without it, a row is deleted once it is in the transcript.
+    const unused = columns.includes("consumed_event_id") ? "AND consumed_event_id IS NULL" : "";
+    const sql = `SELECT count(*) FROM session_pending_inputs WHERE session_key = ? AND state <> 'cancelled' ${unused}`;
     return this.db.prepare<[string], number>(sql).pluck().get(key) ?? 0;
   }
 

@@ -1,5 +1,5 @@
 import type { Connection } from "../sqlite.ts";
-import { type Layout, readCopy, versionOf } from "./database-copy.ts";
+import { columnsOf, type Layout, readCopy, versionOf } from "./database-copy.ts";
 import { AGENT_VERSIONS, EARLY_SHARED, SHARED_VERSIONS } from "./versions.ts";
 
 /** The JSON of a set of auth profiles, and of the order in which they are tried. */
@@ -15,14 +15,11 @@ export interface StoredSecret {
   isPersonal: 0 | 1;
 }
 
-const SHARED_TABLES = {
-  config_machine_state: ["state_key", "value_json"],
-  secret_store_entries: ["scope_kind", "name", "value", "deleted_at_ms"],
-};
+const MACHINE_STATE = { config_machine_state: ["state_key", "value_json"] };
 
 const SHARED: Layout = {
   versions: SHARED_VERSIONS,
-  tables: (version) => (version === EARLY_SHARED ? {} : SHARED_TABLES),
+  tables: (version) => (version === EARLY_SHARED ? {} : MACHINE_STATE),
 };
 
 const AGENT: Layout = {
@@ -32,18 +29,21 @@ const AGENT: Layout = {
 
 const textOf = (db: Connection, sql: string): string | undefined => db.prepare<[], string>(sql).pluck().get();
 
+/** OpenClaw may leave this table out until the first secret is stored. */
+function secretsIn(db: Connection): StoredSecret[] {
+  if (columnsOf(db, "secret_store_entries").length === 0) return [];
+  const sql = `SELECT name, value, scope_kind <> 'team' AS isPersonal FROM secret_store_entries
+               WHERE deleted_at_ms IS NULL ORDER BY name`;
+  return db.prepare<[], StoredSecret>(sql).all();
+}
+
 export function readSharedCredentials(file: string, dir: string): Promise<ProfileRows & { secrets: StoredSecret[] }> {
   return readCopy({ file, layout: SHARED, dir }, (db) => {
     if (versionOf(db) === EARLY_SHARED) return { secrets: [] };
     return {
       profiles: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"),
       state: textOf(db, "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.state'"),
-      secrets: db
-        .prepare<[], StoredSecret>(
-          `SELECT name, value, scope_kind <> 'team' AS isPersonal FROM secret_store_entries
-         WHERE deleted_at_ms IS NULL ORDER BY name`,
-        )
-        .all(),
+      secrets: secretsIn(db),
     };
   });
 }

@@ -41,6 +41,10 @@ export function removeCopies(dir: string): void {
 
 export const versionOf = (db: Connection): number => db.pragma("user_version", { simple: true }) as number;
 
+/** None, if there is no such table. */
+export const columnsOf = (db: Connection, table: string): string[] =>
+  db.prepare<[string], string>("SELECT name FROM pragma_table_info(?)").pluck().all(table);
+
 function checkLayout(db: Connection, { versions, tables }: Layout): void {
   const version = versionOf(db);
   const repair = `Update OpenClaw to ${LATEST_RELEASE} and run openclaw doctor --fix`;
@@ -49,9 +53,8 @@ function checkLayout(db: Connection, { versions, tables }: Layout): void {
     const advice = isLater ? "Update Chartroom, since a later OpenClaw wrote it" : `${repair}, which converts it`;
     throw new UnknownSchemaError(version, `and Chartroom knows ${versions.join(", ")}. ${advice}`);
   }
-  const columnsOf = db.prepare<[string], string>("SELECT name FROM pragma_table_info(?)").pluck();
   for (const [table, needed] of Object.entries(tables(version))) {
-    const columns = columnsOf.all(table);
+    const columns = columnsOf(db, table);
     const missing = columns.length === 0 ? table : needed.find((name) => !columns.includes(name));
     if (missing === undefined) continue;
     const part = missing === table ? `table ${table}` : `column ${table}.${missing}`;

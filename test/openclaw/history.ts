@@ -105,7 +105,7 @@ async function talkToSecondAgent({ say, ask }) {
   await say(ops, "Is the server up? said-server", { from: MEMBER });
 }
 
-async function schedule({ say, until, telegram }, openclaw) {
+async function schedule({ say, until, telegram, requestsFor }, openclaw) {
   const add = async (name, to, ...options) => {
     const delivery = ["--session", "isolated", "--announce", "--channel", "telegram", "--to", String(to)];
     const job = ["--name", name, "--agent", "main", "--message", `Do the job. said-${name}`];
@@ -127,7 +127,10 @@ async function schedule({ say, until, telegram }, openclaw) {
     schedule: { kind: "at", at: inDays(800) },
     payload: { kind: "agentTurn", message: "Remind Olga of the dentist. said-dentist" },
   };
-  const remind = call("tool_call", { id: "automations", args: { action: "add", job } });
+  const args = { action: "add", job };
+  // Earlier releases offer the model every tool directly.
+  const isDirect = requestsFor("morning")[0].body.tools.some((tool) => tool.function.name === "automations");
+  const remind = isDirect ? call("automations", args) : call("tool_call", { id: "automations", args });
   await say(owner, "Remind me of the dentist. said-remind", { replies: [remind] });
 }
 

@@ -25,7 +25,16 @@ function database(file, version, tables) {
   db.close();
 }
 
-function state({ config = {}, profiles = {}, order, secrets = [], agents = {}, files, version = 18 }) {
+function state({
+  config = {},
+  profiles = {},
+  order,
+  secrets = [],
+  agents = {},
+  files,
+  version = 18,
+  agentVersion = 23,
+}) {
   const dir = directoryWith({ "openclaw.json": config, ...files });
   database(join(dir, "state/openclaw.sqlite"), version, {
     "config_machine_state(state_key, value_json)": [
@@ -37,7 +46,7 @@ function state({ config = {}, profiles = {}, order, secrets = [], agents = {}, f
     ),
   });
   for (const [id, own] of Object.entries(agents)) {
-    database(join(dir, "agents", id, "agent/openclaw-agent.sqlite"), 23, {
+    database(join(dir, "agents", id, "agent/openclaw-agent.sqlite"), agentVersion, {
       "auth_profile_store(store_key, store_json)": [["primary", JSON.stringify({ version: 1, profiles: own })]],
       "auth_profile_state(state_key, state_json)": [],
     });
@@ -179,4 +188,16 @@ it("writes any value so that it reads back, and lets a later line win", () => {
 it("gives no two providers one variable", () => {
   const ids = ["a-b", "a_b", "a.b", "a--b", "a:b", "甲", "乙"];
   expect(new Set(ids.map(providerVariable)).size).toBe(ids.length);
+});
+
+it.each([
+  [1, 1, "DROP TABLE config_machine_state; DROP TABLE secret_store_entries"],
+  [15, 19, "DROP TABLE secret_store_entries"],
+])("takes an agent's key beside shared schema %i, which has no secret store", async (version, agentVersion, drop) => {
+  const { dir, find, keyOf } = state({ version, agentVersion, agents: { main: { "openai:a": key("openai", "a") } } });
+  new Sqlite(join(dir, "state/openclaw.sqlite")).exec(drop).close();
+  const found = await find();
+  expect(found.problems).toEqual([]);
+  found.copy();
+  expect(keyOf("openai")).toBe("a");
 });

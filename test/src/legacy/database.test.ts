@@ -189,16 +189,33 @@ it("warns of what OpenClaw had not answered, and passes over a session that it d
 });
 
 it.each([
-  ["PRAGMA user_version = 24", /schema is version 24, and Chartroom knows .*23\. It takes a later Chartroom$/],
+  ["PRAGMA user_version = 24", /schema is version 24, and Chartroom knows .*23\. Update Chartroom/],
   ["PRAGMA user_version = 9", /schema is version 9, .* run openclaw doctor --fix/],
-  ["DROP TABLE session_nodes", /version 23, but it has no table session_nodes$/],
-  ["ALTER TABLE transcript_events DROP COLUMN created_at", /but it has no column transcript_events.created_at$/],
+  ["DROP TABLE session_nodes", /version 23, but it has no table session_nodes\. .*doctor --fix/],
+  ["ALTER TABLE transcript_events DROP COLUMN created_at", /but it has no column transcript_events.created_at\. /],
 ])("refuses a database after %s, and tries again later", async (change, error) => {
   const state = withDatabase();
   state.openclaw.write(MAIN, [user("hello")]);
   state.openclaw.db.exec(change);
   expect(await state.step("import")).toMatchObject([{ imported: 0, errors: [expect.stringMatching(error)] }]);
   expect(isPending(state.found().stores[0], state.stateDir)).toBe(true);
+});
+
+it.each([
+  [21, ""],
+  [19, "DROP TABLE session_transcript_cold_archives; ALTER TABLE session_pending_inputs DROP consumed_event_id"],
+])("reads schema %i, which compresses no entry", async (version, changes) => {
+  const state = withDatabase();
+  state.openclaw.write(MAIN, [user("héllo"), assistant("hi")]);
+  state.openclaw.db.exec(`
+    PRAGMA user_version = ${version};
+    ALTER TABLE transcript_events DROP event_zstd;
+    ALTER TABLE transcript_events DROP event_utf8_bytes;
+    INSERT INTO session_pending_inputs VALUES ('${MAIN}', 'queued', NULL);
+    ${changes}`);
+  const [report] = await state.step("import");
+  expect([report.errors, state.shown()]).toEqual([[], ["héllo", "hi"]]);
+  expect(JSON.stringify(report)).toContain("taken 1 message");
 });
 
 it("takes the sessions from the files where the database is too old to hold any, and else from the newer", async () => {
