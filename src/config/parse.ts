@@ -21,9 +21,10 @@ import { Reader } from "./reader.ts";
 import { enforceRestrictions } from "./restrictions.ts";
 import { broadcastSchema, type Config, coreSchema } from "./schema.ts";
 import { secretsSchema } from "./secrets/schema.ts";
-import { SecretSources } from "./secrets/sources.ts";
+import { type SecretFiles, SecretSources } from "./secrets/sources.ts";
 import { fillProfileKeys, standInForGatewaySecret } from "./secrets/stored-keys.ts";
 import { applyStandIns } from "./stand-ins.ts";
+import { followSystemAgent } from "./system-agent.ts";
 import { CRON_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
 import { readTurnWebhooks } from "./turn-webhooks.ts";
 import { stopUnreadHeartbeats } from "./unread-heartbeats.ts";
@@ -54,6 +55,8 @@ export interface ParsedConfig extends Lacking {
   unresolved: Record<string, string>;
   /** The entries of OpenClaw's secret store that it refers to. */
   storeNames: string[];
+  /** The files that its references lead to. */
+  referredFiles: SecretFiles;
 }
 
 const fileSchema = coreSchema.extend({ broadcast: broadcastSchema.optional(), channels: z.object({}).optional() });
@@ -93,6 +96,7 @@ function readConfig(reader: Reader, draft: Draft, options: ParseOptions): Config
   }
   references.topics(config.channels);
   checkNames(config, written, draft, reader);
+  followSystemAgent(config, draft, reader.findings);
   const accounts = (): Account[] => enabledAccounts(config, options.channels, reader.env);
   const hooks = readTurnWebhooks(draft.root.hooks, { config, accounts }, reader);
   return hooks ? { ...config, hooks } : config;
@@ -164,5 +168,6 @@ export function parseConfig(raw: unknown, options: ParseOptions): ParsedConfig {
     secrets: [...secrets].sort((a, b) => b.length - a.length),
     unresolved: Object.fromEntries([...findings.unresolved].map(([key, { cause }]) => [key, cause])),
     storeNames: [...reader.sources.storeNames],
+    referredFiles: reader.sources.files,
   };
 }

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { outrankedKeyWarnings } from "../../../src/agent/models/keys.ts";
 import { findProvider } from "../../../src/agent/models/providers.ts";
 import { keyLine, parseKeys, providerVariable } from "../../../src/config/secrets/imported.ts";
+import { checkKeys } from "../../../src/doctor/keys.ts";
 import { findCredentials } from "../../../src/legacy/credentials/import.ts";
 import { Sqlite } from "../../../storage/sqlite.ts";
 import { directoryWith, load, telegram } from "../config/support.ts";
@@ -113,7 +114,7 @@ it("copies keys and secrets so that they are used, once, and shows none", async 
 
 it("takes OpenClaw's first choice, and says what is left", async () => {
   const env = { OPENAI_API_KEY: "old", GROQ_API_KEY: "everyone's", XAI_API_KEY: "x", OPENCLAW_GATEWAY_TOKEN: "t" };
-  const { dir, find, keyOf } = state({
+  const { find, keyOf } = state({
     config: { agents: { entries: { main: {}, work: {} } }, ...telegram({ botToken: stored("GONE") }) },
     profiles: {
       "openai:a": key("openai", "second"),
@@ -152,11 +153,35 @@ it("takes OpenClaw's first choice, and says what is left", async () => {
     OPENCLAW_GATEWAY_TOKEN: "left",
   });
   found.copy();
-  expect(["openai", "groq", "mistral"].map((id) => keyOf(id, env))).toEqual(["first", "everyone's", "only"]);
-  const loaded = load(dir, env);
-  expect(outrankedKeyWarnings(loaded.config, loaded.env)).toEqual([
-    expect.stringMatching(/^OPENAI_API_KEY is not used/),
+  expect(["openai", "groq", "mistral"].map((id) => keyOf(id, env))).toEqual(["old", "everyone's", "only"]);
+  expect(found.credentials[0].note).toMatch(/OPENAI_API_KEY holds another value, which is used/);
+  expect(keyOf("openai")).toBe("first");
+});
+
+it("lets a key that is set later replace a copied one, or says why it does not", async () => {
+  const { dir, find, keyOf } = state({
+    config: { gateway: { auth: { token: stored("GATE") } }, models: { providers: { groq: { apiKey: "groq:a" } } } },
+    profiles: { "openai:a": key("openai", "leaked"), "groq:a": key("groq", "leaked") },
+    secrets: [["GATE", "leaked"]],
+  });
+  (await find()).copy();
+  writeFileSync(join(dir, ".env"), "OPENAI_API_KEY=new\nGATE=new\nGROQ_API_KEY=new\n");
+  const { config, env } = load(dir);
+  expect([keyOf("openai"), config.gateway.auth.token]).toEqual(["new", "new"]);
+  expect(outrankedKeyWarnings(config, env)).toEqual([expect.stringMatching(/^GROQ_API_KEY is not used/)]);
+});
+
+it("has doctor name the keys that the config does not, and copy no large database", async () => {
+  const { dir } = state({
+    config: { gateway: { auth: { token: stored("GATE") } } },
+    secrets: [["GATE", "a"]],
+    agents: { main: { "openai:a": key("openai", "b") } },
+  });
+  expect(await checkKeys(load(dir))).toMatchObject([
+    { problem: expect.stringContaining("openai:a"), isAdvisory: true },
   ]);
+  truncateSync(join(dir, "agents/main/agent/openclaw-agent.sqlite"), 2 ** 26);
+  expect(await checkKeys(load(dir))).toMatchObject([{ severity: "note" }]);
 });
 
 it("reads the older files, and names each one that it cannot read", async () => {
