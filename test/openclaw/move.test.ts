@@ -11,6 +11,7 @@ import { call, CHATS } from "./world.ts";
 
 const { owner, friend, stranger, group, topic, ops } = CHATS;
 const VALIDATE = ["doctor", "--session-sqlite", "validate", "--session-sqlite-all-agents"];
+const isEarlierRelease = process.env.OPENCLAW_RELEASE.localeCompare("2026.9.6", "en", { numeric: true }) < 0;
 const SESSION_KEYS = [
   "agent:main:main",
   `agent:main:telegram:direct:${friend.id}`,
@@ -92,7 +93,8 @@ function carriesOn(move) {
     expect(speakersOf(requestIn(chat), names)).toEqual(speakersOf(recording.next[chat], names));
   });
 
-  it("sends what the group said since the bot last spoke there", () => {
+  // After a restart, 2026.9.4 itself does not send that.
+  it.skipIf(isEarlierRelease)("sends what the group said since the bot last spoke there", () => {
     expect(wordsOf(recording.next.group)).toContain("said-cake");
     expect(wordsOf(requestIn("group"))).toContain("said-cake");
   });
