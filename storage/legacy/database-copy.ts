@@ -1,10 +1,9 @@
-import { constants, readdirSync, rmSync, statSync } from "node:fs";
-import { copyFile, mkdtemp } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Connection, Sqlite } from "../sqlite.ts";
+import { copyTo, makeCopyFolder, removeCopyFolder } from "./copy-folder.ts";
 import { LATEST_RELEASE } from "./versions.ts";
 
-const COPY_PREFIX = "chartroom-import-";
 const LOG = "-wal";
 
 /** One of OpenClaw's databases, as far as its layout is known. */
@@ -31,12 +30,6 @@ export function databaseFingerprint(file: string): string {
     .map((part) => statSync(part, { throwIfNoEntry: false }))
     .map((stats) => (stats?.size ? `${stats.size}:${stats.mtimeMs}` : ""))
     .join("+");
-}
-
-/** Removes what an import left in `dir` when it was killed. The caller holds that directory's lock. */
-export function removeCopies(dir: string): void {
-  for (const name of readdirSync(dir))
-    if (name.startsWith(COPY_PREFIX)) rmSync(join(dir, name), { recursive: true, force: true });
 }
 
 export const versionOf = (db: Connection): number => db.pragma("user_version", { simple: true }) as number;
@@ -70,23 +63,22 @@ export async function readCopy<T>(
   { file, layout, dir }: { file: string; layout: Layout; dir: string },
   read: (db: Connection, fingerprint: string) => T | Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(dir, COPY_PREFIX));
+  const folder = makeCopyFolder(dir);
   const copy = join(folder, "copy.sqlite");
   let db: Connection | undefined;
   try {
     const fingerprint = databaseFingerprint(file);
-    await copyFile(file, copy, constants.COPYFILE_FICLONE);
-    if (statSync(file + LOG, { throwIfNoEntry: false }))
-      await copyFile(file + LOG, copy + LOG, constants.COPYFILE_FICLONE);
+    await copyTo(file, copy);
+    if (statSync(file + LOG, { throwIfNoEntry: false })) await copyTo(file + LOG, copy + LOG);
     if (databaseFingerprint(file) !== fingerprint) throw new Error("it changed while it was read. Stop OpenClaw first");
     db = new Sqlite(copy, { readonly: true });
     db.exec("BEGIN");
     checkLayout(db, layout);
     // Its files are open now, so a process that is killed need leave nothing behind. Windows cannot do that.
-    if (process.platform !== "win32") rmSync(folder, { recursive: true });
+    if (process.platform !== "win32") removeCopyFolder(folder);
     return await read(db, fingerprint);
   } finally {
     db?.close();
-    rmSync(folder, { recursive: true, force: true });
+    removeCopyFolder(folder);
   }
 }
