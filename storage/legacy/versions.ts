@@ -1,4 +1,4 @@
-// The values of `user_version` in OpenClaw's databases that have been read from real stores.
+// The values of `user_version` in OpenClaw's releases. Those in between were only in betas, or never published.
 //
 // | Release                | Agent | Shared |
 // | 2026.6.1 to 2026.7.35  | 1     | 1      |
