@@ -10,7 +10,7 @@ const LOG = "-wal";
 export interface Layout {
   versions: readonly number[];
   /** The columns that are read, by table. */
-  tables(version: number): Record<string, readonly string[]>;
+  tables: (version: number) => Record<string, readonly string[]>;
 }
 
 export class UnknownSchemaError extends Error {
