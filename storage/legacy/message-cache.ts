@@ -17,8 +17,6 @@ export class MessageCache {
 
   /** The prefix of each chat. The one that was written to last comes first. */
   prefixes(): string[] {
-    if (!this.db.prepare("SELECT 1 FROM pragma_table_xinfo('plugin_state_entries') WHERE name = 'plugin_id'").get())
-      return [];
     const before = this.db.prepare<string[], { key: string; at: number }>(
       `SELECT entry_key AS key, created_at AS at ${ENTRIES} AND entry_key < ? ORDER BY entry_key DESC LIMIT 1`,
     );

@@ -47,7 +47,7 @@ export function contentsInWords({ stores, shared, workspaces }: Move): string {
     ...[sharedInWords(shared) ?? []].flat().map((counts) => [counts, ...shared.jobLines].join("\n")),
     ...workspaces.map(workspaceInWords),
   ];
-  return section("What carries over:", lines) || "There is nothing to carry over but the config.";
+  return section("What carries over:", lines) || "No session, paired sender, job or workspace is left to carry over.";
 }
 
 export function keysInWords(credentials: readonly CredentialReport[]): string {
