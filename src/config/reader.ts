@@ -23,8 +23,10 @@ const FREE_TEXT = /(?:^|\.)(?:\w*[pP]rompt|responsePrefix|name|realname|mentionP
 const SHELL_VARIABLES = new Set(["HOME", "USER", "PATH", "PWD", "SHELL", "TERM", "LANG"]);
 
 /** A credential for a server that may take any value, or none. */
-const mayGoUnchecked = ([section, id]: KeyPath): boolean =>
-  section === "channels" ? id === "irc" : section === "mcp" || section === "models" || section === "tools";
+const mayGoUnchecked = ([section, ...rest]: KeyPath): boolean =>
+  section === "channels"
+    ? rest.at(-1) === "password"
+    : section === "mcp" || section === "models" || section === "tools";
 
 const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 

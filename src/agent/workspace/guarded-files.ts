@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { type GatewayFiles, isScript } from "../../config/gateway-files.ts";
 import { holdsAny } from "../../config/paths.ts";
 import { getOrCreate } from "../../config/setting.ts";
@@ -11,9 +12,9 @@ const oneOf = (patterns: string): RegExp => new RegExp(`^(?:${patterns.trim().sp
 
 /** What Chartroom or OpenClaw keeps at the top of a state directory. */
 const IN_STATE = oneOf(String.raw`
-  credentials agents state identity devices nodes secrets cron logs sessions telegram plugins extensions hooks npm
+  credentials agents state identity devices nodes secrets cron logs sessions plugins extensions hooks npm
   backups browser sandbox(?:es)? (?:session-)?delivery-queue agent settings service-env github-profiles push setup-code
-  discord imessage matrix whatsapp acp audit subagents transcripts trajectory-exports qmd plugin-state fleet node-.*
+  ${BUILT_IN_CHANNELS.map(({ id }) => id).join(" ")} matrix acp audit subagents transcripts trajectory-exports qmd plugin-state fleet node-.*
   debug-proxy secret-egress-proxy migration update-.* tmp cache locks bin tools runtime completions
   before-.* replaced-.* gateway(?:\..*)? \..* .*\.(?:json[5l]?|key|pem|damaged)(?:[.~-].*)?`);
 /** Wherever they are. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { statsOf } from "./disk.ts";
 import { PRIVATE_FILES } from "./prompt-files.ts";
 
-export const HOW_TO_OWN = 'Name yourself in commands.ownerAllowFrom, as in ["telegram:123456789"].';
+export const HOW_TO_OWN = 'Name yourself in commands.ownerAllowFrom, as "<channel>:<your ID>".';
 
 /** For an installation that has no owner. Nothing if the workspace holds no memory. */
 export function unownedMemory(dir: string): string | undefined {
