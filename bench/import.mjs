@@ -11,9 +11,8 @@ const BIN = process.env.CHARTROOM_BIN ?? "dist/cli.js";
 const CASES = [
   { from: "database", sessions: 1, entries: 100_000 },
   { from: "database", sessions: 1, entries: 2_000_000 },
-  { from: "database", sessions: 40_000, entries: 50 },
+  { from: "database", sessions: 20_000, entries: 50 },
   { from: "files", sessions: 1, entries: 1_000_000 },
-  { from: "files", sessions: 20_000, entries: 50 },
 ];
 const TEXT = "Lorem ipsum dolor sit amet. ".repeat(30);
 const TABLES = `
