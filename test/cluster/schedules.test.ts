@@ -62,7 +62,9 @@ it("starts one turn for a job, wherever in its run the holder dies, on a gateway
   const d = await start(CONFIG, { unread: true });
   await balanced(d);
   const [holder, other] = d.members;
-  const [first, second, third, fourth] = numbered(holder.gateway);
+  // All that is asked of the first partition waits behind its stall, and "ended" has to note its post in its chat's session.
+  const isOfChat = (partition) => partition === holder.gateway.host.replica.partitionOf("agent:main:direct:ended");
+  const [first, second, third, fourth] = numbered(holder.gateway).toSorted((a, b) => isOfChat(a) - isOfChat(b));
   d.model.script = () => "done";
   const stalls = [];
   function stallAt(moment, { from, text }) {
