@@ -131,11 +131,6 @@ export const TOOL_FEATURES: readonly ToolFeature[] = [
     nearest: "Allow edit and write, which change files in the workspace.",
   },
   {
-    tools: "memory_get",
-    missed: "there is no tool memory_get",
-    nearest: "Allow read, which opens what memory_search finds.",
-  },
-  {
     tools: "heartbeat_respond",
     missed: "there is no tool heartbeat_respond",
     nearest: "A heartbeat's answer is sent as it is, unless it is NO_REPLY.",

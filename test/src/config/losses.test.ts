@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
+import { BUILT_IN_TOOLS, WORKSPACE_TOOLS } from "../../../src/config/tool-rules.ts";
 import { activationOf } from "../../../src/inbound/mentions/gate.ts";
 import { problemsFrom, telegram } from "./support.ts";
 
@@ -135,6 +136,11 @@ describe("a tool that Chartroom lacks", () => {
     const more = { browser: { enabled: false }, mcp: { servers: { shell: { command: "a" } } } };
     expect(missed({ profile: "full", deny }, more)).toEqual(["web search (web_search)"]);
     expect(missed({ profile: "coding", allow: ["cron"] })).toEqual([]);
+  });
+
+  it("is none of its own tools", () => {
+    const alsoAllow = [...BUILT_IN_TOOLS, ...WORKSPACE_TOOLS].map(({ name }) => name);
+    expect(parse({ tools: { alsoAllow: [...alsoAllow, "memory_*"] } }).losses).toEqual([]);
   });
 
   it("is not missed where it is denied, or a plugin has it", () => {
