@@ -5,6 +5,7 @@ import type { Environment } from "../../channels/contract.ts";
 import { agentConfig, agentIds, defaultAgentId } from "./agents.ts";
 import type { Config } from "./schema.ts";
 import { getOrCreate, oncePer } from "./setting.ts";
+import { PRIVATE_FILES, SHARED_FILES } from "./workspace-files.ts";
 
 /** An absolute path, with a leading `~` expanded. */
 export function resolvePath(path: string, base: string, home: string = homedir()): string {
@@ -27,7 +28,7 @@ export function resolveStateDir(flag: string | undefined, env: Environment): str
 
 export const holdsAny = (dir: string, names: readonly string[]): boolean =>
   names.some((name) => existsSync(join(dir, name)));
-const AGENTS_OWN = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md", "memory"];
+const AGENTS_OWN = [...SHARED_FILES, ...PRIVATE_FILES, "memory"];
 
 /** Where OpenClaw keeps the files of one of several agents that names no workspace, if it has left any there. */
 export function openClawsWorkspace(config: Config, stateDir: string, agentId: string): string | undefined {

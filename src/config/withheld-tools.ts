@@ -6,7 +6,7 @@ import { normaliseAgentId } from "./ids.ts";
 import { blockOf, formatPath, type KeyPath, listOf, valueAt } from "./key-path.ts";
 import type { IdleDenial } from "./matchable/survey.ts";
 import type { Config } from "./schema.ts";
-import { FILE_TOOLS, isHeldBy, isMatchedBy, MEMORY_TOOLS, READ_TOOL, type ToolFacts } from "./tool-rules.ts";
+import { isHeldBy, isMatchedBy, MEMORY_TOOLS, READ_TOOL, type ToolFacts, WORKSPACE_TOOLS } from "./tool-rules.ts";
 
 // Keys of OpenClaw's, outside tool policy, that withhold the workspace's tools. They add nothing to a deny list, where
 // a name would also hold back a plugin's or an MCP server's tool.
@@ -67,21 +67,7 @@ function inSandbox(draft: Draft, agentId: string): IdleDenial[] {
     tool.origin === "memory" || access === "rw" || (access === "ro" && tool === READ_TOOL);
   const isKept = (tool: ToolFacts): boolean =>
     reaches(tool) && granted.some(isMatchedBy(tool)) && !patterns(policy("deny")).some(isHeldBy(tool));
-  return [...FILE_TOOLS, ...MEMORY_TOOLS].filter((tool) => !isKept(tool)).map((tool) => ({ path, tool }));
-}
-
-/** The switches for search are read here, so they are not among the keys that nothing reads. */
-function markAsRead(findings: Findings): void {
-  const blocks = [...DEFAULT_SEARCH_BLOCKS, ...SEARCH_BLOCKS].map((block) => `${block}.enabled`);
-  const holdsOnlySwitch = (keys: KeyPath, value: unknown): boolean => {
-    if (typeof value === "boolean") return blocks.includes(keys.join("."));
-    const [only, another] = Object.entries(blockOf(value));
-    return only !== undefined && !another && holdsOnlySwitch([...keys, only[0]], only[1]);
-  };
-  const unread = findings.ignored.filter(
-    ({ path, value }) => !holdsOnlySwitch(path[1] === "entries" ? path.slice(3) : path, value),
-  );
-  findings.ignored.splice(0, Infinity, ...unread);
+  return WORKSPACE_TOOLS.filter((tool) => !isKept(tool)).map((tool) => ({ path, tool }));
 }
 
 /** Sets `config.withheldTools`, and warns wherever that may be more than the file's author meant. */
@@ -102,6 +88,5 @@ export function withholdTools(config: Config, draft: Draft, idle: readonly IdleD
       ...(search ? MEMORY_TOOLS.map((tool) => ({ path: search, tool })) : []),
     ].map(({ path, tool }) => ({ agentId, tool: tool.name, key: formatPath(draft.writtenAt(path)) }));
   });
-  markAsRead(findings);
   if (withheld.length > 0) config.withheldTools = withheld;
 }

@@ -1,8 +1,7 @@
 import { ModelCatalog } from "../agent/models/catalog.ts";
-import { servicesOf } from "../agent/speech/services.ts";
 import { priceErrors } from "../agent/usage/prices.ts";
 import { systemClock } from "../clock.ts";
-import { accountIds, defaultAccountId, enabledAccounts } from "../config/accounts.ts";
+import { accountIds, defaultAccountId } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
 import { DEFAULT_ACCOUNT } from "../config/ids.ts";
 import { HARMLESS_KEYS } from "../config/ignored-keys.ts";
@@ -10,7 +9,7 @@ import { listenerProblem } from "../config/listener.ts";
 import { type Loss, lossInWords } from "../config/losses/loss.ts";
 import type { Config } from "../config/schema.ts";
 import type { Installation } from "../installation.ts";
-import { NO_TRANSCRIPTION, unaskedLosses, wasUsedByOpenClaw } from "../legacy/losses.ts";
+import { lacksTranscription, NO_TRANSCRIPTION, unaskedLosses, wasUsedByOpenClaw } from "../legacy/losses.ts";
 import { configWarnings } from "../warnings.ts";
 import { advisory, type Finding, withFix } from "./finding.ts";
 
@@ -72,12 +71,8 @@ function unclearDefaults(config: Config): Finding[] {
   });
 }
 
-function withoutTranscription({ config, env, registry }: Installation): Finding[] {
-  const getsVoice = enabledAccounts(config, registry, env).some(
-    ({ channel }) => registry.traits(channel).receivesFiles,
-  );
-  const { services, warnings } = servicesOf(config, env);
-  if (!getsVoice || services.length + warnings.length > 0 || config.tools?.media?.audio?.enabled === false) return [];
+function withoutTranscription(installation: Installation): Finding[] {
+  if (!lacksTranscription(installation)) return [];
   const problem = "Voice messages are not transcribed, and the model is told so.";
   return [{ severity: "note", check: "config", problem, fix: NO_TRANSCRIPTION.nearest }];
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { entriesOf, statsOf } from "../agent/workspace/disk.ts";
-import { injectsFiles, PRIVATE_FILES, promptFiles, SHARED_FILES } from "../agent/workspace/prompt-files.ts";
+import { injectsFiles, promptFiles } from "../agent/workspace/prompt-files.ts";
 import { HOW_TO_OWN, unownedMemory } from "../agent/workspace/unowned.ts";
 import { enabledAccounts } from "../config/accounts.ts";
 import { agentIds } from "../config/agents.ts";
 import { openClawsWorkspace, workspaceDir } from "../config/paths.ts";
 import { idOnChannel } from "../config/sender-ids.ts";
+import { PRIVATE_FILES, SHARED_FILES } from "../config/workspace-files.ts";
 import type { Installation } from "../installation.ts";
 import { ownersOf } from "../rules/people.ts";
 import { type Finding, withFix } from "./finding.ts";

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { entriesOf } from "../agent/workspace/disk.ts";
 import { agentIds } from "../config/agents.ts";
 import { blockOf } from "../config/key-path.ts";
 import type { LoadedConfig } from "../config/load.ts";
@@ -11,13 +12,8 @@ import { readTextFile } from "../config/text-file.ts";
 type Place = Pick<LoadedConfig, "config" | "stateDir">;
 
 /** None if the folder is missing or cannot be read. */
-export function namesIn(dir: string): string[] {
-  try {
-    return readdirSync(dir).filter((name) => !name.startsWith("."));
-  } catch {
-    return [];
-  }
-}
+export const namesIn = (dir: string): string[] =>
+  entriesOf(dir).flatMap(({ name }) => (name.startsWith(".") ? [] : name));
 
 const workspaces = ({ config, stateDir }: Place): string[] =>
   agentIds(config).map((agentId) => workspaceDir(config, stateDir, agentId));

@@ -7,8 +7,8 @@ import { isInside, resolvePath } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 
 const PLACEHOLDER = "{agentId}";
-const STORE_NAME = "sessions.json";
-const DATABASE_NAME = "openclaw-agent.sqlite";
+export const STORE_NAME = "sessions.json";
+export const DATABASE_NAME = "openclaw-agent.sqlite";
 
 /** The way to a store that is ignored. */
 export const BY_NAME =

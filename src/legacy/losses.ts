@@ -16,6 +16,8 @@ import { own } from "../config/setting.ts";
 import type { ChannelRegistry } from "../../channels/registry.ts";
 import { heartbeatSettings } from "../rules/heartbeat.ts";
 import { installedPlugins, installedSkills, namesIn } from "./add-ons.ts";
+import { DATABASE_NAME, STORE_NAME } from "./discovery.ts";
+import { DATABASE } from "./shared/sources.ts";
 
 // What OpenClaw gives without any key, and so no key warns of.
 
@@ -41,10 +43,10 @@ const MOST_NAMES = 10;
 /** Whether OpenClaw has run in a state directory. A config file alone may have been copied there. */
 export function wasUsedByOpenClaw(stateDir: string): boolean {
   const ofAgents = namesIn(join(stateDir, "agents")).flatMap((id) => [
-    join("agents", id, "agent", "openclaw-agent.sqlite"),
-    join("agents", id, "sessions", "sessions.json"),
+    join("agents", id, "agent", DATABASE_NAME),
+    join("agents", id, "sessions", STORE_NAME),
   ]);
-  return [join("state", "openclaw.sqlite"), ...ofAgents].some((file) => existsSync(join(stateDir, file)));
+  return [DATABASE, ...ofAgents].some((file) => existsSync(join(stateDir, file)));
 }
 
 /** Its key may be in OpenClaw's own store, so a model of the provider's counts too. */
@@ -57,16 +59,18 @@ function usesProvider({ config, env }: Installation, id: string): boolean {
   return isNamed || Boolean(own(env, `${id.toUpperCase()}_API_KEY`));
 }
 
-function hadTranscription(installation: Installation): boolean {
-  const { config, env, registry } = installation;
+/** Voice messages can come, and the config neither names a service for them nor switches that off. */
+export function lacksTranscription({ config, env, registry }: Installation): boolean {
   const { services, warnings } = servicesOf(config, env);
   return (
     services.length + warnings.length === 0 &&
     config.tools?.media?.audio?.enabled !== false &&
-    enabledAccounts(config, registry, env).some(({ channel }) => registry.traits(channel).receivesFiles) &&
-    SPEECH_PROVIDERS.some((id) => usesProvider(installation, id))
+    enabledAccounts(config, registry, env).some(({ channel }) => registry.traits(channel).receivesFiles)
   );
 }
+
+const hadTranscription = (installation: Installation): boolean =>
+  lacksTranscription(installation) && SPEECH_PROVIDERS.some((id) => usesProvider(installation, id));
 
 function hadHeartbeat({ config }: Installation): boolean {
   const isUnset = (agentId: string): boolean => heartbeatSettings(config, agentId).every === undefined;

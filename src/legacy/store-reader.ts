@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve, win32 } from "node:path";
+import { jsonIn } from "../../channels/json.ts";
 import { AGENT_LAYOUT, AgentDatabase } from "../../storage/legacy/agent-database.ts";
 import { readCopy, UnknownSchemaError } from "../../storage/legacy/database-copy.ts";
 import type { LegacySession, LegacyTranscript } from "../../storage/legacy/imports.ts";
-import { jsonLines, type Line, lineIn } from "../../storage/legacy/lines.ts";
+import { jsonLines, type Line } from "../../storage/legacy/lines.ts";
 import { readStoreFile } from "../../storage/legacy/store-file.ts";
 import { FIRST_WITH_SESSIONS } from "../../storage/legacy/versions.ts";
 import { blockOf } from "../config/key-path.ts";
@@ -63,8 +64,7 @@ function databaseReader(database: AgentDatabase, fingerprint: string): StoreRead
     async readRows(onRow, onProgress) {
       for await (const { key, sessionId, json, fraction } of database.rows()) {
         // The history does not need the rest of a row.
-        const line = lineIn(Buffer.from(json));
-        onRow(key, { ...(line && "value" in line && blockOf(line.value)), sessionId });
+        onRow(key, { ...blockOf(jsonIn(json)), sessionId });
         onProgress(fraction);
       }
     },

@@ -5,6 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { WORKSPACE_TOOLS } from "../config/tool-rules.ts";
 import { isListedOnChannel } from "../routing/sender-list.ts";
 import { WEBCHAT } from "../routing/subject.ts";
+import { ownersOf } from "./people.ts";
 import type { ToolFilter } from "./tool-policy.ts";
 
 /** What a turn may have of its agent's workspace. */
@@ -33,7 +34,7 @@ export interface Asking {
 }
 
 function isOwner(ownership: Ownership, channel: string, sender: Sender): boolean {
-  const owners = [...(ownership.config.commands?.ownerAllowFrom ?? []), ...ownership.storedOwners()];
+  const owners = ownersOf(ownership.config, () => ownership.storedOwners());
   return isListedOnChannel(owners, ownership.channels.traits(channel), { channel, sender });
 }
 

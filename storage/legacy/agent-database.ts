@@ -56,7 +56,6 @@ interface ColdArchive {
 
 const coldRecord = z.object({ kind: z.literal("event"), row: z.object({ seq: z.int(), event_json: z.string() }) });
 
-const TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'";
 const PLAIN = { zstd: "NULL", bytes: "octet_length(event_json)" };
 const COMPRESSED = { zstd: "event_zstd", bytes: `coalesce(event_utf8_bytes, ${PLAIN.bytes})` };
 
@@ -72,8 +71,9 @@ function unpacked({ json, zstd, bytes }: EventRow): Uint8Array | undefined {
 
 /** The sessions in an `openclaw-agent.sqlite`. */
 export class AgentDatabase {
-  /** OpenClaw makes some only when it first needs them. */
-  readonly #tables: Set<string>;
+  // OpenClaw makes these two tables only when it first needs them.
+  readonly #hasColdArchives: boolean;
+  readonly #pendingColumns: string[];
   /** The SQL for an entry's compressed form, and for its size. */
   readonly #event: typeof PLAIN;
 
@@ -82,7 +82,8 @@ export class AgentDatabase {
     private readonly db: Connection,
     private readonly coldDir: string,
   ) {
-    this.#tables = new Set(db.prepare<[], string>(TABLES).pluck().all());
+    this.#hasColdArchives = columnsOf(db, "session_transcript_cold_archives").length > 0;
+    this.#pendingColumns = columnsOf(db, "session_pending_inputs");
     this.#event = versionOf(db) < FIRST_WITH_ZSTD ? PLAIN : COMPRESSED;
   }
 
@@ -116,7 +117,7 @@ export class AgentDatabase {
 
   /** How many messages OpenClaw had taken for the session, and not yet put in its transcript. */
   waiting(key: string): number {
-    const columns = columnsOf(this.db, "session_pending_inputs");
+    const columns = this.#pendingColumns;
     if (columns.length === 0) return 0;
     // The column came within a version. Without it, a row is deleted once it is in the transcript.
     const unused = columns.includes("consumed_event_id") ? "AND consumed_event_id IS NULL" : "";
@@ -158,10 +159,6 @@ export class AgentDatabase {
       if (extent) return extent;
     }
     return { bytes: 0, startedAt: 0, endedAt: 0 };
-  }
-
-  get #hasColdArchives(): boolean {
-    return this.#tables.has("session_transcript_cold_archives");
   }
 
   #coldArchive(sessionId: string): ColdArchive | undefined {

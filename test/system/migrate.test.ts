@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { AgentStore } from "../../storage/agent/store.ts";
 import { job, writeShared } from "../src/legacy/shared/support.ts";
-import { DATABASE, MAIN } from "../src/legacy/support.ts";
+import { DATABASE, MAIN, usingStore } from "../src/legacy/support.ts";
 import { agentDatabase, said } from "../support/openclaw-database.ts";
 import { assistant } from "../support/openclaw.ts";
 import { createInstall, until } from "../support/process.ts";
@@ -64,14 +64,11 @@ it("is finished by a second run after a kill, and doctor says so until then", as
   openclaw.db.transaction(() => {
     for (let id = 0; id < 150; id++) openclaw.write(`agent:main:telegram:direct:${id}`, turns);
   })();
-  const count = () => {
-    const { db } = new AgentStore(dir, "main", "read");
-    try {
-      return db.get("SELECT count(*) AS count FROM transcript").count;
-    } finally {
-      db.close();
-    }
-  };
+  const count = () =>
+    usingStore(
+      new AgentStore(dir, "main", "read"),
+      ({ db }) => db.get("SELECT count(*) AS count FROM transcript").count,
+    );
   const first = launch(["migrate"]);
   await until(() => existsSync(join(dir, "agents/main/agent/chartroom-agent.sqlite-wal")) && attempt(count));
   await first.kill();

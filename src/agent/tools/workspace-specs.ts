@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
+import { jsonIn } from "../../../channels/json.ts";
 import type { Json } from "../../../machines/transcript.ts";
 import { EDIT_TOOL, MEMORY_GET_TOOL, MEMORY_SEARCH_TOOL, READ_TOOL, WRITE_TOOL } from "../../config/tool-rules.ts";
 import { isJsonObject } from "./results.ts";
@@ -22,17 +23,9 @@ const renamed = (given: Record<string, Json>): Record<string, Json> => ({
   ...given,
 });
 
-function parsedIfText(value: Json | undefined): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
-}
-
 /** One replacement may stand beside the path, and some models send the list as text. */
 function withEdits({ path, edits, oldText, newText }: Record<string, Json>): unknown {
-  const given = parsedIfText(edits) ?? [];
+  const given = (typeof edits === "string" ? jsonIn(edits, edits) : edits) ?? [];
   if (!Array.isArray(given)) return { path, edits: given };
   const list = (given as Json[]).map((edit) => (isJsonObject(edit) ? renamed(edit) : edit));
   const isListed = list.some((edit) => isJsonObject(edit) && edit.oldText === oldText);

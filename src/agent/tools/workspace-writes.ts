@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { ContentPart } from "../../../machines/transcript.ts";
+import { SHARED_FILES } from "../../config/workspace-files.ts";
 import { UserError } from "../../errors.ts";
 import { textPart } from "../prompt/messages.ts";
 import type { Step } from "../steps/step.ts";
 import { accessOf } from "../workspace/access.ts";
 import { folded, realOf } from "../workspace/disk.ts";
 import { applyEdits } from "../workspace/edits.ts";
-import { SHARED_FILES } from "../workspace/prompt-files.ts";
 import { save } from "../workspace/save.ts";
 import { digestOfFile } from "../workspace/sightings.ts";
 import {

@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { holdsAny } from "../../config/paths.ts";
+import { PRIVATE_FILES } from "../../config/workspace-files.ts";
 import { entriesOf, folded, isLinkedBelow, namesWithin, realOf, someBelow, stepsBelow } from "./disk.ts";
 
 /**
@@ -8,14 +9,13 @@ import { entriesOf, folded, isLinkedBelow, namesWithin, realOf, someBelow, steps
  * derives from those or keeps for single users.
  */
 const AT_THE_TOP = /^(?:\.?(?:user|memory|dreams)\.md.*|memory|users|\.openclaw-repair)$/;
-const IN_ANY_FOLDER = ["USER.md", "MEMORY.md"];
 
 /** Whether a name from the top of a workspace is private, wherever it leads. */
 export const isPrivateName = (name: string): boolean => AT_THE_TOP.test(folded(name).split("/")[0] ?? "");
 
 /** Such as those of an agent that the config no longer has, or in a copy of a workspace. */
 const holdsNotes = (folder: string): boolean =>
-  basename(folder) === "memory" && holdsAny(dirname(folder), [...IN_ANY_FOLDER, "SOUL.md"]);
+  basename(folder) === "memory" && holdsAny(dirname(folder), [...PRIVATE_FILES, "SOUL.md"]);
 
 /** The files that are for owners' direct chats alone. One agent's workspace may hold another's, so it goes by them all. */
 export class PrivateFiles {
@@ -37,7 +37,7 @@ export class PrivateFiles {
 
   has(path: string): boolean {
     return (
-      IN_ANY_FOLDER.includes(basename(path)) ||
+      PRIVATE_FILES.includes(basename(path)) ||
       this.#roots.some((root) => AT_THE_TOP.test(namesWithin(root, path)?.[0] ?? "")) ||
       this.#roots.some((root) => stepsBelow(root, path).some(holdsNotes)) ||
       this.#places.some((target) => namesWithin(target, path))

@@ -2,16 +2,13 @@ import { join } from "node:path";
 import { agentConfig } from "../../config/agents.ts";
 import { isInside, workspaceDir } from "../../config/paths.ts";
 import { firstSet, getOrCreate, oncePer, type Setting } from "../../config/setting.ts";
+import { INSTRUCTIONS, PRIVATE_FILES, SHARED_FILES } from "../../config/workspace-files.ts";
 import { UserError } from "../../errors.ts";
 import { realOf, settledVersion, statsOf, versionOf } from "./disk.ts";
 import { shorten } from "./shorten.ts";
 import { digestOfFile } from "./sightings.ts";
 import { causeOf, decode, readBytes, withLineFeeds } from "./text.ts";
 import { REFUSALS, Workspace, type WorkspaceFacts } from "./workspace.ts";
-
-const INSTRUCTIONS = "AGENTS.md";
-export const SHARED_FILES = [INSTRUCTIONS, "SOUL.md", "IDENTITY.md"];
-export const PRIVATE_FILES = ["USER.md", "MEMORY.md"];
 
 const FILE_CHARS = 20_000;
 const TOTAL_CHARS = 60_000;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { PRIVATE_FILES } from "../../config/workspace-files.ts";
 import { statsOf } from "./disk.ts";
-import { PRIVATE_FILES } from "./prompt-files.ts";
 
 export const HOW_TO_OWN = 'Name yourself in commands.ownerAllowFrom, as "<channel>:<your ID>".';
 

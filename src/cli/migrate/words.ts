@@ -42,9 +42,10 @@ function workspaceInWords({ agentId, dir, files, notes }: Workspace): string {
 }
 
 export function contentsInWords({ stores, shared, workspaces }: Move): string {
+  const counts = sharedInWords(shared);
   const lines = [
     ...stores.flatMap(sessionsInWords),
-    ...[sharedInWords(shared) ?? []].flat().map((counts) => [counts, ...shared.jobLines].join("\n")),
+    ...(counts ? [[counts, ...shared.jobLines].join("\n")] : []),
     ...workspaces.map(workspaceInWords),
   ];
   return section("What carries over:", lines) || "No session, paired sender, job or workspace is left to carry over.";

@@ -1,3 +1,4 @@
+import { DOWNLOAD_LIMIT_MB } from "../../../channels/shared/download.ts";
 import { blockOf, listOf } from "../key-path.ts";
 import { type Feature, is, isNot, under } from "./feature.ts";
 
@@ -5,7 +6,6 @@ import { type Feature, is, isNot, under } from "./feature.ts";
 
 const inChannel = (keys: string): string => under("@channel", keys);
 const isUsualTrigger = is("/new", "/reset");
-const FILE_LIMIT_MB = 20;
 
 export const CHAT_FEATURES: readonly Feature[] = [
   {
@@ -81,8 +81,8 @@ export const CHAT_FEATURES: readonly Feature[] = [
     nearest: "Send another message for another round.",
   },
   {
-    when: { "@agent.mediaMaxMb": isNot(FILE_LIMIT_MB), "@channel.mediaMaxMb": isNot(FILE_LIMIT_MB) },
-    missed: `the limit on a file is always ${FILE_LIMIT_MB} MB`,
+    when: { "@agent.mediaMaxMb": isNot(DOWNLOAD_LIMIT_MB), "@channel.mediaMaxMb": isNot(DOWNLOAD_LIMIT_MB) },
+    missed: `the limit on a file is always ${DOWNLOAD_LIMIT_MB} MB`,
     nearest: "A larger file is named to the model, but not downloaded.",
   },
   {

@@ -1,4 +1,5 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { jsonIn } from "../../../channels/json.ts";
 import { UserError } from "../../errors.ts";
 import { shellWord } from "../../shell-word.ts";
 import { type Block, isBlock, valueAt } from "../key-path.ts";
@@ -33,12 +34,9 @@ function readPrivate(file: string, maxBytes: number): string {
 }
 
 function parseObject(file: string, text: string): Block {
-  try {
-    const parsed: unknown = JSON.parse(text);
-    if (isBlock(parsed)) return parsed;
-  } catch {
-    // The parser's message would quote the file.
-  }
+  // The parser's message would quote the file.
+  const parsed = jsonIn(text);
+  if (isBlock(parsed)) return parsed;
   throw new UserError(`${file} is not a JSON object (if it holds only the secret, set its mode to "singleValue")`);
 }
 

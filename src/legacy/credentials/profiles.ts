@@ -1,3 +1,4 @@
+import { jsonIn } from "../../../channels/json.ts";
 import { type Block, blockOf, isBlock, listOf, valueAt } from "../../config/key-path.ts";
 
 /** A key, a reference to one, or why it is of no use here. */
@@ -37,12 +38,9 @@ function contentOf(provider: string, entry: Block): Content {
 }
 
 function parseObject(json: string): Block {
-  try {
-    const parsed: unknown = JSON.parse(json);
-    if (isBlock(parsed)) return parsed;
-  } catch {
-    // The parser's message would quote the keys.
-  }
+  // The parser's message would quote the keys.
+  const parsed = jsonIn(json);
+  if (isBlock(parsed)) return parsed;
   throw new Error("its auth profiles are not a JSON object");
 }
 

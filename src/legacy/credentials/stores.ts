@@ -10,10 +10,9 @@ import { resolvePath } from "../../config/paths.ts";
 import { readTextFile } from "../../config/text-file.ts";
 import { substitute } from "../../config/variables.ts";
 import { messageOf } from "../../errors.ts";
+import { DATABASE_NAME } from "../discovery.ts";
 import { DATABASE } from "../shared/sources.ts";
 import { parseProfiles, type Profile } from "./profiles.ts";
-
-const AGENT_DATABASE = "openclaw-agent.sqlite";
 
 export interface Stored {
   /** The default agent's own, then the shared ones, then those of other agents. */
@@ -40,7 +39,7 @@ function agentDirs({ stateDir, env }: LoadedConfig, written: unknown): Map<strin
 
 /** The size of the databases that `readStores` would copy. */
 export function databaseBytes(loaded: LoadedConfig, written: unknown): number {
-  const ofAgents = [...agentDirs(loaded, written).values()].map((folder) => join(folder, AGENT_DATABASE));
+  const ofAgents = [...agentDirs(loaded, written).values()].map((folder) => join(folder, DATABASE_NAME));
   return [join(loaded.stateDir, DATABASE), ...ofAgents]
     .flatMap((file) => [file, `${file}-wal`])
     .reduce((sum, file) => sum + (existsSync(file) ? statSync(file).size : 0), 0);
@@ -68,7 +67,7 @@ export async function readStores(loaded: LoadedConfig, written: unknown, dir: st
   for (const [agentId, folder] of agentDirs(loaded, written)) {
     // Before there was a shared store, every agent fell back on the keys of `main`.
     const owner = agentId === DEFAULT_AGENT && shared.length === 0 ? undefined : agentId;
-    const current = await read(join(folder, AGENT_DATABASE), async (file) => {
+    const current = await read(join(folder, DATABASE_NAME), async (file) => {
       const { profiles, state } = await readAgentCredentials(file, dir);
       return parseProfiles(profiles, state, owner);
     });

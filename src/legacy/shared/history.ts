@@ -5,7 +5,6 @@ import type { Connection } from "../../../storage/sqlite.ts";
 import { enabledAccounts } from "../../config/accounts.ts";
 import { normaliseAccountId } from "../../config/ids.ts";
 import { messageOf } from "../../errors.ts";
-import { silentLog } from "../../log.ts";
 import { historyLimit } from "../../routing/history-limits.ts";
 import { counted } from "../report.ts";
 import type { Context } from "./context.ts";
@@ -24,7 +23,7 @@ function byThread(messages: InboundMessage[]): InboundMessage[][] {
 
 /** Makes what OpenClaw overheard in each room that room's pending history. It holds one room in memory at a time. */
 export async function importHistory(context: Context, copy: Connection): Promise<void> {
-  const { config, registry, env, stateDir, report } = context;
+  const { config, registry, env, report } = context;
   for (const account of enabledAccounts(config, registry, env)) {
     const { channel, id: accountId } = account;
     const { legacyHistory }: Partial<BuiltInChannel> = registry.get(channel) ?? {};
@@ -32,8 +31,7 @@ export async function importHistory(context: Context, copy: Connection): Promise
     if (!legacyHistory || limit === 0) continue;
     const cache = new MessageCache(copy, channel, legacyHistory.namespace);
     const { historyFormat } = await legacyHistory.load();
-    const settings = account.merged();
-    const asked = { accountId, settings, env: account.variables(env), stateDir, commands: [], log: silentLog };
+    const asked = context.forAdapter(account);
     const done = new Set<string>();
     for (const prefix of cache.prefixes()) {
       const room = historyFormat.roomOf(prefix);

@@ -6,7 +6,6 @@ import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { ChannelRegistry } from "../../../channels/registry.ts";
 import { listenerProblem, listenerSettings } from "../../../src/config/listener.ts";
 import { loadConfig } from "../../../src/config/load.ts";
-import { secretFiles } from "../../../src/config/secrets/files.ts";
 import { refuseLostFiles } from "../../../src/config/watch.ts";
 import { directoryWith, parse } from "./support.ts";
 
@@ -38,7 +37,7 @@ describe("a reference to a file", () => {
         },
       },
     );
-    const { config, env, secrets, watched, warnings } = load();
+    const { config, gatewayFiles, secrets, watched, warnings } = load();
     expect(config).toMatchObject({
       hooks: { token: "hook" },
       models: { providers: { p: { apiKey: "key" } } },
@@ -52,7 +51,8 @@ describe("a reference to a file", () => {
     expect(secrets).toEqual(expect.arrayContaining(["gate", "hook", "1:bot", "key", "private"]));
     expect(listenerSettings(load("gateway")).auth.secret).toBe("gate");
     expect(watched).toContain(file);
-    expect(secretFiles(config, env)).toEqual([file, join(dir, "t")]);
+    const guarded = ["openclaw.json", "chartroom.json5", ".env", "chartroom.env", "s", "t"];
+    expect(gatewayFiles.secrets).toEqual(guarded.map((name) => join(dir, name)));
   });
 
   it.each(["tok", "\uFEFFtok\r\n", Buffer.from("\uFEFFtok\r\n", "utf16le")])("reads the single value %j", (content) => {

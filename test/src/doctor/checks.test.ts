@@ -8,8 +8,9 @@ import { agentFiles } from "../../support/openclaw.ts";
 import { CONFIG, findingsFor, patient, telegram } from "./support.ts";
 
 const finding = (kind, problem, fix) => {
-  const [severity, check] = kind.split(" ");
-  return { severity, check, problem: expect.stringMatching(problem), fix: expect.stringMatching(fix) };
+  const [severity, check, mark] = kind.split(" ");
+  const words = { problem: expect.stringMatching(problem), fix: expect.stringMatching(fix) };
+  return { severity, check, ...words, ...(mark === "advisory" && { isAdvisory: true }) };
 };
 const OWNED = { commands: { ownerAllowFrom: ["telegram:7"] } };
 const capped = { budgets: { total: { tokensPerDay: 1_000_000 } } };
@@ -51,7 +52,7 @@ it.each([
     /does not start/,
   ],
   ["a misspelt key", { mesages: {} }, "warning config", /did you mean messages/, /Correct the misspelt/],
-  ["an unknown key", { spells: {} }, "warning config", /ignored: spells/, /Correct or remove/],
+  ["an unknown key", { spells: {} }, "warning config advisory", /ignored: spells/, /Correct or remove/],
   ["a harmless key", { logging: { consoleStyle: "json" } }, "note config", /logging\.consoleStyle/, /None is needed/],
   ["a lost feature", { browser: { enabled: true } }, "warning config", /^browser: .* no browser/, /MCP server/],
   [
@@ -128,7 +129,7 @@ it.each([
   ],
   ["several accounts and no default", twoAccounts, "warning routing", /goes from a,/, /defaultAccount to one of a, b/],
 ])("reports %s, with its fix", async (_, config, kind, problem, fix) => {
-  expect(await findingsFor(config)).toMatchObject([finding(kind, problem, fix)]);
+  expect(await findingsFor(config)).toEqual([finding(kind, problem, fix)]);
 });
 
 it("says that the demo answers", async () => {

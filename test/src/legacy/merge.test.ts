@@ -8,7 +8,7 @@ import { startGateway } from "../../support/harness.ts";
 import { agentDatabase } from "../../support/openclaw-database.ts";
 import { assistant, user } from "../../support/openclaw.ts";
 import { textOf } from "../../support/scripted-model.ts";
-import { DATABASE, MAIN, registry } from "./support.ts";
+import { DATABASE, MAIN, registry, usingStore } from "./support.ts";
 
 const HOUR = 3_600_000;
 const turn = (text) => [user(text), assistant(`re: ${text}`)];
@@ -131,14 +131,7 @@ it("moves what else names an entry, and waits only with what would follow an unf
   const { harness, here, there, step, run, history } = await bothGateways();
   await there(turn("a"));
   const id = await here("b");
-  const using = (use) => {
-    const { db } = new AgentStore(harness.stateDir, "main");
-    try {
-      return use(db);
-    } finally {
-      db.close();
-    }
-  };
+  const using = (use) => usingStore(new AgentStore(harness.stateDir, "main"), ({ db }) => use(db));
   await step("inspect", async () => {
     using((db) => {
       db.run("UPDATE messages SET fate = 'running' WHERE id = ?", id);

@@ -23,19 +23,20 @@ export function withProviders(...ids) {
   return { models: { providers: Object.fromEntries(ids.map((id) => [id, provider])) } };
 }
 
+export function usingStore(store, use) {
+  try {
+    return use(store);
+  } finally {
+    store.db.close();
+  }
+}
+
 /** An OpenClaw state directory with these files. */
 export function legacyState(files, raw = {}) {
   const stateDir = directoryWith(files);
   const config = configOf(raw, registry);
   const progress = [];
-  function using(key, use, access = "read") {
-    const store = new AgentStore(stateDir, key.split(":")[1], access);
-    try {
-      return use(store);
-    } finally {
-      store.db.close();
-    }
-  }
+  const using = (key, use, access = "read") => usingStore(new AgentStore(stateDir, key.split(":")[1], access), use);
   const state = {
     stateDir,
     config,
