@@ -34,11 +34,15 @@ function withProblems(move: Move, problems: string[]): Move {
   return { ...move, errors: [...move.errors, ...others] };
 }
 
-async function preview(installation: Installation, say: Say): Promise<Omit<Migration, "ok" | "next">> {
+async function preview(
+  installation: Installation,
+  options: Options,
+  say: Say,
+): Promise<Omit<Migration, "ok" | "next">> {
   const move = await withProgress((progress) => takeStep("dry-run", { ...installation, ...progress }));
   const { credentials, problems, file } = await findCredentials(installation, tmpdir());
   say(contentsInWords(move));
-  say(keysInWords(credentials));
+  say(keysInWords(credentials, options.keys));
   return { ...withProblems(move, problems), dryRun: true, keys: { file, credentials, copied: [] }, toDo: [] };
 }
 
@@ -55,7 +59,7 @@ async function carryOver(
     ),
   );
   const { credentials, problems, file, ...found } = await findCredentials(before, stateDir);
-  say(keysInWords(credentials));
+  say(keysInWords(credentials, options.keys));
   const hasNew = credentials.some(({ status }) => status === "new");
   const copied = hasNew && (await agreesToKeys(options, file)) ? found.copy() : [];
   // A bot's token may be among them, and its read position goes by that.
@@ -87,7 +91,7 @@ export async function migrate(options: Options): Promise<void> {
     if (!options.json && text !== "") print(`${text}\n`);
   };
   say(`State:  ${stateDir}\nConfig: ${file ?? "none"}`);
-  const work = lock ? carryOver(found, installation, options, say) : preview(installation, say);
+  const work = lock ? carryOver(found, installation, options, say) : preview(installation, options, say);
   const done = await work.finally(() => lock?.release());
   const ok = done.errors.length === 0;
   if (!ok) process.exitCode = EXIT.failed;

@@ -51,11 +51,13 @@ export function contentsInWords({ stores, shared, workspaces }: Move): string {
   return section("What carries over:", lines) || "No session, paired sender, job or workspace is left to carry over.";
 }
 
-export function keysInWords(credentials: readonly CredentialReport[]): string {
+/** `agreed` is what --keys or --no-keys said, and unset without either. */
+export function keysInWords(credentials: readonly CredentialReport[], agreed: boolean | undefined): string {
   const lines = credentials
     .filter(({ status }) => status === "new")
     .map(({ what, variable, note }) => [`${what}, as ${variable}.`, note ?? []].flat().join(" "));
-  return section("What carries over if you agree, or with --keys:", lines);
+  if (agreed === undefined) return section("What carries over if you agree, or with --keys:", lines);
+  return section(agreed ? "Keys that carry over:" : "Keys that --no-keys leaves behind:", lines);
 }
 
 export function resultInWords({ stores, shared, keys }: Omit<Migration, "ok" | "next">): string {

@@ -60,6 +60,24 @@ it("names a schema that it does not know once, and fails", async () => {
   expect([printed.match(/version 99/g).length, process.exitCode]).toEqual([1, 1]);
 });
 
+it.each([
+  [{ keys: true }, "Keys that carry over:"],
+  [{ keys: true, dryRun: true }, "Keys that carry over:"],
+  [{ keys: false }, "Keys that --no-keys leaves behind:"],
+  [{ dryRun: true }, "What carries over if you agree, or with --keys:"],
+])("with %j lists the keys under %j", async (flags, heading) => {
+  const profiles = { "groq:default": { type: "api_key", provider: "groq", key: "made-up-key" } };
+  const stateDir = directoryWith({
+    "openclaw.json": {},
+    "agents/main/agent/auth-profiles.json": JSON.stringify({ version: 1, profiles }),
+  });
+  let printed = "";
+  const stdout = vi.spyOn(process.stdout, "write").mockImplementation((text) => Boolean((printed += text)));
+  onTestFinished(() => stdout.mockRestore());
+  await migrate({ stateDir, ...flags });
+  expect(/^(.*)\n {2}- .*CHARTROOM_KEY_GROQ/m.exec(printed)?.[1]).toBe(heading);
+});
+
 it("predicts a job whose chat only a session that is still to be imported knows", async () => {
   const { stateDir, openclaw } = withDatabase();
   writeFileSync(join(stateDir, "openclaw.json"), JSON.stringify(CONFIG));
