@@ -11,7 +11,7 @@ export function addBlockCommands(program: Command): void {
   aboutSender("block", "ban a sender, and stop what they have under way")
     .option("--reason <text>", "a note for operators, which the sender never sees")
     .action(lazily(load, "block"));
-  aboutSender("unblock", "lift a block").action(lazily(load, "unblock"));
+  aboutSender("unblock", "lift a sender's blocks").action(lazily(load, "unblock"));
   reportingCommand(program, "blocks", "list who is blocked or in a denyFrom")
     .option("--channel <id>", "only this channel's")
     .action(lazily(load, "list"));

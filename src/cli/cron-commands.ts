@@ -1,11 +1,12 @@
 import { type Command, Option } from "commander";
 import { lazily, reportingCommand } from "./declare.ts";
+import { NOTES } from "./help-notes.ts";
 import { wholeNumber } from "./parsers.ts";
 
 const load = (): Promise<typeof import("./commands/cron.ts")> => import("./commands/cron.ts");
 
 function addAddCommand(cron: Command): void {
-  reportingCommand(cron, "add", "schedule a turn")
+  reportingCommand(cron, "add", "schedule a turn", NOTES.cronAdd)
     .alias("create")
     .argument("[when]", 'in place of a flag: "0 9 * * 1-5", "every 1h", 20m or 2030-01-31T09:00')
     .argument("[message]", "in place of --message")
@@ -38,18 +39,20 @@ function addAddCommand(cron: Command): void {
 export function addCronCommands(program: Command): void {
   const cron = program.command("cron").alias("automations").description("schedule turns, and see how they went");
   addAddCommand(cron);
-  reportingCommand(cron, "list", "list jobs, reminders and heartbeats, the next to run first")
+  reportingCommand(cron, "list", "list jobs, reminders and heartbeats, the next to run first", NOTES.cronList)
     .option("--agent <id>", "only this agent's")
     .option("--failing", "only those that are failing, or that the gateway has disabled")
     .option("--all", "changes nothing, since disabled ones are always listed")
     .option("--limit <n>", "how many", wholeNumber(1, 1_000_000), 50)
     .option("--offset <n>", "how many to pass over", wholeNumber(0, Number.MAX_SAFE_INTEGER))
     .action(lazily(load, "list"));
-  const aboutJob = (name: string, description: string): Command =>
-    reportingCommand(cron, name, description).argument("<job>", "its ID, or a name that no other job has");
+  const aboutJob = (name: string, summary: string, notes?: string): Command =>
+    reportingCommand(cron, name, summary, notes).argument("<job>", "its ID, or a name that no other job has");
   aboutJob("show", "show a job with its whole message and its last result").action(lazily(load, "show"));
-  aboutJob("run", "run a job now, and leave its schedule as it is").action(lazily(load, "run"));
-  aboutJob("enable", "let a job run again").action(lazily(load, "enable"));
-  aboutJob("disable", "keep a job from running").action(lazily(load, "disable"));
-  aboutJob("remove", "remove a job").aliases(["rm", "delete"]).action(lazily(load, "remove"));
+  aboutJob("run", "run a job now, and leave its schedule as it is", NOTES.cronRun).action(lazily(load, "run"));
+  aboutJob("enable", "let a job run again, and forget its failures").action(lazily(load, "enable"));
+  aboutJob("disable", "keep a job from running; a run that has begun goes on").action(lazily(load, "disable"));
+  aboutJob("remove", "remove a job; its session stays, and a run that has begun goes on")
+    .aliases(["rm", "delete"])
+    .action(lazily(load, "remove"));
 }

@@ -8,16 +8,23 @@ export function lazily<Name extends string, Args extends unknown[]>(
   return async (...args) => (await load())[name](...args);
 }
 
-export function command(parent: Command, usage: string, description: string): Command {
+/** The flags that every command has. */
+export const SHARED_FLAGS = ["--config", "--state-dir"];
+
+export const sentenceOf = (summary: string): string => `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`;
+
+/** A list of commands shows only the summary. The command's own help adds the notes. */
+export function command(parent: Command, usage: string, summary: string, notes?: string): Command {
   return parent
     .command(usage)
-    .description(description)
+    .summary(summary)
+    .description(notes ? `${sentenceOf(summary)}\n\n${notes}` : sentenceOf(summary))
     .optionsGroup("Where things are:")
     .option("--config <file>", "the config file (default: <state>/chartroom.json5)")
     .option("--state-dir <dir>", "the state directory (default: ~/.chartroom)")
     .optionsGroup("Options:");
 }
 
-export function reportingCommand(parent: Command, usage: string, description: string): Command {
-  return command(parent, usage, description).option("--json", "print the result as JSON");
+export function reportingCommand(parent: Command, usage: string, summary: string, notes?: string): Command {
+  return command(parent, usage, summary, notes).option("--json", "print the result as JSON");
 }

@@ -5,6 +5,7 @@ import { addBlockCommands } from "./block-commands.ts";
 import { addCronCommands } from "./cron-commands.ts";
 import { command, lazily, reportingCommand } from "./declare.ts";
 import { addDeleteCommand, addPersonCommands } from "./deletion-commands.ts";
+import { NOTES } from "./help-notes.ts";
 import { addPairingCommands } from "./pairing-commands.ts";
 import { commaList, keyValue, peer, wholeNumber } from "./parsers.ts";
 import { addTakeoverCommands, addTaskCommands } from "./task-commands.ts";
@@ -14,9 +15,12 @@ const port = wholeNumber(0, 65535);
 const limit = wholeNumber(1, 1_000_000);
 
 function addSetupCommands(program: Command): void {
-  command(program, "init", "choose a model and a channel, and write a config")
+  command(program, "init", "choose a model and a channel, and write a config", NOTES.init)
     .option("--model <provider/model>", "the model, such as ollama/llama3.3, or demo")
-    .option("--base-url <url>", "the address of an OpenAI-compatible server")
+    .option(
+      "--base-url <url>",
+      "the address of an OpenAI-compatible server, needed for a provider that is not built in",
+    )
     .option("--channel <id>", "the channel, such as telegram, or none")
     .option("--set <key=value>", "an answer about the channel, such as nick=mo; secrets come from variables", keyValue)
     .option("--force", "replace a config that is there, and keep a copy")
@@ -30,16 +34,21 @@ function addSetupCommands(program: Command): void {
     .option("--no-keys", "copy none, and do not ask")
     .action(lazily(() => import("./commands/migrate.ts"), "migrate"));
 
-  reportingCommand(program, "status", "say whether the gateway runs, how its channels are and what waits").action(
-    lazily(() => import("./commands/status.ts"), "status"),
-  );
+  reportingCommand(
+    program,
+    "status",
+    "say whether the gateway runs, how its channels are and what waits",
+    NOTES.status,
+  ).action(lazily(() => import("./commands/status.ts"), "status"));
 
   const config = program.command("config").description("check the config, or print its JSON Schema");
   const load = (): Promise<typeof import("./commands/config.ts")> => import("./commands/config.ts");
-  reportingCommand(config, "validate [file]", "check a config as the gateway would, and change nothing")
+  reportingCommand(config, "validate [file]", "check a config as the gateway would, and change nothing", NOTES.validate)
     .option("--strict", "fail on warnings too")
     .action(lazily(load, "validate"));
-  reportingCommand(config, "schema", "print the JSON Schema, for an editor").action(lazily(load, "schema"));
+  reportingCommand(config, "schema", "print the JSON Schema, for an editor", NOTES.schema).action(
+    lazily(load, "schema"),
+  );
 }
 
 function addDoctorCommand(program: Command): void {
@@ -50,10 +59,15 @@ function addDoctorCommand(program: Command): void {
   const agent = new Option("--session-sqlite-agent <id>", "for this agent (default: the default agent)");
   const all = new Option("--session-sqlite-all-agents", "for every store that is found");
   const store = new Option("--session-sqlite-store <file>", "for this openclaw-agent.sqlite or sessions.json");
-  reportingCommand(program, "doctor", "check the config, credentials and stores, and say how to fix what is wrong")
+  reportingCommand(
+    program,
+    "doctor",
+    "check the config, credentials and stores, and say how to fix what is wrong",
+    NOTES.doctor,
+  )
     .option("--fix", "back the config up, rewrite its older spellings, and import what OpenClaw has stored")
     .option("--probe", "also make one small real request to each model and each account's platform")
-    .option("--strict", "fail on warnings too")
+    .option("--strict", "fail on warnings too, unless they are advisory")
     .addOption(step.choices(IMPORT_STEPS).conflicts(["fix", "probe", "strict"]))
     .addOption(agent.conflicts([all.attributeName(), store.attributeName()]))
     .addOption(all.conflicts(store.attributeName()))
@@ -71,16 +85,23 @@ function addSessionCommands(program: Command): void {
   reportingCommand(sessions, "show <key>", "show a session and the end of its transcript")
     .option("--limit <n>", "how many entries", limit, 20)
     .action(lazily(load, "show"));
-  reportingCommand(sessions, "reset <key>", "stop a session and give it a fresh context").action(lazily(load, "reset"));
-  reportingCommand(sessions, "export <key>", "write a session and its whole transcript as JSON lines").action(
-    lazily(load, "exportSession"),
-  );
+  reportingCommand(
+    sessions,
+    "reset <key>",
+    "stop a session and give it a fresh context; its transcript is kept",
+  ).action(lazily(load, "reset"));
+  reportingCommand(
+    sessions,
+    "export <key>",
+    "write a session and its whole transcript as JSON lines",
+    NOTES.exportSession,
+  ).action(lazily(load, "exportSession"));
   addDeleteCommand(sessions);
   addTakeoverCommands(sessions);
 }
 
 function addFateCommands(program: Command): void {
-  reportingCommand(program, "why [message...]", "explain what became of a message, found by its ID or text")
+  reportingCommand(program, "why [message...]", "explain what became of a message, found by its ID or text", NOTES.why)
     .option("--session <key>", "only this session's messages")
     .option("--limit <n>", "how many, the most recent ones", limit, 3)
     .action(lazily(() => import("./commands/why.ts"), "why"));
@@ -95,7 +116,7 @@ function addFateCommands(program: Command): void {
   reportingCommand(failed, "list", "list them, the oldest first")
     .option("--limit <n>", "how many, the most recent ones", limit, 50)
     .action(lazily(load, "list"));
-  reportingCommand(failed, "retry <ids...>", "try them again").action(lazily(load, "retry"));
+  reportingCommand(failed, "retry <ids...>", "try them again", NOTES.retry).action(lazily(load, "retry"));
 }
 
 function addBackupCommands(program: Command): void {
@@ -132,13 +153,16 @@ function addChannelCommands(program: Command): void {
 }
 
 export function createProgram(): Command {
-  const program = new Command("chartroom").description(manifest.description).version(manifest.version).exitOverride();
+  const program = new Command("chartroom")
+    .description(`${manifest.description}\n\n${NOTES.program}`)
+    .version(manifest.version)
+    .exitOverride();
   program.showHelpAfterError("Add --help to see how it is used.");
   program.hook("preAction", async (_program, chosen) => (await import("./state-dir.ts")).checkStateDir(chosen.opts()));
 
   addSetupCommands(program);
   addDoctorCommand(program);
-  command(program, "gateway", "run the gateway")
+  command(program, "gateway", "run the gateway", NOTES.gateway)
     .option("--port <n>", "the port for WebChat and the API (default: 18789)", port)
     .action(lazily(() => import("./commands/gateway.ts"), "gateway"));
 
@@ -164,7 +188,12 @@ export function createProgram(): Command {
     .option("--team <id>", "the Slack team")
     .action(lazily(() => import("./commands/route.ts"), "route"));
 
-  reportingCommand(program, "send <text...>", "send Markdown through the outbox; - reads it from standard input")
+  reportingCommand(
+    program,
+    "send <text...>",
+    "send Markdown through the outbox; - reads it from standard input",
+    NOTES.send,
+  )
     .option("--channel <id>", "the channel (default: the target's prefix, or the last one used)")
     .option("--to <target>", "the chat (default: the last one used)")
     .option("--account <id>", "the account to send from")

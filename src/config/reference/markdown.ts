@@ -33,7 +33,7 @@ function typeOf(node: Node): string {
   return node.format === "uri" ? "URL" : `${String(type ?? "anything")}${rangeOf(node)}`;
 }
 
-function table(heads: string[], rows: string[][]): string {
+export function table(heads: string[], rows: string[][]): string {
   return [heads, heads.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
