@@ -68,8 +68,13 @@ export const GATEWAY_SECTIONS: Section[] = [
       secrets: ["Where [secret references](configuration.md#secret-references) find their values"],
       "secrets.providers": ["Sources of secrets, by the name that a reference gives as its `provider`"],
       "secrets.providers.*.source": ["Its kind"],
-      "secrets.providers.*.path": ["The file, for `file`"],
-      "secrets.providers.*.mode": ["Whether the file is a JSON object or one value", "`json`"],
+      "secrets.providers.*.path": [
+        "The file, for `file`, in UTF-8 or UTF-16. `~` expands, and a relative path starts at the working directory",
+      ],
+      "secrets.providers.*.mode": [
+        "Whether the file is a JSON object or one value. With `singleValue`, the `id` is `value`, and the secret is the whole file without its last newline",
+        "`json`",
+      ],
       "secrets.providers.*.maxBytes": ["The largest file that is read", "1 MiB"],
       "secrets.providers.*.command": ["For `exec`. It is never run: a warning shows how to run it yourself"],
       "secrets.providers.*.args": ["Its arguments"],
@@ -102,7 +107,7 @@ export const GATEWAY_SECTIONS: Section[] = [
       "takeover.lapseSeconds": ["The model gets it back this long after they last acted. `0` is never", "86400"],
       retention: ["How long records are kept"],
       "retention.fateDays": [
-        "Days to keep settled messages, their fates, their sent replies and what people decided",
+        "Days to keep settled messages, their fates, their sent replies and what people decided. Failures go too",
         "30",
       ],
       "retention.transcriptDays": [
@@ -110,7 +115,10 @@ export const GATEWAY_SECTIONS: Section[] = [
         "for ever",
       ],
       "retention.journalDays": ["Days to keep the events that `chartroom replay` reads", "7"],
-      "retention.inboxDays": ["Days to keep received files that were saved in an inbox", "30"],
+      "retention.inboxDays": [
+        "Days to keep received files that were saved in an inbox, from their last change. A file that the gateway did not name stays",
+        "30",
+      ],
       plugins: ["Code that adds channels or tools"],
       "plugins.enabled": ["`false` loads no plugin and, as in OpenClaw, switches the channels off", "`true`"],
       "plugins.modules": ["The plugins to load, each a path or a package name"],
@@ -138,8 +146,13 @@ export const GATEWAY_SECTIONS: Section[] = [
       port: ["For HTTP and WebSocket. `--port` and `CHARTROOM_GATEWAY_PORT` win over it", "18789"],
       bind: ["Where to listen. `lan` is `0.0.0.0`; `auto` and `tailnet` act as `loopback`", "`loopback`"],
       customBindHost: ["The address to listen on when `bind` is `custom`"],
-      auth: ["What a client has to present. With no secret set, the gateway makes a token"],
-      "auth.mode": ["Which secret is asked for. `none` works only on loopback", "whichever secret is set"],
+      auth: [
+        "What a client has to present. With no secret set, the gateway makes a token. It does not start with a secret that is empty or unresolved",
+      ],
+      "auth.mode": [
+        "Which secret is asked for. It is required if both are set. `none` works only on loopback",
+        "whichever secret is set",
+      ],
       "auth.token": ["The token", "`CHARTROOM_GATEWAY_TOKEN`"],
       "auth.password": ["The password", "`CHARTROOM_GATEWAY_PASSWORD`"],
       controlUi: ["The console in the browser"],
