@@ -1,4 +1,4 @@
-import { apiRoot, type Manual, proxy, webhookPath } from "../manual.ts";
+import { apiRoot, type Manual, proxy } from "../manual.ts";
 
 export const manual: Manual = {
   name: "Google Chat",
@@ -10,13 +10,19 @@ export const manual: Manual = {
     audience: ["The project's number, or the app's exact address. Required"],
     appPrincipal: ["An add-on's service account, by email or ID"],
     botUser: ["The app's own `users/<id>`. Without it, a mention of any app counts"],
-    typingIndicator: ["`message` posts a placeholder that is edited into the reply", "`message`"],
+    typingIndicator: [
+      "`message` posts a placeholder that is edited into the reply, or deleted if there is none",
+      "`message`",
+    ],
     appCommands: ["The text that each quick command or message action stands for, by its command ID"],
     readSpaceMessages: [
       "Fetches a quoted message and a thread's first one. An administrator has to approve it",
       "`false`",
     ],
-    webhookPath: webhookPath("/googlechat"),
+    webhookPath: [
+      "Where Chat calls, on the gateway's port. Accounts may share a path only if their audiences differ",
+      "`/googlechat`",
+    ],
     apiRoot: apiRoot("`https://chat.googleapis.com`"),
     proxy: proxy("that of `HTTPS_PROXY`"),
     authRoot: ["Another server for access tokens and certificates", "Google's"],

@@ -1,4 +1,4 @@
-import { apiRoot, type Manual, proxy, secretField, webhookPath } from "../manual.ts";
+import { apiRoot, type Manual, proxy, secretField } from "../manual.ts";
 
 export const manual: Manual = {
   name: "LINE",
@@ -8,7 +8,7 @@ export const manual: Manual = {
     tokenFile: ["A file that holds the token"],
     channelSecret: ["Checks LINE's requests", "`LINE_CHANNEL_SECRET`"],
     secretFile: ["A file that holds the secret"],
-    webhookPath: webhookPath("/line/webhook"),
+    webhookPath: ["Where LINE calls, on the gateway's port. Accounts may share a path", "`/line/webhook`"],
     webhookUrl: ["The webhook's public address, from which LINE also fetches files", "the one in LINE's console"],
     mediaDir: [
       "Holds the files that LINE fetches. A cluster needs a shared volume",

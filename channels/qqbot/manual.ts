@@ -7,7 +7,7 @@ export const manual: Manual = {
     appId: ["The app's ID. Required"],
     clientSecret: ["The app's secret", "`QQBOT_CLIENT_SECRET`"],
     clientSecretFile: ["A file that holds the secret"],
-    markdownSupport: ["Sends styled text as Markdown", "`true`"],
+    markdownSupport: ["Sends styled text as Markdown, and again as plain text if QQ refuses it", "`true`"],
     apiRoot: apiRoot("`https://api.sgroup.qq.com`"),
     proxy: proxy("that of `HTTPS_PROXY`"),
     authRoot: ["Another server for access tokens", "`https://bots.qq.com`"],

@@ -1,4 +1,4 @@
-import { apiRoot, GROUP_DMS, type Manual, proxy, ROOMS, secretField, webhookPath } from "../manual.ts";
+import { GROUP_DMS, type Manual, proxy, ROOMS, secretField } from "../manual.ts";
 
 export const manual: Manual = {
   name: "Slack",
@@ -8,16 +8,22 @@ export const manual: Manual = {
     botToken: ["The bot's token, `xoxb-…`", "`SLACK_BOT_TOKEN`"],
     appToken: ["The app-level token for `socket`, `xapp-…`", "`SLACK_APP_TOKEN`"],
     signingSecret: ["Checks requests under `http`"],
-    webhookPath: webhookPath("/slack/events"),
-    apiRoot: apiRoot("`SLACK_API_URL`, else Slack's"),
+    webhookPath: ["Where Slack calls, on the gateway's port. Accounts may share a path", "`/slack/events`"],
+    apiRoot: [
+      "Another server for the platform's API. It needs TLS unless it is on loopback",
+      "`SLACK_API_URL`, else Slack's",
+    ],
     proxy: proxy("that of `HTTPS_PROXY`"),
     thread: ["Threads"],
-    "thread.initialHistoryLimit": ["Earlier messages that a thread's new session is shown", "20"],
+    "thread.initialHistoryLimit": [
+      "Earlier messages that a thread's new session is shown. `historyLimit` caps the number",
+      "20",
+    ],
     slashCommand: ["The slash command whose text is a message or a chat command"],
-    "slashCommand.enabled": ["Takes it", "`true`"],
+    "slashCommand.enabled": ["`false` refuses the command", "`true`"],
     "slashCommand.name": ["Its name in the app's manifest", "`chartroom` or `openclaw`"],
     requireMention: ["For a channel whose entry does not set it", "`true`"],
-    typingReaction: ["An emoji that stays on a message while it is being answered", "none"],
+    typingReaction: ["An emoji, or Slack's name for one, that stays on a message while it is being answered", "none"],
     channels: {
       meaning: 'Channels by ID or `"*"`, in the place of `groups`, with `users` for `allowFrom`',
       like: ROOMS,
