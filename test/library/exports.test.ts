@@ -41,7 +41,7 @@ describe.each(Object.entries(SURFACE))("%s", (file, surface) => {
   });
 
   it("has each value in the manual", () => {
-    const manual = readFileSync("docs/library.md", "utf8");
+    const manual = readFileSync("docs/library-reference.md", "utf8");
     expect(values.filter((name) => !manual.includes(name))).toEqual([]);
   });
 });

@@ -10,7 +10,9 @@ import { sendJson, serve } from "../support/http.ts";
 import { createInstall, manifest, until } from "../support/process.ts";
 
 const INSTALL_MS = 20 * 60_000;
-const MANUAL = ["library", "hooks"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+const MANUAL = ["library", "library-reference", "hooks"]
+  .map((page) => readFileSync(`docs/${page}.md`, "utf8"))
+  .join("");
 const SNIPPETS = [...MANUAL.matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
 const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
 
@@ -93,7 +95,12 @@ function createConsumer({ title, node, variables, specifier }) {
     writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
     await inProject("npm", "install", "--prefer-offline", await specifier(project), ...own);
     cpSync(installed("chartroom/examples"), join(project, "examples"), { recursive: true });
-    SNIPPETS.forEach((code, index) => writeFileSync(join(project, `manual-${index}.js`), code));
+    SNIPPETS.forEach((code, index) => {
+      writeFileSync(join(project, `manual-${index}.js`), code);
+      // Other snippets import it by the name in its first line.
+      const ownName = /^\/\/ (\w+\.js)\n/.exec(code)?.[1];
+      if (ownName) writeFileSync(join(project, ownName), code);
+    });
   }
   return { title, node, project, installed, PATH, inProject, install };
 }

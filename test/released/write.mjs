@@ -82,11 +82,16 @@ for (const name of Object.keys(SCENES)) await writeScene(name);
 for (const file of readdirSync(join(build, "examples"), { recursive: true, encoding: "utf8" })) {
   if (/\.(ts|js|json5)$/.test(file)) save(`examples/${file.replace(".test.", ".suite.")}`, read(`examples/${file}`));
 }
-for (const page of ["README.md", "docs/library.md", "docs/webchat.md"]) {
-  const name = /(\w+)\.md/.exec(page)[1].toLowerCase();
-  [...read(page).matchAll(/^```(js|json5)\n([^]*?)^```/gm)].forEach(([, language, code], index) =>
-    save(`manual/${name}-${index + 1}.${language}`, code),
-  );
+const PAGES = ["README.md", "docs/library.md", "docs/library-reference.md", "docs/webchat.md"];
+// Release 0.1.0 has no reference page.
+for (const page of PAGES.filter((file) => existsSync(join(build, file)))) {
+  const name = /([\w-]+)\.md/.exec(page)[1].toLowerCase();
+  [...read(page).matchAll(/^```(js|json5)\n([^]*?)^```/gm)].forEach(([, language, code], index) => {
+    save(`manual/${name}-${index + 1}.${language}`, code);
+    // Other snippets import it by the name in its first line.
+    const ownName = /^\/\/ (\w+\.js)\n/.exec(code)?.[1];
+    if (ownName) save(`manual/${ownName}`, code);
+  });
 }
 save("commands.txt", `${commandsOf(cliOf(build, scratch)).join("\n")}\n`);
 save("chartroom.schema.json.br", brotliCompressSync(read("chartroom.schema.json")));
