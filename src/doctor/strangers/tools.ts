@@ -30,6 +30,8 @@ export interface ReachedTool {
   isPartial?: true;
   /** Each call that does more than read waits for a person. */
   needsApproval?: true;
+  /** With `needsApproval`: a call that only reads runs at once. */
+  readsUnasked?: true;
   /** The config key without which a guest would not have it. */
   openedBy?: string;
 }
@@ -51,9 +53,15 @@ function reached(
 ): ReachedTool[] {
   const allowed = samples.filter((sample) => filter.allows(sample).allowed);
   if (allowed.length === 0) return [];
-  const asks = allowed.every((sample) => filter.asks(sample, isHarmless) !== undefined);
+  const asks = (onlyReads: boolean): boolean =>
+    tool.needsApproval ?? allowed.every((sample) => filter.asks(sample, onlyReads) !== undefined);
   return [
-    { ...tool, ...(allowed.length < samples.length && { isPartial: true }), ...(asks && { needsApproval: true }) },
+    {
+      ...tool,
+      ...(allowed.length < samples.length && { isPartial: true }),
+      ...(asks(isHarmless) && { needsApproval: true }),
+      ...(tool.kind === "mcpServer" && asks(false) && !asks(true) && { readsUnasked: true }),
+    },
   ];
 }
 

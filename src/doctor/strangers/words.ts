@@ -13,13 +13,13 @@ const HOLDERS = { sender: "each sender", agent: "each agent", total: "all togeth
 
 const listed = (items: readonly string[]): string => items.join(", ") || "none";
 
-function toolInWords({ kind, name, isPartial, needsApproval, openedBy }: ReachedTool): string {
+function toolInWords({ kind, name, isPartial, needsApproval, readsUnasked, openedBy }: ReachedTool): string {
   const what = {
     builtIn: openedBy ? `${name} (opened by ${openedBy})` : name,
     plugin: `${name} (plugin)`,
     mcpServer: `${isPartial ? "part" : "all"} of the MCP server ${name}`,
   };
-  return what[kind] + (needsApproval ? " with approval" : "");
+  return what[kind] + (needsApproval ? " with approval" : "") + (readsUnasked ? " (reading needs none)" : "");
 }
 
 function sendingInWords({ messagesOtherChats, sendsFiles }: OpenWay): string {

@@ -27,6 +27,16 @@ test("a support bot is told in a few lines", async () => {
   ]);
 });
 
+test("approval is not promised for the reading tools that askUnlessReadOnly lets through", async () => {
+  const mcp = { servers: { shop: { command: "node" } } };
+  const toolsWith = async (policy) =>
+    (await linesFor(telegram(OPEN, { mcp, tools: { allow: ["shop__*"], ...policy } })))[1];
+  expect(await toolsWith({ askUnlessReadOnly: true })).toBe(
+    "  Tools:    all of the MCP server shop with approval (reading needs none)",
+  );
+  expect(await toolsWith({ ask: ["*"] })).toBe("  Tools:    all of the MCP server shop with approval");
+});
+
 test("what the config opens to guests shows", async () => {
   const guests = { messageOtherChats: true, sendFrom: ["."], sendUrls: true, showDetails: true };
   const [closed, opened] = await Promise.all([{}, { guests }].map((more) => strangersIn(telegram(OPEN, more))));
