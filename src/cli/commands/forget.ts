@@ -55,11 +55,14 @@ function jobsInWords(sessions: SessionReport[]): string[] {
   ];
 }
 
-function outcomeInWords({ sessions, copies, unreached, failed, unfinished, isCluster }: Outcome): string[] {
+/** `ofPerson` follows the table, which has to stand right under the heading. */
+function outcomeInWords(outcome: Outcome, ofPerson: string[] = []): string[] {
+  const { sessions, copies, unreached, failed, unfinished, isCluster } = outcome;
   const unattributed = sessions.filter((session) => session.unattributed > 0);
   return [
     ...(sessions.length > 0 ? [sessionTable(sessions)] : []),
     ...jobsInWords(sessions),
+    ...ofPerson,
     ...(sessions.some(({ isWhole, key }) => key !== null && !isWhole) ? [SHARED] : []),
     ...unattributed.map(
       ({ key, unattributed: count }) => `${key} keeps ${count} imported messages that name no sender.`,
@@ -79,14 +82,16 @@ function forgottenInWords(result: Forgotten): string {
   const isKnown = sessions.length + pairings > 0;
   const limit = result.failed.length + result.unfinished.length > 0 ? ", but not everywhere" : "";
   const heading = isDone ? `Forgot ${person}${limit}.` : `This would be removed of ${person}:`;
+  const ofPerson = [
+    ...(pairings > 0 ? [`Their pairing goes${wasOwner ? ", and with it their being an owner" : ""}.`] : []),
+    ...(isBlocked ? ["They stay blocked. The block keeps their ID and your reason for it."] : []),
+    ...(linkedName ? [`session.identityLinks knows them as "${linkedName}". Forget each of their other IDs too.`] : []),
+  ];
   return [
     isKnown
       ? heading
       : `No session or pairing has anything of ${person}. Is that their ID, as \`chartroom why\` shows it?`,
-    ...(pairings > 0 ? [`Their pairing goes${wasOwner ? ", and with it their being an owner" : ""}.`] : []),
-    ...(isBlocked ? ["They stay blocked. The block keeps their ID and your reason for it."] : []),
-    ...(linkedName ? [`session.identityLinks knows them as "${linkedName}". Forget each of their other IDs too.`] : []),
-    ...outcomeInWords(result),
+    ...outcomeInWords(result, ofPerson),
     ...(isDone ? [] : ["Nothing has been changed. Add --yes to do it, which cannot be undone."]),
   ].join("\n\n");
 }
