@@ -36,10 +36,6 @@ export const secretField = (key: string, variable: string, question: string): Fi
 
 export const apiRoot = (usual: string): Entry => ["Another server for the platform's API", usual];
 export const proxy = (usual: string): Entry => ["The URL of an HTTP or SOCKS5 proxy for this account", usual];
-export const webhookPath = (usual: string): Entry => [
-  "Where the platform calls, on the gateway's port",
-  `\`${usual}\``,
-];
 
 export const GROUP_DMS: Manual["keys"] = {
   dm: ["Direct chats with several people"],
