@@ -10,6 +10,36 @@ const TRANSCRIPTION = {
   maxChars: ["Where a transcript is cut", "200000"],
 } as const;
 
+// Keep in step with src/agent/models/built-in.ts, which the config may not import.
+const PROVIDERS = [
+  "These providers are built in. `ANTHROPIC_BASE_URL` and `OPENAI_BASE_URL` replace the first two addresses. Local servers need no key. See [Models](models.md).",
+  "",
+  "| Provider | Address | Key variables |",
+  "| --- | --- | --- |",
+  "| `anthropic` | `https://api.anthropic.com` | `ANTHROPIC_API_KEY` |",
+  "| `openai` | `https://api.openai.com/v1` | `OPENAI_API_KEY` |",
+  "| `google` | `https://generativelanguage.googleapis.com/v1beta` | `GEMINI_API_KEY`, `GOOGLE_API_KEY` |",
+  "| `openrouter` | `https://openrouter.ai/api/v1` | `OPENROUTER_API_KEY` |",
+  "| `cerebras` | `https://api.cerebras.ai/v1` | `CEREBRAS_API_KEY` |",
+  "| `deepinfra` | `https://api.deepinfra.com/v1/openai` | `DEEPINFRA_API_KEY` |",
+  "| `deepseek` | `https://api.deepseek.com` | `DEEPSEEK_API_KEY` |",
+  "| `fireworks` | `https://api.fireworks.ai/inference/v1` | `FIREWORKS_API_KEY` |",
+  "| `groq` | `https://api.groq.com/openai/v1` | `GROQ_API_KEY` |",
+  "| `huggingface` | `https://router.huggingface.co/v1` | `HUGGINGFACE_HUB_TOKEN`, `HF_TOKEN` |",
+  "| `minimax` | `https://api.minimax.io/anthropic` | `MINIMAX_API_KEY` |",
+  "| `mistral` | `https://api.mistral.ai/v1` | `MISTRAL_API_KEY` |",
+  "| `moonshot` | `https://api.moonshot.ai/v1` | `MOONSHOT_API_KEY`, `KIMI_API_KEY` |",
+  "| `nvidia` | `https://integrate.api.nvidia.com/v1` | `NVIDIA_API_KEY` |",
+  "| `together` | `https://api.together.xyz/v1` | `TOGETHER_API_KEY` |",
+  "| `xai` | `https://api.x.ai/v1` | `XAI_API_KEY` |",
+  "| `zai` | `https://api.z.ai/api/paas/v4` | `ZAI_API_KEY`, `Z_AI_API_KEY` |",
+  "| `ollama` | `http://127.0.0.1:11434` | `OLLAMA_API_KEY` |",
+  "| `llama-cpp` | `http://127.0.0.1:8080/v1` | `LLAMA_SERVER_API_KEY` |",
+  "| `lmstudio` | `http://localhost:1234/v1` | `LM_API_TOKEN` |",
+  "| `sglang` | `http://127.0.0.1:30000/v1` | `SGLANG_API_KEY` |",
+  "| `vllm` | `http://127.0.0.1:8000/v1` | `VLLM_API_KEY` |",
+].join("\n");
+
 export const AGENT_SECTIONS: Section[] = [
   {
     title: "Agents",
@@ -80,7 +110,7 @@ export const AGENT_SECTIONS: Section[] = [
         "`<state>/workspace`",
       ],
       bootstrapMaxChars: [
-        "The most characters of one workspace file in the prompt. `USER.md` has at most 4000",
+        "The most characters of one workspace file in the prompt. `USER.md` has at most 4000. A longer file keeps its start and end, and `AGENTS.md` also keeps lines that read like rules",
         "20000",
       ],
       bootstrapTotalMaxChars: [
@@ -96,7 +126,10 @@ export const AGENT_SECTIONS: Section[] = [
         "The most model replies in one run. Retries do not count, and a steering message restarts the count",
         "50",
       ],
-      timeoutSeconds: ["The longest run, with its retries and tools. `0` is no limit", "172800"],
+      timeoutSeconds: [
+        "The longest run, with its retries and tools. `0` is no limit. Channels set no deadline of their own",
+        "172800",
+      ],
       outageWaitSeconds: [
         "How long a message waits for a provider that is [down](models.md#outages), from the outage's start or its own arrival, whichever is later. The gateway's own downtime does not count. With `0` it has only its retries",
         "900",
@@ -143,7 +176,7 @@ export const AGENT_SECTIONS: Section[] = [
   {
     title: "Models",
     prefix: "models",
-    intro: "[Models](models.md) lists the built-in providers.",
+    intro: PROVIDERS,
     keys: {
       mode: ["`merge` adds your providers to the built-in ones. `replace` keeps only yours and `demo`", "`merge`"],
       providers: ["Providers by ID. An entry for a built-in one changes only the keys that it sets"],
@@ -155,7 +188,10 @@ export const AGENT_SECTIONS: Section[] = [
         "The protocol. Any other name leaves this provider unusable. A built-in provider has its own default, which for `openai`, `minimax` and `xai` holds only at their own addresses",
         "`openai-completions`",
       ],
-      "providers.*.apiKey": ["Sent in the API's usual header", "the built-in provider's variable"],
+      "providers.*.apiKey": [
+        "Sent in the API's usual header. A built-in provider's variable serves only that provider's ID. To use it elsewhere, write it here, as in `${OPENAI_API_KEY}`",
+        "the built-in provider's variable",
+      ],
       "providers.*.authHeader": ["Sends the key as `Authorization: Bearer` instead", "`false`"],
       "providers.*.headers": ["Added to each request, replacing any header of the same name"],
       "providers.*.timeoutSeconds": [
@@ -215,8 +251,14 @@ export const AGENT_SECTIONS: Section[] = [
         "Every call that is not read-only waits for approval, except `handoff`, listing reminders, and `message` within its own chat",
         "`false`",
       ],
-      deny: ["Removes what matches, whatever else allows it"],
-      toolsBySender: { meaning: "A further policy for each [sender](tools.md#by-sender), in any chat", like: "tools" },
+      deny: [
+        "Removes what matches, whatever else allows it. Here and in `ask`, on any server with the MCP file server's tool names, `write` matches all that change something, `edit` and `apply_patch` match `edit_file`, `read` matches the rest, and `group:fs` all. OpenClaw's other groups match no MCP tool",
+      ],
+      toolsBySender: {
+        meaning:
+          "A further policy for each [sender](tools.md#by-sender), in any chat. `e164:` keys match only on Signal, WhatsApp and iMessage, and `username:` keys on Telegram and Discord",
+        like: "tools",
+      },
       message: ["Where the `message` tool may send. An agent's values replace the global ones"],
       "message.crossContext": [
         "Sends out of the conversation that is being answered. A guest's turn needs `guests.messageOtherChats` too",

@@ -62,11 +62,13 @@ export const CHANNEL_SECTIONS: Section[] = [
       "botLoopProtection.cooldownSeconds": ["How long the other bot is then ignored", "60"],
       historyLimit: ["Unanswered room messages kept for the next turn", "`messages.groupChat.historyLimit`"],
       dmHistoryLimit: [
-        "How much of a direct chat the model is [shown](routing.md#direct-chat-history-limits)",
+        "How much of a direct chat the model is [shown](routing.md#direct-chat-history-limits). Quotes and a compaction summary come on top",
         "by channel",
       ],
       dms: ["Settings for one person's direct chat, by ID"],
-      "dms.*.historyLimit": ["Overrides `dmHistoryLimit`"],
+      "dms.*.historyLimit": [
+        "Overrides `dmHistoryLimit`. If a session's key is ambiguous, it applies only while the session's known sender still routes to that key",
+      ],
       textChunkLimit: ["The longest message sent, up to the platform's cap", "by channel"],
       responsePrefix: ['Overrides `messages.responsePrefix`. `""` is none'],
       ackReaction: ['Overrides `messages.ackReaction`. `""` is none'],

@@ -98,7 +98,9 @@ export const MESSAGE_SECTIONS: Section[] = [
       "inbound.debounceMs": ["Joins one sender's messages that come within this time into one turn", "0"],
       "inbound.byChannel": ["Overrides `debounceMs`, by channel ID"],
       "inbound.maxPerMinute": ["The most messages taken from one sender in a minute. `0` is no limit", "600"],
-      queue: ["What a message does while a run is under way"],
+      queue: [
+        "What a message does while a run is under way. A waiting message keeps the settings that it arrived with",
+      ],
       "queue.mode": ["It joins the run, gets a later turn, shares a later turn, or ends the run", "`steer`"],
       "queue.byChannel": ["Overrides `mode`, by channel ID. The console and `chartroom chat` are `webchat`"],
       "queue.debounceMsByChannel": [

@@ -31,7 +31,10 @@ export const SCHEDULE_SECTIONS: Section[] = [
     title: "Heartbeats",
     prefix: "agents.defaults.heartbeat",
     keys: {
-      every: ["The interval, such as `30m`. A bare number is minutes, and `0m` is none", "no heartbeat"],
+      every: [
+        "The interval, such as `30m`. A bare number is minutes, and `0m` is none. A bad value anywhere in the block gives a warning and no heartbeat",
+        "no heartbeat",
+      ],
       agentId: ["The one agent that has the heartbeat", "every agent"],
       prompt: ["What the model is asked", "whether anything needs attention"],
       target: [
