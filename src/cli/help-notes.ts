@@ -5,7 +5,7 @@ const paragraphs = (...texts: string[]): string => texts.join("\n\n");
 export const NOTES = {
   program: paragraphs(
     "Only `chat` and `inspect` need a running gateway. A command that changes something asks the gateway if one is " +
-      "running, and otherwise writes to the stores itself.",
+      "running, and otherwise writes to the stores itself. On a cluster, only a running gateway can change anything.",
     "With `--json`, a command prints its result as JSON on standard output. An error that leaves no result is text " +
       "on standard error. A stack trace means a bug in Chartroom or in a plugin.",
     "The exit code is 0 for success, and 1 if the command failed or found nothing. It is 2 for a wrong flag or an " +
