@@ -18,7 +18,7 @@ const GUIDES = [
   { guide: "library", channel: "terminal", variables: { OPENAI_API_KEY: "set" } },
 ];
 
-test.each(GUIDES)("the config of $guide.md loads without a warning", async ({ guide, channel, variables }) => {
+test.each(GUIDES)("the config of the guide $guide loads without a warning", async ({ guide, channel, variables }) => {
   const page = readFileSync(`docs/${guide}.md`, "utf8");
   const configs = Array.from(page.matchAll(/^```json5\n([^]*?)^```/gm), ([, text]) => text);
   expect(configs).toHaveLength(1);
