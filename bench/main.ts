@@ -1,6 +1,7 @@
-// Usage: npm run bench -- [--repeats N] [--quick] [speed] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [schedules] [soak]
+// Usage: npm run bench -- [--repeats N] [--quick] [speed] [turn] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [schedules] [soak]
 // [cluster] [shapes] [join] [failover] start Restate, which needs Linux namespaces, so they run only when named.
-// OPENCLAW_BIN adds OpenClaw to `speed`. BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
+// OPENCLAW_BIN adds OpenClaw to `speed` and `turn`, on the Node that OPENCLAW_NODE names.
+// BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { ON_RESTATE } from "./cluster/launch.ts";
@@ -11,10 +12,11 @@ import { images } from "./growth/images.ts";
 import { flood, runs, soak } from "./growth/load.ts";
 import { schedules } from "./growth/schedules.ts";
 import { sessions, transcript } from "./growth/stored.ts";
-import { speed } from "./speed.ts";
+import { speed, turn } from "./speed.ts";
 
 const USUAL = {
   speed,
+  turn,
   sessions,
   transcript,
   runs,

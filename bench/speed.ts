@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fullTurn } from "./full-turn.ts";
 import { medians, print, range } from "./rig/figures.ts";
 import { withRig } from "./rig/rig.ts";
 
@@ -23,13 +24,22 @@ function measure(name, { idleMs, turns, rounds }) {
   });
 }
 
+/** OpenClaw is measured once: it takes minutes, and is too far off for the noise to matter. */
+async function compare(title, names, repeats, measureOne) {
+  const results = await medians(names, repeats, measureOne);
+  const columns = Object.fromEntries(names.map((name, index) => [name, results[index]]));
+  if (process.env.OPENCLAW_BIN) columns.openclaw = await measureOne("openclaw");
+  print(title, columns, { ratio: true });
+}
+
 export async function speed({ repeats, quick }) {
-  const names = ["chartroom", "relay", ...(process.env.OPENCLAW_BIN ? ["openclaw"] : [])];
+  const names = ["chartroom", "relay", "durable-relay"];
   const sizes = quick ? { idleMs: 1000, turns: 20, rounds: 10 } : { idleMs: 15_000, turns: 60, rounds: 10 };
   // An unmeasured start warms the page cache and any compile cache.
-  for (const name of names) await withRig(name, {}, (rig) => rig.startUp());
-  const results = await medians(names.slice(0, 2), repeats, (name) => measure(name, sizes));
-  // It takes minutes, and is too far off for the noise to matter.
-  if (names.includes("openclaw")) results.push(await measure("openclaw", sizes));
-  print("Beside a bare relay", Object.fromEntries(names.map((name, index) => [name, results[index]])), { ratio: true });
+  for (const name of [...names, ...(process.env.OPENCLAW_BIN ? ["openclaw"] : [])])
+    await withRig(name, {}, (rig) => rig.startUp());
+  await compare("Beside a bare relay", names, repeats, (name) => measure(name, sizes));
 }
+
+export const turn = ({ repeats, quick }) =>
+  compare("A full turn", ["chartroom", "agent-relay"], repeats, (name) => fullTurn(name, quick ? 2 : 5));

@@ -15,11 +15,18 @@ const builtIn =
     args: [resolve(folder, "cli.js"), "gateway", "--config", configFile, "--state-dir", stateDir, "--port", port],
   });
 
+const relayIn =
+  (name) =>
+  ({ configFile, stateDir }) => ({
+    args: [resolve(`bench/rig/${name}.mjs`), "--config", configFile, "--state-dir", stateDir],
+  });
+
 const LAUNCHERS = {
   chartroom: builtIn("dist"),
   unmetered: builtIn("dist/unmetered"),
-  relay: ({ configFile }) => ({ args: [resolve("bench/rig/relay.mjs"), "--config", configFile] }),
+  ...Object.fromEntries(["relay", "durable-relay", "agent-relay"].map((name) => [name, relayIn(name)])),
   openclaw: ({ configFile, stateDir, port }) => ({
+    node: process.env.OPENCLAW_NODE,
     args: [process.env.OPENCLAW_BIN, "gateway", "--port", port],
     env: {
       ...Object.fromEntries(OFFLINE),
@@ -64,11 +71,11 @@ export function createTarget(name, { home, configFile, stateDir, probed, heapMb 
     /** Returns when it was spawned. */
     async start() {
       port = String(await freePort());
-      const { args, env } = LAUNCHERS[name]({ configFile, stateDir, port });
+      const { node = process.execPath, args, env } = LAUNCHERS[name]({ configFile, stateDir, port });
       const variables = { PATH: process.env.PATH, HOME: home, TMPDIR: scratch, TZ: "UTC", DO_NOT_TRACK: "1", ...env };
       const stderr = process.env.BENCH_LOG ? "inherit" : "ignore";
       const spawnedAt = now();
-      child = spawn(process.execPath, [...flags, ...args], {
+      child = spawn(node, [...flags, ...args], {
         env: variables,
         stdio: ["ignore", "ignore", stderr, ...(probed ? ["ipc"] : [])],
       });
