@@ -69,7 +69,7 @@ export class Committer {
     this.#queue.push(job);
     if (this.#state === "scheduled") return;
     this.#state = "scheduled";
-    this.ports.clock.soon(() => this.#flush());
+    this.#gather(0);
   }
 
   /** Commits what it can, and turns away the rest. The database stays open. */
@@ -78,6 +78,15 @@ export class Committer {
     while (this.#queue.length > 0 && this.#commitBatch());
     this.#state = "closed";
     for (const job of this.#queue.splice(0)) this.add(job);
+  }
+
+  /** Waits for as long as each turn of the event loop brings more work, which then shares the sync. */
+  #gather(queuedBefore: number): void {
+    this.ports.clock.soon(() => {
+      const queued = this.#queue.length;
+      if (queued > queuedBefore && queued < MAX_JOBS_PER_COMMIT) this.#gather(queued);
+      else this.#flush();
+    });
   }
 
   #flush(): void {
