@@ -1,10 +1,4 @@
 import { type AnyStateMachine, createActor, type EmittedFrom, type EventFromLogic, type SnapshotFrom } from "xstate";
-import { oncePer } from "../config/setting.ts";
-
-/** The snapshots that a driver is given are live ones. Reviving one would walk its whole context for nothing. */
-const withoutRevival = oncePer(
-  (machine: AnyStateMachine) => Object.create(machine, { restoreSnapshot: { value: undefined } }) as AnyStateMachine,
-);
 
 /** Runs one actor and hands back what it emitted, so that the caller chooses when effects take place. */
 export class Driver<Machine extends AnyStateMachine> {
@@ -13,7 +7,7 @@ export class Driver<Machine extends AnyStateMachine> {
   #crash: { error: unknown } | undefined;
 
   constructor(machine: Machine, start: { snapshot?: SnapshotFrom<Machine>; input?: object }) {
-    this.#actor = createActor(withoutRevival(machine), start);
+    this.#actor = createActor(machine as AnyStateMachine, start);
     this.#actor.on("*", (effect) => this.#emitted.push(effect as EmittedFrom<Machine>));
     this.#actor.subscribe({ error: (error) => (this.#crash = { error }) });
     this.#actor.start();
