@@ -311,7 +311,6 @@ export class Gateway {
       holds: (scope) => host.holds(scope),
       isKeptCopy: options.isKeptCopy,
       forgetCaches() {
-        for (const { messages } of stores.agents()) messages.forgetRecent();
         transcription.forgetRecent();
       },
       openCopy(stateDir) {

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { damaged, faultInWords } from "./faults.ts";
+import { RowCache } from "./row-cache.ts";
 import { type Connection, Sqlite, type Statement } from "./sqlite.ts";
 
 export interface Schema {
@@ -38,6 +39,7 @@ export class DamageError extends StateError {
 export const isDamage = (error: unknown): error is DamageError => error instanceof DamageError;
 
 const OPEN_TIMEOUT_MS = 5000;
+const CACHED_ROWS = 512;
 
 /** Reports damage in the database that was read last, which is where the text given to `fromJson` is from. */
 let reportDamagedRow: (() => void) | undefined;
@@ -68,6 +70,7 @@ export function openPrivate(file: string, timeout: number): Connection {
 export class Database {
   readonly #db: Connection;
   readonly #statements = new Map<string, Statement<SqlValue[]>>();
+  readonly #caches: Pick<RowCache<never, unknown>, "beforeWrite" | "clear">[] = [];
   readonly #reportDamage = (): void => this.onDamage?.();
   #cannotOpen: DamageError | undefined;
   /** The damage that the open transaction has met. SQLite then refuses its writes, even if the error was caught. */
@@ -123,11 +126,19 @@ export class Database {
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SqlValue[]): number {
+    for (const cache of this.#caches) cache.beforeWrite(sql);
     try {
       return this.#statement(sql).run(...values).changes;
     } catch (error) {
       throw this.#failure(error);
     }
+  }
+
+  /** For rows that a turn reads at each step. A reader's stays empty, since another process may be writing. */
+  cacheOf<Key, Row>(table: string, ownWrites: readonly string[]): RowCache<Key, Row> {
+    const cache = new RowCache<Key, Row>(table, ownWrites, this.#db.readonly ? 0 : CACHED_ROWS);
+    this.#caches.push(cache);
+    return cache;
   }
 
   /** Throws if the open transaction has met damage, after which it cannot be committed. */
@@ -157,6 +168,7 @@ export class Database {
       return result;
     } catch (error) {
       this.invalidations++;
+      for (const cache of this.#caches) cache.clear();
       // After some failures, such as a full disk, SQLite has already rolled everything back.
       if (this.#db.inTransaction) this.#db.exec(nested ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
       throw error;

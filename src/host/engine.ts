@@ -120,8 +120,6 @@ export abstract class Engine {
 
   /** Picks up what the last process to hold these scopes left unfinished. */
   async takeUp(where: (key: string) => boolean, afterDeath: boolean): Promise<void> {
-    // Another gateway may have changed their messages.
-    for (const { messages } of this.ports.stores.agents()) messages.forgetRecent();
     await this.deliveries.recover(where);
     const keys = this.ports.stores.agents().flatMap(({ sessions }) => {
       for (const { key, deadlines } of sessions.resting())

@@ -155,7 +155,6 @@ export class Erasing {
     // Another import would bring it all back.
     if (owner !== null && this.db.run("DELETE FROM legacy_sessions WHERE key = ?", owner) > 0)
       this.noteDeletedImport(owner);
-    this.tables.messages.forgetRecent();
   }
 
   noteDeletedImport(key: string): void {

@@ -3,6 +3,7 @@ import type { Address, InboundMessage, Incoming, TurnOrigin } from "../../machin
 import type { Input } from "../../machines/session/context.ts";
 import type { Directives } from "../../machines/settings.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
+import type { RowCache } from "../row-cache.ts";
 
 /** What set off the turn of a schedule or a webhook, and how it is run. */
 export interface Trigger {
@@ -118,8 +119,7 @@ export function withSender({ message, prompt }: MessageContent): InboundMessage 
   return { ...message, sender: message.sender ?? { id: prompt?.origin ?? "unknown" } };
 }
 
-/** A turn looks at its message at each step, so the last few are kept parsed, unless they are long. */
-const RECENT = { count: 512, longest: 4096 };
+const LONGEST_CACHED = 4096;
 const TURN_LOOK_BACK = 1000;
 
 type Row = Omit<StoredMessage, "message" | "prompt" | "waitsFor" | "timeline"> & {
@@ -132,6 +132,9 @@ type Row = Omit<StoredMessage, "message" | "prompt" | "waitsFor" | "timeline"> &
 const STATE = "id, session_key AS sessionKey, fate, joined, timeline, entry_id AS entryId, waits_for AS waitsFor";
 const STATE_BY_ID = `SELECT ${STATE} FROM messages WHERE id = ?`;
 const SELECT = `SELECT ${STATE}, source, received_at AS receivedAt, message, prompt FROM messages`;
+const ADD = `INSERT INTO messages (id, session_key, source, platform_id, received_at, fate, joined, message, prompt, timeline, waits_for)
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+const SAVE_STATE = "UPDATE messages SET fate = ?, joined = ?, entry_id = ?, timeline = ?, waits_for = ? WHERE id = ?";
 
 /** Its reply was written, and only the sending failed. */
 export const isUndelivered = ({ fate, timeline }: MessageState): boolean =>
@@ -170,22 +173,23 @@ function toMessage(row: Row): StoredMessage {
 
 /** Every inbound message and its fate. The rows are also the dedupe record. */
 export class Messages {
-  readonly #recent = new Map<number, MessageContent>();
+  readonly #contents: RowCache<number, MessageContent>;
+  readonly #states: RowCache<number, MessageState>;
 
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Database) {
+    this.#contents = db.cacheOf("messages", [ADD, SAVE_STATE]);
+    this.#states = db.cacheOf("messages", [ADD, SAVE_STATE]);
+  }
 
   add({ id, sessionKey, source, receivedAt, message, prompt, fate, joined, timeline, waitsFor }: StoredMessage): void {
-    const sql = `INSERT INTO messages (id, session_key, source, platform_id, received_at, fate, joined, message, prompt, timeline, waits_for)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
     const json = [message, prompt, timeline, waitsFor].map(toOptionalJson);
-    this.db.run(sql, id, sessionKey, source, message.id ?? null, receivedAt, fate, joined, ...json);
-    // After a rollback, an ID is used again.
-    this.#recent.delete(id);
+    this.db.run(ADD, id, sessionKey, source, message.id ?? null, receivedAt, fate, joined, ...json);
+    this.#states.set(id, { id, sessionKey, fate, joined, timeline, entryId: null, waitsFor });
   }
 
   saveState({ id, fate, joined, entryId, timeline, waitsFor }: MessageState): void {
-    const sql = "UPDATE messages SET fate = ?, joined = ?, entry_id = ?, timeline = ?, waits_for = ? WHERE id = ?";
-    this.db.run(sql, fate, joined, entryId, JSON.stringify(timeline), toOptionalJson(waitsFor), id);
+    this.db.run(SAVE_STATE, fate, joined, entryId, JSON.stringify(timeline), toOptionalJson(waitsFor), id);
+    this.#states.update(id, { fate, joined, entryId, timeline, waitsFor });
   }
 
   saveContent({ id, message, prompt }: MessageContent): void {
@@ -195,11 +199,6 @@ export class Messages {
       toOptionalJson(prompt),
       id,
     );
-    this.#recent.delete(id);
-  }
-
-  forgetRecent(): void {
-    this.#recent.clear();
   }
 
   find(id: number): StoredMessage | undefined {
@@ -214,7 +213,7 @@ export class Messages {
   }
 
   contentOf(id: number): MessageContent {
-    const known = this.#recent.get(id);
+    const known = this.#contents.get(id);
     if (known) return known;
     const row = this.db.get<Pick<Row, keyof MessageContent>>(
       "SELECT id, session_key AS sessionKey, source, message, prompt FROM messages WHERE id = ?",
@@ -222,13 +221,13 @@ export class Messages {
     );
     if (!row) throw new Error(`Message ${id} is not in ${this.db.file}`);
     const content: MessageContent = { ...row, message: fromJson(row.message), prompt: fromOptionalJson(row.prompt) };
-    // A change may yet be rolled back.
-    if (row.message.length <= RECENT.longest && !content.message.revised) this.#recent.set(id, content);
-    if (this.#recent.size > RECENT.count) this.#recent.delete(this.#recent.keys().next().value ?? id);
+    if (row.message.length <= LONGEST_CACHED) this.#contents.set(id, content);
     return content;
   }
 
   stateOf(id: number): MessageState | undefined {
+    const known = this.#states.get(id);
+    if (known) return known;
     const row = this.db.get<Pick<Row, keyof MessageState>>(STATE_BY_ID, id);
     return row && { ...row, timeline: fromJson(row.timeline), waitsFor: fromOptionalJson(row.waitsFor) };
   }

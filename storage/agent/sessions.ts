@@ -3,6 +3,7 @@ import type { Address, Peer } from "../../machines/message.ts";
 import type { SessionOverrides } from "../../machines/settings.ts";
 import { unlessDamaged } from "../damage.ts";
 import { type Database, fromJson, fromOptionalJson, toOptionalJson } from "../database.ts";
+import type { RowCache } from "../row-cache.ts";
 
 /** The conversation that last wrote to a session. */
 export interface Origin {
@@ -62,6 +63,10 @@ const SAVED = `origin, last_route, overrides, started_at, last_interaction_at, w
   compaction_count, input_tokens, output_tokens, context_tokens`;
 const SAVE = `INSERT INTO sessions (key, ${SAVED}) VALUES (?, ${SAVED.replace(/\w+/g, "?")})
   ON CONFLICT (key) DO UPDATE SET (${SAVED}) = (${SAVED.replace(/\w+/g, "excluded.$&")})`;
+const SAVE_COUNTS =
+  "UPDATE sessions SET window_turns = ?, input_tokens = ?, output_tokens = ?, context_tokens = ? WHERE key = ?";
+const SAVE_SNAPSHOT =
+  "UPDATE sessions SET state = ?, snapshot = ?, snapshot_version = ?, snapshot_checksum = ? WHERE key = ?";
 
 function toSession(row: Row): Session {
   return {
@@ -73,16 +78,23 @@ function toSession(row: Row): Session {
 }
 
 export class Sessions {
-  constructor(private readonly db: Database) {}
+  readonly #cache: RowCache<string, Session>;
+
+  constructor(private readonly db: Database) {
+    this.#cache = db.cacheOf("sessions", [SAVE, SAVE_COUNTS, SAVE_SNAPSHOT]);
+  }
 
   get(key: string): Session | undefined {
+    const known = this.#cache.get(key);
+    if (known) return known;
     const row = this.db.get<Row>(BY_KEY, key);
-    return row && toSession(row);
+    const session = row && toSession(row);
+    if (session) this.#cache.set(key, session);
+    return session;
   }
 
   overridesOf(key: string): SessionOverrides {
-    const row = this.db.get<Pick<Row, "overrides">>("SELECT overrides FROM sessions WHERE key = ?", key);
-    return fromJson(row?.overrides ?? "{}");
+    return this.get(key)?.overrides ?? {};
   }
 
   /** The most recently used first. */
@@ -134,19 +146,14 @@ export class Sessions {
     const window = [session.windowStart, session.summaryId, session.windowTurns, session.compactionCount];
     const tokens = [session.inputTokens, session.outputTokens, session.contextTokens];
     this.db.run(SAVE, key, ...json, ...times, ...window, ...tokens);
+    const known = this.#cache.get(key);
+    if (known) this.#cache.set(key, { ...session, state: known.state });
   }
 
   /** What a transcript entry changes. It leaves the indexed columns out, whose pages would be written for nothing. */
-  saveCounts(session: Session): void {
-    const sql = `UPDATE sessions SET window_turns = ?, input_tokens = ?, output_tokens = ?, context_tokens = ? WHERE key = ?`;
-    this.db.run(
-      sql,
-      session.windowTurns,
-      session.inputTokens,
-      session.outputTokens,
-      session.contextTokens,
-      session.key,
-    );
+  saveCounts({ key, windowTurns, inputTokens, outputTokens, contextTokens }: Session): void {
+    this.db.run(SAVE_COUNTS, windowTurns, inputTokens, outputTokens, contextTokens, key);
+    this.#cache.update(key, { windowTurns, inputTokens, outputTokens, contextTokens });
   }
 
   snapshot(key: string): StoredSnapshot | undefined {
@@ -156,8 +163,7 @@ export class Sessions {
   }
 
   saveSnapshot(key: string, state: string, { version, json, checksum }: StoredSnapshot): void {
-    const sql =
-      "UPDATE sessions SET state = ?, snapshot = ?, snapshot_version = ?, snapshot_checksum = ? WHERE key = ?";
-    this.db.run(sql, state, json, version, checksum, key);
+    this.db.run(SAVE_SNAPSHOT, state, json, version, checksum, key);
+    this.#cache.update(key, { state });
   }
 }
