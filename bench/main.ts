@@ -1,9 +1,10 @@
-// Usage: npm run bench -- [--repeats N] [--quick] [speed] [turn] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [schedules] [soak]
+// Usage: npm run bench -- [--repeats N] [--quick] [speed] [turn] [clients] [sessions] [transcript] [runs] [flood] [fairness] [backlog] [images] [approvals] [budgets] [schedules] [soak]
 // [cluster] [shapes] [join] [failover] start Restate, which needs Linux namespaces, so they run only when named.
 // OPENCLAW_BIN adds OpenClaw to `speed` and `turn`, on the Node that OPENCLAW_NODE names.
 // BENCH_PROFILE=DIR writes CPU profiles, and BENCH_LOG=1 shows the logs.
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { clients } from "./clients/main.ts";
 import { ON_RESTATE } from "./cluster/launch.ts";
 import { approvals } from "./growth/approvals.ts";
 import { budgets } from "./growth/budgets.ts";
@@ -17,6 +18,7 @@ import { speed, turn } from "./speed.ts";
 const USUAL = {
   speed,
   turn,
+  clients,
   sessions,
   transcript,
   runs,

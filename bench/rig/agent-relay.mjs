@@ -39,7 +39,8 @@ async function complete(messages, onContent) {
 
 /** One message of a chat, which is sent once and then edited. */
 function draftIn(chat_id) {
-  let [sent, shown] = [undefined, ""];
+  let sent;
+  let shown = "";
   const show = async (text) => {
     if (!sent) return telegram("sendMessage", { chat_id, text });
     const message = await sent;
