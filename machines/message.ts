@@ -165,7 +165,11 @@ export type InboundEvent = (InboundMessage & { type?: "message" }) | Edit | Dele
 export type TurnOrigin = "chat" | "schedule" | "webhook" | "operator";
 
 /** A message as it is stored. Nobody sends that of a schedule or a webhook. */
-export type Incoming = Omit<InboundMessage, "sender"> & { sender?: Sender };
+export type Incoming = Omit<InboundMessage, "sender"> & {
+  sender?: Sender;
+  /** Nobody typed it, and neither its target nor the platform says which chat that is. */
+  isChatGuessed?: true;
+};
 
 export const hasSender = (message: Incoming): message is InboundMessage => Boolean(message.sender);
 

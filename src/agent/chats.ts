@@ -1,6 +1,6 @@
 import type { Conversation } from "../../channels/contract.ts";
 import { PLATFORMS } from "../../channels/registry.ts";
-import { accountKey, type Address } from "../../machines/message.ts";
+import { accountKey, type Address, type Incoming } from "../../machines/message.ts";
 import type { Task } from "../../storage/agent/tasks.ts";
 import { unlessDamaged } from "../../storage/damage.ts";
 import { agentIds } from "../config/agents.ts";
@@ -87,6 +87,11 @@ export async function chatAt(ports: ChatPorts, routing: Routing, address: Addres
     located !== undefined || known?.kind === "direct" || (known !== undefined && !PLATFORMS.get(channel)?.rooms);
   const isUnknown = problem !== undefined && known === undefined;
   return { address, subject, sessionKeys: sessionsOf(routing, subject), isCertain, problem, isUnknown };
+}
+
+/** The conversation of a turn that nobody typed, and that answers to this chat. */
+export function conversationAt({ subject, address, isCertain }: TargetChat): Incoming {
+  return { ...subject, sender: undefined, to: address.to, ...(!isCertain && { isChatGuessed: true }) };
 }
 
 async function isTakenOver(

@@ -221,7 +221,8 @@ export class Turn {
   /** Whether a person has to see its replies before they are sent, by this config. */
   isReviewedBy(config: Config): boolean {
     const isElsewhere = this.prompt.address && !isSameChat(this.address, addressOf(this.message));
-    return isReviewed(config, this.agentId, this.address, isElsewhere ? undefined : this.message);
+    const place = isElsewhere || this.message.isChatGuessed ? undefined : this.message;
+    return isReviewed(config, this.agentId, this.address, place);
   }
 
   /** What the bot puts on the message when it is taken. */

@@ -3,7 +3,7 @@ import { platformId } from "../../channels/fields.ts";
 import type { Address, Incoming } from "../../machines/message.ts";
 import type { StoredMessage } from "../../storage/agent/messages.ts";
 import type { AgentStore } from "../../storage/agent/store.ts";
-import { chatAt } from "../agent/chats.ts";
+import { chatAt, conversationAt } from "../agent/chats.ts";
 import { agentIds } from "../config/agents.ts";
 import { isAnswer } from "../decisions/fates.ts";
 import { agentOfScope } from "../decisions/scope-keys.ts";
@@ -113,7 +113,7 @@ async function placeOf(gateway: Gateway, options: TurnOptions): Promise<Place> {
   const { subject, sessionKeys } = chat;
   const routed = sessionKeys.find((key) => options.agentId === undefined || agentOfScope(key) === agentId);
   const sessionKey = named ?? routed ?? routeTo(config, channels.traits(address.channel), subject, agentId).sessionKey;
-  return { sessionKey, conversation: { ...subject, sender: undefined, to: address.to }, address };
+  return { sessionKey, conversation: conversationAt(chat), address };
 }
 
 function resultOf(store: AgentStore, stored: StoredMessage, isCommand: boolean): TurnResult {

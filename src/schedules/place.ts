@@ -1,5 +1,5 @@
 import type { Address, Incoming } from "../../machines/message.ts";
-import { chatAt, type ChatPorts } from "../agent/chats.ts";
+import { chatAt, type ChatPorts, conversationAt } from "../agent/chats.ts";
 import type { Setup } from "../agent/setups.ts";
 import { reachOwners } from "../agent/tasks/approvers.ts";
 import { enabledAccounts } from "../config/accounts.ts";
@@ -29,9 +29,9 @@ export const inNoChat = (sessionKey: string): Place => ({
 /** A chat that the platform has not identified lends the turn none of its settings, since a guess could be laxer. */
 export async function placeAt(ports: ChatPorts, setup: Setup, sessionKey: string, address?: Address): Promise<Place> {
   if (!address) return inNoChat(sessionKey);
-  const { subject, problem, isCertain } = await chatAt(ports, setup, address);
-  if (problem !== undefined && !isCertain) return { ...inNoChat(sessionKey), address, isUnidentified: true };
-  return { conversation: { ...subject, sender: undefined, to: address.to }, address };
+  const chat = await chatAt(ports, setup, address);
+  if (chat.problem !== undefined && !chat.isCertain) return { ...inNoChat(sessionKey), address, isUnidentified: true };
+  return { conversation: conversationAt(chat), address };
 }
 
 export async function lastRouteOf(

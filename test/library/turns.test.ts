@@ -43,6 +43,15 @@ describe("startTurn", () => {
     expect(await run({ text: "hello" })).toMatchObject({ fate: "failed", reply: "", key: "models.providers" });
   });
 
+  it("holds the answer for review if its chat could be a reviewed room", async () => {
+    const home = createHome();
+    const channels = { test: { ...OPEN, groups: { room: { reviewReplies: true } } } };
+    const gateway = await home.start({ config: { ...config, channels } });
+    await home.settled(gateway.startTurn({ text: "hello", channel: "test", to: "room" }));
+    await home.clock.advance(1000);
+    expect([home.model.requests.length, home.channel.texts("room")]).toEqual([1, []]);
+  });
+
   it("runs once for a key, across a restart and hours later, and refuses the key for another text", async () => {
     const { home, gateway } = await start();
     const request = { text: "hello", idempotencyKey: "k" };

@@ -22,6 +22,13 @@ describe("a job's turn", () => {
     expect(lastPrompt(h).join("\n")).toMatch(/Sales are up\.[^]*Sales are down\.[^]*why\?/);
   });
 
+  it("is held for review if its chat could be a reviewed room, and nothing says which chat it is", async () => {
+    const h = await startWithJobs({ channels: { test: { ...OPEN, groups: { room: { reviewReplies: true } } } } });
+    await h.add({ at: "1m" }, { delivery: chat("room") });
+    await h.advance(MINUTE);
+    expect([h.channel.texts("room"), h.channel.texts("boss")]).toEqual([[], [expect.stringContaining("done")]]);
+  });
+
   it("in a named session remembers its earlier runs", async () => {
     const h = await startWithJobs();
     await h.add({ every: "10m" }, { sessionKey: "agent:main:standup" });
