@@ -7,9 +7,8 @@ import { setFate } from "../decisions/fates.ts";
 import { dropFromHistory } from "../decisions/history.ts";
 import type { Scope } from "../decisions/scope.ts";
 import { appendEntry } from "../decisions/session.ts";
-import { labelledLine } from "./framing/escape.ts";
-import { TAGS, wordingOf } from "./framing/wording.ts";
-import { isInWindow, rewordHistory, rewordTurn } from "./reword.ts";
+import { TAGS } from "./framing/wording.ts";
+import { correctionOf, editedText, isInWindow, noteOf, rewordHistory, rewordNote, rewordTurn } from "./reword.ts";
 
 type Effect<Type> = Extract<WriteEffect, { type: Type }>;
 
@@ -33,22 +32,21 @@ function withWordsOf(message: Incoming, edit: Incoming): Incoming {
 /** Returns what it did, as the reason of the edit's fate. */
 function correct(scope: Scope, before: MessageContent, edit: MessageContent): string {
   const after = scope.contentOf(before.id);
-  const { id, source, message } = after;
+  const { id, source } = after;
   const state = scope.messageState(id);
   if (isWaiting(state)) return "it replaced the text of a message that was waiting";
   if (scope.historyOf(source).some((line) => line.id === id)) return "it replaced a line of the room's history";
   if (!state?.entryId && state?.fate !== "history") return "the model was never shown the message";
 
-  const text = wordingOf({ ...message, about: undefined }, edit.prompt?.text);
   const isCorrected = state.entryId
-    ? isInWindow(scope, rewordTurn(scope, before, `${TAGS.editedLate} ${text}`, edit.message.attachments))
+    ? isInWindow(scope, rewordTurn(scope, before, correctionOf(after), edit.message.attachments))
     : rewordHistory(scope, before, after);
   if (isCorrected) return "it corrected the context";
   const isForgotten = !state.entryId || state.entryId < (scope.lastEntry("reset")?.id ?? 0);
   if (isForgotten) return "its message is no longer in the context";
   // Only a summary has the old words.
-  const note = `[An earlier message was edited, and now reads:]\n${labelledLine(message.sender, text)}`;
-  appendEntry(scope, null, { role: "marker", side: "user", text: note });
+  if (!isInWindow(scope, rewordNote(scope, before, editedText(after))))
+    appendEntry(scope, null, { role: "marker", side: "user", text: noteOf(after) });
   return "it corrected the context";
 }
 
@@ -79,7 +77,10 @@ function applyBan(scope: Scope, messages: number[], ban: Reason): void {
   for (const id of messages) {
     const state = scope.messageState(id);
     if (isWaiting(state)) setFate(scope, id, { fate: "stopped", ...ban });
-    else if (state?.entryId) rewordTurn(scope, scope.contentOf(id), TAGS.banned, []);
+    else if (state?.entryId) {
+      rewordTurn(scope, scope.contentOf(id), TAGS.banned, []);
+      rewordNote(scope, scope.contentOf(id), TAGS.banned);
+    }
   }
 }
 
@@ -95,5 +96,6 @@ export function applyDeletion(scope: Scope, { messages, chatter, by, ban }: Effe
     scope.reviseMessage(before, { message: { ...before.message, revised: "deleted" } });
     if (state?.entryId) rewordTurn(scope, before, TAGS.deleted, []);
     else if (state?.fate === "history" && !wasPending) rewordHistory(scope, before, scope.contentOf(id));
+    rewordNote(scope, before, TAGS.deleted);
   }
 }

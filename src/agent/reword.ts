@@ -8,7 +8,7 @@ import { historyEntry } from "./framing/attachments.ts";
 import { labelledLine } from "./framing/escape.ts";
 import { summaryLine } from "./framing/frame-turn.ts";
 import { CURRENT_MARKER, ROOM_EVENT_MARKER } from "./framing/markers.ts";
-import { TAGS } from "./framing/wording.ts";
+import { TAGS, wordingOf } from "./framing/wording.ts";
 import { textPart } from "./prompt/messages.ts";
 import { textOf } from "./record-inputs.ts";
 
@@ -91,6 +91,28 @@ function isLastWithFiles(scope: Scope, { said }: UserEntry, { id, message }: Mes
   return Boolean(message.attachments?.length) && !said.some(hasFiles);
 }
 
+const wasEdited = ({ message }: MessageContent): boolean => message.revised === "edited";
+
+export const editedText = ({ message, prompt }: MessageContent): string =>
+  wordingOf({ ...message, about: undefined }, prompt?.text);
+
+/** How an edited message reads in the entry of a turn that had its old words. */
+export const correctionOf = (edited: MessageContent): string => `${TAGS.editedLate} ${editedText(edited)}`;
+
+/** What the model is told of an edit if only a summary has the old words. */
+export const noteOf = (edited: MessageContent, text = editedText(edited)): string =>
+  `[An earlier message was edited, and now reads:]\n${labelledLine(edited.message.sender, text)}`;
+
+/** For a message whose last edit the model was told of in a note. Returns the note's ID, if it was found. */
+export function rewordNote(scope: Scope, stored: MessageContent, text: string): number | undefined {
+  if (!wasEdited(stored)) return undefined;
+  const note = noteOf(stored);
+  const found = scope.stored.transcript
+    .latest(scope.key, LOOK_BACK)
+    .findLast(({ entry }) => entry.role === "marker" && entry.text === note);
+  return found && save(scope, found.id, { role: "marker", side: "user", text: noteOf(stored, text) });
+}
+
 /** For a message that a turn took, or was given a line about. `files` replace its own. Returns the ID of its entry, if the words were found there. */
 export function rewordTurn(
   scope: Scope,
@@ -105,8 +127,10 @@ export function rewordTurn(
   const { entry } = found;
   const index = entry.said.findIndex(({ messageId }) => messageId === stored.id);
   if (index === -1) {
-    const [old = "", line = ""] = [textOf(stored), text].map(summaryLine);
-    const frame = replaceLines(frameOf(entry), old, line);
+    const replace = (old: string): string | undefined =>
+      replaceLines(frameOf(entry), summaryLine(old), summaryLine(text));
+    // An earlier edit may have corrected the line already.
+    const frame = (wasEdited(stored) ? replace(correctionOf(stored)) : undefined) ?? replace(textOf(stored));
     return frame === undefined ? undefined : save(scope, found.id, withFrame(entry, frame));
   }
   const said = entry.said.map((one, at) => (at === index ? { ...one, text } : one));

@@ -256,6 +256,48 @@ describe("after the answer", () => {
     expect(context(h).join()).not.toContain("June");
   });
 
+  it("a second edit and a deletion reach the note about the first", async () => {
+    const h = await quiet({
+      agents: { defaults: { compaction: { keepRecentTokens: 0 } } },
+      channels: { test: { ...OPEN, allowFrom: ["1"] } },
+    });
+    const summarised = await h.dm("on Monday");
+    await h.dm("more");
+    await h.dm("/compact");
+    await edit(h, summarised, "on Friday");
+    await edit(h, summarised, "on Sunday");
+    await h.dm("when?");
+    expect(
+      context(h)
+        .join()
+        .match(/on (Fri|Sun)day/g),
+    ).toEqual(["on Sunday"]);
+    await remove(h, summarised);
+    await h.dm("and now?");
+    expect(context(h).join()).not.toContain("Sunday");
+  });
+
+  it("a second edit and a deletion reach the corrected line about a message that overflowed", async () => {
+    const h = await quiet({ messages: { queue: { mode: "followup", cap: 1 } } });
+    const held = h.model.hold();
+    await h.dm("first");
+    const dropped = await h.dm("on Monday");
+    await h.dm("last");
+    held.release("ok");
+    await h.advance(1000);
+    await edit(h, dropped, "on Friday");
+    await edit(h, dropped, "on Sunday");
+    await h.dm("when?");
+    expect(
+      context(h)
+        .join()
+        .match(/on \w+day/g),
+    ).toEqual(["on Sunday"]);
+    await remove(h, dropped);
+    await h.dm("and now?");
+    expect(context(h).join()).not.toContain("Sunday");
+  });
+
   it("an edit finds its message among collected batches, and a deletion the line about one that overflowed", async () => {
     const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "collect", cap: 2 } } });
     const held = h.model.hold();
