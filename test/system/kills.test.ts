@@ -1,76 +1,115 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, vi } from "vitest";
+import { isFinal } from "../../machines/fate.ts";
 import { createWorld } from "../simulation/world.ts";
-import { newText } from "../support/fake-model.ts";
-import { user } from "../support/fake-telegram.ts";
+import { createHold } from "../support/fake-model.ts";
 import { createTelegramInstall, until } from "../support/process.ts";
+import { PAY_MS, startBank } from "./kills/bank.ts";
+import { brokenRules } from "./kills/checks.ts";
+import { count, tooRare } from "./kills/counts.ts";
+import { gather } from "./kills/evidence.ts";
+import { CHUNK_LIMIT, createModel } from "./kills/model.ts";
+import { APPROVER, createTraffic, JOB_MS } from "./kills/traffic.ts";
 
-const KILLS = 200;
+const KILLS = Number(process.env.KILLS ?? 200);
 const SEED = Number(process.env.SEED ?? 1);
-const CHATS = [1, 2, 3, 4, 5, 6, 7, 8];
+if (!Number.isInteger(KILLS) || KILLS < 1 || !Number.isInteger(SEED))
+  throw new Error("KILLS and SEED are whole numbers");
 
-/** Each reply is two platform messages, so that a kill can fall between them. */
-const chunksFor = (text) => [`${text}-first`, `${text}-second`];
+const AIMS = ["start-up", "start-up", "ready", "ready", "answers", "answers", "answers", "effect", "job"];
+/** The seventh death in one step rightly sets a turn aside. So a chat that has waited through this many gets a reply first. */
+const MOST_KILLS_IN_A_WAIT = 6;
+
+/** What does not happen in time is left to the checks, which say more than a timeout. */
+const happens = (check, timeout = 30_000) => vi.waitUntil(check, { timeout, interval: 10 }).then(Boolean, () => false);
+const complaintsOf = ({ stderr }) => stderr.split("\n").filter((line) => /"level":[56]0/.test(line));
 
 /** The seed fixes the traffic and the aim of each kill. Where exactly it lands is up to the machine. */
-it(`answers everything, in order, through ${KILLS} SIGKILLs under load`, { timeout: 30 * 60_000 }, async () => {
-  const { below, pick } = createWorld(SEED);
-  const rig = await createTelegramInstall(
-    {
-      telegram: { dmPolicy: "open", allowFrom: ["*"], streaming: { mode: "off" }, textChunkLimit: 14 },
-      messages: { queue: { mode: "followup", debounceMsByChannel: { telegram: 0 }, cap: 10_000 } },
-    },
-    (body) => ({ text: chunksFor(newText(body)).join(" "), chunkChars: 8, chunkDelayMs: 2 }),
-  );
-  const { telegram } = rig;
-  const write = () => telegram.dm(user(pick(CHATS)), `m${telegram.inbound.length}`);
-  const delivered = () => new Set(telegram.sent.map(({ text }) => text)).size;
-  const complaints = [];
+it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_000 + KILLS * 9000 }, async () => {
+  const world = createWorld(SEED);
+  const { below, pick } = world;
+  const bank = await startBank();
+  const rig = await createTelegramInstall({
+    telegram: { dmPolicy: "open", allowFrom: ["*"], streaming: { mode: "off" }, textChunkLimit: CHUNK_LIMIT },
+    messages: { queue: { mode: "followup", debounceMsByChannel: { telegram: 0 }, cap: 10_000 } },
+    mcp: { servers: { bank: { url: bank.url } } },
+    tools: { ask: ["bank__pay"] },
+    approvals: { approvers: [`telegram:${APPROVER}`] },
+  });
+  const traffic = createTraffic(world, rig.telegram);
+  const model = createModel(traffic);
+  rig.model.script = model.script;
+  const [kills, complaints] = [[], []];
   let startUpMs = 0;
 
-  for (let kill = 0; kill < KILLS; kill++) {
-    const [launchedAt, before] = [performance.now(), delivered()];
-    for (let count = 4; count > 0; count--) write();
+  /** Waits for the moment of a kill in a gateway that has started. Says whether the gateway got that far. */
+  async function reach(aim, share, owed, hasEnded) {
+    const since = kills.at(-MOST_KILLS_IN_A_WAIT)?.at ?? 0;
+    const overdue = traffic.open().filter((ask) => traffic.waitsSince(ask) < since);
+    const isServed = (ask) => traffic.waitsSince(ask) > since;
+    if (!(await happens(() => overdue.every(isServed) || hasEnded()))) return false;
+    if (aim === "answers") return happens(() => traffic.delivered() > owed || hasEnded());
+    if (aim === "effect" || aim === "job") {
+      const { promise, release } = createHold();
+      bank.onEffect = () => aim === "effect" && release(2 * PAY_MS);
+      model.onCall = ({ isJob }) => aim === "job" && isJob && release(2.5 * JOB_MS);
+      // In the call, around its result's commit, or as the next step starts. None may come in this life.
+      await sleep(share * (await Promise.race([promise, sleep(1000, 0)])));
+    }
+    return true;
+  }
+
+  for (let isAlive = true; isAlive && kills.length < KILLS; traffic.killed()) {
+    const [launchedAt, aim, share] = [performance.now(), pick(AIMS), below(100) / 100];
+    for (let left = 4; left > 0; left--) traffic.writePlain();
+    traffic.writeBusy();
+    if (aim === "effect") traffic.writePayment();
+    const owed = traffic.delivered() + Math.floor(traffic.owed() * share);
     const gateway = rig.launch(["gateway", "--port", "0"]);
     const hasEnded = () => gateway.child.exitCode !== null;
-    const [aim, percent] = [below(4), below(100)];
-    if (aim === 0) await sleep((startUpMs * percent) / 100);
+    const linkOf = () => /http:\/\/\S+/.exec(gateway.stdout)?.[0];
+    let upDate;
+    if (aim === "start-up" && kills.length > 0) await sleep(startUpMs * share);
     else {
-      await until(() => gateway.stdout !== "" || hasEnded());
-      startUpMs = performance.now() - launchedAt;
-      const owed = 2 * telegram.inbound.length - before;
-      if (aim > 1) await until(() => delivered() > before + Math.floor((owed * percent) / 100) || hasEnded());
-      for (let count = below(4); count > 0; count--) await sleep(below(10)).then(write);
+      await until(() => linkOf() || hasEnded());
+      [startUpMs, upDate] = [performance.now() - launchedAt, Date.now()];
+      expect(hasEnded(), gateway.stderr).toBe(false);
+      if (kills.length === 0) await traffic.addRepeatingJobs(linkOf());
+      void traffic.addJob(linkOf(), aim === "job");
+      isAlive = await reach(aim, share, owed, hasEnded);
+      if (aim === "ready" || aim === "answers")
+        for (let left = below(4); left > 0; left--) await sleep(below(10)).then(traffic.writePlain);
     }
+    const kill = { at: performance.now(), date: Date.now(), upDate, isStarting: gateway.stdout === "" };
     expect(await gateway.kill(), gateway.stderr).toBeNull();
-    complaints.push(...gateway.stderr.split("\n").filter((line) => /"level":[56]0/.test(line)));
+    kills.push({ ...kill, endedAt: performance.now() });
+    complaints.push(...complaintsOf(gateway));
   }
+  const [delivered, owed] = [traffic.delivered(), traffic.owed()];
 
-  expect(delivered(), "most of the work is done by processes that are killed").toBeGreaterThan(telegram.inbound.length);
-  await rig.gateway();
-  const written = (chat) => telegram.inbound.flatMap(({ message }) => (message.chat.id === chat ? message.text : []));
-  const isDone = (chat) => rig.texts(chat).at(-1) === chunksFor(written(chat).at(-1))[1];
-  await vi.waitUntil(() => CHATS.every(isDone), { timeout: 120_000 });
+  const gateway = await rig.gateway();
+  const why = () => rig.json(["why", "--limit", String(100 * KILLS + 1000)]);
+  const listJobs = async () => (await rig.json(["cron", "list"])).jobs.map(({ message }) => message);
+  traffic.end();
+  await happens(() => traffic.open().every(({ repeats }) => repeats));
+  let fates, jobsLeft;
+  const isRepeating = ({ text }) => traffic.asks.get(text)?.repeats;
+  const goesOn = ({ word }) =>
+    fates.some(({ text, fate, receivedAt }) => text === word && isFinal(fate) && receivedAt > kills.at(-1).date);
+  await happens(async () => {
+    [jobsLeft, fates] = [await listJobs(), await why()];
+    const isSettled = fates.every((one) => isFinal(one.fate) || isRepeating(one));
+    return isSettled && jobsLeft.every((text) => isRepeating({ text })) && traffic.open().every(goesOn);
+  });
+  await gateway.kill("SIGTERM");
+  traffic.look();
 
-  // Each process asks who it is before it sends anything.
-  const processOf = ({ at }) => telegram.callsOf("getMe").filter((call) => call.at < at).length;
-  const repeated = [];
-  for (const chat of CHATS) {
-    const sent = telegram.sentTo(chat);
-    const repeats = sent.filter(({ text }, index) => text === sent[index - 1]?.text);
-    expect(sent.flatMap((send) => (repeats.includes(send) ? [] : send.text))).toEqual(written(chat).flatMap(chunksFor));
-    // What is repeated was the last thing that a killed process sent to the chat.
-    expect(repeats.filter((send) => processOf(send) === processOf(sent[sent.indexOf(send) - 1]))).toEqual([]);
-    repeated.push(...repeats.map(({ text }) => text.split("-")[0]));
-  }
-
-  const fates = async () => (await rig.json(["why", "--limit", "10000"])).filter(({ fate }) => fate !== "duplicate");
-  await expect
-    .poll(async () => (await fates()).map(({ fate }) => fate), { timeout: 60_000 })
-    .toEqual(telegram.inbound.map(() => "answered"));
-  const flagged = (await fates()).flatMap(({ text, reason }) => (reason.includes("perhaps twice") ? text : []));
-  expect(flagged).toEqual(expect.arrayContaining(repeated));
-  expect(flagged.length, "some kills fall on a send").toBeGreaterThan(0);
-  expect(complaints).toEqual([]);
-  console.info(`${telegram.inbound.length} messages, ${flagged.length} uncertain, ${repeated.length} chunks repeated`);
+  const seen = gather({ telegram: rig.telegram, model, bank, traffic, kills, fates: await why(), jobsLeft });
+  const counts = count(seen);
+  console.info({ seed: SEED, ...counts });
+  expect(brokenRules(seen)).toEqual({});
+  expect([...complaints, ...complaintsOf(gateway)]).toEqual([]);
+  expect(kills.length, "every gateway does some work").toBe(KILLS);
+  expect(delivered, "most of the work is done by processes that are killed").toBeGreaterThan(owed);
+  expect(tooRare(counts)).toEqual([]);
 });
