@@ -16,6 +16,14 @@ const REASONS = {
   absent: "its session's context did not have the message",
 };
 
+/** The session sets aside an event that keeps crashing it, and the message then stands as it was. */
+const NOT_TAKEN = { fate: "set_aside", reason: "handling it kept crashing the session" } as const;
+
+export const asNotTaken = (scope: Scope, message: InboundMessage): Receipt => ({
+  id: addMessage(scope, { message }, NOT_TAKEN).id,
+  duplicate: false,
+});
+
 /** What its sender has waiting there, if none of that is meant for the bot. */
 function chatterBeside(scope: Scope, { hooks }: Setups, { source, message }: StoredMessage, gone: number[]): number[] {
   const pending = scope.stored.messages.pendingIn(scope.key, [source], Number.MAX_SAFE_INTEGER);
@@ -59,6 +67,7 @@ export function admitDeletion(scope: Scope, deletion: InboundMessage, setups: Se
   const wasWaiting = isWaiting(latest);
   const before = scope.records.length;
   withdraw(scope, setups, taken);
+  if (scope.session() && scope.contentOf(latest.id).message.revised !== "deleted") return asNotTaken(scope, deletion);
   const hasErased =
     scope.forOthers.length > 0 ||
     scope.records.slice(before).some(({ type }) => type === "entryContent" || type === "history");

@@ -9,7 +9,7 @@ import type { Authority } from "../../rules/access/authority.ts";
 import { Admission } from "../admission.ts";
 import { Judgement } from "../judgement.ts";
 import { type Placement, type Receipt, turnAway } from "../placement.ts";
-import { withdraw } from "./deletion.ts";
+import { asNotTaken, withdraw } from "./deletion.ts";
 import { filesIn, isSameSender, NOT_THE_AUTHOR, takenOf, UNKNOWN, versionsOf, wasAddressed } from "./versions.ts";
 
 /** Retention keeps a message at least this long, so a newer one that is not stored was never seen. */
@@ -20,6 +20,10 @@ const NEVER_SHOWN = {
   fate: "refused",
   reason: "the model was never shown its message, and it adds no mention",
 } as const;
+
+/** Such an edit changed nothing, so the next one is about the wording before it. */
+const wasNotTaken = ({ message, fate, entryId }: StoredMessage): boolean =>
+  message.about !== undefined && fate === "set_aside" && entryId === null;
 
 const outlineOf = (attachments: Attachment[] = []): string =>
   JSON.stringify(attachments.map(({ kind, fileName, bytes }) => [kind, fileName, bytes]));
@@ -43,7 +47,7 @@ export class EditAdmission {
     private readonly setups: Setups,
   ) {
     this.#versions = versionsOf(scope.stored, placement.message);
-    this.#taken = takenOf(this.#versions, scope.key);
+    this.#taken = takenOf(this.#versions, scope.key).filter((one) => !wasNotTaken(one));
     // Platforms leave the files out of some edits, and give the same file a new reference in others.
     const [files, oldFiles] = [placement.message.attachments, filesIn(this.#taken)];
     this.#newFiles = files?.length && outlineOf(files) !== outlineOf(oldFiles) ? files : undefined;
@@ -64,7 +68,8 @@ export class EditAdmission {
     const prompt = this.#plainPrompt();
     if (isWaiting(latest) ? this.#changesKind(latest, prompt) : this.#asksAnew(latest, prompt)) {
       if (!latest.entryId) withdraw(scope, this.setups, [latest], "edit");
-      return this.#asMessage();
+      // Otherwise both wordings would be answered.
+      return isWaiting(scope.messageState(latest.id)) ? asNotTaken(scope, this.#edit) : this.#asMessage();
     }
     return latest.prompt && scope.session() ? this.#handOver(latest, prompt) : turnAway(scope, this.#edit, NEVER_SHOWN);
   }

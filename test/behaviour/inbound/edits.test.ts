@@ -1,5 +1,8 @@
 import { describe, expect, it, vi } from "vitest";
 import { PLATFORM } from "../../../channels/contract.ts";
+import { Driver } from "../../../src/actors/driver.ts";
+import { OPERATIONS } from "../../../src/operator/operations.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { failing } from "../../support/scripted-model.ts";
@@ -412,5 +415,55 @@ describe("out of the usual order", () => {
       expect.stringContaining("too long"),
       expect.stringMatching(/shorter$/),
     ]);
+  });
+});
+
+describe("an event that keeps crashing its session", () => {
+  /** Returns a function that mends it. */
+  function crashOn(type) {
+    let isBroken = true;
+    breakOn(Driver.prototype, "send", (event) => isBroken && event.type === type);
+    return () => (isBroken = false);
+  }
+
+  it("is not said to have deleted its message, and does so when it is retried", async () => {
+    const h = await startGateway();
+    const message = await h.dm("a secret");
+    const mend = crashOn("deleted");
+    await remove(h, message);
+    expect(story(h, message)).toContain("set_aside: handling it kept crashing the session");
+    mend();
+    const retried = OPERATIONS["failed/retry"].run(h.gateway.operator, { id: "main/2" });
+    await h.settle();
+    await retried;
+    await h.dm("and now?");
+    expect(context(h).join()).not.toContain("secret");
+  });
+
+  it("does not take a turn beside the waiting message that it was to replace", async () => {
+    const h = await startGateway(FOLLOWUP);
+    h.model.hold();
+    await h.dm("first");
+    const message = await h.dm("old");
+    crashOn("deleted");
+    await edit(h, message, "new", PHOTO);
+    await h.advance(5000);
+    expect(
+      h.channel
+        .texts()
+        .join()
+        .match(/\b(old|new)\b/g),
+    ).toEqual(["old"]);
+  });
+
+  it("does not keep the next edit from the message", async () => {
+    const h = await startGateway();
+    const message = await h.dm("on Monday");
+    const mend = crashOn("edited");
+    await edit(h, message, "on Friday");
+    mend();
+    await edit(h, message, "on Sunday");
+    await h.dm("when?");
+    expect(context(h)[0]).toContain("on Sunday");
   });
 });
