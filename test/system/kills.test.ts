@@ -107,9 +107,9 @@ it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_0
   const seen = gather({ telegram: rig.telegram, model, bank, traffic, kills, fates: await why(), jobsLeft });
   const counts = count(seen);
   console.info({ seed: SEED, ...counts });
-  expect(brokenRules(seen)).toEqual({});
-  expect([...complaints, ...complaintsOf(gateway)]).toEqual([]);
-  expect(kills.length, "every gateway does some work").toBe(KILLS);
-  expect(delivered, "most of the work is done by processes that are killed").toBeGreaterThan(owed);
-  expect(tooRare(counts)).toEqual([]);
+  expect.soft(brokenRules(seen)).toEqual({});
+  expect.soft([...complaints, ...complaintsOf(gateway)]).toEqual([]);
+  expect.soft(kills.length, "every gateway does some work").toBe(KILLS);
+  expect.soft(delivered, "most of the work is done by processes that are killed").toBeGreaterThan(owed);
+  expect.soft(tooRare(counts)).toEqual([]);
 });

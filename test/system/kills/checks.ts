@@ -159,6 +159,9 @@ function checkJobs({ asks, kills, jobsLeft, answersTo, storedOf }, rule) {
     for (const [index, dueAt] of dueTimes.entries()) {
       const isNew = (dueAt - job.nextAt) % EVERY_MS === 0 && dueTimes.indexOf(dueAt) === index;
       rule(isNew, "each occurrence starts one turn", `${word} at ${dueAt}`);
+      // What fell due during a run is passed over, and nothing after its end is.
+      const latest = index === 0 ? job.nextAt : turns[index - 1].timeline.at(-1).at + EVERY_MS;
+      rule(dueAt <= latest, "no occurrence is lost", `${word} before ${dueAt}`);
       rule(dueAt > (turns[index - 1]?.receivedAt ?? 0), "missed occurrences share one turn", `${word} at ${dueAt}`);
     }
     rule(answered.at(-1)?.receivedAt > kills.at(-1).date, "a repeating job goes on", word);
