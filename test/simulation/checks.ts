@@ -1,6 +1,8 @@
 import { isFinal } from "../../machines/fate.ts";
 import { recordingOf, replay } from "../../src/operator/replay.ts";
+import { versionId } from "../../storage/agent/messages.ts";
 import { AgentStore } from "../../storage/agent/store.ts";
+import { createEditChecks, idsIn, OWN_WORDS } from "./edit-checks.ts";
 import { createJobChecks } from "./job-checks.ts";
 import { AGENTS, APPROVER, GUEST } from "./scenario.ts";
 import { createTaskChecks } from "./task-checks.ts";
@@ -20,6 +22,9 @@ export function createChecks(world, rules, stateDir) {
   const [chunks, arrivals, latest] = [new Map(), new Map(), new Map()];
   const tasks = createTaskChecks(world, stores, expect);
   const jobs = createJobChecks(stores, expect);
+  const edits = createEditChecks(stores, written, expect);
+  /** What was written, by the ID under which it is stored, and by agent and row. */
+  const [byPlatformId, byRow] = [new Map(), new Map()];
   const isReviewed = ({ chat }) => rules.hasStaff && chat?.isReviewed;
   let hasNews = false;
 
@@ -32,23 +37,45 @@ export function createChecks(world, rules, stateDir) {
     latest.set(line, serial);
   }
 
+  /** The message or edit in a row. Its text is its own or a later edit's, unless it has been deleted. */
+  function saidIn(agentId, { messageId, text }) {
+    const said = byRow.get(`${agentId}/${messageId}`);
+    const [word] = idsIn(text);
+    const origin = ({ id, messageId: edited = id }) => edited;
+    const isOwn = word ? origin(written.get(word)) === origin(said) : edits.isDeleted(origin(said));
+    expect(isOwn, OWN_WORDS, `${said.id} reads ${text}`);
+    return said;
+  }
+
+  function notePost({ turn, kind }) {
+    if (kind === "tool" && turn.scheduled) turn.scheduled.hasPosted = true;
+  }
+
   const ROWS = {
     messages(store, row) {
-      const [{ agentId }, { platform_id: id, fate }] = [store, row];
-      if (id === null) return jobs.started(store, row);
+      const [{ agentId }, { platform_id: platformId, fate }] = [store, row];
+      if (platformId === null) return jobs.started(store, row);
       if (fate === "duplicate") return;
+      const message = byPlatformId.get(platformId);
+      const { id } = message;
       expect(!stored.has(`${agentId}/${id}`), "no message is consumed twice", `${id} was admitted again`);
       stored.add(`${agentId}/${id}`);
-      written.get(id).epoch ??= checks.epoch;
+      byRow.set(`${agentId}/${row.id}`, message);
+      message.epoch ??= checks.epoch;
+      edits.stored(store, message, row);
     },
 
-    tasks: (store, { code }) => tasks.opened(store, code),
+    tasks(store, { code }) {
+      tasks.opened(store, code);
+      // A post that is held for review counts as made.
+      for (const word of wordsIn(store.tasks.find(code).text ?? "")) notePost(words.get(word));
+    },
 
     transcript({ agentId, db }, { session_key: key, role, entry: json }) {
       if (role !== "user" && role !== "marker") return;
       const entry = JSON.parse(json);
       if (entry.line?.messageId) {
-        const id = entry.line.text;
+        const { id } = saidIn(agentId, entry.line);
         expect(!consumed.has(`${agentId}/${id}`), "no message is consumed twice", `${id} also went to a person`);
         consumed.add(`${agentId}/${id}`);
         tasks.kept(key, written.get(id));
@@ -56,18 +83,19 @@ export function createChecks(world, rules, stateDir) {
       if (role === "marker") return;
       const scheduled = jobs.turnOf(agentId, entry);
       if (scheduled) return void turns.set(key, { key, chat: scheduled.chat, scheduled });
-      const said = entry.said.map(({ text }) => written.get(text));
+      const said = entry.said.map((one) => saidIn(agentId, one));
+      edits.entered(agentId, entry, said);
       const [{ chat }] = said;
-      const strays = textOf(entry)
-        .match(/\bm\d+\b/g)
-        .filter((id) => written.get(id).chat !== chat);
+      const strays = idsIn(textOf(entry)).filter((id) => written.get(id).chat !== chat);
       expect(strays.length === 0, "no turn mixes conversations", `${strays} are not of chat ${chat.index}`);
-      for (const { id, serial, sender } of said) {
+      for (const { id, serial, sender, type } of said) {
         // Messages that were debounced together are queued under the config of the newest.
         const wasHeld = db.get(WAS_DEBOUNCED, id) !== undefined;
         const { epoch } = wasHeld ? said.findLast((other) => other.sender.id === sender.id) : written.get(id);
         expect(!consumed.has(`${agentId}/${id}`), "no message is consumed twice", `${id} is in two turns`);
         consumed.add(`${agentId}/${id}`);
+        // An edit steers its message's run whatever waits.
+        if (type === "edit") continue;
         // A steer may pass a room event, or a message that an earlier config queued in another mode.
         // A copy that waited for another agent is queued under the config of its release.
         const isRelayed = agentId !== AGENTS[0] && rules.strategy === "sequential";
@@ -123,10 +151,12 @@ export function createChecks(world, rules, stateDir) {
   function checkAtRest(store) {
     const unfinished = [...store.sessions.unfinished(), ...store.outbox.unsent().map(({ id }) => `send ${id}`)];
     expect(unfinished.length === 0, "everything is idle in the end", unfinished.join());
-    for (const { id, fate, timeline, message, entryId } of store.messages.newest({}, -1)) {
+    for (const { id, fate, timeline, message, prompt, entryId } of store.messages.newest({}, -1)) {
       const finals = timeline.filter((step) => isFinal(step.fate));
       expect(isFinal(fate) && finals.length === 1, "every message has one fate", `${message.id} is ${fate}`);
-      const wasHeard = entryId !== null || message.Body.startsWith("/");
+      // A job's prompt was never said in the chat, so it is not kept for the person who has taken that over.
+      const isLeftOut = fate === "taken_over" && prompt.trigger !== undefined;
+      const wasHeard = entryId !== null || message.Body?.startsWith("/") || isLeftOut;
       expect(
         wasHeard || !["answered", "merged", "steered", "taken_over"].includes(fate),
         "fates are true",
@@ -150,11 +180,16 @@ export function createChecks(world, rules, stateDir) {
     stores,
     tasks,
     jobs,
+    edits,
 
     violated(rule, detail) {
       checks.violation ??= { rule, detail };
     },
-    wrote: (message, serial, chat) => void written.set(message.id, { ...message, serial, chat }),
+    wrote(message, serial, chat) {
+      const { id, messageId } = message;
+      written.set(id, { ...message, serial, chat });
+      byPlatformId.set(messageId ? versionId(messageId, id) : id, written.get(id));
+    },
     committed: () => void (hasNews = true),
     events: () => stores.reduce((sum, { db }) => sum + db.get("SELECT count(*) AS n FROM journal").n, 0),
     typed: () => void (checks.lastTypingAt = world.now()),
@@ -179,6 +214,7 @@ export function createChecks(world, rules, stateDir) {
       checks.catchUp();
       const isStored = written.get(id).chat.agents.every((agentId) => stored.has(`${agentId}/${id}`));
       expect(isStored, "nothing is acknowledged before it is stored", id);
+      edits.acknowledged(written.get(id));
     },
 
     modelCalled(process, request) {
@@ -227,7 +263,7 @@ export function createChecks(world, rules, stateDir) {
         expect(isRight, "no reply goes to the wrong place", `${word} of chat ${chat.index} went to ${accountId}/${to}`);
         expect(kind === "tool" || !turn.isPrivate, "no private text is sent", word);
         if (isReviewed(turn)) tasks.requested(word);
-        if (kind === "tool" && turn.scheduled) turn.scheduled.hasPosted = true;
+        notePost({ turn, kind });
       }
     },
 
@@ -253,6 +289,7 @@ export function createChecks(world, rules, stateDir) {
       expect(platform.isDrained(), "everything is idle in the end", "messages are unacknowledged");
       tasks.atRest();
       jobs.atRest();
+      edits.atRest();
       stores.forEach(checkAtRest);
       for (const [{ store, id }, count] of arrivals) {
         const mayRepeat = rules.onUncertain === "resend" && store.outbox.get(id).uncertain;

@@ -31,6 +31,7 @@ export function createJobChecks(stores, expect) {
     /** The turns of each kind. Without them, a gateway that started none would pass. */
     counts,
     asked,
+    occurrenceCount: () => occurrences.size,
 
     started(store, { id, prompt }) {
       const { jobId, dueAt } = JSON.parse(prompt).trigger;

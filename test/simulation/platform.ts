@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ChannelError } from "../../channels/contract.ts";
+import { CHATS } from "./scenario.ts";
 import { never } from "./world.ts";
 
 const REDELIVERS_FOR_MS = 5 * 60_000;
@@ -64,6 +65,7 @@ export function createPlatform(world, checks) {
       ["telegram", "plain"].map((channel) => ({
         id: channel,
         settings: z.object({ endpoint: z.string() }),
+        peerOf: (to) => CHATS.find(({ peer }) => peer.id === to)?.peer,
         open: async ({ accountId }) => ({
           listen: (link) => listen(process, accountOf(channel, accountId), link),
           send: (request) => answer(process, "send", { ...request, channel, accountId }),

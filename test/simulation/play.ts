@@ -16,7 +16,8 @@ export async function play({ stateDir, world, checks, platform }, { start, endsA
       checks.catchUp();
     }
     if (!checks.violation) checks.atRest(process().gateway, platform);
-    return { steps, events: checks.events(), fates: checks.fates, faults: world.faults, violation: checks.violation };
+    const [{ fates, violation }, { faults, kills }] = [checks, world];
+    return { steps, events: checks.events(), fates, faults, kills, violation };
   } finally {
     process().isDead = true;
     await process().gateway.close();

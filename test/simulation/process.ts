@@ -54,7 +54,10 @@ export function startProcess({ world, checks, stateDir, rawConfig, platform, age
     world.after(0, () => void gateway.close().then(then).then(died));
   }
   // Closing takes away the mark that a real kill would leave.
-  process.kill = () => end(() => markRunning(stateDir));
+  process.kill = () => {
+    if (!process.isDead) world.kills++;
+    end(() => markRunning(stateDir));
+  };
 
   let diskIsFullUntil = 0;
   function breakStorage({ db }) {

@@ -1,6 +1,7 @@
 import { Driver } from "../../src/actors/driver.ts";
 import { createAgent } from "./agent.ts";
 import { createChecks } from "./checks.ts";
+import { createEditors } from "./edits.ts";
 import { startJobs } from "./jobs.ts";
 import { createPlatform } from "./platform.ts";
 import { newStateDir, play } from "./play.ts";
@@ -17,7 +18,7 @@ const SETTLE_MS = 30 * 60_000;
 const LONG_SETTLE_MS = 12 * 3_600_000;
 
 /** Runs the real gateway through one seed's traffic and faults. The result has a `violation` if a rule broke. */
-export async function simulate(seed, { hasStaff = false, hasJobs = false } = {}) {
+export async function simulate(seed, { hasStaff = false, hasJobs = false, hasEdits = false } = {}) {
   const stateDir = newStateDir();
   const world = createWorld(seed);
   const rules = { ...chooseRules(world), hasStaff, hasHeartbeats: hasJobs };
@@ -59,10 +60,16 @@ export async function simulate(seed, { hasStaff = false, hasJobs = false } = {})
 
   let endsAt = Infinity;
   let lastSerial = 0;
+  function postEvent(event, chat) {
+    checks.wrote(event, lastSerial, chat);
+    platform.post(event);
+  }
+  const mayRevise = createEditors(world, checks, { post: postEvent, nextId: () => `m${++lastSerial}` });
+
   function post(chat, text) {
     const message = { ...chooseMessage(world, ++lastSerial, chat), ...(text && { Body: text }) };
-    checks.wrote(message, lastSerial, chat);
-    platform.post(message);
+    postEvent(message, chat);
+    if (hasEdits) mayRevise(message, chat);
   }
 
   function write(count, chat) {
@@ -103,7 +110,14 @@ export async function simulate(seed, { hasStaff = false, hasJobs = false } = {})
   const script = { start, endsAt: () => endsAt, process: () => process };
   try {
     const result = await play({ stateDir, world, checks, platform }, script);
-    return { seed, ...result, outcomes: checks.tasks.outcomes, scheduled: checks.jobs.counts };
+    const { tasks, jobs, edits } = checks;
+    const covered = {
+      approvals: tasks.approvalCount(),
+      jobOccurrences: jobs.occurrenceCount(),
+      edits: edits.total("edit"),
+      deletions: edits.total("deletion"),
+    };
+    return { seed, ...result, outcomes: tasks.outcomes, scheduled: jobs.counts, revised: edits.counts, covered };
   } finally {
     Driver.prototype.send = send;
   }
@@ -114,6 +128,9 @@ export const simulateStaff = (seed) => simulate(seed, { hasStaff: true });
 
 /** The same with jobs and heartbeats, in sessions of their own and in people's. */
 export const simulateJobs = (seed) => simulate(seed, { hasJobs: true });
+
+/** Staff, jobs, edits and deletions in one traffic. */
+export const simulateEverything = (seed) => simulate(seed, { hasStaff: true, hasJobs: true, hasEdits: true });
 
 export function describeViolation({ seed, steps, violation }) {
   return (

@@ -70,6 +70,7 @@ export function createTaskChecks(world, stores, expect) {
   return {
     /** How many tasks ended in each way. */
     outcomes,
+    approvalCount: () => approvals.size,
 
     /** `wasTaken` is set on the result once the gateway has said so. */
     answered(code, answer) {

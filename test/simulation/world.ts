@@ -31,6 +31,8 @@ export function createWorld(seed, onlyFaults) {
     hasFaults: true,
     /** How often each fault was injected. */
     faults: {},
+    /** How many processes were killed, by whichever fault. */
+    kills: 0,
     /** How far the clock that the gateway reads is from `now`. */
     clockErrorMs: 0,
     now: () => now,
