@@ -1,4 +1,6 @@
 // Chartroom takes over a state directory that the real OpenClaw wrote (record.ts). The tests of a move run in order.
+// It gets the messages that OpenClaw got next, and its requests must hold the same turns. The two frame a person's message
+// differently, so that is compared by a marker in its text. The model's words, tool calls and results are compared whole.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";

@@ -1,4 +1,6 @@
 // The built gateway in front of the real llama-server and Ollama. Their tiny model says "pong", and a byte is a token.
+// No weights are downloaded. The model's templates raise an error unless roles alternate, which meets the servers'
+// templates, tool parsers, limits and errors. It has no vision or thinking, so a photo reaches it as a note.
 import { createRequire } from "node:module";
 import sharp from "sharp";
 import { describe, expect, it, onTestFinished } from "vitest";

@@ -437,23 +437,23 @@ describe("an event that keeps crashing its session", () => {
     await h.settle();
     await retried;
     await h.dm("and now?");
-    expect(context(h).join()).not.toContain("secret");
+    expect(context(h)[0]).toBe("<deleted>");
   });
 
   it("does not take a turn beside the waiting message that it was to replace", async () => {
     const h = await startGateway(FOLLOWUP);
     h.model.hold();
     await h.dm("first");
-    const message = await h.dm("old");
+    const message = await h.dm("on Monday");
     crashOn("deleted");
-    await edit(h, message, "new", PHOTO);
+    await edit(h, message, "on Friday", PHOTO);
     await h.advance(5000);
     expect(
       h.channel
         .texts()
         .join()
-        .match(/\b(old|new)\b/g),
-    ).toEqual(["old"]);
+        .match(/on \w+day/g),
+    ).toEqual(["on Monday"]);
   });
 
   it("does not keep the next edit from the message", async () => {
