@@ -16,7 +16,8 @@ const SEED = Number(process.env.SEED ?? 1);
 if (!Number.isInteger(KILLS) || KILLS < 1 || !Number.isInteger(SEED))
   throw new Error("KILLS and SEED are whole numbers");
 
-const AIMS = ["start-up", "start-up", "ready", "ready", "answers", "answers", "answers", "effect", "job"];
+const SHARES = { "start-up": 3, ready: 2, answers: 4, effect: 1, denial: 1, job: 1 };
+const AIMS = Object.entries(SHARES).flatMap(([aim, share]) => Array(share).fill(aim));
 /** The seventh death in one step rightly sets a turn aside. So a chat that has waited through this many gets a reply first. */
 const MOST_KILLS_IN_A_WAIT = 6;
 
@@ -49,9 +50,10 @@ it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_0
     const isServed = (ask) => traffic.waitsSince(ask) > since;
     if (!(await happens(() => overdue.every(isServed) || hasEnded()))) return false;
     if (aim === "answers") return happens(() => traffic.delivered() > owed || hasEnded());
-    if (aim === "effect" || aim === "job") {
+    if (aim !== "ready") {
       const { promise, release } = createHold();
       bank.onEffect = () => aim === "effect" && release(2 * PAY_MS);
+      traffic.onVerdict = (verdict) => aim === "denial" && verdict === "deny" && release(PAY_MS);
       model.onCall = ({ isJob }) => aim === "job" && isJob && release(2.5 * JOB_MS);
       // In the call, around its result's commit, or as the next step starts. None may come in this life.
       await sleep(share * (await Promise.race([promise, sleep(1000, 0)])));
@@ -63,7 +65,8 @@ it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_0
     const [launchedAt, aim, share] = [performance.now(), pick(AIMS), below(100) / 100];
     for (let left = 4; left > 0; left--) traffic.writePlain();
     traffic.writeBusy();
-    if (aim === "effect") traffic.writePayment();
+    if (aim === "effect") traffic.writePayment("approve");
+    if (aim === "denial") traffic.writePayment("deny");
     const owed = traffic.delivered() + Math.floor(traffic.owed() * share);
     const gateway = rig.launch(["gateway", "--port", "0"]);
     const hasEnded = () => gateway.child.exitCode !== null;

@@ -93,6 +93,7 @@ export function createTraffic({ below, pick }, telegram) {
         const command = verdict === "deny" ? `/deny ${code} not-${word}` : `/approve ${code}`;
         approval.answers.push({ verdict, at: telegram.dm(user(APPROVER), command).at });
       }
+      traffic.onVerdict(ask.verdicts[0]);
     });
   }
 
@@ -120,7 +121,7 @@ export function createTraffic({ below, pick }, telegram) {
 
   const messages = () => [...asks.values()].filter(({ isJob }) => !isJob);
 
-  return {
+  const traffic = {
     asks,
     approvals,
     messages,
@@ -133,7 +134,8 @@ export function createTraffic({ below, pick }, telegram) {
 
     writePlain: () => write(chatOf(PLAIN)),
     writeBusy,
-    writePayment: () => write(chatOf(BUSY), { verdicts: ["approve"], pauseMs: 0 }),
+    onVerdict() {},
+    writePayment: (verdict) => write(chatOf(BUSY), { verdicts: [verdict], pauseMs: 0 }),
     killed: () => void kills++,
 
     addRepeatingJobs: (link) =>
@@ -158,4 +160,5 @@ export function createTraffic({ below, pick }, telegram) {
       return [...new Set(messages().map(({ chat }) => chat))].map((chat) => write(chat, { isLast: true }));
     },
   };
+  return traffic;
 }
