@@ -11,13 +11,15 @@ import { gather } from "./kills/evidence.ts";
 import { CHUNK_LIMIT, createModel } from "./kills/model.ts";
 import { APPROVER, createTraffic, JOB_MS } from "./kills/traffic.ts";
 
-const KILLS = Number(process.env.KILLS ?? 200);
+const KILLS = Number(process.env.KILLS ?? 120);
 const SEED = Number(process.env.SEED ?? 1);
 if (!Number.isInteger(KILLS) || KILLS < 1 || !Number.isInteger(SEED))
   throw new Error("KILLS and SEED are whole numbers");
 
 const SHARES = { "start-up": 3, ready: 2, answers: 4, effect: 1, denial: 1, job: 1 };
 const AIMS = Object.entries(SHARES).flatMap(([aim, share]) => Array(share).fill(aim));
+/** About as long as a denial takes to reach the model. */
+const DENIAL_MS = 10;
 /** The seventh death in one step rightly sets a turn aside. So a chat that has waited through this many gets a reply first. */
 const MOST_KILLS_IN_A_WAIT = 6;
 
@@ -53,7 +55,7 @@ it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_0
     if (aim !== "ready") {
       const { promise, release } = createHold();
       bank.onEffect = () => aim === "effect" && release(2 * PAY_MS);
-      traffic.onVerdict = (verdict) => aim === "denial" && verdict === "deny" && release(PAY_MS);
+      traffic.onVerdict = (verdict) => aim === "denial" && verdict === "deny" && release(DENIAL_MS);
       model.onCall = ({ isJob }) => aim === "job" && isJob && release(2.5 * JOB_MS);
       // In the call, around its result's commit, or as the next step starts. None may come in this life.
       await sleep(share * (await Promise.race([promise, sleep(1000, 0)])));

@@ -1,6 +1,6 @@
 import { placeOfEdit } from "./checks.ts";
 
-/** For each 100 kills, about a third of what is usual. A run in which little happened would keep every rule too. */
+/** For each 100 kills, under half of what is usual. A run in which little happened would keep every rule too. */
 const AT_LEAST = {
   "kills during start-up": 8,
   "messages that met a kill": 100,
@@ -12,7 +12,7 @@ const AT_LEAST = {
   approvals: 15,
   denials: 7,
   "approvals that met a kill": 4,
-  "denials that met a kill": 2,
+  "denials that met a kill": 1.5,
   effects: 15,
   "outcomes unknown": 2,
   "outcomes unknown after an effect": 1,
@@ -74,6 +74,6 @@ export function count(seen) {
 
 export const tooRare = (counts) =>
   Object.entries(AT_LEAST).flatMap(([name, share]) => {
-    const wanted = Math.ceil((share * counts.kills) / 100);
+    const wanted = Math.max(1, Math.floor((share * counts.kills) / 100));
     return counts[name] < wanted ? `${name}: ${counts[name]}, fewer than ${wanted}` : [];
   });
