@@ -78,7 +78,7 @@ it(`keeps the guarantees through ${KILLS} SIGKILLs under load`, { timeout: 300_0
     else {
       await until(() => linkOf() || hasEnded());
       [startUpMs, upDate] = [performance.now() - launchedAt, Date.now()];
-      expect(hasEnded(), gateway.stderr).toBe(false);
+      if (hasEnded()) throw new Error(`The gateway did not start:\n${gateway.stderr}`);
       if (kills.length === 0) await traffic.addRepeatingJobs(linkOf());
       void traffic.addJob(linkOf(), aim === "job");
       isAlive = await reach(aim, share, owed, hasEnded);

@@ -26,7 +26,7 @@ function checkReplies({ sends, asks, sendsTo, storedOf }, rule) {
   for (const chat of new Set(chatOf.values())) {
     const chunks = sendsTo(chat).flatMap(({ chunk }) => chunk ?? []);
     const got = chunks.map(({ answer, half }) => `${answer} ${half}`);
-    const answers = [...new Set(chunks.map(({ answer }) => answer))];
+    const answers = [...new Set(chunks.map(({ answer }) => answer))].map(String);
     const wanted = answers.flatMap((answer) => HALVES.map((half) => `${answer} ${half}`));
     rule(isSame(got, wanted), "an answer arrives whole, in order and once", firstDifference(got, wanted));
   }
@@ -127,7 +127,7 @@ function checkApprovals(seen, rule) {
   for (const chat of new Set(messages.map((message) => message.chat))) {
     const waits = writtenIn(chat).flatMap(({ word }) => [word, `${word}e`].flatMap(approvalsOf));
     const told = sendsTo(chat).filter(({ text }) => text.startsWith("This needs a person's approval"));
-    rule(told.length >= waits.length, "whoever waits for an approval is told", `chat ${chat}`);
+    rule(told.length >= waits.length, "whoever waits for an approval is told", chat);
   }
 }
 

@@ -38,7 +38,7 @@ export function createTraffic({ below, pick }, telegram) {
   telegram.earlierDm(user(APPROVER));
 
   const chatOf = (chats) => 100 * Math.floor(kills / KILLS_PER_CROWD) + pick(chats);
-  const after = (ms, act) => void timers.add(setTimeout(act, ms));
+  const after = (ms, act) => void timers.add(setTimeout(() => act(), ms));
   const choosePayment = () => ({ verdicts: pick(VERDICTS), pauseMs: below(40) });
 
   function newAsk(letter, plan) {
@@ -136,7 +136,7 @@ export function createTraffic({ below, pick }, telegram) {
     writeBusy,
     onVerdict() {},
     writePayment: (verdict) => write(chatOf(BUSY), { verdicts: [verdict], pauseMs: 0 }),
-    killed: () => void kills++,
+    killed: () => kills++,
 
     addRepeatingJobs: (link) =>
       Promise.all(["isolated", "main"].map((session) => addJob(link, { session, every: `${EVERY_MS}ms` }))),
