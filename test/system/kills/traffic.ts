@@ -10,7 +10,7 @@ export const EVERY_MS = 2000;
 /** The first eight only write. The others also ask for payments and edit, and jobs run in their sessions. */
 const PLAIN = [1, 2, 3, 4, 5, 6, 7, 8];
 const BUSY = [11, 12, 13, 14, 15, 16];
-/** New people come after this many kills, so that no history has to be compacted. */
+/** New people and a new shared session come after this many kills, so that no history has to be compacted. */
 const KILLS_PER_CROWD = 200;
 const FIRST_JOB_CHAT = 1_000_000;
 /** A second answer must change nothing. */
@@ -37,7 +37,8 @@ export function createTraffic({ below, pick }, telegram) {
   let [kills, sendsSeen, callsSeen, unconfirmed, isEnding] = [0, 0, 0, [], false];
   telegram.earlierDm(user(APPROVER));
 
-  const chatOf = (chats) => 100 * Math.floor(kills / KILLS_PER_CROWD) + pick(chats);
+  const crowd = () => Math.floor(kills / KILLS_PER_CROWD);
+  const chatOf = (chats) => 100 * crowd() + pick(chats);
   const after = (ms, act) => void timers.add(setTimeout(() => act(), ms));
   const choosePayment = () => ({ verdicts: pick(VERDICTS), pauseMs: below(40) });
 
@@ -142,7 +143,8 @@ export function createTraffic({ below, pick }, telegram) {
       Promise.all(["isolated", "main"].map((session) => addJob(link, { session, every: `${EVERY_MS}ms` }))),
     /** It falls due in this life, in the next or in between. */
     addJob(link, isSoon) {
-      const session = pick(["isolated", "main", `agent:main:telegram:direct:${chatOf(BUSY)}`]);
+      const shared = crowd() === 0 ? "main" : `session:jobs${crowd()}`;
+      const session = pick(["isolated", shared, `agent:main:telegram:direct:${chatOf(BUSY)}`]);
       return addJob(link, { session, at: `${1 + below(isSoon ? 50 : 1000)}ms` }, below(4) === 0 && choosePayment());
     },
 
