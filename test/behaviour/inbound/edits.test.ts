@@ -1,5 +1,8 @@
 import { describe, expect, it, vi } from "vitest";
 import { PLATFORM } from "../../../channels/contract.ts";
+import { Driver } from "../../../src/actors/driver.ts";
+import { OPERATIONS } from "../../../src/operator/operations.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { OPEN, startGateway } from "../../support/harness.ts";
 import { dm } from "../../support/messages.ts";
 import { failing } from "../../support/scripted-model.ts";
@@ -256,6 +259,48 @@ describe("after the answer", () => {
     expect(context(h).join()).not.toContain("June");
   });
 
+  it("a second edit and a deletion reach the note about the first", async () => {
+    const h = await quiet({
+      agents: { defaults: { compaction: { keepRecentTokens: 0 } } },
+      channels: { test: { ...OPEN, allowFrom: ["1"] } },
+    });
+    const summarised = await h.dm("on Monday");
+    await h.dm("more");
+    await h.dm("/compact");
+    await edit(h, summarised, "on Friday");
+    await edit(h, summarised, "on Sunday");
+    await h.dm("when?");
+    expect(
+      context(h)
+        .join()
+        .match(/on (Fri|Sun)day/g),
+    ).toEqual(["on Sunday"]);
+    await remove(h, summarised);
+    await h.dm("and now?");
+    expect(context(h).join()).not.toContain("Sunday");
+  });
+
+  it("a second edit and a deletion reach the corrected line about a message that overflowed", async () => {
+    const h = await quiet({ messages: { queue: { mode: "followup", cap: 1 } } });
+    const held = h.model.hold();
+    await h.dm("first");
+    const dropped = await h.dm("on Monday");
+    await h.dm("last");
+    held.release("ok");
+    await h.advance(1000);
+    await edit(h, dropped, "on Friday");
+    await edit(h, dropped, "on Sunday");
+    await h.dm("when?");
+    expect(
+      context(h)
+        .join()
+        .match(/on \w+day/g),
+    ).toEqual(["on Sunday"]);
+    await remove(h, dropped);
+    await h.dm("and now?");
+    expect(context(h).join()).not.toContain("Sunday");
+  });
+
   it("an edit finds its message among collected batches, and a deletion the line about one that overflowed", async () => {
     const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "collect", cap: 2 } } });
     const held = h.model.hold();
@@ -370,5 +415,55 @@ describe("out of the usual order", () => {
       expect.stringContaining("too long"),
       expect.stringMatching(/shorter$/),
     ]);
+  });
+});
+
+describe("an event that keeps crashing its session", () => {
+  /** Returns a function that mends it. */
+  function crashOn(type) {
+    let isBroken = true;
+    breakOn(Driver.prototype, "send", (event) => isBroken && event.type === type);
+    return () => (isBroken = false);
+  }
+
+  it("is not said to have deleted its message, and does so when it is retried", async () => {
+    const h = await startGateway();
+    const message = await h.dm("a secret");
+    const mend = crashOn("deleted");
+    await remove(h, message);
+    expect(story(h, message)).toContain("set_aside: handling it kept crashing the session");
+    mend();
+    const retried = OPERATIONS["failed/retry"].run(h.gateway.operator, { id: "main/2" });
+    await h.settle();
+    await retried;
+    await h.dm("and now?");
+    expect(context(h)[0]).toBe("<deleted>");
+  });
+
+  it("does not take a turn beside the waiting message that it was to replace", async () => {
+    const h = await startGateway(FOLLOWUP);
+    h.model.hold();
+    await h.dm("first");
+    const message = await h.dm("on Monday");
+    crashOn("deleted");
+    await edit(h, message, "on Friday", PHOTO);
+    await h.advance(5000);
+    expect(
+      h.channel
+        .texts()
+        .join()
+        .match(/on \w+day/g),
+    ).toEqual(["on Monday"]);
+  });
+
+  it("does not keep the next edit from the message", async () => {
+    const h = await startGateway();
+    const message = await h.dm("on Monday");
+    const mend = crashOn("edited");
+    await edit(h, message, "on Friday");
+    mend();
+    await edit(h, message, "on Sunday");
+    await h.dm("when?");
+    expect(context(h)[0]).toContain("on Sunday");
   });
 });
