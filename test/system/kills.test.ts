@@ -11,7 +11,7 @@ import { gather } from "./kills/evidence.ts";
 import { CHUNK_LIMIT, createModel } from "./kills/model.ts";
 import { APPROVER, createTraffic, JOB_MS } from "./kills/traffic.ts";
 
-const KILLS = Number(process.env.KILLS ?? 120);
+const KILLS = Number(process.env.KILLS ?? 200);
 const SEED = Number(process.env.SEED ?? 1);
 if (!Number.isInteger(KILLS) || KILLS < 1 || !Number.isInteger(SEED))
   throw new Error("KILLS and SEED are whole numbers");
