@@ -105,8 +105,6 @@ export interface SharedScope {
   records: SharedRecord[];
 }
 
-const COUNTS = new Set(["windowTurns", "inputTokens", "outputTokens", "contextTokens"]);
-
 type RecordOf<Type> = Extract<AgentRecord, { type: Type }>;
 
 /** One session, or an agent's other sends, as a decision sees it: what is stored, under the decision's own records. */
@@ -158,12 +156,7 @@ export class Scope {
   updateSession(change: (session: Session) => Partial<Session> | undefined): void {
     const session = this.session();
     const changes = session && change(session);
-    if (!changes) return;
-    // Only a decision's last record of the session is written.
-    const onlyCounts =
-      Object.keys(changes).every((name) => COUNTS.has(name)) &&
-      this.#recorded("session").every((one) => one.onlyCounts);
-    this.records.push({ type: "session", session: { ...session, ...changes }, onlyCounts });
+    if (changes) this.records.push({ type: "session", session: { ...session, ...changes } });
   }
 
   storedSnapshot(): StoredSnapshot | undefined {

@@ -63,8 +63,6 @@ const SAVED = `origin, last_route, overrides, started_at, last_interaction_at, w
   compaction_count, input_tokens, output_tokens, context_tokens`;
 const SAVE = `INSERT INTO sessions (key, ${SAVED}) VALUES (?, ${SAVED.replace(/\w+/g, "?")})
   ON CONFLICT (key) DO UPDATE SET (${SAVED}) = (${SAVED.replace(/\w+/g, "excluded.$&")})`;
-const SAVE_COUNTS =
-  "UPDATE sessions SET window_turns = ?, input_tokens = ?, output_tokens = ?, context_tokens = ? WHERE key = ?";
 const SAVE_SNAPSHOT =
   "UPDATE sessions SET state = ?, snapshot = ?, snapshot_version = ?, snapshot_checksum = ? WHERE key = ?";
 
@@ -81,7 +79,7 @@ export class Sessions {
   readonly #cache: RowCache<string, Session>;
 
   constructor(private readonly db: Database) {
-    this.#cache = db.cacheOf("sessions", [SAVE, SAVE_COUNTS, SAVE_SNAPSHOT]);
+    this.#cache = db.cacheOf("sessions", [SAVE, SAVE_SNAPSHOT]);
   }
 
   get(key: string): Session | undefined {
@@ -148,12 +146,6 @@ export class Sessions {
     this.db.run(SAVE, key, ...json, ...times, ...window, ...tokens);
     const known = this.#cache.get(key);
     if (known) this.#cache.set(key, { ...session, state: known.state });
-  }
-
-  /** What a transcript entry changes. It leaves the indexed columns out, whose pages would be written for nothing. */
-  saveCounts({ key, windowTurns, inputTokens, outputTokens, contextTokens }: Session): void {
-    this.db.run(SAVE_COUNTS, windowTurns, inputTokens, outputTokens, contextTokens, key);
-    this.#cache.update(key, { windowTurns, inputTokens, outputTokens, contextTokens });
   }
 
   snapshot(key: string): StoredSnapshot | undefined {

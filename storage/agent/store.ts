@@ -39,7 +39,7 @@ function openDatabase(file: string, access: Access): Database {
 
 /** One change to an agent's database, as plain JSON. */
 export type AgentRecord =
-  | { type: "session"; session: Session; onlyCounts?: boolean }
+  | { type: "session"; session: Session }
   | { type: "snapshot"; state: string; snapshot: StoredSnapshot }
   | { type: "journal"; entry: JournalEntry }
   | { type: "message"; message: StoredMessage }
@@ -102,7 +102,7 @@ export class AgentStore {
   write(key: string, record: AgentRecord): void {
     switch (record.type) {
       case "session":
-        return record.onlyCounts ? this.sessions.saveCounts(record.session) : this.sessions.save(record.session);
+        return this.sessions.save(record.session);
       case "snapshot":
         return this.sessions.saveSnapshot(key, record.state, record.snapshot);
       case "journal":

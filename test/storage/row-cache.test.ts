@@ -18,7 +18,6 @@ const contentOf = (id, n) => ({ id, sessionKey: keyOf(id), source: "chat", messa
 /** Each changes the rows numbered `id`, to values that `n` makes distinct. */
 const WRITES = {
   save: ({ sessions }, id, n) => sessions.save({ ...newSession(keyOf(id), n), overrides: { model: `m/${n}` } }),
-  saveCounts: ({ sessions }, id, n) => sessions.saveCounts({ ...newSession(keyOf(id), n), inputTokens: n }),
   saveSnapshot: ({ sessions }, id, n) =>
     sessions.saveSnapshot(keyOf(id), `s${n}`, { version: 1, json: "{}", checksum: n }),
   add: ({ messages }, id, n) =>
@@ -66,7 +65,7 @@ it("spares a turn's steps the reading of rows that it has just written", () => {
   WRITES.add(store, 1, 2);
   read(store, 1);
   const get = vi.spyOn(store.db, "get");
-  for (const write of ["save", "saveCounts", "saveSnapshot", "saveState"]) WRITES[write](store, 1, 3);
-  expect(read(store, 1)).toMatchObject({ session: { state: "s3", inputTokens: 3 }, state: { fate: "running" } });
+  for (const write of ["save", "saveSnapshot", "saveState"]) WRITES[write](store, 1, 3);
+  expect(read(store, 1)).toMatchObject({ session: { state: "s3", startedAt: 3 }, state: { fate: "running" } });
   expect(get).not.toHaveBeenCalled();
 });
