@@ -7,7 +7,7 @@ import { loadInstallation } from "../../installation.ts";
 import { readProxyVariables } from "../../network.ts";
 import { configWarnings } from "../../warnings.ts";
 import { EXIT, report, type ReportOptions } from "../output.ts";
-import { channels, sourceOf, type StateOptions } from "../state.ts";
+import { sourceOf, type StateOptions } from "../state.ts";
 
 interface Verdict {
   problems: readonly string[];
@@ -50,6 +50,6 @@ export async function validate(file: string | undefined, options: ReportOptions 
 }
 
 export async function schema(): Promise<void> {
-  const { configJsonSchema } = await import("../../config/reference/json-schema.ts");
-  report({ json: true }, configJsonSchema(channels.all()), String);
+  const { default: shipped } = await import("../../../chartroom.schema.json", { with: { type: "json" } });
+  report({ json: true }, shipped, String);
 }

@@ -1,12 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { loadManuals } from "../../../channels/built-in.ts";
 import { DEMO } from "../../agent/models/demo.ts";
 import { resolveStateDir, resolveUserPath } from "../../config/paths.ts";
 import { UserError } from "../../errors.ts";
 import { type Asker, nobody, person } from "../init/asker.ts";
 import { configText, saveConfig, savedVariables, saveVariables } from "../init/files.ts";
 import { type InitFlags, Interview } from "../init/interview.ts";
-import { type Answers, MANUALS } from "../init/plan.ts";
+import type { Answers } from "../init/plan.ts";
 import { print } from "../output.ts";
 import type { StateOptions } from "../state.ts";
 
@@ -53,8 +54,12 @@ async function wantsProbe(answers: Answers, asker: Asker): Promise<boolean> {
   return hasServer(answers) && isReady && asker.confirm("Try it now, with one small real request to each server?");
 }
 
-function nextSteps({ channel = "", missing }: Answers, envFile: string, suggestsProbe: boolean): string[] {
-  const plan = MANUALS.find(({ id }) => id === channel);
+async function nextSteps(
+  { channel = "", missing }: Answers,
+  envFile: string,
+  suggestsProbe: boolean,
+): Promise<string[]> {
+  const plan = (await loadManuals()).find(({ id }) => id === channel);
   return [
     ...missing.map((name) => `Add a line ${name}=… to ${envFile}`),
     ...(plan?.next ? [plan.next] : []),
@@ -84,12 +89,13 @@ export async function init(options: InitOptions): Promise<void> {
 
   const saved = Object.keys(answers.secrets);
   const flags = [options.stateDir && "--state-dir", options.config && "--config"].filter(Boolean);
+  const steps = await nextSteps(answers, envFile, !probes && hasServer(answers));
   const lines = [
     `Wrote ${file}`,
     backup && `The one before is now ${backup}`,
     saved.length > 0 && `Saved ${saved.join(", ")} in ${envFile}`,
     `\nNext${flags.length > 0 ? `, giving each command the same ${flags.join(" and ")}` : ""}:`,
-    ...nextSteps(answers, envFile, !probes && hasServer(answers)).map((step, index) => `  ${index + 1}. ${step}`),
+    ...steps.map((step, index) => `  ${index + 1}. ${step}`),
   ];
   print(`${asker === person ? "\n" : ""}${lines.filter(Boolean).join("\n")}`);
   if (!probes) return;

@@ -1,3 +1,4 @@
+import { loadManuals } from "../../../channels/built-in.ts";
 import type { Environment } from "../../../channels/contract.ts";
 import type { Field } from "../../../channels/manual.ts";
 import { httpUrl } from "../../../channels/shared/settings.ts";
@@ -5,7 +6,7 @@ import { keyVariableOf } from "../../agent/models/providers.ts";
 import { own } from "../../config/setting.ts";
 import { UsageError } from "../../errors.ts";
 import type { Asker, Question } from "./asker.ts";
-import { type Answers, MANUALS, objectionTo, PROVIDERS, usualModel, valueOf } from "./plan.ts";
+import { type Answers, objectionTo, PROVIDERS, usualModel, valueOf } from "./plan.ts";
 
 export interface InitFlags {
   model?: string;
@@ -59,13 +60,14 @@ export class Interview {
   }
 
   async #channel(): Promise<Pick<Answers, "channel" | "settings">> {
-    const names = MANUALS.map(({ id, name }) => [id, name] as const);
+    const manuals = await loadManuals();
+    const names = manuals.map(({ id, name }) => [id, name] as const);
     const choices = { [NO_CHANNEL]: "Only the built-in web chat", ...Object.fromEntries(names) };
     const question = { message: "Where will you chat with it?", flag: "--channel ID", initial: NO_CHANNEL };
     const channel = this.flags.channel?.trim().toLowerCase() ?? (await this.asker.choose(question, choices));
     if (!own(choices, channel)) throw new UsageError(`--channel must be one of ${Object.keys(choices).join(", ")}.`);
 
-    const { fields = [], fixed } = MANUALS.find(({ id }) => id === channel) ?? {};
+    const { fields = [], fixed } = manuals.find(({ id }) => id === channel) ?? {};
     this.#refuseOtherKeys(channel, fields);
     const settings: Answers["settings"] = {};
     for (const field of fields) {

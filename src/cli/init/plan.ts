@@ -1,5 +1,4 @@
 import type { ZodType } from "zod";
-import { loadManuals } from "../../../channels/built-in.ts";
 import type { Field } from "../../../channels/manual.ts";
 import { PICKED_BY_KEY } from "../../agent/models/catalog.ts";
 import { own } from "../../config/setting.ts";
@@ -34,8 +33,6 @@ export const PROVIDERS: Record<string, string> = {
 export function usualModel(provider: string): string | undefined {
   return provider === "demo" ? "demo" : PICKED_BY_KEY.find((picked) => picked.provider === provider)?.model;
 }
-
-export const MANUALS = await loadManuals();
 
 export function valueOf({ isList }: Field, typed: string): string | string[] {
   return isList ? typed.split(",").flatMap((entry) => entry.trim() || []) : typed;

@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
+import { BUILT_IN_CHANNELS, loadManuals } from "../../../channels/built-in.ts";
 import { nobody } from "../../../src/cli/init/asker.ts";
 import { configText, savedVariables, saveVariables } from "../../../src/cli/init/files.ts";
 import { Interview } from "../../../src/cli/init/interview.ts";
-import { MANUALS } from "../../../src/cli/init/plan.ts";
 import { loadInstallation } from "../../../src/installation.ts";
 import { directoryWith } from "../config/support.ts";
 
+const MANUALS = await loadManuals();
 const TYPED = {
   account: "+15550001111",
   host: "irc.example.org",
