@@ -1,11 +1,14 @@
 // Usage: node scripts/build.mjs [--types] [--swap FILE=OTHER] [FOLDER]. The folder has to be inside the project, where it
 // finds node_modules. With --swap, the bin has another module in the place of one, for a benchmark's baseline.
 import { cp, rm } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
-import { binOptions, writeLicences } from "./bundled.mjs";
-import { quickStart } from "./quick-start.mjs";
+import * as esbuild from "esbuild";
+import { build } from "rolldown";
+import { writeCodeCache } from "../src/cli/launch/code-cache.mjs";
+import { commandOptions, launcherOptions, libraryOptions } from "./bundled.mjs";
+import { START_CHUNKS } from "./chunks.mjs";
+import { writeLicences } from "./licences.mjs";
 
 const LIBRARY = { index: "src/index.ts", machines: "machines/index.ts", testing: "src/testing/index.ts" };
 
@@ -14,51 +17,50 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const [outdir = "dist"] = positionals;
-const common = { bundle: true, format: "esm", logLevel: "warning", sourcemap: "linked" };
 
 // Any other folder may hold things that are not the build's to delete.
 if (outdir === "dist") await rm(outdir, { recursive: true, force: true });
 
-// Chunks stay beside cli.js, since the gateway finds the console's files relative to its own.
-const forNode = { ...common, outdir, platform: "node", target: "node20.19", splitting: true };
-await build({ ...forNode, entryPoints: LIBRARY, packages: "external", chunkNames: "library-[hash]" });
 const [swapped, standIn] = values.swap?.split("=").map((file) => resolve(file)) ?? [];
 const swap = {
   name: "swap",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^\./ }, ({ resolveDir, path }) =>
-      resolve(resolveDir, path) === swapped ? { path: standIn } : undefined,
-    ),
+  resolveId: (path, importer) => (importer && resolve(dirname(importer), path) === swapped ? standIn : null),
 };
-const bin = await build({
-  ...forNode,
-  entryPoints: { cli: "src/cli/main.ts" },
-  sourcesContent: false,
-  // V8 keeps all source text in memory, and the libraries' comments are half of it. Names stay, for stack traces.
-  minifyWhitespace: true,
-  lineLimit: 200,
-  plugins: swapped ? [swap, ...quickStart] : quickStart,
-  ...(await binOptions()),
-});
+
+async function buildBin() {
+  const commands = await build(commandOptions(outdir, swapped ? [swap] : []));
+  await build(launcherOptions(outdir));
+  for (const { name, fileName } of commands.output)
+    if (START_CHUNKS.includes(name)) writeCodeCache(`${outdir}/${fileName}`);
+  return commands;
+}
+
+// Chunks stay beside cli.js, since the gateway finds the console's files relative to its own.
+const [commands, library, pages] = await Promise.all([
+  buildBin(),
+  build(libraryOptions(LIBRARY, outdir)),
+  esbuild.build({
+    entryPoints: ["console/main.tsx", "console/style.css", "inspector/inspector.tsx", "inspector/inspector.css"].map(
+      (file) => `visualizations/${file}`,
+    ),
+    entryNames: "[name]",
+    outdir: `${outdir}/console`,
+    bundle: true,
+    format: "esm",
+    logLevel: "warning",
+    target: "es2022",
+    minify: true,
+    metafile: true,
+  }),
+]);
 
 // The process that reads PDFs and photos is started by its path, which the gateway also takes from its own.
 await cp("src/agent/media/reader", `${outdir}/reader`, { recursive: true, filter: (path) => !path.endsWith(".ts") });
-
-const pages = await build({
-  ...common,
-  entryPoints: ["console/main.tsx", "console/style.css", "inspector/inspector.tsx", "inspector/inspector.css"].map(
-    (file) => `visualizations/${file}`,
-  ),
-  entryNames: "[name]",
-  outdir: `${outdir}/console`,
-  target: "es2022",
-  minify: true,
-  sourcemap: false,
-  metafile: true,
-});
-await writeLicences([bin.metafile, pages.metafile], `${outdir}/THIRD-PARTY-LICENCES.txt`);
 await cp("visualizations/console/index.html", `${outdir}/console/index.html`);
 await cp("visualizations/inspector/inspector.html", `${outdir}/console/inspector.html`);
+
+const bundled = [...commands.output, ...library.output].flatMap((chunk) => chunk.moduleIds ?? []);
+await writeLicences([...bundled, ...Object.keys(pages.metafile.inputs)], `${outdir}/THIRD-PARTY-LICENCES.txt`);
 
 if (values.types) {
   const { writeTypes } = await import("./types.mjs");

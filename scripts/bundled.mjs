@@ -1,35 +1,69 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { startGroups } from "./chunks.mjs";
 
-/** What a gateway loads at every start. As separate files, these 300 modules take a third of its start-up. */
-const BUNDLED =
-  /^(?:@ai-sdk\/|@hono\/|(?:@xstate\/store|commander|croner|dotenv|eventsource-parser|fastest-levenshtein|grammy|hono|ipaddr\.js|json5|magic-bytes\.js|pino|ws|xstate|zod)$)/;
+const { dependencies, peerDependencies } = JSON.parse(await readFile("package.json", "utf8"));
 
-/** The esbuild options that put those packages into the bin. The library leaves them out, to share its user's. */
-export async function binOptions() {
-  const { dependencies, peerDependencies } = JSON.parse(await readFile("package.json", "utf8"));
-  const others = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.test(name));
-  return {
-    // ws uses the last two if they happen to be installed.
-    external: [...others, "bufferutil", "utf-8-validate"],
-    // grammY is given another fetch.
-    alias: { "node-fetch": "./scripts/unused.cjs" },
-    banner: {
-      js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
-    },
-    metafile: true,
-  };
-}
+/** Bundled packages use these if they happen to be installed, and work without them. */
+export const IF_PRESENT = ["bufferutil", "encoding", "utf-8-validate", "zlib-sync"];
+/** The library uses its user's copies. The bin has its own, since Node takes long to load them file by file. */
+const SHARED_WITH_USER = ["xstate", "zod"];
 
-/** Gathers the licence of each package that went into a bundle. */
-export async function writeLicences(metafiles, file) {
-  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  const notices = [];
-  for (const folder of folders) {
-    const { name, version, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
-    const text = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
-    notices.push(`${name} ${version} (${license})\n\n${text ? await readFile(join(folder, text), "utf8") : ""}`);
-  }
-  await writeFile(file, notices.toSorted((a, b) => a.localeCompare(b)).join(`\n${"-".repeat(80)}\n`));
-}
+const installed = [...Object.keys({ ...dependencies, ...peerDependencies }), ...IF_PRESENT];
+const withSubpaths = (names) => names.map((name) => new RegExp(`^${name}(?:/|$)`));
+
+/** grammY is given another fetch, and its own would load at every start. */
+const withoutGrammysFetch = {
+  name: "without-grammys-fetch",
+  resolveId: {
+    filter: { id: /^node-fetch$/ },
+    handler: (_, importer) => (/node_modules.grammy/.test(importer) ? resolve("scripts/unused.cjs") : null),
+  },
+};
+
+const common = {
+  platform: "node",
+  transform: { target: "node20.19" },
+  onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+};
+
+// V8 keeps all source text in memory, at two bytes a character unless all are ASCII. Names and lines stay, for stack traces.
+const output = { comments: false, charset: "ascii", keepNames: true };
+
+/** The Rolldown options of the library, which has every package in it that package.json does not have installed. */
+export const libraryOptions = (input, dir) => ({
+  ...common,
+  input,
+  external: withSubpaths(installed),
+  plugins: [withoutGrammysFetch],
+  output: { ...output, dir, format: "esm", chunkFileNames: "library-[name]-[hash].js" },
+});
+
+/** The same for the commands. They are CommonJS, since Node 20 has no code cache for ES modules. */
+export const commandOptions = (dir, plugins) => ({
+  ...common,
+  input: { main: "src/cli/main.ts" },
+  preserveEntrySignatures: false,
+  external: [...withSubpaths(installed.filter((name) => !SHARED_WITH_USER.includes(name))), /\/import-url\.ts$/],
+  plugins: [withoutGrammysFetch, ...plugins],
+  output: {
+    ...output,
+    dir,
+    format: "cjs",
+    strict: true,
+    sourcemap: true,
+    sourcemapExcludeSources: true,
+    dynamicImportInCjs: false,
+    paths: (id) => (id.endsWith("import-url.ts") ? "./import-url.js" : id),
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name]-[hash].cjs",
+    codeSplitting: { groups: startGroups() },
+  },
+});
+
+/** The same for the two files of the bin that Node has to load itself. */
+export const launcherOptions = (dir) => ({
+  ...common,
+  input: { cli: "src/cli/launch/cli.mjs", "import-url": "src/import-url.ts" },
+  output: { ...output, dir, format: "esm" },
+});

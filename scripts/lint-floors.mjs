@@ -31,7 +31,7 @@ const FLOORS = [
   "routing",
   // Config
   "config",
-  "clock.ts errors.ts glob.ts log.ts random-code.ts shell-word.ts",
+  "clock.ts errors.ts glob.ts import-url.ts log.ts random-code.ts shell-word.ts",
 ].map((floor) => floor.split(" "));
 
 const roomOf = (file) => relative(SOURCE, file).split(sep)[0];

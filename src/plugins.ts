@@ -12,6 +12,7 @@ import { ConfigError } from "./config/findings.ts";
 import type { LoadedConfig } from "./config/load.ts";
 import { resolveUserPath } from "./config/paths.ts";
 import { messageOf } from "./errors.ts";
+import { importUrl } from "./import-url.ts";
 
 /** A tool of your own. */
 export interface PluginTool extends ToolSpec {
@@ -95,7 +96,7 @@ export function slipsIn(
 
 async function importPlugin(specifier: string, options: object, from: string): Promise<Plugin> {
   const { resolve } = await import("import-meta-resolve");
-  const module = (await import(resolve(specifier, pathToFileURL(from).href))) as { default?: unknown };
+  const module = (await importUrl(resolve(specifier, pathToFileURL(from).href))) as { default?: unknown };
   if (module.default === undefined) throw new Error("it has no default export");
   const isFactory = (value: unknown): value is (options: object) => unknown => typeof value === "function";
   const plugin = isFactory(module.default) ? await module.default(options) : module.default;

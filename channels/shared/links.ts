@@ -3,7 +3,7 @@ import type { RichText, Span } from "../../machines/rich-text.ts";
 export type Link = Extract<Span, { type: "link" }>;
 
 /** Text in these scripts follows an address without a space. In an address it starts a part of the path or the query. */
-const CJK = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}ー`;
+const CJK = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\u30fc`;
 const ADDRESS = new RegExp(
   String.raw`\bhttps?://(?:(?!\*\*|\|\|)[!#-&(-;=?-Z^_a-~]|'(?=\w)|\[\w*\]|\[[\da-f:]+\]|(?![${CJK}])[\p{L}\p{M}\p{N}]|(?<=[/=#_(+${CJK}-])[${CJK}])+`,
   "giu",

@@ -8,7 +8,8 @@ import { whatsappSettings } from "./settings.ts";
 import { parseTarget } from "./target.ts";
 
 function explainMissingLibrary(error: NodeJS.ErrnoException): never {
-  if (error.code !== "ERR_MODULE_NOT_FOUND" || !error.message.includes("'baileys'")) throw error;
+  // The library imports it and the bin requires it, and the two fail with different codes.
+  if (!error.code?.endsWith("MODULE_NOT_FOUND") || !error.message.includes("'baileys'")) throw error;
   const install = `npm install baileys@${manifest.peerDependencies.baileys}`;
   throw new ChannelError(
     "auth",

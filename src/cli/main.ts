@@ -1,5 +1,3 @@
-#!/usr/bin/env node
-import module from "node:module";
 import { CommanderError } from "commander";
 import { EXIT, printable } from "./output.ts";
 import { createProgram } from "./program.ts";
@@ -15,16 +13,13 @@ function exitCodeFor(error: unknown): number {
   return isExplained && /^(?:Usage|Config)Error$/.test(error.name) ? EXIT.misused : EXIT.failed;
 }
 
-// From Node 22 on, this spares each later start the compiling of the command's code.
-(module as { enableCompileCache?: () => void }).enableCompileCache?.();
-
 // EPIPE means that a reader such as `head` has exited. No error on stdout may stop a gateway.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") process.exitCode = exitCodeFor(error);
 });
 
-const exitCode = await createProgram()
+void createProgram()
   .parseAsync()
-  .then(() => process.exitCode ?? EXIT.ok, exitCodeFor);
-// Connections that a library keeps alive would hold the process open.
-process.stdout.write("", () => setImmediate(() => process.exit(exitCode || process.exitCode)));
+  .then(() => process.exitCode ?? EXIT.ok, exitCodeFor)
+  // Connections that a library keeps alive would hold the process open.
+  .then((code) => process.stdout.write("", () => setImmediate(() => process.exit(code || process.exitCode))));

@@ -26,7 +26,8 @@ const startWith = async (channels, env) => (await installWith(channels, env)).ga
 async function scriptsWith(channels, meanwhile) {
   const folder = mkdtempSync(join(tmpdir(), "chartroom-loaded-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  const gateway = await startWith(channels, { NODE_V8_COVERAGE: folder });
+  // With source maps the code cache is not used, whose scripts have no URL.
+  const gateway = await startWith(channels, { NODE_V8_COVERAGE: folder, NODE_OPTIONS: "--enable-source-maps" });
   await meanwhile?.();
   await gateway.kill("SIGTERM");
 
@@ -36,7 +37,7 @@ async function scriptsWith(channels, meanwhile) {
   const buildFolder = urls.find((url) => url.endsWith("/cli.js")).replace(/cli\.js$/, "");
   // A bundle's source map names the files that went into it.
   const sources = urls
-    .filter((url) => url.startsWith(buildFolder) && url.endsWith(".js"))
+    .filter((url) => url.startsWith(buildFolder) && url.endsWith(".cjs") && !url.includes("/rolldown-runtime-"))
     .flatMap((url) => JSON.parse(readFileSync(new URL(`${url}.map`), "utf8")).sources)
     .map((path) => path.replace(/^(?:\.\.\/)+/, ""));
   return { urls, sources };
@@ -63,7 +64,7 @@ test("a gateway with no cluster block loads nothing of Restate or of the cluster
   const { urls, sources } = await scriptsWith({});
   expect(sources).toContain("src/host/local-host.ts");
   expect(sources.filter((path) => path.startsWith("src/cluster/"))).toEqual([]);
-  expect(urls.filter((url) => url.includes("@restatedev"))).toEqual([]);
+  expect([...sources, ...urls].filter((text) => text.includes("@restatedev"))).toEqual([]);
 });
 
 test("a gateway loads no text of the config reference or of init", async () => {
