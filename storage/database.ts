@@ -226,14 +226,14 @@ export class Database {
     // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere these do nothing.
     this.#db.pragma("fullfsync = ON");
     this.#db.pragma("checkpoint_fullfsync = ON");
-    // Stamped first: a crash during the first open must not leave a file that looks foreign.
-    if (version === 0) this.#db.pragma(`application_id = ${applicationId}`);
     this.#db.pragma("journal_mode = WAL");
     this.#db.pragma("synchronous = FULL");
     // Each job has a savepoint, whose undo pages would otherwise spill into a temporary file.
     this.#db.pragma("temp_store = MEMORY");
     if (version < migrations.length) {
       this.atomically(() => {
+        // In one commit with the tables, so a crash during the first open leaves a blank file and not a foreign one.
+        this.#db.pragma(`application_id = ${applicationId}`);
         // Read again under the write lock, in case another process has just migrated.
         for (const migration of migrations.slice(this.#pragma("user_version"))) {
           if (typeof migration === "string") this.#db.exec(migration);
