@@ -19,7 +19,6 @@ function compile(): KeyRule[] {
     verdict,
     asks,
   });
-  const wildcards = ({ steps }: KeyRule): number => steps.filter((step) => step === "*").length;
   return [
     ...[...TOOL_FEATURES, ...AGENT_FEATURES, ...CHAT_FEATURES, ...GATEWAY_FEATURES].flatMap((feature) => [
       ...words(feature.keys).map((pattern) => rule(pattern, feature)),
@@ -27,10 +26,14 @@ function compile(): KeyRule[] {
     ]),
     ...words(HARMLESS).map((pattern) => rule(pattern, "harmless")),
     ...words(READ_ELSEWHERE).map((pattern) => rule(pattern, "read")),
-  ].sort((a, b) => b.steps.length - a.steps.length || wildcards(a) - wildcards(b));
+  ];
 }
 
-/** The most exact first. Most configs ignore no key, and never need them. */
+const wildcards = ({ steps }: KeyRule): number => steps.filter((step) => step === "*").length;
+const mostExactFirst = (a: KeyRule, b: KeyRule): number =>
+  b.steps.length - a.steps.length || wildcards(a) - wildcards(b);
+
+/** Most configs ignore no key, and never need them. */
 let rules: KeyRule[] | undefined;
 
 const CHANNEL_MAPS = new Set(["accounts", "groups", "topics", "guilds", "channels"]);
@@ -55,7 +58,7 @@ export function ruleFor(path: KeyPath): { rule?: KeyRule; hasParts: boolean } {
   const key = stepsOf(path);
   const fits = ({ steps }: KeyRule): boolean =>
     steps.every((step, at) => at >= key.length || step === "*" || step === key[at]);
-  const fitting = (rules ??= compile()).filter(fits);
+  const fitting = (rules ??= compile()).filter(fits).sort(mostExactFirst);
   return {
     rule: fitting.find(({ steps }) => steps.length <= key.length),
     hasParts: fitting.some(({ steps }) => steps.length > key.length),
