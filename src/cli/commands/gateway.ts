@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { defaultAgentId } from "../../config/agents.ts";
 import { Service } from "../../serve.ts";
 import { print } from "../output.ts";
+import { releaseStartUpMemory } from "../start-up-memory.ts";
 import { sourceOf, type StateOptions } from "../state.ts";
 
 const DEMO_ADVICE = `No model is set up, so the built-in demo answers. It is not an AI.
@@ -33,6 +34,7 @@ export async function gateway(options: StateOptions & { port?: number }): Promis
   // Start-up can be long, as with an import. Whatever it has not finished, the next one takes up.
   if (typeof service === "string") return;
   print(welcome(service));
+  releaseStartUpMemory(service.log);
   service.log.info(`stopping on ${await stopped}`);
   await service.stop();
 }
