@@ -7,7 +7,7 @@ import * as esbuild from "esbuild";
 import { build } from "rolldown";
 import { writeCodeCache } from "../src/cli/launch/code-cache.mjs";
 import { commandOptions, launcherOptions, libraryOptions } from "./bundled.mjs";
-import { START_CHUNKS } from "./chunks.mjs";
+import { filesToCache } from "./chunks.mjs";
 import { writeLicences } from "./licences.mjs";
 
 const LIBRARY = { index: "src/index.ts", machines: "machines/index.ts", testing: "src/testing/index.ts" };
@@ -30,8 +30,7 @@ const swap = {
 async function buildBin() {
   const commands = await build(commandOptions(outdir, swapped ? [swap] : []));
   await build(launcherOptions(outdir));
-  for (const { name, fileName } of commands.output)
-    if (START_CHUNKS.includes(name)) writeCodeCache(`${outdir}/${fileName}`);
+  for (const file of filesToCache(commands.output)) writeCodeCache(`${outdir}/${file}`);
   return commands;
 }
 
@@ -59,7 +58,7 @@ await cp("src/agent/media/reader", `${outdir}/reader`, { recursive: true, filter
 await cp("visualizations/console/index.html", `${outdir}/console/index.html`);
 await cp("visualizations/inspector/inspector.html", `${outdir}/console/inspector.html`);
 
-const bundled = [...commands.output, ...library.output].flatMap((chunk) => chunk.moduleIds ?? []);
+const bundled = [...commands.output, ...library.output].flatMap((chunk) => chunk.moduleIds);
 await writeLicences([...bundled, ...Object.keys(pages.metafile.inputs)], `${outdir}/THIRD-PARTY-LICENCES.txt`);
 
 if (values.types) {

@@ -5,7 +5,7 @@ import { startGroups } from "./chunks.mjs";
 const { dependencies, peerDependencies } = JSON.parse(await readFile("package.json", "utf8"));
 
 /** Bundled packages use these if they happen to be installed, and work without them. */
-export const IF_PRESENT = ["bufferutil", "encoding", "utf-8-validate", "zlib-sync"];
+export const IF_PRESENT = ["bufferutil", "kerberos", "utf-8-validate", "zlib-sync"];
 /** The library uses its user's copies. The bin has its own, since Node takes long to load them file by file. */
 const SHARED_WITH_USER = ["xstate", "zod"];
 
@@ -27,7 +27,8 @@ const common = {
   onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
 };
 
-// V8 keeps all source text in memory, at two bytes a character unless all are ASCII. Names and lines stay, for stack traces.
+// V8 keeps all source text in memory, at two bytes a character unless all are ASCII. Nothing is minified, and each module
+// is headed by its path, so a stack trace can be read without a source map.
 const output = { comments: false, charset: "ascii", keepNames: true };
 
 /** The Rolldown options of the library, which has every package in it that package.json does not have installed. */
@@ -51,8 +52,6 @@ export const commandOptions = (dir, plugins) => ({
     dir,
     format: "cjs",
     strict: true,
-    sourcemap: true,
-    sourcemapExcludeSources: true,
     dynamicImportInCjs: false,
     paths: (id) => (id.endsWith("import-url.ts") ? "./import-url.js" : id),
     entryFileNames: "[name].cjs",

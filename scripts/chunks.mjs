@@ -1,7 +1,10 @@
 import { resolve } from "node:path";
 
-/** What every start of a gateway loads. */
-export const START_CHUNKS = ["main", "core", "gateway"];
+/** A gateway loads these on demand before its first reply: its port, its channels and its model's API. */
+const BEFORE_A_REPLY = /\/(?:server\/server|channels\/\w+\/adapter|models\/apis\/[\w-]+)\.ts$/;
+/** The largest platform libraries are mostly unused, and their bytecode would only take memory. */
+const MOST_CACHED_CHARACTERS = 400_000;
+const GROUPS = ["program", "core", "gateway"];
 
 /** All the modules that `links` leads to from `start`, with `start`. */
 function reachable(start, links) {
@@ -27,7 +30,17 @@ export function startGroups() {
     return withSqlite.has(id) ? "gateway" : "core";
   }
   return [
-    { name: "main", tags: ["$initial"], priority: 1 },
+    { name: "program", tags: ["$initial"], test: (id) => id !== resolve("src/cli/main.ts"), priority: 1 },
     { name, debugName: "gateway", includeDependenciesRecursively: false },
   ];
+}
+
+/** The files of the chunks that are worth a code cache. */
+export function filesToCache(chunks) {
+  const byFile = new Map(chunks.map((chunk) => [chunk.fileName, chunk]));
+  const isNeeded = ({ moduleIds }) => moduleIds.some((id) => BEFORE_A_REPLY.test(id.replaceAll("\\", "/")));
+  const needed = reachable(chunks.filter(isNeeded), ({ imports }) => imports.flatMap((file) => byFile.get(file) ?? []));
+  return chunks
+    .filter((chunk) => GROUPS.includes(chunk.name) || (needed.has(chunk) && chunk.code.length < MOST_CACHED_CHARACTERS))
+    .map(({ fileName }) => fileName);
 }

@@ -7,11 +7,12 @@ import { runChunk } from "./run-chunk.mjs";
 
 const main = join(import.meta.dirname, "main.cjs");
 
-// Node applies source maps only to what it has loaded itself.
-if (hasCodeCache(import.meta.dirname) && !process.sourceMapsEnabled) {
+if (hasCodeCache(import.meta.dirname)) {
   runChunk(main);
 } else {
-  // From 22 on, Node can keep a cache of its own, which saves less.
-  /** @type {{ enableCompileCache?(): void }} */ (module).enableCompileCache?.();
+  // Another Node built the package. From 22 on, Node can keep a cache of its own, which saves less. By default it would
+  // be in the temporary folder, where another user could have put it.
+  const folder = join(import.meta.dirname, "node-compile-cache");
+  /** @type {{ enableCompileCache?(folder: string): void }} */ (module).enableCompileCache?.(folder);
   module.createRequire(main)(main);
 }

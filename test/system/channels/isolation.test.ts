@@ -1,13 +1,13 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { started } from "../../channels/account.ts";
 import { freePort } from "../../support/ports.ts";
 import * as Discord from "../../support/peers/discord.ts";
 import * as Slack from "../../support/peers/slack.ts";
-import { until } from "../../support/process.ts";
+import { BIN, until } from "../../support/process.ts";
 import { installWith } from "./install.ts";
 
 const LIBRARIES = {
@@ -26,20 +26,18 @@ const startWith = async (channels, env) => (await installWith(channels, env)).ga
 async function scriptsWith(channels, meanwhile) {
   const folder = mkdtempSync(join(tmpdir(), "chartroom-loaded-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  // With source maps the code cache is not used, whose scripts have no URL.
-  const gateway = await startWith(channels, { NODE_V8_COVERAGE: folder, NODE_OPTIONS: "--enable-source-maps" });
+  const gateway = await startWith(channels, { NODE_V8_COVERAGE: folder });
   await meanwhile?.();
   await gateway.kill("SIGTERM");
 
   const urls = readdirSync(folder).flatMap((name) =>
     JSON.parse(readFileSync(join(folder, name), "utf8")).result.map(({ url }) => url),
   );
-  const buildFolder = urls.find((url) => url.endsWith("/cli.js")).replace(/cli\.js$/, "");
-  // A bundle's source map names the files that went into it.
+  // In a chunk, each module is headed by its path.
   const sources = urls
-    .filter((url) => url.startsWith(buildFolder) && url.endsWith(".cjs") && !url.includes("/rolldown-runtime-"))
-    .flatMap((url) => JSON.parse(readFileSync(new URL(`${url}.map`), "utf8")).sources)
-    .map((path) => path.replace(/^(?:\.\.\/)+/, ""));
+    .filter((url) => url.endsWith(".cjs") && !url.includes("/node_modules/"))
+    .flatMap((url) => [...readFileSync(join(dirname(BIN), basename(url)), "utf8").matchAll(/^\/\/ (\S+)$/gm)])
+    .map(([, path]) => path);
   return { urls, sources };
 }
 
