@@ -8,8 +8,12 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { sample } from "../support/files.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { createInstall, manifest, until } from "../support/process.ts";
+import { describeFeatures } from "./features.ts";
+import { packagesIn, packagesLoadedBy } from "./imports.ts";
+import { IF_PRESENT } from "../../scripts/bundled.mjs";
 
 const INSTALL_MS = 20 * 60_000;
+const MOST_BYTES = 150_000_000;
 const MANUAL = ["library", "hooks"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
 const SNIPPETS = [...MANUAL.matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
 const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
@@ -56,6 +60,14 @@ async function offerSqlite(folder) {
   };
 }
 
+/** On disk, with what compiling SQLite would have left there, had it not been offered the binary. */
+async function bytesOf(modules) {
+  const build = "better-sqlite3/build";
+  const folders = [modules, ...(existsSync(join(modules, build)) ? [join("node_modules", build)] : [])];
+  const [, kibibytes] = /(\d+)\s+total/.exec(await run("du", ["-skc", ...folders.filter((one) => existsSync(one))]));
+  return kibibytes * 1024;
+}
+
 const SOURCES = [
   {
     title: `from npm pack, on Node ${process.versions.node}`,
@@ -85,17 +97,22 @@ function createConsumer({ title, node, variables, specifier }) {
   const env = { ...Object.fromEntries(inherited), PATH, npm_config_build_from_source: "true", JOBS: "max" };
   const inProject = (program, ...args) => run(program, args, { cwd: project, env });
 
+  /** What the package brought, before the project had anything else. */
+  const alone = {};
+
   async function install() {
     if (!existsSync(node)) throw new Error(`${node} is missing. Run .ci/tools first.`);
     Object.assign(env, await variables(project));
     const versions = { ...manifest.dependencies, ...manifest.devDependencies };
     const own = ["zod", "xstate", "vitest", "@types/node"].map((name) => `${name}@${versions[name]}`);
     writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
-    await inProject("npm", "install", "--prefer-offline", await specifier(project), ...own);
+    await inProject("npm", "install", "--prefer-offline", await specifier(project));
+    Object.assign(alone, { bytes: await bytesOf(installed()), packages: packagesIn(installed()) });
+    await inProject("npm", "install", "--prefer-offline", ...own);
     cpSync(installed("chartroom/examples"), join(project, "examples"), { recursive: true });
     SNIPPETS.forEach((code, index) => writeFileSync(join(project, `manual-${index}.js`), code));
   }
-  return { title, node, project, installed, PATH, inProject, install };
+  return { title, node, project, installed, PATH, inProject, alone, install };
 }
 
 const consumers = SOURCES.map(createConsumer);
@@ -115,6 +132,27 @@ describe.each(consumers)("the package $title", (consumer) => {
     const files = readdirSync(installed("chartroom")).filter((name) => name !== "node_modules");
     expect(new Set(files)).toEqual(new Set(["LICENSE", "README.md", "package.json", ...manifest.files]));
   });
+
+  it("takes less than 150 MB with all that it needs", () => {
+    expect(consumer.alone.bytes).toBeLessThan(MOST_BYTES);
+  });
+
+  it("loads no package that is not installed with it", () => {
+    const loaded = packagesLoadedBy(installed("chartroom/dist"));
+    const optional = [...Object.keys(manifest.peerDependencies), ...IF_PRESENT];
+    const needed = loaded.filter((name) => !optional.includes(name));
+    expect(needed).toEqual(Object.keys(manifest.dependencies));
+    expect(consumer.alone.packages).toEqual(expect.arrayContaining(needed));
+  });
+
+  it("has the licence of each package that is bundled in it", () => {
+    const licences = readFileSync(installed("chartroom/dist/THIRD-PARTY-LICENCES.txt"), "utf8");
+    for (const name of ["grammy", "@slack/web-api", "undici", "zod", "preact"])
+      expect(licences).toContain(`\n${name} `);
+    expect(licences).not.toMatch(/^\S+ \S+ \(.*GPL.*\)$/m);
+  });
+
+  describeFeatures(consumer);
 
   it("answers a message and serves the console", async () => {
     const install = createInstall(undefined, { PATH }, [installed(".bin/chartroom")]);
