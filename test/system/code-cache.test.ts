@@ -12,7 +12,7 @@ const filesOf = (dir) => readdirSync(dir).map((name) => join(dir, name));
 function copyBin() {
   const dir = scratchDir();
   const dist = join(dir, "dist");
-  cpSync(dirname(BIN), dist, { recursive: true, filter: (path) => !/^library-/.test(basename(path)) });
+  cpSync(dirname(BIN), dist, { recursive: true, filter: (path) => !basename(path).startsWith("library-") });
   writeFileSync(join(dir, "package.json"), '{"type":"module"}');
   symlinkSync(resolve("node_modules"), join(dir, "node_modules"));
   const [folder] = filesOf(join(dist, "code-cache"));
