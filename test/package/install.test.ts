@@ -5,16 +5,18 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { IF_PRESENT } from "../../scripts/bundled.mjs";
 import { sample } from "../support/files.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { createInstall, manifest, until } from "../support/process.ts";
 import { describeFeatures } from "./features.ts";
 import { packagesIn, packagesLoadedBy } from "./imports.ts";
-import { IF_PRESENT } from "../../scripts/bundled.mjs";
 
 const INSTALL_MS = 20 * 60_000;
 const MOST_BYTES = 150_000_000;
-const MANUAL = ["library", "hooks"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+const MANUAL = ["library", "library-reference", "hooks"]
+  .map((page) => readFileSync(`docs/${page}.md`, "utf8"))
+  .join("");
 const SNIPPETS = [...MANUAL.matchAll(/^```js\n([^]*?)^```/gm)].map(([, code]) => code);
 const noDownloads = await serve((_, response) => sendJson(response, 404, {}));
 
@@ -110,7 +112,12 @@ function createConsumer({ title, node, variables, specifier }) {
     Object.assign(alone, { bytes: await bytesOf(installed()), packages: packagesIn(installed()) });
     await inProject("npm", "install", "--prefer-offline", ...own);
     cpSync(installed("chartroom/examples"), join(project, "examples"), { recursive: true });
-    SNIPPETS.forEach((code, index) => writeFileSync(join(project, `manual-${index}.js`), code));
+    SNIPPETS.forEach((code, index) => {
+      writeFileSync(join(project, `manual-${index}.js`), code);
+      // Other snippets import it by the name in its first line.
+      const ownName = /^\/\/ (\w+\.js)\n/.exec(code)?.[1];
+      if (ownName) writeFileSync(join(project, ownName), code);
+    });
   }
   return { title, node, project, installed, PATH, inProject, alone, install };
 }
