@@ -49,7 +49,7 @@ async function startTools() {
   return (await listen((request, response) => transport.handleRequest(request, response))).url.toString();
 }
 
-export function describeFeatures({ node, project, installed, PATH, inProject }) {
+export function describeFeatures({ node, project, installed, PATH, inProject, ways }) {
   const bin = [installed(".bin/chartroom")];
   beforeAll(() => {
     for (const name of ["embedded.mjs", "load-all.mjs"])
@@ -66,10 +66,9 @@ export function describeFeatures({ node, project, installed, PATH, inProject }) 
     expect(await install.json(["doctor", "--fix"])).toMatchObject({ ok: true });
   });
 
-  describe.each([
-    ["bin", bin],
-    ["library", [node, join(project, "embedded.mjs")]],
-  ])("through the %s", (_, program) => {
+  describe.each(ways)("through the %s", (way) => {
+    const program = way === "bin" ? bin : [node, join(project, "embedded.mjs")];
+
     /** A gateway with this config, and with Telegram unless that has channels. */
     async function start(config, env) {
       const telegram = await started(startTelegram());

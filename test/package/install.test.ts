@@ -75,6 +75,7 @@ const SOURCES = [
     title: `from npm pack, on Node ${process.versions.node}`,
     node: process.execPath,
     variables: offerSqlite,
+    ways: ["bin", "library"],
     async specifier(folder) {
       await run("npm", ["pack", "--pack-destination", folder]);
       return `./${manifest.name}-${manifest.version}.tgz`;
@@ -84,13 +85,15 @@ const SOURCES = [
     title: "from a git URL, on Node 24 without a compiler",
     node: resolve(".ci/cache/node24/bin/node"),
     variables: () => ({ CC: "false", CXX: "false" }),
+    // Only the bin has a loader and a code cache, which depend on the version of Node.
+    ways: ["bin"],
     // This installs the last commit, whatever has been edited since.
     specifier: () => `git+${pathToFileURL(resolve()).href}`,
   },
 ];
 
 /** An empty project, as a user's is before `install`. */
-function createConsumer({ title, node, variables, specifier }) {
+function createConsumer({ title, node, variables, ways, specifier }) {
   const project = mkdtempSync(join(tmpdir(), "chartroom-consumer-"));
   const installed = (...path) => join(project, "node_modules", ...path);
   const PATH = [dirname(node), process.env.PATH].join(delimiter);
@@ -119,7 +122,7 @@ function createConsumer({ title, node, variables, specifier }) {
       if (ownName) writeFileSync(join(project, ownName), code);
     });
   }
-  return { title, node, project, installed, PATH, inProject, alone, install };
+  return { title, node, ways, project, installed, PATH, inProject, alone, install };
 }
 
 const consumers = SOURCES.map(createConsumer);
