@@ -1,13 +1,13 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../../channels/built-in.ts";
 import { started } from "../../channels/account.ts";
 import { freePort } from "../../support/ports.ts";
 import * as Discord from "../../support/peers/discord.ts";
 import * as Slack from "../../support/peers/slack.ts";
-import { until } from "../../support/process.ts";
+import { BIN, until } from "../../support/process.ts";
 import { installWith } from "./install.ts";
 
 const LIBRARIES = {
@@ -33,12 +33,11 @@ async function scriptsWith(channels, meanwhile) {
   const urls = readdirSync(folder).flatMap((name) =>
     JSON.parse(readFileSync(join(folder, name), "utf8")).result.map(({ url }) => url),
   );
-  const buildFolder = urls.find((url) => url.endsWith("/cli.js")).replace(/cli\.js$/, "");
-  // A bundle's source map names the files that went into it.
+  // In a chunk, each module is headed by its path.
   const sources = urls
-    .filter((url) => url.startsWith(buildFolder) && url.endsWith(".js"))
-    .flatMap((url) => JSON.parse(readFileSync(new URL(`${url}.map`), "utf8")).sources)
-    .map((path) => path.replace(/^(?:\.\.\/)+/, ""));
+    .filter((url) => url.endsWith(".cjs") && !url.includes("/node_modules/"))
+    .flatMap((url) => [...readFileSync(join(dirname(BIN), basename(url)), "utf8").matchAll(/^\/\/ (\S+)$/gm)])
+    .map(([, path]) => path);
   return { urls, sources };
 }
 
@@ -63,7 +62,7 @@ test("a gateway with no cluster block loads nothing of Restate or of the cluster
   const { urls, sources } = await scriptsWith({});
   expect(sources).toContain("src/host/local-host.ts");
   expect(sources.filter((path) => path.startsWith("src/cluster/"))).toEqual([]);
-  expect(urls.filter((url) => url.includes("@restatedev"))).toEqual([]);
+  expect([...sources, ...urls].filter((text) => text.includes("@restatedev"))).toEqual([]);
 });
 
 test("a gateway loads no text of the config reference or of init", async () => {
