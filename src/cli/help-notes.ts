@@ -48,7 +48,7 @@ export const NOTES = {
     "On SIGTERM or Ctrl-C the gateway starts no more runs. It gives the runs under way 3 seconds and their sends 2 " +
     "more, and exits. Unfinished work goes on at the next start. A second signal ends the gateway at once.",
   send: paragraphs(
-    'For example: `chartroom send --channel telegram --to 55 "The build is **green**"`',
+    'For example: `chartroom send --channel CHANNEL --to CHAT "The build is **green**"`',
     "The command reports `sent`, or fails with the platform's reason. If the gateway or the channel is down it reports " +
       "`queued`, and the text goes out later. The text then joins the context of that chat's session. " +
       "`session.sendPolicy` does not apply, since it governs only what sessions say.",
@@ -76,7 +76,7 @@ export const NOTES = {
     "again without a model call. A `refused`, `withheld` or `stopped` message can be retried too. If the gateway is " +
     "stopped, the retry happens when it starts.",
   cronAdd: paragraphs(
-    'For example: `chartroom cron add --name brief --cron "0 9 * * 1-5" --message "Plan my day." --channel telegram --to 55`',
+    'For example: `chartroom cron add --name brief --cron "0 9 * * 1-5" --message "Plan my day." --channel CHANNEL --to CHAT`',
     "A name can have 200 characters and a message 200,000. An interval counts from now. An `isolated` session gives " +
       "each run a fresh context. If you give only part of the destination, the rest comes from the present last " +
       "route of the job's session, or else of the main session.",
