@@ -25,8 +25,8 @@ export interface TurnRequest {
 export function promptOf({ origin, message, address, trigger, thinking }: TurnRequest, ports: SessionPorts): Prompt {
   const directives: Directives = {
     // It waits for a turn of its own, and never interrupts a person's.
-    // A webhook's caller is turned away before its call is stored, so the queue must not drop one afterwards.
-    queue: { mode: "followup", ...(origin === "webhook" && { cap: Number.MAX_SAFE_INTEGER }) },
+    // The queue must not drop it: a webhook's caller has been told that it is stored, and a job has moved on.
+    queue: { mode: "followup", ...((trigger || origin === "webhook") && { cap: Number.MAX_SAFE_INTEGER }) },
     ...(trigger && { reasoning: "off", verbose: "off" }),
     ...(thinking && { thinking }),
   };

@@ -96,6 +96,19 @@ describe("a job's turn", () => {
     expect(h.channel.sent.filter((sent) => sent.media)).toHaveLength(1);
   });
 
+  it.each(["new", "old", "summarize"])("is not dropped for other jobs' turns, with drop: %s", async (drop) => {
+    const h = await startWithJobs({ ...SHARED, messages: { queue: { mode: "followup", cap: 1, drop } } });
+    const hold = h.model.hold();
+    await h.dm("a");
+    for (const id of ["job1", "job2", "job3"]) {
+      await h.add({ every: "1d" }, inMain);
+      await h.gateway.scheduler.runner.runNow(h.job(id));
+    }
+    hold.release("done");
+    await h.advance(MINUTE);
+    expect(h.fates()).toEqual(Array(4).fill("answered"));
+  });
+
   it("cannot hand off a chat, whose own session would go on answering", async () => {
     const h = await startWithJobs({ tools: { alsoAllow: ["handoff"] } });
     await h.add({ at: "1m" });
