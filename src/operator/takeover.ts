@@ -156,7 +156,9 @@ export function release(scope: Scope, request: ChatRequest): { task: TakeoverTas
     .snapshotOf(scope)
     .context.takeovers?.some((one) => one.task === task.code && one.isOwed);
   scope.send({ type: "release", chat: task.chat.key }, { answer: { by: request.by } });
-  return { task: { ...task, outcome: scope.task(task.code)?.outcome }, isOwed: isOwed === true };
+  const outcome = scope.task(task.code)?.outcome;
+  if (!outcome) throw new UserError(`The chat is still taken over: ${scope.key} crashed on the release. See the log.`);
+  return { task: { ...task, outcome }, isOwed: isOwed === true };
 }
 
 const keyOf = ({ stores }: SendPorts, { key }: ChatRequest): string => locateSession(stores.stateDir, key).key;

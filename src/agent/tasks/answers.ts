@@ -36,6 +36,8 @@ function notFound({ code, kind }: AnswerRequest): UserError {
 
 function tooLate({ kind, code, outcome }: Answerable): UserError {
   const name = `The ${NOUNS[kind]} ${code}`;
+  // A draft does not expire.
+  if (!outcome && kind === "review") return new UserError(`${name} is still held: its session crashed on the answer.`);
   if (!outcome || outcome.status === "expired") return new UserError(`${name} has expired, so its call was not run.`);
   if (outcome.status === "withdrawn")
     return new UserError(`${name} was withdrawn: its turn was stopped, or a person took the chat over.`);

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { Driver } from "../../../src/actors/driver.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { OPEN } from "../../support/harness.ts";
 import { calling, createTool, sending } from "../../support/tools.ts";
 import { about } from "../inbound/support.ts";
@@ -32,6 +34,13 @@ describe("a reply under review", () => {
     expect([h.channel.texts("1"), h.fate(h.message), h.state()]).toEqual([["A full refund"], "answered", "idle"]);
     await h.dm("thanks");
     expect(h.shown()).toEqual(["user: my order?", "assistant: A full refund", "user: thanks"]);
+  });
+
+  it("is not said to have expired if its answer keeps crashing the session", async () => {
+    const h = await drafted();
+    breakOn(Driver.prototype, "send", (event) => event.type === "review.answered");
+    await expect(h.operate("drafts/send", { id: h.id })).rejects.toThrow("is still held");
+    expect(h.waiting("drafts")).toBe(h.id);
   });
 
   it("is in the transcript as it was edited", async () => {

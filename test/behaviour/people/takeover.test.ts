@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { ChannelError } from "../../../channels/contract.ts";
+import { Driver } from "../../../src/actors/driver.ts";
 import { recordingOf, replay } from "../../../src/operator/replay.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { OPEN } from "../../support/harness.ts";
 import { createScriptedModel } from "../../support/scripted-model.ts";
 import { calling, sending } from "../../support/tools.ts";
@@ -42,6 +44,13 @@ describe("a takeover", () => {
       "user: one more thing",
     ]);
     expect(replay(recordingOf(h.store(), key)).mismatch).toBeUndefined();
+  });
+
+  it("is not said to be released if that keeps crashing its session", async () => {
+    const h = await taken();
+    breakOn(Driver.prototype, "send", (event) => event.type === "release");
+    await expect(h.operate("sessions/release", { key })).rejects.toThrow("is still taken over");
+    expect(h.fate(await h.dm("hello?"))).toBe("taken_over");
   });
 
   it("stops that chat's run, and takes what waits behind it", async () => {
