@@ -19,7 +19,7 @@ import { banOn } from "../rules/access/bans.ts";
 import { type ContextFilter, contextFilter } from "../rules/access/visibility.ts";
 import { historyEntry } from "./framing/attachments.ts";
 import { mayQuote } from "./framing/context.ts";
-import { frameTurn } from "./framing/frame-turn.ts";
+import { firstOfBatch, frameTurn } from "./framing/frame-turn.ts";
 import { messageHeader } from "./framing/header.ts";
 import { frameTrigger } from "./framing/trigger.ts";
 import { wordingOf } from "./framing/wording.ts";
@@ -125,8 +125,8 @@ export function recordInputs(scope: Scope, { lead, as, inputs, overflow }: Recor
     history: earlier.map((id) => historyEntry(withSender(scope.contentOf(id)))),
     recent,
     dropped: overflow && {
-      count: overflow.count - overflow.lines.length + dropped.length,
-      texts: dropped.map((line) => line.map(textIfKept).join("\n")),
+      count: overflow.count - overflow.lines.length + dropped.flat().length,
+      texts: dropped.flatMap((batch) => firstOfBatch(batch.map(textIfKept))),
     },
     mayShow,
   });

@@ -54,6 +54,15 @@ function frameInput(input: TurnInput, number: number | undefined, context: TurnC
 
 export const summaryLine = (text: string): string => `> ${oneLine(text, SUMMARY_LINE_LENGTH)}`;
 
+/**
+ * Each message of a dropped batch has a line of its own, so that an edit or a deletion finds it. These are the ones that
+ * begin within one line's length, or a large batch could fill the prompt.
+ */
+export function firstOfBatch(texts: readonly string[]): string[] {
+  let length = 0;
+  return texts.filter((text) => (length += text.length + 1) - text.length <= SUMMARY_LINE_LENGTH);
+}
+
 function frameDropped(dropped: Turn["dropped"]): string | undefined {
   if (!dropped?.count) return undefined;
   const lines = dropped.texts.map(summaryLine);

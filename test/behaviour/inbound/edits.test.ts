@@ -301,6 +301,27 @@ describe("after the answer", () => {
     expect(context(h).join()).not.toContain("Sunday");
   });
 
+  it("an edit and a deletion reach their own messages in a batch that overflowed", async () => {
+    const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "followup", cap: 1 } } });
+    const held = h.model.hold();
+    const sent = [];
+    for (const batch of [["first"], ["on Monday", "secret", "x".repeat(150), "beyond the line"], ["last"]]) {
+      for (const text of batch) sent.push(await h.dm(text));
+      await h.advance(1000);
+    }
+    held.release("ok");
+    await h.advance(5000);
+    await edit(h, sent[1], "on Friday");
+    await remove(h, sent[2]);
+    expect(h.transcript()[2].content[0].text.split("\n").slice(0, 5)).toEqual([
+      "[Queue overflow - 4 earlier messages were dropped]",
+      "> <edited after it was answered> on Friday",
+      "> <deleted>",
+      `> ${"x".repeat(150)}`,
+      "",
+    ]);
+  });
+
   it("an edit finds its message among collected batches, and a deletion the line about one that overflowed", async () => {
     const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "collect", cap: 2 } } });
     const held = h.model.hold();
