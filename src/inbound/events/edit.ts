@@ -132,6 +132,8 @@ export class EditAdmission {
     const message = { ...this.#edit, attachments: this.#newFiles, ReplyToAttachments: undefined };
     const prompt = plain ?? { kind: "unaddressed", text: agentText(message), directives: {}, mentioned: false };
     const content = { message, prompt: this.setups.hooks.has("beforeTurn") ? { ...prompt, edits: messageId } : prompt };
+    // Waking may rebuild the session, which would take an edit that is stored already for a new message.
+    scope.host.router.snapshotOf(scope);
     const { id } = addMessage(scope, content, { fate: "received", reason: "it edits an earlier message" });
     const signal = Turn.inScope(this.setups, scope, id).toSignal();
     // It waits for the hooks as a message does, and comes back as an edit.

@@ -31,6 +31,19 @@ it("so does an edit", async () => {
   const h = await damaged(writing());
   await h.receive(about(h.first, "edit", { Body: "changed" }));
   await h.advance(5000);
-  expect(h.model.requests.map(({ messages }) => JSON.stringify(messages).split("changed").length - 1)).toEqual([0, 1]);
+  expect(h.model.requests.map(({ messages }) => JSON.stringify(messages).split("changed").length - 1)).toEqual([1]);
   expect(h.state()).toBe("idle");
+});
+
+it("an edit that finds the damage replaces a waiting message, and is not answered beside it", async () => {
+  const h = await startWithPeople(CONFIG);
+  h.model.queue(writing());
+  await h.dm("first");
+  const waiting = await h.dm("on Monday");
+  h.store().db.run("UPDATE sessions SET snapshot_checksum = 0 WHERE key = ?", MAIN);
+  await h.restart();
+  await h.receive(about(waiting, "edit", { Body: "on Friday" }));
+  await h.advance(5000);
+  expect(h.channel.texts("1").filter((text) => text.includes("day"))).toEqual(["re: on Friday"]);
+  expect(h.fates()).toEqual(["answered", "answered", "applied"]);
 });
