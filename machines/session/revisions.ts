@@ -1,5 +1,5 @@
 import { assertEvent } from "xstate";
-import { type Input, messagesOf, runOf, type SessionContext } from "./context.ts";
+import { type Input, messagesOf, type Overflow, runOf, type SessionContext } from "./context.ts";
 import { withBatches } from "./debounce.ts";
 import type { SessionEvent } from "./events.ts";
 import { type Guards, session } from "./setup.ts";
@@ -38,6 +38,17 @@ function deletesRun(context: SessionContext, event: SessionEvent): boolean {
   );
 }
 
+/** An edit that becomes a message of its own takes the place of the line about its dropped message. */
+function withoutEditedAway(overflow: Overflow[], event: SessionEvent): Overflow[] {
+  if (event.type !== "deleted" || event.by !== "edit") return overflow;
+  const stays = (id: number): boolean => !event.messages.includes(id);
+  return overflow.flatMap((entry) => {
+    const lines = entry.lines.map((line) => line.filter(stays)).filter((line) => line.length > 0);
+    const count = entry.count - entry.lines.length + lines.length;
+    return count > 0 ? { ...entry, lines, count, owed: entry.owed?.filter(stays) } : [];
+  });
+}
+
 export const revisionGuards = {
   messageWaits: ({ context, event }) => isAbout(waitingIn(context), event),
   isInChosenTurn: ({ context: { run }, event }) => run?.purpose === "turn" && isAbout(run.inputs, event),
@@ -57,7 +68,13 @@ export const revisionActions = {
     const revise = revisionBy(event);
     const batches = context.batches.flatMap((batch) => revise(batch.input).map((input) => ({ ...batch, input })));
     const unheard = context.unheard?.filter(({ id }) => event.type !== "deleted" || !event.messages.includes(id));
-    return { ...withBatches(context, batches), ...withUnheard(unheard), queue: context.queue.flatMap(revise) };
+    const overflow = withoutEditedAway(context.overflow, event);
+    return {
+      ...withBatches(context, batches),
+      ...withUnheard(unheard),
+      queue: context.queue.flatMap(revise),
+      overflow,
+    };
   }),
   reviseChosenTurn: session.assign(({ context, event }) => {
     const run = runOf(context);

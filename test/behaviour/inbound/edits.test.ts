@@ -301,6 +301,20 @@ describe("after the answer", () => {
     expect(context(h).join()).not.toContain("Sunday");
   });
 
+  it("an edit that adds a mention to a dropped message takes the place of its line", async () => {
+    const channels = { test: { ...OPEN, groups: { "*": { requireMention: false } } } };
+    const h = await quiet({ channels, messages: { queue: { mode: "collect", cap: 2 } } });
+    const held = h.model.hold();
+    const sent = [];
+    for (const text of ["first", "on Monday", "a", "b"]) sent.push(await h.inRoom(text));
+    await edit(h, sent[1], "@bot on Friday", { mentions: { bot: true } });
+    held.release("ok");
+    await h.advance(5000);
+    const shown = JSON.stringify(h.model.requests.at(-1).messages);
+    expect(shown).toContain("[Queue overflow - 1 earlier message was dropped]\\n> a\\n");
+    expect(shown.match(/on \w+day/g)).toEqual(["on Friday"]);
+  });
+
   it("an edit and a deletion reach their own messages in a batch that overflowed", async () => {
     const h = await quiet({ messages: { ...DEBOUNCED.messages, queue: { mode: "followup", cap: 1 } } });
     const held = h.model.hold();
