@@ -274,6 +274,8 @@ export class Router implements SessionRouter {
     this.#start(scope, fresh);
     restoreTasks(scope);
     resubmitPending(scope, this.ports);
+    // A message that is set aside takes the actor with it, and the caller still needs one.
+    this.snapshotOf(scope);
   }
 
   #actorOf(key: string): Driver<typeof sessionMachine> {

@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { Driver } from "../../../src/actors/driver.ts";
+import { breakOn } from "../../support/bugs.ts";
 import { heard } from "../../support/scripted-model.ts";
 import { about } from "../inbound/support.ts";
 import { MAIN, startWithPeople, writing } from "../people/support.ts";
@@ -46,4 +48,15 @@ it("an edit that finds the damage replaces a waiting message, and is not answere
   await h.advance(5000);
   expect(h.channel.texts("1").filter((text) => text.includes("day"))).toEqual(["re: on Friday"]);
   expect(h.fates()).toEqual(["answered", "answered", "applied"]);
+});
+
+it("a start resumes a session whose rebuild has set its last message aside", async () => {
+  const h = await startWithPeople(CONFIG);
+  h.model.hold();
+  await h.dm("first");
+  h.store().db.run("UPDATE sessions SET snapshot_checksum = 0 WHERE key = ?", MAIN);
+  let crashes = 3;
+  breakOn(Driver.prototype, "send", (event) => event.type === "message" && crashes-- > 0);
+  await h.restart();
+  expect([h.fates(), h.state()]).toEqual([["set_aside"], "idle"]);
 });
