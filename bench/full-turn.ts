@@ -37,13 +37,13 @@ shop track ${order} --parcel ${part}
 const answerOn = (order) =>
   [...range(5).map((part) => sectionOn(order, part + 1)), `${LAST_WORDS} ${order}.`].join("\n");
 
-const isQuestion = ({ role, text }) => role === "user" && text.includes("order-");
-
+/** OpenClaw repeats earlier messages after the newest, so the current order is the one that has no answer yet. */
 function read({ messages, tools }) {
-  const texts = messages.map((message) => ({ role: message.role, text: textOf(message) }));
-  const hasResult = texts.findLastIndex(({ role }) => role === "tool") > texts.findLastIndex(isQuestion);
-  const [order] = /order-[\d-]+/.exec(texts.findLast(isQuestion).text);
-  return { order, turns: texts.filter(isQuestion).length, hasResult, tools };
+  const ordersOf = (role) =>
+    new Set(messages.flatMap((one) => (one.role === role && textOf(one).match(/order-\d+-\d+/g)) || []));
+  const answered = ordersOf("assistant");
+  const order = [...ordersOf("user")].findLast((one) => !answered.has(one));
+  return { order, history: answered.size, hasResult: ordersOf("tool").has(order), tools };
 }
 
 /** A turn as people have it: 50 turns of history, 20 tools, one tool call, and a streamed answer with previews. */
@@ -62,7 +62,7 @@ export function fullTurn(name, rounds) {
       const shown = () =>
         telegram.sent.slice(seen).flatMap((sent) => (sent.chatId === chat ? [sent, ...sent.edits] : []));
       const isWhole = ({ text }) => text.endsWith(`${LAST_WORDS} ${order}.`);
-      const final = await waitFor("the whole answer", () => shown().find(isWhole));
+      const final = await waitFor("the whole answer", () => shown().find(isWhole), 120_000);
       // The turn's records are written before the next begins.
       await sleep(100);
       const [first, second = first] = requests.get(order);
@@ -92,8 +92,8 @@ export function fullTurn(name, rounds) {
     requests.clear();
 
     const scenes = [];
-    model.script = script(({ order, turns, hasResult, tools }) => {
-      scenes.push(turns > HISTORY_TURNS && tools.length === TOOLS);
+    model.script = script(({ order, history, hasResult, tools }) => {
+      scenes.push(history >= HISTORY_TURNS && tools.length === TOOLS);
       const tool = tools.find((one) => one.function.name.endsWith("find_order")).function.name;
       return hasResult ? { text: answerOn(order), ...STREAMED } : { toolCalls: [{ name: tool, args: { id: order } }] };
     });
