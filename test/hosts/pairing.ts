@@ -24,8 +24,7 @@ export function describePairing(blocksFor) {
     const code = () => /approve test (\w+)/.exec(d.channel.texts().at(-1))[1];
     const onEach = (read, value) =>
       eventually(() => d.running().forEach(({ stores }) => expect(read(stores.shared.pairing)).toEqual(value)));
-    const [gateway] = d.running();
-    const listed = async (fate) =>
+    const listed = async (fate, gateway = d.running()[0]) =>
       (await gateway.host.reader.read("all", () => unansweredPage(gateway.operator, { fate, limit: 9 }, Date.now())))
         .messages;
 
@@ -35,7 +34,9 @@ export function describePairing(blocksFor) {
     await onEach((pairing) => pairing.senders("test").length, 1);
     d.model.queue(() => Promise.reject(new ModelError("auth", "no key")));
     await d.operate("failed/retry", { id: (await listed("refused"))[0].id });
-    await eventually(async () => expect(await listed("waiting")).toMatchObject([{ text: "hello" }]));
+    // The gateway that holds the session lists the failure before the cluster has stored it.
+    for (const gateway of d.running())
+      await eventually(async () => expect(await listed("waiting", gateway)).toMatchObject([{ text: "hello" }]));
     expect(await d.operate("failed/dismiss", { all: true })).toEqual({ dismissed: 1 });
     expect(await listed()).toMatchObject([{ fate: "failed", waits: false }]);
 
