@@ -11,8 +11,15 @@ export const REQUESTS = {
   async wreck(url) {
     const { default: wreck } = await import("@hapi/wreck");
     const { globalAgent: agent } = process.getBuiltinModule("node:http");
-    // It takes no signal, so it is spared the cost of one.
-    return async () => (await wreck.post(url, { headers: HEADERS, payload: BODY, json: true, agent })).payload;
+    return async () => {
+      const { method, headers, body: payload, signal } = post();
+      const pending = wreck.request(method, url, { headers, payload, agent });
+      // It takes no signal, and the gateway has to be able to stop any request.
+      const abort = () => pending.req.destroy();
+      signal.addEventListener("abort", abort);
+      pending.req.on("close", () => signal.removeEventListener("abort", abort));
+      return wreck.read(await pending, { json: true });
+    };
   },
   async undici(url) {
     const { default: undici } = await import("undici");

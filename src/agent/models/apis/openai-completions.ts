@@ -8,7 +8,7 @@ import { type Chunk, CompletionChunks } from "./completion-chunks.ts";
 import { completionMessages, functionTools } from "./completion-messages.ts";
 import { notAnAnswer, readText, refusalIn, send, withDefaults } from "./http.ts";
 
-/** No SDK is used: its chain of web streams costs a fifth of a turn's CPU. */
+/** No SDK is used: its chain of web streams costs several times as much CPU. */
 export async function stream(call: ApiCall, take: TakePart): Promise<void> {
   const { url, modelId, facts, signal } = call;
   // Many servers refuse a field that they do not know, so each extra goes only where it is understood.
