@@ -59,8 +59,14 @@ export const summaryLine = (text: string): string => `> ${oneLine(text, SUMMARY_
  * begin within one line's length, or a large batch could fill the prompt.
  */
 export function firstOfBatch(texts: readonly string[]): string[] {
-  let length = 0;
-  return texts.filter((text) => (length += text.length + 1) - text.length <= SUMMARY_LINE_LENGTH);
+  const first: string[] = [];
+  let start = 0;
+  for (const text of texts) {
+    if (start >= SUMMARY_LINE_LENGTH) break;
+    first.push(text);
+    start += text.length + 1;
+  }
+  return first;
 }
 
 function frameDropped(dropped: Turn["dropped"]): string | undefined {
