@@ -2,13 +2,11 @@
 import { copyFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
-import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { BUILT_IN_CHANNELS } from "../../channels/built-in.ts";
 import { started } from "../channels/account.ts";
-import { listen } from "../src/agent/loopback.ts";
 import { APIS, image } from "../src/agent/models/support.ts";
+import { startTools } from "../support/everything-server.ts";
 import { startModel } from "../support/fake-model.ts";
 import { startTelegram, user } from "../support/fake-telegram.ts";
 import { sample } from "../support/files.ts";
@@ -40,14 +38,6 @@ const startCalling = (toolCalls) =>
       return results.length > 0 ? results.map(({ content }) => content).join(" ") : { toolCalls };
     }),
   );
-
-async function startTools() {
-  const { server, cleanup } = createEverything();
-  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => "session" });
-  await server.connect(transport);
-  onTestFinished(() => cleanup("session"));
-  return (await listen((request, response) => transport.handleRequest(request, response))).url.toString();
-}
 
 export function describeFeatures({ node, project, installed, PATH, inProject, ways }) {
   const bin = [installed(".bin/chartroom")];

@@ -5,13 +5,11 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
-import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import sharp from "sharp";
 import { expect, it, onTestFinished } from "vitest";
 import { started } from "../channels/account.ts";
-import { listen } from "../src/agent/loopback.ts";
 import { writeCertificate } from "../support/certificate.ts";
+import { startTools } from "../support/everything-server.ts";
 import { startModel } from "../support/fake-model.ts";
 import { startTelegram } from "../support/fake-telegram.ts";
 import { freePort } from "../support/ports.ts";
@@ -32,14 +30,6 @@ async function withTls(url, { certificate, key }) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return Object.assign(address, { protocol: "https:", port: server.address().port }).href;
-}
-
-async function startTools() {
-  const { server, cleanup } = createEverything();
-  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => "session" });
-  await server.connect(transport);
-  onTestFinished(() => cleanup("session"));
-  return (await listen((request, response) => transport.handleRequest(request, response))).url.toString();
 }
 
 const usingModel = (baseUrl) => ({
