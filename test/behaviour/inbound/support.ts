@@ -21,3 +21,8 @@ export const context = (h) => h.model.requests.at(-1).messages.map(textOf);
 /** What `why` says of a platform's message and of the events about it. */
 export const story = (h, { id }, agentId) =>
   explain([h.store(agentId)], { about: id, limit: 100 }).map(({ fate, reason }) => `${fate}: ${reason}`);
+
+export const FOLLOWUP = { messages: { queue: { mode: "followup" } } };
+export const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+export const PHOTO = { attachments: [{ kind: "image", ref: "photo", mimeType: "image/png" }] };
+export const hasPhoto = (h) => JSON.stringify(h.model.requests.at(-1).messages).includes(PNG);
